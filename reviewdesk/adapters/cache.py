@@ -1,0 +1,89 @@
+"""Things that can be made again, in one bounded SQLite file.
+
+A cache must never stop a review: if it cannot be read it is empty, and if it is damaged it starts over.
+"""
+
+import contextlib
+import os
+import sqlite3
+import time
+from _thread import allocate_lock
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from reviewdesk.adapters.files import make_private_folder
+from reviewdesk.core.limits import MB
+
+FORMAT_VERSION = 1
+MAX_BYTES = 200 * MB
+
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS entries (kind, key, written, value, PRIMARY KEY (kind, key));
+CREATE INDEX IF NOT EXISTS by_age ON entries (written);
+"""
+_USED_BYTES = """
+SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size
+"""
+_DROP_OLDEST = """
+DELETE FROM entries WHERE rowid IN
+    (SELECT rowid FROM entries ORDER BY written LIMIT (SELECT count(*) / 4 + 1 FROM entries))
+"""
+
+
+class SqliteCache:
+    def __init__(self, home: str, max_bytes: int = MAX_BYTES) -> None:
+        self._path = os.path.join(home, "cache", f"v{FORMAT_VERSION}.sqlite")
+        self._max_bytes = max_bytes
+        self._lock = allocate_lock()
+        self._connection: sqlite3.Connection | None = None
+
+    def get(self, kind: str, key: str) -> str | None:
+        rows = self._run("SELECT value FROM entries WHERE kind = ? AND key = ?", [(kind, key)])
+        return rows[0][0] if rows else None
+
+    def put(self, kind: str, key: str, value: str) -> None:
+        self.put_many(kind, [(key, value)])
+
+    def put_many(self, kind: str, entries: Iterable[tuple[str, str]]) -> None:
+        now = time.time()
+        self._run(
+            "REPLACE INTO entries VALUES (?, ?, ?, ?)", [(kind, key, now, value) for key, value in entries]
+        )
+        if any(used > self._max_bytes for (used,) in self._run(_USED_BYTES, [()])):
+            self._run(_DROP_OLDEST, [()])
+
+    def drop_containing(self, text: str) -> None:
+        """Leave no trace of a text that was erased from the log."""
+        self._run("PRAGMA secure_delete = ON", [()])
+        self._run("DELETE FROM entries WHERE instr(value, ?)", [(text,)])
+        self._run("PRAGMA wal_checkpoint(TRUNCATE)", [()])
+
+    def _run(self, statement: str, bindings: Sequence[Sequence[object]]) -> list[Any]:
+        with self._lock:
+            for _ in range(2):
+                try:
+                    with self._connected() as connection:
+                        return [row for values in bindings for row in connection.execute(statement, values)]
+                except (sqlite3.OperationalError, OSError):  # Full, read-only or busy: do without.
+                    break
+                except sqlite3.DatabaseError:
+                    self._start_over()
+        return []
+
+    def _connected(self) -> sqlite3.Connection:
+        if self._connection is None:
+            make_private_folder(os.path.dirname(self._path))
+            if not os.path.exists(self._path):  # SQLite would let others read it.
+                os.close(os.open(self._path, os.O_CREAT, 0o600))
+            connection = sqlite3.connect(self._path, check_same_thread=False)
+            connection.executescript(_SCHEMA)
+            self._connection = connection
+        return self._connection
+
+    def _start_over(self) -> None:
+        self._connection = None
+        for suffix in ("", "-wal", "-shm"):
+            with contextlib.suppress(OSError):
+                os.unlink(self._path + suffix)

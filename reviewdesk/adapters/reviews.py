@@ -1,0 +1,114 @@
+"""A review's stored parts: what a person wrote in a file of its own, and the rest in the cache."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from reviewdesk.adapters.cache import SqliteCache
+from reviewdesk.adapters.files import replace_file, team_folder
+from reviewdesk.core.comment import Comment
+from reviewdesk.core.errors import Unavailable
+from reviewdesk.core.review import Edit, Place, Reading, Writing
+from reviewdesk.core.team import slug
+
+FORMAT_VERSION = 1
+
+
+class Located(NamedTuple):
+    """Where a comment was last shown."""
+
+    team: str
+    review: str
+    change_author: str | None
+    comment: Comment
+
+
+class StoredReview:
+    def __init__(
+        self, home: str, cache: SqliteCache, team: str, review: str, change_author: str | None = None
+    ) -> None:
+        self._cache = cache
+        self._origin = (team, review, change_author)
+        self._key = json.dumps([team, review])
+        self._writing_path = os.path.join(team_folder(home, team), "writing", f"{slug(review)}.json")
+        self._located: dict[str, Comment] = {}
+
+    def comments(self) -> list[Comment]:
+        return [_comment(fields) for fields in self._get("comments", [])]
+
+    def save_comments(self, comments: Sequence[Comment]) -> None:
+        self._put("comments", [_fields(comment) for comment in comments])
+        changed = {comment.id: comment for comment in comments if self._located.get(comment.id) != comment}
+        self._cache.put_many(
+            "located",
+            ((key, json.dumps([*self._origin, _fields(comment)])) for key, comment in changed.items()),
+        )
+        self._located |= changed
+
+    def prompts(self) -> list[str]:
+        return list(self._get("prompts", []))
+
+    def save_prompts(self, prompts: Sequence[str]) -> None:
+        self._put("prompts", prompts)
+
+    def reading(self) -> Reading:
+        place, viewed, looked = self._get("reading", Reading())
+        return Reading(place and Place(*place), viewed, tuple(looked))
+
+    def save_reading(self, reading: Reading) -> None:
+        self._put("reading", reading)
+
+    def writing(self) -> Writing:
+        try:
+            with open(self._writing_path, "rb") as file:
+                stored = json.load(file)
+            if stored["version"] > FORMAT_VERSION:
+                raise Unavailable(f"{self._writing_path} is from a newer Review Desk. Upgrade to open it.")
+            edits = {key: Edit(**edit) for key, edit in stored["edits"].items()}
+            return Writing(tuple(map(_comment, stored["own"])), edits, stored["drafts"])
+        except (FileNotFoundError, NotADirectoryError):
+            return Writing()
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise Unavailable(
+                f"Cannot read your comments in {self._writing_path} ({error}). Repair the file or move it away."
+            ) from error
+
+    def save_writing(self, writing: Writing) -> None:
+        stored = {
+            "version": FORMAT_VERSION,
+            "own": [_fields(comment) for comment in writing.own],
+            "edits": {key: edit._asdict() for key, edit in writing.edits.items()},
+            "drafts": writing.drafts,
+        }
+        replace_file(self._writing_path, json.dumps(stored, indent=1).encode())
+
+    def _get(self, kind: str, default: Any) -> Any:
+        return _parsed(self._cache.get(kind, self._key)) or default
+
+    def _put(self, kind: str, value: object) -> None:
+        self._cache.put(kind, self._key, json.dumps(value))
+
+
+def locate(cache: SqliteCache, comment_id: str) -> Located | None:
+    """Find a comment by its id alone, as `decide` must from any folder."""
+    if not (stored := _parsed(cache.get("located", comment_id))):
+        return None
+    team, review, change_author, fields = stored
+    return Located(team, review, change_author, _comment(fields))
+
+
+def _parsed(text: str | None) -> Any:
+    try:
+        return json.loads(text or "null")
+    except ValueError:  # Damage inside a value escapes SQLite's own checks.
+        return None
+
+
+def _fields(comment: Comment) -> dict[str, Any]:
+    defaults = Comment._field_defaults
+    return {name: value for name, value in comment._asdict().items() if defaults.get(name, ...) != value}
+
+
+def _comment(fields: dict[str, Any]) -> Comment:
+    return Comment(**fields | {"twins": tuple(fields.get("twins", ()))})

@@ -1,0 +1,1 @@
+"""The command line. Modules import late, so that start-up is short."""

@@ -1,0 +1,71 @@
+"""The entry point: picks a command, and turns failures into one line and an exit code."""
+
+import os
+import sys
+from importlib import import_module
+
+from reviewdesk.core.errors import BadInput, DeskError
+
+COMMANDS = {
+    "review": "review a target without a screen",
+    "decide": "accept or reject a comment",
+    "undo": "take back your decision on a comment",
+    "history": "list the standing decisions",
+    "rules": "list, add or remove rules",
+    "stats": "show repeats, acceptance and cost",
+    "ask": "ask the team's memory a question",
+    "practice": "a checklist and a drill from your own past mistakes",
+    "inbox": "list the pull requests that wait for you",
+    "post": "post accepted and own comments to a pull request",
+    "learn": "turn the fate of past review comments into decisions",
+    "team": "show, rename or merge the team",
+    "sync": "exchange records with the team's bank",
+    "export": "write the team's log",
+    "import": "merge an exported log",
+    "forget": "erase a record's text everywhere",
+    "replay": "measure the learning on a repository's history",
+    "demo": "see it learn, in a throw-away repository",
+    "doctor": "check what is configured and whether it answers",
+    "completions": "print a shell's completion script",
+}
+FAILED_ON, BAD_INPUT, INCOMPLETE, INTERRUPTED, BROKEN_PIPE = 1, 2, 3, 130, 141
+
+
+def main() -> int:
+    try:
+        code = _dispatch(sys.argv[1:])
+        sys.stdout.flush()
+        return code
+    except DeskError as error:
+        _complain(str(error))
+        return BAD_INPUT if isinstance(error, BadInput) else INCOMPLETE
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except Exception as error:
+        from reviewdesk.cli.crash import report
+
+        print(report(error), file=sys.stderr)
+        return INCOMPLETE
+
+
+def command_module(name: str) -> str:
+    return f"reviewdesk.cli.commands.{'import_' if name == 'import' else name}"
+
+
+def _dispatch(words: list[str]) -> int:
+    name, arguments = (words[0], words[1:]) if words and words[0] in COMMANDS else ("desk", words)
+    command = import_module(command_module(name))
+    from reviewdesk.cli.parser import parser_for
+
+    code: int = command.run(parser_for(name, command.configure).parse_intermixed_args(arguments))
+    return code
+
+
+def _complain(text: str) -> None:
+    from reviewdesk.cli.crash import without_secrets
+    from reviewdesk.core.text import one_line
+
+    print(f"reviewdesk: {one_line(without_secrets(text))}", file=sys.stderr)

@@ -1,0 +1,69 @@
+"""Argument parsing, and the options that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from typing import NoReturn
+
+from reviewdesk import __version__
+from reviewdesk.cli.main import COMMANDS
+from reviewdesk.core.comment import SEVERITIES
+from reviewdesk.core.errors import BadInput
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message}. See '{self.prog} --help'.")
+
+
+def parser_for(name: str, configure: Callable[[argparse.ArgumentParser], None]) -> Parser:
+    layout = argparse.RawDescriptionHelpFormatter
+    if name in COMMANDS:
+        parser = Parser(f"reviewdesk {name}", description=COMMANDS[name], formatter_class=layout)
+    else:
+        commands = "".join(f"\n  {command:<13}{summary}" for command, summary in COMMANDS.items())
+        parser = Parser(
+            "reviewdesk",
+            usage="%(prog)s [TARGET] [options]\n       %(prog)s COMMAND ...",
+            description="Open the desk on a pull request, a git range, a patch or a file.",
+            epilog=f"commands:{commands}",
+            formatter_class=layout,
+        )
+        parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    configure(parser)
+    return parser
+
+
+def add_team(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--team", help="the team's name (default: this repository's)")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_review_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "target",
+        nargs="?",
+        metavar="TARGET",
+        help="COMMIT, A..B, A...B, a pull request link, owner/repo#12, '#12', a patch, a file, or - for "
+        "standard input (default: uncommitted changes, else the branch, else the last commit)",
+    )
+    add("--staged", action="store_true", help="review the staged changes")
+    add("--findings", action="append", default=[], metavar="FILE", help="add another tool's findings")
+    add("--check", action="append", default=[], metavar="COMMAND", help="run a command and pin its errors")
+    add("--no-model", action="store_true", help="ask no model")
+    add("--no-analyzers", action="store_true", help="run no built-in analyzer")
+    add("--no-memory", action="store_true", help="use no rules, notes or gate")
+    add("--fresh", action="store_true", help="ask the model again about unchanged files")
+    add("--dry-run", action="store_true", help="print what would be sent, and where")
+    add("--allow-host", action="append", default=[], metavar="HOST", help="let the team's code go to HOST")
+    add(
+        "--fail-on",
+        type=str.lower,
+        choices=SEVERITIES,
+        metavar="SEVERITY",
+        help="exit with 1 if an open or accepted comment is this severe: " + ", ".join(SEVERITIES),
+    )
+    add_team(parser)

@@ -1,0 +1,92 @@
+"""Findings, and the comments that they become."""
+
+from typing import Literal, NamedTuple, get_args
+
+from reviewdesk.core.diff import Side
+
+Defect = Literal["security", "bug", "validation", "error-handling", "concurrency"]
+Advice = Literal["performance", "tests", "docs", "naming", "typing", "style", "maintainability"]
+Category = Literal[Defect, Advice]
+Severity = Literal["critical", "high", "medium", "low"]
+State = Literal["open", "accepted", "rejected", "held"]
+
+DEFECTS: tuple[Category, ...] = get_args(Defect)
+ADVICE: tuple[Category, ...] = get_args(Advice)
+CATEGORIES: tuple[Category, ...] = get_args(Category)
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # Most severe first.
+STATES: tuple[State, ...] = get_args(State)
+
+# The sources that the pipeline treats in a way of their own. Any other name is just a name.
+MODEL = "model"
+SECRETS = "secrets"
+CHECK = "check"
+THREAD = "thread"
+OWN = "own"
+
+
+class Finding(NamedTuple):
+    """A source's raw claim about some code."""
+
+    path: str  # Empty for a claim about the whole review.
+    message: str
+    line: int | None = None
+    end_line: int | None = None
+    side: Side = "new"
+    quote: str | None = None
+    category: Category | None = None
+    severity: Severity = "medium"
+    suggestion: str | None = None
+    author: str | None = None  # Who speaks, if not just the source: a model's, tool's or bot's name.
+    rule_code: str | None = None  # An analyzer's own name for the problem, such as "F401".
+    cause: str | None = None  # Why a check failed, in a model's words.
+    thread: str | None = None  # The pull request thread that it came from.
+
+
+class Comment(NamedTuple):
+    """A finding pinned to a line, a range, a file or the whole review. Its texts are masked."""
+
+    id: str
+    source: str
+    path: str  # Empty for the whole review. It may name a file that the diff does not touch.
+    message: str
+    line: int | None = None  # None for the file. A check's line may lie outside the hunks.
+    end_line: int | None = None  # Set only for a range.
+    side: Side = "new"
+    code: str = ""  # The lines that it is about, as reviewed.
+    occurrence: int = 0  # How many times that code stands earlier in the file's diff.
+    category: Category | None = None
+    severity: Severity = "medium"
+    suggestion: str | None = None
+    author: str | None = None
+    rule_code: str | None = None
+    cause: str | None = None
+    thread: str | None = None
+    unplaced: bool = False  # Its quoted code is nowhere in the file's diff.
+    outdated: bool = False  # A person's own comment whose code has since changed.
+    twins: tuple[str, ...] = ()  # Other sources that said the same.
+    # What the log says about it. These are derived again whenever the log changes.
+    state: State = "open"
+    held_because: str | None = None
+    remark: str | None = None  # Such as a teammate's rejection of a defect that stays open.
+    times_seen: int = 1
+    previous_cause: str | None = None
+    previous_fix: str | None = None
+
+    @property
+    def last_line(self) -> int | None:
+        return self.end_line or self.line
+
+    @property
+    def is_vital(self) -> bool:
+        """Whether it is too important to be held on general grounds."""
+        return self.category == "security" or self.severity == "critical"
+
+    @property
+    def where(self) -> str:
+        if self.line is None:
+            return self.path or "the whole review"
+        return f"{self.path}:{self.line}" + (f"-{self.end_line}" if self.end_line else "")
+
+
+def at_least(severity: Severity, floor: Severity) -> bool:
+    return SEVERITIES.index(severity) <= SEVERITIES.index(floor)

@@ -1,0 +1,109 @@
+"""A target's files, hunks and lines.
+
+Hunks are offsets into the patch's one buffer. Lines become objects only when someone asks for them,
+which is what lets a million-line diff open as quickly as a small one.
+"""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+Side = Literal["new", "old"]
+Status = Literal["added", "deleted", "modified", "renamed", "copied"]
+
+
+class Line(NamedTuple):
+    sign: str  # "+", "-" or " "
+    old: int | None
+    new: int | None
+    text: str  # Without its line end. Bytes that are not UTF-8 read as U+FFFD.
+    end: str = "\n"  # "\n", "\r\n", or "" on a last line that has none.
+
+    def number(self, side: Side) -> int | None:
+        return self.new if side == "new" else self.old
+
+
+class Hunk(NamedTuple):
+    buffer: bytes
+    start: int  # The body: from the line after the "@@" header to just past the last line feed.
+    stop: int
+    old_start: int
+    old_count: int
+    new_start: int
+    new_count: int
+    added: int
+    removed: int
+    section: str = ""  # What follows the second "@@": usually the enclosing function.
+
+    @property
+    def line_count(self) -> int:
+        return self.new_count + self.removed
+
+    def lines(self) -> list[Line]:
+        lines: list[Line] = []
+        old, new = self.old_start, self.new_start
+        body = self.buffer[self.start : self.stop].decode(errors="replace")
+        for raw in body.removesuffix("\n").split("\n") if body else ():
+            text = raw.removesuffix("\r")
+            end = "\n" if text == raw else "\r\n"
+            sign = text[:1] or " "  # Editors and mailers strip the space from an empty line.
+            if sign == "\\":
+                lines[-1:] = [line._replace(end="") for line in lines[-1:]]
+                continue
+            lines.append(
+                Line(sign, None if sign == "+" else old, None if sign == "-" else new, text[1:], end)
+            )
+            old += sign != "+"
+            new += sign != "-"
+        return lines
+
+    def digest(self) -> int:
+        """Identify what the hunk changes, wherever it sits and whatever surrounds it."""
+        changed = re.findall(rb"(?m)^[-+].*", self.buffer[self.start : self.stop])
+        return zlib.crc32(b"\n".join(changed))
+
+    def __repr__(self) -> str:
+        return f"Hunk(-{self.old_start},{self.old_count} +{self.new_start},{self.new_count})"
+
+
+class FileDiff(NamedTuple):
+    path: str  # The new path; for a deleted file, the old one.
+    old_path: str
+    status: Status = "modified"
+    hunks: Sequence[Hunk] = ()
+    added: int = 0
+    removed: int = 0
+    old_mode: str | None = None
+    new_mode: str | None = None
+    binary: bool = False
+    withheld: str | None = None  # Why the lines are missing, if the diff's maker left them out.
+
+    @property
+    def is_link(self) -> bool:
+        return "120000" in (self.old_mode, self.new_mode)
+
+    @property
+    def is_submodule(self) -> bool:
+        return "160000" in (self.old_mode, self.new_mode)
+
+    def lines(self) -> Iterator[Line]:
+        for hunk in self.hunks:
+            yield from hunk.lines()
+
+    def digest(self) -> str:
+        """Identify the file's change. A rebase that only moves it keeps the digest."""
+        hunks = b"".join(hunk.digest().to_bytes(4) for hunk in self.hunks)
+        return f"{self.added}-{self.removed}-{zlib.crc32(hunks):08x}"
+
+
+class Diff:
+    def __init__(self, files: Sequence[FileDiff] = ()) -> None:
+        self.files = files
+        self._by_path: dict[str, list[FileDiff]] = {}
+        for file in files:
+            self._by_path.setdefault(file.path, []).append(file)
+
+    def at(self, path: str) -> Sequence[FileDiff]:
+        """A mailed series or a change of type names one path more than once."""
+        return self._by_path.get(path, ())

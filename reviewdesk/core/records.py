@@ -1,0 +1,108 @@
+"""What the log holds. This is the stored format: a change here needs a new version and a migration."""
+
+import uuid
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct, field
+
+from reviewdesk.core.comment import Category, Comment, Severity
+
+FORMAT_VERSION = 1
+
+Verdict = Literal["accept", "reject"]
+Why = Literal["wrong", "kind", "once"]
+Effect = Literal["hold", "favour"]
+
+
+class Subject(Struct, frozen=True, omit_defaults=True):
+    """The comment that a record is about, as it read at the time."""
+
+    id: str
+    source: str
+    path: str
+    message: str
+    code: str = ""
+    occurrence: int = 0
+    line: int | None = None
+    category: Category | None = None
+    severity: Severity = "medium"
+    suggestion: str | None = None
+    rule_code: str | None = None
+    cause: str | None = None
+
+    @classmethod
+    def of(cls, comment: Comment) -> "Subject":
+        return cls(**{name: getattr(comment, name) for name in cls.__struct_fields__})
+
+
+class Stamped(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):
+    """Records are ordered by time, then id."""
+
+    by: str
+    id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+class Decision(Stamped, frozen=True, kw_only=True, tag="decision"):
+    review: str
+    comment: Subject
+    verdict: Verdict
+    why: Why | None = None
+    reason: str | None = None
+    overruled: bool = False  # The comment was held when it was decided.
+    change_author: str | None = None
+    link: str | None = None  # The thread that it was learnt from. Such a decision weighs less.
+
+
+class Undo(Stamped, frozen=True, kw_only=True, tag="undo"):
+    record: str
+
+
+class Erasure(Stamped, frozen=True, kw_only=True, tag="erasure"):
+    """Asks every copy of the log to drop a record's text."""
+
+    record: str
+
+
+class WrittenRule(Stamped, frozen=True, kw_only=True, tag="rule"):
+    text: str
+    category: Category | None = None
+    effect: Effect = "hold"
+    paths: tuple[str, ...] = ()
+
+
+class RuleRemoval(Stamped, frozen=True, kw_only=True, tag="rule-removal"):
+    rule: str  # The rule's id.
+
+
+class Experience(Stamped, frozen=True, kw_only=True, tag="experience"):
+    """A problem, and the edit that made it go away."""
+
+    review: str
+    comment: Subject
+    fix: str  # The code that stands in its place now.
+    outcome: str
+    change_author: str | None = None
+    lesson: str | None = None  # A line that the user added.
+
+
+class Request(Struct, frozen=True, omit_defaults=True):
+    model: str
+    reason: str
+    seconds: float
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None = None
+    strong_cost: float | None = None
+
+
+class Run(Stamped, frozen=True, kw_only=True, tag="run"):
+    """What a run of a review spent, and what the gate held for the first time."""
+
+    review: str
+    requests: tuple[Request, ...] = ()
+    held: tuple[Subject, ...] = ()
+
+
+Record = Decision | Undo | Erasure | WrittenRule | RuleRemoval | Experience | Run

@@ -1,0 +1,55 @@
+"""What the user named, resolved."""
+
+from typing import NamedTuple, Protocol
+
+from reviewdesk.core.diff import Diff, Side
+from reviewdesk.core.pull import Pull
+
+
+class Tree(Protocol):
+    """Whole files on either side of a diff."""
+
+    def read(self, path: str, side: Side) -> str | None:
+        """Block, and return the text; None for what is missing, binary, huge or a symbolic link."""
+
+
+class NoTree:
+    """A bare patch has no files behind it."""
+
+    def read(self, path: str, side: Side) -> str | None:
+        return None
+
+
+class Policy(NamedTuple):
+    """What the repository asks of a review, read from the base so that no change exempts itself."""
+
+    ignored: tuple[str, ...] = ()  # Patterns as in .gitignore.
+    generated: tuple[str, ...] = ()
+    vendored: tuple[str, ...] = ()
+    rules: tuple["RepositoryRule", ...] = ()
+
+
+class RepositoryRule(NamedTuple):
+    text: str
+    category: str | None = None
+    effect: str = "hold"
+    paths: tuple[str, ...] = ()
+
+
+class Target(NamedTuple):
+    """Loaders yield a series of these, each with more of the diff, so that reading can start early."""
+
+    label: str  # Such as "main...HEAD", "uncommitted changes" or "acme/shop#412".
+    team: str
+    review: str  # The review's identity within the team.
+    diff: Diff
+    complete: bool = True  # False while more of the diff is on its way.
+    title: str = ""
+    description: str = ""
+    author: str | None = None  # Who wrote the change.
+    tree: Tree = NoTree()
+    policy: Policy = Policy()
+    root: str | None = None  # The working tree of the same repository, if the user is in one.
+    checked_out: bool = False  # Whether that working tree holds exactly the reviewed code.
+    pull: Pull | None = None
+    problems: tuple[str, ...] = ()  # What could not be loaded, which makes the review incomplete.

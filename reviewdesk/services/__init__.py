@@ -1,0 +1,1 @@
+"""The steps of a review, written against the Protocols in `ports`."""

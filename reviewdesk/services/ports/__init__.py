@@ -1,0 +1,1 @@
+"""What services need from the outside. Adapters fit these by shape."""

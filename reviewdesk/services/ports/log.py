@@ -1,0 +1,43 @@
+"""A team's log. Only `records` and `standing` without a filter may cost more as it grows."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Protocol, TypeVar
+
+from reviewdesk.core.records import Decision, Experience, Record, Stamped
+from reviewdesk.core.rule import Rule
+
+R = TypeVar("R", bound=Stamped)
+
+
+class Log(Protocol):
+    def append(self, records: Sequence[Record]) -> None:
+        """Return once they are on disk. It never reads the log."""
+
+    def merge(self, records: Sequence[Record]) -> list[Record]:
+        """Append those that are not there yet, and return them."""
+
+    def ids(self) -> set[str]: ...
+
+    def since(self, position: int) -> tuple[list[Record], int]:
+        """Records in the order that they came to this machine, and the position to go on from."""
+
+    def find(self, ids: Collection[str]) -> list[Record]: ...
+
+    def records(self, kind: type[R], since: datetime | None = None) -> list[R]:
+        """Records of one kind that are not undone or erased, oldest first."""
+
+    def standing(
+        self,
+        *,
+        paths: Collection[str] | None = None,
+        comments: Collection[str] | None = None,
+        change_author: str | None = None,
+        latest: int | None = None,
+    ) -> list[Decision]:
+        """Each person's latest decision on each comment, unless undone, oldest first."""
+
+    def similar(self, text: str, limit: int) -> list[Decision | Experience]:
+        """Standing decisions and experiences that share the most words with the text, best first."""
+
+    def rules(self) -> list[Rule]: ...

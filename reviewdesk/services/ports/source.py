@@ -1,0 +1,25 @@
+"""What makes findings."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import NamedTuple, Protocol
+
+from reviewdesk.core.briefing import Briefing
+from reviewdesk.core.events import SourceEvent
+from reviewdesk.core.target import Target
+
+Confirm = Callable[[str], Awaitable[bool]]
+
+
+class Assignment(NamedTuple):
+    target: Target
+    briefing: Callable[[], Awaitable[Briefing]]  # Late, so that recall delays only who needs it.
+    may_send: Confirm  # Takes an address; asks the first time that the team's code would go there.
+    confirm: Confirm  # Takes a question. Without a screen the answer is no.
+
+
+class Source(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
+        """Report findings in batches, as they come. A raised `DeskError` becomes a problem."""

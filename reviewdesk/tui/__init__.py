@@ -1,0 +1,1 @@
+"""The desk: everything that owns the terminal."""

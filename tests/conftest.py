@@ -1,0 +1,32 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.world import Cli, Repo
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+OUTSIDE = ("REVIEWDESK_", "GROQ_", "HINDSIGHT_", "GH_", "GITHUB_", "GIT_", "XDG_", "NO_COLOR", "TMUX")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """A private home, and none of the developer's keys, servers or git settings."""
+    for name in [name for name in os.environ if name.startswith(OUTSIDE)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("REVIEWDESK_HOME", str(tmp_path / "state"))
+    return tmp_path / "state"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "shop")
+
+
+@pytest.fixture
+def cli(repo):
+    return Cli(repo.path)
