@@ -26,7 +26,10 @@ class Policy(NamedTuple):
     ignored: tuple[str, ...] = ()  # Patterns as in .gitignore.
     generated: tuple[str, ...] = ()
     vendored: tuple[str, ...] = ()
+    binary: tuple[str, ...] = ()
+    marked: frozenset[str] = frozenset()  # Paths whose old side says that it is generated.
     rules: tuple["RepositoryRule", ...] = ()
+    warnings: tuple[str, ...] = ()  # What was left unused, and why. The review is still complete.
 
 
 class RepositoryRule(NamedTuple):
@@ -53,3 +56,4 @@ class Target(NamedTuple):
     checked_out: bool = False  # Whether that working tree holds exactly the reviewed code.
     pull: Pull | None = None
     problems: tuple[str, ...] = ()  # What could not be loaded, which makes the review incomplete.
+    first_team: str | None = None  # The team's name before a rename or merge, which comment ids keep.

@@ -1,0 +1,241 @@
+"""The diff reader.
+
+A hunk ends where its header's counts say, whatever its lines look like. Those counts are checked with
+byte searches; lines are walked one by one only for a hunk that does not end in the plain way.
+"""
+
+import re
+from collections.abc import Iterator
+
+from reviewdesk.core import limits
+from reviewdesk.core.diff import Diff, FileDiff, Hunk
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.headers import git_file, plain_file
+from reviewdesk.core.saved import as_written
+
+MOST_LINES = 4_000_000
+MOST_HUNKS = 500_000
+MOST_FILES = 100_000
+
+_BITE = 1 << 20  # No single search runs longer than this, so that other threads get their turn.
+_HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?(.*)\n?")
+_NOT_IN_A_HUNK = re.compile(rb"\n[^-+ \\]")
+_OPENINGS = (b"diff --git ", b"diff --cc ", b"diff --combined ", b"--- ", b"Binary files ", b"@@", b"From ")
+_FIELDS = (
+    *(b"index", b"---", b"+++", b"new file mode", b"deleted file mode", b"old mode", b"new mode"),
+    *(b"similarity index", b"dissimilarity index", b"rename from", b"rename to", b"copy from", b"copy to"),
+    *(b"Binary files", b"GIT binary"),
+)
+_EMPTY_BLOBS = (b"e69d", b"473a", b"0000")  # How their ids begin under SHA-1 and SHA-256, and when unknown.
+
+
+def parse(data: bytes) -> Diff:
+    """Read a patch as people save it. Raises BadInput for what is no diff, damaged or too large."""
+    return Diff(list(files_in(as_written(within_limit(data)))))
+
+
+def files_in(data: bytes) -> Iterator[FileDiff]:
+    """The files of a whole patch. Only a blank one has none."""
+    found = False
+    for file in Reader().read(data):
+        found = True
+        yield file
+    if not found and data and not data.isspace():
+        raise BadInput(
+            "This text holds no unified diff. Make one with 'git diff', 'git format-patch' or 'diff -u'."
+        )
+
+
+def within_limit(data: bytes) -> bytes:
+    if len(data) > limits.DIFF_BYTES:
+        raise too_large()
+    return data
+
+
+def too_large(limit: str = f"{limits.DIFF_BYTES // limits.MB} MB") -> BadInput:
+    return BadInput(f"The diff is too large: the limit is {limit}. Review it in smaller parts.")
+
+
+class Reader:
+    """Reads one diff, which may come in pieces of whole files, and holds it to the limits."""
+
+    def __init__(self) -> None:
+        self._data = b""
+        self._at = 0  # Always the start of a line.
+        self._bytes = self._lines = self._hunks = self._files = 0
+
+    def read(self, piece: bytes) -> Iterator[FileDiff]:
+        self._data, self._at = piece, 0
+        self._bytes += len(piece)
+        if self._bytes > limits.DIFF_BYTES:
+            raise too_large()
+        _refuse_long_lines(piece)
+        after_file = False
+        while self._find_opening():
+            start, line = self._at, self._line()
+            if line.startswith(b"From "):  # The next mail of a series, whose text may say anything.
+                after_file = False
+            elif line.startswith(b"@@") and after_file and (line.startswith(b"@@ -") or self._ended()):
+                raise self._damaged(start)
+            elif file := self._file(line):
+                after_file = True
+                self._files += 1
+                if self._files > MOST_FILES:
+                    raise too_large(f"{MOST_FILES:,} files")
+                yield file
+
+    def _find_opening(self) -> bool:
+        """Step over text that is not part of any file."""
+        if self._data.startswith(_OPENINGS, self._at):
+            return True
+        if self._ended():
+            return False
+        opening = re.compile(b"\n(?:%b)" % b"|".join(_OPENINGS)).search(self._data, self._at)
+        self._at = opening.start() + 1 if opening else len(self._data)
+        return opening is not None
+
+    def _ended(self) -> bool:
+        return self._at >= len(self._data)
+
+    def _line(self) -> bytes:
+        start = self._at
+        self._at = self._data.find(b"\n", start) + 1 or len(self._data)
+        self._count_lines(1)
+        return self._data[start : self._at].rstrip(b"\r\n")
+
+    def _count_lines(self, count: int) -> None:
+        self._lines += count
+        if self._lines > MOST_LINES:
+            raise too_large(f"{MOST_LINES:,} lines")
+
+    def _file(self, line: bytes) -> FileDiff | None:
+        if line.startswith(b"diff --git "):
+            return self._git_file(line[11:])
+        if line.startswith((b"diff --c", b"@@@ -")):
+            raise BadInput(
+                "This is the combined diff of a merge, which has no single old side. "
+                "Name the merge commit instead, or use 'git diff MERGE^ MERGE'."
+            )
+        if line.startswith(b"--- ") and self._data.startswith(b"+++ ", self._at):
+            file = self._with_hunks(plain_file(line[4:], self._line()[4:]))
+            if not file.hunks and self._ended():
+                raise self._damaged(self._at)
+            return file if file.hunks else None
+        if line.startswith(b"Binary files ") and line.endswith(b" differ") and b" and " in line:
+            old, _, new = line[13:-7].partition(b" and ")
+            return plain_file(old, new)._replace(binary=True)
+        return None
+
+    def _git_file(self, names: bytes) -> FileDiff:
+        fields: dict[bytes, bytes] = {}
+        while b"+++" not in fields and self._data.startswith(_FIELDS, self._at):
+            line = self._line()
+            name = next(name for name in _FIELDS if line.startswith(name))
+            fields[name] = line[len(name) + 1 :]
+        file = self._with_hunks(git_file(names, fields))
+        if file.hunks or file.binary:
+            return file
+        new_blob = fields.get(b"index", b"").partition(b"..")[2]
+        lines_are_due = b"+++" in fields or (new_blob and not new_blob.startswith(_EMPTY_BLOBS))
+        says_nothing = file.status == "modified" and b"new mode" not in fields
+        if says_nothing or (lines_are_due and self._ended()):
+            raise self._damaged(self._at)
+        return file
+
+    def _with_hunks(self, file: FileDiff) -> FileDiff:
+        hunks: list[Hunk] = []
+        added = removed = 0
+        while header := _HUNK.match(self._data, self._at) or self._header_after_blank_lines():
+            hunk = self._hunk(header)
+            hunks.append(hunk)
+            added += hunk.added
+            removed += hunk.removed
+        return file._replace(hunks=hunks, added=added, removed=removed)
+
+    def _header_after_blank_lines(self) -> re.Match[bytes] | None:
+        if not self._data.startswith(b"\n", self._at):
+            return None
+        ahead = self._data[self._at : self._at + 10]
+        return _HUNK.match(self._data, self._at + len(ahead) - len(ahead.lstrip(b"\n")))
+
+    def _hunk(self, header: re.Match[bytes]) -> Hunk:
+        old_start, old, new_start, new, section = header.groups(b"1")
+        start, old_count, new_count = header.end(), int(old), int(new)
+        self._hunks += 1
+        if self._hunks > MOST_HUNKS:
+            raise too_large(f"{MOST_HUNKS:,} hunks")
+        self._count_lines(max(old_count, new_count))
+        counted = _count(self._data, start, old_count, new_count)
+        self._at, added, removed = counted or self._walk(start, old_count, new_count)
+        self._count_lines(min(added, removed))
+        return Hunk(
+            self._data,
+            start,
+            self._at,
+            int(old_start),
+            old_count,
+            int(new_start),
+            new_count,
+            added,
+            removed,
+            section[:200].decode(errors="replace").rstrip(),
+        )
+
+    def _walk(self, at: int, old: int, new: int) -> tuple[int, int, int]:
+        data, added, removed = self._data, 0, 0
+        while old or new:
+            sign = data[at : at + 1]
+            if sign == b"+" and new:
+                new, added = new - 1, added + 1
+            elif sign == b"-" and old:
+                old, removed = old - 1, removed + 1
+            elif old and new and data.startswith((b" ", b"\n", b"\r\n"), at):
+                old, new = old - 1, new - 1
+            else:
+                raise self._damaged(at)
+            at = data.find(b"\n", at) + 1 or len(data)
+            if data.startswith(b"\\", at):  # "\ No newline at end of file", in any language.
+                at = data.find(b"\n", at) + 1 or len(data)
+        if data.startswith(b"+", at):  # More than the header counted: that code would go unseen.
+            raise self._damaged(at)
+        return at, added, removed
+
+    def _damaged(self, at: int) -> BadInput:
+        if self._data.find(b"\n", at) in (-1, len(self._data) - 1) and not self._data.startswith(b"+", at):
+            return BadInput("The patch is cut off before its end. Save or copy it again, whole.")
+        line = self._data.count(b"\n", 0, at) + 1
+        return BadInput(
+            f"The patch is cut off or damaged at line {line}: its lines do not fit their header. "
+            "Make it again, and save it without wrapping or editing."
+        )
+
+
+def _count(data: bytes, start: int, old: int, new: int) -> tuple[int, int, int] | None:
+    """The end, added and removed of the run of hunk lines at `start`, if it is exactly the hunk."""
+    lines = added = removed = 0
+    at, last = start - 1, len(data) - 1  # Each line is counted by the line feed before it.
+    while at < last:
+        edge = _NOT_IN_A_HUNK.search(data, at, at + _BITE + 1)
+        stop = edge.start() if edge else min(at + _BITE, last)
+        lines += data.count(b"\n", at, stop)
+        added += data.count(b"\n+", at, stop + 1)
+        removed += data.count(b"\n-", at, stop + 1)
+        at = stop
+        if edge:
+            break
+    if old - removed != new - added or old < removed:
+        return None
+    # "\ No newline at end of file" is no line of either side.
+    notes = data.count(b"\n\\", start - 1, at + 1) if data.find(b"\\", start, at + 1) >= 0 else 0
+    return (at + 1, added, removed) if lines - notes == old + added and notes <= 2 else None
+
+
+def _refuse_long_lines(data: bytes) -> None:
+    at = 0
+    while len(data) - at > limits.LINE_BYTES:
+        at = data.rfind(b"\n", at, at + limits.LINE_BYTES + 1) + 1
+        if not at:
+            raise BadInput(
+                f"A line of the diff is too long: the limit is {limits.LINE_BYTES // limits.MB} MB. "
+                "Leave that file out, or mark it 'binary' in .gitattributes."
+            )
