@@ -1,0 +1,84 @@
+"""One finding, from the fields that a tool or a model wrote."""
+
+from collections.abc import Mapping
+
+from reviewdesk.core.categories import category_of, severity_of
+from reviewdesk.core.comment import Finding
+from reviewdesk.core.diff import Side
+from reviewdesk.core.errors import BadInput
+
+# Our name for each field, then other tools' names for it, in small letters and without separators.
+_NAMES = {
+    "path": ("path", "file", "filename", "filepath"),
+    "message": ("message", "body", "comment", "description"),
+    "line": ("startline", "line", "linenumber"),
+    "end_line": ("endline", "line"),
+    "category": ("category", "type", "kind"),
+    "severity": ("severity", "level", "priority"),
+    "rule_code": ("rulecode", "ruleid", "rule"),
+    "author": ("author", "tool"),
+}
+_SIDES: dict[str, Side] = {"new": "new", "right": "new", "old": "old", "left": "old"}
+_LAST_LINE = 2**31
+
+
+def finding_from(fields: Mapping[str, object]) -> Finding:
+    """Raise `BadInput`, naming the field, if it cannot be used. An unknown label counts as no label."""
+    given = {key.strip().lower().replace("_", "").replace("-", ""): value for key, value in fields.items()}
+    path, message = _text(given, "path"), (_text(given, "message") or "").strip()
+    if path is None:
+        raise BadInput("'path' is missing")
+    if not message:
+        raise BadInput("'message' is missing")
+    line, end_line = _line(given, "line"), _line(given, "end_line")
+    side = (_text(given, "side") or "").strip().lower() or "new"
+    if side not in _SIDES:
+        raise BadInput('\'side\' must be "new" or "old"')
+    return Finding(
+        path=path.strip(),
+        message=message,
+        line=line,
+        end_line=end_line if line and end_line and end_line > line else None,
+        side=_SIDES[side],
+        quote=_text(given, "quote") or None,
+        category=category_of(_value(given, "category")),
+        severity=severity_of(_value(given, "severity")) or "medium",
+        suggestion=_text(given, "suggestion") or None,
+        author=_label(given, "author"),
+        rule_code=_label(given, "rule_code"),
+    )
+
+
+def _value(given: Mapping[str, object], field: str) -> object:
+    return next((given[name] for name in _NAMES.get(field, (field,)) if given.get(name) is not None), None)
+
+
+def _text(given: Mapping[str, object], field: str) -> str | None:
+    value = _value(given, field)
+    if value is None:
+        return None
+    if not isinstance(value, str):
+        raise BadInput(f"'{field}' must be text")
+    # JSON can spell half of a surrogate pair, which no file or terminal can hold.
+    return value.encode(errors="replace").decode().replace("\r\n", "\n")
+
+
+def _label(given: Mapping[str, object], field: str) -> str | None:
+    """An optional name. Some tools keep an object under the same key, which is none of our business."""
+    return (_text(given, field) or "").strip() or None if isinstance(_value(given, field), str) else None
+
+
+def _line(given: Mapping[str, object], field: str) -> int | None:
+    """Tools write 0 or -1 for "no line"."""
+    value = _value(given, field)
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return None
+    try:
+        number = (
+            float(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else None
+        )
+    except (ValueError, OverflowError):
+        number = None
+    if number is None or not number.is_integer() or number > _LAST_LINE:
+        raise BadInput(f"'{field}' must be a line's number")
+    return int(number) if number > 0 else None

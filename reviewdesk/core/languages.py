@@ -1,0 +1,83 @@
+"""Which language a file is written in. Asking Pygments would import every lexer's table."""
+
+from typing import NamedTuple
+
+
+class Language(NamedTuple):
+    name: str
+    lexer: tuple[str, str]  # Pygments' module and class.
+
+
+# The name, the lexer below `pygments.lexers`, then the endings and whole names of files.
+_TABLE = (
+    ("Python", "python.PythonLexer", ".py .pyi .pyw"),
+    ("Cython", "python.CythonLexer", ".pyx .pxd"),
+    ("Starlark", "python.PythonLexer", ".bzl .bazel .star"),
+    ("JavaScript", "javascript.JavascriptLexer", ".js .mjs .cjs"),
+    ("JavaScript", "jsx.JsxLexer", ".jsx"),
+    ("TypeScript", "javascript.TypeScriptLexer", ".ts .mts .cts"),
+    ("TypeScript", "jsx.TsxLexer", ".tsx"),
+    ("Go", "go.GoLexer", ".go"),
+    ("Rust", "rust.RustLexer", ".rs"),
+    ("Java", "jvm.JavaLexer", ".java"),
+    ("Kotlin", "jvm.KotlinLexer", ".kt .kts"),
+    ("Scala", "jvm.ScalaLexer", ".scala .sbt"),
+    ("Groovy", "jvm.GroovyLexer", ".groovy .gradle jenkinsfile"),
+    ("Clojure", "jvm.ClojureLexer", ".clj .cljs .cljc .edn"),
+    ("C", "c_cpp.CLexer", ".c .h"),
+    ("C++", "c_cpp.CppLexer", ".cc .cpp .cxx .hh .hpp .hxx .cu .ino"),
+    ("C#", "dotnet.CSharpLexer", ".cs"),
+    ("F#", "dotnet.FSharpLexer", ".fs .fsx"),
+    ("Objective-C", "objective.ObjectiveCLexer", ".m .mm"),
+    ("Swift", "objective.SwiftLexer", ".swift"),
+    ("Dart", "javascript.DartLexer", ".dart"),
+    ("Zig", "zig.ZigLexer", ".zig"),
+    ("Ruby", "ruby.RubyLexer", ".rb .rake .gemspec gemfile rakefile vagrantfile"),
+    ("PHP", "php.PhpLexer", ".php"),
+    ("Perl", "perl.PerlLexer", ".pl .pm"),
+    ("Lua", "scripting.LuaLexer", ".lua"),
+    ("R", "r.SLexer", ".r"),
+    ("Julia", "julia.JuliaLexer", ".jl"),
+    ("Elixir", "erlang.ElixirLexer", ".ex .exs"),
+    ("Erlang", "erlang.ErlangLexer", ".erl .hrl"),
+    ("Haskell", "haskell.HaskellLexer", ".hs"),
+    ("OCaml", "ml.OcamlLexer", ".ml .mli"),
+    ("Nix", "nix.NixLexer", ".nix"),
+    ("Solidity", "solidity.SolidityLexer", ".sol"),
+    ("Shell", "shell.BashLexer", ".sh .bash .zsh .ksh .bats .bashrc .zshrc .profile"),
+    ("Fish", "shell.FishShellLexer", ".fish"),
+    ("PowerShell", "shell.PowerShellLexer", ".ps1 .psm1"),
+    ("Batch", "shell.BatchLexer", ".bat .cmd"),
+    ("SQL", "sql.SqlLexer", ".sql"),
+    ("GraphQL", "graphql.GraphQLLexer", ".graphql .gql"),
+    ("Protocol Buffers", "dsls.ProtoBufLexer", ".proto"),
+    ("HTML", "html.HtmlLexer", ".html .htm"),
+    ("Vue", "html.HtmlLexer", ".vue"),
+    ("Svelte", "html.HtmlLexer", ".svelte"),
+    ("XML", "html.XmlLexer", ".xml .svg .xsd .plist .csproj"),
+    ("CSS", "css.CssLexer", ".css .tcss"),
+    ("SCSS", "css.ScssLexer", ".scss"),
+    ("Less", "css.LessCssLexer", ".less"),
+    ("JSON", "data.JsonLexer", ".json .jsonl .jsonc .sarif .ipynb"),
+    ("YAML", "data.YamlLexer", ".yml .yaml"),
+    ("TOML", "configs.TOMLLexer", ".toml pipfile"),
+    ("INI", "configs.IniLexer", ".ini .cfg .editorconfig .properties .env"),
+    ("Terraform", "configs.TerraformLexer", ".tf .tfvars .hcl"),
+    ("Dockerfile", "configs.DockerLexer", ".dockerfile dockerfile containerfile"),
+    ("Make", "make.MakefileLexer", ".mk makefile gnumakefile"),
+    ("CMake", "make.CMakeLexer", ".cmake cmakelists.txt"),
+    ("Markdown", "markup.MarkdownLexer", ".md .markdown .mdx"),
+    ("reStructuredText", "markup.RstLexer", ".rst"),
+    ("TeX", "markup.TexLexer", ".tex"),
+    ("Diff", "diff.DiffLexer", ".diff .patch"),
+)
+_ROWS = {key: row for row in _TABLE for key in row[2].split()}
+
+
+def language_of(path: str) -> Language | None:
+    file = path.rpartition("/")[2].lower()
+    row = _ROWS.get(file) or _ROWS.get(file[file.rfind(".") :]) or _ROWS.get(file.partition(".")[0])
+    if row is None:
+        return None
+    module, _, lexer = row[1].partition(".")
+    return Language(row[0], (f"pygments.lexers.{module}", lexer))
