@@ -21,6 +21,7 @@ class Located(NamedTuple):
     team: str
     review: str
     change_author: str | None
+    person: str
     comment: Comment
 
 
@@ -37,12 +38,19 @@ class StoredReview:
     def comments(self) -> list[Comment]:
         return [_comment(fields) for fields in self._get("comments", [])]
 
-    def save_comments(self, comments: Sequence[Comment]) -> None:
-        self._put("comments", [_fields(comment) for comment in comments])
-        changed = {comment.id: comment for comment in comments if self._located.get(comment.id) != comment}
+    def dormant(self) -> list[Comment]:
+        return [_comment(fields) for fields in self._get("dormant", [])]
+
+    def save_comments(self, shown: Sequence[Comment], dormant: Sequence[Comment], person: str) -> None:
+        self._put("comments", [_fields(comment) for comment in shown])
+        self._put("dormant", [_fields(comment) for comment in dormant])
+        changed = {comment.id: comment for comment in shown if self._located.get(comment.id) != comment}
         self._cache.put_many(
             "located",
-            ((key, json.dumps([*self._origin, _fields(comment)])) for key, comment in changed.items()),
+            (
+                (key, json.dumps([*self._origin, person, _fields(comment)]))
+                for key, comment in changed.items()
+            ),
         )
         self._located |= changed
 
@@ -94,8 +102,8 @@ def locate(cache: SqliteCache, comment_id: str) -> Located | None:
     """Find a comment by its id alone, as `decide` must from any folder."""
     if not (stored := _parsed(cache.get("located", comment_id))):
         return None
-    team, review, change_author, fields = stored
-    return Located(team, review, change_author, _comment(fields))
+    team, review, change_author, person, fields = stored
+    return Located(team, review, change_author, person, _comment(fields))
 
 
 def _parsed(text: str | None) -> Any:

@@ -14,6 +14,7 @@ COMMANDS = {
     "rules": "list, add or remove rules",
     "stats": "show repeats, acceptance and cost",
     "ask": "ask the team's memory a question",
+    "lesson": "list remembered fixes, or add your own line to one",
     "practice": "a checklist and a drill from your own past mistakes",
     "inbox": "list the pull requests that wait for you",
     "post": "post accepted and own comments to a pull request",

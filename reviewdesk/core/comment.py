@@ -53,6 +53,8 @@ class Comment(NamedTuple):
     end_line: int | None = None  # Set only for a range.
     side: Side = "new"
     code: str = ""  # The lines that it is about, as reviewed.
+    above: str = ""  # A few lines on each side, by which a later review finds the edit that was made.
+    below: str = ""
     occurrence: int = 0  # How many times that code stands earlier in the file's diff.
     category: Category | None = None
     severity: Severity = "medium"
@@ -61,12 +63,14 @@ class Comment(NamedTuple):
     rule_code: str | None = None
     cause: str | None = None
     thread: str | None = None
+    basis: str | None = None  # For a check, the digest of the diff that it failed on.
     unplaced: bool = False  # Its quoted code is nowhere in the file's diff.
     outdated: bool = False  # A person's own comment whose code has since changed.
     twins: tuple[str, ...] = ()  # Other sources that said the same.
     # What the log says about it. These are derived again whenever the log changes.
     state: State = "open"
     held_because: str | None = None
+    held_by: str | None = None  # The id of the rule that holds it.
     remark: str | None = None  # Such as a teammate's rejection of a defect that stays open.
     times_seen: int = 1
     previous_cause: str | None = None

@@ -56,6 +56,8 @@ class Changed(NamedTuple):
 
 
 class Finished(NamedTuple):
+    """From the pipeline, a source has stopped. From a source, a named part of it ran to its end."""
+
     source: str
 
 
@@ -68,5 +70,5 @@ class Settling(NamedTuple):
     reason: str | None = None
 
 
-SourceEvent = Found | Progress | Problem | Skipped | Sent | Usage
+SourceEvent = Found | Finished | Progress | Problem | Skipped | Sent | Usage
 Event = Changed | Finished | Progress | Problem | Skipped | Sent | Usage

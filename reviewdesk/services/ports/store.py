@@ -18,9 +18,13 @@ class Cache(Protocol):
 class ReviewStore(Protocol):
     """One review's stored parts."""
 
-    def comments(self) -> list[Comment]: ...
+    def comments(self) -> list[Comment]:
+        """What was shown last time, where it was then."""
 
-    def save_comments(self, comments: Sequence[Comment]) -> None: ...
+    def dormant(self) -> list[Comment]:
+        """What was kept but not shown: merged twins, and comments that wait for their source to run."""
+
+    def save_comments(self, shown: Sequence[Comment], dormant: Sequence[Comment], person: str) -> None: ...
 
     def prompts(self) -> list[str]: ...
 
@@ -33,3 +37,11 @@ class ReviewStore(Protocol):
     def writing(self) -> Writing: ...
 
     def save_writing(self, writing: Writing) -> None: ...
+
+
+class AllowedHosts(Protocol):
+    """The machines that a team's code may go to."""
+
+    def hosts(self) -> list[str]: ...
+
+    def add(self, host: str) -> None: ...

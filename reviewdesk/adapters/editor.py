@@ -1,0 +1,41 @@
+"""The user's own editor."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+
+from reviewdesk.config import env
+from reviewdesk.core.encoding import decode
+from reviewdesk.core.errors import Unavailable
+
+# Most editors take "+LINE FILE". These take "FILE:LINE", some after a flag.
+_COLON_STYLE = {"code": ["-g"], "codium": ["-g"], "cursor": ["-g"], "subl": [], "zed": [], "hx": []}
+
+
+def edit_file(path: str, line: int | None = None) -> None:
+    editor = env("VISUAL") or env("EDITOR") or "vi"
+    try:
+        words = shlex.split(editor)
+        flags = _COLON_STYLE.get(os.path.basename(words[0]))
+        if line is None:
+            place = [path]
+        else:
+            place = [f"+{line}", path] if flags is None else [*flags, f"{path}:{line}"]
+        subprocess.run([*words, *place], check=True)
+    except (OSError, ValueError) as error:
+        raise Unavailable(
+            f"Cannot start the editor '{editor}'. Set EDITOR to one that is installed."
+        ) from error
+    except subprocess.CalledProcessError as error:
+        raise Unavailable(f"The editor '{editor}' exited with {error.returncode}.") from error
+
+
+def edit_text(text: str) -> str:
+    with tempfile.TemporaryDirectory(prefix="reviewdesk-") as folder:
+        path = os.path.join(folder, "comment.md")
+        with open(path, "wb") as file:
+            file.write(text.encode())
+        edit_file(path)
+        with open(path, "rb") as saved:
+            return decode(saved.read()).replace("\r\n", "\n")

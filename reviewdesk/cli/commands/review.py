@@ -1,0 +1,90 @@
+"""The same review as the desk's, without a screen."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from reviewdesk.cli.main import FAILED_ON, INCOMPLETE
+from reviewdesk.cli.parser import add_review_options
+from reviewdesk.core.comment import STATES, Severity, at_least
+
+if TYPE_CHECKING:
+    import argparse
+
+    from reviewdesk.cli.wiring.workbench import Bench
+    from reviewdesk.core.target import Target
+    from reviewdesk.services.review import Review
+
+FORMATS = ("text", "markdown", "sarif", "json")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_review_options(parser)
+    parser.add_argument("--format", type=str.lower, choices=FORMATS, default="text")
+    parser.add_argument("--json", dest="format", action="store_const", const="json", help="--format json")
+    parser.add_argument(
+        "--state",
+        type=str.lower,
+        choices=STATES,
+        action="append",
+        help="print only comments in this state, as text or Markdown; repeatable (default: open and accepted)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from reviewdesk import config
+    from reviewdesk.cli.wiring.workbench import Bench, Options
+
+    bench = Bench(config.load(), Options.of(args))
+    review = review_whole(bench, bench.load_whole(args.target, args.staged))
+    _print(review, getattr(args, "format", "text"), getattr(args, "state", None) or ["open", "accepted"])
+    return exit_code(review, args.fail_on)
+
+
+def review_whole(bench: Bench, target: Target) -> Review:
+    import asyncio
+
+    from reviewdesk.cli.progress import ProgressLine
+    from reviewdesk.cli.wiring.workbench import refuse
+    from reviewdesk.services.unattended import run_unattended
+
+    async def to_the_end() -> Review:
+        review = bench.review(target, refuse)
+        try:
+            with ProgressLine(sys.stderr) as progress:
+                await run_unattended(review, progress.show)
+        finally:
+            await bench.aclose()
+        return review
+
+    return asyncio.run(to_the_end())
+
+
+def exit_code(review: Review, fail_on: Severity | None) -> int:
+    if review.incomplete:
+        return INCOMPLETE
+    standing = (comment for comment in review.comments.values() if comment.state in ("open", "accepted"))
+    return FAILED_ON if fail_on and any(at_least(comment.severity, fail_on) for comment in standing) else 0
+
+
+def _print(review: Review, form: str, states: list[str]) -> None:
+    import json
+
+    from reviewdesk.cli import printed
+    from reviewdesk.cli.report import report
+
+    if form == "json":
+        sent = {"would_send": [sent._asdict() for sent in review.sent]} if review.manner.dry_run else {}
+        print(json.dumps(report(review) | sent, indent=2))
+    elif review.manner.dry_run:
+        printed.print_dry_run(review)
+    elif form == "sarif":
+        from reviewdesk.core.sarif import to_sarif
+
+        print(json.dumps(to_sarif(list(review.comments.values())), indent=2))
+        printed.print_problems(review)
+    elif form == "markdown":
+        printed.print_markdown(review, states)
+    else:
+        printed.print_text(review, states)

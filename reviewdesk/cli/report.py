@@ -1,0 +1,52 @@
+"""A finished review as the data that scripts read."""
+
+from typing import Any
+
+from reviewdesk.core.comment import Comment
+from reviewdesk.core.skips import skip_reason
+from reviewdesk.services.review import Review
+from reviewdesk.view.markdown import in_reading_order
+
+_PUBLIC = (
+    *("id", "path", "line", "end_line", "side", "category", "severity", "message", "suggestion"),
+    *("source", "author", "rule_code", "twins", "cause", "unplaced", "outdated"),
+    *("state", "held_because", "remark", "times_seen", "previous_cause", "previous_fix"),
+)
+
+
+def skipped(review: Review) -> dict[str, str]:
+    """Each file that was not reviewed, or not all of it, and why."""
+    reasons = ((file.path, skip_reason(file, review.target.policy)) for file in review.target.diff.files)
+    return {path: reason for path, reason in reasons if reason} | review.skipped
+
+
+def report(review: Review) -> dict[str, Any]:
+    target, usage, reasons = review.target, review.usage, skipped(review)
+    costs = [answered.cost for answered in usage if answered.cost is not None]
+    return {
+        "target": target.label,
+        "team": target.team,
+        "sources": review.source_names,
+        "files": [
+            {
+                "path": file.path,
+                "added": file.added,
+                "removed": file.removed,
+                "skipped": reasons.get(file.path),
+            }
+            for file in target.diff.files
+        ],
+        "comments": [_public(comment) for comment in in_reading_order(review.comments.values())],
+        "usage": {
+            "requests": len(usage),
+            "prompt_tokens": sum(answered.prompt_tokens for answered in usage),
+            "completion_tokens": sum(answered.completion_tokens for answered in usage),
+            "cost_usd": round(sum(costs), 8) if len(costs) == len(usage) else None,
+            "models": [{"model": answered.model, "reason": answered.reason} for answered in usage],
+        },
+        "problems": [problem.text for problem in review.problems],
+    }
+
+
+def _public(comment: Comment) -> dict[str, Any]:
+    return {name: getattr(comment, name) for name in _PUBLIC}

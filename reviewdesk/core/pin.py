@@ -1,0 +1,160 @@
+"""Putting a finding on its code, and following that code when the diff changes."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from functools import cached_property
+
+from reviewdesk.core.comment import CHECK, MODEL, OWN, Comment, Finding
+from reviewdesk.core.diff import Side
+from reviewdesk.core.listing import Listing, Match, squeezed
+from reviewdesk.core.secrets import mask
+from reviewdesk.core.target import Target
+
+# A shorter piece of a line, such as "x" or "None", could stand anywhere.
+_TELLING_FRAGMENT = 8
+# Models copy the prompt's line numbers and signs, or wrap the code in backticks.
+_DECORATION = r"(?m)^\s*```\w*$|^\s*`|`\s*$|^\s*(?:-?\d+\s*[:|]?\s*[-+]?|[-+])"
+
+
+def pin(finding: Finding, source: str, target: Target) -> Comment:
+    return Pinner(target).pin(finding, source)
+
+
+class Pinner:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._listings: dict[tuple[str, Side, bool], Listing] = {}
+
+    def pin(self, finding: Finding, source: str) -> Comment:
+        quote = mask(finding.quote or "").strip()
+        path = self._path_meant(finding.path, guess=bool(quote) and source != CHECK)
+        comment = Comment(
+            id="",
+            source=source,
+            path=path,
+            message=mask(finding.message).strip(),
+            category=finding.category,
+            severity=finding.severity,
+            suggestion=finding.suggestion and mask(finding.suggestion),
+            author=finding.author,
+            rule_code=finding.rule_code,
+            cause=finding.cause and mask(finding.cause),
+            thread=finding.thread,
+            basis=self._digest if source == CHECK else None,
+        )
+        if spot := self._spot(finding, source, path, quote):
+            listing, match = spot
+            comment = _on_lines(comment, listing, match.index, max(match.length, _length(finding)))
+        elif source == MODEL:
+            comment = comment._replace(unplaced=bool(quote or (path and not self._target.diff.at(path))))
+        else:
+            comment = comment._replace(unplaced=bool(quote) and source != CHECK)
+        return comment._replace(id=self._identity(comment))
+
+    def follow(self, comment: Comment) -> Comment | None:
+        """Return the comment where its code stands now, or None if that code is gone."""
+        if comment.basis and comment.basis != self._digest:
+            return None
+        if comment.line is None:
+            gone = comment.source == MODEL and comment.path and not self._target.diff.at(comment.path)
+            return None if gone else comment
+        listing = self._listing(comment.path, comment.side, comment.source)
+        starts = listing.occurrences(comment.code)
+        if comment.occurrence >= len(starts):
+            return None
+        return _on_lines(comment, listing, starts[comment.occurrence], comment.code.count("\n") + 1)
+
+    def _spot(self, finding: Finding, source: str, path: str, quote: str) -> tuple[Listing, Match] | None:
+        listing = self._listing(path, finding.side, source)
+        hinted = listing.index_of(finding.line)
+        if hinted is not None and (not quote or squeezed(quote) == squeezed(listing.code(hinted, 1))):
+            return listing, Match(hinted, 1, whole=True)
+        if not quote:
+            return None
+        other = self._listing(path, "old" if finding.side == "new" else "new", source)
+        for reading in _readings(quote):
+            for side in (listing, other):
+                if match := _best_match(side, reading, finding.line):
+                    return side, match
+        return None
+
+    def _listing(self, path: str, side: Side, source: str) -> Listing:
+        # A check or a person may point at code that the diff does not show.
+        key = (path, side, source in (CHECK, OWN))
+        if key not in self._listings:
+            text = self._target.tree.read(path, side) if path and key[2] else None
+            files = self._target.diff.at(path)
+            self._listings[key] = Listing.of_text(text, side) if text else Listing.of_diff(files, side)
+        return self._listings[key]
+
+    def _path_meant(self, path: str, guess: bool) -> str:
+        diff = self._target.diff
+        if not path or diff.at(path):
+            return path
+        if renamed := self._renamed.get(path):
+            return renamed
+        if not guess:
+            return path
+        # The quote will tell whether the guess was right.
+        tail = "/" + re.sub(r"^(\./|[ab]/|/)", "", path).lower()
+        alike = {file.path for file in diff.files if f"/{file.path}".lower().endswith(tail)}
+        return alike.pop() if len(alike) == 1 else path
+
+    def _identity(self, comment: Comment) -> str:
+        from hashlib import blake2s
+
+        code = squeezed(comment.code) if comment.side == "new" else "-\n" + squeezed(comment.code)
+        parts = (self._target.team, comment.path, code, comment.occurrence, comment.source, comment.message)
+        return blake2s("\0".join(map(str, parts)).encode(errors="replace"), digest_size=5).hexdigest()
+
+    @cached_property
+    def _renamed(self) -> dict[str, str]:
+        return {file.old_path: file.path for file in self._target.diff.files if file.status == "renamed"}
+
+    @cached_property
+    def _digest(self) -> str:
+        files = "".join(f"{file.path} {file.digest()}\n" for file in self._target.diff.files)
+        return f"{zlib.crc32(files.encode(errors='replace')):08x}"
+
+
+def _readings(quote: str) -> Iterator[str]:
+    yield quote
+    if (bare := re.sub(_DECORATION, "", quote)) != quote:
+        yield bare
+
+
+def _best_match(listing: Listing, quote: str, hint: int | None) -> Match | None:
+    def distance(match: Match) -> int:
+        return abs(listing.number(match.index) - hint) if hint else 0
+
+    def rank(match: Match) -> tuple[bool, bool, int, bool]:
+        unchanged = listing.lines[match.index].sign == " "
+        return not hint or distance(match) > 0, not match.whole, distance(match), unchanged
+
+    telling = len(squeezed(quote)) >= _TELLING_FRAGMENT
+    matches = (
+        match for match in listing.search(quote) if match.whole or telling or (hint and not distance(match))
+    )
+    return min(matches, key=rank, default=None)
+
+
+def _length(finding: Finding) -> int:
+    return finding.end_line - finding.line + 1 if finding.line and finding.end_line else 1
+
+
+def _on_lines(comment: Comment, listing: Listing, index: int, wanted: int) -> Comment:
+    length = listing.reach(index, wanted)
+    line = listing.number(index)
+    above, below = listing.surroundings(index, length)
+    return comment._replace(
+        line=line,
+        end_line=line + length - 1 if length > 1 else None,
+        side=listing.side,
+        code=listing.code(index, length),
+        above=above,
+        below=below,
+        occurrence=listing.occurrence(index, length),
+        # Written for more lines than can be shown, it would replace the wrong ones.
+        suggestion=comment.suggestion if length == wanted else None,
+    )

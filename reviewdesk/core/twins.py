@@ -1,0 +1,53 @@
+"""Merging what different sources say about the same problem on the same lines."""
+
+from collections.abc import Iterable
+
+from reviewdesk.core.comment import OWN, SECRETS, SEVERITIES, Comment
+from reviewdesk.core.wording import same_problem, similarity
+
+# Within one category on one line, fewer shared words are enough: a linter and a model phrase things apart.
+_ALIKE_IN_CATEGORY = 0.14
+_STATE_ORDER = {"accepted": 0, "rejected": 1, "open": 2, "held": 3}
+
+
+def merge_twins(comments: Iterable[Comment]) -> list[Comment]:
+    """Keep one of each set of twins among a file's judged comments.
+
+    A decided comment stands for the set, else the earliest, so that nothing changes under the reader.
+    A held one never stands for a twin that the gate would show.
+    """
+    kept: dict[str, Comment] = {}
+    on_line: dict[tuple[str, int], list[str]] = {}
+    for comment in sorted(comments, key=lambda comment: _STATE_ORDER[comment.state]):
+        lines = range(comment.line, (comment.end_line or comment.line) + 1) if comment.line else ()
+        near = (kept[key] for line in lines for key in on_line.get((comment.side, line), ()))
+        if first := next((other for other in near if _stands_for(other, comment)), None):
+            kept[first.id] = _merged(first, comment)
+            continue
+        kept[comment.id] = comment
+        for line in lines:
+            on_line.setdefault((comment.side, line), []).append(comment.id)
+    return list(kept.values())
+
+
+def _stands_for(first: Comment, second: Comment) -> bool:
+    if first.source == second.source or OWN in (first.source, second.source) or second.source == SECRETS:
+        return False
+    if second.state in ("accepted", "rejected"):
+        return False
+    if first.state == "rejected" and (second.is_vital or second.state == "held"):
+        return False  # Whether a rejection reaches that far is the gate's to say, with its cause.
+    if same_problem(first.message, second.message):
+        return True
+    in_category = first.category is not None and first.category == second.category
+    return in_category and similarity(first.message, second.message) >= _ALIKE_IN_CATEGORY
+
+
+def _merged(first: Comment, second: Comment) -> Comment:
+    same_lines = (first.line, first.end_line) == (second.line, second.end_line)
+    return first._replace(
+        twins=tuple(dict.fromkeys((*first.twins, second.author or second.source))),
+        severity=min(first.severity, second.severity, key=SEVERITIES.index),
+        category="security" if second.category == "security" else first.category or second.category,
+        suggestion=second.suggestion if first.suggestion is None and same_lines else first.suggestion,
+    )

@@ -1,0 +1,52 @@
+"""Comments as Markdown that a person or a coding agent can act on."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from reviewdesk.core.comment import Comment
+from reviewdesk.core.secrets import has_mask
+from reviewdesk.core.text import clean, one_line
+
+
+def in_reading_order(comments: Iterable[Comment]) -> list[Comment]:
+    return sorted(comments, key=lambda comment: (comment.path, comment.line or 0, comment.id))
+
+
+def markdown(label: str, comments: Iterable[Comment], remarks: Sequence[str] = ()) -> str:
+    blocks = [f"# Review of {_inert(one_line(label))}", *(_inert(one_line(remark)) for remark in remarks)]
+    for comment in in_reading_order(comments):
+        blocks += comment_blocks(comment)
+    return "\n\n".join(blocks) + "\n"
+
+
+def comment_blocks(comment: Comment) -> Iterator[str]:
+    removed = " (removed lines)" if comment.side == "old" else ""
+    yield f"## {_inert(one_line(comment.where))}{removed}"
+    facts = (comment.state, comment.category, comment.severity, comment.author or comment.source, comment.id)
+    yield _inert(one_line(" · ".join(filter(None, facts))))
+    if comment.code:
+        yield _fenced(comment.code)
+    yield _quoted(comment.message)
+    if comment.cause:
+        yield from ("Cause:", _quoted(comment.cause))
+    if comment.suggestion is not None and not has_mask(comment.suggestion):
+        yield from ("Replace with:", _fenced(comment.suggestion))
+    if comment.previous_fix:
+        yield from ("What fixed this before:", _fenced(comment.previous_fix))
+
+
+def _fenced(code: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}\n{clean(code)}\n{fence}"
+
+
+def _quoted(text: str) -> str:
+    """In a quotation, a stranger's headings and open fences cannot pass for the document's own."""
+    return "\n".join(f"> {line}".rstrip() for line in _inert(clean(text)).split("\n"))
+
+
+def _inert(text: str) -> str:
+    """Outside code spans, keep tags, links and images from being rendered."""
+    return re.sub(
+        r"(?<![`\\])`[^`\n]+`(?!`)|(\\|<|(?<=\])[(\[:])", lambda m: "\\" + m[1] if m[1] else m[0], text
+    )
