@@ -1,0 +1,62 @@
+"""GitHub, put together. PyGithub is slow to import, so nothing here does until it is called."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reviewdesk.config import Config
+from reviewdesk.core.pull import PullRef
+from reviewdesk.core.target import Target
+
+if TYPE_CHECKING:
+    from reviewdesk.adapters.github.api import Api
+    from reviewdesk.services.ports.forge import Forge
+    from reviewdesk.services.ports.source import Source
+
+
+def load_pull(ref: PullRef, config: Config, team: str) -> Iterator[Target]:
+    from reviewdesk.adapters.cache import SqliteCache
+    from reviewdesk.adapters.github.loading import load
+
+    return load(_api(config, ref.host), SqliteCache(config.home), ref, team)
+
+
+def reviewed_pull(ref: PullRef, config: Config, team: str) -> Target:
+    """The pull request as it was last opened here, even if it has been pushed to since."""
+    from reviewdesk.adapters.cache import SqliteCache
+    from reviewdesk.adapters.github.loading import load_reviewed
+
+    return load_reviewed(_api(config, ref.host), SqliteCache(config.home), ref, team)
+
+
+def open_forge(config: Config, host: str) -> "Forge":
+    from reviewdesk.adapters.github.forge import GitHub
+
+    return GitHub(_api(config, host))
+
+
+def threads_source() -> "Source":
+    from reviewdesk.services.threads import ThreadsSource
+
+    return ThreadsSource()
+
+
+def check_github(config: Config) -> str:
+    """Who the user is on each configured host. A host with no token is not contacted."""
+    from reviewdesk.adapters.github.sites import configured_hosts, site_for
+
+    states = []
+    for host in configured_hosts(config):
+        site = site_for(config, host)
+        if site.token:
+            login = open_forge(config, host).viewer() or "an app"
+            states.append(f"signed in to {host} as {login}, by {site.token_origin}")
+        else:
+            states.append(f"no token for {host}, so public pull requests only. {site.advice}")
+    return "; ".join(states)
+
+
+def _api(config: Config, host: str) -> "Api":
+    from reviewdesk.adapters.github.api import Api
+    from reviewdesk.adapters.github.sites import site_for
+
+    return Api(site_for(config, host))

@@ -1,0 +1,62 @@
+"""A review as GitHub takes it, and what GitHub says about those that it has."""
+
+from typing import Literal, NamedTuple
+
+from reviewdesk.core.diff import Side
+from reviewdesk.core.errors import Unavailable
+
+Stance = Literal["comment", "approve", "request-changes"]
+
+
+class Anchor(NamedTuple):
+    path: str
+    side: Side
+    line: int  # The last of a range.
+    start_line: int | None = None
+
+    def __str__(self) -> str:
+        lines = f"{self.start_line}-{self.line}" if self.start_line else str(self.line)
+        return f"{self.path}:{lines}" + (" (removed)" if self.side == "old" else "")
+
+
+class Inline(NamedTuple):
+    anchor: Anchor
+    body: str
+
+
+class Submission(NamedTuple):
+    commit: str
+    stance: Stance
+    body: str
+    comments: tuple[Inline, ...] = ()
+
+
+class PostedReview(NamedTuple):
+    """One of the user's own reviews on the pull request."""
+
+    body: str
+    commit: str
+    stance: Stance | None  # None once it is dismissed.
+    url: str
+
+
+class PullStatus(NamedTuple):
+    head: str
+    state: Literal["open", "closed", "merged"] = "open"
+    own: bool = False  # The user opened the pull request.
+    pending: bool = False  # The user has an unfinished review there.
+    reviews: tuple[PostedReview, ...] = ()  # Oldest first.
+
+
+class NoAnswer(Unavailable):
+    """GitHub hung, died or answered rubbish. A write may have arrived all the same."""
+
+
+class AnchorRefused(Unavailable):
+    """GitHub cannot place one of a review's comments, and does not say which."""
+
+
+class RateLimited(Unavailable):
+    def __init__(self, text: str, seconds: float) -> None:
+        super().__init__(text)
+        self.seconds = seconds
