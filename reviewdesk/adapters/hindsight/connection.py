@@ -1,0 +1,108 @@
+"""Hindsight's client, with bounded replies and failures in our words. Importing this is slow."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Awaitable
+from typing import Any, TypeVar
+
+import aiohttp
+import msgspec
+from hindsight_client import Hindsight
+
+from reviewdesk.adapters.hindsight.replies import Refusal
+from reviewdesk.core.errors import Unavailable
+from reviewdesk.core.limits import MB, REPLY_BYTES
+from reviewdesk.core.secrets import mask
+from reviewdesk.core.text import one_line
+
+REQUEST_SECONDS = 15.0
+T = TypeVar("T")
+
+_CHECK_ADDRESS = "Check that HINDSIGHT_API_URL is the address of Hindsight's API."
+
+
+class Connection:
+    def __init__(self, url: str, key: str, name: str) -> None:
+        self.client: Any = Hindsight(url, api_key=key or None)  # type: ignore[unused-ignore]
+        self._key = key
+        self._name = name
+        # The client would follow a redirect, and so take the team's code to a host that nobody named.
+        redirects = aiohttp.TraceConfig()
+        redirects.on_request_redirect.append(self._refuse_redirect)
+        redirects.freeze()
+        self.client.memory.api_client.rest_client.pool_manager.trace_configs.append(redirects)
+
+    async def read(self, request: Awaitable[Any], shape: type[T], seconds: float | None = None) -> T | None:
+        """The reply to one of the client's `..._without_preload_content` calls, or None for a 404.
+
+        The client's other calls read a reply of any size, and raise five families of exceptions.
+        """
+        seconds = seconds or REQUEST_SECONDS
+        try:
+            async with asyncio.timeout(seconds), await request as response:
+                body = await self._body(response)
+        except TimeoutError as error:
+            raise Unavailable(
+                f"{self._name} did not answer in {seconds:g} seconds. Try again later."
+            ) from error
+        except aiohttp.ClientConnectorError as error:
+            secure = isinstance(error, aiohttp.ClientSSLError)
+            cause = "its certificate or TLS is not right" if secure else _cause(error.os_error)
+            advice = "Start it, or check HINDSIGHT_API_URL."
+            raise Unavailable(f"{self._name} cannot be reached: {cause}. {advice}") from error
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise Unavailable(f"{self._name} broke off its answer. Try again later.") from error
+        if response.status == 404:
+            return None
+        if response.status >= 300:
+            raise self._refusal(response.status, body)
+        try:
+            return msgspec.json.decode(body, type=shape)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise self.rubbish() from error
+
+    async def require(self, request: Awaitable[Any], shape: type[T], seconds: float | None = None) -> T:
+        reply = await self.read(request, shape, seconds)
+        if reply is None:
+            raise self.rubbish()
+        return reply
+
+    def rubbish(self) -> Unavailable:
+        return Unavailable(f"{self._name} does not answer as Hindsight does. {_CHECK_ADDRESS}")
+
+    def quoted(self, text: str) -> str:
+        """The first line of what the server said. The rest is its traceback."""
+        line = text.strip().partition("\n")[0]
+        return one_line(mask(line.replace(self._key, "[key]") if self._key else line))[:240].rstrip(".")
+
+    async def _body(self, response: aiohttp.ClientResponse) -> bytearray:
+        body = bytearray()
+        async for chunk in response.content.iter_chunked(MB):
+            body += chunk
+            if len(body) > REPLY_BYTES:
+                raise ReplyTooLarge(f"{self._name} sent more than {REPLY_BYTES // MB} MB. {_CHECK_ADDRESS}")
+        return body
+
+    def _refusal(self, status: int, body: bytearray) -> Unavailable:
+        if status in (401, 403):
+            problem = "refused the key. Check" if self._key else "wants a key. Set"
+            return Unavailable(f"{self._name} {problem} HINDSIGHT_API_KEY.")
+        detail = ""
+        with contextlib.suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            detail = ": " + self.quoted(msgspec.json.decode(body, type=Refusal).detail)
+        advice = " Try again later." if status == 429 or status >= 500 else ""
+        return Unavailable(f"{self._name} answered {status}{detail}.{advice}")
+
+    async def _refuse_redirect(self, session: object, context: object, redirect: Any) -> None:
+        redirect.response.close()
+        raise Unavailable(f"{self._name} redirects elsewhere. Set HINDSIGHT_API_URL to the final address.")
+
+
+class ReplyTooLarge(Unavailable):
+    pass
+
+
+def _cause(error: OSError) -> str:
+    known = error.errno is not None and error.errno > 0  # A failed look-up has a negative number.
+    return (os.strerror(error.errno or 0) if known else error.strerror or "no connection").lower()

@@ -1,0 +1,69 @@
+"""Records in words, for recall and for prompts. The words name nobody."""
+
+import re
+from collections import Counter
+from itertools import islice
+
+from reviewdesk.core.comment import Comment
+from reviewdesk.core.records import Decision, Experience, Subject
+from reviewdesk.core.secrets import mask
+from reviewdesk.core.skips import never_sent, skip_reason
+from reviewdesk.core.target import Target
+from reviewdesk.core.text import one_line
+
+_REJECTED = {"wrong": "Rejected as wrong there", "once": "Rejected just that once"}
+
+
+def note_text(record: Decision | Experience) -> str:
+    comment = record.comment
+    kind = f"{comment.category} comment" if comment.category else "comment"
+    place = f" in {brief(comment.path, 100)}" if comment.path else ""
+    about = f'{kind}{place}: "{brief(comment.message, 220)}"'
+    if isinstance(record, Experience):
+        details = {"Cause": comment.cause, "Fix": record.fix, "Lesson": record.lesson}
+        verdict = "Fixed"
+    else:
+        details = {"Reason": record.reason}
+        verdict = "Accepted" if record.verdict == "accept" else _REJECTED.get(record.why or "", "Rejected")
+    told = "".join(f" {label}: {brief(text, 160)}" for label, text in details.items() if text)
+    return f"{verdict}, {about}{told}"
+
+
+def bears_on_others(record: Decision | Experience) -> bool:
+    """Whether a prompt may learn from it. What the model never writes, the gate cannot show."""
+    if isinstance(record, Experience) or record.verdict == "accept":
+        return True
+    comment = record.comment
+    return record.why != "once" and comment.category != "security" and comment.severity != "critical"
+
+
+def topic(target: Target) -> str:
+    """What a change is about: its title, its files and the words that it adds most often."""
+    files = (file for file in target.diff.files if not (never_sent(file) or skip_reason(file, target.policy)))
+    sample = list(islice(files, 12))
+    hunks = [hunk for file in sample for hunk in islice(file.hunks, 5)]
+    code = "\n".join(
+        hunk.buffer[hunk.start : min(hunk.stop, hunk.start + 4000)]
+        .decode(errors="replace")
+        .rpartition("\n")[0]
+        for hunk in hunks
+    )
+    changed = "\n".join(line for line in mask(code).split("\n") if line.startswith(("+", "-")))
+    words = Counter(re.findall(r"\b[A-Za-z_]{4,30}\b", _without_addresses(changed))).most_common(30)
+    parts = [target.title, *(file.path for file in sample), *(word for word, _ in words)]
+    return " ".join(brief(part, 200) for part in parts if part)
+
+
+def problem(comment: Comment | Subject) -> str:
+    """A comment as a query for earlier fixes: its file and its problem, not its code."""
+    return f"{brief(comment.path, 100)}: {brief(comment.message, 400)}"
+
+
+def brief(text: str, length: int) -> str:
+    # Masking comes first: a secret that has been cut in two is no longer recognised.
+    line = one_line(_without_addresses(mask(text)[: length * 4]))
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def _without_addresses(text: str) -> str:
+    return re.sub(r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", "someone", text) if "@" in text else text
