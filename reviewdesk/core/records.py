@@ -2,9 +2,9 @@
 
 import uuid
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from reviewdesk.core.comment import Category, Comment, Severity
 
@@ -41,7 +41,7 @@ class Stamped(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="
 
     by: str
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
-    at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    at: Annotated[datetime, Meta(tz=True)] = field(default_factory=lambda: datetime.now(UTC))
 
 
 class Decision(Stamped, frozen=True, kw_only=True, tag="decision"):
@@ -51,6 +51,7 @@ class Decision(Stamped, frozen=True, kw_only=True, tag="decision"):
     why: Why | None = None
     reason: str | None = None
     overruled: bool = False  # The comment was held when it was decided.
+    held_by: str | None = None  # The id of the rule that held it.
     change_author: str | None = None
     link: str | None = None  # The thread that it was learnt from. Such a decision weighs less.
 
@@ -70,6 +71,8 @@ class WrittenRule(Stamped, frozen=True, kw_only=True, tag="rule"):
     category: Category | None = None
     effect: Effect = "hold"
     paths: tuple[str, ...] = ()
+    rule_code: str | None = None  # Narrows it to one check of an analyzer.
+    problem: str | None = None  # Narrows it to comments that read like this one.
 
 
 class RuleRemoval(Stamped, frozen=True, kw_only=True, tag="rule-removal"):
@@ -85,6 +88,10 @@ class Experience(Stamped, frozen=True, kw_only=True, tag="experience"):
     outcome: str
     change_author: str | None = None
     lesson: str | None = None  # A line that the user added.
+    replaced: str = ""  # The code that the edit replaced.
+    context: str = ""  # The faulty code with its neighbours.
+    beside: tuple[str, ...] = ()  # Like comments that stood in the same change.
+    amends: str | None = None  # The experience that this one copies, to add a lesson.
 
 
 class Request(Struct, frozen=True, omit_defaults=True):
@@ -106,3 +113,11 @@ class Run(Stamped, frozen=True, kw_only=True, tag="run"):
 
 
 Record = Decision | Undo | Erasure | WrittenRule | RuleRemoval | Experience | Run
+
+# The other kinds only point at a record or rule. Erasing one of those would bring back what it ended.
+Erasable = Decision | WrittenRule | Experience | Run
+
+
+def may_undo(person: str, record: Record) -> bool:
+    """People undo only their own records, and anybody what was merely learnt from a thread."""
+    return record.by == person or (isinstance(record, Decision) and record.link is not None)

@@ -16,3 +16,18 @@ class Rule(NamedTuple):
     paths: tuple[str, ...] = ()
     by: str | None = None
     at: str | None = None
+    rule_code: str | None = None  # Narrows it to one check of an analyzer.
+    problem: str | None = None  # Narrows it to comments that read like this one.
+    backers: tuple[str, ...] = ()  # Who asked for it, by writing it or by saying "never this kind".
+
+    @property
+    def basis(self) -> str:
+        """What it rests on, whose and when. Unlike `text` this names people, so it is never sent."""
+        signed = f"{self.by} on {(self.at or '')[:10]}"
+        votes = f"{self.rejected:,} rejected, {self.accepted:,} accepted"
+        return {
+            "votes": f"{votes}; last by {signed}",
+            "never": f'"never this kind" from {signed}; {votes}',
+            "written": f"written by {signed}",
+            "repository": "from the repository's .reviewdesk.toml",
+        }[self.origin]

@@ -1,10 +1,11 @@
-"""A team's log. Only `records` and `standing` without a filter may cost more as it grows."""
+"""A team's log. Only what lists all of it may cost more as it grows."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Protocol, TypeVar
 
-from reviewdesk.core.records import Decision, Experience, Record, Stamped
+from reviewdesk.core.gate import Precedents
+from reviewdesk.core.records import Decision, Experience, Record, Stamped, Verdict
 from reviewdesk.core.rule import Rule
 
 R = TypeVar("R", bound=Stamped)
@@ -12,17 +13,24 @@ R = TypeVar("R", bound=Stamped)
 
 class Log(Protocol):
     def append(self, records: Sequence[Record]) -> None:
-        """Return once they are on disk. It never reads the log."""
+        """Return once they are on disk. Short of an erasure, it never reads the log."""
 
     def merge(self, records: Sequence[Record]) -> list[Record]:
         """Append those that are not there yet, and return them."""
 
-    def ids(self) -> set[str]: ...
+    def ids(self) -> set[str]:
+        """Of every record that is there, or was until it was erased."""
 
     def since(self, position: int) -> tuple[list[Record], int]:
         """Records in the order that they came to this machine, and the position to go on from."""
 
     def find(self, ids: Collection[str]) -> list[Record]: ...
+
+    def about(self, comment: str) -> list[Decision | Experience]:
+        """Every record that holds a comment's text, superseded and undone ones too."""
+
+    def shared(self) -> list[Record]:
+        """Every record that teammates may have, in order."""
 
     def records(self, kind: type[R], since: datetime | None = None) -> list[R]:
         """Records of one kind that are not undone or erased, oldest first."""
@@ -33,11 +41,24 @@ class Log(Protocol):
         paths: Collection[str] | None = None,
         comments: Collection[str] | None = None,
         change_author: str | None = None,
+        verdict: Verdict | None = None,
         latest: int | None = None,
     ) -> list[Decision]:
         """Each person's latest decision on each comment, unless undone, oldest first."""
 
+    def experiences(
+        self, *, paths: Collection[str] | None = None, change_author: str | None = None
+    ) -> list[Experience]:
+        """Those that are not undone or erased, oldest first."""
+
+    def precedents(self) -> Precedents:
+        """A look-up of standing decisions that is quick enough to use for every comment."""
+
     def similar(self, text: str, limit: int) -> list[Decision | Experience]:
         """Standing decisions and experiences that share the most words with the text, best first."""
 
-    def rules(self) -> list[Rule]: ...
+    def mistakes(self, text: str, limit: int) -> list[Decision | Experience]:
+        """Like `similar`, without the rejections."""
+
+    def rules(self) -> list[Rule]:
+        """Most important first."""

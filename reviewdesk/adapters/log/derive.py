@@ -1,0 +1,163 @@
+"""Works new records into the index, so that the result is the same in whatever order they come."""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+
+from reviewdesk.adapters.log.journal import Entry
+from reviewdesk.adapters.log.search import WordIndex
+from reviewdesk.core.comment import CATEGORIES
+from reviewdesk.core.gate import place_of
+from reviewdesk.core.records import Decision, Erasable, Erasure, Experience, Record, Undo, may_undo
+from reviewdesk.core.rules import Tally, rule_on
+from reviewdesk.core.votes import WINDOW, Vote, votes_of
+
+SCHEMA = """
+CREATE TABLE records (
+    offset INTEGER PRIMARY KEY, id UNIQUE, kind, at, by, subject, place, path, author, verdict,
+    undone DEFAULT 0, stands DEFAULT 0, body
+);
+CREATE INDEX by_subject ON records (subject);
+CREATE INDEX by_kind ON records (kind, at, id) WHERE stands;
+CREATE INDEX by_place ON records (place, at, id) WHERE stands;
+CREATE INDEX by_path ON records (path, kind, at) WHERE stands;
+CREATE INDEX by_author ON records (author, kind, at) WHERE stands AND author IS NOT NULL;
+CREATE TABLE votes (topic, at, record, say, weight, PRIMARY KEY (topic, at, record)) WITHOUT ROWID;
+CREATE INDEX lasting_votes ON votes (topic, at, record) WHERE say IN ('write', 'remove');
+CREATE TABLE tallies (topic PRIMARY KEY, accepted, rejected) WITHOUT ROWID;
+CREATE TABLE rules (topic PRIMARY KEY, body) WITHOUT ROWID;
+"""
+_TALLY = """
+INSERT INTO tallies VALUES (?1, ?2, ?3)
+ON CONFLICT DO UPDATE SET accepted = accepted + ?2, rejected = rejected + ?3
+"""
+_LATEST_VOTES = f"""
+SELECT topic, say, weight, record FROM votes WHERE topic = ? ORDER BY at DESC, record DESC LIMIT {WINDOW}
+"""
+_LASTING_VOTES = """
+SELECT topic, say, weight, record FROM votes INDEXED BY lasting_votes
+WHERE topic = ? AND say IN ('write', 'remove') ORDER BY at, record
+"""
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+decode = msgspec.json.Decoder(Record).decode
+
+
+def micros(at: datetime) -> int:
+    return (at - _EPOCH) // timedelta(microseconds=1)
+
+
+class Update:
+    """One batch of records, inside one transaction."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._run = database.execute
+        self._words = WordIndex(database)
+        self._topics: set[str] = set()
+        self.erased: set[str] = set()  # Records whose text is still in the journal.
+        self.touched: set[str] = set()  # Comments and places whose standing decisions changed.
+
+    def apply(self, entries: Iterable[Entry]) -> None:
+        for offset, line, record in entries:
+            if record:
+                self._add(offset, line, record)
+        if self.erased:
+            self._words.purge()
+        if self._topics:
+            self._derive_rules()
+
+    def _add(self, offset: int, line: bytes, record: Record) -> None:
+        about = record if isinstance(record, Decision | Experience) else None
+        pointer = record.record if isinstance(record, Undo | Erasure) else None
+        row = (
+            *(offset, record.id, type(record).__name__, micros(record.at), record.by),
+            about.comment.id if about else pointer,
+            place_of(record.comment.path, record.comment) if isinstance(record, Decision) else None,
+            about and about.comment.path,
+            about and about.change_author,
+            record.verdict if isinstance(record, Decision) else None,
+            line,
+        )
+        if not self._run("INSERT OR IGNORE INTO records VALUES (?,?,?,?,?,?,?,?,?,?,0,0,?)", row).rowcount:
+            return
+        self._words.add(offset, record)
+        self._settle(record)
+        if pointer and isinstance(target := self._find(pointer), Erasable):
+            self._settle(target)
+
+    def _settle(self, record: Record) -> None:
+        """Apply the undos and erasures that point at a record, whether they came before it or after."""
+        pointers = self._run("SELECT kind, by FROM records WHERE subject = ?", (record.id,)).fetchall()
+        if not isinstance(record, Erasable):
+            pointers = []
+        erased = any(kind == "Erasure" for kind, _ in pointers)
+        undone = erased or any(kind == "Undo" and may_undo(person, record) for kind, person in pointers)
+        if undone:
+            self._run("UPDATE records SET undone = 1 WHERE id = ?", (record.id,))
+        if isinstance(record, Decision):
+            self._elect(record)
+        else:
+            self._stand(record, not undone)
+        if erased:
+            (offset,) = self._run(
+                "DELETE FROM records WHERE id = ? RETURNING offset", (record.id,)
+            ).fetchone()
+            self._words.remove(offset, record)
+            self.erased.add(record.id)
+
+    def _elect(self, decision: Decision) -> None:
+        """Of one person's decisions on a comment, the latest that is not undone stands."""
+        rivals = self._run(
+            "SELECT id, undone, stands FROM records INDEXED BY by_subject "
+            "WHERE subject = ? AND by = ? AND kind = 'Decision' ORDER BY at DESC, id DESC",
+            (decision.comment.id, decision.by),
+        ).fetchall()
+        winner = next((name for name, undone, _ in rivals if not undone), None)
+        for name, _, stands in rivals:
+            if stands != (name == winner):
+                self._stand(decision if name == decision.id else self._get(name), name == winner)
+
+    def _stand(self, record: Record, stands: bool) -> None:
+        if not self._run(
+            "UPDATE records SET stands = ?1 WHERE id = ?2 AND stands != ?1", (stands, record.id)
+        ).rowcount:
+            return
+        if isinstance(record, Decision):
+            self.touched |= {record.comment.id, place_of(record.comment.path, record.comment)}
+        step = 1 if stands else -1
+        for topic, say, weight, _ in votes_of(record):
+            key = (topic, micros(record.at), record.id)
+            if stands:
+                self._run("INSERT INTO votes VALUES (?, ?, ?, ?, ?)", (*key, say, weight))
+            else:
+                self._run("DELETE FROM votes WHERE topic = ? AND at = ? AND record = ?", key)
+            self._run(_TALLY, (topic, step * (say == "accept"), step * (say in ("reject", "never"))))
+            self._topics.add(topic)
+
+    def _derive_rules(self) -> None:
+        # A vote on one category changes every other's share, and with it the evidence that they need.
+        tallies = {topic: self._tally(topic) for topic in {*self._topics, *CATEGORIES}}
+        cast = sum(sum(tallies[category]) for category in CATEGORIES)
+        for topic, tally in tallies.items():
+            votes = [Vote(*row) for row in self._run(_LATEST_VOTES, (topic,))][::-1]
+            faded = [vote for row in self._run(_LASTING_VOTES, (topic,)) if (vote := Vote(*row)) not in votes]
+            if rule := rule_on(topic, faded + votes, tally, sum(tally) / (cast or 1), self._get):
+                self._run("REPLACE INTO rules VALUES (?, ?)", (topic, msgspec.json.encode(rule)))
+            else:
+                self._run("DELETE FROM rules WHERE topic = ?", (topic,))
+
+    def _tally(self, topic: str) -> Tally:
+        return Tally(
+            *self._run("SELECT accepted, rejected FROM tallies WHERE topic = ?", (topic,)).fetchone() or ()
+        )
+
+    def _find(self, name: str) -> Record | None:
+        row = self._run("SELECT body FROM records WHERE id = ?", (name,)).fetchone()
+        return decode(row[0]) if row else None
+
+    def _get(self, name: str) -> Record:
+        if record := self._find(name):
+            return record
+        raise sqlite3.DatabaseError(f"the index has lost record {name}")

@@ -1,0 +1,54 @@
+"""Whether two texts speak of the same thing, by the words that they share."""
+
+import re
+from functools import lru_cache
+
+SAME_CODE = 0.28  # On one line of code, two comments that share this much are about one problem.
+ANYWHERE = 0.45  # With no code in common to vouch for them, they must share more.
+
+_LONGEST = 2000  # A comment has made its point by then.
+_WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[\u3040-\u9fff]|[^\W\dA-Za-z_\u3040-\u9fff]+"
+_ENDINGS = ("ations", "ation", "ingly", "ings", "ing", "ied", "ies", "ed", "es", "ly", "s", "e", "y")
+_FILLER = frozenset(
+    """
+    a about after all also an and any are as at be because been before being both but by can cannot could did do
+    does doesn don each either for from has have here how however if in instead into is isn it its just may might
+    more most must no nor not now of on once one only or other our out over rather same shall should since so
+    some still such than that the their them then there these they this those through to too under until up upon
+    very via was we were what when where whether which while who why will with within without won would you your
+    cause caused causes causing consider lead leading leads please potential potentially use used uses using
+    """.split()  # noqa: SIM905
+)
+
+
+@lru_cache(maxsize=4096)
+def words(text: str) -> frozenset[str]:
+    """The stems that carry a text's meaning. `fetchUser` and `fetch_user` both give two."""
+    return frozenset(map(_stem, re.findall(_WORD, text[:_LONGEST]))) - {""}
+
+
+def overlap(shared: int, one: int, other: int) -> float:
+    """The cosine of two word sets, from their sizes."""
+    return float(shared and shared / (one * other) ** 0.5)
+
+
+def similarity(one: str, other: str) -> float:
+    """From 0, for no word in common, to 1."""
+    ours, theirs = words(one), words(other)
+    return 1.0 if one == other else overlap(len(ours & theirs), len(ours), len(theirs))
+
+
+def same_problem(one: str, other: str) -> bool:
+    """Whether two comments on the same code reword each other."""
+    return similarity(one, other) >= SAME_CODE
+
+
+@lru_cache(maxsize=32768)
+def _stem(written: str) -> str:
+    word = written.lower()
+    if word in _FILLER or (len(word) == 1 and word.isascii()):
+        return ""
+    for ending in _ENDINGS:
+        if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
+            return word.removesuffix(ending)
+    return word

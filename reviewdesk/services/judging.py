@@ -1,0 +1,24 @@
+"""The gate and the rules for one review."""
+
+from collections.abc import Iterable
+
+from reviewdesk.core.gate import Gate
+from reviewdesk.core.rule import Rule
+from reviewdesk.core.rulebook import Rulebook
+from reviewdesk.core.rules import by_importance, repository_rules
+from reviewdesk.core.target import Target
+from reviewdesk.services.ports.log import Log
+
+
+def gate_for(log: Log, target: Target, person: str, paths: Iterable[str], *, learning: bool = True) -> Gate:
+    """A gate for comments on these paths, by the log as it is now."""
+    files = (file for path in paths for file in target.diff.at(path))
+    old_paths = {file.path: file.old_path for file in files if file.status == "renamed"}
+    rulebook = Rulebook(rules_for(log, target)) if learning else None
+    return Gate(person, target.review, log.precedents(), rulebook, old_paths)
+
+
+def rules_for(log: Log, target: Target) -> list[Rule]:
+    """The log's rules and the repository's, most important first."""
+    asked = repository_rules(target.policy.rules)
+    return by_importance([*log.rules(), *asked]) if asked else log.rules()
