@@ -69,7 +69,8 @@ class Reader:
         self._bytes += len(piece)
         if self._bytes > limits.DIFF_BYTES:
             raise too_large()
-        _refuse_long_lines(piece)
+        if has_long_line(piece):
+            raise too_large(f"{limits.LINE_BYTES // limits.MB} MB for one line")
         after_file = False
         while self._find_opening():
             start, line = self._at, self._line()
@@ -230,12 +231,9 @@ def _count(data: bytes, start: int, old: int, new: int) -> tuple[int, int, int] 
     return (at + 1, added, removed) if lines - notes == old + added and notes <= 2 else None
 
 
-def _refuse_long_lines(data: bytes) -> None:
+def has_long_line(data: bytes) -> bool:
     at = 0
     while len(data) - at > limits.LINE_BYTES:
-        at = data.rfind(b"\n", at, at + limits.LINE_BYTES + 1) + 1
-        if not at:
-            raise BadInput(
-                f"A line of the diff is too long: the limit is {limits.LINE_BYTES // limits.MB} MB. "
-                "Leave that file out, or mark it 'binary' in .gitattributes."
-            )
+        if not (at := data.rfind(b"\n", at, at + limits.LINE_BYTES + 1) + 1):
+            return True
+    return False

@@ -2,6 +2,8 @@
 
 import re
 
+PATCH_ENDINGS = (".patch", ".diff", ".mbox")
+
 _BITE = 1 << 20
 _COLOUR = rb"\x1b\[[0-9;]*+[mK]"
 # A file's first line, after whatever quoting, indentation or colour was put before it.
@@ -33,6 +35,16 @@ def as_written(data: bytes) -> bytes:
         bare = re.escape(margin.rstrip())
         data = _without(rb"(?m)^(?:%b|%b[ \t]*+$)" % (re.escape(margin), bare), data)
     return data
+
+
+def starts_like_a_patch(data: bytes) -> bool:
+    """A document that only quotes a diff further down is not one. A mail or a commit with a diff is."""
+    start = re.sub(_COLOUR, b"", as_utf8(data[:4000])).lstrip()
+    if start.startswith((b"diff --git ", b"diff --cc ", b"diff --combined ")):
+        return True
+    openings = (b"diff ", b"--- ", b"Index: ", b"Only in ", b"Binary files ", b"commit ", b"# HG ", b"```")
+    is_mail = re.match(rb"From [^\n]*\n[\w-]+: |(?:[\w-]+: .*\n(?:[ \t].*\n)*+)*?Subject: ", start)
+    return bool((start.startswith(openings) or is_mail) and _first_header(as_written(data[:_BITE])))
 
 
 def as_utf8(data: bytes) -> bytes:

@@ -10,3 +10,31 @@ def slug(team: str) -> str:
     """A name for the team's folder and bank. The hash keeps apart teams whose slugs would agree."""
     words = re.sub(r"[^a-z0-9]+", "-", team.lower())[-60:].strip("-") or "team"
     return f"{words}-{zlib.crc32(team.encode(errors='replace')):08x}"
+
+
+def team_at(url: str) -> str | None:
+    """`host/owner/name` from any form of a remote's address; None if it is a folder."""
+    scheme, found, rest = url.strip().lower().partition("://")
+    if found:
+        host, _, path = rest.partition("/")
+        host = host.rpartition("@")[2]
+        if ":" in host and not host.endswith("]"):
+            host = host.rpartition(":")[0]
+    else:
+        place, colon, path = scheme.rpartition("@")[2].partition(":")
+        host = place if colon and "/" not in place else ""
+    if not host or scheme == "file":
+        return None
+    if host in ("www.github.com", "ssh.github.com"):
+        host = "github.com"
+    path = path.partition("?")[0].partition("#")[0].strip("/").removesuffix(".git")
+    return f"{host}/{path}".rstrip("/")
+
+
+def team_named(name: str) -> str:
+    """A name that a person typed. An address, with or without its scheme, means that repository's team."""
+    name = name.strip()
+    host, _, path = name.partition("/")
+    if "://" in name or ("@" in host and ":" in host):
+        return team_at(name) or name
+    return (team_at(f"https://{name}") or name) if "." in host.strip(".") and "/" in path else name

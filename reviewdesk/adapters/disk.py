@@ -1,0 +1,55 @@
+"""Reading files at paths that strangers chose."""
+
+import os
+import stat
+
+from reviewdesk.core.limits import MB
+
+FILE_BYTES = 20 * MB  # Past this, a file is not read whole.
+
+
+def is_plain_path(path: str) -> bool:
+    """Whether it stays below the folder that it starts from, and out of git's own."""
+    # A file system that ignores case also ignores some invisible characters, and dots at the end.
+    names = (name.encode("ascii", "ignore").lower().rstrip(b". ") for name in path.split("/"))
+    return (
+        "\0" not in path
+        and {"", ".", ".."}.isdisjoint(path.split("/"))
+        and {b".git", b"git~1"}.isdisjoint(names)
+    )
+
+
+def inside(root: str, path: str) -> str | None:
+    """The absolute path, if no link or trick on the way leads anywhere else."""
+    if not is_plain_path(path):
+        return None
+    place = root
+    for name in path.split("/"):
+        place = os.path.join(place, name)
+        if os.path.islink(place):
+            return None
+    return place
+
+
+def read_inside(root: str, path: str) -> bytes | None:
+    """None for what is missing, unreadable, huge or not an ordinary file."""
+    if (place := inside(root, path)) is None:
+        return None
+    try:
+        status = os.lstat(place)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > FILE_BYTES:
+            return None
+        with open(os.open(place, os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
+            return file.read()
+    except OSError:
+        return None
+
+
+def is_binary(data: bytes) -> bool:
+    """Git's own test."""
+    return b"\0" in data[:8000]
+
+
+def text_of(data: bytes | None) -> str | None:
+    """Decoded as a diff's lines are, so that the two can be compared."""
+    return None if data is None or is_binary(data) else data.decode(errors="replace")

@@ -1,0 +1,1 @@
+"""Git, through its plumbing commands: they ignore settings for display, and never write to the index."""

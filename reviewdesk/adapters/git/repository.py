@@ -1,0 +1,111 @@
+"""Where the user is: the repository around a folder, its team and its person."""
+
+import os
+from functools import cached_property
+
+from reviewdesk.adapters.git.process import Git, GitMissing
+from reviewdesk.core.team import PERSONAL, team_at
+
+_EMPTY_TREES = {
+    "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+}
+_FETCH_PROGRAMS = (".sshcommand", ".gitproxy", ".askpass", ".helper", ".uploadpack", ".alternaterefscommand")
+
+
+class Repository:
+    def __init__(self, folder: str) -> None:
+        self.settings: dict[str, str] = {}
+        self.common: str | None = None  # Git's own folder, which linked working trees share.
+        self.root: str | None = None  # None in a bare repository too.
+        self.absence: str | None = None  # Why there is no repository.
+        self._folder = folder
+        self._own_keys: list[str] = []
+        try:
+            self._ask_git()
+        except GitMissing as error:
+            self.absence = str(error)
+
+    def _ask_git(self) -> None:
+        git = Git(self._folder)
+        places = git.start(
+            "rev-parse",
+            "--show-object-format",
+            "--path-format=absolute",
+            "--git-common-dir",
+            "--show-toplevel",
+        )
+        fields = git.start("config", "--list", "--show-scope", "-z").text().split("\0")
+        for scope, entry in zip(fields[::2], fields[1::2], strict=False):
+            key, _, value = entry.partition("\n")
+            if not (
+                key.startswith("remote.") and key in self.settings
+            ):  # Git fetches from the first address.
+                self.settings[key] = value
+            if scope in ("local", "worktree"):
+                self._own_keys.append(key)
+        hashing, self.common, self.root = [*places.text().split("\n", 2), None, None][:3]
+        self.empty_tree = _EMPTY_TREES.get(hashing or "", "")
+        if not self.common:
+            cause = places.failure() or ""
+            self.absence = (
+                "This folder is not in a git repository. Name a patch, a file or a pull request link."
+                if cause.startswith("not a git repository")
+                else f"Git cannot open this repository: {cause}. Run 'git status' to see what to do."
+            )
+
+    @cached_property
+    def git(self) -> Git:
+        """Git, without the programs that the repository's own configuration would have it run."""
+        filters = {key.rpartition(".")[0] for key in self._own_keys if key.startswith("filter.")}
+        off = {
+            f"{name}.{step}": "" for name in filters for step in ("clean", "smudge", "process", "required")
+        }
+        # A partial clone fetches missing files as they are read.
+        may_fetch = not any(key.endswith(_FETCH_PROGRAMS) for key in self._own_keys)
+        return Git(self.root or self._folder, off, may_fetch=may_fetch)
+
+    @cached_property
+    def remotes(self) -> dict[str, str]:
+        """Each remote's team by the remote's name: upstream first, then origin."""
+        names = [key[7:-4] for key in self.settings if key.startswith("remote.") and key.endswith(".url")]
+        names.sort(key=lambda name: (name != "upstream", name != "origin", name))
+        return {name: self._team_of(url) for name in names if (url := self.settings[f"remote.{name}.url"])}
+
+    @property
+    def team(self) -> str:
+        return next(iter(self.remotes.values()), self.common or PERSONAL)
+
+    @property
+    def person(self) -> str:
+        emails = (
+            self.settings.get("user.email"),
+            os.environ.get("GIT_AUTHOR_EMAIL"),
+            os.environ.get("EMAIL"),
+        )
+        return next((email.strip() for email in emails if email and email.strip()), None) or _login_name()
+
+    def _team_of(self, url: str) -> str:
+        team = team_at(url)
+        # A shorthand such as "gh:" is spelt out. A real host stays: a mirror of it is not another team.
+        if team is None or "." not in team.partition("/")[0]:
+            for key, short in self.settings.items():
+                if key.startswith("url.") and key.endswith(".insteadof") and url.startswith(short):
+                    team = team_at(key[4:-10] + url[len(short) :]) or team
+        if team:
+            return team
+        # A clone of a folder agrees with the repository in that folder.
+        folder = os.path.join(
+            os.path.dirname(self.common or ""), os.path.expanduser(url.removeprefix("file://"))
+        )
+        inner = os.path.join(folder, ".git")
+        return os.path.realpath(inner if os.path.isdir(inner) else folder)
+
+
+def _login_name() -> str:
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # Containers often run as a user who has no name.
+        return f"user-{os.getuid()}"

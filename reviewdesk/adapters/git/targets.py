@@ -1,0 +1,88 @@
+"""Targets that git compares."""
+
+import time
+from collections.abc import Iterator
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from reviewdesk.adapters.git.changes import Changes
+from reviewdesk.adapters.git.objects import GitTree
+from reviewdesk.adapters.git.repository import Repository
+from reviewdesk.adapters.git.revisions import Comparison, Revisions
+from reviewdesk.core.diff import Diff, FileDiff
+
+if TYPE_CHECKING:
+    from reviewdesk.core.target import Target
+
+_PAUSE = 0.1  # Seconds between one target and the next, since each makes the desk lay out its rows.
+
+
+def default_target(repository: Repository, revisions: Revisions, team: str) -> Iterator["Target"]:
+    empty: list[Target] = []
+    for comparison in revisions.defaults():
+        targets = compared(repository, revisions, comparison, team)
+        first = next(targets)
+        if first.diff.files:
+            return chain([first], targets)
+        empty = [first]
+    return iter(empty)
+
+
+def compared(
+    repository: Repository, revisions: Revisions, comparison: Comparison, team: str
+) -> Iterator["Target"]:
+    changes = Changes(repository, comparison)
+    # Git is at work now, so these imports cost no waiting.
+    from reviewdesk.adapters.repository_config import PolicyReader
+    from reviewdesk.core.target import Target
+
+    tree = GitTree(revisions.objects, comparison.old, comparison.new, repository.root)
+    reader = PolicyReader(tree)
+    title, description, author = revisions.story(comparison)
+    target = Target(
+        comparison.label,
+        team,
+        revisions.identity(comparison),
+        Diff(),
+        complete=False,
+        title=title,
+        description=description,
+        author=author,
+        tree=tree,
+        root=repository.root,
+        checked_out=comparison.new is None,
+    )
+    files: list[FileDiff] = []
+    due = 0.0
+    for batch in changes.batches():
+        reader.learn(batch)
+        files += _unhidden(batch, changes, tree, reader.policy.binary)
+        if time.monotonic() >= due:
+            yield target._replace(diff=Diff(tuple(files)), policy=reader.policy)
+            due = time.monotonic() + _PAUSE
+    yield target._replace(
+        diff=Diff(files),
+        complete=True,
+        policy=reader.policy,
+        checked_out=revisions.holds(comparison),
+        problems=tuple(changes.problems),
+    )
+
+
+def _unhidden(
+    batch: list[FileDiff], changes: Changes, tree: GitTree, binary: tuple[str, ...]
+) -> list[FileDiff]:
+    """Git takes attributes from the working tree, where the change itself may have called its code binary."""
+    from reviewdesk.core.skips import matches
+
+    def is_hidden(file: FileDiff) -> bool:
+        if not file.binary or (file.status != "deleted" and tree.read(file.path, "new") is None):
+            return False
+        if file.status != "added" and tree.read(file.old_path, "old") is None:
+            return False
+        return not (matches(binary, file.path) and matches(binary, file.old_path))
+
+    if not (hidden := list(filter(is_hidden, batch))):
+        return batch
+    texts = {(file.path, file.status): file for file in changes.as_text(hidden)}
+    return [texts.get((file.path, file.status), file) for file in batch]

@@ -1,0 +1,159 @@
+"""Targets that are a file or standard input: a patch, or a whole file as if it were new."""
+
+import os
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+from reviewdesk.adapters.disk import is_binary, is_plain_path
+from reviewdesk.adapters.git.objects import GitTree, Objects
+from reviewdesk.adapters.git.repository import Repository
+from reviewdesk.adapters.new_files import added
+from reviewdesk.adapters.repository_config import PolicyReader, read_policy
+from reviewdesk.core import limits
+from reviewdesk.core.diff import Diff, Side
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.headers import path_text
+from reviewdesk.core.patch import Reader, files_in, too_large, within_limit
+from reviewdesk.core.saved import PATCH_ENDINGS, as_utf8, as_written, starts_like_a_patch
+from reviewdesk.core.story import Story
+from reviewdesk.core.target import NoTree, Policy, Target, Tree
+from reviewdesk.core.whole import other_side
+
+
+class PatchTree(NamedTuple):
+    """Whole files for a patch: those that it adds, and tracked ones that its hunks fit."""
+
+    diff: Diff
+    local: Tree  # HEAD as the old side, the working tree as the new.
+
+    def read(self, path: str, side: Side) -> str | None:
+        files = self.diff.at(path)
+        if len(files) != 1 or files[0].binary or files[0].is_link:
+            return None
+        file = files[0]
+        if file.status in ("added", "deleted"):
+            absent: Side = "old" if file.status == "added" else "new"
+            return None if side == absent else other_side(file, "", absent)
+        # A stranger's patch must not draw out a file whose lines they do not already know.
+        if not any(hunk.old_count for hunk in file.hunks):
+            return None
+        head = self.local.read(file.old_path, "old")
+        if head is None:
+            return None
+        if (patched := other_side(file, head, "old")) is not None:
+            return patched if side == "new" else head
+        for text in (self.local.read(path, "new"), head):
+            if text is not None and (unpatched := other_side(file, text, "new")) is not None:
+                return text if side == "new" else unpatched
+        return None
+
+
+def from_stdin(repository: Repository, team: str) -> Iterator[Target]:
+    if os.isatty(0):
+        raise BadInput("'-' reads a patch from a pipe. Try 'git diff | reviewdesk -'.")
+    return _patch("standard input", _read(0, "standard input"), repository, team)
+
+
+def from_file(spec: str, cwd: str, repository: Repository, team: str) -> Iterator[Target]:
+    place = os.path.join(os.path.abspath(cwd), spec)
+    data = _read(place, spec)
+    # A pipe, as from `<(git diff)`, has no name to go by.
+    if spec.lower().endswith(PATCH_ENDINGS) or not os.path.isfile(place) or starts_like_a_patch(data):
+        return _patch(spec, data, repository, team)
+    return iter([_whole_file(spec, place, data, cwd, repository, team)])
+
+
+def _read(source: str | int, name: str) -> bytes:
+    try:
+        with open(source, "rb", closefd=isinstance(source, str)) as file:
+            return _bounded(file)
+    except OSError as error:
+        raise BadInput(
+            f"Cannot read {name}: {error.strerror}. Check the path and its permissions."
+        ) from error
+
+
+def _bounded(file: BinaryIO) -> bytes:
+    if os.fstat(file.fileno()).st_size > limits.DIFF_BYTES:
+        raise too_large()
+    return within_limit(file.read(limits.DIFF_BYTES + 1))
+
+
+def _patch(label: str, data: bytes, repository: Repository, team: str) -> Iterator[Target]:
+    data = as_written(data)
+    try:
+        diff = Diff(list(files_in(data)))
+    except BadInput as error:
+        raise BadInput(f"Cannot review {label}. {error}") from error
+    if not diff.files:
+        raise BadInput(f"There is no diff in {label}: it is empty. Check the command that made it.")
+    local = _local_tree(repository)
+    # HEAD may hold the patch already, so whatever the patch touches has no say.
+    reader = PolicyReader(
+        local, distrusted={path for file in diff.files for path in (file.path, file.old_path)}
+    )
+    reader.learn(diff.files)
+    title, description, author = _story(data)
+    yield Target(
+        label,
+        team,
+        f"patch:{_digest(diff)}",
+        diff,
+        title=title,
+        description=description,
+        author=author,
+        tree=PatchTree(diff, local),
+        policy=reader.policy,
+        root=repository.root,
+    )
+
+
+def _whole_file(spec: str, place: str, data: bytes, cwd: str, repository: Repository, team: str) -> Target:
+    folder, name = os.path.split(place)
+    folder = os.path.realpath(folder)
+    place = os.path.join(folder, name)
+    roots = (repository.root, os.path.realpath(cwd))
+    root = next((root for root in roots if root and is_plain_path(os.path.relpath(place, root))), folder)
+    path = os.path.relpath(place, root)
+    if os.path.islink(place):
+        raise BadInput(f"{spec} is a symbolic link to {os.readlink(place)}. To review that file, name it.")
+    file = added(path, as_utf8(data) if is_binary(data) else data, Reader())
+    diff = Diff([file])
+    identity = file.path if root == repository.root else path_text(os.fsencode(place))
+    # The user asked for this very file, so the repository's rules apply but its ignored paths do not.
+    rules = read_policy(_local_tree(repository)).rules if root == repository.root else ()
+    return Target(
+        spec,
+        team,
+        f"file:{identity}",
+        diff,
+        author=repository.person,
+        tree=PatchTree(diff, NoTree()),
+        policy=Policy(rules=rules),
+        root=root,
+        checked_out=True,
+    )
+
+
+def _local_tree(repository: Repository) -> Tree:
+    return GitTree(Objects(repository.git), "HEAD", None, repository.root) if repository.common else NoTree()
+
+
+def _digest(diff: Diff) -> str:
+    """Of the change alone, so that text around it does not make another review."""
+    from hashlib import sha256
+
+    digest = sha256()
+    for file in diff.files:
+        digest.update(repr((file.old_path, file.path, file.status, file.new_mode)).encode())
+        for hunk in file.hunks:
+            digest.update(hunk.buffer[hunk.start : hunk.stop].rstrip(b"\n"))
+    return digest.hexdigest()[:20]
+
+
+def _story(patch: bytes) -> Story:
+    if patch.startswith((b"diff ", b"--- ")):
+        return Story()
+    from reviewdesk.core.mail import story_above
+
+    return story_above(patch)

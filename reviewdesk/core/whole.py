@@ -1,0 +1,33 @@
+"""A whole file as a diff, and a file rebuilt from one."""
+
+from reviewdesk.core.diff import FileDiff, Side
+
+
+def as_addition(content: bytes) -> bytes:
+    """A patch that adds the content, for the diff reader to hold to its limits. The name is a stand-in."""
+    lines = content.count(b"\n") + (not content.endswith(b"\n"))
+    head = b"--- /dev/null\n+++ new\n@@ -0,0 +1,%d @@\n+" % lines
+    ending = b"\n" if content.endswith(b"\n") else b"\n\\ No newline at end of file\n"
+    return b"".join((head, content.removesuffix(b"\n").replace(b"\n", b"\n+"), ending))
+
+
+def other_side(file: FileDiff, text: str, side: Side) -> str | None:
+    """Given the text of one side, the other's. None if the hunks do not fit the text."""
+    known = ended_lines(text)
+    pieces, done = [], 0
+    for hunk in file.hunks:
+        lines = hunk.lines()
+        here = [line.text + line.end for line in lines if line.number(side) is not None]
+        start = (hunk.new_start if side == "new" else hunk.old_start) - bool(here)
+        if not done <= start <= len(known) or known[start : start + len(here)] != here:
+            return None
+        pieces += known[done:start]
+        pieces += [line.text + line.end for line in lines if line.sign != ("+" if side == "new" else "-")]
+        done = start + len(here)
+    return "".join(pieces + known[done:])
+
+
+def ended_lines(text: str) -> list[str]:
+    """Lines with their ends. Only a line feed ends one, as in git."""
+    *ended, last = text.split("\n")
+    return [f"{line}\n" for line in ended] + ([last] if last else [])
