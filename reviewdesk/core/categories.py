@@ -13,7 +13,7 @@ _CATEGORY_WORDS: dict[Category, str] = {
     "validation": "validation sanitization sanitisation input",
     "performance": "performance perf efficiency optimization optimisation speed scalability",
     "tests": "test testing coverage testability",
-    "docs": "doc documentation docstring comment typo spelling javadoc jsdoc",
+    "docs": "doc documentation docstring comments typo spelling javadoc jsdoc",
     "naming": "naming name",
     "typing": "typing type typehint annotation typecheck",
     "bug": "bug defect correctness logic reliability crash regression leak functional functionality "
@@ -37,6 +37,14 @@ def category_of(label: object) -> Category | None:
     return next((name for name, known in _CATEGORY_WORDS.items() if words.intersection(known.split())), None)
 
 
+def category_of_rule(code: str) -> Category | None:
+    """From a code such as "lint/security/noEval". Its last part is no label: "undefined-name" is not naming."""
+    family, last = code[:200].replace(".", "/").rpartition("/")[::2]
+    if _words(last) & {"injection", "xss", "csrf", "ssrf", "insecure", "cwe"}:
+        return "security"
+    return category_of(last) if last in _CATEGORY_WORDS else category_of(family.removeprefix("lint"))
+
+
 def severity_of(label: object) -> Severity | None:
     """None for a label that is no known severity."""
     words = _words(label)
@@ -47,6 +55,6 @@ def _words(label: object) -> set[str]:
     """A label's words and pairs of words, also in the singular, however they are cased and joined."""
     if not isinstance(label, str):
         return set()
-    words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label[:200]).lower())
+    words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label[:500]).lower())
     words += map(str.__add__, words[:], words[1:])
     return {*words, *(word.removesuffix("s") for word in words)}

@@ -6,3 +6,5 @@ DIFF_BYTES = 200 * MB
 LINE_BYTES = 10 * MB
 FINDINGS_BYTES = 50 * MB
 REPLY_BYTES = 10 * MB
+ANALYZED_BYTES = 2 * MB  # A larger file is reviewed, but not parsed by ruff or ast-grep.
+FINDINGS_COUNT = 200_000

@@ -1,0 +1,113 @@
+"""Our own rules for languages other than Python. They are data, in `rules/`, and ast-grep matches them."""
+
+import json
+import os
+import re
+import sys
+import tomllib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from reviewdesk.adapters.analyzers import language_in, program
+from reviewdesk.adapters.analyzers.new_code import Excerpt, NewCode, is_test, once_per_rule, readable
+from reviewdesk.core.comment import Category, Finding, Severity
+from reviewdesk.core.diff import FileDiff
+from reviewdesk.core.events import Problem
+from reviewdesk.core.replacement import Replacement, with_fix
+from reviewdesk.core.target import Target
+
+_HERE = os.path.dirname(__file__)
+# A language's file of rules, and ast-grep's name for its grammar.
+GRAMMARS = {
+    "JavaScript": ("javascript", "javascript"),
+    "TypeScript": ("javascript", "typescript"),
+    "Go": ("go", "go"),
+    "Java": ("java", "java"),
+    "Rust": ("rust", "rust"),
+    "C": ("c", "c"),
+    "Shell": ("shell", "bash"),
+}
+# What the matcher's interpreter may need in order to start and to find its packages.
+_PASSED_ON = ("HOME", "PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH")
+
+
+class GrepRule(NamedTuple):
+    code: str
+    category: Category
+    severity: Severity
+    message: str
+    cue: str  # A regular expression that a hunk must match before its file is parsed for this rule.
+    match: dict[str, Any]  # In ast-grep's own terms: `rule`, `constraints`, `utils`.
+    fails: list[str]
+    passes: list[str]
+    fix: str | None = None  # Replaces the match; `$NAME` stands for what the rule captured.
+    needs_whole_file: bool = False
+    in_tests: bool = True
+
+
+class _Job(NamedTuple):
+    code: NewCode
+    excerpt: Excerpt
+    grammar: str
+    rules: list[GrepRule]
+
+
+@cache
+def rules_in(name: str) -> list[GrepRule]:
+    with open(os.path.join(_HERE, "rules", f"{name}.toml"), "rb") as file:
+        return [GrepRule(code, **fields) for code, fields in tomllib.load(file).items()]
+
+
+def check(files: Sequence[FileDiff], target: Target) -> Iterator[Finding | Problem]:
+    codes, problems = readable(files, target.tree, "ast-grep")
+    yield from problems
+    if jobs := [job for code in codes for job in _jobs(code)]:
+        answers = zip(jobs, _matches(jobs), strict=True)
+        findings = (_finding(job, *match) for job, matches in answers for match in matches)
+        yield from once_per_rule(filter(None, findings))
+
+
+def _jobs(code: NewCode) -> Iterator[_Job]:
+    path = code.file.path
+    name, grammar = GRAMMARS[language_in(code.file) or ""]
+    in_test = is_test(path)
+    rules = [
+        rule
+        for rule in rules_in(name)
+        if (rule.in_tests or not in_test) and any(re.search(rule.cue, hunk.text) for hunk in code.hunks)
+    ]
+    for excerpt in ([code.whole] if code.whole else code.hunks) if rules else ():
+        sound = [rule for rule in rules if excerpt.whole or not rule.needs_whole_file]
+        yield _Job(code, excerpt, "tsx" if path.endswith(".tsx") else grammar, sound)
+
+
+def _matches(jobs: Sequence[_Job]) -> Any:
+    # A parse holds the interpreter's lock throughout, and hostile code can make it hang or crash.
+    request = [
+        (job.grammar, job.excerpt.text, [(rule.match, rule.fix) for rule in job.rules]) for job in jobs
+    ]
+    command = [sys.executable, "-P", os.path.join(_HERE, "matcher.py")]
+    env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    return json.loads(program.run("ast-grep", command, env, json.dumps(request).encode()))
+
+
+def _finding(
+    job: _Job, index: int, row: int, column: int, end_row: int, end_column: int, fixed: str | None
+) -> Finding | None:
+    rule, first, added = job.rules[index], job.excerpt.first_line, job.code.added
+    line = added.get(first + row)
+    # A hunk may start in the middle of a block comment.
+    if line is None or (not job.excerpt.whole and line.lstrip().startswith("* ")):
+        return None
+    finding = Finding(
+        job.code.file.path,
+        rule.message,
+        first + row,
+        quote=line,
+        category=rule.category,
+        severity=rule.severity,
+        rule_code=rule.code,
+    )
+    fix = [Replacement(first + row, column + 1, first + end_row, end_column + 1, fixed)] if fixed else []
+    return with_fix(finding, fix, added)

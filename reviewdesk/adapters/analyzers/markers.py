@@ -1,0 +1,61 @@
+"""What should be in no file: conflict markers, and characters that change the order in which text is shown."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from reviewdesk.adapters.analyzers.new_code import once_per_rule
+from reviewdesk.adapters.analyzers.passages import AddedLine, holds, passages
+from reviewdesk.core.comment import Finding
+from reviewdesk.core.diff import FileDiff
+from reviewdesk.core.target import Target
+
+# A row of "=" alone also underlines headings, so it proves nothing.
+_CONFLICT = r"(?m)^\+(?:<{7}|>{7}|\|{7})(?: [^\n]*)?\r?$"
+# Embeddings, overrides and isolates. The marks U+200E and U+200F are everyday punctuation in translations.
+_DIRECTION = "[\u202a-\u202e\u2066-\u2069]"
+
+
+def check_conflicts(files: Sequence[FileDiff], target: Target) -> Iterator[Finding]:
+    return once_per_rule(
+        Finding(
+            file.path,
+            "A merge conflict marker was left in. Resolve the conflict and remove its markers.",
+            line.number,
+            quote=line.text,
+            category="bug",
+            severity="high",
+            rule_code="conflict-marker",
+        )
+        for file in files
+        if holds(file, b"<" * 7) or holds(file, b">" * 7)
+        for line in _matching(file, _CONFLICT)
+    )
+
+
+def check_direction(files: Sequence[FileDiff], target: Target) -> Iterator[Finding]:
+    return once_per_rule(
+        Finding(
+            file.path,
+            "A hidden Unicode direction override (bidirectional control) can make this line read differently "
+            "from how it runs. Remove it, or write it as an escape.",
+            line.number,
+            quote=line.text,
+            category="security",
+            severity="high",
+            suggestion=re.sub(_DIRECTION, "", line.text) or None,
+            rule_code="direction-override",
+        )
+        for file in files
+        if holds(file, b"\xe2")  # In UTF-8 each of them starts with this byte.
+        for line in _matching(file, _DIRECTION)
+    )
+
+
+def _matching(file: FileDiff, pattern: str) -> list[AddedLine]:
+    """The first two added lines that match: enough to tell whether there are repeats."""
+    found: dict[int, AddedLine] = {}
+    for passage in passages(file):
+        for line in passage.added_lines(match.start() for match in re.finditer(pattern, passage.text)):
+            if line and found.setdefault(line.number, line) and len(found) == 2:
+                return [*found.values()]
+    return [*found.values()]

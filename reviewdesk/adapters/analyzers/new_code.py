@@ -1,0 +1,98 @@
+"""The new side of a changed file, as much of it as can be had."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from reviewdesk.core.comment import Finding
+from reviewdesk.core.diff import FileDiff, Hunk
+from reviewdesk.core.events import Problem
+from reviewdesk.core.limits import ANALYZED_BYTES, MB
+from reviewdesk.core.target import Tree
+
+_REPEATED = "The same occurs further on in this file."
+
+
+class Excerpt(NamedTuple):
+    text: str
+    first_line: int = 1
+    whole: bool = False
+
+
+class NewCode:
+    def __init__(self, file: FileDiff, tree: Tree) -> None:
+        self.file = file
+        self._tree = tree
+
+    @cached_property
+    def added(self) -> dict[int, str]:
+        """The added lines by number. It is the costly part, so ask only once something was found."""
+        return {line.new: line.text for line in self.file.lines() if line.sign == "+" and line.new}
+
+    @cached_property
+    def has_conflict(self) -> bool:
+        return any(line.startswith("<" * 7) for line in self.added.values())
+
+    @cached_property
+    def hunks(self) -> list[Excerpt]:
+        return [Excerpt(_new_side(hunk), hunk.new_start) for hunk in self.file.hunks if hunk.added]
+
+    @cached_property
+    def whole(self) -> Excerpt | None:
+        if self.file.status == "added" and len(self.hunks) == 1:
+            return self.hunks[0]._replace(whole=True)
+        text = self._tree.read(self.file.path, "new")
+        if text is None or len(text) > ANALYZED_BYTES:
+            return None
+        text = _plain(text)
+        # The file may have moved on since the diff was made, and then its line numbers mean nothing.
+        lines = text.split("\n")
+        for hunk in self.hunks:
+            shown = hunk.text.removesuffix("\n").split("\n")
+            if lines[hunk.first_line - 1 : hunk.first_line - 1 + len(shown)] != shown:
+                return None
+        return Excerpt(text, whole=True)
+
+
+def readable(files: Sequence[FileDiff], tree: Tree, analyzer: str) -> tuple[list[NewCode], list[Problem]]:
+    """The files that a parser can be given, and a word about each of the others."""
+    codes, problems = [], []
+    for file in files:
+        if sum(hunk.stop - hunk.start for hunk in file.hunks) <= ANALYZED_BYTES:
+            codes.append(NewCode(file, tree))
+        else:
+            text = f"{analyzer} did not read {file.path}: its change is over {ANALYZED_BYTES // MB} MB."
+            problems.append(Problem(analyzer, text, incomplete=False))
+    return codes, problems
+
+
+def once_per_rule(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """The first of each rule in each file. It names no count and no lines, which would change its id."""
+    by_rule: dict[tuple[str, str | None], dict[int, Finding]] = {}
+    for finding in findings:
+        by_rule.setdefault((finding.path, finding.rule_code), {}).setdefault(finding.line or 0, finding)
+    for by_line in by_rule.values():
+        first = by_line[min(by_line)]
+        yield first if len(by_line) == 1 else first._replace(message=f"{first.message} {_REPEATED}")
+
+
+def is_test(path: str) -> bool:
+    """Tests do unsafe things on purpose, with values that are made up."""
+    words = r"(?:tests?|testing|testdata|specs?|fixtures?|mocks?|e2e|conftest)"
+    return re.search(rf"(?i:(?:^|[/_.-]){words}[/_.-])|Tests?\.\w+$", path) is not None
+
+
+def _new_side(hunk: Hunk) -> str:
+    body = b"\n" + hunk.buffer[hunk.start : hunk.stop]
+    if hunk.old_count or b"\n\\" in body:
+        body = re.sub(rb"\n[-\\][^\n]*", b"", body)
+        body = re.sub(rb"\n[+ ]", b"\n", body)
+    else:
+        body = body.replace(b"\n+", b"\n")
+    return _plain(body[1:].decode(errors="replace"))
+
+
+def _plain(text: str) -> str:
+    """Parsers end a line at a lone carriage return too, and git does not."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", " ")

@@ -1,0 +1,40 @@
+"""Reviewdog's diagnostic format: rdjson, and rdjsonl with one diagnostic on each line."""
+
+from typing import Any
+
+from reviewdesk.adapters.findings.reported import Reported, at, list_at, number_at, text_at
+from reviewdesk.core.categories import category_of_rule
+from reviewdesk.core.findings import finding_from
+from reviewdesk.core.replacement import Replacement
+
+_NUMBERED_SEVERITIES = {1: "error", 2: "warning", 3: "info"}
+
+
+def read_diagnostic(diagnostic: dict[str, Any], defaults: object = None) -> Reported:
+    span = at(diagnostic, "location", "range")
+    severity = at(diagnostic, "severity") or at(defaults, "severity")
+    code = text_at(diagnostic, "code", "value")
+    end_line = number_at(span, "end", "line")
+    finding = finding_from(
+        {
+            "path": at(diagnostic, "location", "path") or "",
+            "message": at(diagnostic, "message"),
+            "line": at(span, "start", "line"),
+            "end_line": end_line and end_line - (at(span, "end", "column") == 1),
+            "severity": _NUMBERED_SEVERITIES.get(severity) if isinstance(severity, int) else severity,
+            "category": at(diagnostic, "category") or category_of_rule(code),
+            "rule_code": code,
+            "author": text_at(diagnostic, "source", "name") or text_at(defaults, "source", "name"),
+        }
+    )
+    return Reported(finding, [_replacement(suggestion) for suggestion in list_at(diagnostic, "suggestions")])
+
+
+def _replacement(suggestion: object) -> Replacement:
+    """Without columns it replaces whole lines; with a start alone it inserts."""
+    start = at(suggestion, "range", "start")
+    end = at(suggestion, "range", "end") or start
+    line, column = number_at(start, "line") or 0, number_at(start, "column") or 1
+    return Replacement(
+        line, column, number_at(end, "line") or line, number_at(end, "column"), text_at(suggestion, "text")
+    )
