@@ -14,6 +14,9 @@ test: $(VENV)/.installed-dev  ## The tests that need no key and no server
 test-live: $(VENV)/.installed-dev  ## The tests against a real Hindsight server and a real model
 	$(BIN)/pytest -q tests/live --timeout 1800
 
+hindsight:  ## Start a real Hindsight server on this machine
+	@tests/live/servers/run-hindsight
+
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

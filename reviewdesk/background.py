@@ -1,7 +1,6 @@
 """Running blocking work, and several streams at once, under asyncio."""
 
 import asyncio
-import contextlib
 import threading
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from concurrent.futures import Future
@@ -11,8 +10,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Like `asyncio.to_thread`, but in a daemon thread, so that quitting never waits for it."""
+def start(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+    """Run blocking work in a daemon thread, so that quitting never waits for it."""
     outcome: Future[T] = Future()
 
     def run() -> None:
@@ -23,7 +22,11 @@ async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
                 outcome.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(outcome)
+    return outcome
+
+
+async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    return await asyncio.wrap_future(start(work, *args, **kwargs))
 
 
 async def interleave(streams: Iterable[AsyncIterator[T]]) -> AsyncGenerator[T, None]:
@@ -48,5 +51,4 @@ async def interleave(streams: Iterable[AsyncIterator[T]]) -> AsyncGenerator[T, N
     finally:
         for task in running:
             task.cancel()
-        with contextlib.suppress(asyncio.CancelledError):
-            await asyncio.gather(*running, return_exceptions=True)
+        await asyncio.gather(*running, return_exceptions=True)

@@ -41,15 +41,16 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def add_review_options(parser: argparse.ArgumentParser) -> None:
+def add_review_options(parser: argparse.ArgumentParser, target: bool = True) -> None:
     add = parser.add_argument
-    add(
-        "target",
-        nargs="?",
-        metavar="TARGET",
-        help="COMMIT, A..B, A...B, a pull request link, owner/repo#12, '#12', a patch, a file, or - for "
-        "standard input (default: uncommitted changes, else the branch, else the last commit)",
-    )
+    if target:
+        add(
+            "target",
+            nargs="?",
+            metavar="TARGET",
+            help="COMMIT, A..B, A...B, a pull request link, owner/repo#12, '#12', a patch, a file, or - for "
+            "standard input (default: uncommitted changes, else the branch, else the last commit)",
+        )
     add("--staged", action="store_true", help="review the staged changes")
     add("--findings", action="append", default=[], metavar="FILE", help="add another tool's findings")
     add("--check", action="append", default=[], metavar="COMMAND", help="run a command and pin its errors")

@@ -21,6 +21,15 @@ def pin(finding: Finding, source: str, target: Target) -> Comment:
     return Pinner(target).pin(finding, source)
 
 
+def identity(team: str, comment: Comment) -> str:
+    """A comment's id. No line number goes into it, so it outlasts a move."""
+    from hashlib import blake2s
+
+    code = squeezed(comment.code) if comment.side == "new" else "-\n" + squeezed(comment.code)
+    parts = (team, comment.path, code, comment.occurrence, comment.source, comment.message)
+    return blake2s("\0".join(map(str, parts)).encode(errors="replace"), digest_size=5).hexdigest()
+
+
 class Pinner:
     def __init__(self, target: Target) -> None:
         self._target = target
@@ -50,7 +59,7 @@ class Pinner:
             comment = comment._replace(unplaced=bool(quote or (path and not self._target.diff.at(path))))
         else:
             comment = comment._replace(unplaced=bool(quote) and source != CHECK)
-        return comment._replace(id=self._identity(comment))
+        return comment._replace(id=identity(self._target.first_team or self._target.team, comment))
 
     def follow(self, comment: Comment) -> Comment | None:
         """Return the comment where its code stands now, or None if that code is gone."""
@@ -100,13 +109,6 @@ class Pinner:
         tail = "/" + re.sub(r"^(\./|[ab]/|/)", "", path).lower()
         alike = {file.path for file in diff.files if f"/{file.path}".lower().endswith(tail)}
         return alike.pop() if len(alike) == 1 else path
-
-    def _identity(self, comment: Comment) -> str:
-        from hashlib import blake2s
-
-        code = squeezed(comment.code) if comment.side == "new" else "-\n" + squeezed(comment.code)
-        parts = (self._target.team, comment.path, code, comment.occurrence, comment.source, comment.message)
-        return blake2s("\0".join(map(str, parts)).encode(errors="replace"), digest_size=5).hexdigest()
 
     @cached_property
     def _renamed(self) -> dict[str, str]:

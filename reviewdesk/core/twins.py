@@ -47,6 +47,7 @@ def _merged(first: Comment, second: Comment) -> Comment:
     same_lines = (first.line, first.end_line) == (second.line, second.end_line)
     return first._replace(
         twins=tuple(dict.fromkeys((*first.twins, second.author or second.source))),
+        thread=first.thread or second.thread,
         severity=min(first.severity, second.severity, key=SEVERITIES.index),
         category="security" if second.category == "security" else first.category or second.category,
         suggestion=second.suggestion if first.suggestion is None and same_lines else first.suggestion,

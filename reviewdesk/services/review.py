@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reviewdesk.background import in_thread, interleave
 from reviewdesk.core.briefing import Briefing
-from reviewdesk.core.comment import DEFECTS, MODEL, OWN, Comment, Finding
+from reviewdesk.core.comment import DEFECTS, MODEL, OWN, SECRETS, Comment, Finding
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.events import Changed, Event, Finished, Found, Problem, Sent, Skipped, Usage
 from reviewdesk.core.gate import Gate
@@ -19,6 +19,7 @@ from reviewdesk.core.target import Target
 from reviewdesk.services import decide
 from reviewdesk.services.board import Board
 from reviewdesk.services.experience import record_fixes, weak_spots, with_history
+from reviewdesk.services.fixing import Fixer
 from reviewdesk.services.judging import gate_for, rules_for
 from reviewdesk.services.memory import Memory
 from reviewdesk.services.ports.log import Log
@@ -28,7 +29,8 @@ from reviewdesk.services.writing import Writer
 
 
 class Manner(NamedTuple):
-    learning: bool = True  # Whether rules, notes and the gate take part.
+    rules: bool = True  # Whether rules and earlier decisions reach the prompt and the gate.
+    recall: bool = True  # Whether notes and earlier fixes are recalled.
     fresh: bool = False  # Whether the model's undecided comments from earlier runs give way.
     dry_run: bool = False  # Whether to leave no trace.
     muted: Collection[str] = ()  # Sources that were turned off. Their earlier comments wait unseen.
@@ -65,6 +67,7 @@ class Review:
         self.manner = manner
         self.source_names = [source.name for source in sources]
         self.problems = [Problem("target", text) for text in target.problems]
+        self.problems += (Problem("target", text, incomplete=False) for text in target.policy.warnings)
         self.usage: list[Usage] = []
         self.skipped: dict[str, str] = {}
         self.sent: list[Sent] = []
@@ -74,6 +77,7 @@ class Review:
         self._assignment = Assignment(target, self.brief, may_send, confirm)
         self._pinner = Pinner(target)
         self.writer = Writer(store, self._pinner)
+        self.fixer = Fixer()
         self._board = Board(self._gate)
         self._dormant: dict[str, Comment] = {}
         self._finished: set[str] = set()  # The sources that ran to their end in the latest run.
@@ -134,7 +138,7 @@ class Review:
             notes = await self.memory.notes(self.target)
             self.briefing = (await in_thread(self._local_briefing))._replace(notes=notes)
 
-        if self.manner.learning:
+        if self.manner.recall:
             self._recall = self._recall or asyncio.ensure_future(recall())
             await asyncio.shield(self._recall)
         return self.briefing
@@ -157,7 +161,7 @@ class Review:
         return Lesson(paths, tuple(rule for rule in rules if rule.id not in known), held)
 
     def undo(self, key: str | None = None) -> Comment:
-        """Take back the decision on a comment: by default this person's latest in this review."""
+        """Take back a decision, and its fix if one was applied: by default the latest in this review."""
         self.restore()
         if key is None:
             mine = [
@@ -167,6 +171,7 @@ class Review:
                 raise DeskError("Nothing to undo: you have decided nothing in this review.")
             key = mine[-1].comment.id
         comment = self.comments[key]
+        self.fixer.revert(key)
         decide.undo(self.log, self.person, key)
         self.rejudge()
         return self.comments.get(key, comment)
@@ -179,17 +184,17 @@ class Review:
         self._board.put([comment])
         return self.comments[comment.id]
 
-    def edit(self, key: str, edit: Edit) -> None:
-        self._board.put([self.writer.edit(self.comments[key]._replace(twins=()), edit)])
+    def edit(self, comment: Comment, edit: Edit) -> None:
+        self._board.put([self.writer.edit(comment._replace(twins=()), edit)])
         # A standing decision is made again, so that its vote goes to the corrected category.
-        for made in self.log.standing(comments=[key]):
+        for made in self.log.standing(comments=[comment.id]):
             if made.by == self.person and made.comment.category != edit.category:
-                self.decide(key, made.verdict, made.why, made.reason)
+                self.decide(comment.id, made.verdict, made.why, made.reason)
 
-    def delete(self, key: str) -> None:
+    def delete(self, comment: Comment) -> None:
         """Delete one of the person's own comments."""
-        self.writer.delete(self.comments[key])
-        self._board.remove([self.comments[key]])
+        self.writer.delete(comment)
+        self._board.remove([comment])
 
     def save(self) -> None:
         if self._restored:
@@ -225,7 +230,7 @@ class Review:
 
     def _pinned(self, findings: Sequence[Finding], source: str) -> list[Comment]:
         comments = [self._pinner.pin(finding, source) for finding in findings]
-        return with_history(self.log, self.target, comments) if self.manner.learning else comments
+        return with_history(self.log, self.target, comments) if self.manner.recall else comments
 
     def _admit(self, comments: Sequence[Comment]) -> frozenset[str]:
         for comment in comments:
@@ -247,6 +252,8 @@ class Review:
         """Drop what a source said earlier and no longer says."""
 
         def lasts(comment: Comment) -> bool:
+            if source == SECRETS and self.target.pull and self.target.pull.offline:
+                return True  # The stored copy is masked, so they cannot be found in it again.
             # A model rarely says the same twice, so its silence does not mean that the problem is gone.
             decided = comment.state in ("accepted", "rejected")
             return source == MODEL and (decided or (comment.line is not None and not self.manner.fresh))
@@ -285,12 +292,12 @@ class Review:
                 self.problems.append(Problem("log", str(error), incomplete=False))
 
     def _gate(self, paths: Collection[str]) -> Gate:
-        return gate_for(self.log, self.target, self.person, paths, learning=self.manner.learning)
+        return gate_for(self.log, self.target, self.person, paths, learning=self.manner.rules)
 
     def _local_briefing(self) -> Briefing:
         rules = rules_for(self.log, self.target)  # Also brings the log's index up to date, off the loop.
-        if not self.manner.learning:
-            return Briefing()
+        if not self.manner.rules:
+            return self.briefing
         routed = MODEL in self.source_names
         decisions = self.log.standing(paths={file.path for file in self.target.diff.files}) if routed else []
         defects = (made.comment for made in decisions if made.verdict == "accept")

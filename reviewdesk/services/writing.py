@@ -47,11 +47,11 @@ class Writer:
         self._store.save_writing(writing._replace(own=own))
 
     def draft(self, purpose: str) -> str | None:
-        return self._store.writing().drafts.get(purpose)
+        return self._store.writing().drafts.get(mask(purpose))
 
     def keep_draft(self, purpose: str, text: str | None) -> None:
         """Keep half-written text for the next time that it is wanted. None discards it."""
-        writing = self._store.writing()
+        writing, purpose = self._store.writing(), mask(purpose)
         drafts = {key: draft for key, draft in writing.drafts.items() if key != purpose}
         if text:
             drafts[purpose] = mask(text)

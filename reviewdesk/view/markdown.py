@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.secrets import has_mask
+from reviewdesk.core.suggestion import fenced
 from reviewdesk.core.text import clean, one_line
 
 
@@ -25,19 +26,14 @@ def comment_blocks(comment: Comment) -> Iterator[str]:
     facts = (comment.state, comment.category, comment.severity, comment.author or comment.source, comment.id)
     yield _inert(one_line(" · ".join(filter(None, facts))))
     if comment.code:
-        yield _fenced(comment.code)
+        yield fenced(clean(comment.code))
     yield _quoted(comment.message)
     if comment.cause:
         yield from ("Cause:", _quoted(comment.cause))
     if comment.suggestion is not None and not has_mask(comment.suggestion):
-        yield from ("Replace with:", _fenced(comment.suggestion))
+        yield from ("Replace with:", fenced(clean(comment.suggestion)))
     if comment.previous_fix:
-        yield from ("What fixed this before:", _fenced(comment.previous_fix))
-
-
-def _fenced(code: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return f"{fence}\n{clean(code)}\n{fence}"
+        yield from ("What fixed this before:", fenced(clean(comment.previous_fix)))
 
 
 def _quoted(text: str) -> str:

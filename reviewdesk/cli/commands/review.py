@@ -82,7 +82,12 @@ def _print(review: Review, form: str, states: list[str]) -> None:
     elif form == "sarif":
         from reviewdesk.core.sarif import to_sarif
 
-        print(json.dumps(to_sarif(list(review.comments.values())), indent=2))
+        problems = [problem.text for problem in review.problems]
+        print(
+            json.dumps(
+                to_sarif(list(review.comments.values()), problems, complete=not review.incomplete), indent=2
+            )
+        )
         printed.print_problems(review)
     elif form == "markdown":
         printed.print_markdown(review, states)

@@ -87,7 +87,9 @@ class Bench:
             person=current_person(options.cwd),
             may_send=may_send,
             confirm=confirm,
-            manner=Manner(not options.no_memory, options.fresh, options.dry_run, muted),
+            manner=Manner(
+                not options.no_memory, not options.no_memory, options.fresh, options.dry_run, muted
+            ),
         )
 
     async def aclose(self) -> None:
@@ -109,7 +111,7 @@ class Bench:
 
         if target.root is None:
             raise DeskError("There is no working tree here. Open this review from a clone of its repository.")
-        return WorkingTree(target.root)
+        return WorkingTree(target.root, target.diff)
 
     def edit(self, path: str, line: int | None = None) -> None:
         from reviewdesk.adapters.editor import edit_file
@@ -136,7 +138,8 @@ class Bench:
         if team not in self._teams:
             consent = Consent(team, StoredHosts(self.config.home, team), self.options.allow_host, confirm)
             log = open_log(self.config, team)
-            self._teams[team] = log, open_memory(self.config, team, log, consent.may_send), consent.may_send
+            may_send = refuse if self.options.dry_run else consent.may_send
+            self._teams[team] = log, open_memory(self.config, team, log, may_send), may_send
         return self._teams[team]
 
     def _model_sources(self) -> list[Source]:

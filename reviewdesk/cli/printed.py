@@ -1,0 +1,103 @@
+"""A finished review as text for people."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+
+from reviewdesk.cli.report import skipped
+from reviewdesk.core.comment import MODEL, STATES
+from reviewdesk.core.text import clean, counted, one_line
+from reviewdesk.services.review import Review
+from reviewdesk.view.cards import card, excerpt
+from reviewdesk.view.markdown import in_reading_order, markdown
+from reviewdesk.view.palette import Palette
+from reviewdesk.view.spans import Spans, joined, label, plain
+
+_WIDEST = 120
+_UNWRAPPED = 400  # For a pipe: whole sentences stay on one line, where grep can find them.
+
+
+def print_spans(lines: Iterable[Spans]) -> None:
+    """In colour on a terminal, and plain in a pipe."""
+    paint = Palette.detect(os.environ).ansi if sys.stdout.isatty() else plain
+    for line in lines:
+        print(paint(line).rstrip())
+
+
+def print_text(review: Review, states: Collection[str]) -> None:
+    width = min(os.get_terminal_size().columns or 80, _WIDEST) if sys.stdout.isatty() else _UNWRAPPED
+    target = review.target
+    lines: list[Spans] = [[(label(target.label), "strong"), ("  " + label(target.title), "")], []]
+    for comment in in_reading_order(review.comments.values()):
+        if comment.state in states:
+            removed = " (removed)" if comment.side == "old" else ""
+            lines.append([(label(comment.where) + removed, "strong"), (f"  {comment.id}", "muted")])
+            lines += [*excerpt(comment, width), *card(comment, width), []]
+    counts = Counter(comment.state for comment in review.comments.values())
+    tally = [[(f"{counts[state]} {state}", state)] for state in STATES if counts[state] or state == "open"]
+    lines.append(joined([*tally, [(_extent(review), "muted")]]))
+    lines += ([(one_line(remark), "muted")] for remark in _remarks(review, states))
+    lines += ([(one_line(problem), "bad")] for problem in _problems(review))
+    print_spans(lines)
+
+
+def print_markdown(review: Review, states: Collection[str]) -> None:
+    comments = [comment for comment in review.comments.values() if comment.state in states]
+    remarks = [f"{counted(len(comments), 'comment')} on {_extent(review)}.", *_problems(review)]
+    print(markdown(review.target.label, comments, [*remarks, *_omissions(review, states)]), end="")
+
+
+def print_problems(review: Review) -> None:
+    for problem in _problems(review):
+        print(f"reviewdesk: {one_line(problem)}", file=sys.stderr)
+
+
+def print_dry_run(review: Review) -> None:
+    for number, sent in enumerate(review.sent, 1):
+        print(
+            f"=== Request {number} of {len(review.sent)}: {one_line(sent.model)} at {one_line(sent.url)} ==="
+        )
+        print(clean(sent.prompt), end="\n\n")
+    if MODEL not in review.source_names:
+        print("No model is set or asked for, so no prompt would be sent.")
+    elif not review.sent:
+        print("No prompt would be sent: each file is skipped or answered already. --fresh asks again.")
+    if address := review.memory.address:
+        print(f"{one_line(address)} would get unsent decisions and a query for notes; these notes are local.")
+    for remark in (*_omissions(review, STATES), *_problems(review)):
+        print(one_line(remark))
+    print("Nothing was sent.")
+
+
+def _extent(review: Review) -> str:
+    files = review.target.diff.files
+    added, removed = sum(file.added for file in files), sum(file.removed for file in files)
+    return f"{counted(len(files), 'file')}, +{added:,} -{removed:,}"
+
+
+def _problems(review: Review) -> Iterator[str]:
+    for problem in review.problems:
+        yield f"{'Incomplete' if problem.incomplete else 'Note'}: {problem.text}"
+
+
+def _omissions(review: Review, states: Collection[str]) -> Iterator[str]:
+    held = sum(comment.state == "held" for comment in review.comments.values())
+    if held and "held" not in states:
+        yield f"{counted(held, 'comment')} held. '--state held' shows which, and why."
+    for path, reason in skipped(review).items():
+        yield f"Not reviewed: {path} ({reason})"
+
+
+def _remarks(review: Review, states: Collection[str]) -> Iterator[str]:
+    for spot in review.briefing.weak_spots:
+        yield f"Weak spot: {spot}"
+    yield from _omissions(review, states)
+    if usage := review.usage:
+        costs = [answered.cost for answered in usage if answered.cost is not None]
+        cost = f"${sum(costs):.4f}" if len(costs) == len(usage) else "cost unknown"
+        tokens = sum(answered.prompt_tokens + answered.completion_tokens for answered in usage)
+        models = ", ".join(dict.fromkeys(answered.model for answered in usage))
+        yield f"{models}: {counted(len(usage), 'request')}, {counted(tokens, 'token')}, {cost}"
+    if MODEL not in (*review.source_names, *review.manner.muted):
+        yield "No model read this. To add one, set GROQ_API_KEY, or REVIEWDESK_BASE_URL and REVIEWDESK_MODEL."

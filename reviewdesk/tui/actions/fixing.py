@@ -1,0 +1,60 @@
+"""Taking a comment out of the desk: into the working tree, the editor or the clipboard."""
+
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.text import clean, counted
+from reviewdesk.tui.app import Desk
+from reviewdesk.view.markdown import comment_blocks, markdown
+
+
+def apply_fix(desk: Desk) -> None:
+    review, comment = desk.review, desk.require_comment()
+    if review.fixer.revert(comment.id):
+        desk.say(f"Took the fix back: {comment.path} is as it was.")
+        return
+    review.fixer.apply(comment, desk.workbench.working_tree(review.target))
+    if comment.state != "accepted":  # Whoever takes the fix agrees with the comment.
+        desk.redraw(review.decide(comment.id, "accept").paths)
+        desk.settle()
+    desk.say(f"Fixed {comment.where} in the working tree. {desk.key_for('apply_fix')} again takes it back.")
+
+
+def open_editor(desk: Desk) -> None:
+    lines = desk.selection
+    if not lines.path:
+        raise BadInput("There is no file here. Move to a line first.")
+    path = desk.workbench.working_tree(desk.review.target).locate(lines.path)
+    with desk.suspend():
+        desk.workbench.edit(path, lines.first)
+    desk.say(f"If you changed the file, {desk.key_for('reload')} reviews it again.")
+
+
+def copy(desk: Desk) -> None:
+    lines = desk.selection
+    if desk.comment:
+        _copy(desk, "\n\n".join(comment_blocks(desk.comment)), "the comment")
+    elif desk.thread:
+        _copy(
+            desk, "\n\n".join(f"{reply.author}: {reply.body}" for reply in desk.thread.replies), "the thread"
+        )
+    elif lines.first:
+        _copy(desk, lines.code, counted(lines.code.count("\n") + 1, "line"))
+        desk.clear_selection()
+    elif lines.path:
+        _copy(desk, lines.path, "the path")
+    else:
+        raise BadInput("There is nothing to copy here. Move to a line or a comment.")
+
+
+def copy_accepted(desk: Desk) -> None:
+    accepted = [comment for comment in desk.review.comments.values() if comment.state == "accepted"]
+    if not accepted:
+        raise BadInput(f"No comment is accepted yet. {desk.key_for('accept')} accepts one.")
+    text = markdown(desk.review.target.label, accepted)
+    _copy(desk, text, f"{counted(len(accepted), 'accepted comment')} as Markdown")
+
+
+def _copy(desk: Desk, text: str, what: str) -> None:
+    # It is likely to be pasted into a terminal.
+    desk.copy_to_clipboard(clean(text))
+    desk.workbench.copy(clean(text))
+    desk.say(f"Copied {what}.")

@@ -1,0 +1,48 @@
+"""Deciding with a reason."""
+
+from reviewdesk.core.comment import ADVICE, SECRETS, Comment
+from reviewdesk.core.records import Why
+from reviewdesk.tui.app import Desk
+from reviewdesk.tui.dialogs.choose import Choice, Choose
+from reviewdesk.tui.dialogs.line import AskLine
+from reviewdesk.view.spans import Spans, fit, label
+
+_LEAD_WIDTH = 72
+
+
+async def accept_with_reason(desk: Desk) -> None:
+    comment = desk.require_comment()
+    reason = await desk.ask(AskLine(desk, "Accept", "Why it matters (optional)", "accept", _lead(comment)))
+    if reason is not None:
+        desk.decide("accept", None, reason, comment)
+
+
+async def reject_with_reason(desk: Desk) -> None:
+    comment = desk.require_comment()
+    choices: list[Choice[Why]] = [
+        Choice("w", "wrong here", "wrong", "holds it and its rewordings on this code"),
+        Choice("k", "never this kind", "kind", _reach_of_never(comment)),
+        Choice("o", "just this once", "once", "holds only this comment"),
+    ]
+    why = await desk.ask(Choose(desk, "Reject, because it is", choices, _lead(comment)))
+    if why is None:
+        return
+    name = next(choice.name for choice in choices if choice.value == why)
+    purpose = "A reason, which goes into the rule (optional)" if why == "kind" else "A reason (optional)"
+    reason = await desk.ask(AskLine(desk, f"Reject: {name}", purpose, "reject", _lead(comment)))
+    if reason is not None:
+        desk.decide("reject", why, reason, comment)
+
+
+def _reach_of_never(comment: Comment) -> str:
+    if comment.source == SECRETS:
+        return "holds only this one: no rule hides a secret"
+    if comment.rule_code:
+        return f"makes a rule against {comment.rule_code}"
+    if comment.category in ADVICE:
+        return f"makes a rule against {comment.category} comments"
+    return "makes a rule against problems like this one"
+
+
+def _lead(comment: Comment) -> list[Spans]:
+    return [fit([(label(comment.message[: 2 * _LEAD_WIDTH]), "muted")], _LEAD_WIDTH)]

@@ -1,0 +1,78 @@
+"""The reviewer's own comments, and their edits of others'."""
+
+from reviewdesk.core.comment import OWN, Comment, Finding
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.review import Edit
+from reviewdesk.core.suggestion import join_suggestion, split_suggestion
+from reviewdesk.tui.app import Desk
+from reviewdesk.tui.dialogs.comment import ComposeComment
+from reviewdesk.view.cards import excerpt
+from reviewdesk.view.spans import Spans
+
+_LEAD_WIDTH, _LEAD_LINES = 72, 4
+_BARE_SUGGESTION = "Suggested change."
+
+
+async def write(desk: Desk) -> None:
+    if desk.thread:
+        from reviewdesk.tui.actions.github import reply
+
+        return await reply(desk)
+    review, lines = desk.review, desk.selection
+    about = Comment("", OWN, lines.path, "", lines.first, None, lines.side, lines.code)
+    about = about._replace(end_line=lines.last if lines.last != lines.first else None)
+    # Named by its code, the draft is found again after the line has moved.
+    purpose = f"comment\n{about.path}\n{about.side}\n{about.code}"
+    box = ComposeComment(
+        desk, f"Comment on {about.where}", purpose, code=_replaceable(about), lead=_lead(about)
+    )
+    text = await desk.ask(box)
+    if text is None:
+        return _say_if_kept(desk, purpose)
+    message, suggestion = split_suggestion(text)
+    if not message and suggestion is None:
+        raise BadInput("The comment was empty, so there is none.")
+    finding = Finding(about.path, message or _BARE_SUGGESTION, about.line, about.end_line, about.side)
+    comment = review.write(finding._replace(category=box.category, suggestion=suggestion))
+    review.writer.keep_draft(purpose, None)
+    desk.clear_selection()
+    desk.redraw({comment.path})
+    desk.go_to(comment)
+    return desk.say("Your comment is saved.")
+
+
+async def edit(desk: Desk) -> None:
+    review, comment = desk.review, desk.require_comment()
+    purpose, written = f"edit\n{comment.id}", join_suggestion(comment.message, comment.suggestion)
+    title = "Edit your comment (empty deletes it)" if comment.source == OWN else "Edit the comment"
+    code, lead = _replaceable(comment), _lead(comment)
+    box = ComposeComment(desk, title, purpose, written, code=code, lead=lead, category=comment.category)
+    text = await desk.ask(box)
+    if text is None:
+        return _say_if_kept(desk, purpose)
+    message, suggestion = split_suggestion(text)
+    if message or suggestion is not None:
+        review.edit(comment, Edit(message or _BARE_SUGGESTION, suggestion, box.category))
+        desk.say("Your edit is saved.")
+    elif comment.source == OWN:
+        review.delete(comment)
+        desk.say("Your comment is deleted.")
+    else:
+        desk.say(f"A comment cannot be empty. {desk.key_for('reject')} rejects it.")
+    review.writer.keep_draft(purpose, None)
+    desk.redraw()
+    return desk.settle()
+
+
+def _replaceable(comment: Comment) -> str | None:
+    return comment.code if comment.line and comment.side == "new" else None
+
+
+def _lead(comment: Comment) -> list[Spans]:
+    lines = excerpt(comment, _LEAD_WIDTH)
+    return lines if len(lines) <= _LEAD_LINES else [*lines[: _LEAD_LINES - 1], [("…", "muted")]]
+
+
+def _say_if_kept(desk: Desk, purpose: str) -> None:
+    if desk.review.writer.draft(purpose):
+        desk.say("Your draft is kept. The same key on the same place brings it back.")

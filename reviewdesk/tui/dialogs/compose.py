@@ -1,0 +1,92 @@
+"""A box for several lines of text. Each keystroke is kept, so a dropped connection loses none."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import TextArea
+
+from reviewdesk.core.errors import DeskError
+from reviewdesk.core.suggestion import join_suggestion
+from reviewdesk.core.text import clean
+from reviewdesk.tui.dialogs.base import Dialog, Hints
+from reviewdesk.view.spans import Spans
+
+if TYPE_CHECKING:
+    from reviewdesk.tui.app import Desk
+
+
+class Compose(Dialog[str]):
+    """The draft stays until the caller has used the text and calls `writer.keep_draft(purpose, None)`."""
+
+    CSS_PATH = "compose.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+s", "save", priority=True),
+        Binding("ctrl+g", "suggest", priority=True),
+        Binding("ctrl+o", "editor", priority=True),
+    ]
+
+    def __init__(
+        self,
+        desk: Desk,
+        title: str,
+        purpose: str,
+        text: str = "",
+        *,
+        code: str | None = None,
+        lead: Sequence[Spans] = (),
+        submit: str = "save",
+        more_hints: Hints = (),
+    ) -> None:
+        suggest = [("^g", "suggest code")] * (code is not None)
+        super().__init__(
+            desk, title, [("^s", submit), *suggest, *more_hints, ("^o", "editor"), ("esc", "later")]
+        )
+        self._writer = desk.review.writer
+        self._purpose = purpose
+        self._original = clean(text)
+        self._code = code
+        self._lead = lead
+        self._box = TextArea(clean(self._writer.draft(purpose) or text), highlight_cursor_line=False)
+        self._box.cursor_blink = False
+
+    def body(self) -> ComposeResult:
+        if self._lead:
+            yield self.text([*self._lead, []])
+        yield self._box
+
+    def on_mount(self) -> None:
+        self._box.move_cursor(self._box.document.end)
+        if self._box.text != self._original:
+            self.say("This is the draft that you left.", "muted")
+
+    def on_text_area_changed(self) -> None:
+        text = self._box.text
+        try:
+            self._writer.keep_draft(self._purpose, None if text == self._original else text)
+        except DeskError as error:
+            self.say(str(error))
+
+    def action_save(self) -> None:
+        self.dismiss(self._box.text)
+
+    def action_suggest(self) -> None:
+        if self._code is None:
+            self.say("A suggestion replaces lines of the new code, and this is not on any.")
+            return
+        self._box.load_text(join_suggestion(self._box.text, clean(self._code)))
+        last_code_line = self._box.document.line_count - 2
+        self._box.move_cursor((last_code_line, len(self._box.document[last_code_line])))
+
+    def action_editor(self) -> None:
+        try:
+            with self.desk.suspend():
+                text = self.desk.workbench.edit_text(self._box.text)
+        except DeskError as error:
+            self.say(str(error))
+            return
+        self._box.load_text(clean(text).rstrip("\n"))
+        self._box.move_cursor(self._box.document.end)

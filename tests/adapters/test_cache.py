@@ -1,0 +1,69 @@
+import pytest
+
+from reviewdesk.adapters.cache import SqliteCache
+from reviewdesk.adapters.reviews import StoredReview, locate
+from reviewdesk.core.comment import Comment
+from reviewdesk.core.errors import Unavailable
+from reviewdesk.core.review import Edit, Place, Reading, Writing
+
+COMMENT = Comment("abc", "model", "a.py", "Off by one.", 3, twins=("ruff",), state="accepted")
+WRITING = Writing((COMMENT._replace(source="own"),), {"abc": Edit("Mine.", None, "bug")}, {"a.py:3": "Half"})
+
+
+def stored(home, **limits):
+    return StoredReview(str(home), SqliteCache(str(home), **limits), "team", "branch:main")
+
+
+def test_a_review_comes_back_as_it_was_saved(home):
+    reading = Reading(Place("a.py", 3, comment="abc", row=5), {"a.py": "1-0-ff"}, (1, 2))
+    store = stored(home)
+    store.save_comments([COMMENT], [COMMENT._replace(id="def")], "me")
+    store.save_reading(reading)
+    store.save_writing(WRITING)
+    again = stored(home)
+    assert (again.comments(), again.reading(), again.writing()) == ([COMMENT], reading, WRITING)
+    assert [comment.id for comment in again.dormant()] == ["def"]
+    assert locate(SqliteCache(str(home)), "abc") == ("team", "branch:main", None, "me", COMMENT)
+
+
+def test_the_cache_stays_within_its_bound_and_what_a_person_wrote_is_never_pruned(home):
+    stored(home).save_writing(WRITING)
+    cache = SqliteCache(str(home), max_bytes=200_000)
+    for number in range(200):
+        cache.put("answer", str(number), "x" * 10_000)
+    kept = [number for number in range(200) if cache.get("answer", str(number))]
+    assert 5 < len(kept) <= 20
+    assert kept[-1] == 199
+    assert stored(home).writing() == WRITING
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"rubbish" * 999, lambda data: data[:4096] + b"\xff" * 9000])
+def test_a_damaged_cache_starts_over(home, damage):
+    SqliteCache(str(home)).put("kind", "key", "value")
+    (file,) = (home / "cache").glob("*.sqlite")
+    content = damage(file.read_bytes())
+    for part in (home / "cache").iterdir():
+        part.unlink()
+    file.write_bytes(content)
+    cache = SqliteCache(str(home))
+    assert cache.get("kind", "key") is None
+    cache.put("kind", "key", "again")
+    assert cache.get("kind", "key") == "again"
+
+
+def test_with_no_writable_home_the_cache_is_empty_and_writing_says_why(home):
+    home.write_text("a file, where a folder should be")
+    store = stored(home)
+    store.save_comments([COMMENT], [], "me")
+    assert store.comments() == []
+    with pytest.raises(Unavailable, match="REVIEWDESK_HOME"):
+        store.save_writing(WRITING)
+
+
+def test_writing_from_a_newer_release_is_refused_untouched(home):
+    stored(home).save_writing(WRITING)
+    (file,) = home.rglob("writing/*.json")
+    file.write_text('{"version": 2}')
+    with pytest.raises(Unavailable, match="newer Review Desk"):
+        stored(home).writing()
+    assert file.read_text() == '{"version": 2}'
