@@ -4,17 +4,21 @@ Whatever may be a secret is masked; only what very likely is one gets reported. 
 the first time that a plain substring search says it could match, and none backtracks without a bound.
 """
 
-from reviewdesk.core.secrets.passwords import find_passwords
+from reviewdesk.core.secrets.assignments import find_assignments
+from reviewdesk.core.secrets.logins import find_logins
 from reviewdesk.core.secrets.private_keys import find_private_keys
 from reviewdesk.core.secrets.secret import MASK, Secret
 from reviewdesk.core.secrets.tokens import find_tokens
 
 __all__ = ["MASK", "Secret", "find_secrets", "has_mask", "mask"]
 
+_PASSES = 4  # A mask can make a word boundary, and so bring to light a secret that touched the first.
+
 
 def find_secrets(text: str) -> list[Secret]:
     """In order and without overlaps. None holds a line feed. The text may have diff signs or not."""
-    found = [*find_tokens(text), *find_private_keys(text), *find_passwords(text)]
+    lowered = text.encode("ascii", "replace").lower().decode()  # Unlike `str.lower`, it keeps offsets.
+    found = [*find_tokens(text), *find_private_keys(text), *find_logins(text, lowered), *find_assignments(text, lowered)]
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda secret: secret.start):
         if merged and secret.start < merged[-1].end:
@@ -28,11 +32,12 @@ def find_secrets(text: str) -> list[Secret]:
 
 def mask(text: str) -> str:
     """Hide every secret. The line count stays, and masking again changes nothing."""
-    kept, position = [], 0
-    for secret in find_secrets(text):
-        kept.append(text[position : secret.start])
-        position = secret.end
-    return MASK.join([*kept, text[position:]])
+    for _ in range(_PASSES):
+        if not (secrets := find_secrets(text)):
+            break
+        starts, ends = [0, *(secret.end for secret in secrets)], [*(secret.start for secret in secrets), len(text)]
+        text = MASK.join(text[start:end] for start, end in zip(starts, ends, strict=True))
+    return text
 
 
 def has_mask(text: str) -> bool:

@@ -48,11 +48,12 @@ def find_private_keys(text: str) -> Iterator[Secret]:
         ended = bool(after) and after[0].kind == "END"
         if not (begun or ended or any(row.end in full_ends for row in rows)):
             continue
-        is_real = (begun or ended) and (any(row.end - row.start >= 16 for row in rows) or not begun)
+        has_substance = any(row.end - row.start >= 16 for row in rows)
+        confidence = CERTAIN if has_substance and (begun or ended) else POSSIBLE
         for row in rows:
             # A lone short word beside a marker is the code that handles keys, as in `else`.
-            if (begun and ended) or not re.fullmatch(r"\+?[a-z_]{1,15}", text[row.start : row.end]):
-                yield _key(text, row.start, row.end, CERTAIN if is_real else POSSIBLE)
+            if (ended and has_substance) or not re.fullmatch(r"\+?[a-z_]{1,15}", text[row.start : row.end]):
+                yield _key(text, row.start, row.end, confidence)
 
 
 def _key(text: str, start: int, end: int, confidence: int) -> Secret:

@@ -30,3 +30,19 @@ def looks_random(value: str) -> bool:
         return False
     runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", value)
     return len(set(value)) >= 8 and len(runs) >= 0.3 * len(value)
+
+
+def stands_in(value: str) -> bool:
+    """Whether it is a variable, a template or a row of stars, where the secret itself would be."""
+    whole = r"\$(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*\d?|\d)(?:[./]\w+)*|<.*>|%\(?\w*\)?[sdvq%]|@\w+@|[\W_]*|[xX]+"
+    part = r"\$[{(][\w{]|\{[{%]|\{(?:[A-Za-z_][\w.\[\]()'\"]*|\d?)\}"
+    return MASK in value or bool(re.fullmatch(whole, value[:200]) or re.search(part, value[:200]))
+
+
+def confidence_in(password: str) -> int:
+    """A plain word is more often a default or a setting than anyone's real password."""
+    if looks_made_up(password) or len(password) < 6 or " " in password:
+        return POSSIBLE
+    if looks_random(password) and len(password) >= 24:
+        return CERTAIN
+    return POSSIBLE if re.fullmatch(r"[A-Za-z-]{1,13}|[A-Za-z-]*[_./:][A-Za-z_./:-]*", password) else LIKELY

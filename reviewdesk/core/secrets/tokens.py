@@ -63,7 +63,7 @@ SHAPES = (
         "jwt",
         "JSON web token",
         ("eyJ",),
-        r"eyJ(?:(?<![\w-]eyJ)|(?<=%20eyJ))[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
+        r"eyJ(?:(?<![\w-]eyJ)|(?<=%20eyJ)|(?<=\\neyJ))[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
         LIKELY,
     ),
     Shape(

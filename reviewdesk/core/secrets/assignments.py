@@ -1,0 +1,132 @@
+"""Values that are secret because of the name that they are given.
+
+The hard part is to leave code alone. `password = form.password` and `password: str` hide nothing, and a
+suggestion that holds a mask can never be applied.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reviewdesk.core.secrets.secret import (
+    LIKELY,
+    POSSIBLE,
+    Secret,
+    confidence_in,
+    looks_made_up,
+    looks_random,
+    stands_in,
+)
+from reviewdesk.core.secrets.unquoted import literal_in
+
+_CUES = ("pass", "pwd", "secret", "token", "key", "credential", "auth")
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+# Names are compared in snake case. Any literal is secret under the first kind; under the second, a long one.
+_PASSWORD_NAME = (
+    r"(?:passw(?:or)?d|pass_?phrase|passcode|(?:^|_|db|store|require)pass|(?<!old)pwd|secret"
+    r"|(?:api|secret|access|private|signing|encryption|master|account|license|auth|app)_?key)$"
+)
+_TOKEN_NAME = r"(?:token|credentials?|(?:^|_)auth|authorization)$"
+_HARMLESS_NAME = r"public|author|keyword|_(?:url|uri|path|file|name|id|hash|sha|digest|fingerprint)$"
+_IDLE_ENDING = r"(?:_?\d+|_(?:prod|production|live|dev|staging|value|base|base64|b64|str|string))$"
+
+_QUOTED = (
+    r"""(?:[bruBRUL@]{1,2}|\[\]byte\(|String::from\(|Secret\w{0,3}\()?(?P<quote>"{3}|'{3}|\\?["'`])"""
+    r"(?P<value>(?:(?!(?P=quote))(?:\\.|[^\n\\])){1,4000}+)(?P=quote)"
+)
+_GAP = r"[ \t]{0,40}+"
+_CLOSING = r"""(?:\\?["'])?"""
+_TYPE = r"(?:\??: ?[&\w][\w.\[\]|&' ]{0,30}?| +string|\[\d*\])?"
+_OPERATOR = r"(?:[=!]==?|:=|=>|[=:]|\)? ?(?:\|\||\?\?|or\b))"
+_ASSIGNED = rf"{_CLOSING}\]?{_TYPE}{_GAP}{_OPERATOR}{_GAP}(?:\(?\r?\n[-+ \t]{{1,80}}+)?{_QUOTED}"
+_UNQUOTED = rf"{_CLOSING}(?P<sign>{_GAP}(?::=|:-|[=:]){_GAP})(?P<value>[^\s\"'`=]\S{{0,4000}}+)"
+
+
+class _Form(NamedTuple):
+    starts: tuple[str, ...]  # What follows the name starts with one of these.
+    pattern: str
+    lead: str = ""  # What must stand before the name.
+
+
+# The first that fits decides.
+_FORMS = (
+    _Form((*"\\\"'[] \t:=!?)|",), _ASSIGNED),
+    _Form((*"\\\"' \t:=",), _UNQUOTED),
+    _Form((">",), r">(?P<value>[^<\n]{1,4000}+)</"),
+    _Form(("\n", "\r", '"\n'), r"""\"?\r?\n[-+ \d]*+value: *["']?(?P<value>[^\s"']{1,4000}+)""", r"name: \"?"),
+    _Form(('" value=',), rf"\" value={_QUOTED}"),
+    _Form(('",', "',"), rf"., ?(?:default=)?{_QUOTED}\)", r"(?i:env|environ\.\w+|define|property|put|\.set|\.get)\(."),
+    _Form(("(",), rf"\({_QUOTED}\)", r"\.(?=set|with|password$)\w*"),
+    _Form((" ",), rf" +{_QUOTED}", r"(?:#define|(?i:with|encrypted|login)) +"),
+    _Form((" ",), r""" +["']?(?P<value>[^\s"'-][^\s"']{0,4000}+)""", r"(?:ENV +|(?<!\S)--|machine .* login \S+ )"),
+    # In a description or a reason.
+    _Form((" is ", " was ", " to "), r""" \w+ ["'`]?(?P<value>(?=\S{0,40}?\d)[^\s"'`]{5,200}[^\s"'`.,;)])"""),
+)
+# Spares most names in ordinary code a try of each form.
+_NAME_END = (
+    rf"(?:{'|'.join(_CUES)})(?:[\w-]|\.(?=key)){{0,40}}+"
+    r"""(?=[\\"'>]|[ \t]*+[:=!?|"']|\(["']|\[\d*\]|\r?\n[-+ \d]*+value| \S|\) ?[|?o])"""
+)
+
+
+def find_assignments(text: str, lowered: str) -> Iterator[Secret]:
+    if not any(cue in lowered for cue in _CUES):
+        return
+    names, position = re.compile(_NAME_END), 0
+    while match := names.search(lowered, position):
+        secret = _after_name(text, match.start(), match.end())
+        position = secret.end if secret else match.end()
+        if secret:
+            yield secret
+
+
+def _after_name(text: str, cue: int, name_end: int) -> Secret | None:
+    line = text[max(0, cue - 100) : name_end].rpartition("\n")[2]
+    name = line[len(line[: cue - name_end].rstrip(_NAME_CHARACTERS)) :].lstrip("-")
+    before = line.removesuffix(name)
+    match = _first_form(text, name_end, before, name)
+    if match is None:
+        return None
+    value = match["value"]
+    if "sign" in match.re.groupindex:
+        value = literal_in(before, name, match["sign"], value, text[match.end() : match.end() + 40])
+    if not value or stands_in(value):
+        return None
+    name = re.sub(_IDLE_ENDING, "", re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[.-]", "_", name).lower())
+    confidence = _confidence(name, value)
+    if confidence is None or _only_names(value, name):
+        return None
+    kind = "password" if "pass" in name or "pwd" in name else "secret"
+    return Secret(match.start("value"), match.start("value") + len(value), kind, kind, confidence)
+
+
+def _first_form(text: str, position: int, before: str, name: str) -> re.Match[str] | None:
+    for form in _FORMS:
+        if not text.startswith(form.starts, position):
+            continue
+        match = re.compile(form.pattern).match(text, position)
+        if match and (not form.lead or re.search(f"{form.lead}$", before + name * ("(" in form.starts))):
+            return match
+    return None
+
+
+def _confidence(name: str, value: str) -> int | None:
+    """None if the value is no secret under that name."""
+    if re.search(_PASSWORD_NAME, name):
+        return confidence_in(value)
+    if re.search(_TOKEN_NAME, name) and re.fullmatch(r"\S{16,}|(?=.*\d)\S{8,}", value):
+        return LIKELY if looks_random(value) and not looks_made_up(value) else POSSIBLE
+    return POSSIBLE if looks_random(value) and not re.search(_HARMLESS_NAME, name) else None
+
+
+def _only_names(value: str, name: str) -> bool:
+    """Whether it is a field's name, a variable's name or a label, as in `PASSWORD = "password"`."""
+    letters = re.sub(r"[\W_]", "", value).lower()
+    is_name_or_label = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[A-Z][a-z]*(?: [A-Za-z']+)+[.:!?]? ?", value)
+    is_between_strings = re.match(r" ?[+.,%] | ?\+\w+\+|[,)]", value)
+    return bool(
+        name.replace("_", "").endswith(letters)
+        or is_between_strings
+        or (is_name_or_label and any(cue in letters for cue in _CUES))
+    )
