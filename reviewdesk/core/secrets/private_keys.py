@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from reviewdesk.core.secrets.secret import CERTAIN, POSSIBLE, Secret
+from reviewdesk.core.secrets.secret import CERTAIN, MASK, POSSIBLE, Secret
 
 PRIVATE_KEY = "private-key"
 
@@ -92,7 +92,7 @@ def _rows(text: str) -> Iterator[_Row]:
             yield from _marked(text, start, end)
         elif filler.fullmatch(text, start, end) and not row[1].rstrip().endswith("="):
             continue
-        elif payload := body.fullmatch(text, start, end):
+        elif MASK not in row[1] and (payload := body.fullmatch(text, start, end)):
             yield _Row("body", *payload.span(1))
         else:
             yield _Row("other")
