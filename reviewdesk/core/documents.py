@@ -15,7 +15,7 @@ from reviewdesk.core.skips import never_sent
 
 TEXT_LENGTH = 50_000  # Any one record must fit in a reply, or it would block the listing for everyone.
 
-_TEXTS = ("message", "code", "suggestion", "cause", "reason", "text", "fix", "outcome", "lesson")
+_NAMES = frozenset({"id", "by", "change_author", "review", "record", "rule", "amends", "held_by", "path"})
 S = TypeVar("S", bound=msgspec.Struct)
 
 
@@ -41,7 +41,7 @@ def record_in(key: str, metadata: Mapping[str, object], team: str) -> Record | N
         record: Record = msgspec.json.decode(str(stored), type=Record)
     except (msgspec.DecodeError, RecursionError):
         return None
-    if record.id != key or isinstance(record, Run) or record.at.tzinfo is None:
+    if record.id != key or isinstance(record, Run):
         return None
     # A record without a time would get the time of reading, and so another place in every log.
     return _masked(record) if '"at"' in str(stored) else None
@@ -52,13 +52,16 @@ def shareable(record: Record) -> Record:
     if isinstance(record, Decision | Experience) and never_sent(FileDiff(*[record.comment.path] * 2)):
         record = replace(record, comment=replace(record.comment, code="", suggestion=None, cause=None))
         if isinstance(record, Experience):
-            record = replace(record, fix="")
+            record = replace(record, fix="", replaced="", context="")
     return _masked(record)
 
 
 def _masked(part: S) -> S:
+    fields = msgspec.structs.asdict(part).items()
     changes: dict[str, object] = {
-        name: mask(text)[:TEXT_LENGTH] for name in _TEXTS if (text := getattr(part, name, None))
+        name: mask(text)[:TEXT_LENGTH]
+        for name, text in fields
+        if isinstance(text, str) and name not in _NAMES
     }
     if isinstance(part, Decision | Experience):
         changes["comment"] = _masked(part.comment)

@@ -20,9 +20,9 @@ def standing(log: Log, keys: Sequence[str]) -> list[Decision | Experience]:
     """Those of the records that nobody has undone, replaced or erased, in the order given."""
     found = log.find(keys) if keys else []
     comments = {record.comment.id for record in found if isinstance(record, Decision)}
-    times = [record.at for record in found if isinstance(record, Experience)]
+    paths = {record.comment.path for record in found if isinstance(record, Experience)}
     live: list[Decision | Experience] = [*log.standing(comments=comments)] if comments else []
-    live += log.records(Experience, min(times)) if times else []
+    live += log.experiences(paths=paths) if paths else []
     by_id = {record.id: record for record in live}
     return [by_id[key] for key in dict.fromkeys(keys) if key in by_id]
 

@@ -1,8 +1,8 @@
 """Making a log and its team's bank hold the same records.
 
-Records never change, so both sides are sets and any order or repeat gives the same result. A batch is entered in
-the ledger under its operation's id before it leaves, so whoever comes next, after a kill or in another process,
-asks what became of it rather than sending it again.
+Records never change, so both sides are sets and any order or repeat gives the same result. A batch is entered
+in the ledger under its operation's id before it leaves, so whoever comes next, after a kill or in another
+process, asks what became of it rather than sending it again.
 """
 
 import asyncio
@@ -15,6 +15,7 @@ from reviewdesk.core.bank import Document, Page
 from reviewdesk.core.documents import document_of, record_in
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.records import Erasure, Record, Run
+from reviewdesk.services.forget import Scrub, scrub_erased
 from reviewdesk.services.ports.bank import Bank, Ledger
 from reviewdesk.services.ports.log import Log
 
@@ -26,7 +27,7 @@ STALL_SECONDS = 180.0
 
 
 class Exchange:
-    def __init__(self, team: str, log: Log, bank: Bank, ledger: Ledger) -> None:
+    def __init__(self, team: str, log: Log, bank: Bank, ledger: Ledger, scrub: Scrub) -> None:
         self.bank = bank
         self.ledger = ledger
         self.received = 0
@@ -36,6 +37,7 @@ class Exchange:
         self.exists = False
         self._team = team
         self._log = log
+        self._scrub = scrub
         self._turn = asyncio.Lock()
         self._listed_at = -FRESH_SECONDS
 
@@ -76,7 +78,7 @@ class Exchange:
             await self._follow(operation, records, mine)
         while records := await in_thread(self.ledger.claim, operation := str(uuid.uuid4()), BATCH):
             await self._send(operation, records, mine)
-        for document in await in_thread(self.ledger.doomed):
+        for document in await in_thread(self._doomed):
             await self.bank.erase(document)
             await in_thread(self.ledger.remove, document)
             self.erased += 1
@@ -148,26 +150,36 @@ class Exchange:
         records = sorted((record for record in read if record), key=lambda record: (record.at, record.id))
         self.foreign += len(new) - len(records)
         if new:
+            scrub_erased(self._log, records, self._scrub)
             self.received += len(self._log.merge(records))
             self._note_erasures(records)
             self.ledger.add(new)
         missing = page.total - self.ledger.size()
         if missing < 0:  # Whoever erased a record has probably deleted its document.
-            missing = min(0, missing + len(self.ledger.doomed()))
+            missing = min(0, missing + len(self._doomed()))
         return next(reversed(list(page.documents)), None) not in new, missing
 
     def _take_in(self) -> int:
         position, last = self.ledger.bookmark()
-        if last and not self._log.find([last]):  # This is not the log that the ledger was kept for.
-            self.ledger.start_over()
-            position = 0
         records, position = self._log.since(position)
+        if last and last not in _erasures(records).values() and not self._log.find([last]):
+            self.ledger.start_over()  # This is not the log that the ledger was kept for.
+            records, position = self._log.since(0)
         if records:
             self._note_erasures(records)
             shared = [record.id for record in records if not isinstance(record, Run)]
             self.ledger.take_in(shared, position, records[-1].id)
-        return self.ledger.pending() + len(self.ledger.doomed())
+        return self.ledger.pending() + len(self._doomed())
+
+    def _doomed(self) -> set[str]:
+        """The log decides what may be erased: an undo, for one, may not."""
+        doomed = set(self.ledger.doomed())
+        return doomed - {record.id for record in self._log.find(doomed)} if doomed else doomed
 
     def _note_erasures(self, records: Iterable[Record]) -> None:
-        if erasures := {record.id: record.record for record in records if isinstance(record, Erasure)}:
+        if erasures := _erasures(records):
             self.ledger.note_erasures(erasures)
+
+
+def _erasures(records: Iterable[Record]) -> dict[str, str]:
+    return {record.id: record.record for record in records if isinstance(record, Erasure)}

@@ -24,7 +24,8 @@ CONTEXT = "code-review-feedback"
 MISSION = (
     "You are the memory of a team's code review. You hold the review comments that the team accepted or "
     "rejected, its reasons, and the fixes that worked. Say what keeps going wrong, where, and what fixed it, "
-    "and what kinds of comment the team does not want. Rest every claim on a memory. Never name or rank people."
+    "and what kinds of comment the team does not want. Rest every claim on a memory. "
+    "Never name or rank people."
 )
 REFLECT_SECONDS = 120.0
 

@@ -1,0 +1,58 @@
+"""Ask the team's memory a question."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from reviewdesk.cli.parser import add_json, add_team
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.text import clean, one_line
+
+if TYPE_CHECKING:
+    import argparse
+
+    from reviewdesk.core.bank import Answer
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("question", nargs="+", metavar="QUESTION", help='"what do we keep getting wrong?"')
+    add_team(parser)
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    import asyncio
+    import contextlib
+    import json
+
+    from reviewdesk import config
+    from reviewdesk.cli.wiring.log import open_log
+    from reviewdesk.cli.wiring.memory import asked_for, open_memory
+    from reviewdesk.cli.wiring.targets import current_team
+
+    question = one_line(" ".join(args.question))
+    if not any(map(str.isalnum, question)):
+        raise BadInput('The question is empty. Try: reviewdesk ask "what do we keep getting wrong?"')
+    settings = config.load()
+    team = current_team(settings, args.team)
+
+    async def ask() -> Answer:
+        async with contextlib.aclosing(
+            open_memory(settings, team, open_log(settings, team), asked_for)
+        ) as memory:
+            return await memory.ask(question)
+
+    answer = asyncio.run(ask())
+    if args.json:
+        print(
+            json.dumps(
+                answer._asdict() | {"memories": [used._asdict() for used in answer.memories]}, indent=2
+            )
+        )
+        return 0
+    print(clean(answer.text.replace("\r\n", "\n")).strip())
+    if answer.memories:
+        print("\nMemories used:", *(f"- {one_line(used.text)}" for used in answer.memories), sep="\n")
+    if answer.local_because:
+        print(f"\nAnswered from the local log. {one_line(answer.local_because)}")
+    return 0

@@ -1,0 +1,47 @@
+"""Erase a record's text: here, in the bank and, at their next sync, for teammates."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from reviewdesk.cli.parser import add_team
+from reviewdesk.core.errors import BadInput, Unavailable
+from reviewdesk.core.text import counted, one_line
+
+if TYPE_CHECKING:
+    import argparse
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "id",
+        metavar="ID",
+        help="a comment's id, for every record about it, or one record's or written rule's",
+    )
+    add_team(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from reviewdesk import config
+    from reviewdesk.adapters.cache import SqliteCache
+    from reviewdesk.adapters.reviews import locate
+    from reviewdesk.cli.wiring.log import open_log
+    from reviewdesk.cli.wiring.memory import asked_for, cache_scrub, open_memory, sync_to_the_end
+    from reviewdesk.cli.wiring.targets import current_person, current_team
+    from reviewdesk.services.forget import forget, holders
+
+    settings, key = config.load(), args.id.strip().lower()
+    located = None if args.team else locate(SqliteCache(settings.home), key)
+    team = located.team if located else current_team(settings, args.team)
+    log = open_log(settings, team)
+    if not (records := holders(log, key)):
+        raise BadInput(f"The log of {team} holds nothing under {key}. See 'reviewdesk history'.")
+    forget(log, current_person(), records, cache_scrub(settings))
+    print(f"Erased {counted(len(records), 'record')} here.", flush=True)
+    if exchange := open_memory(settings, team, log, asked_for).exchange:
+        try:
+            sync_to_the_end(exchange)
+        except Unavailable as error:
+            raise Unavailable(f"{error} The bank's copy goes at the next 'reviewdesk sync'.") from error
+        print(one_line(f"Erased in {exchange.bank.name}. Teammates' copies go at their next sync."))
+    return 0

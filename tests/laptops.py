@@ -1,0 +1,61 @@
+"""Teammates, each with a home of their own, for tests of what they share."""
+
+import hashlib
+
+from reviewdesk.cli.wiring.log import open_log
+from reviewdesk.cli.wiring.memory import asked_for, open_memory
+from reviewdesk.config import Config, MemorySettings
+from reviewdesk.core.comment import Comment
+from reviewdesk.core.patch import parse
+from reviewdesk.core.target import Target
+from reviewdesk.services import decide
+from tests.world import TEAM
+
+
+def comment(message, category="docs", path="shop/cart.py", **more):
+    key = hashlib.sha256(f"{path}{message}".encode()).hexdigest()[:10]
+    return Comment(
+        key, "model", path, message, **{"line": 1, "code": f"x{key} = 1", "category": category} | more
+    )
+
+
+def change(title, path="shop/cart.py", line="total = price * count"):
+    patch = f"diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n@@ -0,0 +1 @@\n+{line}\n"
+    return Target("main...HEAD", TEAM, "branch", parse(patch.encode()), title=title)
+
+
+class Laptop:
+    """Opening the same home again stands for another process on that machine."""
+
+    def __init__(self, home, url, team=TEAM, may_send=asked_for):
+        self.home = home
+        self.person = f"{home.name}@example.invalid"
+        self.config = Config(str(home), "", memory=MemorySettings(url or ""))
+        self.log = open_log(self.config, team)
+        self.memory = open_memory(self.config, team, self.log, may_send)
+
+    def reject(self, message, why=None, reason=None, **more):
+        return decide.decide(self.log, self.person, "branch", comment(message, **more), "reject", why, reason)
+
+    def accept(self, message, **more):
+        return decide.decide(self.log, self.person, "branch", comment(message, **more), "accept")
+
+    def undo(self, decision):
+        decide.undo(self.log, self.person, decision.comment.id)
+
+    async def settle(self, wait=True):
+        return [step async for step in self.memory.settle(wait)][-1]
+
+    async def sync(self):
+        arrived = await self.memory.pull(wait=True)
+        assert self.memory.trouble is None
+        last = await self.settle()
+        assert last.state == "settled", last
+        return arrived
+
+    def files_holding(self, text):
+        return [
+            file.name
+            for file in self.home.rglob("*")
+            if file.is_file() and text.encode() in file.read_bytes()
+        ]
