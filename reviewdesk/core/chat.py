@@ -1,7 +1,11 @@
 """One request to a model, and what can come back."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
+
+# Each server has a tokenizer of its own, so sizes are estimates that lean high, and refusals correct them.
+BYTES_A_TOKEN = 3.3
 
 
 class Ask(NamedTuple):
@@ -16,12 +20,19 @@ class Ask(NamedTuple):
     def text(self) -> str:
         return "\n\n".join([self.system, *self.turns])
 
+    @property
+    def tokens(self) -> int:
+        """What a server counts against its limits before it starts."""
+        return tokens_in(self.text) + self.answer_tokens
+
 
 class Allowance(NamedTuple):
     """What the server says about its limits. Zero means that it did not say."""
 
     tokens_a_minute: int = 0
     context: int = 0
+    spent: int = 0  # Of this minute's tokens.
+    refilled_in: float = 0.0  # Seconds until they are all back.
 
 
 class Completion(NamedTuple):
@@ -34,16 +45,31 @@ class Completion(NamedTuple):
     allowance: Allowance = Allowance()
 
 
+RefusalKind = Literal[
+    "too large",  # Split it; waiting never helps.
+    "busy",  # Wait, and send it again.
+    "faulty",  # The server stumbled; once more may do.
+    "malformed",  # The model wrote something other than what it was asked for.
+    "model gone",  # Retired, unknown or used up for the day; another model may still serve.
+    "final",  # Nothing will work until the user acts.
+]
+
+
 class Refusal(NamedTuple):
-    kind: Literal[
-        "too large",  # Split it; waiting never helps.
-        "busy",  # Wait, and send it again.
-        "faulty",  # The server stumbled; once more may do.
-        "malformed",  # The model wrote something else than it was asked for.
-        "model gone",  # Retired, unknown or used up for the day; another model may still serve.
-        "final",  # Nothing will work until the user acts.
-    ]
+    kind: RefusalKind
     text: str  # For the user: what failed and what to do. It holds no credential.
     wait: float = 0.0
     allowance: Allowance = Allowance()
     counted: int = 0  # The request's size in the server's own tokens, if it said.
+
+
+def tokens_in(text: str) -> int:
+    return math.ceil(len(text.encode(errors="replace")) / BYTES_A_TOKEN)
+
+
+def shortened(text: str, tokens: int) -> str:
+    """As much of the text's start as fits. Mask first: half a secret no longer looks like one."""
+    if tokens_in(text) <= tokens:
+        return text
+    kept = text.encode(errors="replace")[: max(0, int(tokens * BYTES_A_TOKEN) - len(" …".encode()))]
+    return kept.decode(errors="ignore").rstrip() + " …"

@@ -5,7 +5,9 @@ import json
 import threading
 import time
 from collections import deque
+from collections.abc import Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import MappingProxyType
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
@@ -26,7 +28,7 @@ class Request(NamedTuple):
 class Response(NamedTuple):
     status: int = 200
     body: object = b""  # Bytes and text go as they are, anything else as JSON.
-    headers: dict = {}
+    headers: Mapping = MappingProxyType({})
 
 
 # Faults, which stand wherever a response may.

@@ -8,21 +8,13 @@ from reviewdesk.core.events import Usage
 
 
 class Chat(Protocol):
-    @property
-    def url(self) -> str:
-        """The address, without credentials."""
-
-    async def connect(self) -> None:
-        """Load the client library off the event loop. It makes no request, and `complete` calls it too."""
-
     async def complete(self, ask: Ask) -> Completion | Refusal:
-        """Make one request, in bounded time. Whatever goes wrong comes back as a refusal."""
+        """Get one answer, in bounded time. Whatever goes wrong comes back as a refusal."""
 
     async def models(self) -> list[str]:
         """The models on offer. Raises `Unavailable`."""
 
-    async def aclose(self) -> None:
-        """Drop the connections. The next request opens new ones."""
+    async def aclose(self) -> None: ...
 
 
 class Assistant(Protocol):

@@ -1,0 +1,1 @@
+"""Groq, and any other server that speaks OpenAI's chat protocol."""

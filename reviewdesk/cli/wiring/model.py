@@ -1,0 +1,107 @@
+"""Which model server is configured, and the source and the assistant that use it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from reviewdesk.config import env
+from reviewdesk.core.errors import BadInput, Unavailable
+
+if TYPE_CHECKING:
+    from reviewdesk.config import Config
+    from reviewdesk.services.model.server import Server
+    from reviewdesk.services.ports.model import Assistant, Chat
+    from reviewdesk.services.ports.source import Source
+    from reviewdesk.services.ports.store import Cache
+
+GROQ_URL = "https://api.groq.com"
+NO_MODEL = "No model is set. Set GROQ_API_KEY, or REVIEWDESK_BASE_URL for any OpenAI-compatible server."
+_CREDENTIALS = (
+    *("GROQ_API_KEY", "REVIEWDESK_API_KEY", "HINDSIGHT_API_KEY"),
+    *("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
+)
+_SHORTEST_CREDENTIAL = 8  # Local servers take a word such as "ollama" for a key, and code may say it too.
+
+
+def model_source(
+    config: Config, cache: Cache, *, fresh: bool = False, dry_run: bool = False
+) -> Source | None:
+    if not (server := _server(config)):
+        return None
+    from reviewdesk.services.model.source import ModelSource
+
+    return ModelSource(server, cache, fresh=fresh, dry_run=dry_run)
+
+
+def open_assistant(config: Config) -> Assistant | None:
+    if not (server := _server(config)):
+        return None
+    from reviewdesk.services.model.assistant import ModelAssistant
+
+    return ModelAssistant(server)
+
+
+async def check_model(config: Config) -> str:
+    """Ask each model for a word, which also proves the key and the model's name. No code is sent."""
+    from contextlib import aclosing
+
+    from reviewdesk.background import in_thread
+    from reviewdesk.core.chat import Ask, Refusal
+
+    patient = config.model._replace(timeout=min(config.model.timeout, 20))
+    if not (server := _server(config._replace(model=patient))):
+        raise Unavailable(NO_MODEL)
+    async with aclosing(await in_thread(server.connect)) as chat:
+        models = dict.fromkeys((await server.resolved(chat)).models)
+        for model in models:
+            outcome = await chat.complete(Ask(model, "Answer in one word.", ["Ready?"], answer_tokens=16))
+            if isinstance(outcome, Refusal) and outcome.kind != "busy":
+                raise Unavailable(outcome.text)
+    return f"{server.url} answers, with {' and '.join(models)}"
+
+
+def _server(config: Config) -> Server | None:
+    own = config.model.base_url
+    if not (own or env("GROQ_API_KEY")):
+        return None
+    from reviewdesk.core.secrets import MASK, mask
+    from reviewdesk.services.model.server import Server
+
+    settings = ("REVIEWDESK_API_KEY", "REVIEWDESK_BASE_URL") if own else ("GROQ_API_KEY", "GROQ_BASE_URL")
+    address, key = own or env("GROQ_BASE_URL") or GROQ_URL, env(settings[0])
+    url = _public(address, settings[1])
+    credentials = [value for name in _CREDENTIALS if len(value := env(name)) >= _SHORTEST_CREDENTIAL]
+
+    def conceal(text: str) -> str:
+        for credential in credentials:
+            text = text.replace(credential, MASK + "\n" * credential.count("\n"))
+        return mask(text)
+
+    def connect() -> Chat:
+        from reviewdesk.adapters.model.refusals import Party
+
+        if not (key.isascii() and key.isprintable()):
+            raise Unavailable(f"{settings[0]} holds a character that no key has. Copy the key again.")
+        if own:
+            from reviewdesk.adapters.model.openai import OpenAIChat
+
+            return OpenAIChat(Party(url, *settings, conceal), address, key, config.model.timeout)
+        from reviewdesk.adapters.model.groq import GroqChat
+
+        return GroqChat(Party("Groq", *settings, conceal), address, key, config.model.timeout)
+
+    return Server(url, connect, conceal, config.model, config.prices)
+
+
+def _public(address: str, setting: str) -> str:
+    """The address without the password or the query that it may have."""
+    from urllib.parse import urlsplit
+
+    try:
+        parts = urlsplit(address)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and address.isprintable():
+            parts.hostname.encode("idna")
+            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+    except ValueError:
+        pass
+    raise BadInput(f"{setting} is not a web address. Write it like http://localhost:11434/v1.")

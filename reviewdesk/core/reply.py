@@ -1,0 +1,89 @@
+"""Reading a model's answer, whatever it is wrapped in."""
+
+import json
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from reviewdesk.core.comment import CATEGORIES, SEVERITIES, Finding
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.findings import finding_from
+
+_FIELDS = {
+    "path": {"type": "string"},
+    "line": {"type": "integer"},
+    "end_line": {"type": ["integer", "null"]},
+    "side": {"type": "string", "enum": ["new", "old"]},
+    "quote": {"type": "string"},
+    "message": {"type": "string"},
+    "category": {"type": "string", "enum": CATEGORIES},
+    "severity": {"type": "string", "enum": SEVERITIES},
+    "suggestion": {"type": ["string", "null"]},
+}
+_COMMENT = {"type": "object", "properties": _FIELDS, "required": list(_FIELDS), "additionalProperties": False}
+SCHEMA = {
+    "type": "object",
+    "properties": {"comments": {"type": "array", "items": _COMMENT}},
+    "required": ["comments"],
+    "additionalProperties": False,
+}
+
+_MOST_LISTS = 20  # An answer that starts more lists than this is going round in circles.
+_DECODER = json.JSONDecoder(strict=False)  # Small models leave line feeds and tabs unescaped.
+
+
+class Reply(NamedTuple):
+    findings: list[Finding]  # Those that could be read, also from a broken answer.
+    fault: str | None = None  # Why the answer is not whole. Such an answer never means "no comments".
+
+
+def read_reply(text: str, cut_off: bool = False) -> Reply:
+    text = without_thoughts(text)
+    findings: dict[Finding, None] = {}  # A model that loops says the same many times.
+    fault: str | None = "was not the JSON that was asked for" if text else "was empty"
+    end = 0
+    for start, closer in _lists(text):
+        if start >= end:
+            found, end, broken = _read_list(text, start, closer)
+            findings.update(dict.fromkeys(found))
+            # Prose may echo the format before or after the answer: an empty list mends nothing that broke.
+            fault = fault if findings and not found and not broken else broken
+    return Reply(list(findings), "was cut off" if cut_off else fault)
+
+
+def without_thoughts(text: str) -> str:
+    """Some servers leave a model's reasoning in front of its answer."""
+    text = text.strip()
+    if text.startswith("<think>"):
+        return text.partition("</think>")[2].strip()
+    return text
+
+
+def _lists(text: str) -> list[tuple[int, str]]:
+    """Where a list of comments may start, and what has to close it."""
+    named = islice(re.finditer(r'(?i)"comments"\s{0,99}:\s{0,99}\[', text), _MOST_LISTS + 1)
+    if starts := [(match.end(), r"\][^}]*+\}") for match in named]:
+        return starts if len(starts) <= _MOST_LISTS else [*starts[:-1], (len(text), "")]
+    bare = re.search(r"(?:\A|```\w{0,9}\s{0,99})\[(?=\s{0,99}(?:\{|\]\s{0,99}(?:```|\Z)))", text)
+    return [(bare.end(), r"\]")] if bare else []
+
+
+def _read_list(text: str, position: int, closer: str) -> tuple[list[Finding], int, str | None]:
+    """Item by item, so that a break costs only what follows it."""
+    findings: list[Finding] = []
+    fault = None
+    gap = re.compile(r"[\s,]*")
+    while True:
+        position = match.end() if (match := gap.match(text, position)) else position
+        if text.startswith("]", position) and re.compile(closer).match(text, position):
+            return findings, position, fault
+        try:
+            fields, position = _DECODER.raw_decode(text, position)
+        except (ValueError, RecursionError):
+            return findings, position, "was not valid JSON"
+        if not isinstance(fields, dict):
+            return findings, position, "held something other than comments"
+        try:
+            findings.append(finding_from(fields)._replace(author=None, rule_code=None))
+        except BadInput as error:
+            fault = f"held a comment whose {error}"

@@ -1,0 +1,1 @@
+"""The model as a source of findings, and as someone to ask."""

@@ -1,0 +1,104 @@
+"""Answers that were paid for, kept for each file so that none is paid for twice."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from threading import Lock
+
+import msgspec
+
+from reviewdesk.core.change import Change, Excerpt
+from reviewdesk.core.comment import Finding
+from reviewdesk.services.ports.store import Cache
+
+KIND = "answer-1"  # The number is the stored format's version.
+
+
+class Claim(msgspec.Struct, frozen=True):
+    finding: Finding
+    about: str | None = None  # The key of the change that it names, which may be another file's.
+    anchor: tuple[int, int] | None = None  # Its line, in terms that outlast a rebase.
+
+
+class Piece(msgspec.Struct, frozen=True):
+    """The answer for a run of a file's changed lines."""
+
+    start: int
+    stop: int
+    holds: tuple[str, ...]  # The rules that told the model what to leave unsaid.
+    claims: list[Claim]
+
+
+class Answers:
+    def __init__(self, cache: Cache, scope: Sequence[str], changes: Sequence[Change]) -> None:
+        """`scope` is what else an answer depends on: the team and the models."""
+        self._cache = cache
+        self._scope = sha256("\0".join(scope).encode(errors="replace")).hexdigest()[:16]
+        self._by_key = {change.key: change for change in changes}
+        self._by_path = {change.file.path: change for change in changes}
+        self._pieces: dict[str, list[Piece]] = {key: [] for key in self._by_key}
+        self._lock = Lock()
+
+    def load(self) -> None:
+        decoder = msgspec.json.Decoder(list[Piece])
+        for key in self._pieces:
+            with suppress(msgspec.DecodeError):  # A damaged entry is no entry.
+                self._pieces[key] = decoder.decode(self._cache.get(KIND, self._scope + key) or "[]")
+
+    def forget(self) -> None:
+        for key in self._pieces:
+            if self._cache.get(KIND, self._scope + key):
+                self._cache.put(KIND, self._scope + key, "[]")
+
+    @property
+    def depend_on_rules(self) -> bool:
+        return any(piece.holds for pieces in self._pieces.values() for piece in pieces)
+
+    def drop_stale(self, rules: Collection[str]) -> None:
+        """What the model never wrote the gate cannot show, so a lifted rule calls for a new answer."""
+        for pieces in self._pieces.values():
+            pieces[:] = [piece for piece in pieces if all(rule in rules for rule in piece.holds)]
+
+    def findings(self) -> list[Finding]:
+        claims = (claim for pieces in self._pieces.values() for piece in pieces for claim in piece.claims)
+        return [self._moved(claim) for claim in claims if claim.about is None or claim.about in self._by_key]
+
+    def missing(self) -> list[Excerpt]:
+        gaps = []
+        for key, change in self._by_key.items():
+            done = sorted((piece.start, piece.stop) for piece in self._pieces[key])
+            reached = 0
+            for start, stop in [*done, (len(change.changed), 0)]:
+                if start > reached:
+                    gaps.append(Excerpt.covering(change, range(reached, start)))
+                reached = max(reached, stop)
+        return gaps
+
+    def keep(self, excerpts: Sequence[Excerpt], findings: Sequence[Finding], holds: tuple[str, ...]) -> None:
+        """The findings must be masked."""
+        claims: dict[Excerpt, list[Claim]] = {excerpt: [] for excerpt in excerpts}
+        for finding in findings:
+            home = _excerpt_meant(finding.path, excerpts)
+            change = home.change if home else self._by_path.get(finding.path)
+            anchor = change.anchor(finding.side, finding.line) if change and finding.line else None
+            claims[home or excerpts[0]].append(Claim(finding, change.key if change else None, anchor))
+        with self._lock:
+            for excerpt, made in claims.items():
+                pieces = self._pieces[excerpt.change.key]
+                pieces.append(Piece(excerpt.span.start, excerpt.span.stop, holds, made))
+                self._cache.put(KIND, self._scope + excerpt.change.key, msgspec.json.encode(pieces).decode())
+
+    def _moved(self, claim: Claim) -> Finding:
+        finding = claim.finding
+        if not (claim.about and claim.anchor and finding.line):
+            return finding
+        shift = self._by_key[claim.about].number(finding.side, claim.anchor) - finding.line
+        return finding._replace(
+            line=finding.line + shift, end_line=finding.end_line and finding.end_line + shift
+        )
+
+
+def _excerpt_meant(path: str, excerpts: Sequence[Excerpt]) -> Excerpt | None:
+    """Models add and drop leading folders."""
+    alike = (it for it in excerpts if path.endswith(f"/{it.path}") or it.path.endswith(f"/{path}"))
+    return next((it for it in excerpts if it.path == path), None) or next(alike, None)

@@ -1,0 +1,57 @@
+"""A short exchange with the strong model."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import aclosing
+
+from reviewdesk.background import in_thread
+from reviewdesk.core.chat import Ask, Completion, shortened, tokens_in
+from reviewdesk.core.errors import Unavailable
+from reviewdesk.core.events import Usage
+from reviewdesk.core.reply import without_thoughts
+from reviewdesk.core.text import clean
+from reviewdesk.services.model.lane import Lane
+from reviewdesk.services.model.server import Server
+
+_ANSWER_TOKENS = 1000
+_TRIES = 4
+_LONGEST_WAIT = 65  # A minute's tokens come back within this.
+
+
+class ModelAssistant:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self.url = server.url
+
+    async def answer(self, instructions: str, turns: Sequence[str]) -> tuple[str, Usage]:
+        async with aclosing(await in_thread(self._server.connect)) as chat:
+            server = self._server = await self._server.resolved(chat)
+            lane = Lane(server.models[0], server.settings.context_tokens)
+            texts = await in_thread(lambda: [clean(server.mask(text)) for text in (instructions, *turns)])
+            for _ in range(_TRIES):
+                ask = _fitted(lane, texts)
+                outcome = await chat.complete(ask)
+                if isinstance(outcome, Completion):
+                    return self._text(lane, outcome), server.usage(lane.model, "a question", outcome)
+                lane.hear(ask, outcome)
+                wait = lane.opens_at(0) - time.monotonic()
+                if outcome.kind not in ("busy", "too large") or wait > _LONGEST_WAIT:
+                    break
+                await asyncio.sleep(wait)
+            raise Unavailable(outcome.text)
+
+    def _text(self, lane: Lane, answer: Completion) -> str:
+        if not (text := without_thoughts(answer.text)):
+            raise Unavailable(f"The answer of {lane.model} was empty. Ask again.")
+        return self._server.mask(text) + " … (cut off)" * answer.cut_off
+
+
+def _fitted(lane: Lane, texts: Sequence[str]) -> Ask:
+    """The longest texts give way first, so that a question is not cut for the sake of its background."""
+    answer = min(_ANSWER_TOKENS, lane.answer_tokens)
+    room, fitted = lane.ceiling - answer - 20 * len(texts), list(texts)
+    for done, at in enumerate(sorted(range(len(texts)), key=lambda at: len(texts[at]))):
+        fitted[at] = shortened(texts[at], room // (len(texts) - done))
+        room -= tokens_in(fitted[at])
+    return Ask(lane.model, fitted[0], fitted[1:], answer)

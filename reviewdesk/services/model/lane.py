@@ -1,0 +1,104 @@
+"""One model's limits: how large a request may be, and when the next may go."""
+
+import math
+import time
+
+import msgspec
+
+from reviewdesk.core.chat import Allowance, Ask, Completion, Refusal
+from reviewdesk.services.ports.store import Cache
+
+KIND = "limits-1"  # The number is the stored format's version.
+
+# A request's size counts its prompt and the longest answer that it allows.
+USUAL_TOKENS = 8000  # Until the server says otherwise. It fits Groq's free tier.
+LARGEST_TOKENS = 14_000  # Models skim longer prompts, and fewer parts leave less to run in parallel.
+_MARGIN = 0.97
+_ANSWER_SHARE = 0.3
+
+_PATIENCE = 7  # Waits in a row with no answer between them.
+_LONGEST_WAIT = 15 * 60
+_REMEMBERED_FOR = 24 * 60 * 60
+
+
+class Lane:
+    def __init__(self, model: str, context: int = 0) -> None:
+        self.model = model
+        self.closed: str | None = None  # Why it takes no more requests.
+        self.flying = 0  # The tokens of the requests that are under way.
+        self._context = context
+        self._allowance = Allowance()
+        self._proven = math.inf  # What refusals have shown to fit, in our own estimate of tokens.
+        self._refilled_at = 0.0
+        self._waits_until = 0.0
+        self._waits = 0
+
+    @property
+    def ceiling(self) -> int:
+        """The largest request."""
+        stated = [
+            it for it in (self._allowance.tokens_a_minute, self._allowance.context, self._context) if it
+        ]
+        return int(min(min(stated, default=USUAL_TOKENS) * _MARGIN, LARGEST_TOKENS, self._proven))
+
+    @property
+    def answer_tokens(self) -> int:
+        return int(self.ceiling * _ANSWER_SHARE)
+
+    def opens_at(self, tokens: int) -> float:
+        """On `time.monotonic`; infinite if it depends on a request that is under way."""
+        limit = self._allowance.tokens_a_minute or math.inf
+        spent = self._allowance.spent if time.monotonic() < self._refilled_at else 0
+        is_full = spent + self.flying + tokens > limit
+        if self.flying and (is_full or self._waits):
+            return math.inf
+        return max(self._waits_until, self._refilled_at if is_full else 0)
+
+    def hear(self, ask: Ask, outcome: Completion | Refusal) -> None:
+        """Learn from how a request ended."""
+        heard, now = outcome.allowance, time.monotonic()
+        if heard.tokens_a_minute:
+            self._allowance = heard._replace(context=self._allowance.context)
+            self._refilled_at = now + min(heard.refilled_in, 60)
+        if heard.context:
+            self._allowance = self._allowance._replace(context=heard.context)
+        if isinstance(outcome, Completion):
+            self._waits = 0
+        elif outcome.kind == "too large":
+            self._shrink(ask.tokens, outcome)
+        elif outcome.kind == "busy":
+            self._wait(outcome, now)
+        elif outcome.kind == "model gone":
+            self.closed = outcome.text
+
+    def recall(self, cache: Cache, url: str) -> None:
+        try:
+            at, tokens_a_minute, context = msgspec.json.decode(
+                cache.get(KIND, f"{url} {self.model}") or "", type=tuple[float, int, int]
+            )
+        except msgspec.DecodeError:
+            return
+        if time.time() - at < _REMEMBERED_FOR:
+            self._allowance = Allowance(tokens_a_minute, context)
+
+    def remember(self, cache: Cache, url: str) -> None:
+        limits = time.time(), self._allowance.tokens_a_minute, self._allowance.context
+        cache.put(KIND, f"{url} {self.model}", msgspec.json.encode(limits).decode())
+
+    def _shrink(self, refused: int, refusal: Refusal) -> None:
+        limit = refusal.allowance.context or refusal.allowance.tokens_a_minute
+        if 0 < limit < refusal.counted:
+            fits = refused * limit / refusal.counted * 0.9
+        else:
+            fits = limit * 0.9 if 0 < limit < refused else refused * 0.6
+        self._proven = min(self._proven, fits)
+
+    def _wait(self, refusal: Refusal, now: float) -> None:
+        self._waits += now >= self._waits_until  # Requests that were sent together count once.
+        backoff = (
+            2.0 ** (self._waits - 1) if not refusal.wait else 2.0 ** (self._waits - 3) * (self._waits > 3)
+        )
+        self._waits_until = max(self._waits_until, now + max(refusal.wait, backoff))
+        self._refilled_at = self._waits_until  # The server's word on this very request beats our sums.
+        if self._waits >= _PATIENCE or refusal.wait > _LONGEST_WAIT:
+            self.closed = refusal.text

@@ -1,0 +1,116 @@
+"""Turning what is still to be reviewed into requests that fit each model's limits."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from reviewdesk.core.briefing import Briefing
+from reviewdesk.core.change import Excerpt
+from reviewdesk.core.chat import Ask, tokens_in
+from reviewdesk.core.diff import Side
+from reviewdesk.core.errors import Unavailable
+from reviewdesk.core.excerpt import written
+from reviewdesk.core.parts import Part, pack
+from reviewdesk.core.prompt import CONVENTION_FILES, Background, Frame, frame
+from reviewdesk.core.routing import route
+from reviewdesk.core.target import Target
+from reviewdesk.services.model.lane import Lane
+from reviewdesk.services.model.server import Server
+
+SURROUNDINGS_TOKENS = 1200  # The most that a request spends on the functions around its changes.
+_SURROUNDINGS_SHARE = 0.12  # Of a full request's room, kept free for them.
+_LEAST_ROOM = 100
+_USUAL_ANSWER = 300
+
+
+class Job(NamedTuple):
+    part: Part
+    lane: Lane
+    reason: str  # Why that model.
+    frame: Frame
+    ceiling: int  # The lane's, when the job was cut to it.
+    prompt_tokens: int  # At most.
+    answer_tokens: int
+    retried: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.answer_tokens
+
+    def again(self) -> "Job":
+        """A second try, with more room for the answer where there is any."""
+        spare = max(0, self.ceiling - self.tokens)
+        return self._replace(retried=True, answer_tokens=self.answer_tokens + min(spare, self.answer_tokens))
+
+
+class Plan:
+    """Making one, and `ask`, block on reading files."""
+
+    def __init__(self, server: Server, target: Target, briefing: Briefing, todo: Sequence[Excerpt]) -> None:
+        self._target, self._briefing = target, briefing
+        self._routes = {change: route(change.file, briefing) for change in {it.change for it in todo}}
+        conventions = {name: text for name in CONVENTION_FILES if (text := self._read(name, "old"))}
+        self._background = Background(target.title, target.description, conventions)
+        self.use(server)
+
+    def use(self, server: Server) -> None:
+        self.server = server
+        self.lanes = {model: Lane(model, server.settings.context_tokens) for model in server.models}
+
+    def jobs(self, excerpts: Sequence[Excerpt]) -> list[Job]:
+        """Riskiest first. A job that cannot be made to fit is larger than its ceiling."""
+        strong, plain = (self.lanes[model] for model in self.server.models)
+        risky = [it for it in excerpts if self._routes[it.change].strong or strong is plain]
+        simple = [it for it in excerpts if not self._routes[it.change].strong and strong is not plain]
+        apart = self._jobs(risky, strong) + self._jobs(simple, plain)
+        if risky and len(apart) > 1 and apart[-1].lane is plain and apart[-2].lane is strong:
+            # A little plain change can ride along with the strong model for less than a request of its own.
+            together = self._jobs(excerpts, strong)
+            return min(apart, together, key=lambda jobs: sum(self.cost(job, _USUAL_ANSWER) for job in jobs))
+        return apart
+
+    def cost(self, job: Job, answer_tokens: int | None = None) -> float:
+        """By default, the most that it can cost. An unknown price counts as nothing."""
+        return self.server.cost(job.lane.model, job.prompt_tokens, answer_tokens or job.answer_tokens) or 0
+
+    def ask(self, job: Job) -> Ask:
+        spare = job.prompt_tokens - job.frame.tokens - job.part.tokens
+        excerpts = []
+        for done, excerpt in enumerate(job.part.excerpts):
+            share = spare // (len(job.part.excerpts) - done)
+            whole = self._read(excerpt.path, "new") if share > 10 and _surroundings_wanted(excerpt) else None
+            excerpts.append(written(excerpt, whole, share, self.server.mask))
+            spare -= tokens_in(excerpts[-1]) - excerpt.tokens
+        # Reasoning is paid from the answer's room, and is what a cut-off answer usually ran out on.
+        thinks = job.part.route.strong and not job.retried
+        data = job.frame.around(excerpts)
+        return Ask(
+            job.lane.model, job.frame.system, [data], job.answer_tokens, True, "medium" if thinks else "low"
+        )
+
+    def _jobs(self, excerpts: Sequence[Excerpt], lane: Lane) -> list[Job]:
+        if not excerpts:
+            return []
+        ceiling, answer = lane.ceiling, lane.answer_tokens
+        around = frame(self._briefing, self._background, ceiling - answer, self.server.mask)
+        room = max(_LEAST_ROOM, ceiling - answer - around.tokens)
+        jobs = []
+        for part in pack(excerpts, self._routes, int(room * (1 - _SURROUNDINGS_SHARE))):
+            wanted = sum(_surroundings_wanted(excerpt) for excerpt in part.excerpts)
+            prompt = (
+                around.tokens + part.tokens + max(0, min(room - part.tokens, wanted, SURROUNDINGS_TOKENS))
+            )
+            reason = part.route.reason if len(self.lanes) > 1 else "your chosen model"
+            jobs.append(Job(part, lane, reason, around, ceiling, prompt, answer))
+        return jobs
+
+    def _read(self, path: str, side: Side) -> str | None:
+        with suppress(Unavailable):  # Context is a help, and the change can be reviewed without it.
+            return self._target.tree.read(path, side)
+        return None
+
+
+def _surroundings_wanted(excerpt: Excerpt) -> int:
+    change = excerpt.change
+    is_whole = change.file.status == "added" and excerpt.start == 0
+    return 0 if is_whole or change.file.status == "deleted" else SURROUNDINGS_TOKENS

@@ -1,0 +1,104 @@
+"""The model as a source: answers from the cache first, then requests for what is left."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import aclosing
+from urllib.parse import urlsplit
+
+from reviewdesk.background import in_thread
+from reviewdesk.core.change import Change, Excerpt
+from reviewdesk.core.comment import MODEL
+from reviewdesk.core.errors import Unavailable
+from reviewdesk.core.events import Found, Problem, Sent, Skipped, SourceEvent, Usage
+from reviewdesk.core.skips import never_sent, skip_reason
+from reviewdesk.core.target import Target
+from reviewdesk.services.model.answers import Answers
+from reviewdesk.services.model.budget import Budget
+from reviewdesk.services.model.dispatch import Dispatch
+from reviewdesk.services.model.plan import Plan
+from reviewdesk.services.model.server import Server
+from reviewdesk.services.model.shortfall import Shortfall
+from reviewdesk.services.ports.source import Assignment
+from reviewdesk.services.ports.store import Cache
+
+
+class ModelSource:
+    name = MODEL
+
+    def __init__(self, server: Server, cache: Cache, *, fresh: bool = False, dry_run: bool = False) -> None:
+        self._server, self._cache = server, cache
+        self._fresh, self._dry_run = fresh, dry_run
+
+    async def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
+        skipped, answers = await in_thread(self._survey, assignment.target)
+        for file in skipped:
+            yield file
+        if answers.depend_on_rules:
+            answers.drop_stale({rule.id for rule in (await assignment.briefing()).rules})
+        if findings := answers.findings():
+            yield Found(findings)
+        if todo := answers.missing():
+            events = (
+                self._preview(assignment, todo) if self._dry_run else self._ask(assignment, todo, answers)
+            )
+            async with aclosing(events):
+                async for event in events:
+                    yield event
+
+    def _survey(self, target: Target) -> tuple[list[Skipped], Answers]:
+        skipped, changes = [], []
+        for file in target.diff.files:
+            if reason := skip_reason(file, target.policy) or never_sent(file):
+                skipped.append(Skipped(file.path, reason))
+            elif file.added or file.removed:
+                changes.append(Change(file))
+        answers = Answers(self._cache, [target.team, *self._server.models], changes)
+        if not self._fresh:
+            answers.load()
+        return skipped, answers
+
+    async def _plan(self, assignment: Assignment, todo: Sequence[Excerpt]) -> Plan:
+        return await in_thread(Plan, self._server, assignment.target, await assignment.briefing(), todo)
+
+    def _recall_limits(self, plan: Plan) -> None:
+        for lane in () if self._fresh else plan.lanes.values():
+            lane.recall(self._cache, self._server.url)
+
+    async def _ask(
+        self, assignment: Assignment, todo: Sequence[Excerpt], answers: Answers
+    ) -> AsyncGenerator[SourceEvent, None]:
+        url = self._server.url
+        if not await assignment.may_send(url):
+            host = urlsplit(url).hostname
+            raise Unavailable(
+                f"Nothing was sent to {host}. To let the model review, add --allow-host {host}."
+            )
+        # The client library loads while memory is recalled and the change is scored.
+        chat, plan = await asyncio.gather(in_thread(self._server.connect), self._plan(assignment, todo))
+        async with aclosing(chat):
+            plan.use(await self._server.resolved(chat))
+            self._recall_limits(plan)
+            if self._fresh:  # Once: a retry goes on from what this run finishes, not from older answers.
+                await in_thread(answers.forget)
+                self._fresh = False
+            async with aclosing(Dispatch(plan, chat, answers, assignment.confirm).run(todo)) as events:
+                async for event in events:
+                    if isinstance(event, Usage):  # Only limits that a request has fitted are worth keeping.
+                        plan.lanes[event.model].remember(self._cache, url)
+                    yield event
+
+    async def _preview(
+        self, assignment: Assignment, todo: Sequence[Excerpt]
+    ) -> AsyncGenerator[SourceEvent, None]:
+        plan, shortfall = await self._plan(assignment, todo), Shortfall()
+        self._recall_limits(plan)
+        jobs = plan.jobs(todo)
+        for job in jobs:
+            if job.tokens > job.ceiling:
+                shortfall.too_long(job)
+            else:
+                yield Sent(self._server.url, job.lane.model, (await in_thread(plan.ask, job)).text)
+        for event in shortfall.events():
+            yield event
+        if warning := Budget(self._server.settings).warning(len(jobs), sum(map(plan.cost, jobs))):
+            yield Problem(MODEL, warning, incomplete=False)
