@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from reviewdesk.core.errors import BadInput
 
 FORMAT_VERSION = 1
+HINDSIGHT_CLOUD = "https://api.hindsight.vectorize.io"
 
 
 class Price(NamedTuple):
@@ -86,7 +87,10 @@ def load() -> Config:
         base_url=env("REVIEWDESK_BASE_URL") or config.model.base_url,
         name=env("REVIEWDESK_MODEL") or config.model.name,
     )
-    return config._replace(model=model, memory=MemorySettings(env("HINDSIGHT_API_URL") or config.memory.url))
+    bank = (
+        env("HINDSIGHT_API_URL") or config.memory.url or (HINDSIGHT_CLOUD if env("HINDSIGHT_API_KEY") else "")
+    )
+    return config._replace(model=model, memory=MemorySettings(bank.strip().rstrip("/")))
 
 
 def unknown(name: str, known: Mapping[str, Any] | tuple[str, ...]) -> str:

@@ -10,7 +10,7 @@ from reviewdesk.view.markdown import in_reading_order
 _PUBLIC = (
     *("id", "path", "line", "end_line", "side", "category", "severity", "message", "suggestion"),
     *("source", "author", "rule_code", "twins", "cause", "unplaced", "outdated"),
-    *("state", "held_because", "remark", "times_seen", "previous_cause", "previous_fix"),
+    *("state", "held_because", "remark", "times_seen", "exact_repeats", "previous_cause", "previous_fix"),
 )
 
 

@@ -72,7 +72,10 @@ class Comment(NamedTuple):
     held_because: str | None = None
     held_by: str | None = None  # The id of the rule that holds it.
     remark: str | None = None  # Such as a teammate's rejection of a defect that stays open.
+    first_seen: float = 0.0  # In this review, in seconds since the epoch. Only what came before counts.
     times_seen: int = 1
+    exact_repeats: int = 0  # How many of the earlier times had this file, code and problem.
+    recalled: tuple[str, ...] = ()  # The experiences that Hindsight found to mean the same.
     previous_cause: str | None = None
     previous_fix: str | None = None
 

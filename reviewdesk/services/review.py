@@ -1,8 +1,8 @@
 """The one way through: sources, pin, gate, decision, log. The desk, the commands and the replay all use it."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Collection, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator, Sequence
+from contextlib import aclosing, contextmanager
 from typing import NamedTuple
 
 from reviewdesk.background import in_thread, interleave
@@ -18,7 +18,7 @@ from reviewdesk.core.rule import Rule
 from reviewdesk.core.target import Target
 from reviewdesk.services import decide
 from reviewdesk.services.board import Board
-from reviewdesk.services.experience import record_fixes, weak_spots, with_history
+from reviewdesk.services.experience import record_fixes, weak_spots, with_history, with_recalled
 from reviewdesk.services.fixing import Fixer
 from reviewdesk.services.judging import gate_for, rules_for
 from reviewdesk.services.memory import Memory
@@ -80,6 +80,7 @@ class Review:
         self.fixer = Fixer()
         self._board = Board(self._gate)
         self._dormant: dict[str, Comment] = {}
+        self._earlier: list[Comment] = []  # What was known when the latest run began.
         self._finished: set[str] = set()  # The sources that ran to their end in the latest run.
         self._restored = False
         self._recall: asyncio.Future[None] | None = None
@@ -116,18 +117,18 @@ class Review:
         sources = [source for source in self._sources if only is None or source.name in only]
         names = {source.name for source in sources}
         self.problems = [problem for problem in self.problems if problem.source not in names]
-        earlier = [*self._board.raised(), *self._dormant.values()]
+        self._earlier = [*self._board.raised(), *self._dormant.values()]
         spent = len(self.usage)
         self._finished = set()
         try:
             async with aclosing(interleave(map(self._consult, sources))) as events:
                 async for event in events:
                     yield event
-            if not self.manner.dry_run:
-                await self._remember_fixes(earlier)
+            if not self.manner.dry_run and (paths := await self._learn_from_fixes()):
+                yield Changed(paths)
         finally:
             if not self.manner.dry_run:
-                self._record_run(self.usage[spent:], earlier)
+                self._record_run(self.usage[spent:])
                 self.store.save_prompts(self.prompts)
                 self.save()
 
@@ -230,7 +231,9 @@ class Review:
 
     def _pinned(self, findings: Sequence[Finding], source: str) -> list[Comment]:
         comments = [self._pinner.pin(finding, source) for finding in findings]
-        return with_history(self.log, self.target, comments) if self.manner.recall else comments
+        return (
+            with_history(self.log, self.target, comments, self._earlier) if self.manner.recall else comments
+        )
 
     def _admit(self, comments: Sequence[Comment]) -> frozenset[str]:
         for comment in comments:
@@ -264,32 +267,39 @@ class Review:
         )
         return self._board.remove([comment for comment in silent if not lasts(comment)])
 
-    async def _remember_fixes(self, earlier: Sequence[Comment]) -> None:
-        try:
-            await in_thread(
-                record_fixes,
-                self.log,
-                self.person,
-                self.target,
-                earlier,
-                self._board.raised(),
-                self._finished,
+    async def _learn_from_fixes(self) -> frozenset[str]:
+        """Record what was fixed since the last run, and offer earlier fixes for what is raised now."""
+        log, target, raised, changed = self.log, self.target, self._board.raised(), []
+        with self._despite_the_log():
+            fixes = await in_thread(
+                record_fixes, log, self.person, target, self._earlier, raised, self._finished
             )
-        except DeskError as error:
-            self.problems.append(Problem("log", str(error), incomplete=False))
+            if fixes and self.manner.recall:  # A fix and the next such problem may come in one run.
+                changed = raised = await in_thread(with_history, log, target, raised, self._earlier)
+        if self.manner.recall:
+            unhelped = [comment for comment in raised if comment.state == "open" and not comment.previous_fix]
+            if recalled := await self.memory.similar_fixes(unhelped):
+                changed += await in_thread(with_recalled, log, target, unhelped, recalled)
+        return self._admit([comment for comment in changed if comment.source != OWN])
 
-    def _record_run(self, usage: Sequence[Usage], earlier: Sequence[Comment]) -> None:
-        known = {comment.id for comment in earlier}
+    def _record_run(self, usage: Sequence[Usage]) -> None:
+        known = {comment.id for comment in self._earlier}
         fresh = (comment for comment in self.comments.values() if comment.id not in known)
         held = tuple(Subject.of(comment) for comment in fresh if comment.state == "held")
         if usage or held:
             requests = tuple(Request(*answered) for answered in usage)
-            try:
+            with self._despite_the_log():
                 self.log.append(
                     [Run(by=self.person, review=self.target.review, requests=requests, held=held)]
                 )
-            except DeskError as error:
-                self.problems.append(Problem("log", str(error), incomplete=False))
+
+    @contextmanager
+    def _despite_the_log(self) -> Iterator[None]:
+        """A review is whole even if its bookkeeping cannot be written."""
+        try:
+            yield
+        except DeskError as error:
+            self.problems.append(Problem("log", str(error), incomplete=False))
 
     def _gate(self, paths: Collection[str]) -> Gate:
         return gate_for(self.log, self.target, self.person, paths, learning=self.manner.rules)

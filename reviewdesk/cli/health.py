@@ -1,0 +1,106 @@
+"""Trying each part that a review depends on. Only what the user configured is contacted."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Awaitable
+from typing import Literal, NamedTuple
+
+from reviewdesk.adapters.files import replace_file
+from reviewdesk.background import in_thread
+from reviewdesk.cli.crash import without_secrets
+from reviewdesk.cli.wiring.analyzers import analyzer_sources
+from reviewdesk.cli.wiring.github import check_github
+from reviewdesk.cli.wiring.log import open_log
+from reviewdesk.cli.wiring.memory import asked_for, open_memory
+from reviewdesk.cli.wiring.model import check_model, open_assistant
+from reviewdesk.cli.wiring.targets import current_person, current_team
+from reviewdesk.config import Config
+from reviewdesk.core.errors import DeskError, Unavailable
+from reviewdesk.core.text import counted
+
+_OLDEST_GIT = (2, 31)
+_PATIENCE = 20
+
+
+class Result(NamedTuple):
+    part: str
+    state: Literal["ok", "off", "failed"]
+    text: str
+
+
+class NotSet(Exception):
+    """The part is optional, and the message says how to turn it on."""
+
+
+async def examine(config: Config, named_team: str | None) -> list[Result]:
+    team = current_team(config, named_team)
+    trials = {
+        "git": in_thread(_git),
+        "home": in_thread(_home, config),
+        "team": in_thread(_team, config, team),
+        "analyzers": in_thread(lambda: ", ".join(source.name for source in analyzer_sources())),
+        "model": _model(config),
+        "memory": _memory(config, team),
+        "github": in_thread(check_github, config),
+    }
+    return await asyncio.gather(*(_tried(part, trial) for part, trial in trials.items()))
+
+
+async def _tried(part: str, trial: Awaitable[str]) -> Result:
+    try:
+        return Result(part, "ok", without_secrets(await asyncio.wait_for(trial, _PATIENCE)))
+    except NotSet as advice:
+        return Result(part, "off", str(advice))
+    except DeskError as error:
+        return Result(part, "failed", without_secrets(str(error)))
+    except TimeoutError:
+        return Result(part, "failed", f"No answer in {_PATIENCE} seconds. Check its address and the network.")
+
+
+def _git() -> str:
+    needed = "Install git {}.{} or newer.".format(*_OLDEST_GIT)
+    if not shutil.which("git"):
+        raise Unavailable(f"Not found. {needed}")
+    version = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout.strip()
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        raise Unavailable(f"This is {version}. {needed}")
+    return version
+
+
+def _home(config: Config) -> str:
+    replace_file(probe := os.path.join(config.home, ".writable"), b"")
+    os.unlink(probe)
+    return (
+        f"{config.home}; settings {'are in' if os.path.exists(config.file) else 'would go in'} {config.file}"
+    )
+
+
+def _team(config: Config, team: str) -> str:
+    log = open_log(config, team)
+    text = f"{team}, as {current_person()}; {counted(len(log.rules()), 'rule')}"
+    if damaged := log.damaged_lines():
+        raise Unavailable(
+            f"{text}; {counted(damaged, 'damaged line')} in {log.path}. All the others still count."
+        )
+    return text
+
+
+async def _model(config: Config) -> str:
+    if open_assistant(config) is None:
+        raise NotSet(
+            "None. Set GROQ_API_KEY, or REVIEWDESK_BASE_URL and REVIEWDESK_MODEL for another server."
+        )
+    return await check_model(config)
+
+
+async def _memory(config: Config, team: str) -> str:
+    if not config.memory.url:
+        raise NotSet("Decisions are remembered locally. Set HINDSIGHT_API_URL to share them with a team.")
+    memory = open_memory(config, team, open_log(config, team), asked_for)
+    try:
+        return await memory.check()
+    finally:
+        await memory.aclose()
