@@ -1,0 +1,95 @@
+"""Runs a command that the user typed, within a time limit, and leaves nothing of it behind."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import subprocess
+from typing import IO
+
+from reviewdesk.adapters.git.process import Git
+from reviewdesk.background import in_thread
+from reviewdesk.core.errors import Unavailable
+from reviewdesk.core.limits import MB
+
+KEPT_BYTES = MB  # Of the output's start, and again of its end.
+CREDENTIALS = (
+    *("GROQ_API_KEY", "REVIEWDESK_API_KEY", "HINDSIGHT_API_KEY"),
+    *("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
+)
+# Standard input is a lifeline from us. When it closes, even because we were killed, a watcher ends the group.
+_WATCHED = """
+exec 3<&0 </dev/null
+( (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & )
+exec /bin/sh -c "$1" 3<&-
+"""
+
+
+class LocalShell:
+    def __init__(self, cwd: str, timeout: float) -> None:
+        self.timeout = timeout
+        self._cwd = cwd
+
+    def folder(self, root: str) -> str:
+        below = os.path.relpath(os.path.realpath(self._cwd), os.path.realpath(root))
+        return "" if below.partition("/")[0] in (".", "..") else below
+
+    def files(self, root: str) -> list[str]:
+        listed = Git(root).start("ls-files", "-z", "--cached", "--others", "--exclude-standard").text()
+        return list(dict.fromkeys(filter(None, listed.split("\0"))))
+
+    async def run(self, command: str, root: str) -> tuple[int | None, str]:
+        process = self._start(command, os.path.join(root, self.folder(root)))
+        assert process.stdin and process.stdout
+        output = _Ends()
+        reading = asyncio.ensure_future(in_thread(output.fill, process.stdout))
+        status = None
+        try:
+            with contextlib.suppress(TimeoutError):
+                status = await asyncio.wait_for(in_thread(process.wait), self.timeout or None)
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.stdin.close()
+        # A daemon that left the group may hold the pipe open for ever.
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(reading, 1)
+        return status, output.text()
+
+    def _start(self, command: str, folder: str) -> "subprocess.Popen[bytes]":
+        try:
+            return subprocess.Popen(
+                ["/bin/sh", "-c", _WATCHED, "sh", command],
+                cwd=folder,
+                env={name: value for name, value in os.environ.items() if name not in CREDENTIALS},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                bufsize=0,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise Unavailable(f"Cannot start the check: {error}. Correct that, then run it again.") from error
+
+
+class _Ends:
+    """The start and the end of a stream: compilers say what matters first, and test runners last."""
+
+    def __init__(self) -> None:
+        self._kept = bytearray()
+        self._cut = False
+
+    def fill(self, stream: IO[bytes]) -> None:
+        with stream:
+            while chunk := stream.read(1 << 16):
+                self._kept += chunk
+                if len(self._kept) > 3 * KEPT_BYTES:
+                    del self._kept[KEPT_BYTES:-KEPT_BYTES]
+                    self._cut = True
+
+    def text(self) -> str:
+        kept = bytes(self._kept)
+        if self._cut:  # Whole lines only, since half of a secret could not be recognised.
+            start, end = kept[:KEPT_BYTES].rpartition(b"\n")[0], kept[-KEPT_BYTES:].partition(b"\n")[2]
+            kept = start + b"\n[output left out]\n" + end
+        return kept.decode(errors="replace")

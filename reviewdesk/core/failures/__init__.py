@@ -1,0 +1,33 @@
+"""Reading a failed command's output: what went wrong, and where."""
+
+from reviewdesk.core.failures import diagnostics, python, stacks
+from reviewdesk.core.failures.failure import Failure
+
+_WIDEST = 1000
+# A stack's lines also look like "file:line: message", so the particular readers go first.
+_READERS = (
+    python.pytest_reports,
+    python.tracebacks,
+    stacks.exceptions,
+    stacks.go_panics,
+    stacks.rust_panics,
+    stacks.sanitizer_reports,
+    stacks.tap_failures,
+    diagnostics.arrows,
+    diagnostics.plain,
+)
+
+
+def read_failures(output: str) -> list[Failure]:
+    """Take text without escape sequences. Warnings count only where no error explains the failure."""
+    lines = [line[:_WIDEST].rstrip() for line in output.split("\n")]
+    unread = lines.copy()
+    failures: list[Failure] = []
+    for reader in _READERS:
+        found = list(reader(unread))
+        for failure in found:
+            unread[failure.lines.start : failure.lines.stop] = [""] * len(failure.lines)
+        failures += found
+    errors = [failure for failure in failures if not failure.warning]
+    chosen = errors or list(python.pytest_summary(unread)) or failures
+    return [failure.quoting(lines) for failure in sorted(chosen, key=lambda failure: failure.lines.start)]

@@ -1,0 +1,138 @@
+"""Whether two comments on different code report the same mistake, whatever names they mention."""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from reviewdesk.core.comment import CHECK, DEFECTS, Category, Comment
+from reviewdesk.core.listing import squeezed
+from reviewdesk.core.records import Subject
+from reviewdesk.core.wording import ANYWHERE, overlap, same_problem, words
+
+_SAME_ERROR = 0.6  # A tool words one error the same way each time.
+_TOKENS = 120
+_NAME = r"""^\W*[`'"‘“]|[`'"’”]\W*$|\w[_./(\[]\w|[a-z][A-Z]|\w\(\)|\d"""
+_HOLLOW = "assert assertion error exception expected actual got want failed failure left right true false"
+
+# These say that something failed but not what, so the rest of the message has to agree too.
+_VAGUE = frozenset(
+    {"Error", "Exception", "RuntimeError", "RuntimeException", "TypeError", "ValueError", "SyntaxError"}
+    | {"AssertionError", "AssertionFailedError", "ComparisonFailure", "Failed", "OSError", "AttributeError"}
+    | {"IllegalStateException", "IllegalArgumentException", "IOException", "panic"}
+)
+# Classic mistakes, which people and tools word too differently for shared words to tell.
+# Commas part the phrases. A text that has all words of one phrase is about that mistake.
+_CLASSICS = {
+    "index out of bounds": "index bounds, index range, array past end, off-by-one index",
+    "null dereference": "null pointer, nil pointer, null dereference, nil dereference, none dereference, "
+    "NoneType attribute, NoneType subscriptable, properties undefined reading, properties null reading",
+    "division by zero": "division zero, divide zero, ArithmeticException zero",
+    "missing timeout": "timeout hang, timeout forever, timeout indefinitely, timeout stall, timeout stalled, "
+    "timeout missing, timeout block, timeout unresponsive, deadline hang, deadline forever",
+    "SQL injection": "sql injection, sql inject, sql concatenation, sql interpolated, query parameterized, "
+    "query parameterised",
+    "command injection": "command injection, shell injection, shell inject",
+    "cross-site scripting": "xss, cross-site scripting",
+    "path traversal": "path traversal, directory traversal",
+    "hard-coded secret": "hardcoded password, hard-coded password, hardcoded secret, hard-coded secret, "
+    "hardcoded credential, hard-coded credential",
+    "resource leak": "leak closed, leak descriptor, never closed",
+    "swallowed error": "swallow exception, swallow error, bare except, silently ignored exception",
+    "mutable default": "mutable default, default argument shared",
+}
+
+
+class Gist(NamedTuple):
+    """What is left of a problem without its names and numbers."""
+
+    category: Category | None
+    by_check: bool
+    rule_code: str | None
+    classic: str | None
+    words: frozenset[str]
+
+    @property
+    def label(self) -> str | None:
+        """The name that settles what the problem is, if it has one."""
+        return self.classic or (None if self.rule_code in _VAGUE else self.rule_code)
+
+
+def gist(problem: Comment | Subject) -> Gist:
+    return _gist(problem.message, problem.category, problem.source == CHECK, problem.rule_code)
+
+
+def search_text(problem: Comment | Subject) -> str:
+    """Words by which the log finds what may be alike."""
+    essence = gist(problem)
+    plain = (token for token in problem.message.split()[:_TOKENS] if _stems(token)[1])
+    return " ".join([essence.rule_code or "", essence.classic or "", *plain]).strip() or problem.message
+
+
+def same_place(one: Comment | Subject, other: Comment | Subject) -> bool:
+    return one.path == other.path and squeezed(one.code) == squeezed(other.code)
+
+
+def is_exact(one: Comment | Subject, other: Comment | Subject) -> bool:
+    """The same file, code and problem: a true repeat."""
+    if one.id == other.id:
+        return True
+    if not same_place(one, other) or differ(gist(one), gist(other)):
+        return False
+    return alike(gist(one), gist(other)) or (bool(one.code) and same_problem(one.message, other.message))
+
+
+def is_similar(one: Comment | Subject, other: Comment | Subject) -> bool:
+    return alike(gist(one), gist(other)) or is_exact(one, other)
+
+
+def alike(one: Gist, other: Gist) -> bool:
+    if differ(one, other):
+        return False
+    if one.label and (one.label == other.label or (one.rule_code and one.rule_code == other.rule_code)):
+        return True
+    shared = len(one.words & other.words)
+    if shared < 2:
+        return bool(shared) and one.words == other.words
+    floor = _SAME_ERROR if one.by_check and other.by_check else ANYWHERE
+    return overlap(shared, len(one.words), len(other.words)) >= floor
+
+
+def differ(one: Gist, other: Gist) -> bool:
+    """Whether they are known to be different mistakes, however close their wording or meaning."""
+    kinds = {one.category, other.category} - {None}
+    if len(kinds) > 1 and not kinds.issubset(DEFECTS):  # Sources disagree about which defect it is.
+        return True
+    if one.classic and other.classic:
+        return one.classic != other.classic
+    if one.rule_code and other.rule_code and one.by_check == other.by_check:
+        vague = one.rule_code in _VAGUE and (one.classic or other.classic)
+        return one.rule_code != other.rule_code or bool(vague)
+    return False
+
+
+@lru_cache(maxsize=32768)
+def _gist(message: str, category: Category | None, by_check: bool, rule_code: str | None) -> Gist:
+    stems = list(map(_stems, message.split(maxsplit=_TOKENS)[:_TOKENS]))
+    every = frozenset[str]().union(*[pair[0] for pair in stems])
+    plain = frozenset[str]().union(*[pair[1] for pair in stems])
+    phrases = _phrases()
+    cues = (phrase for cue in every & phrases.keys() for phrase in phrases[cue])
+    classic = min((name for wanted, name in cues if wanted <= every), default=None)
+    return Gist(category, by_check, rule_code, classic, plain - words(_HOLLOW) if by_check else plain)
+
+
+@lru_cache(maxsize=65536)
+def _stems(token: str) -> tuple[frozenset[str], frozenset[str]]:
+    """A token's stems, and the same again unless it is a name from the code."""
+    stems = words(token)
+    return stems, frozenset() if re.search(_NAME, token[:200]) else stems
+
+
+@cache
+def _phrases() -> dict[str, list[tuple[frozenset[str], str]]]:
+    """The classics' phrases, each under one of its words."""
+    phrases: dict[str, list[tuple[frozenset[str], str]]] = {}
+    for name, listed in _CLASSICS.items():
+        for phrase in listed.split(", "):
+            phrases.setdefault(max(words(phrase)), []).append((words(phrase), name))
+    return phrases

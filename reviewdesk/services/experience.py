@@ -1,0 +1,235 @@
+"""What went wrong before, and what fixed it: recording a fix, and offering it the next time."""
+
+import time
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from reviewdesk.core.briefing import WeakSpot
+from reviewdesk.core.comment import CHECK, OWN, Comment
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.likeness import differ, gist, is_exact, is_similar, same_place
+from reviewdesk.core.records import Experience, Subject
+from reviewdesk.core.secrets import mask
+from reviewdesk.core.target import Target
+from reviewdesk.core.text import one_line
+from reviewdesk.services.ports.log import Log
+from reviewdesk.services.repeats import History
+
+if TYPE_CHECKING:
+    from reviewdesk.core.repair import Repair
+
+RECENT = 500
+LESSON_LENGTH = 500
+
+
+def with_history(
+    log: Log, target: Target, comments: Sequence[Comment], earlier: Sequence[Comment] = ()
+) -> list[Comment]:
+    """Say how often each comment's problem was seen before it, and what fixed it then."""
+    history, now = History(log, target), time.time()
+    known = {comment.id: comment for comment in earlier}
+    spots: dict[tuple[str, object], list[Comment]] = {}
+    for old in earlier:
+        for spot in _spots(old):
+            spots.setdefault(spot, []).append(old)
+    told = []
+    for comment in comments:
+        # An amend may reword a comment or its line. It is still the same time that the mistake was made.
+        there = (
+            old for spot in _spots(comment) for old in spots.get(spot, ())[:5] if is_similar(old, comment)
+        )
+        same = comment if comment.first_seen else known.get(comment.id) or next(there, comment)
+        told.append(history.told(comment._replace(first_seen=same.first_seen or now, recalled=same.recalled)))
+    return told
+
+
+def with_recalled(
+    log: Log, target: Target, comments: Sequence[Comment], candidates: Mapping[str, Sequence[Experience]]
+) -> list[Comment]:
+    """Return the comments that gain something from the fixes that Hindsight found by meaning."""
+    history = History(log, target)
+    changed = []
+    for comment in comments:
+        fixes = (
+            fix for fix in candidates.get(comment.id, ()) if not differ(gist(comment), gist(fix.comment))
+        )
+        if recalled := tuple(fix.amends or fix.id for fix in fixes):
+            changed.append(history.told(comment._replace(recalled=recalled)))
+    return changed
+
+
+def record_fixes(
+    log: Log,
+    person: str,
+    target: Target,
+    earlier: Sequence[Comment],
+    current: Sequence[Comment],
+    finished: Collection[str],
+) -> list[Experience]:
+    """Record the accepted comments and failing checks that are gone because their code has changed."""
+    gone = _gone(log, target, earlier, current, finished)
+    if not gone:
+        return []
+    known = {comment.id for comment in earlier}
+    fresh = [comment for comment in current if comment.id not in known]
+    # The edit was made before this run, so it counts for the comments that this run has raised.
+    last_run = max((comment.first_seen for comment in earlier), default=0.0)
+    began = min((new.first_seen for new in fresh if new.first_seen > last_run), default=time.time())
+    experiences: list[Experience] = []
+    for comment, repair in _repairs(target, gone):
+        if _persists(comment, repair, current, fresh):
+            continue
+        key = f"{target.first_team or target.team} {comment.id} {comment.exact_repeats}"
+        experience = Experience(
+            id=str(uuid.uuid5(uuid.NAMESPACE_OID, key)),
+            by=person,
+            at=datetime.fromtimestamp(began - 1e-6, UTC),
+            review=target.review,
+            comment=Subject.of(comment),
+            fix=repair.fix,
+            replaced=repair.replaced,
+            context=_context(comment),
+            outcome=_outcome(comment, current),
+            change_author=target.author,
+        )
+        twins = (other.comment for other in experiences[-20:] if other.comment.line == comment.line)
+        if not any(is_exact(comment, twin) for twin in twins):
+            experiences.append(experience)
+    new = {record.id for record in log.merge(experiences)} if experiences else set()
+    return [experience for experience in experiences if experience.id in new]
+
+
+def add_lesson(log: Log, person: str, experience: Experience, text: str) -> Experience:
+    """Records never change, so the line goes on a copy that stands in for the first."""
+    lesson = one_line(mask(text))
+    if not lesson or len(lesson) > LESSON_LENGTH:
+        raise BadInput(f"A lesson is one line of 1 to {LESSON_LENGTH} characters. Write it again.")
+    first = experience.amends or experience.id
+    copy = replace(
+        experience, id=str(uuid.uuid4()), at=datetime.now(UTC), by=person, amends=first, lesson=lesson
+    )
+    log.append([copy])
+    return copy
+
+
+def weak_spots(log: Log, target: Target) -> tuple[WeakSpot, ...]:
+    """What this change's author tends to get wrong in the languages that it touches."""
+    if not target.author:
+        return ()
+    accepted = log.standing(change_author=target.author, verdict="accept", latest=RECENT)
+    if not accepted:
+        return ()
+    from reviewdesk.core.profile import checked_first
+
+    return checked_first(accepted, (file.path for file in target.diff.files), datetime.now(UTC))
+
+
+def _spots(comment: Comment) -> Iterator[tuple[str, object]]:
+    yield comment.path, comment.line
+    if comment.code:
+        yield comment.path, (comment.code.strip(), comment.occurrence)
+        yield comment.path, (comment.above.rpartition("\n")[2], comment.below.partition("\n")[0], None)
+
+
+def _gone(
+    log: Log,
+    target: Target,
+    earlier: Sequence[Comment],
+    current: Sequence[Comment],
+    finished: Collection[str],
+) -> list[Comment]:
+    def ran(comment: Comment) -> bool:
+        if comment.source == CHECK:
+            return f"{CHECK}: {comment.author}" in finished
+        return comment.source in finished or comment.source == OWN
+
+    standing = {comment.id for comment in current if not comment.outdated}
+    comments = {comment.id: comment for comment in (*_accepted_long_ago(log, target), *earlier)}
+    gone = [
+        comment
+        for comment in comments.values()
+        if comment.id not in standing and comment.code and comment.side == "new" and ran(comment)
+    ]
+    verdicts: dict[str, set[str]] = {}
+    for made in log.standing(comments=[comment.id for comment in gone]) if gone else ():
+        verdicts.setdefault(made.comment.id, set()).add(made.verdict)
+    return [
+        comment
+        for comment in gone
+        if "accept" in verdicts.get(comment.id, ())
+        or (comment.source == CHECK and comment.id not in verdicts)
+    ]
+
+
+def _accepted_long_ago(log: Log, target: Target) -> Iterator[Comment]:
+    """Accepted comments whose line this diff replaces. They were committed, so the review has lost them."""
+    paths = {file.path for file in target.diff.files if file.removed}
+    accepted = log.standing(paths=paths, verdict="accept", latest=RECENT) if paths else []
+    subjects = [made.comment for made in accepted if made.review == target.review and made.comment.code]
+    if not subjects:
+        return
+    from reviewdesk.core.repair import as_removed
+
+    fixed = {fix.comment.id for fix in log.experiences(paths={subject.path for subject in subjects})}
+    yield from as_removed(target.diff, [subject for subject in subjects if subject.id not in fixed])
+
+
+def _repairs(target: Target, comments: Iterable[Comment]) -> Iterator[tuple[Comment, "Repair"]]:
+    from functools import cache
+
+    from reviewdesk.core.diff import FileDiff
+    from reviewdesk.core.repair import Revised
+    from reviewdesk.core.skips import never_sent
+
+    renamed = {file.old_path: file.path for file in target.diff.files if file.status == "renamed"}
+
+    @cache
+    def revised(path: str) -> tuple[Revised | None, Revised | None]:
+        path = renamed.get(path, path)
+        on_disk = None if target.checked_out or target.pull else target.checkout.read(path, "new")
+        reviewed = target.tree.read(path, "new")
+        return (
+            None if reviewed is None else Revised(mask(reviewed)),
+            None if on_disk in (None, reviewed) else Revised(mask(on_disk or "")),
+        )
+
+    for comment in comments:
+        if never_sent(FileDiff(comment.path, comment.path)):
+            continue
+        reviewed, on_disk = revised(comment.path)
+        # The index or the branch may simply be older than the mistake, which is then still on disk.
+        if reviewed and (repair := reviewed.repair(comment)) and (not on_disk or on_disk.repair(comment)):
+            yield comment, repair
+
+
+def _persists(
+    comment: Comment, repair: "Repair", current: Iterable[Comment], fresh: Iterable[Comment]
+) -> bool:
+    """Whether the edit left the problem there, or only traded one error for another."""
+    for other in current:
+        kept = same_place(other, comment) and other.occurrence == comment.occurrence
+        there = other.path == comment.path and (other.line in repair.lines or (kept and not repair.replaced))
+        if there and not other.outdated and is_similar(comment, other):
+            return True
+    if comment.source != CHECK:
+        return False
+    failing = (other for other in fresh if other.source == CHECK and other.author == comment.author)
+    return any(
+        not other.path or (other.path == comment.path and other.line in repair.lines) for other in failing
+    )
+
+
+def _context(comment: Comment) -> str:
+    lines = [*comment.above.split("\n")[-3:], comment.code, *comment.below.split("\n")[:3]]
+    return "\n".join(line[:400] for line in "\n".join(lines).split("\n")).strip("\n")
+
+
+def _outcome(comment: Comment, current: Iterable[Comment]) -> str:
+    if comment.source != CHECK:
+        return "the comment is gone"
+    fails = any(other.source == CHECK and other.author == comment.author for other in current)
+    return f"`{comment.author}` " + ("no longer reports it" if fails else "passes")
