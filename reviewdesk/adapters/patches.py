@@ -1,7 +1,10 @@
 """Targets that are a file or standard input: a patch, or a whole file as if it were new."""
 
 import os
+import zlib
 from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 from reviewdesk.adapters.disk import is_binary, is_plain_path
@@ -10,14 +13,17 @@ from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.adapters.new_files import added
 from reviewdesk.adapters.repository_config import PolicyReader, read_policy
 from reviewdesk.core import limits
-from reviewdesk.core.diff import Diff, Side
+from reviewdesk.core.diff import Diff, FileDiff, Side
 from reviewdesk.core.errors import BadInput
+from reviewdesk.core.growth import growing
 from reviewdesk.core.headers import path_text
 from reviewdesk.core.patch import Reader, files_in, too_large, within_limit
 from reviewdesk.core.saved import PATCH_ENDINGS, as_utf8, as_written, starts_like_a_patch
 from reviewdesk.core.story import Story
 from reviewdesk.core.target import NoTree, Policy, Target, Tree
 from reviewdesk.core.whole import other_side
+
+_BATCH_FILES = 20
 
 
 class PatchTree(NamedTuple):
@@ -81,31 +87,33 @@ def _bounded(file: BinaryIO) -> bytes:
 
 def _patch(label: str, data: bytes, repository: Repository, team: str) -> Iterator[Target]:
     data = as_written(data)
-    try:
-        diff = Diff(list(files_in(data)))
-    except BadInput as error:
-        raise BadInput(f"Cannot review {label}. {error}") from error
-    if not diff.files:
+    if not data or data.isspace():
         raise BadInput(f"There is no diff in {label}: it is empty. Check the command that made it.")
     local = _local_tree(repository)
-    # HEAD may hold the patch already, so whatever the patch touches has no say.
-    reader = PolicyReader(
-        local, distrusted={path for file in diff.files for path in (file.path, file.old_path)}
-    )
-    reader.learn(diff.files)
+    # HEAD may hold the patch already, so a file of the kind that the patch names has no say.
+    is_named = cache(lambda name: name.encode() in data)
+    reader = PolicyReader(local, distrusts=lambda path: is_named(os.path.basename(path)))
     title, description, author = _story(data)
-    yield Target(
+    target = Target(
         label,
         team,
-        f"patch:{_digest(diff)}",
-        diff,
+        f"patch:{len(data):x}-{zlib.crc32(data):08x}",
+        Diff(),
         title=title,
         description=description,
         author=author,
-        tree=PatchTree(diff, local),
-        policy=reader.policy,
         root=repository.root,
     )
+
+    def batches() -> Iterator[list[FileDiff]]:
+        files = files_in(data)
+        # A patch of ordinary size is read to its end first, so that a damaged one is never shown.
+        while batch := list(islice(files, _BATCH_FILES if len(data) > limits.MB else None)):
+            reader.learn(file._replace(hunks=()) for file in batch)
+            yield batch
+
+    for diff, complete in growing(batches()):
+        yield target._replace(diff=diff, complete=complete, tree=PatchTree(diff, local), policy=reader.policy)
 
 
 def _whole_file(spec: str, place: str, data: bytes, cwd: str, repository: Repository, team: str) -> Target:
@@ -137,18 +145,6 @@ def _whole_file(spec: str, place: str, data: bytes, cwd: str, repository: Reposi
 
 def _local_tree(repository: Repository) -> Tree:
     return GitTree(Objects(repository.git), "HEAD", None, repository.root) if repository.common else NoTree()
-
-
-def _digest(diff: Diff) -> str:
-    """Of the change alone, so that text around it does not make another review."""
-    from hashlib import sha256
-
-    digest = sha256()
-    for file in diff.files:
-        digest.update(repr((file.old_path, file.path, file.status, file.new_mode)).encode())
-        for hunk in file.hunks:
-            digest.update(hunk.buffer[hunk.start : hunk.stop].rstrip(b"\n"))
-    return digest.hexdigest()[:20]
 
 
 def _story(patch: bytes) -> Story:

@@ -1,6 +1,6 @@
 """What a repository may ask of a review. It is read from the old side, and can set nothing else."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from reviewdesk.core.comment import CATEGORIES
@@ -24,7 +24,9 @@ _ATTRIBUTES = {
         for field in ("generated", "vendored")
         for written, marks in (("{}", True), ("{}=true", True), ("-{}", False), ("{}=false", False))
     },
-    **{"binary": ("binary", True), "-diff": ("binary", True), "diff": ("binary", False)},
+    "binary": ("binary", True),
+    "-diff": ("binary", True),
+    "diff": ("binary", False),
 }
 
 
@@ -36,9 +38,9 @@ def read_policy(tree: Tree) -> Policy:
 class PolicyReader:
     """Also learns what the folders and the old sides of a diff's files say, as those files arrive."""
 
-    def __init__(self, tree: Tree, distrusted: Collection[str] = ()) -> None:
+    def __init__(self, tree: Tree, distrusts: Callable[[str], bool] = lambda path: False) -> None:
         self._tree = tree
-        self._distrusted = distrusted
+        self._distrusts = distrusts
         self._folders: set[str] = set()
         self._searched = 0
         self.policy = _from_settings(self._read(POLICY_FILE))
@@ -60,8 +62,8 @@ class PolicyReader:
             self.policy = self.policy._replace(marked=self.policy.marked | marked)
 
     def _read(self, path: str) -> str:
-        text = None if path in self._distrusted else self._tree.read(path, "old")
-        return (text or "").removeprefix("\ufeff")
+        text = self._tree.read(path, "old")
+        return "" if not text or self._distrusts(path) else text.removeprefix("\ufeff")
 
     def _read_attributes(self, folder: str) -> None:
         if folder in self._folders:

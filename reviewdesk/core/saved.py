@@ -5,6 +5,7 @@ import re
 PATCH_ENDINGS = (".patch", ".diff", ".mbox")
 
 _BITE = 1 << 20
+_ENCODED = rb"(?im)^content-transfer-encoding: *(?:quoted-printable|base64)"
 _COLOUR = rb"\x1b\[[0-9;]*+[mK]"
 # A file's first line, after whatever quoting, indentation or colour was put before it.
 _HEADER = rb"\n([ \t>]{0,40}?)((?:%b){0,9})(?:diff --git .*+|--- .*+(?=\n\1(?:%b){0,9}\+\+\+ ))" % (
@@ -20,7 +21,7 @@ def as_written(data: bytes) -> bytes:
         data = data.replace(b"\r", b"\n")
     if data.startswith(b"diff --git ") and not data.startswith(b"\r", data.find(b"\n") - 1):
         return data
-    if re.search(rb"(?im)^content-transfer-encoding: *(?:quoted-printable|base64)", data[:20_000]):
+    if _is_mail(data) and re.search(_ENCODED, data[:20_000]):
         from reviewdesk.core.mail import decoded_mail
 
         data = decoded_mail(data)
@@ -39,12 +40,11 @@ def as_written(data: bytes) -> bytes:
 
 def starts_like_a_patch(data: bytes) -> bool:
     """A document that only quotes a diff further down is not one. A mail or a commit with a diff is."""
-    start = re.sub(_COLOUR, b"", as_utf8(data[:4000])).lstrip()
+    start = re.sub(_COLOUR, b"", as_utf8(data[:20_000])).lstrip()
     if start.startswith((b"diff --git ", b"diff --cc ", b"diff --combined ")):
         return True
     openings = (b"diff ", b"--- ", b"Index: ", b"Only in ", b"Binary files ", b"commit ", b"# HG ", b"```")
-    is_mail = re.match(rb"From [^\n]*\n[\w-]+: |(?:[\w-]+: .*\n(?:[ \t].*\n)*+)*?Subject: ", start)
-    return bool((start.startswith(openings) or is_mail) and _first_header(as_written(data[:_BITE])))
+    return bool((start.startswith(openings) or _is_mail(start)) and _first_header(as_written(data[:_BITE])))
 
 
 def as_utf8(data: bytes) -> bytes:
@@ -56,6 +56,12 @@ def as_utf8(data: bytes) -> bytes:
 
         return decode(data).encode(errors="replace")
     return data
+
+
+def _is_mail(data: bytes) -> bool:
+    return (
+        re.match(rb"From .*\n[\w-]+: |(?:[\w-]+: .*\n(?:[ \t].*\n)*+)*?Subject: ", data[:20_000]) is not None
+    )
 
 
 def _first_header(data: bytes) -> re.Match[bytes] | None:

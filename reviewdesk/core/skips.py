@@ -81,7 +81,20 @@ def says_generated(text: str) -> bool:
 
 def matches(patterns: tuple[str, ...], path: str) -> bool:
     """Patterns as in .gitignore."""
-    return bool(patterns) and _compiled(patterns).match_file(path)
+    return bool(_verdict(patterns, path))
+
+
+def _verdict(patterns: tuple[str, ...], path: str) -> bool | None:
+    """None if no pattern speaks of the path. Most paths are settled without the costly import."""
+    if not patterns or not any(piece in path for piece in _plain_pieces(patterns)):
+        return None
+    return _compiled(patterns).check_file(path).include
+
+
+@lru_cache(maxsize=32)
+def _plain_pieces(patterns: tuple[str, ...]) -> set[str]:
+    """For each pattern, some text that a path must hold to match it."""
+    return {max(re.split(r"[*?/\\!\s]", pattern.partition("[")[0]), key=len) for pattern in patterns}
 
 
 @lru_cache(maxsize=32)
@@ -120,7 +133,7 @@ def _reason_by_path(path: str, policy: Policy) -> str | None:
 
 def _marked(patterns: tuple[str, ...], path: str, *, by_default: bool) -> bool:
     """The repository's word wins, also when it unmarks what is usually skipped."""
-    verdict = _compiled(patterns).check_file(path).include if patterns else None
+    verdict = _verdict(patterns, path)
     return by_default if verdict is None else verdict
 
 

@@ -19,7 +19,7 @@ _OPTIONS = (
     "--ignore-submodules=dirty",  # Looking inside one would run git under that submodule's settings.
 )
 _FILE_START = b"\ndiff --git "
-_FIRST_BATCH_BYTES = 4_000  # More than a screenful.
+_FIRST_BATCH_BYTES = 6_000  # More than a screenful.
 _BATCH_BYTES = limits.MB
 
 
@@ -49,7 +49,8 @@ class Changes:
         if self._untracked and self._root:
             paths = self._untracked.output().split(b"\0")[:-1]
             self._untracked.check()
-            yield from _new_files(self._root, paths, reader)
+            if paths:
+                yield from _new_files(self._root, paths, reader)
 
     def as_text(self, files: list[FileDiff]) -> Iterator[FileDiff]:
         """The same files, whatever their attributes say."""

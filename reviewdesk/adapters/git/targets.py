@@ -1,6 +1,5 @@
 """Targets that git compares."""
 
-import time
 from collections.abc import Iterator
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -13,8 +12,6 @@ from reviewdesk.core.diff import Diff, FileDiff
 
 if TYPE_CHECKING:
     from reviewdesk.core.target import Target
-
-_PAUSE = 0.1  # Seconds between one target and the next, since each makes the desk lay out its rows.
 
 
 def default_target(repository: Repository, revisions: Revisions, team: str) -> Iterator["Target"]:
@@ -34,6 +31,7 @@ def compared(
     changes = Changes(repository, comparison)
     # Git is at work now, so these imports cost no waiting.
     from reviewdesk.adapters.repository_config import PolicyReader
+    from reviewdesk.core.growth import growing
     from reviewdesk.core.target import Target
 
     tree = GitTree(revisions.objects, comparison.old, comparison.new, repository.root)
@@ -44,7 +42,6 @@ def compared(
         team,
         revisions.identity(comparison),
         Diff(),
-        complete=False,
         title=title,
         description=description,
         author=author,
@@ -52,21 +49,18 @@ def compared(
         root=repository.root,
         checked_out=comparison.new is None,
     )
-    files: list[FileDiff] = []
-    due = 0.0
-    for batch in changes.batches():
-        reader.learn(batch)
-        files += _unhidden(batch, changes, tree, reader.policy.binary)
-        if time.monotonic() >= due:
-            yield target._replace(diff=Diff(tuple(files)), policy=reader.policy)
-            due = time.monotonic() + _PAUSE
-    yield target._replace(
-        diff=Diff(files),
-        complete=True,
-        policy=reader.policy,
-        checked_out=revisions.holds(comparison),
-        problems=tuple(changes.problems),
-    )
+
+    def batches() -> Iterator[list[FileDiff]]:
+        for batch in changes.batches():
+            reader.learn(batch)
+            yield _unhidden(batch, changes, tree, reader.policy.binary)
+
+    for diff, complete in growing(batches()):
+        if complete:
+            target = target._replace(
+                checked_out=revisions.holds(comparison), problems=tuple(changes.problems)
+            )
+        yield target._replace(diff=diff, complete=complete, policy=reader.policy)
 
 
 def _unhidden(

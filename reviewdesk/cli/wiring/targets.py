@@ -15,16 +15,32 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from reviewdesk.config import Config
-    from reviewdesk.core.pull import PullRef
+    from reviewdesk.core.pull import PullRef, RepoRef
     from reviewdesk.core.target import Target
 
 
 def current_team(config: Config, named: str | None = None, cwd: str = ".") -> str:
-    return read_aliases(config.home).team(_named_team(named) or Repository(cwd).team)
+    return read_aliases(config.home).team(_named_team(named) or remote_team(cwd))
 
 
 def current_person(cwd: str = ".") -> str:
     return Repository(cwd).person
+
+
+def remote_team(cwd: str = ".") -> str:
+    """The team that the repository itself gives, whatever the user has named or renamed."""
+    return Repository(cwd).team
+
+
+def repo_team(repo: RepoRef, config: Config, named: str | None = None) -> str:
+    return read_aliases(config.home).team(_named_team(named) or repo.team)
+
+
+def pull_and_team(
+    spec: str, config: Config, named: str | None = None, cwd: str = "."
+) -> tuple[PullRef, str] | None:
+    ref = _pull_ref(spec, Repository(cwd))
+    return (ref, repo_team(ref.repo, config, named)) if ref else None
 
 
 def load_target(
@@ -35,10 +51,10 @@ def load_target(
         raise BadInput("--staged is a target of its own. Leave out either it or the other target.")
     repository = Repository(cwd)
     ref = _pull_ref(spec, repository)
-    home_team = f"{ref.host}/{ref.owner}/{ref.name}".lower() if ref else repository.team
-    name, aliases = _named_team(team) or home_team, read_aliases(config.home)
+    name = _named_team(team) or (ref.repo.team if ref else repository.team)
+    aliases = read_aliases(config.home)
     if ref:
-        targets = _pull(ref, config, aliases.team(name), repository, home_team)
+        targets = _pull(ref, config, aliases.team(name), repository)
     else:
         targets = _local(spec, staged, cwd, repository, aliases.team(name))
     for target in targets:
@@ -50,18 +66,18 @@ def _named_team(named: str | None) -> str:
 
 
 def _pull_ref(spec: str | None, repository: Repository) -> PullRef | None:
-    if not spec or ("#" not in spec and "/pull" not in spec.lower()):
+    if not spec:
         return None
     from reviewdesk.core.links import pull_ref
 
     return pull_ref(spec, lambda: repository.team)
 
 
-def _pull(ref: PullRef, config: Config, team: str, repository: Repository, base: str) -> Iterator[Target]:
+def _pull(ref: PullRef, config: Config, team: str, repository: Repository) -> Iterator[Target]:
     from reviewdesk.adapters.git.revisions import Comparison, Revisions
     from reviewdesk.cli.wiring.github import load_pull
 
-    root = repository.root if base in repository.remotes.values() else None
+    root = repository.root if ref.repo.team in repository.remotes.values() else None
     for target in load_pull(ref, config, team):
         checked_out = False
         if root and target.complete and target.pull:
@@ -74,11 +90,14 @@ def _pull(ref: PullRef, config: Config, team: str, repository: Repository, base:
 def _local(spec: str | None, staged: bool, cwd: str, repository: Repository, team: str) -> Iterator[Target]:
     if spec is None:
         return _from_git(None, staged, repository, team)
+    if not spec.strip() or "\0" in spec:
+        raise BadInput("The target is empty or not text. Name one, or leave it out.")
     if spec == "-":
         from reviewdesk.adapters.patches import from_stdin
 
         return from_stdin(repository, team)
     from reviewdesk.adapters.git.revisions import UnknownRevision
+    from reviewdesk.core.saved import PATCH_ENDINGS
 
     place = os.path.join(cwd, os.path.expanduser(spec))
     # A revision wins, or a file called "HEAD" could stand in for the change that it came with.
@@ -86,7 +105,7 @@ def _local(spec: str | None, staged: bool, cwd: str, repository: Repository, tea
         try:
             return _from_git(spec, staged, repository, team)
         except UnknownRevision:
-            if not os.path.lexists(place) and "://" not in spec:
+            if not os.path.lexists(place) and not spec.lower().endswith(PATCH_ENDINGS):
                 raise
     if not os.path.lexists(place) or os.path.isdir(place):
         raise BadInput(_why_not(spec, place, repository))
@@ -111,8 +130,6 @@ def _from_git(spec: str | None, staged: bool, repository: Repository, team: str)
 
 
 def _why_not(spec: str, place: str, repository: Repository) -> str:
-    if "://" in spec:
-        return "That link is not a pull request's. Use one like https://github.com/OWNER/REPO/pull/12."
     if os.path.isdir(place):
         return f"'{spec}' is a folder. Run 'reviewdesk' in it to review its changes, or name one file."
     if spec.startswith("-"):

@@ -1,0 +1,77 @@
+"""Moving all that one team has stored to another. Every step can be run again after an interruption."""
+
+import json
+import os
+import shutil
+from typing import Any
+
+from reviewdesk.adapters.files import cannot_write, make_private_folder, replace_file, team_folder
+from reviewdesk.adapters.log.store import JournalLog
+from reviewdesk.core.errors import Unavailable
+
+_WRITING = "writing"
+_HOSTS = "hosts.json"
+
+
+def move_team(home: str, old: str, new: str, *, with_hosts: bool) -> int:
+    """Return how many records were new to the other team.
+
+    The old folder becomes a link to the new one, so that a desk that is still open writes to the right log.
+    """
+    source, goal = (os.path.realpath(team_folder(home, team)) for team in (old, new))
+    try:
+        make_private_folder(goal)
+        if source == goal:  # Linked already: by a run that was interrupted, or by the opposite rename.
+            return _empty(f"{team_folder(home, old)}.merged", goal)
+        moved = _copy(source, goal)
+        if os.path.isdir(source):
+            if with_hosts and os.path.exists(hosts := os.path.join(source, _HOSTS)):
+                shutil.copy2(hosts, goal)
+            os.rename(source, f"{source}.merged")
+        os.symlink(os.path.relpath(goal, os.path.dirname(source)), source)
+        return moved + _empty(f"{source}.merged", goal)
+    except OSError as error:
+        raise cannot_write(error.filename or goal, error) from error
+
+
+def _empty(source: str, goal: str) -> int:
+    """Take what was written meanwhile. No second copy stays, since `forget` could not reach it."""
+    if not os.path.isdir(source):
+        return 0
+    moved = _copy(source, goal)
+    if not JournalLog(source).damaged_lines():  # Someone may yet repair those by hand.
+        shutil.rmtree(source)
+    return moved
+
+
+def _copy(source: str, goal: str) -> int:
+    if not os.path.isdir(source):
+        return 0
+    moved = JournalLog(goal).merge(JournalLog(source).since(0)[0])
+    folder = os.path.join(source, _WRITING)
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        if name.endswith(".json"):
+            place = os.path.join(goal, _WRITING, name)
+            written = _stored(os.path.join(folder, name))
+            both = _joined(_stored(place), written) if os.path.exists(place) else written
+            replace_file(place, json.dumps(both, indent=1).encode())
+    return len(moved)
+
+
+def _stored(path: str) -> Any:
+    with open(path, "rb") as file:
+        try:
+            return json.load(file)
+        except ValueError as error:
+            raise Unavailable(
+                f"Cannot read your comments in {path}. Repair the file or move it away."
+            ) from error
+
+
+def _joined(ours: Any, theirs: Any) -> Any:
+    """What a person wrote on the same review under both teams."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return theirs | {key: _joined(value, theirs.get(key)) for key, value in ours.items()}
+    if isinstance(ours, list) and isinstance(theirs, list):
+        return ours + [item for item in theirs if item not in ours]
+    return ours
