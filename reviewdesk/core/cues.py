@@ -7,54 +7,72 @@ import re
 from collections import Counter
 from functools import cache, lru_cache
 
-from reviewdesk.core.comment import DEFECTS, Category
+from reviewdesk.core.comment import ADVICE, DEFECTS, Category
 
 _OPENING = 1000  # A comment names its problem before it goes on to the fix.
-_LEAD = 2  # How far another kind must be ahead to overrule a label.
+_WEIGHTS = (3, 2, 1)
+_PLAIN, _LIKELY, _ = _WEIGHTS
+_ADVICE_COUNTS = 3  # Advice often warns of failures, but a bug report seldom talks of readability.
 
-# For each kind: cues that are enough alone, and cues that count half. A cue matches the start of a word,
+# For each kind: cues that are enough alone, likely ones, and hints. A cue matches the start of a word,
 # unless it ends in a dot; a hyphen stands for a space.
-_CUES: dict[Category, tuple[str, str]] = {
+_CUES: dict[Category, tuple[str, str, str]] = {
     "security": (
-        "inject vulnerab xss csrf ssrf attack exploit malicious traversal unauthori insecure security untrusted",
-        "sanitiz sanitis credential password secret privilege sensitive bypass unsafe expos escap",
+        """sql-injection command-injection vulnerab xss csrf ssrf attack exploit malicious path-traversal
+        unauthori insecure security untrusted""",
+        "inject sanitiz sanitis privilege sensitive bypass plaintext",
+        "credential password secret unsafe",
     ),
     "bug": (
-        """crash panic segfault segmentation nullpointer npe. null-pointer nil-pointer dereferenc out-of-bounds
-        out-of-range off-by-one overflow underflow infinite-loop infinite-recursion use-after-free double-free
-        dangling uninitiali undefined-behavio division-by-zero divide-by-zero corrupt data-loss incorrectly
-        logic-error logical-error logic-flaw bug. runtime-error compilation-error compile-error syntax-error
-        compilation-fail typeerror keyerror indexerror attributeerror nameerror referenceerror will-fail
-        will-throw will-raise regression""",
-        """incorrect wrong fail break broken null. nil. undefined leak unexpected unintended unintentional never.
-        invalid mismatch stale lost. lose. overwrit truncat bounds inverted always. behavio runtime
-        will-cause may-cause result-in results-in resulting-in causing even-if even-when edge-case""",
+        """crash panic segfault segmentation nullpointer npe. null-pointer nil-pointer null-reference
+        dereferenc out-of-bounds out-of-range off-by-one overflow underflow infinite use-after-free
+        double-free dangling uninitiali undefined-behavio division-by-zero divide-by-zero corrupt data-loss
+        incorrectly logic-error logical-error logic-flaw logical-flaw bug. runtime-error runtime-exception
+        compilation-error compile-error syntax-error typeerror keyerror indexerror valueerror attributeerror
+        nameerror referenceerror will-fail will-throw will-raise will-break fails-to memory-leak
+        resource-leak""",
+        """incorrect wrong fail leak unexpected unintended unintentional inadvertent mistakenly erroneous
+        invalid stale lost. loss. lose. overwrit truncat inverted regression will-cause will-never
+        will-always will-not null-check nil-check is-null is-nil be-null be-nil is-none be-none
+        not-defined not-initiali not-closed not-released not-updated not-reset edge-case""",
+        """break broken null. nil. undefined mismatch bounds boundary behavio runtime may-cause can-cause
+        could-cause causing causes result-in results-in resulting-in even-if even-when correctly properly
+        skip missed prematur no-longer assum""",
     ),
     "validation": (
-        "unvalidated not-validated without-validat without-checking",
-        "validat unchecked empty negative",
+        "unvalidated not-validat without-validat without-checking",
+        "unchecked not-check without-verif",
+        "validat empty negative malformed",
     ),
     "error-handling": (
-        "unhandled uncaught swallow silently not-handled",
-        "exception throw error-handling ignored timeout hang. hangs.",
+        "unhandled uncaught swallow not-handle",
+        "silently hang. hangs. indefinitely error-handling",
+        "exception throw ignored timeout",
     ),
     "concurrency": (
         "race. races. deadlock thread-safe thread-unsafe",
-        "concurren atomic mutex synchroniz synchronis lock.",
+        "concurrent atomic mutex",
+        "synchroniz synchronis lock.",
     ),
     "performance": (
-        "performance inefficien efficien overhead quadratic expensive",
-        "slow faster optimiz optimis allocat cach latency repeatedly costly",
+        "performan inefficien efficien overhead quadratic expensive time-complexity bottleneck",
+        "slow faster optimiz optimis latency costly memory-usage throughput cpu. waste recomput",
+        "allocat cach repeatedly frequent each-iteration every-iteration each-call every-call batch large",
     ),
-    "tests": ("test-coverage untested unit-test", "tests. test-case coverage mock"),
-    "docs": ("docstring documentation javadoc jsdoc readme undocumented", "comment typo spelling grammar"),
-    "naming": ("renam naming more-descriptive", "name. named. names."),
-    "typing": ("type-hint type-annotation", "annotat type-safety"),
-    "style": ("indentation whitespace code-style", "formatting style convention idiomatic lint"),
+    "tests": ("test-coverage untested unit-test", "test-case coverage", "mock add-a-test add-test no-test"),
+    "docs": (
+        "docstring documentation javadoc jsdoc readme undocumented",
+        "spelling misspel grammar grammatical wording",
+        "comment typo todo.",
+    ),
+    "naming": ("renam naming more-descriptive", "variable-name function-name method-name", "name. named."),
+    "typing": ("type-hint type-annotation", "type-safety", "annotat"),
+    "style": ("indentation code-style", "style convention idiomatic lint", "formatting whitespace"),
     "maintainability": (
-        "maintainab readab refactor dead-code magic-number code-duplication",
-        """duplicat redundan unused simplif extract hardcod hard-cod clarity clearer cleaner confus maintenance
-        consistency reus unnecessar""",
+        "maintainab readab refactor dead-code magic-number code-duplication duplicate-code commented-out",
+        """redundan unused simplif clarity clearer cleaner confus maintenance unnecessar misleading
+        best-practice understand concise verbose coupling encapsulat deprecat""",
+        "duplicat extract hardcod hard-cod consistency reus future improv complex",
     ),
 }
 
@@ -66,11 +84,15 @@ def reads_as(label: Category | None, text: str) -> Category | None:
         return label
     scores = _scores(text)
     as_defect = sum(scores[kind] for kind in DEFECTS)
-    as_labelled = scores[label] if label else 0
-    if as_defect >= _LEAD and as_defect > scores.total() - as_defect:
+    as_advice = scores.total() - as_defect
+    # Advice on performance speaks of leaks, hangs and timeouts as a matter of course.
+    needed = 2 * _PLAIN if label == "performance" else _LIKELY
+    if scores["security"] > _PLAIN or as_defect - _ADVICE_COUNTS * as_advice >= needed:
         return max(DEFECTS, key=scores.__getitem__)
-    likeliest = max((kind for kind in _CUES if kind not in DEFECTS), key=scores.__getitem__)
-    return likeliest if scores[likeliest] >= _LEAD and not as_labelled else label
+    if label and scores[label]:
+        return label
+    likeliest = max(ADVICE if label or as_advice >= as_defect else DEFECTS, key=scores.__getitem__)
+    return likeliest if scores[likeliest] >= (2 * _PLAIN if label else _LIKELY) else label
 
 
 def _scores(text: str) -> Counter[Category]:
@@ -87,6 +109,6 @@ def _weighted_cues() -> list[tuple[str, Category, int]]:
     return [
         (" " + cue.replace("-", " ").replace(".", " "), kind, weight)
         for kind, groups in _CUES.items()
-        for weight, cues in zip((2, 1), groups, strict=True)
+        for weight, cues in zip(_WEIGHTS, groups, strict=True)
         for cue in cues.split()
     ]

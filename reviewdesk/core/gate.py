@@ -52,7 +52,7 @@ class Gate(NamedTuple):
 
     def _judgement(self, comment: Comment) -> Judgement:
         same = self.precedents.on_comment(comment.id)
-        mine = next((decision for decision in same if decision.by == self.person), None)
+        mine = next((decision for decision in same if self._is_mine(decision)), None)
         if mine and mine.review == self.review:
             return Judgement("accepted" if mine.verdict == "accept" else "rejected")
         if comment.source == OWN:
@@ -71,15 +71,19 @@ class Gate(NamedTuple):
             decision
             for path in paths
             for decision in self.precedents.on_code(place_of(path, comment))
-            if decision.comment.id != comment.id
+            if decision.comment.id != comment.id and _on_same_code(decision.comment, comment)
         ]
         alike = sorted((*same, *(d for d in near if _speaks_for(d, comment))), key=_order(comment))
         rule = rulebook.holding(comment)
-        if mine := [decision for decision in alike if decision.by == self.person]:
+        if mine := [decision for decision in alike if self._is_mine(decision)]:
             return _from_mine(mine[-1], comment, rule)
         if alike:
             return _from_teammates(alike, comment, rule)
         return rule and self._from_rule(rule, comment)
+
+    def _is_mine(self, decision: Decision) -> bool:
+        """What was read into my reaction on a thread is a guess, and must never get a comment posted."""
+        return decision.by == self.person and not decision.link
 
     def _from_rule(self, rule: Rule, comment: Comment) -> Judgement:
         if comment.is_vital and self.person not in rule.backers:
@@ -104,6 +108,12 @@ def _from_teammates(alike: Sequence[Decision], comment: Comment, rule: Rule | No
     if is_defect or comment.source == SECRETS or len(rejections) < len(latest):
         return Judgement(remark=told)
     return Judgement("held", told, rule and rule.id)
+
+
+def _on_same_code(earlier: Subject, comment: Comment) -> bool:
+    """Two ranges may start with a line as common as `try:`, and part ways after it."""
+    shorter, longer = sorted(("".join(text.split()) for text in (earlier.code, comment.code)), key=len)
+    return longer.startswith(shorter)
 
 
 def _is_same(earlier: Subject, comment: Comment) -> bool:

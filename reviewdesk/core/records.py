@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from reviewdesk.core.comment import Category, Comment, Severity
+from reviewdesk.core.diff import FileDiff
+from reviewdesk.core.skips import never_sent
 
 FORMAT_VERSION = 1
 
@@ -33,7 +35,11 @@ class Subject(Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of(cls, comment: Comment) -> "Subject":
-        return cls(**{name: getattr(comment, name) for name in cls.__struct_fields__})
+        fields = {name: getattr(comment, name) for name in cls.__struct_fields__}
+        # Records travel, and what stands in an environment or key file never does.
+        if never_sent(FileDiff(comment.path, comment.path)):
+            fields |= {"code": "", "suggestion": None, "cause": None}
+        return cls(**fields)
 
 
 class Stamped(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):

@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from reviewdesk.core.comment import ADVICE, SECRETS, Category, Comment
+from reviewdesk.core.comment import DEFECTS, SECRETS, Category, Comment
 from reviewdesk.core.cues import reads_as
+from reviewdesk.core.records import Effect
 from reviewdesk.core.rule import Rule
+from reviewdesk.core.skips import matches
 from reviewdesk.core.wording import ANYWHERE, overlap, words
 
 
@@ -33,40 +35,29 @@ class Rulebook:
             narrow += [rule for rule in rules if not comment.is_vital or rule.category == comment.category]
         if rule := _deciding(narrow, comment.path):
             return rule if rule.effect == "hold" else None
-        rule = None if comment.is_vital else self._muting(comment.category, comment.path)
-        if (
-            rule
-            and rule.origin == "votes"
-            and self._is_wanted(reads_as(comment.category, comment.message), comment)
-        ):
-            return None
-        return rule
+        rule = None if comment.is_vital else self._ruling(comment.category, comment.path, "hold")
+        return None if rule and rule.origin == "votes" and self._reads_as_wanted(comment) else rule
 
-    def _muting(self, category: Category | None, path: str) -> Rule | None:
+    def _ruling(self, category: Category | None, path: str, effect: Effect) -> Rule | None:
         rule = _deciding(self._on_category.get(category, ()), path)
-        return rule if rule and rule.effect == "hold" else None
+        return rule if rule and rule.effect == effect else None
 
-    def _is_wanted(self, kind: Category | None, comment: Comment) -> bool:
-        if kind in ADVICE:
-            return not self._muting(kind, comment.path)
-        return True
+    def _reads_as_wanted(self, comment: Comment) -> bool:
+        """Defects are wanted unless a rule says otherwise; advice only if one says so."""
+        kind = reads_as(comment.category, comment.message)
+        if kind in DEFECTS:
+            return not self._ruling(kind, comment.path, "hold")
+        return bool(self._ruling(kind, comment.path, "favour"))
 
 
 def _deciding(rules: Iterable[Rule], path: str) -> Rule | None:
-    """Of the rules that cover a path: one for those paths before a general one, and a person's before votes."""
-    covering = (rule for rule in rules if not rule.paths or _path_test(rule.paths)(path))
+    """A rule for certain paths wins over a general one, a person's over votes, and then the newest."""
+    covering = (rule for rule in rules if not rule.paths or matches(rule.paths, path))
     return max(covering, key=_authority, default=None)
 
 
 def _authority(rule: Rule) -> tuple[bool, bool, str]:
     return bool(rule.paths), rule.origin != "votes", rule.at or ""
-
-
-@lru_cache(maxsize=256)
-def _path_test(patterns: tuple[str, ...]) -> Callable[[str], bool]:
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(patterns).match_file
 
 
 @lru_cache(maxsize=2)

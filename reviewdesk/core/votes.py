@@ -5,6 +5,7 @@ A topic is what a rule can be about: a category, an analyzer's check, one proble
 
 import zlib
 from collections.abc import Iterable
+from math import sqrt
 from typing import Literal, NamedTuple
 
 from reviewdesk.core.comment import ADVICE, CATEGORIES, CHECK, DEFECTS, SECRETS
@@ -16,7 +17,9 @@ Say = Literal["accept", "reject", "never", "write", "remove"]
 WINDOW = 60  # Older votes have faded too far to matter.
 ENOUGH = 6  # This many votes one way, and none the other, always make a rule.
 _FADING = 0.95  # What is left of a vote's weight after each later vote on its topic.
-_LIFTS_BELOW = 0.6  # A rule stands while this share of the weight agrees with it.
+_FORMS_AT = 0.7  # Mixed votes make a rule when this share of their weight agrees.
+_LEAST_WEIGHT = 4.5  # About five fresh votes.
+_LIFTS_BELOW = 0.65  # A rule stands while this share of the weight agrees with it.
 _LEARNT, _OVERRULING = 0.5, 2.0
 
 
@@ -24,6 +27,7 @@ class Vote(NamedTuple):
     topic: str
     say: Say
     weight: float = 1.0
+    mislabelled: bool = False  # The comment was labelled as advice, and reads like a defect.
     record: str = ""
 
 
@@ -41,7 +45,7 @@ def votes_of(record: Record) -> list[Vote]:
         return []
     cast = _for(record) if record.verdict == "accept" else _against(record)
     scale = _LEARNT if record.link else 1.0
-    return [vote._replace(weight=vote.weight * scale, record=record.id) for vote in cast]
+    return [vote._replace(weight=vote.weight * scale, record=record.id) for vote in cast.values()]
 
 
 def rule_id(topic: str, effect: Effect) -> str:
@@ -58,30 +62,55 @@ def short_hash(text: str) -> str:
 
 def count(topic: str, votes: Iterable[Vote], share: float) -> Outcome | None:
     """Go through a topic's votes, oldest first. `share` is its part of all the team's votes."""
-    weights = {"hold": 0.0, "favour": 0.0}
-    outcome: Outcome | None = None
-    streak = 0.0
+    poll = _Poll(topic, share)
     for vote in votes:
-        side: Effect = "favour" if vote.say == "accept" else "hold"
-        weights = {effect: weight * _FADING for effect, weight in weights.items()}
-        weights[side] += vote.weight
-        streak += vote.weight
-        demands = tuple(cast for cast in outcome.votes if cast.say == "never") if outcome else ()
         if vote.say == "remove":
-            weights, outcome, streak = dict.fromkeys(weights, 0.0), None, 0.0
-        elif vote.say == "never":
-            weights = {"hold": max(weights["hold"], ENOUGH), "favour": 0.0}
-            outcome = Outcome("hold", (*demands, vote))
-        elif outcome and outcome.effect == side:
-            outcome = Outcome(side, demands or (vote,))
-        elif outcome and weights[outcome.effect] < _LIFTS_BELOW * sum(weights.values()):
-            outcome = None
-        elif not outcome and _may_be_voted(topic, side):
-            total = sum(weights.values())
-            unanimous = total == weights[side] and streak >= ENOUGH
-            if unanimous or (streak >= ENOUGH and _is_convincing(weights[side], total, share)):
-                outcome = Outcome(side, (vote,))
-    return outcome
+            poll = _Poll(topic, share)
+        elif vote.say != "write":
+            poll.take(vote)
+    return poll.outcome
+
+
+class _Poll:
+    def __init__(self, topic: str, share: float) -> None:
+        self._topic, self._share = topic, share
+        self._cast = {"hold": 0.0, "favour": 0.0}
+        self._hold = self._favour = 0.0  # The faded weights.
+        self.outcome: Outcome | None = None
+
+    def take(self, vote: Vote) -> None:
+        side: Effect = "favour" if vote.say == "accept" else "hold"
+        standing = self.outcome
+        agrees = standing is not None and standing.effect == side
+        self._cast[side] += vote.weight
+        # Wanting a bug that was labelled as style says nothing about style.
+        if agrees or not vote.mislabelled:
+            self._hold = self._hold * _FADING + vote.weight * (side == "hold")
+            self._favour = self._favour * _FADING + vote.weight * (side == "favour")
+        demands = standing.votes if standing and standing.votes[0].say == "never" else ()
+        if vote.say == "never":
+            self._hold, self._favour = max(self._hold, ENOUGH), 0.0
+            self.outcome = Outcome("hold", (*demands, vote))
+        elif agrees:
+            self.outcome = Outcome(side, demands or (vote,))
+        elif standing is None:
+            self.outcome = Outcome(side, (vote,)) if self._convinces(side) else None
+        elif self._weight(standing.effect) < _LIFTS_BELOW * (self._hold + self._favour):
+            self.outcome = None
+
+    def _weight(self, side: Effect) -> float:
+        return self._hold if side == "hold" else self._favour
+
+    def _convinces(self, side: Effect) -> bool:
+        if self._cast[side] < ENOUGH or not _may_be_voted(self._topic, side):
+            return False
+        if self._cast[side] == sum(self._cast.values()):
+            return True
+        agreeing, total = self._weight(side), self._hold + self._favour
+        # A held comment gets no votes, so the commoner its kind, the further beyond chance the majority.
+        deviations = 1.25 + 3.25 * min(self._share, 0.5)
+        beyond_chance = agreeing - total / 2 >= deviations * sqrt(total) / 2
+        return total >= _LEAST_WEIGHT and agreeing >= _FORMS_AT * total and beyond_chance
 
 
 def _may_be_voted(topic: str, effect: Effect) -> bool:
@@ -89,30 +118,28 @@ def _may_be_voted(topic: str, effect: Effect) -> bool:
     return topic in (ADVICE if effect == "hold" else CATEGORIES)
 
 
-def _is_convincing(agreeing: float, total: float, share: float) -> bool:
-    """Whether a majority is beyond chance. Held comments get no votes, so a common kind needs more."""
-    caution = 1.0 + 3.0 * share  # In standard deviations.
-    return bool(agreeing - total / 2 >= caution * total**0.5 / 2) and agreeing >= 0.7 * total
+def _for(accept: Decision) -> dict[str, Vote]:
+    votes = _on_category(accept.comment, "accept")
+    if accept.held_by:
+        topic = topic_of(accept.held_by)
+        votes[topic] = Vote(topic, "accept", _OVERRULING)
+    return votes
 
 
-def _for(accept: Decision) -> list[Vote]:
-    votes = [Vote(topic_of(accept.held_by), "accept", _OVERRULING)] if accept.held_by else []
-    comment = accept.comment
-    if comment.category is None or any(vote.topic == comment.category for vote in votes):
-        return votes
-    # Wanting a bug that was labelled as style is no vote for style.
-    kind = reads_as(comment.category, comment.message) or comment.category
-    return [*votes, Vote(kind, "accept")] if all(vote.topic != kind for vote in votes) else votes
-
-
-def _against(rejection: Decision) -> list[Vote]:
+def _against(rejection: Decision) -> dict[str, Vote]:
     comment = rejection.comment
-    if rejection.why in ("wrong", "once"):
-        return []
-    says: dict[str, Say] = {comment.category: "reject"} if comment.category else {}
+    votes = {} if rejection.why in ("wrong", "once") else _on_category(comment, "reject")
     if rejection.why == "kind" and not rejection.link and comment.source != SECRETS:
-        says[_kind_of(comment)] = "never"
-    return [Vote(topic, say) for topic, say in says.items()]
+        topic = _kind_of(comment)
+        votes[topic] = Vote(topic, "never")
+    return votes
+
+
+def _on_category(comment: Subject, say: Say) -> dict[str, Vote]:
+    if (label := comment.category) is None:
+        return {}
+    mislabelled = label in ADVICE and reads_as(label, comment.message) in DEFECTS
+    return {label: Vote(label, say, mislabelled=mislabelled)}
 
 
 def analyzer_code(comment: Subject) -> str | None:

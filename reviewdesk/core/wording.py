@@ -3,20 +3,21 @@
 import re
 from functools import lru_cache
 
-SAME_CODE = 0.28  # On one line of code, two comments that share this much are about one problem.
-ANYWHERE = 0.45  # With no code in common to vouch for them, they must share more.
+SAME_CODE = 0.30  # On one line of code, two comments that share this much are about one problem.
+ANYWHERE = 0.40  # With no code in common to vouch for them, they must share more.
 
 _LONGEST = 2000  # A comment has made its point by then.
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[\u3040-\u9fff]|[^\W\dA-Za-z_\u3040-\u9fff]+"
 _ENDINGS = ("ations", "ation", "ingly", "ings", "ing", "ied", "ies", "ed", "es", "ly", "s", "e", "y")
 _FILLER = frozenset(
     """
-    a about after all also an and any are as at be because been before being both but by can cannot could did do
-    does doesn don each either for from has have here how however if in instead into is isn it its just may might
-    more most must no nor not now of on once one only or other our out over rather same shall should since so
-    some still such than that the their them then there these they this those through to too under until up upon
-    very via was we were what when where whether which while who why will with within without won would you your
-    cause caused causes causing consider lead leading leads please potential potentially use used uses using
+    a about after all also an and any are as at be because been before being both but by can cannot could
+    did do does doesn don each either for from has have here how however if in instead into is isn it its
+    just may might more most must no nor not now of on once one only or other our out over rather same shall
+    should since so some still such than that the their them then there these they this those through to too
+    under until up upon very via was we were what when where whether which while who why will with within
+    without won would you your cause caused causes causing consider lead leading leads please potential
+    potentially use used uses using
     """.split()  # noqa: SIM905
 )
 

@@ -50,22 +50,19 @@ def decision_on(
 
 
 def undo(log: Log, person: str, comment_id: str) -> Decision:
-    """Take back the person's latest decision on a comment. A different one before it stands again."""
+    """Take back the person's latest decision on a comment. With none, what was learnt from its thread."""
     standing = log.standing(comments=[comment_id])
-    undoable = [decision for decision in standing if may_undo(person, decision)]
     if not standing:
         raise BadInput(f"No decision stands on comment {comment_id}. See 'reviewdesk history'.")
-    if not undoable:
-        raise BadInput(
-            f"That decision is {standing[-1].by}'s, and people undo only their own. Decide it yourself."
-        )
-    decision = max(undoable, key=lambda decision: (decision.by == person, decision.at))
-    take_back(log, person, decision)
-    return decision
+    own = [decision for decision in standing if decision.by == person and not decision.link]
+    chosen = own or [decision for decision in standing if decision.link] or standing
+    for decision in chosen:
+        take_back(log, person, decision)
+    return chosen[-1]
 
 
 def take_back(log: Log, person: str, decision: Decision) -> None:
-    """Saying the same thing twice is one decision, so the repeats just before it go too."""
+    """The person's decision before it stands again, unless that only said the same."""
     if not may_undo(person, decision):
         raise BadInput(
             f"That decision is {decision.by}'s, and people undo only their own. Decide it yourself."

@@ -24,7 +24,7 @@ CREATE INDEX by_kind ON records (kind, at, id) WHERE stands;
 CREATE INDEX by_place ON records (place, at, id) WHERE stands;
 CREATE INDEX by_path ON records (path, kind, at) WHERE stands;
 CREATE INDEX by_author ON records (author, kind, at) WHERE stands AND author IS NOT NULL;
-CREATE TABLE votes (topic, at, record, say, weight, PRIMARY KEY (topic, at, record)) WITHOUT ROWID;
+CREATE TABLE votes (topic, at, record, say, weight, mislabelled, PRIMARY KEY (topic, at, record)) WITHOUT ROWID;
 CREATE INDEX lasting_votes ON votes (topic, at, record) WHERE say IN ('write', 'remove');
 CREATE TABLE tallies (topic PRIMARY KEY, accepted, rejected) WITHOUT ROWID;
 CREATE TABLE rules (topic PRIMARY KEY, body) WITHOUT ROWID;
@@ -34,10 +34,11 @@ INSERT INTO tallies VALUES (?1, ?2, ?3)
 ON CONFLICT DO UPDATE SET accepted = accepted + ?2, rejected = rejected + ?3
 """
 _LATEST_VOTES = f"""
-SELECT topic, say, weight, record FROM votes WHERE topic = ? ORDER BY at DESC, record DESC LIMIT {WINDOW}
+SELECT topic, say, weight, mislabelled, record FROM votes
+WHERE topic = ? ORDER BY at DESC, record DESC LIMIT {WINDOW}
 """
 _LASTING_VOTES = """
-SELECT topic, say, weight, record FROM votes INDEXED BY lasting_votes
+SELECT topic, say, weight, mislabelled, record FROM votes INDEXED BY lasting_votes
 WHERE topic = ? AND say IN ('write', 'remove') ORDER BY at, record
 """
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -127,10 +128,10 @@ class Update:
         if isinstance(record, Decision):
             self.touched |= {record.comment.id, place_of(record.comment.path, record.comment)}
         step = 1 if stands else -1
-        for topic, say, weight, _ in votes_of(record):
+        for topic, say, weight, mislabelled, _ in votes_of(record):
             key = (topic, micros(record.at), record.id)
             if stands:
-                self._run("INSERT INTO votes VALUES (?, ?, ?, ?, ?)", (*key, say, weight))
+                self._run("INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?)", (*key, say, weight, mislabelled))
             else:
                 self._run("DELETE FROM votes WHERE topic = ? AND at = ? AND record = ?", key)
             self._run(_TALLY, (topic, step * (say == "accept"), step * (say in ("reject", "never"))))

@@ -23,7 +23,7 @@ from reviewdesk.core.rules import by_importance
 T = TypeVar("T")
 
 # Raise it with any change to the schema, or to how votes, words or rules are derived.
-VERSION = 1
+VERSION = 3
 _BATCH_BYTES = 4 * MB
 _SEAL_BYTES = 512
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
@@ -50,7 +50,10 @@ class Index:
         self._has_turn = False
         self._database: sqlite3.Connection | None = None
         self._on_disk = True
-        self._forget()
+        self._progress = Progress()
+        self._decisions: dict[str, Sequence[Decision]] = {}
+        self._rules: list[Rule] | None = None
+        self._words: search.WordIndex | None = None
 
     def catch_up(self) -> Progress:
         return self._robustly(lambda _: self._progress)
@@ -195,10 +198,7 @@ class Index:
                         os.unlink(self._path + suffix)
 
     def _forget(self) -> None:
-        self._progress = Progress()
-        self._decisions: dict[str, Sequence[Decision]] = {}
-        self._rules: list[Rule] | None = None
-        self._words: search.WordIndex | None = None
+        self._progress, self._decisions, self._rules, self._words = Progress(), {}, None, None
 
 
 def _records(database: sqlite3.Connection, condition: str, values: Sequence[object]) -> list[Any]:

@@ -1,0 +1,68 @@
+"""A log as a file to hand over: a line with the version and the team, then one record on each line."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+
+from reviewdesk.core.documents import shareable
+from reviewdesk.core.encoding import decode
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.records import FORMAT_VERSION, Record, Run
+
+
+class _Header(msgspec.Struct):
+    version: int
+    team: str | None = None
+
+
+class _Stamp(msgspec.Struct):
+    """A record that lacked these would get new ones from each import, and so count again."""
+
+    id: str
+    at: datetime
+
+
+class Export(NamedTuple):
+    team: str | None
+    records: list[Record]
+    faults: list[str]  # One for each line that is no record.
+
+
+def write_export(team: str, records: Sequence[Record]) -> bytes:
+    return msgspec.json.Encoder().encode_lines([_Header(FORMAT_VERSION, team), *map(shareable, records)])
+
+
+def read_export(data: bytes, name: str) -> Export:
+    """Also reads a copy of the log's own file."""
+    header: _Header | None = None
+    records: list[Record] = []
+    faults = []
+    as_record, as_stamp = msgspec.json.Decoder(Record), msgspec.json.Decoder(_Stamp)
+    for number, line in enumerate(decode(data).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            record = as_record.decode(line)
+            as_stamp.decode(line)
+        except (msgspec.DecodeError, RecursionError) as error:
+            if found := _header_in(line, name):
+                header = found
+            else:
+                faults.append(f"line {number}: {error}")
+        else:
+            records += [] if isinstance(record, Run) else [shareable(record)]
+    if header is None and not records:
+        raise BadInput(f"{name} is not a Review Desk log. Make one with 'reviewdesk export'.")
+    return Export(header.team if header else None, records, faults)
+
+
+def _header_in(line: str, name: str) -> _Header | None:
+    try:
+        header = msgspec.json.decode(line, type=_Header)
+    except (msgspec.DecodeError, RecursionError):
+        return None
+    if header.version > FORMAT_VERSION:
+        raise BadInput(f"{name} is from a newer Review Desk (format {header.version}). Upgrade to import it.")
+    return header
