@@ -44,10 +44,11 @@ def read_reply(text: str, cut_off: bool = False) -> Reply:
     end = 0
     for start, closer in _lists(text):
         if start >= end:
+            is_first = end == 0
             found, end, broken = _read_list(text, start, closer)
             findings.update(dict.fromkeys(found))
             # Prose may echo the format before or after the answer: an empty list mends nothing that broke.
-            fault = fault if findings and not found and not broken else broken
+            fault = broken if found or broken or is_first else fault
     return Reply(list(findings), "was cut off" if cut_off else fault)
 
 
@@ -64,7 +65,9 @@ def _lists(text: str) -> list[tuple[int, str]]:
     named = islice(re.finditer(r'(?i)"comments"\s{0,99}:\s{0,99}\[', text), _MOST_LISTS + 1)
     if starts := [(match.end(), r"\][^}]*+\}") for match in named]:
         return starts if len(starts) <= _MOST_LISTS else [*starts[:-1], (len(text), "")]
-    bare = re.search(r"(?:\A|```\w{0,9}\s{0,99})\[(?=\s{0,99}(?:\{|\]\s{0,99}(?:```|\Z)))", text)
+    bare = re.search(
+        r'\[(?=\s{0,99}\{\s{0,99}")|(?:\A|```\w{0,9}\s{0,99})\[(?=\s{0,99}\]\s{0,99}(?:```|\Z))', text
+    )
     return [(bare.end(), r"\]")] if bare else []
 
 
@@ -84,6 +87,16 @@ def _read_list(text: str, position: int, closer: str) -> tuple[list[Finding], in
         if not isinstance(fields, dict):
             return findings, position, "held something other than comments"
         try:
-            findings.append(finding_from(fields)._replace(author=None, rule_code=None))
+            findings.append(_as_meant(finding_from(fields)))
         except BadInput as error:
             fault = f"held a comment whose {error}"
+
+
+def _as_meant(finding: Finding) -> Finding:
+    """A suggestion gets written to a file, so a fence or the prompt's row numbers must not come with it."""
+    code = finding.suggestion
+    if code and (fenced := re.fullmatch(r"(?s)\s*```[\w+#-]*\n(.*)\n```\s*", code)):
+        code = code if finding.path.lower().endswith((".md", ".markdown", ".mdx")) else fenced[1]
+    if code and code.startswith(f"{finding.line} +"):
+        code = re.sub(r"(?m)^\d+ [+ ]", "", code)
+    return finding._replace(suggestion=code, author=None, rule_code=None)

@@ -15,25 +15,26 @@ _BRANCH = 3
 _SENSITIVE = {
     "CI workflow": "workflow workflows circleci jenkinsfile buildkite travis pipelines ci dockerfile",
     "authentication": "auth authn authz authenticate authenticated authentication authorize authorized "
-    "authorization login logout signin oauth jwt saml ldap session sessions cookie cookies csrf cors "
-    "permission permissions acl rbac role roles admin superuser privilege privileged sudo chmod setuid security",
+    "authorization login logout signin oauth jwt saml ldap session sessions cookie cookies csrf "
+    "cors permission permissions acl rbac role roles admin superuser privilege privileged sudo chmod setuid "
+    "security",
     "SQL": "sql sqlite mysql postgres psycopg sqlalchemy jdbc select query cursor execute executemany "
     "executescript migration migrations",
     "shell": "shell subprocess popen system spawn exec execv execve execvp eval command sh bash",
-    "crypto": "crypto cryptography crypt cipher encrypt decrypt hmac hashlib md sha aes rsa bcrypt scrypt "
+    "crypto": "crypto cryptography crypt cipher encrypt decrypt hmac hashlib sha aes rsa bcrypt scrypt "
     "nonce salt signature signer ssl tls cert certificate verify random",
     "deserialisation": "pickle unpickle marshal unmarshal deserialize deserialise deserializer unserialize "
     "loads shelve dill joblib etree lxml extractall",
-    "secrets": "secret secrets password passwords passwd passphrase token tokens credential credentials "
-    "apikey",
+    "secrets": "secret secrets password passwords passwd passphrase token tokens credential credentials",
     "untrusted input": "sanitize escape unescape unsafe inner dangerously redirect upload strcpy strcat "
     "sprintf memcpy gets",
     "concurrency": "thread threads threading mutex lock unlock semaphore atomic synchronized volatile chan",
 }
-_SENSITIVE_CALLS = {
-    "deserialisation": ("yaml.load", "torch.load", "readObject", "ObjectInputStream", "BinaryFormatter"),
-    "SQL": ("INSERT INTO", "DELETE FROM", "UPDATE ", "DROP TABLE", "ALTER TABLE"),
-    "secrets": ("api_key", "API_KEY", "apiKey", "private_key", "PRIVATE_KEY", "privateKey"),
+_SENSITIVE_PHRASES = {
+    "SQL": ("insert into ", "delete from ", "drop table", "alter table", '"update ', "'update "),
+    "crypto": ("md5",),
+    "deserialisation": ("yaml.load", "torch.load", "readobject", "objectinputstream", "binaryformatter"),
+    "secrets": ("api_key", "apikey", "private_key", "privatekey"),
 }
 _BRANCHES = (
     r"\b(?:if|elif|elsif|unless|for|foreach|while|loop|case|when|catch|except|rescue|and|or)\b|&&|\|\|"
@@ -81,8 +82,10 @@ def route(file: FileDiff, briefing: Briefing) -> Route:
 def _topics(text: str) -> list[str]:
     names = " ".join(set(re.findall(r"[A-Za-z]{2,}", text)))
     words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", names)}
+    lowered = text.lower()
     return [
         topic
         for topic, cues in _SENSITIVE.items()
-        if not words.isdisjoint(cues.split()) or any(call in text for call in _SENSITIVE_CALLS.get(topic, ()))
+        if not words.isdisjoint(cues.split())
+        or any(it in lowered for it in _SENSITIVE_PHRASES.get(topic, ()))
     ]
