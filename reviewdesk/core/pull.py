@@ -5,6 +5,7 @@ from typing import NamedTuple
 from reviewdesk.core.diff import Side
 
 GITHUB = "github.com"
+USUAL_HOST = ""  # Stands for the host that the user most likely means.
 
 
 class RepoRef(NamedTuple):

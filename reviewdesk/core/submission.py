@@ -7,6 +7,9 @@ from reviewdesk.core.errors import Unavailable
 
 Stance = Literal["comment", "approve", "request-changes"]
 
+OWN_PULL = "GitHub lets nobody approve or request changes on their own pull request. Post a comment instead."
+PENDING_REVIEW = "You have a pending review on GitHub. Submit or discard it there, then try again."
+
 
 class Anchor(NamedTuple):
     path: str

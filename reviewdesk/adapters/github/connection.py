@@ -1,0 +1,61 @@
+"""PyGithub's connection, with bounds: its own reads a reply of any size for any length of time."""
+
+import time
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from github.Requester import HTTPSRequestsConnectionClass
+
+from reviewdesk.core.limits import MB
+
+SILENCE_SECONDS = 12.0  # GitHub gives up on a request after ten.
+REPLY_SECONDS = 40.0
+REPLY_BYTES = 50 * MB  # A page of a hundred patches.
+
+
+class Oversized(Exception):
+    pass
+
+
+class Answer(NamedTuple):
+    """What PyGithub expects of a response."""
+
+    status: int
+    headers: Iterable[tuple[str, str]]
+    text: str
+
+    def getheaders(self) -> Iterable[tuple[str, str]]:
+        return self.headers
+
+    def read(self) -> str:
+        return self.text
+
+
+class Connection(HTTPSRequestsConnectionClass):
+    def __init__(self, api: str) -> None:
+        site = urlsplit(api)
+        super().__init__(site.hostname or "", site.port)
+        self._origin = f"{site.scheme}://{site.netloc}"
+
+    def getresponse(self) -> Any:
+        deadline = time.monotonic() + REPLY_SECONDS
+        with self.session.request(
+            self.verb,
+            self._origin + self.url,
+            headers=self.headers,
+            data=self.input,
+            timeout=SILENCE_SECONDS,
+            allow_redirects=False,
+            stream=True,
+        ) as response:
+            body = bytearray()
+            while chunk := response.raw.read1(MB, decode_content=True):
+                body += chunk
+                if len(body) > REPLY_BYTES:
+                    raise Oversized
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+        # PyGithub would repeat a request that is answered with 202 for ever.
+        status = 503 if response.status_code == 202 else response.status_code
+        return Answer(status, response.headers.items(), body.decode(errors="replace"))

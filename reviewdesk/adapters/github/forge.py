@@ -1,0 +1,199 @@
+"""What the services ask of GitHub."""
+
+import re
+from itertools import chain, islice
+from urllib.parse import quote
+
+from reviewdesk.adapters.github import shapes
+from reviewdesk.adapters.github.api import Api
+from reviewdesk.adapters.github.refusals import Refused
+from reviewdesk.adapters.github.shapes import GHOST
+from reviewdesk.adapters.github.threads import plain_reply, read_threads
+from reviewdesk.core.errors import BadInput, Unavailable
+from reviewdesk.core.pull import InboxEntry, PullRef, Reaction, Reply, RepoRef, Thread
+from reviewdesk.core.secrets import mask
+from reviewdesk.core.submission import (
+    OWN_PULL,
+    PENDING_REVIEW,
+    AnchorRefused,
+    Inline,
+    PostedReview,
+    PullStatus,
+    Stance,
+    Submission,
+)
+
+_EVENTS: dict[Stance, str] = {
+    "comment": "COMMENT",
+    "approve": "APPROVE",
+    "request-changes": "REQUEST_CHANGES",
+}
+_STANCES: dict[str, Stance] = {
+    "COMMENTED": "comment",
+    "APPROVED": "approve",
+    "CHANGES_REQUESTED": "request-changes",
+}
+_REFUSALS = {
+    r"own pull request": OWN_PULL,
+    r"pending review": PENDING_REVIEW,
+    r"commit.{0,60}(not part of|not found|invalid)": (
+        "A force push has removed the commit that you reviewed. Reload: your comments follow their code."
+    ),
+}
+_BAD_ANCHOR = r"could not be resolved|part of the diff|same hunk|must precede|diff.{0,20}too large|position"
+
+
+class GitHub:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._viewer: shapes.User | None = None
+
+    def viewer(self) -> str | None:
+        self._need_token()
+        try:
+            self._viewer = self._viewer or self._api.get(shapes.User, "/user")
+        except Refused as refusal:
+            if refusal.status == 403:
+                return None
+            raise
+        return self._viewer.login
+
+    def inbox(self) -> list[InboxEntry]:
+        self._need_token()
+        entries: dict[PullRef, InboxEntry] = {}
+        for role in ("review-requested", "author"):
+            query = f"is:pr is:open archived:false {role}:@me"
+            pages = self._api.pages(shapes.Search, "/search/issues", q=query, sort="updated", order="desc")
+            for issue in chain.from_iterable(page.items for page in islice(pages, 10)):  # Search stops there.
+                entry = self._entry(issue, own=role == "author")
+                entries.setdefault(entry.ref, entry)
+        return list(entries.values())
+
+    def status(self, ref: PullRef) -> PullStatus:
+        viewer = self.viewer()
+
+        def is_viewer(user: shapes.User | None) -> bool:
+            return user is not None and (user.login == viewer if viewer else user.is_bot)
+
+        pull = read_pull(self._api, ref)
+        pages = self._api.pages(list[shapes.Review], f"{pull_path(ref)}/reviews")
+        # Anyone can copy a mark, so only the user's own reviews say what has been posted.
+        reviews = [review for page in pages for review in page if is_viewer(review.user)]
+        return PullStatus(
+            head=pull.head.sha,
+            state="merged" if pull.merged else "closed" if pull.state == "closed" else "open",
+            own=viewer is not None and is_viewer(pull.user),
+            pending=any(review.state == "PENDING" for review in reviews),
+            reviews=tuple(_posted(review, ref) for review in reviews if review.state != "PENDING"),
+        )
+
+    def submit(self, ref: PullRef, submission: Submission) -> str:
+        body = {
+            "commit_id": submission.commit,
+            "event": _EVENTS[submission.stance],
+            "body": submission.body,
+            "comments": [_inline(comment) for comment in submission.comments],
+        }
+        try:
+            return self._api.post(shapes.Review, f"{pull_path(ref)}/reviews", body).html_url or ref.url
+        except Refused as refusal:
+            raise _explained(refusal) from None
+
+    def threads(self, ref: PullRef) -> tuple[Thread, ...]:
+        return read_threads(self._api, ref)
+
+    def reply(self, ref: PullRef, thread: Thread, body: str) -> Reply:
+        path = f"{pull_path(ref)}/comments/{thread.replies[0].number}/replies"
+        try:
+            return plain_reply(self._api.post(shapes.ReviewComment, path, {"body": body}))
+        except Refused as refusal:
+            raise _explained(refusal) from None
+
+    def set_resolved(self, thread: Thread, resolved: bool) -> None:
+        name = "resolveReviewThread" if resolved else "unresolveReviewThread"
+        mutation = (
+            f"mutation($id: ID!) {{ {name}(input: {{threadId: $id}}) {{ thread {{ id isResolved }} }} }}"
+        )
+        self._api.graphql(dict[str, dict[str, object]], mutation, id=thread.id)
+
+    def recent(self, repo: RepoRef, limit: int) -> list[PullRef]:
+        self._need_token()
+        path = f"/repos/{repo}/pulls"
+        pages = self._api.pages(list[shapes.Numbered], path, state="all", sort="updated", direction="desc")
+        try:
+            return [PullRef(*repo, pull.number) for pull in islice(chain.from_iterable(pages), limit)]
+        except Refused as refusal:
+            raise _cannot_open(str(repo), refusal) from None
+
+    def thumbs(self, repo: RepoRef, reply: Reply) -> list[Reaction]:
+        pages = self._api.pages(
+            list[shapes.Reaction], f"/repos/{repo}/pulls/comments/{reply.number}/reactions"
+        )
+        return [
+            Reaction(reaction.user.login, reaction.content == "+1", reaction.created_at)
+            for reaction in chain.from_iterable(pages)
+            if reaction.content in ("+1", "-1") and reaction.user and not reaction.user.is_bot
+        ]
+
+    def is_member(self, repo: RepoRef, login: str) -> bool | None:
+        if login.lower() == repo.owner.lower():
+            return True
+        known = True
+        for group in (f"/repos/{repo}/collaborators", f"/orgs/{repo.owner}/members"):
+            try:
+                self._api.text(f"{group}/{quote(login, safe='')}")
+            except Refused as refusal:
+                # To an outsider GitHub answers 403 for collaborators and 302 for members.
+                known &= refusal.status == 404
+            else:
+                return True
+        return False if known else None
+
+    def _entry(self, issue: shapes.Issue, own: bool) -> InboxEntry:
+        address = issue.repository_url or issue.html_url.partition("/pull/")[0]
+        if not (repo := re.search(r"/(\w[\w.-]*)/([\w.-]+)\Z", address)):
+            raise self._api.rubbish()
+        ref = PullRef(self._api.site.host, repo[1], repo[2], issue.number)
+        return InboxEntry(
+            ref, mask(issue.title), (issue.user or GHOST).login, issue.updated_at, own, issue.draft
+        )
+
+    def _need_token(self) -> None:
+        if not self._api.site.token:
+            raise Unavailable(f"GitHub allows this only with a token. {self._api.site.advice}")
+
+
+def pull_path(ref: PullRef) -> str:
+    return f"/repos/{ref.repo}/pulls/{ref.number}"
+
+
+def read_pull(api: Api, ref: PullRef) -> shapes.PullRequest:
+    try:
+        return api.get(shapes.PullRequest, pull_path(ref))
+    except Refused as refusal:
+        raise _cannot_open(str(ref), refusal) from None
+
+
+def _cannot_open(name: str, refusal: Refused) -> Exception:
+    return BadInput(f"Cannot open {name}. {refusal}") if refusal.status == 404 else refusal
+
+
+def _posted(review: shapes.Review, ref: PullRef) -> PostedReview:
+    stance = _STANCES.get(review.state)
+    return PostedReview(review.body or "", review.commit_id or "", stance, review.html_url or ref.url)
+
+
+def _inline(comment: Inline) -> dict[str, object]:
+    anchor = comment.anchor
+    side = "RIGHT" if anchor.side == "new" else "LEFT"
+    start = {"start_line": anchor.start_line, "start_side": side} if anchor.start_line else {}
+    return {"path": anchor.path, "body": comment.body, "line": anchor.line, "side": side, **start}
+
+
+def _explained(refusal: Refused) -> Unavailable:
+    for pattern, explanation in _REFUSALS.items():
+        if re.search(pattern, refusal.said, re.IGNORECASE):
+            return Unavailable(explanation)
+    if refusal.status == 422 and re.search(_BAD_ANCHOR, refusal.said, re.IGNORECASE):
+        return AnchorRefused(str(refusal))
+    return refusal

@@ -1,0 +1,154 @@
+"""Opening a pull request: the diff first, then whatever surrounds it, and the stored copy when offline."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from typing import TypeVar
+
+from reviewdesk.adapters.cache import SqliteCache
+from reviewdesk.adapters.github import checks
+from reviewdesk.adapters.github.api import Api, Stalled
+from reviewdesk.adapters.github.files import read_files, shortfalls
+from reviewdesk.adapters.github.forge import pull_path, read_pull
+from reviewdesk.adapters.github.shapes import GHOST, Commit, PullRequest
+from reviewdesk.adapters.github.stored import masked_files, restore, store
+from reviewdesk.adapters.github.threads import read_plain_threads, read_threads
+from reviewdesk.adapters.github.tree import PullTree
+from reviewdesk.adapters.repository_config import read_policy
+from reviewdesk.background import start
+from reviewdesk.core.diff import Diff
+from reviewdesk.core.errors import DeskError
+from reviewdesk.core.gfm import visible
+from reviewdesk.core.pull import Pull, PullRef, Thread
+from reviewdesk.core.secrets import mask
+from reviewdesk.core.submission import NoAnswer, RateLimited
+from reviewdesk.core.target import Policy, Target
+
+T = TypeVar("T")
+D = TypeVar("D")
+
+EXTRAS_SECONDS = 10.0  # For threads, checks and policy together.
+
+
+def load(api: Api, cache: SqliteCache, ref: PullRef, team: str) -> Iterator[Target]:
+    try:
+        request = read_pull(api, ref)
+        pull = Pull(_current_name(ref, request), request.head.sha, request.base.sha)
+        pages = read_files(api, pull.ref, request)
+        files = list(next(pages, ()))
+    except (NoAnswer, RateLimited) as failure:
+        if not (copy := restore(cache, ref, team)):
+            raise
+        yield _offline(api, cache, copy, failure)
+        return
+
+    target = Target(
+        str(pull.ref),
+        team,
+        pull.ref.review,
+        Diff(files),
+        complete=False,
+        title=mask(request.title),
+        description=mask(visible(request.body or "")),
+        author=(request.user or GHOST).login,
+        pull=pull,
+    )
+    yield target
+    try:
+        for page in pages:
+            target = target._replace(diff=Diff([*target.diff.files, *page]))
+            yield target
+    except DeskError as failure:
+        loaded = f"Only {len(target.diff.files):,} of {request.changed_files:,} files were loaded."
+        target = target._replace(problems=(f"{loaded} {failure}",))
+    yield _completed(api, cache, ref, target, request)
+
+
+def load_reviewed(api: Api, cache: SqliteCache, ref: PullRef, team: str) -> Target:
+    copy = restore(cache, ref, team)
+    if copy and copy.pull and copy.pull.head != read_pull(api, ref).head.sha:
+        return copy._replace(tree=PullTree(api, cache, copy.pull, copy.diff))
+    *_, target = load(api, cache, ref, team)
+    return target
+
+
+def _completed(api: Api, cache: SqliteCache, asked: PullRef, target: Target, request: PullRequest) -> Target:
+    assert target.pull
+    pull, extras = target.pull, _Extras()
+    tree = PullTree(api, cache, pull, target.diff)
+    threads = start(_threads, api, pull.ref)
+    runs = start(checks.check_runs, api, pull.ref.repo, pull.head)
+    statuses = start(checks.statuses, api, pull.ref.repo, pull.head)
+    policy = start(read_policy, tree)
+    email = start(_email, api, pull.ref, target.author)
+    latest = start(read_pull, api, pull.ref)
+    files = masked_files(target.diff)
+
+    pull = pull._replace(
+        checks=checks.in_words([*extras.take(runs, checks.UNKNOWN), *extras.take(statuses, checks.UNKNOWN)]),
+        threads=extras.take(threads, (), "The threads could not be read."),
+    )
+    target = target._replace(
+        complete=True,
+        tree=tree,
+        author=extras.take(email, None) or target.author,
+        policy=extras.take(policy, Policy(), "The repository's settings were not used."),
+        pull=pull._replace(gaps=tuple(extras.gaps)),
+    )
+    broke_off = bool(target.problems)
+    problems = target.problems or tuple(shortfalls(target.diff.files, request, target.policy))
+    # GitHub sends the diff of the newest commit, whichever was asked about.
+    if extras.take(latest, request).head.sha != pull.head:
+        problems += ("The pull request was pushed to while it loaded. Load it again.",)
+    target = target._replace(problems=problems)
+    if not (broke_off and (copy := restore(cache, asked, "")) and copy.pull and copy.pull.head == pull.head):
+        store(cache, asked, target, files)
+    return target
+
+
+class _Extras:
+    """Results that a review can do without, all awaited against one deadline."""
+
+    def __init__(self) -> None:
+        self.gaps: list[str] = []
+        self._deadline = time.monotonic() + EXTRAS_SECONDS
+
+    def take(self, work: Future[T], default: D, gap: str = "") -> T | D:
+        try:
+            return work.result(max(0, self._deadline - time.monotonic()))
+        except (DeskError, TimeoutError) as failure:
+            if gap:
+                self.gaps.append(f"{gap} {str(failure) or 'GitHub did not answer in time.'}")
+            return default
+
+
+def _offline(api: Api, cache: SqliteCache, copy: Target, failure: DeskError) -> Target:
+    assert copy.pull
+    gap = f"Offline: this is the stored copy of commit {copy.pull.head[:7]}. {failure}"
+    pull = copy.pull._replace(offline=True, gaps=(gap,))
+    return copy._replace(pull=pull, tree=PullTree(api, cache, pull, copy.diff))
+
+
+def _current_name(ref: PullRef, request: PullRequest) -> PullRef:
+    """GitHub follows an old name for reads, but not for writes."""
+    if not request.base.repo or not request.base.repo.full_name:
+        return ref
+    owner, name = request.base.repo.full_name.split("/")
+    return ref._replace(owner=owner, name=name)
+
+
+def _threads(api: Api, ref: PullRef) -> tuple[Thread, ...]:
+    try:
+        return read_threads(api, ref)
+    except Stalled:
+        raise
+    except DeskError:
+        return read_plain_threads(api, ref)
+
+
+def _email(api: Api, ref: PullRef, login: str | None) -> str | None:
+    """The log knows people by git's email, so the author's latest commit says who they are."""
+    for commit in reversed(api.get(list[Commit], f"{pull_path(ref)}/commits", per_page=100)):
+        if commit.author and commit.author.login == login and commit.commit.author:
+            return commit.commit.author.email.lower()
+    return None

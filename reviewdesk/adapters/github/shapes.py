@@ -1,0 +1,166 @@
+"""The parts of GitHub's REST replies that are read. A reply of another shape is rubbish."""
+
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct, field
+
+# These go into the paths of later requests.
+Sha = Annotated[str, Meta(pattern=r"^\w+\Z")]
+FullName = Annotated[str, Meta(pattern=r"^\w[\w.-]*/[\w.-]+\Z")]
+
+MEMBERS = ("OWNER", "MEMBER", "COLLABORATOR")
+
+
+class Complaint(Struct):
+    message: str = ""
+    type: str = ""
+
+
+class Failure(Struct):
+    message: str = ""
+    errors: list[str | Complaint] = []
+
+
+class GraphReply(Struct):
+    data: Raw = Raw(b"null")
+    errors: list[Complaint] | None = None
+
+
+class User(Struct, frozen=True):
+    login: str
+    type: str = "User"
+
+    @property
+    def is_bot(self) -> bool:
+        return self.type == "Bot" or self.login.endswith("[bot]")
+
+
+GHOST = User("ghost")  # GitHub's name for a deleted account.
+
+
+class Repository(Struct):
+    full_name: FullName | None = None
+
+
+class Branch(Struct):
+    sha: Sha
+    repo: Repository | None = None
+
+
+class PullRequest(Struct):
+    head: Branch
+    base: Branch
+    title: str = ""
+    body: str | None = None
+    user: User | None = None
+    state: str = "open"
+    merged: bool = False
+    changed_files: int = 0
+    additions: int = 0
+    deletions: int = 0
+
+
+class Numbered(Struct):
+    number: int
+
+
+class ChangedFile(Struct):
+    filename: str
+    status: str = "modified"
+    sha: str | None = None
+    additions: int = 0
+    deletions: int = 0
+    patch: str | None = None
+    previous_filename: str | None = None
+
+
+class Content(Struct):
+    type: str = "file"
+    path: str | None = None
+    encoding: str = ""
+    content: str = ""
+
+
+class Signature(Struct):
+    email: str = ""
+
+
+class GitCommit(Struct):
+    author: Signature | None = None
+
+
+class Account(Struct):
+    login: str = ""  # The object is empty when the commit's email belongs to nobody.
+
+
+class Commit(Struct):
+    sha: Sha
+    commit: GitCommit = field(default_factory=GitCommit)
+    author: Account | None = None
+
+
+class Comparison(Struct):
+    merge_base_commit: Commit
+
+
+class CheckRun(Struct):
+    name: str = ""
+    conclusion: str | None = None
+
+
+class CheckRuns(Struct):
+    check_runs: list[CheckRun]
+
+
+class CommitStatus(Struct):
+    state: str
+    context: str = ""
+
+
+class CommitStatuses(Struct):
+    statuses: list[CommitStatus]
+
+
+class Review(Struct):
+    id: int
+    state: str = ""
+    body: str | None = None
+    user: User | None = None
+    commit_id: str | None = None
+    html_url: str = ""
+
+
+class ReviewComment(Struct):
+    id: int
+    body: str = ""
+    path: str = ""
+    user: User | None = None
+    created_at: str = ""
+    diff_hunk: str = ""
+    line: int | None = None
+    start_line: int | None = None
+    original_line: int | None = None
+    original_start_line: int | None = None
+    side: str | None = None
+    subject_type: str = "line"
+    in_reply_to_id: int | None = None
+
+
+class Reaction(Struct):
+    content: str
+    user: User | None = None
+    created_at: str = ""
+
+
+class Issue(Struct):
+    number: int
+    repository_url: str = ""
+    html_url: str = ""
+    title: str = ""
+    user: User | None = None
+    updated_at: str = ""
+    draft: bool = False
+
+
+class Search(Struct):
+    items: list[Issue]

@@ -1,0 +1,97 @@
+"""The masked copy of a pull request as it was last opened."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from reviewdesk.adapters.cache import SqliteCache
+from reviewdesk.adapters.github.files import hunks_of
+from reviewdesk.core.diff import Diff, FileDiff, Hunk, Status
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.limits import MB
+from reviewdesk.core.pull import Pull, PullRef
+from reviewdesk.core.secrets import mask
+from reviewdesk.core.skips import never_sent
+from reviewdesk.core.target import Policy, Target
+
+_CACHED = "github-pull-1"
+_MAX_BYTES = 50 * MB  # A larger one would push everything else out of the cache.
+
+
+class StoredFile(msgspec.Struct, array_like=True):
+    path: str
+    old_path: str
+    status: Status
+    added: int
+    removed: int
+    old_mode: str | None
+    new_mode: str | None
+    binary: bool
+    withheld: str | None
+    patch: str
+
+
+class _Copy(msgspec.Struct):
+    pull: Pull
+    title: str
+    description: str
+    author: str | None
+    policy: Policy
+    problems: tuple[str, ...]
+    files: list[StoredFile]
+
+
+def masked_files(diff: Diff) -> list[StoredFile]:
+    return [_stored(file) for file in diff.files]
+
+
+def store(cache: SqliteCache, ref: PullRef, target: Target, files: list[StoredFile]) -> None:
+    assert target.pull
+    rules = tuple(rule._replace(text=mask(rule.text)) for rule in target.policy.rules)
+    policy = target.policy._replace(rules=rules)
+    copy = _Copy(target.pull, target.title, target.description, target.author, policy, target.problems, files)
+    encoded = msgspec.json.encode(copy)
+    cache.put(_CACHED, ref.review, encoded.decode() if len(encoded) <= _MAX_BYTES else "")
+
+
+def restore(cache: SqliteCache, ref: PullRef, team: str) -> Target | None:
+    try:
+        copy = msgspec.json.decode(cache.get(_CACHED, ref.review) or "", type=_Copy)
+        diff = Diff([_file(stored) for stored in copy.files])
+    except (msgspec.DecodeError, BadInput):
+        return None
+    return Target(
+        str(copy.pull.ref),
+        team,
+        copy.pull.ref.review,
+        diff,
+        title=copy.title,
+        description=copy.description,
+        author=copy.author,
+        policy=copy.policy,
+        pull=copy.pull,
+        problems=copy.problems,
+    )
+
+
+def _stored(file: FileDiff) -> StoredFile:
+    # Masking knows secrets by their look, and anything in such a file may be one.
+    private = None if file.is_link else never_sent(file)
+    fields = file._replace(withheld=f"{private}, not kept offline" if private else file.withheld)._asdict()
+    del fields["hunks"]
+    lines = () if private else (line for hunk in file.hunks for line in _masked_lines(hunk))
+    return StoredFile(**fields, patch="\n".join(lines))
+
+
+def _masked_lines(hunk: Hunk) -> Iterator[str]:
+    yield f"@@ -{hunk.old_start},{hunk.old_count} +{hunk.new_start},{hunk.new_count} @@ {mask(hunk.section)}"
+    lines = hunk.buffer[hunk.start : hunk.stop].decode(errors="replace").removesuffix("\n").split("\n")
+    # Without their signs, which would hide a secret of several lines or be masked with it.
+    texts = mask("\n".join(line[1:] for line in lines)).split("\n")
+    yield from ((line[:1] or " ") + text for line, text in zip(lines, texts, strict=True))
+
+
+def _file(stored: StoredFile) -> FileDiff:
+    fields = msgspec.structs.asdict(stored)
+    patch = fields.pop("patch")
+    return FileDiff(**fields, hunks=hunks_of(patch) if patch else ())

@@ -1,0 +1,80 @@
+"""Whole files of a pull request, fetched as they are needed and kept, masked, for use offline."""
+
+import base64
+import contextlib
+from functools import cached_property
+from urllib.parse import quote
+
+from reviewdesk.adapters.cache import SqliteCache
+from reviewdesk.adapters.github.api import Api
+from reviewdesk.adapters.github.refusals import Refused
+from reviewdesk.adapters.github.shapes import Comparison, Content
+from reviewdesk.core.diff import Diff, FileDiff, Side
+from reviewdesk.core.errors import DeskError
+from reviewdesk.core.pull import Pull
+from reviewdesk.core.secrets import has_mask, mask
+from reviewdesk.core.skips import ATTRIBUTES_FILE, POLICY_FILE, never_sent
+
+_CACHED = "github-file-1"
+
+
+class PullTree:
+    def __init__(self, api: Api, cache: SqliteCache, pull: Pull, diff: Diff) -> None:
+        self._api = api
+        self._cache = cache
+        self._pull = pull
+        self._links = {file.path for file in diff.files if file.is_link}
+        self._changed = {file.old_path for file in diff.files} - {POLICY_FILE, ATTRIBUTES_FILE}
+        self._fetched: dict[str, str | None] = {}
+        # After one failure the files that remain are not each waited for.
+        self._reachable = not pull.offline
+
+    def read(self, path: str, side: Side) -> str | None:
+        if path in self._links or {"", ".", ".."}.intersection(path.split("/")):
+            return None
+        commit = self._pull.head if side == "new" else self._fork_point if path in self._changed else None
+        commit = commit or self._pull.base
+        key = f"{self._pull.ref.repo.team} {commit} {path}"
+        if key in self._fetched:
+            return self._fetched[key]
+        kept = self._cache.get(_CACHED, key)
+        if not self._reachable or (kept is not None and not has_mask(kept)):
+            return kept
+        try:
+            text = self._fetched[key] = self._fetch(path, commit)
+        except DeskError:
+            self._reachable = False
+            return kept
+        if text is not None and not never_sent(FileDiff(path, path)):
+            self._cache.put(_CACHED, key, mask(text))
+        return text
+
+    def _fetch(self, path: str, commit: str) -> str | None:
+        address = f"/repos/{self._pull.ref.repo}/contents/{quote(path, errors='replace')}"
+        try:
+            found: Content | list[object] = self._api.get(Content | list[object], address, ref=commit)  # type: ignore[arg-type]
+        except Refused:
+            return None
+        # A folder is a list, a file over 1 MB has no encoding, and a link may answer as its target.
+        if isinstance(found, list) or (found.type, found.encoding, found.path or path) != (
+            "file",
+            "base64",
+            path,
+        ):
+            return None
+        try:
+            data = base64.b64decode(found.content)
+        except ValueError:
+            raise self._api.rubbish() from None
+        return None if b"\0" in data[:8000] else data.decode(errors="replace")
+
+    @cached_property
+    def _fork_point(self) -> str | None:
+        """The diff's old side is where the branch left its base, which may have moved on."""
+        key = f"{self._pull.base}...{self._pull.head}"
+        if not (commit := self._cache.get(_CACHED, key)) and self._reachable:
+            with contextlib.suppress(DeskError):
+                address = f"/repos/{self._pull.ref.repo}/compare/{key}"
+                commit = self._api.get(Comparison, address, per_page=1).merge_base_commit.sha
+                self._cache.put(_CACHED, key, commit)
+        return commit

@@ -1,0 +1,51 @@
+"""The pull requests that wait for the user: on the desk, or as a list without a terminal."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from reviewdesk.cli.parser import add_json
+
+if TYPE_CHECKING:
+    import argparse
+
+    from reviewdesk.core.pull import InboxEntry
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--no-model", action="store_true", help="ask no model about what is opened")
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from reviewdesk import config
+    from reviewdesk.cli.wiring.workbench import Bench, Options
+    from reviewdesk.core.pull import USUAL_HOST
+
+    bench = Bench(config.load(), Options.of(args))
+    if not args.json and sys.stdin.isatty() and sys.stdout.isatty():
+        from reviewdesk.cli.commands.desk import open_desk
+
+        return open_desk(bench, None, start="github:inbox")
+    _print(bench.forge(USUAL_HOST).inbox(), args.json)
+    return 0
+
+
+def _print(entries: list[InboxEntry], as_json: bool) -> None:
+    import json
+    from datetime import UTC, datetime
+
+    from reviewdesk.cli.printed import print_spans
+    from reviewdesk.view.inbox import EMPTY, inbox_rows
+
+    if as_json:
+        print(json.dumps([_fields(entry) for entry in entries], indent=2))
+    else:
+        print_spans([row for row, _ in inbox_rows(entries, datetime.now(UTC), None)] or [[(EMPTY, "")]])
+
+
+def _fields(entry: InboxEntry) -> dict[str, object]:
+    fields = entry._asdict()
+    del fields["ref"]
+    return {"target": str(entry.ref), "url": entry.ref.url, "number": entry.ref.number, **fields}

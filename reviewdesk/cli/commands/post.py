@@ -1,0 +1,73 @@
+"""Preview, and with --yes send, the accepted and own comments of a pull request's review."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from reviewdesk.cli.parser import add_team
+from reviewdesk.core.errors import BadInput
+
+if TYPE_CHECKING:
+    import argparse
+
+    from reviewdesk.config import Config
+    from reviewdesk.core.posting import Draft
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("target", metavar="TARGET", help="a pull request link, owner/repo#12 or '#12'")
+    add("--yes", "-y", action="store_true", help="send it (default: only print the preview)")
+    stance = parser.add_mutually_exclusive_group().add_argument
+    for name, meaning in (
+        ("comment", "only comment (the default)"),
+        ("approve", "approve the pull request"),
+        ("request-changes", "request changes"),
+    ):
+        stance(f"--{name}", dest="stance", action="store_const", const=name, help=meaning)
+    add("--body", metavar="TEXT", help="a summary to open the review (default: the one written at the desk)")
+    add_team(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    import shutil
+
+    from reviewdesk import config
+    from reviewdesk.cli.printed import print_spans
+    from reviewdesk.cli.wiring.github import open_forge
+    from reviewdesk.core.posting import plan
+    from reviewdesk.services.post import post
+    from reviewdesk.view.posting import preview
+    from reviewdesk.view.spans import label
+
+    settings = config.load()
+    draft = _draft(args, settings)
+    forge = open_forge(settings, draft.pull.ref.host)
+    planned = plan(draft, forge.status(draft.pull.ref))
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    print_spans([*preview(planned, draft.pull.ref, width), []])
+    if planned.submission is None:
+        print("Accept comments with 'reviewdesk decide ID accept', or at the desk.")
+    elif args.yes:
+        sys.stdout.flush()
+        receipt = post(forge, draft, planned)
+        print_spans([[(label(receipt.text), "good"), (f" {label(receipt.url or '')}", "")]])
+    else:
+        print("Nothing was sent. Add --yes to post this.")
+    return 0
+
+
+def _draft(args: argparse.Namespace, settings: Config) -> Draft:
+    from reviewdesk.cli.wiring.github import remote_name, reviewed_pull, team_of
+    from reviewdesk.cli.wiring.workbench import Bench, Options, refuse
+    from reviewdesk.core.links import pull_ref
+    from reviewdesk.services.post import SUMMARY, draft_of
+
+    if not (ref := pull_ref(args.target, remote_name)):
+        raise BadInput(f"'{args.target}' is not a pull request. Name one by its link, or as owner/repo#12.")
+    team = team_of(ref.repo, settings, args.team)
+    # The review is only restored, never run, so no source is asked and nothing is spent.
+    review = Bench(settings, Options.of(args)).review(reviewed_pull(ref, settings, team), refuse)
+    summary = review.writer.draft(SUMMARY) if args.body is None else args.body
+    return draft_of(review, args.stance or "comment", summary or "")

@@ -1,0 +1,71 @@
+"""Fixtures for stories about pull requests. A test module names this one in `pytest_plugins`."""
+
+import pytest
+
+from reviewdesk import config
+from reviewdesk.adapters.github import api, connection, loading
+from reviewdesk.cli.main import main
+from reviewdesk.cli.wiring.github import load_pull
+from reviewdesk.core.pull import PullRef
+from reviewdesk.services import post
+from tests.doubles.github import TOKEN, GitHubDouble
+from tests.world import TEAM
+
+OLD = "".join(f"step_{number} = {number}\n" for number in range(1, 41))
+NEW = OLD.replace("step_5 = 5\nstep_6 = 6\n", "reply = get(url)\nbody = reply.json()\n").replace(
+    "= 35", "= 53"
+)
+FILES = {"app.py": (OLD, NEW), "notes.txt": "First.\nSecond.\n"}  # app.py has hunks at lines 2-9 and 32-38.
+SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """The GitHub that github.com links lead to, with no pauses between tries."""
+    monkeypatch.setattr(api, "RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr(post, "LOOK_AFTER", (0, 0))
+    with GitHubDouble() as double:
+        monkeypatch.setenv("GITHUB_API_URL", double.url)
+        monkeypatch.setenv("GH_TOKEN", TOKEN)
+        yield double
+
+
+@pytest.fixture
+def pull(hub):
+    return hub.add(FILES)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.5)
+    monkeypatch.setattr(connection, "REPLY_SECONDS", 0.5)
+    monkeypatch.setattr(loading, "EXTRAS_SECONDS", 1)
+
+
+@pytest.fixture
+def command(repo, monkeypatch, capsys):
+    """Run the command in this process, which is quicker, and return all that it printed."""
+    monkeypatch.chdir(repo.path)
+
+    def run(*words, code=0):
+        monkeypatch.setattr("sys.argv", ["reviewdesk", *map(str, words)])
+        exited, printed = main(), capsys.readouterr()
+        assert exited == code, printed
+        assert TOKEN not in printed.out + printed.err
+        assert "Traceback" not in printed.err
+        return printed.out if "--json" in words else printed.out + printed.err
+
+    return run
+
+
+def ref_of(pull):
+    return PullRef("github.com", "acme", "shop", pull.number)
+
+
+def loading_of(pull):
+    return load_pull(ref_of(pull), config.load(), TEAM)
+
+
+def opened(pull):
+    *_, target = loading_of(pull)
+    return target
