@@ -47,13 +47,18 @@ def record_in(key: str, metadata: Mapping[str, object], team: str) -> Record | N
     return _masked(record) if '"at"' in str(stored) else None
 
 
-def shareable(record: Record) -> Record:
+def shareable(record: S) -> S:
     """The record as it may leave this machine."""
-    if isinstance(record, Decision | Experience) and never_sent(FileDiff(*[record.comment.path] * 2)):
-        record = replace(record, comment=replace(record.comment, code="", suggestion=None, cause=None))
+    changes: dict[str, object] = {}
+    if isinstance(record, Decision | Experience) and _stays_here(record.comment.path):
+        changes["comment"] = replace(record.comment, code="", suggestion=None, cause=None)
         if isinstance(record, Experience):
-            record = replace(record, fix="", replaced="", context="")
-    return _masked(record)
+            changes |= {"fix": "", "replaced": "", "context": ""}
+    return _masked(replace(record, **changes))
+
+
+def _stays_here(path: str) -> bool:
+    return never_sent(FileDiff(path, path)) is not None
 
 
 def _masked(part: S) -> S:

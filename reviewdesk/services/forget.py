@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.notes import brief
 from reviewdesk.core.records import Decision, Erasable, Erasure, Experience, Record, Run, WrittenRule
+from reviewdesk.core.rules import Tally, written_rule
 from reviewdesk.services.ports.log import Log
 
 Scrub = Callable[[str], None]  # Drops every cached thing that contains a text.
@@ -19,9 +20,11 @@ SHORTEST_TRACE = 6  # A reason such as "no" would match everything.
 
 
 def holders(log: Log, key: str) -> list[Record]:
-    """The records meant by a comment's id, or by a record's id or its beginning."""
+    """The records meant by a comment's id, a written rule's id, or a record's id or its beginning."""
     if about := log.about(key):
         return [*about]
+    if rules := [rule for rule in log.records(WrittenRule) if written_rule(rule, Tally()).id == key]:
+        return [*rules]
     if not (found := log.find([key])) and len(key) >= SHORTEST_PREFIX:
         found = log.find([name for name in log.ids() if name.startswith(key)])
     if len(found) > 1:

@@ -40,6 +40,7 @@ class Memory:
         self._patience: Patience | None = None
         self._pulling: asyncio.Task[None] | None = None
         self._reported = 0
+        self._has_fixes = False
 
     @property
     def address(self) -> str | None:
@@ -80,6 +81,9 @@ class Memory:
         from reviewdesk.core.records import Experience
         from reviewdesk.services.notes import standing
 
+        self._has_fixes = self._has_fixes or bool(await in_thread(self._log.experiences))
+        if not self._has_fixes:
+            return {}
         asked = sorted(comments, key=lambda comment: SEVERITIES.index(comment.severity))[:FIX_QUERIES]
         recalled = await self._recall([problem(comment) for comment in asked], ("experience",), FIX_FLOOR)
         near = [[hit.record for hit in hits if hit.closeness >= FIX_FLOOR] for hits in recalled]

@@ -77,7 +77,7 @@ class HindsightBank:
 
     async def retain(self, operation: str, documents: Sequence[Document]) -> str:
         server, api = await self._open()
-        from hindsight_client_api.models import RetainRequest
+        from hindsight_client_api.models.retain_request import RetainRequest
 
         items = [
             {
@@ -127,7 +127,7 @@ class HindsightBank:
         if not re.search(r"\w", query):  # The server refuses such a query.
             return []
         server, api = await self._open()
-        from hindsight_client_api.models import RecallRequest
+        from hindsight_client_api.models.recall_request import RecallRequest
 
         search = {
             "query": query,
@@ -150,9 +150,9 @@ class HindsightBank:
 
     async def reflect(self, question: str, context: str | None) -> Answer:
         server, api = await self._open()
-        from hindsight_client_api.models import ReflectRequest
+        from hindsight_client_api.models.reflect_request import ReflectRequest
 
-        inquiry = {
+        inquiry: dict[str, object] = {
             "query": question,
             "context": context,
             "budget": "low",

@@ -24,7 +24,7 @@ _CHECK_ADDRESS = "Check that HINDSIGHT_API_URL is the address of Hindsight's API
 
 class Connection:
     def __init__(self, url: str, key: str, name: str) -> None:
-        self.client: Any = Hindsight(url, api_key=key or None)  # type: ignore[unused-ignore]
+        self.client: Any = Hindsight(url, api_key=key or None)
         self._key = key
         self._name = name
         # The client would follow a redirect, and so take the team's code to a host that nobody named.

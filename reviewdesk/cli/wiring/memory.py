@@ -15,16 +15,10 @@ if TYPE_CHECKING:
     from reviewdesk.services.ports.source import Confirm
     from reviewdesk.services.sync import Exchange
 
-CLOUD = "https://api.hindsight.vectorize.io"
-
-
-def bank_address(config: Config) -> str | None:
-    return config.memory.url.strip().rstrip("/") or (CLOUD if env("HINDSIGHT_API_KEY") else None)
-
 
 def open_memory(config: Config, team: str, log: Log, may_send: Confirm) -> Memory:
-    url = bank_address(config)
-    if url is None:
+    url = config.memory.url.rstrip("/")
+    if not url:
         return Memory(log, None, may_send)
     from reviewdesk.adapters.files import team_folder
     from reviewdesk.adapters.hindsight import ledger

@@ -1,0 +1,179 @@
+"""Measure the learning on a repository's own history."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from reviewdesk.cli.main import INCOMPLETE
+from reviewdesk.cli.parser import add_json
+from reviewdesk.core.errors import BadInput, Unavailable
+from reviewdesk.core.limits import MB
+
+if TYPE_CHECKING:
+    import argparse
+    from collections.abc import Sequence
+
+    from reviewdesk.adapters.git.repository import Repository
+    from reviewdesk.cli.wiring.replay import Replay
+    from reviewdesk.config import Config
+    from reviewdesk.core.replay import Merged, Result, Setting
+
+LIMIT = 20
+MOST_RUNS = 100
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("repo", metavar="REPO", help="the folder of a clone")
+    add(
+        "--prs", metavar="FILE", help="replay these, in this order: a line each of 'NUMBER COMMIT', or either"
+    )
+    add(
+        "--limit",
+        type=int,
+        metavar="N",
+        help=f"the latest N pull requests (default: {LIMIT}, or all in --prs)",
+    )
+    add("--runs", type=int, default=1, metavar="N", help="repeat each arm, and report the range (default: 1)")
+    add(
+        "--slip", type=float, default=0.0, metavar="RATE", help="the share of decisions that go the wrong way"
+    )
+    add("--no-model", action="store_true", help="ask no model")
+    add("--no-analyzers", action="store_true", help="run no built-in analyzer")
+    add("--allow-host", action="append", default=[], metavar="HOST", help="let the code go to HOST")
+    add("--keep-going", action="store_true", help="score an incomplete review rather than stop at it")
+    add("--restart", action="store_true", help="drop what an unfinished replay has done so far")
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    import asyncio
+
+    from reviewdesk import __version__, config
+    from reviewdesk.adapters.git.repository import Repository
+    from reviewdesk.adapters.hosts import StoredHosts
+    from reviewdesk.adapters.replays import ReplayFolder
+    from reviewdesk.cli.wiring.replay import Replay
+    from reviewdesk.cli.wiring.targets import current_team
+    from reviewdesk.cli.wiring.workbench import Options
+
+    _check(args)
+    settings, place = config.load(), os.path.expanduser(args.repo)
+    repository = Repository(place) if os.path.isdir(place) else None
+    if not (repository and repository.common):
+        raise BadInput(f"'{args.repo}' is not a git repository. Clone it, and name the clone's folder.")
+    setting = _setting(settings, args, _pulls(repository, args))
+    allowed = StoredHosts(settings.home, current_team(settings, cwd=place)).hosts()
+    options = Options.of(args)._replace(cwd=place, allow_host=[*args.allow_host, *allowed])
+    folder = ReplayFolder(settings.home, repr((__version__, setting, settings.memory)))
+    replay = Replay(settings, options, setting, folder, args.keep_going)
+    if args.restart:
+        asyncio.run(replay.delete_banks())
+        folder.start_over()
+    results = _played(replay)
+    _print(setting, results, as_json=args.json)
+    asyncio.run(replay.delete_banks())
+    folder.remove()
+    return INCOMPLETE if any(result.has("incomplete") for result in results) else 0
+
+
+def _check(args: argparse.Namespace) -> None:
+    if not 1 <= args.runs <= MOST_RUNS:
+        raise BadInput(f"--runs must be from 1 to {MOST_RUNS}.")
+    if args.limit is not None and args.limit < 1:
+        raise BadInput("--limit must be 1 or more.")
+    if not 0 <= args.slip <= 1:
+        raise BadInput("--slip is a share from 0 to 1. For one decision in ten, write 0.1.")
+
+
+def _pulls(repository: Repository, args: argparse.Namespace) -> list[Merged]:
+    from reviewdesk.adapters.git.history import History
+    from reviewdesk.core.encoding import decode
+    from reviewdesk.core.replay import listed
+
+    history = History(repository.git)
+    if not args.prs:
+        if pulls := history.latest(args.limit or LIMIT):
+            return pulls
+        raise BadInput("Nothing in this history changes 4 to 200 lines. Name pull requests with --prs FILE.")
+    try:
+        with open(os.path.expanduser(args.prs), "rb") as file:
+            content = file.read(MB + 1)
+    except OSError as error:
+        raise BadInput(f"Cannot read {args.prs}: {error.strerror}. Check the path.") from error
+    if len(content) > MB or not (entries := listed(decode(content))):
+        raise BadInput(f"{args.prs} must list pull requests, one on each line, in at most 1 MB.")
+    return history.named(entries[-(args.limit or len(entries)) :])
+
+
+def _setting(config: Config, args: argparse.Namespace, pulls: Sequence[Merged]) -> Setting:
+    from reviewdesk.cli.wiring.analyzers import analyzer_sources
+    from reviewdesk.cli.wiring.model import open_assistant
+    from reviewdesk.core.replay import Setting
+
+    analyzers = [] if args.no_analyzers else [source.name for source in analyzer_sources()]
+    model = None
+    if not args.no_model and (assistant := open_assistant(config)):
+        routed = (
+            "the default model"
+            if config.model.base_url
+            else f"{config.model.strong} and {config.model.plain}"
+        )
+        model = f"{config.model.name or routed} at {assistant.url}"
+    if not (model or analyzers):
+        raise BadInput("There is no source to replay. Set a model, or leave out --no-analyzers.")
+    return Setting(pulls, args.runs, args.slip, model, analyzers, hindsight=bool(config.memory.url))
+
+
+def _played(replay: Replay) -> list[Result]:
+    import asyncio
+
+    from reviewdesk.cli.progress import ProgressLine
+    from reviewdesk.core.events import Event, Progress
+    from reviewdesk.core.text import one_line
+
+    def log(event: Event) -> None:
+        if isinstance(event, Progress):
+            print(one_line(f"{event.done + 1}/{event.total} {event.text}"), file=sys.stderr)
+
+    def resumes() -> str:
+        return f"{replay.done} of {replay.total} reviews are done; the same command goes on from there."
+
+    if replay.done:
+        print(f"Resuming after {replay.done} of {replay.total} reviews.", file=sys.stderr)
+    try:
+        with ProgressLine(sys.stderr) as line:  # A replay can take hours, so a log file hears of it too.
+            return asyncio.run(replay.run(line.show if sys.stderr.isatty() else log))
+    except Unavailable as error:
+        raise Unavailable(f"{error} {resumes()}") from error
+    except KeyboardInterrupt:
+        print(resumes(), file=sys.stderr)
+        raise
+
+
+def _print(setting: Setting, results: Sequence[Result], *, as_json: bool) -> None:
+    import json
+    import shutil
+
+    from reviewdesk.cli.printed import print_spans
+    from reviewdesk.view.replay import caveats, report
+
+    if not as_json:
+        print_spans(report(setting, results, shutil.get_terminal_size((100, 24)).columns))
+    else:
+        arms = [
+            {
+                "arm": result.arm,
+                **{name: spread and spread._asdict() for name, spread in result.figures.items()},
+                "running_repeats": result.running_repeats,
+            }
+            for result in results
+        ]
+        told = {
+            "pulls": [pull._asdict() for pull in setting.pulls],
+            "caveats": list(caveats(setting, results)),
+        }
+        print(json.dumps(setting._asdict() | told | {"arms": arms}, indent=2))
+    sys.stdout.flush()  # The scores are about to be deleted.
