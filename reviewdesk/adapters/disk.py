@@ -8,6 +8,16 @@ from reviewdesk.core.limits import MB
 FILE_BYTES = 20 * MB  # Past this, a file is not read whole.
 
 
+class DiskTree:
+    """The files under a folder as they are now, whichever side is asked for."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+
+    def read(self, path: str, side: str) -> str | None:
+        return text_of(read_inside(self._root, path))
+
+
 def is_plain_path(path: str) -> bool:
     """Whether it stays below the folder that it starts from, and out of git's own."""
     # A file system that ignores case also ignores some invisible characters, and dots at the end.

@@ -1,8 +1,10 @@
 """Moving all that one team has stored to another. Every step can be run again after an interruption."""
 
+import contextlib
 import json
 import os
 import shutil
+from collections.abc import Iterator
 from typing import Any
 
 from reviewdesk.adapters.files import cannot_write, make_private_folder, replace_file, team_folder
@@ -13,39 +15,45 @@ _WRITING = "writing"
 _HOSTS = "hosts.json"
 
 
-def move_team(home: str, old: str, new: str, *, with_hosts: bool) -> int:
-    """Return how many records were new to the other team.
+def copy_team(home: str, old: str, new: str, *, with_hosts: bool) -> int:
+    """Return how many records were new to the other team."""
+    source, goal = _folders(home, old, new)
+    with _writing_to(goal):
+        if with_hosts and source != goal and os.path.exists(hosts := os.path.join(source, _HOSTS)):
+            shutil.copy2(hosts, goal)
+        return _copy(source, goal)
 
-    The old folder becomes a link to the new one, so that a desk that is still open writes to the right log.
-    """
-    source, goal = (os.path.realpath(team_folder(home, team)) for team in (old, new))
+
+def retire_team(home: str, old: str, new: str) -> None:
+    """Make the old folder a link to the new one, so that a desk that is still open writes to the right log."""
+    source, goal = _folders(home, old, new)
+    retired = f"{team_folder(home, old)}.merged"
+    with _writing_to(goal):
+        if source != goal:
+            if os.path.isdir(source):
+                os.rename(source, retired)
+            os.symlink(os.path.relpath(goal, os.path.dirname(source)), source)
+        _copy(retired, goal)  # Whatever was written meanwhile.
+        # A second copy would be out of reach of `forget`, but damaged lines may yet be repaired by hand.
+        if os.path.isdir(retired) and not JournalLog(retired).damaged_lines():
+            shutil.rmtree(retired)
+
+
+def _folders(home: str, *teams: str) -> list[str]:
+    return [os.path.realpath(team_folder(home, team)) for team in teams]
+
+
+@contextlib.contextmanager
+def _writing_to(folder: str) -> Iterator[None]:
     try:
-        make_private_folder(goal)
-        if source == goal:  # Linked already: by a run that was interrupted, or by the opposite rename.
-            return _empty(f"{team_folder(home, old)}.merged", goal)
-        moved = _copy(source, goal)
-        if os.path.isdir(source):
-            if with_hosts and os.path.exists(hosts := os.path.join(source, _HOSTS)):
-                shutil.copy2(hosts, goal)
-            os.rename(source, f"{source}.merged")
-        os.symlink(os.path.relpath(goal, os.path.dirname(source)), source)
-        return moved + _empty(f"{source}.merged", goal)
+        make_private_folder(folder)
+        yield
     except OSError as error:
-        raise cannot_write(error.filename or goal, error) from error
-
-
-def _empty(source: str, goal: str) -> int:
-    """Take what was written meanwhile. No second copy stays, since `forget` could not reach it."""
-    if not os.path.isdir(source):
-        return 0
-    moved = _copy(source, goal)
-    if not JournalLog(source).damaged_lines():  # Someone may yet repair those by hand.
-        shutil.rmtree(source)
-    return moved
+        raise cannot_write(error.filename or folder, error) from error
 
 
 def _copy(source: str, goal: str) -> int:
-    if not os.path.isdir(source):
+    if source == goal or not os.path.isdir(source):
         return 0
     moved = JournalLog(goal).merge(JournalLog(source).since(0)[0])
     folder = os.path.join(source, _WRITING)

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import BinaryIO, NamedTuple
 
-from reviewdesk.adapters.disk import is_binary, is_plain_path
+from reviewdesk.adapters.disk import DiskTree, is_binary, is_plain_path
 from reviewdesk.adapters.git.objects import GitTree, Objects
 from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.adapters.new_files import added
@@ -34,6 +34,8 @@ class PatchTree(NamedTuple):
 
     def read(self, path: str, side: Side) -> str | None:
         files = self.diff.at(path)
+        if not files:
+            return self.local.read(path, "new")
         if len(files) != 1 or files[0].binary or files[0].is_link:
             return None
         file = files[0]
@@ -136,7 +138,7 @@ def _whole_file(spec: str, place: str, data: bytes, cwd: str, repository: Reposi
         f"file:{identity}",
         diff,
         author=repository.person,
-        tree=PatchTree(diff, NoTree()),
+        tree=PatchTree(diff, DiskTree(root)),
         policy=Policy(rules=rules),
         root=root,
         checked_out=True,

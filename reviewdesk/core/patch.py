@@ -79,11 +79,16 @@ class Reader:
             elif line.startswith(b"@@") and after_file and (line.startswith(b"@@ -") or self._ended()):
                 raise self._damaged(start)
             elif file := self._file(line):
+                if not file.path:
+                    raise self._damaged(start)
                 after_file = True
                 self._files += 1
                 if self._files > MOST_FILES:
                     raise too_large(f"{MOST_FILES:,} files")
                 yield file
+        last_line = piece[piece.rfind(b"\n") + 1 :]
+        if after_file and last_line and b"diff --git ".startswith(last_line):
+            raise self._damaged(len(piece))
 
     def _find_opening(self) -> bool:
         """Step over text that is not part of any file."""
@@ -139,7 +144,9 @@ class Reader:
         new_blob = fields.get(b"index", b"").partition(b"..")[2]
         lines_are_due = b"+++" in fields or (new_blob and not new_blob.startswith(_EMPTY_BLOBS))
         says_nothing = file.status == "modified" and b"new mode" not in fields
-        if says_nothing or (lines_are_due and self._ended()):
+        is_last = self._data.find(b"\n", self._at) < 0
+        stops_mid_line = not self._data.endswith(b"\n") and file.status == "added" and not new_blob
+        if says_nothing or (is_last and (lines_are_due or stops_mid_line)):
             raise self._damaged(self._at)
         return file
 

@@ -5,6 +5,10 @@ from typing import NamedTuple, Protocol
 from reviewdesk.core.diff import Diff, Side
 from reviewdesk.core.pull import Pull
 
+# Targets that name outright what no target at all would choose between. No revision looks like these.
+UNCOMMITTED = ":uncommitted"
+BRANCH = ":branch"
+
 
 class Tree(Protocol):
     """Whole files on either side of a diff."""
@@ -53,6 +57,7 @@ class Target(NamedTuple):
     tree: Tree = NoTree()
     policy: Policy = Policy()
     root: str | None = None  # The working tree of the same repository, if the user is in one.
+    checkout: Tree = NoTree()  # The files under `root` as they are now, whichever side is asked for.
     checked_out: bool = False  # Whether that working tree holds exactly the reviewed code.
     pull: Pull | None = None
     problems: tuple[str, ...] = ()  # What could not be loaded, which makes the review incomplete.

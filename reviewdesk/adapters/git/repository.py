@@ -46,7 +46,10 @@ class Repository:
                 self._own_keys.append(key)
         hashing, self.common, self.root = [*places.text().split("\n", 2), None, None][:3]
         self.empty_tree = _EMPTY_TREES.get(hashing or "", "")
-        if not self.common:
+        if self.common and not os.path.isabs(self.common):  # It echoed an option that it does not know.
+            self.common = self.root = None
+            self.absence = "This git is too old. Install git 2.31 or newer."
+        elif not self.common:
             cause = places.failure() or ""
             self.absence = (
                 "This folder is not in a git repository. Name a patch, a file or a pull request link."
@@ -84,6 +87,11 @@ class Repository:
             os.environ.get("EMAIL"),
         )
         return next((email.strip() for email in emails if email and email.strip()), None) or _login_name()
+
+    def working_files(self) -> list[str]:
+        """Paths from the root: tracked, or untracked and not ignored."""
+        listing = self.git.start("ls-files", "--cached", "--others", "--exclude-standard", "-z").text()
+        return list(dict.fromkeys(listing.split("\0")[:-1]))
 
     def _team_of(self, url: str) -> str:
         team = team_at(url)

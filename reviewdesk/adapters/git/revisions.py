@@ -61,9 +61,13 @@ class Revisions:
         if self._repository.root or not self.head:
             yield self.uncommitted()
         if self.head:
-            if base := self._base():
-                yield self.named(f"{base}...HEAD")
+            if branch := self.against_base():
+                yield branch
             yield self.named("HEAD")._replace(label=f"last commit {self.head.id[:7]}")
+
+    def against_base(self) -> Comparison | None:
+        base = self._base() if self.head else None
+        return self.named(f"{base}...HEAD") if base else None
 
     def named(self, spec: str) -> Comparison:
         first, dots, second = spec.partition("..." if "..." in spec else "..")

@@ -2,22 +2,38 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from reviewdesk.adapters.git.changes import Changes
 from reviewdesk.adapters.git.objects import GitTree
 from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.adapters.git.revisions import Comparison, Revisions
 from reviewdesk.core.diff import Diff, FileDiff
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.target import BRANCH, UNCOMMITTED, Target
 
-if TYPE_CHECKING:
-    from reviewdesk.core.target import Target
+
+def git_target(spec: str | None, staged: bool, repository: Repository, team: str) -> Iterator[Target]:
+    if repository.absence:
+        raise BadInput(repository.absence)
+    revisions = Revisions(repository)
+    comparison: Comparison | None
+    if staged or spec == UNCOMMITTED:
+        if not repository.root:
+            raise BadInput("There is no working tree here. Name a commit or a range.")
+        comparison = revisions.uncommitted(staged=staged)
+    elif spec is None:
+        return _first_with_changes(repository, revisions, team)
+    else:
+        comparison = revisions.against_base() if spec == BRANCH else revisions.named(spec)
+    if comparison is None:
+        raise BadInput("This branch is not ahead of a main branch. Name its base, as in 'release...HEAD'.")
+    return _compared(repository, revisions, comparison, team)
 
 
-def default_target(repository: Repository, revisions: Revisions, team: str) -> Iterator["Target"]:
+def _first_with_changes(repository: Repository, revisions: Revisions, team: str) -> Iterator[Target]:
     empty: list[Target] = []
     for comparison in revisions.defaults():
-        targets = compared(repository, revisions, comparison, team)
+        targets = _compared(repository, revisions, comparison, team)
         first = next(targets)
         if first.diff.files:
             return chain([first], targets)
@@ -25,14 +41,13 @@ def default_target(repository: Repository, revisions: Revisions, team: str) -> I
     return iter(empty)
 
 
-def compared(
+def _compared(
     repository: Repository, revisions: Revisions, comparison: Comparison, team: str
-) -> Iterator["Target"]:
+) -> Iterator[Target]:
     changes = Changes(repository, comparison)
     # Git is at work now, so these imports cost no waiting.
     from reviewdesk.adapters.repository_config import PolicyReader
     from reviewdesk.core.growth import growing
-    from reviewdesk.core.target import Target
 
     tree = GitTree(revisions.objects, comparison.old, comparison.new, repository.root)
     reader = PolicyReader(tree)

@@ -32,6 +32,7 @@ def run(args: argparse.Namespace) -> int:
         if not name:
             raise BadInput(f"Give the name too: 'reviewdesk team {args.action} NAME'.")
         team, said = _rename(config, team, name) if args.action == "rename" else _merge(config, team, name)
+        _retire_former(config, team)
     elif name:
         raise BadInput("To show another team, use --team NAME.")
     if said and not args.json:
@@ -48,7 +49,7 @@ def _rename(config: Config, team: str, name: str) -> tuple[str, str]:
     owner = read_aliases(config.home).team(name)
     if name == team:
         return team, f"The team is called {team} already."
-    if owner != team and (owner != name or open_log(config, name).ids()):
+    if owner != team and (owner != name or open_log(config, name).ids() - open_log(config, team).ids()):
         raise BadInput(
             f"There is a team called {name} already. To join it: reviewdesk team merge {team} --team {name}"
         )
@@ -67,13 +68,22 @@ def _merge(config: Config, team: str, name: str) -> tuple[str, str]:
 
 
 def _move(config: Config, old: str, new: str, *, renamed: bool) -> int:
-    from reviewdesk.adapters.merging import move_team
+    from reviewdesk.adapters.merging import copy_team
     from reviewdesk.adapters.teams import read_aliases, save_aliases
 
     # Leave to send one team's code to a machine does not extend to another team's.
-    moved = move_team(config.home, old, new, with_hosts=renamed)
+    moved = copy_team(config.home, old, new, with_hosts=renamed)
     save_aliases(config.home, read_aliases(config.home).joined(old, new, renamed=renamed))
     return moved
+
+
+def _retire_former(config: Config, team: str) -> None:
+    """All of them, so that running the command again finishes one that was interrupted."""
+    from reviewdesk.adapters.merging import retire_team
+    from reviewdesk.adapters.teams import read_aliases
+
+    for name in read_aliases(config.home).former(team):
+        retire_team(config.home, name, team)
 
 
 def _show(config: Config, team: str, as_json: bool) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from reviewdesk.adapters.disk import DiskTree
 from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.adapters.teams import read_aliases
 from reviewdesk.config import env
@@ -36,13 +37,6 @@ def repo_team(repo: RepoRef, config: Config, named: str | None = None) -> str:
     return read_aliases(config.home).team(_named_team(named) or repo.team)
 
 
-def pull_and_team(
-    spec: str, config: Config, named: str | None = None, cwd: str = "."
-) -> tuple[PullRef, str] | None:
-    ref = _pull_ref(spec, Repository(cwd))
-    return (ref, repo_team(ref.repo, config, named)) if ref else None
-
-
 def load_target(
     spec: str | None, config: Config, *, staged: bool = False, team: str | None = None, cwd: str = "."
 ) -> Iterator[Target]:
@@ -58,7 +52,8 @@ def load_target(
     else:
         targets = _local(spec, staged, cwd, repository, aliases.team(name))
     for target in targets:
-        yield target._replace(first_team=aliases.first_name(name))
+        checkout = DiskTree(target.root) if target.root else target.checkout
+        yield target._replace(first_team=aliases.first_name(name), checkout=checkout)
 
 
 def _named_team(named: str | None) -> str:
@@ -88,22 +83,24 @@ def _pull(ref: PullRef, config: Config, team: str, repository: Repository) -> It
 
 
 def _local(spec: str | None, staged: bool, cwd: str, repository: Repository, team: str) -> Iterator[Target]:
-    if spec is None:
-        return _from_git(None, staged, repository, team)
+    from reviewdesk.adapters.git.revisions import UnknownRevision
+    from reviewdesk.adapters.git.targets import git_target
+
+    if spec is None or spec.startswith(":"):
+        return git_target(spec, staged, repository, team)
     if not spec.strip() or "\0" in spec:
         raise BadInput("The target is empty or not text. Name one, or leave it out.")
     if spec == "-":
         from reviewdesk.adapters.patches import from_stdin
 
         return from_stdin(repository, team)
-    from reviewdesk.adapters.git.revisions import UnknownRevision
     from reviewdesk.core.saved import PATCH_ENDINGS
 
     place = os.path.join(cwd, os.path.expanduser(spec))
     # A revision wins, or a file called "HEAD" could stand in for the change that it came with.
     if repository.common and not spec.startswith(("-", "/", "./", "../", "~")):
         try:
-            return _from_git(spec, staged, repository, team)
+            return git_target(spec, staged, repository, team)
         except UnknownRevision:
             if not os.path.lexists(place) and not spec.lower().endswith(PATCH_ENDINGS):
                 raise
@@ -112,21 +109,6 @@ def _local(spec: str | None, staged: bool, cwd: str, repository: Repository, tea
     from reviewdesk.adapters.patches import from_file
 
     return from_file(os.path.expanduser(spec), cwd, repository, team)
-
-
-def _from_git(spec: str | None, staged: bool, repository: Repository, team: str) -> Iterator[Target]:
-    from reviewdesk.adapters.git.revisions import Revisions
-    from reviewdesk.adapters.git.targets import compared, default_target
-
-    if repository.absence:
-        raise BadInput(repository.absence)
-    if staged and not repository.root:
-        raise BadInput("There is no working tree here, so nothing is staged. Name a commit or a range.")
-    revisions = Revisions(repository)
-    if spec is None and not staged:
-        return default_target(repository, revisions, team)
-    comparison = revisions.uncommitted(staged=True) if spec is None else revisions.named(spec)
-    return compared(repository, revisions, comparison, team)
 
 
 def _why_not(spec: str, place: str, repository: Repository) -> str:
