@@ -1,0 +1,254 @@
+"""A block's rows, laid out on lines. Heights are worked out at once; a line is drawn when it is shown."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from reviewdesk.core.comment import OWN
+from reviewdesk.core.outline import enclosing
+from reviewdesk.core.text import counted
+from reviewdesk.view.cards import BAR, card, excerpt, thread_card
+from reviewdesk.view.code import Listing
+from reviewdesk.view.document import Document
+from reviewdesk.view.rows import Card, Code, Gap, Head, Hint, Notice, Row, Spot
+from reviewdesk.view.spans import Spans, fit, joined, label, paragraphs, span_width, tail, under, wrap
+from reviewdesk.view.syntax import Syntax
+
+MARGIN_FROM = 126  # The width of the pane, beside the file tree, on a terminal of about 160 columns.
+SPLIT_MARGIN_FROM = 190
+_PROSE_WIDTH = 100
+_LONGEST_OPENING = 200
+
+
+class Brush(NamedTuple):
+    """What drawing needs beyond the rows."""
+
+    syntax: Syntax
+    keys: Mapping[str, str]  # An action's name to its key, as people write it.
+    query: re.Pattern[str] | None = None
+
+
+class Slot(NamedTuple):
+    """One line of the screen: which line of which row, and of which card in the margin."""
+
+    row: int | None
+    part: int = 0
+    aside: int | None = None
+    aside_part: int = 0
+
+
+def hinted(hints: Iterable[Hint], keys: Mapping[str, str], width: int) -> Spans:
+    """As many hints as fit."""
+    line: Spans = []
+    for action, text in hints:
+        longer = (
+            joined([line, [(keys[action], "key"), (f" {text}", "muted")]], ("  ", ""))
+            if action in keys
+            else line
+        )
+        line = longer if span_width(longer) <= width else line
+    return line
+
+
+class Block:
+    def __init__(self, document: Document, spot: Spot, width: int, brush: Brush) -> None:
+        self.section = section = document.section(spot.section)
+        self.rows = section.rows(spot.block)
+        self._document, self._spot, self._brush = document, spot, brush
+        wide = width >= (SPLIT_MARGIN_FROM if section.split else MARGIN_FROM)
+        beside_code = wide and section.part(spot.block) and any(each.anchor[1] for each in section.cards)
+        self._margin = min(width // 3 + 2, 64) if beside_code else 0
+        self._width = width - 1  # The first column is the cursor's.
+        self._listing = Listing(
+            section.path, self.rows, self._width - self._margin, section.digits, section.split
+        )
+        self._drawn: dict[int, list[Spans]] = {}
+        self._sticky: tuple[int, Spans] | None = None
+        self.slots: list[Slot] = []
+        self.tops: list[int] = []
+        self.heights: list[int] = []
+        self._lay_out()
+
+    def line(self, at: int, cursor: int | None = None, selected: range = range(0)) -> Spans:
+        slot = self.slots[at]
+        if slot.row is None:
+            left = fit([], self._width - self._margin + 1)
+        else:
+            left = self._marked(slot.row, slot.part, cursor, selected)
+        if slot.aside is not None:
+            return left + self._marked(slot.aside, slot.aside_part, cursor, range(0))
+        has_margin = self._margin and isinstance(self.rows[slot.row or 0], Code)
+        return [*left, (" " * self._margin, "")] if has_margin else left
+
+    def row_at(self, at: int, column: int = 0) -> int:
+        slot = self.slots[at]
+        in_margin = slot.row is None or column > self._width - self._margin
+        return slot.aside if slot.aside is not None and in_margin else slot.row or 0
+
+    def sticky_head(self, at: int) -> Spans:
+        """The file's head, with the function that this line of the block stands in."""
+        if self._sticky is None or self._sticky[0] != at:
+            self._sticky = at, self._head(self._function_at(at))
+        return self._sticky[1]
+
+    def _function_at(self, at: int) -> str:
+        part = self.section.part(self._spot.block)
+        lines = [
+            row.new.text for row in self.rows[: self.row_at(at) + 2] if isinstance(row, Code) and row.new
+        ]
+        if part is None or not lines:
+            return ""
+        before: list[str] = []
+        for block in range(self._spot.block - 1, max(self._spot.block - 4, 0), -1):
+            rows = self.section.rows(block)
+            before[:0] = [row.new.text for row in rows if isinstance(row, Code) and row.new]
+            if isinstance(rows[-1], Gap):
+                before.insert(0, rows[-1].section)
+                break
+        lines = [text[:_LONGEST_OPENING] for text in before + lines]
+        opening = enclosing(lines, max(len(lines) - 2, 0))
+        return "" if opening is None else label(lines[opening]).rstrip(" {:")
+
+    def _head(self, function: str = "", cursor: bool = False) -> Spans:
+        document, number = self._document, self._spot.section
+        file = self.section.file
+        facts: list[Spans] = [[("not in the diff", "muted")]] if number and not file else []
+        if file:
+            modes = file.old_mode and file.new_mode and file.old_mode != file.new_mode
+            words = [
+                f"{file.status} from {tail(label(file.old_path), 40)}" * (file.old_path != file.path),
+                {"added": "new file", "deleted": "deleted"}.get(file.status, ""),
+                f"mode {label(file.old_mode or '')[-3:]} → {label(file.new_mode or '')[-3:]}"
+                if modes
+                else "",
+                "link" * file.is_link or "submodule" * file.is_submodule,
+            ]
+            facts = [[(word, "muted")] for word in words if word and not function]
+            facts += [[("✓ viewed", "good")] * document.is_viewed(file)]
+        right = joined([changes(file.added, file.removed), self._position()], ("  ", "")) if file else []
+        room = self._width - span_width(right) - 2
+        name = tail(label(self.section.path), room - 1) if number else "Overview"
+        left = joined([[(name, "strong")], *facts, [(function, "accent")] * bool(function)], ("  ", ""))
+        mark = ("▶", "key") if cursor else (" ", "")
+        return under([mark, *fit([(" ", ""), *left], room + 1), *right, (" ", "")], "chrome")
+
+    def _position(self) -> Spans:
+        target = self._document.target
+        return [(f"{self._spot.section}/{len(target.diff.files)}{'' if target.complete else '…'}", "muted")]
+
+    def _lay_out(self) -> None:
+        slots, free, anchor = self.slots, 0, 0  # `free` is the first line on which the margin is.
+        used = 0
+        for index, row in enumerate(self.rows):
+            height = self._listing.height(row) if isinstance(row, Code) else len(self._lines(index))
+            if self._is_aside(row):
+                top = max(anchor, free)
+                free = top + height
+                slots += [Slot(None)] * (free - len(slots))
+                for part in range(height):
+                    slots[top + part] = slots[top + part]._replace(aside=index, aside_part=part)
+            else:
+                following = self.rows[index + 1] if index + 1 < len(self.rows) else None
+                # Code waits for the margin to clear, so that each card starts beside its own line.
+                waits = not isinstance(row, Code) or self._is_aside(following)
+                anchor = top = max(used, free) if waits else used
+                used = top + height
+                slots += [Slot(None)] * (used - len(slots))
+                for part in range(height):
+                    slots[top + part] = Slot(index, part, *slots[top + part][2:])
+            self.tops.append(top)
+            self.heights.append(height)
+
+    def _is_aside(self, row: Row | None) -> bool:
+        return bool(self._margin) and isinstance(row, Card) and not row.apart
+
+    def _marked(self, index: int, part: int, cursor: int | None, selected: range) -> Spans:
+        row = self.rows[index]
+        if isinstance(row, Head):
+            return self._head(cursor=index == cursor)
+        lines = self._lines(index)
+        line = lines[part]
+        if index != cursor and index not in selected:
+            return [(" ", ""), *line]
+        if isinstance(row, Card):
+            if index == cursor and part == len(lines) - 1:
+                indent, width = self._card_place(row)
+                hints = hinted(_hints(row), self._brush.keys, width - len(BAR))
+                line = fit([(" " * indent, ""), lines[-2][1], *hints], span_width(line))
+        elif isinstance(row, Code | Gap):
+            line = [(line[0][0], "accent reverse"), *line[1:]]
+        return [("▶" if index == cursor and part == 0 else "┃" if index in selected else " ", "key"), *line]
+
+    def _lines(self, index: int) -> list[Spans]:
+        if (lines := self._drawn.get(index)) is None:
+            row = self.rows[index]
+            if isinstance(row, Code):
+                lines = self._listing.draw(row, self._brush.syntax, self._brush.query)
+            else:
+                width = self._margin - 1 if self._is_aside(row) else self._width
+                lines = [fit(line, width) for line in self._drawing(row)]
+            self._drawn[index] = lines
+        return lines
+
+    def _drawing(self, row: Row) -> list[Spans]:
+        if isinstance(row, Card):
+            return self._card(row)
+        if isinstance(row, Gap):
+            hidden = [(counted(row.hidden, "line"), "muted")] * bool(row.hidden)
+            words = [hidden, [("new since your last look", "warn")] * row.is_new]
+            words.append([(label(row.section), "accent muted")] * bool(row.section))
+            return [[("⋯".center(self._listing.indent - 2), "muted"), ("  ", ""), *joined(words)]]
+        if not isinstance(row, Notice):
+            return [[]]
+        width = min(self._width - 2, _PROSE_WIDTH)
+        *lines, last = paragraphs(row.text, width, row.role) or [[]]
+        last = joined([last, hinted(row.hints, self._brush.keys, 2 * width)], ("  ", ""))
+        return [[(" ", ""), *line] for line in (*lines, *wrap(last, width))]
+
+    def _card(self, row: Card) -> list[Spans]:
+        """The last line is left for the hints, so that the height does not depend on the cursor."""
+        indent, width = self._card_place(row)
+        turned = row.id in self._document.turned
+        code: list[Spans] = []
+        if comment := row.comment:
+            replies = row.thread.replies[1:] if row.thread else ()
+            lines = card(comment, width, replies=replies, brief=(comment.state == "rejected") != turned)
+            code = excerpt(comment, width) if row.apart else []
+        else:
+            assert row.thread is not None
+            lines = thread_card(row.thread, width, brief=row.thread.resolved != turned)
+        return [[(" " * indent, ""), *line] for line in (*code, *lines, [])]
+
+    def _card_place(self, row: Card) -> tuple[int, int]:
+        if self._is_aside(row):
+            return 0, self._margin - 2
+        indent = self._listing.indent - 2 if self.section.part(self._spot.block) else 1
+        return indent, min(self._width - indent - 1, _PROSE_WIDTH)
+
+
+def changes(added: int, removed: int) -> Spans:
+    return joined(
+        [[(f"+{added}", "good")] * bool(added), [(f"-{removed}", "bad")] * bool(removed)], (" ", "")
+    )
+
+
+def _hints(row: Card) -> list[Hint]:
+    hints: list[Hint] = []
+    if comment := row.comment:
+        fix = [("apply_fix", "apply fix")] * (comment.suggestion is not None)
+        by_state = {
+            "open": [
+                ("accept", "accept"),
+                ("reject", "reject"),
+                ("reject_with_reason", "reject because…"),
+                *fix,
+            ],
+            "accepted": [("undo", "undo"), *fix, ("edit", "edit")],
+            "rejected": [("undo", "undo"), ("accept", "accept after all")],
+            "held": [("accept", "accept and overrule"), ("memory", "rules")],
+        }
+        hints = [("edit", "edit"), *fix] if comment.source == OWN else by_state[comment.state]
+        hints += [("repeats", "earlier ones")] * (comment.times_seen > 1)
+    if thread := row.thread:
+        hints += [("write", "reply"), ("resolve", "reopen" if thread.resolved else "resolve")]
+    return hints

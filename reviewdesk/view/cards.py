@@ -1,0 +1,163 @@
+"""Comments and threads, drawn as cards."""
+
+from collections.abc import Iterable, Sequence
+
+from reviewdesk.core.comment import OWN, Comment
+from reviewdesk.core.pull import Reply, Thread
+from reviewdesk.view.spans import (
+    Spans,
+    between,
+    breaks,
+    fit,
+    joined,
+    label,
+    marked,
+    paragraphs,
+    span_width,
+    spread,
+    under,
+    visible,
+    wrap,
+)
+from reviewdesk.view.words import changed_words, pair_up
+
+BAR = "┃ "
+STATE_SIGNS = {"open": "●", "accepted": "✓", "rejected": "✗", "held": "◌"}
+_LONGEST_TEXT = 20_000
+_LONGEST_CODE = 500
+_MOST_CODE_LINES = 40
+
+
+def card(
+    comment: Comment, width: int, *, replies: Sequence[Reply] = (), with_id: bool = False, brief: bool = False
+) -> list[Spans]:
+    """`brief` keeps only the head and the start of the message."""
+    inner = max(width - len(BAR), 8)
+    lines = _head(comment, inner, with_id)
+    if brief:
+        lines.append(fit([(label(comment.message[:_LONGEST_CODE]), "muted")], inner))
+    else:
+        lines += _prose(comment.message, inner) + _details(comment, inner) + _replies(replies, inner)
+    return _barred(lines, colour_of(comment))
+
+
+def thread_card(thread: Thread, width: int, *, brief: bool = False) -> list[Spans]:
+    inner = max(width - len(BAR), 8)
+    state = [("✓ resolved", "good")] if thread.resolved else []
+    head = joined([[("thread", "strong")], state, [("outdated", "warn")] * thread.outdated])
+    if brief and thread.replies:
+        first = thread.replies[0]
+        body = [fit([(label(f"{first.author}: {first.body[:_LONGEST_CODE]}"), "muted")], inner)]
+    else:
+        body = _replies(thread.replies, inner)
+    return _barred(wrap(head, inner) + body, "muted" if thread.resolved else "accent")
+
+
+def excerpt(comment: Comment, width: int) -> list[Spans]:
+    """The code that a comment is about, numbered, for where the diff does not show it."""
+    if comment.line is None or not comment.code:
+        return []
+    digits = len(str(comment.last_line))
+    lines: list[Spans] = []
+    for number, text in enumerate(_code_lines(comment.code), comment.line):
+        for part, spans in enumerate(_wrapped([(text, "")], text, width - digits - 2)):
+            lines.append([(f"{'' if part else number:>{digits}}  ", "muted"), *spans])
+    return lines
+
+
+def colour_of(comment: Comment) -> str:
+    if comment.source == OWN:
+        return "accent"
+    return {"open": comment.severity, "rejected": "muted"}.get(comment.state, comment.state)
+
+
+def _head(comment: Comment, width: int, with_id: bool) -> list[Spans]:
+    speaker = "you" if comment.source == OWN else comment.author or comment.source
+    speaker += f" {comment.rule_code}" if comment.rule_code else ""
+    speaker += f", also {', '.join(comment.twins)}" if comment.twins else ""
+    state = f"{STATE_SIGNS[comment.state]} {comment.state}"
+    left = joined(
+        [
+            [(state, f"{comment.state} strong")] * (comment.state != "open"),
+            [(comment.category or "", "strong")] * bool(comment.category),
+            [(comment.severity, comment.severity)],
+            [(label(speaker), "muted")],
+            [(f"lines {comment.line}-{comment.end_line}", "muted")] * bool(comment.end_line),
+            [("unplaced", "warn")] * comment.unplaced,
+            [("outdated", "warn")] * comment.outdated,
+        ]
+    )
+    seen = [(f"seen {comment.times_seen} times", "warn")] * (comment.times_seen > 1)
+    right = joined([seen, [(comment.id, "muted")] * with_id])
+    if right and span_width(left + right) + 2 <= width:
+        return [spread(left, right, width)]
+    return wrap(joined([left, right]), width)
+
+
+def _details(comment: Comment, width: int) -> list[Spans]:
+    lines = _labelled("Cause", comment.cause, width)
+    if comment.suggestion is not None:
+        lines += _suggestion(comment.code, comment.suggestion, width)
+    lines += _labelled("Earlier cause", comment.previous_cause, width)
+    lines += _labelled("Last fix", comment.previous_fix, width, "good")
+    lines += _labelled("Note", comment.remark, width, "warn")
+    return lines + _labelled("Held", comment.held_because, width, "held")
+
+
+def _labelled(name: str, text: str | None, width: int, role: str = "muted") -> list[Spans]:
+    if not text:
+        return []
+    first, *rest = _prose(name + (":\n" if "\n" in text.strip() else ": ") + text.strip(), width)
+    return [marked(first, [(0, len(name) + 1)], role), *rest]
+
+
+def _suggestion(code: str, suggestion: str, width: int) -> list[Spans]:
+    """The suggestion as a small diff, without the indentation that all its lines share."""
+    old, new = _code_lines(code), _code_lines(suggestion)
+    shared = min((len(text) - len(text.lstrip()) for text in old + new if text.strip()), default=0)
+    old, new = [text[shared:] for text in old], [text[shared:] for text in new]
+    pairs = [(a, b) for a, b in pair_up(old, new) if a is not None and b is not None]
+    sides = (
+        ("- ", "removed", "bad", old, {a: new[b] for a, b in pairs}),
+        ("+ ", "added", "good", new, {b: old[a] for a, b in pairs}),
+    )
+    lines: list[Spans] = []
+    for sign, tint, ink, texts, counterparts in sides:
+        for index, text in enumerate(texts):
+            words = changed_words(text, counterparts[index]) if index in counterparts else []
+            for part, spans in enumerate(
+                _wrapped(marked([(text, "")], words, f"{tint}-word"), text, width - 2)
+            ):
+                lines.append(under(fit([("  " if part else sign, ink), *spans], width), tint))
+    return lines
+
+
+def _replies(replies: Iterable[Reply], width: int) -> list[Spans]:
+    lines: list[Spans] = []
+    for reply in replies:
+        lines += wrap([(label(reply.author), "accent"), (f"  {label(reply.at)[:10]}", "muted")], width)
+        lines += [[("  ", ""), *line] for line in _prose(reply.body, width - 2)]
+    return lines
+
+
+def _prose(text: str, width: int) -> list[Spans]:
+    rest = len(text) - _LONGEST_TEXT
+    more = f"\n… and {rest:,} more characters" if rest > 0 else ""
+    return paragraphs(text[:_LONGEST_TEXT] + more, width)
+
+
+def _code_lines(code: str) -> list[str]:
+    lines = code.replace("\r\n", "\n").removesuffix("\n").split("\n") if code else []
+    shown = [
+        visible(text[:_LONGEST_CODE]) + "…" * (len(text) > _LONGEST_CODE) for text in lines[:_MOST_CODE_LINES]
+    ]
+    rest = len(lines) - len(shown)
+    return shown + [f"… and {rest:,} more lines"] * (rest > 0)
+
+
+def _wrapped(spans: Spans, text: str, width: int) -> list[Spans]:
+    return [between(spans, *line) for line in breaks(text, max(width, 4))]
+
+
+def _barred(lines: Iterable[Spans], role: str) -> list[Spans]:
+    return [[(BAR, role), *line] for line in lines]

@@ -1,0 +1,104 @@
+"""Lines of code, drawn: numbers, signs, syntax, changed words, matches and wrapping."""
+
+import re
+from collections.abc import Iterable
+from itertools import zip_longest
+
+from reviewdesk.core.diff import Line
+from reviewdesk.view.rows import Code, Row
+from reviewdesk.view.spans import Spans, between, breaks, fit, marked, plain, under, visible
+from reviewdesk.view.syntax import Syntax
+from reviewdesk.view.words import changed_words
+
+LONGEST_LINE = 5000  # Characters. The rest of a longer line is counted, not drawn.
+_TINTS = {"+": "added", "-": "removed", " ": ""}
+_SIGNS = {"+": ("+", "good"), "-": ("-", "bad"), " ": (" ", "")}
+
+
+class Listing:
+    """The code among one block's rows, at one width."""
+
+    def __init__(self, path: str, rows: Iterable[Row], width: int, digits: int, split: bool) -> None:
+        self._path = path
+        self._rows = [row for row in rows if isinstance(row, Code)]
+        self._digits = digits
+        self._split = split
+        self._width = width
+        self._half = (width - 1) // 2
+        self.indent = digits + 3 if split else 2 * digits + 4
+        self._room = max((self._half if split else width) - self.indent, 4)
+        self._coloured: dict[Line, Spans] | None = None
+
+    def height(self, row: Code) -> int:
+        sides = ((row.old, row.new or row.counterpart), (row.new, row.old or row.counterpart))
+        return max(
+            len(breaks(_text(line) + _ending(line, other), self._room)) for line, other in sides if line
+        )
+
+    def draw(self, row: Code, syntax: Syntax, query: re.Pattern[str] | None) -> list[Spans]:
+        """The first span of each line holds its numbers."""
+        if self._coloured is None:
+            self._coloured = self._colour(syntax)
+        if not self._split:
+            line = row.line
+            numbers = f"{line.old or '':>{self._digits}} {line.new or '':>{self._digits}} "
+            return self._side(numbers, line, row.counterpart, self._width, query)
+        widths = (self._half, self._width - 1 - self._half)
+        left, right = (
+            self._side(f"{number or '':>{self._digits}} ", line, other, width, query) if line else []
+            for line, other, number, width in (
+                (row.old, row.new, row.old and row.old.old, widths[0]),
+                (row.new, row.old, row.new and row.new.new, widths[1]),
+            )
+        )
+        blank = [fit([(" " * (self._digits + 1), "")], width) for width in widths]
+        return [[*(a or blank[0]), ("│", "muted"), *(b or blank[1])] for a, b in zip_longest(left, right)]
+
+    def _side(
+        self, numbers: str, line: Line, other: Line | None, width: int, query: re.Pattern[str] | None
+    ) -> list[Spans]:
+        assert self._coloured is not None
+        spans, tint = self._coloured[line], _TINTS[line.sign]
+        text = plain(spans)
+        if tint and other:
+            spans = marked(spans, changed_words(text, _text(other)), f"{tint}-word")
+        if query:
+            spans = marked(spans, [match.span() for match in query.finditer(text)][:200], "match")
+        if ending := _ending(line, other):
+            spans = [*spans, (ending, "warn")]
+        drawn = []
+        for part, (start, stop) in enumerate(ranges := breaks(text + ending, self._room)):
+            gutter = (
+                [(" " * len(numbers), ""), ("↪", "muted")]
+                if part
+                else [(numbers, "muted"), _SIGNS[line.sign]]
+            )
+            whole = fit([*gutter, (" ", ""), *(between(spans, start, stop) if ranges[1:] else spans)], width)
+            drawn.append(under(whole, tint) if tint else whole)
+        return drawn
+
+    def _colour(self, syntax: Syntax) -> dict[Line, Spans]:
+        old = [row.old for row in self._rows if row.old]
+        new = [row.new for row in self._rows if row.new]
+        coloured: dict[Line, Spans] = {}
+        for lines in (old, new) if any(line.sign == "-" for line in old) else (new,):
+            from_top = bool(lines) and 1 in (lines[0].old, lines[0].new)
+            coloured.update(
+                zip(lines, syntax.colour(self._path, [*map(_text, lines)], from_top), strict=True)
+            )
+        return coloured
+
+
+def _text(line: Line) -> str:
+    return visible(line.text[:LONGEST_LINE])
+
+
+def _ending(line: Line, other: Line | None) -> str:
+    """What a reader could not otherwise see at the end of a line."""
+    if len(line.text) > LONGEST_LINE:
+        return f" … and {len(line.text) - LONGEST_LINE:,} more characters"
+    if line.sign == " " or line.end == "\n":
+        return ""
+    if not line.end:
+        return " ⊘ no newline"
+    return "␍" if other and other.end != line.end else ""

@@ -1,0 +1,219 @@
+"""Everything that there is to read, in order: an overview, the diff's files, and other files with comments.
+
+Nothing is made for a file until it is looked at, so the cost of a screen does not depend on the diff's size.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from reviewdesk.core.briefing import WeakSpot
+from reviewdesk.core.comment import CATEGORIES, SEVERITIES, Comment
+from reviewdesk.core.diff import FileDiff, Hunk
+from reviewdesk.core.review import Reading
+from reviewdesk.core.skips import skip_reason
+from reviewdesk.core.target import Target
+from reviewdesk.view.hunks import first_lines
+from reviewdesk.view.rows import Card, Notice, Row, Spot
+from reviewdesk.view.sections import Context, Look, Section
+
+_KEPT_SECTIONS = 200
+_DESCRIPTION_LINES = 8
+_DESCRIPTION_LENGTH = 700
+
+
+class Filter(NamedTuple):
+    states: frozenset[str] = frozenset({"open", "accepted", "rejected"})
+    severities: frozenset[str] = frozenset(SEVERITIES)
+    categories: frozenset[str | None] = frozenset({*CATEGORIES, None})
+
+    def shows(self, comment: Comment) -> bool:
+        return (
+            comment.state in self.states
+            and comment.severity in self.severities
+            and comment.category in self.categories
+        )
+
+
+class Document:
+    """Section 0 is the overview, if there is anything to say in it. Call `forget` after changing a field."""
+
+    def __init__(self, target: Target, comments: Iterable[Comment], reading: Reading, look: Look) -> None:
+        self.target = target
+        self.look = look
+        self.filter = Filter()
+        self.viewed = dict(reading.viewed)
+        self.looked = frozenset(reading.looked)
+        self.changed_paths: frozenset[str] = frozenset()  # Those with a hunk that is new since that look.
+        self.weak_spots: Sequence[WeakSpot] = ()
+        self.turned: set[str] = set()  # Paths and cards that were folded or unfolded by hand.
+        self.contexts: dict[int, Context] = {}
+        self._sections: dict[int, Section] = {}
+        self._digests: dict[str, tuple[FileDiff, str]] = {}
+        self._outside: list[str] = []
+        self.set_comments(comments)
+
+    def __len__(self) -> int:
+        return 1 + len(self.target.diff.files) + len(self._outside)
+
+    @property
+    def first(self) -> int:
+        target = self.target
+        has_overview = self._cards.get("") or self.weak_spots or target.description.strip() or target.pull
+        return 0 if has_overview or not target.diff.files else 1
+
+    def set_comments(self, comments: Iterable[Comment], paths: Iterable[str] | None = None) -> None:
+        """`paths` are the only ones whose comments differ from before, if that is known."""
+        self.comments = {comment.id: comment for comment in comments}
+        self.counts = Counter(comment.state for comment in self.comments.values())
+        self.open_counts = Counter(each.path for each in self.comments.values() if each.state == "open")
+        threads = {thread.id: thread for thread in self.target.pull.threads} if self.target.pull else {}
+        self._cards: dict[str, list[Card]] = {}
+        for comment in self.comments.values():
+            thread = threads.pop(comment.thread or "", None)
+            if self.filter.shows(comment):
+                self._cards.setdefault(comment.path, []).append(Card(comment, thread))
+        for thread in threads.values():
+            self._cards.setdefault(thread.path, []).append(Card(None, thread))
+        outside = sorted(path for path in self._cards if path and not self.target.diff.at(path))
+        before, self._outside = self._outside, outside if self.target.complete else []
+        self.forget(paths if before == self._outside else None)
+
+    def forget(self, paths: Iterable[str] | None = None) -> None:
+        if paths is None:
+            self._sections = {}
+            self._numbers: dict[str, int] | None = None
+        else:
+            stale = set(paths)
+            self._sections = {at: kept for at, kept in self._sections.items() if kept.path not in stale}
+
+    def file(self, section: int) -> FileDiff | None:
+        files = self.target.diff.files
+        return files[section - 1] if 0 < section <= len(files) else None
+
+    def path(self, section: int) -> str:
+        if file := self.file(section):
+            return file.path
+        return self._outside[section - 1 - len(self.target.diff.files)] if section else ""
+
+    def number_of(self, path: str) -> int | None:
+        if self._numbers is None:
+            self._numbers = {self.path(at): at for at in reversed(range(len(self)))}
+        return self._numbers.get(path)
+
+    def section(self, number: int) -> Section:
+        if (section := self._sections.get(number)) is None:
+            if len(self._sections) >= _KEPT_SECTIONS:
+                del self._sections[next(iter(self._sections))]
+            section = self._sections[number] = self._made(number)
+        return section
+
+    def blocks(self, origin: Spot, forward: bool = True) -> Iterator[Spot]:
+        """The start of each block, from this one onwards."""
+        step = 1 if forward else -1
+        for number in range(origin.section, len(self) if forward else self.first - 1, step):
+            start = origin.block if number == origin.section else None
+            for block in range(len(self.section(number)))[start::step]:
+                yield Spot(number, block)
+
+    def turn(self, key: str, path: str) -> None:
+        """Fold or unfold a file, or a card in it."""
+        self.turned ^= {key}
+        self.forget([path])
+
+    def sections_with_cards(self) -> Iterator[int]:
+        for path in self._cards:
+            if (number := self.number_of(path)) is not None:
+                yield from self.sections_of(number)
+
+    def sections_of(self, number: int) -> list[int]:
+        """A mailed series may change one path in several sections."""
+        path = self.path(number)
+        if len(self.target.diff.at(path)) < 2:
+            return [number]
+        return [at for at, file in enumerate(self.target.diff.files, 1) if file.path == path]
+
+    def cards(self, number: int) -> list[Card]:
+        path = self.path(number)
+        cards = sorted(self._cards.get(path, ()), key=_reading_order)
+        if len(files := self.target.diff.at(path)) < 2:
+            return cards
+        return [card for card in cards if max(files, key=lambda file: _fit(card, file)) is self.file(number)]
+
+    def is_viewed(self, file: FileDiff) -> bool:
+        return file.path in self.viewed and self.viewed[file.path] == self.digest(file.path)
+
+    def digest(self, path: str) -> str:
+        files = self.target.diff.at(path)
+        if path not in self._digests or self._digests[path][0] is not files[0]:
+            self._digests[path] = files[0], " ".join(file.digest() for file in files)
+        return self._digests[path][1]
+
+    def is_new(self, hunk: Hunk) -> bool:
+        return bool(self.looked) and hunk.digest() not in self.looked
+
+    def fold_reason(self, file: FileDiff) -> str | None:
+        """Why a file starts out folded."""
+        if not file.hunks:
+            return None
+        return "viewed" if self.is_viewed(file) else skip_reason(file, self.target.policy)
+
+    def _made(self, number: int) -> Section:
+        path, file, cards = self.path(number), self.file(number), self.cards(number)
+        if file is None:
+            return Section(path, None, cards, [] if number else self._overview())
+        reason = self.fold_reason(file)
+        folded = bool(file.hunks) and (reason is not None) != (path in self.turned)
+        notices = [] if reason == "viewed" else _notices(file, folded, reason)
+        context = self.contexts.get(number)
+        return Section(
+            path, file, cards, notices, folded=folded, context=context, look=self.look, is_new=self.is_new
+        )
+
+    def _overview(self) -> list[Row]:
+        target = self.target
+        rows: list[Row] = [Notice(f"▲ {spot}: checked first", "warn") for spot in self.weak_spots]
+        if pull := target.pull:
+            if checks := pull.checks:
+                rows.append(Notice(f"Checks: {checks}", "bad" if "fail" in checks else "muted"))
+            if pull.offline:
+                rows.append(Notice("GitHub did not answer, so this is the stored copy.", "warn"))
+        if not target.diff.files and not target.complete:
+            rows.append(Notice("Loading…"))
+        elif not target.diff.files:
+            hints = (("switch", "open another target"), ("reload", "look again"), ("quit", "quit"))
+            rows.append(
+                Notice("Nothing has changed here." if target.review else "Nothing is open.", "", hints)
+            )
+        if whole := target.description.strip():
+            start = "\n".join(whole[:_DESCRIPTION_LENGTH].split("\n")[:_DESCRIPTION_LINES])
+            if start == whole or "" in self.turned:
+                rows += [Notice(paragraph, "") for paragraph in whole.replace("\r\n", "\n").split("\n")]
+            else:
+                rows += [Notice(start, ""), Notice("…", hints=(("expand", "show the rest"),))]
+        return rows
+
+
+def _notices(file: FileDiff, folded: bool, reason: str | None) -> list[Row]:
+    if folded:
+        return [Notice(f"Folded: {reason} file." if reason else "Folded.", hints=(("expand", "show it"),))]
+    if file.withheld:
+        return [Notice(f"Not shown: {file.withheld}", "warn")]
+    if file.hunks:
+        return []
+    return [Notice("Binary file." if file.binary else "No lines changed.")]
+
+
+def _reading_order(card: Card) -> tuple[int, int]:
+    return card.anchor[1] or 0, SEVERITIES.index(card.comment.severity) if card.comment else len(SEVERITIES)
+
+
+def _fit(card: Card, file: FileDiff) -> int:
+    """How surely a card belongs to this one of several changes to a file."""
+    side, line = card.anchor
+    for hunk in file.hunks:
+        start, count = first_lines(hunk)[side == "new"], hunk.new_count if side == "new" else hunk.old_count
+        if line is not None and start <= line < start + count:
+            code = card.comment.code.rpartition("\n")[2] if card.comment else ""
+            return 1 + (hunk.buffer.find(code.encode(errors="replace"), hunk.start, hunk.stop) >= 0)
+    return 0

@@ -1,0 +1,56 @@
+"""The whole screen of the desk. The first frame and the running app both draw from here."""
+
+from collections.abc import Mapping
+
+from reviewdesk.view.blocks import Brush
+from reviewdesk.view.document import Document
+from reviewdesk.view.reader import Reader
+from reviewdesk.view.spans import Spans, fit
+from reviewdesk.view.status import Status, footer, header, notices
+from reviewdesk.view.syntax import Syntax
+from reviewdesk.view.tree import Tree
+
+SMALLEST = (40, 8)
+
+
+class Page:
+    def __init__(self, document: Document, keys: Mapping[str, str], size: tuple[int, int]) -> None:
+        self.status = Status()
+        self.tree = Tree()
+        self.size = size
+        self.reader = Reader(document, Brush(Syntax(), keys), *self._pane(0))
+
+    @property
+    def document(self) -> Document:
+        return self.reader.document
+
+    @property
+    def pane_left(self) -> int:
+        """The column at which the diff begins."""
+        tree = self.tree.width(self.size[0])
+        return tree + bool(tree)
+
+    def open(self, document: Document) -> None:
+        self.reader = Reader(document, self.reader.brush._replace(query=None), *self._pane(0))
+
+    def frame(self) -> list[Spans]:
+        width, height = self.size
+        if width < SMALLEST[0] or height < SMALLEST[1]:
+            self.reader.drawn.clear()
+            return [fit([("Make the window larger.", "")] * (y == 0), width) for y in range(height)]
+        said = notices(self.status, self.reader.brush.keys, width)[-(height // 3) :]
+        self.reader.resize(*self._pane(len(said)))
+        body = self.reader.window()
+        if self.pane_left:
+            tree = self.tree.window(self.document, self.reader.cursor.section, self.pane_left - 1, len(body))
+            body = [[*files, ("│", "muted"), *line] for files, line in zip(tree, body, strict=True)]
+        return [
+            header(self.document, self.status, width),
+            *body,
+            *said,
+            footer(self.reader, self.status, width),
+        ]
+
+    def _pane(self, said: int) -> tuple[int, int]:
+        width, height = map(max, self.size, SMALLEST)
+        return width - self.pane_left, height - 2 - said

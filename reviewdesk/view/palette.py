@@ -1,0 +1,166 @@
+"""What each role looks like on this terminal.
+
+Text takes the terminal's own sixteen colours: they suit its background, and their codes are the shortest.
+Only the tints behind text are mixed here.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from reviewdesk.core.errors import BadInput
+from reviewdesk.view.spans import Span
+
+Depth = Literal["none", "16", "256", "true"]
+Rgb = tuple[int, int, int]
+
+BOLD, FAINT, ITALIC, UNDERLINE, REVERSE = "1", "2", "3", "4", "7"
+DARK: Rgb = (18, 18, 18)
+LIGHT: Rgb = (255, 255, 255)
+
+
+class Pen(NamedTuple):
+    """The parameters of a terminal's "select graphic rendition". Empty means the default."""
+
+    colour: str = ""
+    background: str = ""
+    effects: str = ""  # One digit each, in order.
+
+    def over(self, base: "Pen") -> "Pen":
+        effects = "".join(sorted({*base.effects, *self.effects}))
+        return Pen(self.colour or base.colour, self.background or base.background, effects)
+
+    def after(self, previous: "Pen") -> str:
+        """The shortest sequence that changes the previous pen into this one."""
+        afresh = ";".join(["0", *filter(None, (*self.effects, self.colour, self.background))])
+        dropped = set(previous.effects) - set(self.effects)
+        kept = set(previous.effects) - ({BOLD, FAINT} if dropped & {BOLD, FAINT} else set())
+        changes = sorted({"22" if effect == BOLD else f"2{effect}" for effect in dropped})
+        changes += [effect for effect in self.effects if effect not in kept]
+        changes += [self.colour or "39"] * (self.colour != previous.colour)
+        changes += [self.background or "49"] * (self.background != previous.background)
+        return f"\x1b[{min(afresh, ';'.join(changes), key=len)}m" if changes else ""
+
+
+class _Ink(NamedTuple):
+    on_dark: str = ""
+    on_light: str = ""
+    effects: str = ""
+
+
+class _Tint(NamedTuple):
+    towards: Rgb
+    strength: float
+    on_dark: int  # The nearest of 256 colours.
+    on_light: int
+    fallback: str = ""  # The effect that stands in where there are no tints.
+
+
+_RED, _GREEN, _YELLOW = _Ink("91", "31"), _Ink("92", "32"), _Ink("93", "33")
+_BLUE, _MAGENTA, _CYAN = _Ink("94", "34"), _Ink("95", "35"), _Ink("96", "34")
+_MUTED = _Ink(effects=FAINT)
+_INKS = {
+    "strong": _Ink(effects=BOLD),
+    "muted": _MUTED,
+    "reverse": _Ink(effects=REVERSE),
+    "accent": _CYAN,
+    "key": _CYAN._replace(effects=BOLD),
+    "good": _GREEN,
+    "warn": _YELLOW,
+    "bad": _RED,
+    "critical": _RED._replace(effects=BOLD),
+    "high": _RED,
+    "medium": _YELLOW,
+    "low": _BLUE,
+    "open": _YELLOW,
+    "accepted": _GREEN,
+    "rejected": _RED,
+    "held": _MAGENTA,
+    "keyword": _MAGENTA,
+    "string": _YELLOW,
+    "number": _YELLOW,
+    "name": _CYAN,
+    "comment": _MUTED,
+    "match": _YELLOW._replace(effects=REVERSE),
+}
+_TINTS = {
+    "added": _Tint((46, 160, 67), 0.16, 22, 194),
+    "removed": _Tint((248, 81, 73), 0.14, 52, 224),
+    "added-word": _Tint((46, 160, 67), 0.42, 28, 157, UNDERLINE),
+    "removed-word": _Tint((248, 81, 73), 0.38, 88, 217, UNDERLINE),
+    "chrome": _Tint((128, 134, 150), 0.17, 236, 254),
+}
+ROLES = (*_INKS, *_TINTS)
+
+
+class Palette:
+    def __init__(self, depth: Depth = "true", background: Rgb | None = DARK, guessed: bool = False) -> None:
+        """There are no tints until the background is known, or has been guessed."""
+        self.depth = depth
+        self.background = background
+        self._guessed = guessed
+        red, green, blue = background or DARK
+        self.dark = 3 * red + 6 * green + blue < 1280
+        self._pens: dict[str, Pen] = {}
+
+    @classmethod
+    def detect(cls, environment: Mapping[str, str], theme: str = "auto") -> "Palette":
+        backgrounds = {"auto": None, "dark": DARK, "light": LIGHT}
+        if theme.lower() not in backgrounds:
+            raise BadInput(f"The theme '{theme}' is not known. Set desk.theme to auto, dark or light.")
+        background = backgrounds[theme.lower()]
+        if background is None and (number := environment.get("COLORFGBG", "").rpartition(";")[2]).isdigit():
+            background = LIGHT if number in ("7", "15") else DARK
+        term = environment.get("TERM", "")
+        if environment.get("NO_COLOR") or term == "dumb":
+            return cls("none", background)
+        if environment.get("COLORTERM", "").lower() in ("truecolor", "24bit") or term.endswith(
+            ("direct", "kitty", "ghostty", "alacritty", "wezterm", "foot")
+        ):
+            return cls("true", background)
+        return cls("256" if "256" in term else "16", background)
+
+    def on(self, background: Rgb | None) -> "Palette":
+        """The palette for the background that the terminal named, or failed to."""
+        return Palette(self.depth, background or DARK, guessed=background is None)
+
+    def pen(self, role: str) -> Pen:
+        if (pen := self._pens.get(role)) is None:
+            pen = Pen()
+            for name in role.split():
+                pen = self._named(name).over(pen)
+            self._pens[role] = pen = self._untinted(role.partition(" ")[0]).over(pen)
+        return pen
+
+    def ansi(self, spans: Iterable[Span]) -> str:
+        """One line, ready to print."""
+        parts = []
+        current = Pen()
+        for text, role in spans:
+            parts += [self.pen(role).after(current), text]
+            current = self.pen(role)
+        return "".join(parts) + Pen().after(current)
+
+    def _untinted(self, name: str) -> Pen:
+        """With no tint behind a changed line, its text has to show the change, in place of its syntax."""
+        if self.depth not in ("none", "16") or name not in ("added", "removed"):
+            return Pen()
+        if self.depth == "none":
+            return Pen(effects=BOLD if name == "added" else FAINT)
+        return self._named("good" if name == "added" else "bad")
+
+    def _named(self, name: str) -> Pen:
+        if ink := _INKS.get(name):
+            colour = ink.on_dark if self.dark else ink.on_light
+            return Pen("" if self.depth == "none" else colour, "", ink.effects)
+        tint = _TINTS[name]
+        if self.depth in ("none", "16"):
+            return Pen(effects=tint.fallback)
+        if self.background is None:
+            return Pen()
+        if self.depth == "256":
+            background = f"48;5;{tint.on_dark if self.dark else tint.on_light}"
+        else:
+            pairs = zip(self.background, tint.towards, strict=True)
+            background = "48;2;" + ";".join(str(round(a + (b - a) * tint.strength)) for a, b in pairs)
+        # If the guess is wrong, the terminal's own dark text could not be read on a dark tint.
+        return Pen("37" if self._guessed else "", background)

@@ -1,0 +1,240 @@
+"""A cursor and a window on a document."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import NamedTuple
+
+from reviewdesk.core.diff import Side
+from reviewdesk.core.review import Place
+from reviewdesk.view.blocks import Block, Brush
+from reviewdesk.view.document import Document
+from reviewdesk.view.places import find, find_again, place_of
+from reviewdesk.view.rows import Card, Code, Row, Space, Spot
+from reviewdesk.view.spans import Spans, fit
+
+_KEPT_BLOCKS = 120
+_CONTEXT = 2  # Lines that stay in view above the cursor, the sticky head among them.
+
+
+class Selection(NamedTuple):
+    path: str
+    side: Side = "new"
+    first: int | None = None
+    last: int | None = None
+    code: str = ""
+
+
+class Reader:
+    def __init__(self, document: Document, brush: Brush, width: int, height: int) -> None:
+        self.document = document
+        self.brush = brush
+        self.width, self.height = width, height
+        self.top = self.cursor = self.start
+        self.anchor: Spot | None = None  # The other end of a selection.
+        self.drawn: set[str] = set()  # The cards that were in the last window.
+        self._blocks: dict[tuple[int, int], Block] = {}
+
+    @property
+    def start(self) -> Spot:
+        return Spot(self.document.first)
+
+    @property
+    def row(self) -> Row:
+        return self.block(self.cursor).rows[self.cursor.at]
+
+    @property
+    def card(self) -> Card | None:
+        """The card under the cursor, or else the one that its line most wants decided."""
+        if isinstance(row := self.row, Card):
+            return row
+        cards = []
+        for other in self.block(self.cursor).rows[self.cursor.at + 1 :] if isinstance(row, Code) else ():
+            if not isinstance(other, Card) or other.apart:
+                break
+            cards.append(other)
+        return min(cards, key=lambda card: not (card.comment and card.comment.state == "open"), default=None)
+
+    @property
+    def selection(self) -> Selection:
+        path, row = self.document.path(self.cursor.section), self.row
+        if self.anchor is None and isinstance(row, Card):
+            if comment := row.comment:
+                return Selection(path, comment.side, comment.line, comment.last_line, comment.code)
+            return Selection(path, *row.anchor, row.anchor[1])
+        first, last = sorted((self.anchor or self.cursor, self.cursor))
+        code = []
+        for spot in self.spots(first):
+            if spot > last:
+                break
+            if spot.section == self.cursor.section and isinstance(
+                each := self.block(spot).rows[spot.at], Code
+            ):
+                code.append(each)
+        side: Side = "new" if any(each.new for each in code) else "old"
+        lines = [line for each in code if (line := each.new if side == "new" else each.old)]
+        if not lines:
+            return Selection(path)
+        text = "\n".join(line.text for line in lines)
+        return Selection(path, side, lines[0].number(side), lines[-1].number(side), text)
+
+    @property
+    def place(self) -> Place:
+        return place_of(self.document, self.cursor)._replace(row=max(self._offset() or 0, 0))
+
+    def block(self, spot: Spot) -> Block:
+        block = self._blocks.get(key := (spot.section, spot.block))
+        if block is None or block.section is not self.document.section(spot.section):
+            if len(self._blocks) >= _KEPT_BLOCKS:
+                del self._blocks[next(iter(self._blocks))]
+            block = self._blocks[key] = Block(self.document, spot, self.width, self.brush)
+        return block
+
+    def repaint(self, brush: Brush) -> None:
+        self.brush = brush
+        self._blocks.clear()
+
+    def resize(self, width: int, height: int) -> None:
+        if (width, height) == (self.width, self.height):
+            return
+        self.height = height
+        if width != self.width:
+            with self.keeping_place():
+                self.width = width
+                self._blocks.clear()
+        if self._offset() is None:
+            self._reveal()
+
+    @contextmanager
+    def keeping_place(self) -> Iterator[None]:
+        """Whatever changes meanwhile, the cursor stays on its row, and that row where it is on the screen."""
+        marks = [
+            (spot, self.block(spot).rows[spot.at], place_of(self.document, spot))
+            for spot in (self.cursor, self.anchor)
+            if spot
+        ]
+        offset, unmoved = self._offset() or 0, self.cursor == self.start
+        yield
+        self.cursor, *anchor = (find_again(self.document, *mark) for mark in marks)
+        self.anchor = anchor[0] if anchor else None
+        if unmoved:
+            self.cursor = self.start
+        self.top = self._moved(self._first_line(), -offset)
+
+    def resume(self, place: Place) -> None:
+        self.cursor = find(self.document, place) or self.start
+        self.top = self._moved(self._first_line(), -min(place.row, self.height - 1))
+
+    def go(self, spot: Spot, at_top: bool = False) -> None:
+        self.cursor = spot
+        if at_top and self._offset() is None:
+            self._scroll_to(self._first_line())
+        else:
+            self._reveal()
+
+    def step(self, forward: bool) -> None:
+        offset, height = self._offset() or 0, self.block(self.cursor).heights[self.cursor.at]
+        if forward and offset <= _CONTEXT and offset + height > self.height:  # A row taller than the window.
+            self.top = self._moved(self.top, self.height // 2)
+        else:
+            self.go(next(islice(self.spots(self.cursor, forward), 1, None), self.cursor))
+
+    def scroll(self, lines: int, carry_cursor: bool = True) -> None:
+        offset, before = self._offset() or 0, self.top
+        self._scroll_to(self._moved(self.top, lines))
+        if lines > 0 and self.top <= before or lines < 0 and self.top == before:
+            self.top = before
+            if carry_cursor:
+                self.cursor = self.end() if lines > 0 else self.start
+        elif carry_cursor or (self._offset() or 0) < 1:
+            edge = 0 if lines > 0 else self.height
+            self.cursor = self.spot_at(min(max(offset if carry_cursor else edge, _CONTEXT), self.height - 2))
+
+    def end(self) -> Spot:
+        last = len(self.document) - 1
+        spot = Spot(last, len(self.document.section(last)) - 1)
+        return next(self.spots(spot._replace(at=len(self.block(spot).rows) - 1), forward=False))
+
+    def spot_at(self, y: int, column: int = 0) -> Spot:
+        line = self._moved(self.top, y)
+        return next(self.spots(line._replace(at=self.block(line).row_at(line.at, column)), forward=False))
+
+    def spots(self, origin: Spot, forward: bool = True) -> Iterator[Spot]:
+        """The rows that the cursor can rest on, from this one onwards."""
+        for spot in self.document.blocks(origin, forward):
+            rows = self.block(spot).rows
+            start = origin.at if spot[:2] == origin[:2] else 0 if forward else len(rows) - 1
+            for at in range(start, len(rows)) if forward else range(start, -1, -1):
+                if not isinstance(rows[at], Space):
+                    yield spot._replace(at=at)
+
+    def window(self) -> list[Spans]:
+        lines: list[Spans] = []
+        self.drawn = set()
+        first, last = sorted((self.anchor, self.cursor)) if self.anchor else (Spot(-1), Spot(-1))
+        for spot in self.document.blocks(self.top):
+            block, start = self.block(spot), 0 if lines else self.top.at
+            cursor = self.cursor.at if spot[:2] == self.cursor[:2] else None
+            selected = range(0)
+            if first[:2] <= spot[:2] <= last[:2]:
+                selected = range(
+                    max(first, spot).at, last.at + 1 if spot[:2] == last[:2] else len(block.rows)
+                )
+            stop = min(len(block.slots), start + self.height - len(lines))
+            for at in range(start + (not lines), stop):
+                for index in (block.slots[at].row, block.slots[at].aside):
+                    if index is not None and isinstance(row := block.rows[index], Card):
+                        self.drawn.add(row.id)
+            lines += [block.line(at, cursor, selected) for at in range(start, stop)]
+            if len(lines) == self.height:
+                break
+        if self.top.block or self.top.at:
+            lines[0] = self.block(self.top).sticky_head(self.top.at)
+        return lines + [fit([], self.width)] * (self.height - len(lines))
+
+    def prepare_next_page(self) -> None:
+        """Draw ahead while the reader reads, so that the next page is only a matter of sending it."""
+        for spot in self.document.blocks(start := self._moved(self.top, self.height)):
+            if spot > self._moved(start, self.height):
+                break
+            for at in range(len((block := self.block(spot)).slots)):
+                block.line(at)
+
+    def _reveal(self) -> None:
+        """Jump by half a window at the edge: scrolling line by line would send many times the bytes."""
+        offset, height = self._offset(), self.block(self.cursor).heights[self.cursor.at]
+        if offset is None or offset < _CONTEXT or offset + height >= self.height:
+            wanted = max(
+                min((self.height - height) // 2, self.height - height - 1), min(_CONTEXT, self.height - 1)
+            )
+            self._scroll_to(self._moved(self._first_line(), -wanted))
+
+    def _scroll_to(self, top: Spot) -> None:
+        """Leave no empty lines below the end while there are unseen ones above."""
+        self.top = self._moved(self._moved(top, self.height - 1), 1 - self.height)
+
+    def _first_line(self) -> Spot:
+        return self.cursor._replace(at=self.block(self.cursor).tops[self.cursor.at])
+
+    def _offset(self) -> int | None:
+        """How far below the top of the window the cursor's row begins; None if no part of it is in view."""
+        line, offset = self._first_line(), -self.top.at
+        for spot in self.document.blocks(self.top):
+            if spot[:2] == line[:2]:
+                offset += line.at
+                return offset if -self.block(spot).heights[self.cursor.at] < offset < self.height else None
+            offset += len(self.block(spot).slots)
+            if offset >= self.height or spot > line:
+                break
+        return None
+
+    def _moved(self, line: Spot, distance: int) -> Spot:
+        """The line that is so many further on, or the last one in that direction."""
+        at, spot, size = line.at + distance, line, 1
+        for spot in self.document.blocks(line, distance >= 0):
+            size = len(self.block(spot).slots)
+            at += size if distance < 0 and spot[:2] != line[:2] else 0
+            if 0 <= at < size:
+                return spot._replace(at=at)
+            at -= size if distance >= 0 else 0
+        return spot._replace(at=size - 1 if distance >= 0 else 0)

@@ -1,0 +1,88 @@
+"""The kinds of row that the cursor moves over. A row takes one or more lines of the screen."""
+
+from typing import NamedTuple
+
+from reviewdesk.core.comment import Comment
+from reviewdesk.core.diff import Line, Side
+from reviewdesk.core.pull import Thread
+
+Hint = tuple[str, str]  # An action's name in the key table, and what its key does here.
+
+
+class Head(NamedTuple):
+    """The start of a file, or of the overview."""
+
+
+class Gap(NamedTuple):
+    """Unchanged lines that are not shown. One stands before each hunk."""
+
+    hidden: int
+    section: str = ""
+    is_new: bool = False  # The hunk below was not there at the last look.
+
+
+class Code(NamedTuple):
+    """Unchanged code has both sides. A changed line has one, or both where the view is split."""
+
+    old: Line | None
+    new: Line | None
+    counterpart: Line | None = None  # The line that a one-sided change replaces, or is replaced by.
+
+    @property
+    def line(self) -> Line:
+        line = self.new or self.old
+        assert line is not None
+        return line
+
+    @property
+    def side(self) -> Side:
+        return "new" if self.new else "old"
+
+
+class Card(NamedTuple):
+    """A comment, a thread, or a comment with the thread that it came from."""
+
+    comment: Comment | None
+    thread: Thread | None = None
+    apart: bool = False  # Its line is not among the rows, so it brings its own code.
+
+    @property
+    def id(self) -> str:
+        return self._subject.id
+
+    @property
+    def anchor(self) -> tuple[Side, int | None]:
+        """The line that it stands under."""
+        comment = self.comment
+        if comment and (comment.outdated or comment.unplaced):
+            return comment.side, None
+        return self._subject.side, comment.last_line if comment else self._subject.line
+
+    @property
+    def _subject(self) -> Comment | Thread:
+        subject = self.comment or self.thread
+        assert subject is not None
+        return subject
+
+
+class Notice(NamedTuple):
+    """The desk's own words, or a description."""
+
+    text: str
+    role: str = "muted"
+    hints: tuple[Hint, ...] = ()
+
+
+class Space(NamedTuple):
+    """An empty line, which the cursor passes over."""
+
+
+Row = Head | Gap | Code | Card | Notice | Space
+
+
+class Spot(NamedTuple):
+    """A place that is known without counting everything before it. Spots compare in reading order."""
+
+    section: int
+    block: int = 0
+    at: int = 0  # A row of the block for the cursor; a line of it for the top of the screen.

@@ -1,0 +1,170 @@
+"""A file's rows, in blocks that are made only when asked for."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from reviewdesk.core.diff import FileDiff, Hunk, Line, Side
+from reviewdesk.core.text import counted
+from reviewdesk.view.hunks import code_rows, first_lines, pieces
+from reviewdesk.view.rows import Card, Code, Gap, Head, Notice, Row, Space
+
+_STRETCH = 80  # Lines of context in one block.
+
+
+class Context(NamedTuple):
+    """The whole new file, and how many lines are open at each edge of each gap."""
+
+    lines: Sequence[str]
+    opened: Mapping[int, int]
+
+
+class Part(NamedTuple):
+    """What one block shows: a piece of a hunk, lines of context, or with neither the gap before a hunk."""
+
+    old: int  # Its first line on each side.
+    new: int
+    gap: int  # The number of the hunk that it belongs to or stands before.
+    length: int = 0  # Unchanged lines that it shows or hides.
+    piece: Hunk | None = None
+    opened: bool = False
+
+
+class Look(NamedTuple):
+    split: bool = False
+    ignore_space: bool = False
+
+
+class Section:
+    """Block 0 is the head with what concerns the whole file. The last block is the space after it."""
+
+    def __init__(
+        self,
+        path: str,
+        file: FileDiff | None,
+        cards: Sequence[Card],
+        notices: Sequence[Row] = (),
+        *,
+        folded: bool = False,
+        context: Context | None = None,
+        look: Look = Look(),  # noqa: B008
+        is_new: Callable[[Hunk], bool] = lambda hunk: False,
+    ) -> None:
+        self.path, self.file, self.cards, self.folded = path, file, cards, folded
+        self._notices, self._context, self._is_new = notices, context, is_new
+        self._ignore_space = look.ignore_space
+        self.split = look.split and file is not None and file.status not in ("added", "deleted")
+        self.parts = _parts(file, context) if file and not folded else []
+        last = self.parts[-1] if self.parts else Part(0, 0, 0)
+        self.digits = max(
+            3, len(str(max(last.old, last.new) + (last.piece.line_count if last.piece else _STRETCH)))
+        )
+        self._cards: dict[int, list[Card]] = {}
+        for card in cards:
+            side, line = card.anchor
+            self._cards.setdefault(0 if line is None else self.block_of(side, line), []).append(card)
+
+    def __len__(self) -> int:
+        return len(self.parts) + 2
+
+    def part(self, block: int) -> Part | None:
+        return self.parts[block - 1] if 0 < block <= len(self.parts) else None
+
+    def block_of(self, side: Side, line: int) -> int:
+        """The block that shows a line, or in which it would stand."""
+        block = bisect_right(self.parts, line, key=lambda part: part.new if side == "new" else part.old)
+        if block < len(self.parts) or not (last := self.part(block)):
+            return block
+        shown = (
+            (last.piece.new_count if side == "new" else last.piece.old_count) if last.piece else last.length
+        )
+        return block + (line >= (last.new if side == "new" else last.old) + shown)
+
+    def rows(self, block: int) -> list[Row]:
+        cards = self._cards.get(block, [])
+        part = self.part(block)
+        if block == 0:
+            return [Head(), *self._notices, *_apart(cards)]
+        if part is None:
+            return [*_apart(cards), Space()]
+        if part.piece:
+            rows = code_rows(part.piece.lines(), split=self.split, ignore_space=self._ignore_space)
+            if self._ignore_space and not cards and _only_space_changed(part.piece, rows):
+                return [
+                    Notice(
+                        f"{counted(part.piece.added + part.piece.removed, 'line')} with only whitespace changed"
+                    )
+                ]
+            return _with_cards(rows, cards)
+        if part.opened and self._context:
+            texts = self._context.lines[part.new - 1 : part.new - 1 + part.length]
+            lines = [Line(" ", part.old + at, part.new + at, text) for at, text in enumerate(texts)]
+            return _with_cards([Code(line, line) for line in lines], cards)
+        hunk = self.file.hunks[part.gap] if self.file and part.gap < len(self.file.hunks) else None
+        return [
+            *_apart(cards),
+            Gap(part.length, hunk.section if hunk else "", bool(hunk and self._is_new(hunk))),
+        ]
+
+    def blocks_with_cards(self) -> list[int]:
+        return sorted(self._cards)
+
+    def hunk_starts(self) -> list[tuple[int, int]]:
+        """The number of each hunk, with its first block."""
+        first: dict[int, int] = {}
+        for block, part in enumerate(self.parts, 1):
+            if part.piece:
+                first.setdefault(part.gap, block)
+        return list(first.items())
+
+
+def _parts(file: FileDiff, context: Context | None) -> list[Part]:
+    parts: list[Part] = []
+    old = new = 1
+    for gap, hunk in enumerate(file.hunks):
+        old_start, new_start = first_lines(hunk)
+        opened = context.opened.get(gap, 0) if context else 0
+        parts += _gap(Part(old, new, gap, max(new_start - new, 0)), opened if gap else 0, opened)
+        parts += [Part(piece.old_start, piece.new_start, gap, piece=piece) for piece in pieces(hunk)]
+        old, new = old_start + hunk.old_count, new_start + hunk.new_count
+    if context:
+        gap = len(file.hunks)
+        parts += _gap(
+            Part(old, new, gap, max(len(context.lines) - new + 1, 0)), context.opened.get(gap, 0), 0
+        )
+    return parts
+
+
+def _gap(whole: Part, above: int, below: int) -> list[Part]:
+    def at(offset: int, length: int, opened: bool) -> Part:
+        return Part(whole.old + offset, whole.new + offset, whole.gap, length, opened=opened)
+
+    def stretch(start: int, stop: int) -> list[Part]:
+        return [at(offset, min(_STRETCH, stop - offset), True) for offset in range(start, stop, _STRETCH)]
+
+    hidden = whole.length - above - below
+    if hidden <= 0:
+        return stretch(0, whole.length)
+    return [*stretch(0, above), at(above, hidden, False), *stretch(above + hidden, whole.length)]
+
+
+def _only_space_changed(piece: Hunk, rows: Sequence[Code]) -> bool:
+    return bool(piece.added or piece.removed) and all(row.line.sign == " " for row in rows)
+
+
+def _apart(cards: Sequence[Card]) -> list[Card]:
+    return [card._replace(apart=True) for card in cards]
+
+
+def _with_cards(code: Sequence[Code], cards: Sequence[Card]) -> list[Row]:
+    if not cards:
+        return list(code)
+    waiting: dict[tuple[Side, int | None], list[Card]] = {}
+    for card in cards:
+        waiting.setdefault(card.anchor, []).append(card)
+    rows: list[Row] = []
+    for row in code:
+        rows.append(row)
+        rows += waiting.pop(("old", row.old.old), []) if row.old else []
+        rows += waiting.pop(("new", row.new.new), []) if row.new else []
+    return rows + _apart([card for rest in waiting.values() for card in rest])

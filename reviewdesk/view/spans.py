@@ -1,0 +1,157 @@
+"""Styled text as (text, role) pairs, measured, cut and wrapped in terminal cells."""
+
+import re
+from collections.abc import Iterable, Sequence
+from unicodedata import category, east_asian_width
+
+from reviewdesk.core.text import clean, one_line
+
+Span = tuple[str, str]  # A role is empty, or names from the palette joined by spaces.
+Spans = list[Span]
+
+TAB = 4
+_ZERO_WIDTH = ("Mn", "Me", "Cf")
+# Terminals disagree on the width of emoji that are joined or restyled, but agree on that of their parts.
+_EMOJI_GLUE = "[\ufe00-\ufe0f]|(?<=[\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])\u200d"
+
+
+def width(text: str) -> int:
+    return len(text) if text.isascii() else sum(map(_cells, text))
+
+
+def span_width(spans: Iterable[Span]) -> int:
+    return sum(width(text) for text, _ in spans)
+
+
+def visible(text: str) -> str:
+    """One line of outside text with its tabs laid out, and with nothing in it that cannot be seen."""
+    text = clean(text)
+    if not text.isascii():
+        text = re.sub(_EMOJI_GLUE, "", text)
+        if not text.isprintable():
+            text = "".join(f"<U+{ord(char):04X}>" if category(char) == "Cf" else char for char in text)
+    if "\t" not in text:
+        return text
+    *stops, rest = text.split("\t")
+    return "".join(piece + " " * (TAB - width(piece) % TAB) for piece in stops) + rest
+
+
+def label(text: str) -> str:
+    """Outside text for a place that holds one line."""
+    return visible(one_line(text))
+
+
+def cut(text: str, cells: int) -> int:
+    """How many of the text's characters fit."""
+    if text[: cells + 1].isascii():
+        return min(len(text), max(cells, 0))
+    for index, char in enumerate(text):
+        cells -= _cells(char)
+        if cells < 0:
+            return index
+    return len(text)
+
+
+def tail(text: str, cells: int) -> str:
+    """Shorten from the left, as suits a path."""
+    if width(text) <= cells:
+        return text
+    return "…" + text[len(text) - cut(text[::-1], cells - 1) :]
+
+
+def fit(spans: Sequence[Span], cells: int, fill: str = "") -> Spans:
+    """Pad or shorten to exactly this width."""
+    spare = cells - span_width(spans)
+    if spare >= 0:
+        return [*spans, (" " * spare, fill)] if spare else list(spans)
+    if cells <= 0:
+        return []
+    kept = between(spans, 0, cut(plain(spans), cells - 1))
+    return fit([*kept, ("…", kept[-1][1] if kept else fill)], cells, fill)
+
+
+def spread(left: Sequence[Span], right: Sequence[Span], cells: int) -> Spans:
+    """One text at each end of a line. The left one gives way."""
+    room = cells - span_width(right) - 2
+    return [*fit(left, room), ("  ", ""), *right] if right and room > 0 else fit(left, cells)
+
+
+def plain(spans: Iterable[Span]) -> str:
+    return "".join([text for text, _ in spans])
+
+
+def between(spans: Iterable[Span], start: int, stop: int) -> Spans:
+    """A slice, by characters."""
+    kept: Spans = []
+    for text, role in spans:
+        if stop <= 0:
+            break
+        if piece := text[max(start, 0) : stop]:
+            kept.append((piece, role))
+        start -= len(text)
+        stop -= len(text)
+    return kept
+
+
+def under(spans: Iterable[Span], base: str) -> Spans:
+    """Lay a role beneath each span's own."""
+    return [(text, f"{base} {role}" if role else base) for text, role in spans]
+
+
+def marked(spans: Spans, ranges: Iterable[tuple[int, int]], mark: str) -> Spans:
+    """Lay a role over some ranges of characters, which are in order."""
+    result: Spans = []
+    at = 0
+    for start, stop in ranges:
+        result += between(spans, at, start)
+        result += [(text, f"{role} {mark}") for text, role in between(spans, start, stop)]
+        at = stop
+    return result + between(spans, at, len(plain(spans))) if result else spans
+
+
+def joined(parts: Iterable[Spans], separator: Span = (" · ", "muted")) -> Spans:
+    return [span for part in parts if part for span in (separator, *part)][1:]
+
+
+def breaks(text: str, cells: int, *, words: bool = False) -> list[tuple[int, int]]:
+    """The range of characters on each line of a wrapped text."""
+    if len(text) <= cells and text.isascii():
+        return [(0, len(text))]
+    ranges = []
+    start = 0
+    while True:
+        stop = start + max(cut(text[start : start + 4 * cells + 8], cells), 1)
+        if stop >= len(text):
+            return [*ranges, (start, len(text))]
+        # Prose breaks at any space. Code does so only near the edge, and keeps the space.
+        space = text.rfind(" ", start + 1 if words else start + (stop - start) * 3 // 4, stop + words)
+        ranges.append((start, stop if space < 0 else space + (not words)))
+        start = stop if space < 0 else space + 1
+
+
+def wrap(spans: Sequence[Span], cells: int) -> list[Spans]:
+    return [between(spans, *line) for line in breaks(plain(spans), cells, words=True)]
+
+
+def paragraphs(text: str, cells: int, role: str = "") -> list[Spans]:
+    """Outside prose, cleaned and wrapped. `Quoted code` stands out."""
+    lines: list[Spans] = []
+    for raw in text.replace("\r\n", "\n").strip("\n").split("\n"):
+        line = visible(raw).rstrip()
+        quoted = [match.span() for match in re.finditer("`[^`]+`", line)] if "`" in line else []
+        if line or (lines and lines[-1]):
+            lines += wrap(marked([(line, role)], quoted[:100], "name"), cells)
+    return lines
+
+
+def bar(done: int, total: int, cells: int = 5) -> Spans:
+    filled = min(cells * done // max(total, 1), cells)
+    return [("▰" * filled, "accent"), ("▱" * (cells - filled), "muted")]
+
+
+def _cells(char: str) -> int:
+    if char < "\u0300" or "\u2500" <= char < "\u25fd":  # Latin letters, and the desk's own lines.
+        return 1
+    if category(char) in _ZERO_WIDTH or "\u1160" <= char <= "\u11ff":
+        return 0
+    return 2 if east_asian_width(char) in "WF" else 1

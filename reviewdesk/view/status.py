@@ -1,0 +1,175 @@
+"""The lines above and below the diff: what is open, how the review stands, and what to press."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from reviewdesk.core.comment import STATES
+from reviewdesk.core.events import Problem, Progress, Settling, Usage
+from reviewdesk.core.text import counted
+from reviewdesk.view.blocks import hinted
+from reviewdesk.view.document import Document, Filter
+from reviewdesk.view.reader import Reader
+from reviewdesk.view.rows import Hint
+from reviewdesk.view.spans import Span, Spans, bar, fit, joined, label, span_width, spread, under, wrap
+
+NO_MODEL = "No model: set GROQ_API_KEY or REVIEWDESK_BASE_URL to add one"
+_APART = ("   ", "")
+_MOST_LINES = 3
+
+
+class Step(NamedTuple):
+    """One stop of a tour."""
+
+    spec: str | None
+    hint: str
+
+
+class Status:
+    def __init__(self) -> None:
+        self.message: Span | None = None  # It stays until the next key.
+        self.hint = ""  # A tour's, which stays.
+        self.has_next_step = False
+        self.search = ""
+        self.progress: dict[str, Progress] = {}
+        self.problems: Sequence[Problem] = ()
+        self.usage: Sequence[Usage] = ()
+        self.skipped: Mapping[str, str] = {}
+        self.settling: Settling | None = None
+        self.lacks_model = False
+
+    @property
+    def wait(self) -> Progress | None:
+        return next((each for each in self.progress.values() if each.until is not None), None)
+
+
+def header(document: Document, status: Status, width: int) -> Spans:
+    target, counts = document.target, document.counts
+    left = [(f" {label(target.label)}", "key"), (f"  {label(target.title)}", "strong")]
+    incomplete = any(problem.incomplete for problem in status.problems)
+    filtered = document.filter._replace(states=document.filter.states - {"held"}) != Filter()
+    right = [
+        [("incomplete", "bad strong")] * incomplete,
+        [("filtered", "warn")] * filtered,
+        [("whitespace hidden", "warn")] * document.look.ignore_space,
+        *([(f"{counts[state]:,} {state}", state)] for state in STATES if counts[state] or state == "open"),
+    ]
+    return under(spread(left, [*joined(right, ("  ", "")), (" ", "")], width), "chrome")
+
+
+def notices(status: Status, keys: Mapping[str, str], width: int) -> list[Spans]:
+    """What stands above the footer: a tour's hint, the first problem, and the answer to the last key."""
+    lines: list[Spans] = []
+    if status.hint:
+        onward = hinted([("next_step", "next")] * status.has_next_step, keys, width)
+        lines += _notice("★", (status.hint, "accent"), onward, width)
+    if problems := sorted(status.problems, key=lambda problem: not problem.incomplete):
+        more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
+        hints = hinted([("reload", "retry"), ("details", "details")], keys, width)
+        role = "bad" if problems[0].incomplete else "warn"
+        lines += _notice("!", (problems[0].text + more, role), hints, width)
+    if status.settling and status.settling.state == "failed":
+        reason = status.settling.reason or "no reason was given"
+        lines += _notice(
+            "!", (f"Memory failed, and your decisions are kept locally: {reason}", "warn"), [], width
+        )
+    return lines + (_notice("›", status.message, [], width) if status.message else [])
+
+
+def footer(reader: Reader, status: Status, width: int) -> Spans:
+    keys, help_hint = reader.brush.keys, [("help", "help")]
+    room = width - span_width(hinted(help_hint, keys, width)) - 4
+    left: Spans = []
+    for part in _facts(reader, status):
+        if span_width(longer := joined([left, part], _APART)) <= room or not left:
+            left = longer
+    hints = hinted(_hints(reader, status), keys, room - span_width(left) - 2)
+    right = joined([hints, hinted(help_hint, keys, width)], ("  ", ""))
+    return under(spread([(" ", ""), *left], [*right, (" ", "")], width), "chrome")
+
+
+def dollars(amount: float | None) -> str:
+    return "cost unknown" if amount is None else f"${amount:.4f}"
+
+
+def cost_of(usage: Sequence[Usage]) -> tuple[float | None, float]:
+    """What the requests cost, if every price is known, and what routing saved."""
+    costs = [each.cost for each in usage]
+    saved = sum(each.strong_cost - each.cost for each in usage if each.strong_cost and each.cost is not None)
+    return None if None in costs else sum(cost or 0 for cost in costs), saved
+
+
+def _notice(sign: str, said: Span, hints: Spans, width: int) -> list[Spans]:
+    text, role = said
+    lines = wrap([(label(text[:2000]), role)], width - 4)
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES - 1 :] = [[*lines[_MOST_LINES - 1], (" ", role), *lines[_MOST_LINES]]]
+    if hints and span_width(lines[-1] + hints) + 6 > width and len(lines) < _MOST_LINES:
+        lines.append([])
+    lines = [*lines[:-1], spread(lines[-1], hints, width - 4)]
+    return [
+        under(fit([("   " if at else f" {sign} ", f"{role} strong"), *line], width), "chrome")
+        for at, line in enumerate(lines)
+    ]
+
+
+def _facts(reader: Reader, status: Status) -> list[Spans]:
+    """Most pressing first. Those that do not fit are left out."""
+    facts = [[(f"/{label(status.search)}", "warn")]] if status.search else []
+    if reader.anchor:
+        facts.append([("selecting", "key")])
+    facts += [_progress(status), _memory(status.settling)]
+    if usage := status.usage:
+        models = sorted({label(each.model).rpartition("/")[2] for each in usage})
+        tokens = sum(each.prompt_tokens + each.completion_tokens for each in usage)
+        cost, saved = cost_of(usage)
+        spent = f"{max(each.seconds for each in usage):.1f} s  {tokens:,} tokens  {dollars(cost)}"
+        facts.append([(f"{' + '.join(models)}  {spent}", "muted")])
+        facts.append([(f"saved {dollars(saved)}", "muted")] * (saved > 0))
+    if status.skipped:
+        facts.append([(f"{counted(len(status.skipped), 'file')} skipped", "muted")])
+    return [*facts, [(NO_MODEL, "muted")] * status.lacks_model]
+
+
+def _progress(status: Status) -> Spans:
+    if (wait := status.wait) and wait.until is not None:
+        minutes, seconds = divmod(max(round(wait.until - time.monotonic()), 0), 60)
+        return [(f"{minutes}:{seconds:02} ", "warn strong"), (label(wait.text), "warn")]
+    running = list(status.progress.values())
+    told = max(running, key=lambda each: (each.total, bool(each.text)), default=None)
+    if told is None:
+        return []
+    text = told.text or "reviewing: " + ", ".join(each.source for each in running)
+    done = (
+        [(" ", ""), *bar(told.done, told.total), (f" {told.done}/{told.total}", "")]
+        if told.total
+        else [("…", "")]
+    )
+    return [(label(text), ""), *done]
+
+
+def _memory(settling: Settling | None) -> Spans:
+    if settling is None:
+        return []
+    if settling.state == "settling":
+        done = bar(settling.total - settling.pending, settling.total, 3)
+        return [("memory settling ", ""), *done, (f" {settling.pending}", "")]
+    words = {"local": "remembered locally", "settled": "memory settled ✓", "failed": "memory failed"}
+    return [(words[settling.state], "bad" if settling.state == "failed" else "good")]
+
+
+def _hints(reader: Reader, status: Status) -> list[Hint]:
+    document = reader.document
+    if reader.anchor:
+        return [("write", "comment"), ("copy", "copy"), ("cancel", "cancel")]
+    if status.search:
+        return [("next", "next match"), ("cancel", "end search")]
+    hints = [("cancel", "cancel")] * (status.wait is not None)
+    hints += [("next", "next")] * bool(document.counts["open"])
+    hints += [("held", "hide held" if "held" in document.filter.states else "held")] * bool(
+        document.counts["held"]
+    )
+    hints += [("next_new", "new")] * bool(document.changed_paths)
+    hints += [("post", "post")] * bool(document.target.pull and document.counts["accepted"])
+    hints += [("details", "details")] * bool(status.usage or status.skipped)
+    return [*hints, ("write", "comment"), ("search", "search"), ("quit", "quit")]

@@ -1,0 +1,93 @@
+"""Syntax colours. A lexer is slow to load, so code is plain until someone has called `load` for it."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from reviewdesk.view.spans import Spans, plain
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+
+_LONGEST = 400  # Characters. Lexers backtrack badly on long lines.
+_ROLES = (
+    ("Token.Comment.Preproc", "keyword"),
+    ("Token.Comment", "comment"),
+    ("Token.Literal.String.Doc", "comment"),
+    ("Token.Literal.String", "string"),
+    ("Token.Literal.Number", "number"),
+    ("Token.Keyword.Constant", "number"),
+    ("Token.Keyword.Type", "name"),
+    ("Token.Keyword", "keyword"),
+    ("Token.Operator.Word", "keyword"),
+    ("Token.Name.Function", "name"),
+    ("Token.Name.Class", "name"),
+    ("Token.Name.Decorator", "name"),
+    ("Token.Name.Tag", "name"),
+    ("Token.Generic.Heading", "strong"),
+    ("Token.Generic.Subheading", "strong"),
+)
+
+
+class Syntax:
+    def __init__(self) -> None:
+        self.wanted: set[str] = set()  # Paths that were drawn plain for want of their lexer.
+        self._lexers: dict[str, Lexer | None] = {}
+
+    def load(self, path: str) -> None:
+        """Blocks for tens of milliseconds the first time that a language is met."""
+        from reviewdesk.core.languages import language_of
+
+        language = language_of(path)
+        self._lexers[_kind(path)] = _lexer(*language.lexer) if language and language.lexer else None
+
+    def colour(self, path: str, lines: Sequence[str], from_top: bool = False) -> list[Spans]:
+        """Colour consecutive lines of one side of a file."""
+        if _kind(path) not in self._lexers:
+            self.wanted.add(path)
+        if (lexer := self._lexers.get(_kind(path))) is None:
+            return [[(line, "")] for line in lines]
+        text = "\n".join(line if len(line) <= _LONGEST else "" for line in lines)
+        coloured: list[Spans] = [[]]
+        opening = "" if from_top else _left_open(text)
+        for _, token, value in lexer.get_tokens_unprocessed(f"{opening}\n{text}\n"):
+            role = _role(token)
+            for index, piece in enumerate(value.split("\n")):
+                if index:
+                    coloured.append([])
+                spans = coloured[-1]
+                if spans and (spans[-1][1] == role or not piece.strip()):
+                    spans[-1] = (spans[-1][0] + piece, spans[-1][1])
+                elif piece:
+                    spans.append((piece, role))
+        coloured += [[]] * len(lines)
+        # Whatever a lexer makes of it, the text that is shown is the text that was given.
+        pairs = zip(lines, coloured[1:], strict=False)
+        return [spans if plain(spans) == line else [(line, "")] for line, spans in pairs]
+
+
+def _kind(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return name[max(name.rfind("."), 0) :]
+
+
+@cache
+def _lexer(module: str, name: str) -> "Lexer":
+    lexer: Lexer = getattr(import_module(module), name)(startinline=True)
+    return lexer
+
+
+@cache
+def _role(token: object) -> str:
+    return next((role for prefix, role in _ROLES if str(token).startswith(prefix)), "")
+
+
+def _left_open(text: str) -> str:
+    """What opens the docstring or block comment that an excerpt begins inside of, if it does."""
+    if (close := text.find("*/")) >= 0 and "/*" not in text[:close] and not text[close - 1 : close].strip():
+        return "/*"
+    before, quotes, after = text.partition('"""')
+    ends_its_line = quotes and after[:1] in ("", "\n")
+    return '"""' if ends_its_line and not re.search(r"(?:[:=(,]\s*|\b[rfbu]{1,2})\Z", before[-200:]) else ""

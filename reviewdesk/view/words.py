@@ -1,0 +1,62 @@
+"""Which lines of a change replace each other, and which of their words differ."""
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+
+Ranges = list[tuple[int, int]]
+
+_TOKEN = r"\w+|\s+|."
+_LONGEST = 600  # Characters. Beyond that, marks cost much and help little.
+_LOOK_AHEAD = 6
+
+
+def pair_up(removed: Sequence[str], added: Sequence[str]) -> list[tuple[int | None, int | None]]:
+    """Every index of both, in order, with lines that are alike side by side."""
+    if len(removed) == len(added) or not removed or not added:
+        return _in_step(range(len(removed)), range(len(added)))
+    words = [set(re.findall(r"\w+", text[:_LONGEST])) for text in added]
+    pairs: list[tuple[int | None, int | None]] = []
+    old = new = 0
+    for index, text in enumerate(removed):
+        own = set(re.findall(r"\w+", text[:_LONGEST]))
+        reach = min(new + _LOOK_AHEAD + min(abs(len(added) - len(removed)), 40), len(added))
+        scores = [(len(own & words[at]) / (len(own | words[at]) or 1), -at) for at in range(new, reach)]
+        if scores and (best := max(scores))[0] >= 0.4:
+            pairs += [*_in_step(range(old, index), range(new, -best[1])), (index, -best[1])]
+            old, new = index + 1, -best[1] + 1
+    return pairs + _in_step(range(old, len(removed)), range(new, len(added)))
+
+
+def changed_words(text: str, other: str) -> Ranges:
+    """The parts of a line that its counterpart lacks; none if the two have little in common."""
+    if max(len(text), len(other)) > _LONGEST:
+        return []
+    ours, theirs = re.findall(_TOKEN, text), re.findall(_TOKEN, other)
+    offsets = [0, *accumulate(map(len, ours))]
+    ranges: Ranges = []
+    for first, last in _differing(ours, theirs):
+        start, stop = offsets[first], offsets[last]
+        if ranges and not text[ranges[-1][1] : start].strip():
+            start = ranges.pop()[0]
+        ranges.append((start, stop))
+    changed = sum(len(text[start:stop].strip()) for start, stop in ranges)
+    return ranges if changed <= 0.7 * len(text.strip()) else []
+
+
+def _differing(ours: list[str], theirs: list[str]) -> Ranges:
+    if len(ours) == len(theirs):  # Most edits swap words, and need no search.
+        swapped = [(at, at + 1) for at, token in enumerate(ours) if token != theirs[at]]
+        if len(swapped) <= len(ours) // 4:
+            return swapped
+    from difflib import SequenceMatcher
+
+    steps = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+    return [(start, stop) for step, start, stop, _, _ in steps if step in ("replace", "delete")]
+
+
+def _in_step(old: range, new: range) -> list[tuple[int | None, int | None]]:
+    return [
+        (old[at] if at < len(old) else None, new[at] if at < len(new) else None)
+        for at in range(max(len(old), len(new)))
+    ]
