@@ -4,12 +4,12 @@ from reviewdesk.core.outline import block_end, enclosing
 
 # OPENS marks the function's first line, HERE a line in it, and the line "after" is the first outside it.
 SAMPLES = {
-    "python": "class A:\n    async def OPENS(\n        self,\n    ) -> int:\n        if x:\n            HERE\n"
-    "\n        return 1\n    after",
+    "python": "class A:\n    async def OPENS(\n        self,\n    ) -> int:\n        if x:\n"
+    "            HERE\n\n        return 1\n    after",
     "python, in a long call": "def OPENS():\n    value = call(\n        HERE,\n    )\nafter",
     "go": "func (s *Server) OPENS(a int) error {\n\tfor {\n\t\tHERE\n\t}\n}\nafter",
     "c": "static int *OPENS(void)\n{\n    if (x) {\n    } else {\n        HERE;\n    }\n}\nafter",
-    "java": "class A {\n  public List<B> OPENS(int a) throws E {\n    try {\n      HERE;\n    }\n  }\n  after\n}",
+    "java": "class A {\n  List<B> OPENS(int a) throws E {\n    try {\n      HERE;\n    }\n  }\n  after\n}",
     "javascript": "export const OPENS = async (a) => {\n  while (a) {\n    HERE\n  }\n};\nafter",
     "a method": "class A {\n  OPENS(a) {\n    switch (a) {\n      HERE\n    }\n  }\n  after\n}",
     "rust": "impl A {\n    pub(crate) fn OPENS<T>(a: T) -> u8 {\n        HERE\n    }\n    after\n}",

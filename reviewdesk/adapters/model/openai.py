@@ -9,7 +9,7 @@ from reviewdesk.adapters.model.refusals import Party
 from reviewdesk.adapters.model.wire import Dialect
 from reviewdesk.core.chat import Allowance, Ask, Completion, Refusal, tokens_in
 
-_SMALL_WINDOWS = (2048, 4096)
+_SMALL_WINDOWS = (2048, 4096, 8192)
 
 
 class OpenAIChat(HttpChat):

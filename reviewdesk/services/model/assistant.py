@@ -34,7 +34,7 @@ class ModelAssistant:
                 outcome = await chat.complete(ask)
                 if isinstance(outcome, Completion):
                     return self._text(lane, outcome), server.usage(lane.model, "a question", outcome)
-                lane.hear(ask, outcome)
+                lane.hear(outcome, ask.tokens)
                 wait = lane.opens_at(0) - time.monotonic()
                 if outcome.kind not in ("busy", "too large") or wait > _LONGEST_WAIT:
                     break

@@ -42,8 +42,7 @@ class Dispatch:
         self._stirred = asyncio.Event()
 
     async def run(self, todo: Sequence[Excerpt]) -> AsyncGenerator[SourceEvent, None]:
-        self._queue = await in_thread(self._plan.jobs, todo)
-        await self._ask_to_spend()
+        self._queue = await in_thread(self._plan.first_jobs, todo)
         workers = [self._work() for _ in range(max(1, self._server.settings.parallel))]
         async with aclosing(interleave(workers)) as events:
             async for event in events:
@@ -68,6 +67,7 @@ class Dispatch:
 
     async def _next(self) -> Job | float | None:
         """A job to send now, or the time at which to look again, or None if all are done."""
+        await self._ask_to_spend()
         self._stirred.clear()
         self._drop_hopeless()
         if not self._queue:
@@ -83,14 +83,14 @@ class Dispatch:
         if limit := self._budget.passed_by(1, self._plan.cost(job)):
             if self._flying:  # They will cost less than was set aside for them.
                 return math.inf
-            if not await self._ask_to_spend():
-                self._shortfall.over_budget(self._queue, limit)
-                self._queue = []
-            return await self._next()
+            self._shortfall.over_budget(self._queue, limit)
+            self._queue = []
+            return None
         if (opens := job.lane.opens_at(job.tokens)) > now:
             return opens
         self._queue.remove(job)
-        self._account(job, +1)
+        self._flying += 1
+        self._reserve(job, +1)
         return job
 
     def _drop_hopeless(self) -> None:
@@ -99,18 +99,20 @@ class Dispatch:
                 self._shortfall.failed(job, job.lane.closed)
             elif job.tokens > job.ceiling:
                 self._shortfall.too_long(job)
-        self._queue = [job for job in self._queue if not job.lane.closed and job.tokens <= job.ceiling]
+        self._queue = [job for job in self._queue if job.is_possible]
 
-    async def _ask_to_spend(self) -> bool:
-        warning = self._budget.warning(len(self._queue), sum(map(self._plan.cost, self._queue)))
-        if warning and self._budget.lifted is None:
-            self._budget.lifted = await self._confirm(
-                f"{warning} Review all of it? If not, the riskiest parts."
+    async def _ask_to_spend(self) -> None:
+        """Once, as soon as it shows: a review grows when it is cut again for a smaller limit."""
+        if self._budget.lifted is not None:
+            return
+        due = [job for job in self._queue if job.is_possible]
+        if due and (warning := self._budget.warning(len(due), sum(map(self._plan.cost, due)))):
+            question = (
+                f"{warning} Review all of it? Otherwise the riskiest code comes first, up to the limit."
             )
-        return bool(self._budget.lifted)
+            self._budget.lifted = await self._confirm(question)
 
-    def _account(self, job: Job, sign: int) -> None:
-        self._flying += sign
+    def _reserve(self, job: Job, sign: int) -> None:
         job.lane.flying += sign * job.tokens
         self._budget.spend(sign, sign * self._plan.cost(job))
 
@@ -125,15 +127,16 @@ class Dispatch:
             yield Sent(self._server.url, ask.model, ask.text)
         outcome = await self._chat.complete(ask)
         ceiling = job.lane.ceiling
-        job.lane.hear(ask, outcome)
+        self._reserve(job, -1)
+        job.lane.hear(outcome, min(ask.tokens, job.tokens))
+        if job.lane.ceiling != ceiling:
+            self._cut_again([])
         if isinstance(outcome, Completion):
             async for answered in self._answered(job, outcome):
                 yield answered
         else:
             await self._refused(job, outcome)
-        if job.lane.ceiling != ceiling:
-            self._cut_again([])
-        self._account(job, -1)
+        self._flying -= 1
         for event in self._progress():
             yield event
 

@@ -5,16 +5,17 @@ import time
 
 import msgspec
 
-from reviewdesk.core.chat import Allowance, Ask, Completion, Refusal
+from reviewdesk.core.chat import Allowance, Completion, Refusal
 from reviewdesk.services.ports.store import Cache
 
 KIND = "limits-1"  # The number is the stored format's version.
 
 # A request's size counts its prompt and the longest answer that it allows.
-USUAL_TOKENS = 8000  # Until the server says otherwise. It fits Groq's free tier.
+USUAL_TOKENS = 8000  # It fits Groq's free tier.
 LARGEST_TOKENS = 14_000  # Models skim longer prompts, and fewer parts leave less to run in parallel.
 _MARGIN = 0.97
-_ANSWER_SHARE = 0.3
+_ANSWER_SHARE = 0.28
+_LONGEST_ANSWER = 3000  # It also ends a model that rambles.
 
 _PATIENCE = 7  # Waits in a row with no answer between them.
 _LONGEST_WAIT = 15 * 60
@@ -26,6 +27,7 @@ class Lane:
         self.model = model
         self.closed: str | None = None  # Why it takes no more requests.
         self.flying = 0  # The tokens of the requests that are under way.
+        self.assumed = USUAL_TOKENS  # The limit, until the server states one.
         self._context = context
         self._allowance = Allowance()
         self._proven = math.inf  # What refusals have shown to fit, in our own estimate of tokens.
@@ -39,11 +41,11 @@ class Lane:
         stated = [
             it for it in (self._allowance.tokens_a_minute, self._allowance.context, self._context) if it
         ]
-        return int(min(min(stated, default=USUAL_TOKENS) * _MARGIN, LARGEST_TOKENS, self._proven))
+        return int(min(min(stated, default=self.assumed) * _MARGIN, LARGEST_TOKENS, self._proven))
 
     @property
     def answer_tokens(self) -> int:
-        return int(self.ceiling * _ANSWER_SHARE)
+        return min(int(self.ceiling * _ANSWER_SHARE), _LONGEST_ANSWER)
 
     def opens_at(self, tokens: int) -> float:
         """On `time.monotonic`; infinite if it depends on a request that is under way."""
@@ -54,8 +56,8 @@ class Lane:
             return math.inf
         return max(self._waits_until, self._refilled_at if is_full else 0)
 
-    def hear(self, ask: Ask, outcome: Completion | Refusal) -> None:
-        """Learn from how a request ended."""
+    def hear(self, outcome: Completion | Refusal, tokens: int) -> None:
+        """Learn from how a request of that size ended."""
         heard, now = outcome.allowance, time.monotonic()
         if heard.tokens_a_minute:
             self._allowance = heard._replace(context=self._allowance.context)
@@ -65,7 +67,7 @@ class Lane:
         if isinstance(outcome, Completion):
             self._waits = 0
         elif outcome.kind == "too large":
-            self._shrink(ask.tokens, outcome)
+            self._shrink(tokens, outcome)
         elif outcome.kind == "busy":
             self._wait(outcome, now)
         elif outcome.kind == "model gone":
@@ -95,9 +97,8 @@ class Lane:
 
     def _wait(self, refusal: Refusal, now: float) -> None:
         self._waits += now >= self._waits_until  # Requests that were sent together count once.
-        backoff = (
-            2.0 ** (self._waits - 1) if not refusal.wait else 2.0 ** (self._waits - 3) * (self._waits > 3)
-        )
+        is_trusted = refusal.wait and self._waits <= 3  # Past that, its estimates are plainly too low.
+        backoff = 0 if is_trusted else 2.0 ** (self._waits - 2)
         self._waits_until = max(self._waits_until, now + max(refusal.wait, backoff))
         self._refilled_at = self._waits_until  # The server's word on this very request beats our sums.
         if self._waits >= _PATIENCE or refusal.wait > _LONGEST_WAIT:

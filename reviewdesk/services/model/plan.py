@@ -14,12 +14,13 @@ from reviewdesk.core.parts import Part, pack
 from reviewdesk.core.prompt import CONVENTION_FILES, Background, Frame, frame
 from reviewdesk.core.routing import route
 from reviewdesk.core.target import Target
-from reviewdesk.services.model.lane import Lane
+from reviewdesk.services.model.lane import LARGEST_TOKENS, Lane
 from reviewdesk.services.model.server import Server
 
 SURROUNDINGS_TOKENS = 1200  # The most that a request spends on the functions around its changes.
-_SURROUNDINGS_SHARE = 0.12  # Of a full request's room, kept free for them.
+_SURROUNDINGS_SHARE = 0.1  # Of a full request's room, kept free for them.
 _LEAST_ROOM = 100
+_MANY_JOBS = 24
 _USUAL_ANSWER = 300
 
 
@@ -36,6 +37,10 @@ class Job(NamedTuple):
     @property
     def tokens(self) -> int:
         return self.prompt_tokens + self.answer_tokens
+
+    @property
+    def is_possible(self) -> bool:
+        return self.tokens <= self.ceiling and not self.lane.closed
 
     def again(self) -> "Job":
         """A second try, with more room for the answer where there is any."""
@@ -56,6 +61,14 @@ class Plan:
     def use(self, server: Server) -> None:
         self.server = server
         self.lanes = {model: Lane(model, server.settings.context_tokens) for model in server.models}
+
+    def first_jobs(self, excerpts: Sequence[Excerpt]) -> list[Job]:
+        """For a very large change, hope for high limits: being wrong costs a refusal, which is free."""
+        if len(jobs := self.jobs(excerpts)) <= _MANY_JOBS:
+            return jobs
+        for lane in self.lanes.values():
+            lane.assumed = LARGEST_TOKENS
+        return self.jobs(excerpts)
 
     def jobs(self, excerpts: Sequence[Excerpt]) -> list[Job]:
         """Riskiest first. A job that cannot be made to fit is larger than its ceiling."""

@@ -28,7 +28,7 @@ class Shortfall:
     def too_long(self, job: Job) -> None:
         self._skip(
             job,
-            f"A line is too long for a request to {job.lane.model}, which takes {job.ceiling:,} tokens. "
+            f"Even a single line does not fit a request to {job.lane.model} ({job.ceiling:,} tokens). "
             "Give the model a larger context, or ignore the file in .reviewdesk.toml.",
         )
 

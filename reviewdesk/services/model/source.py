@@ -92,7 +92,7 @@ class ModelSource:
     ) -> AsyncGenerator[SourceEvent, None]:
         plan, shortfall = await self._plan(assignment, todo), Shortfall()
         self._recall_limits(plan)
-        jobs = plan.jobs(todo)
+        jobs = plan.first_jobs(todo)
         for job in jobs:
             if job.tokens > job.ceiling:
                 shortfall.too_long(job)

@@ -126,3 +126,17 @@ async def test_past_the_spending_limit_a_no_stays_under_it_and_a_yes_goes_on(gro
     review.agrees = True
     assert not (await review(files)).problems
     assert (added_rows(groq.prompts), len(review.questions)) == (lines_of(files), 2)
+
+
+async def test_a_review_that_just_fits_the_limit_asks_nothing(groq, review):
+    review.settings = {"request_limit": 4}
+    done = await review(project(4, 230))
+    assert (len(groq.requests), review.questions, done.problems) == (4, [], [])
+
+
+async def test_a_very_large_change_tries_large_requests_and_falls_back(serve, review):
+    groq = serve(GroqDouble(tokens_a_minute=8000, minute=0.001))
+    files = project(30, 230)
+    assert not (await review(files)).problems
+    assert added_rows(groq.answered) == lines_of(files)
+    assert 1 <= groq.refused.count(413) <= 8
