@@ -1,5 +1,6 @@
 """A log as a file to hand over: a line with the version and the team, then one record on each line."""
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -9,7 +10,10 @@ import msgspec
 from reviewdesk.core.documents import shareable
 from reviewdesk.core.encoding import decode
 from reviewdesk.core.errors import BadInput
+from reviewdesk.core.limits import MB
 from reviewdesk.core.records import FORMAT_VERSION, Record, Run
+
+EXPORT_BYTES = 200 * MB
 
 
 class _Header(msgspec.Struct):
@@ -30,8 +34,10 @@ class Export(NamedTuple):
     faults: list[str]  # One for each line that is no record.
 
 
-def write_export(team: str, records: Sequence[Record]) -> bytes:
-    return msgspec.json.Encoder().encode_lines([_Header(FORMAT_VERSION, team), *map(shareable, records)])
+def write_export(team: str, records: Sequence[Record]) -> str:
+    """In ASCII, which a terminal shows as it is and no mailer re-encodes."""
+    parts = (_Header(FORMAT_VERSION, team), *map(shareable, records))
+    return "".join(json.dumps(msgspec.to_builtins(part)) + "\n" for part in parts)
 
 
 def read_export(data: bytes, name: str) -> Export:
@@ -50,7 +56,7 @@ def read_export(data: bytes, name: str) -> Export:
             if found := _header_in(line, name):
                 header = found
             else:
-                faults.append(f"line {number}: {error}")
+                faults.append(f"line {number} is no record, and was left out: {error}.")
         else:
             records += [] if isinstance(record, Run) else [shareable(record)]
     if header is None and not records:

@@ -4,7 +4,7 @@ import uuid
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs
 
 from reviewdesk.core.comment import Category, Comment, Severity
 from reviewdesk.core.diff import FileDiff
@@ -40,6 +40,9 @@ class Subject(Struct, frozen=True, omit_defaults=True):
         if never_sent(FileDiff(comment.path, comment.path)):
             fields |= {"code": "", "suggestion": None, "cause": None}
         return cls(**fields)
+
+    def as_comment(self) -> Comment:
+        return Comment(**structs.asdict(self))
 
 
 class Stamped(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):
@@ -96,7 +99,6 @@ class Experience(Stamped, frozen=True, kw_only=True, tag="experience"):
     lesson: str | None = None  # A line that the user added.
     replaced: str = ""  # The code that the edit replaced.
     context: str = ""  # The faulty code with its neighbours.
-    beside: tuple[str, ...] = ()  # Like comments that stood in the same change.
     amends: str | None = None  # The experience that this one copies, to add a lesson.
 
 

@@ -5,6 +5,11 @@ from typing import Literal, NamedTuple
 from reviewdesk.core.comment import Category
 
 
+class Tally(NamedTuple):
+    accepted: int = 0
+    rejected: int = 0
+
+
 class Rule(NamedTuple):
     id: str  # Short, and the same on every machine that has the same log.
     text: str

@@ -11,7 +11,8 @@ from reviewdesk.adapters.log.search import WordIndex
 from reviewdesk.core.comment import CATEGORIES
 from reviewdesk.core.gate import place_of
 from reviewdesk.core.records import Decision, Erasable, Erasure, Experience, Record, Undo, may_undo
-from reviewdesk.core.rules import Tally, rule_on
+from reviewdesk.core.rule import Tally
+from reviewdesk.core.rules import rule_on
 from reviewdesk.core.votes import WINDOW, Vote, votes_of
 
 SCHEMA = """
@@ -24,11 +25,14 @@ CREATE INDEX by_kind ON records (kind, at, id) WHERE stands;
 CREATE INDEX by_place ON records (place, at, id) WHERE stands;
 CREATE INDEX by_path ON records (path, kind, at) WHERE stands;
 CREATE INDEX by_author ON records (author, kind, at) WHERE stands AND author IS NOT NULL;
-CREATE TABLE votes (topic, at, record, say, weight, mislabelled, PRIMARY KEY (topic, at, record)) WITHOUT ROWID;
+CREATE TABLE votes (
+    topic, at, record, say, weight, mislabelled, PRIMARY KEY (topic, at, record)
+) WITHOUT ROWID;
 CREATE INDEX lasting_votes ON votes (topic, at, record) WHERE say IN ('write', 'remove');
 CREATE TABLE tallies (topic PRIMARY KEY, accepted, rejected) WITHOUT ROWID;
 CREATE TABLE rules (topic PRIMARY KEY, body) WITHOUT ROWID;
 """
+TOTALS = "all decisions"  # Counted like a topic, which no rule can be about.
 _TALLY = """
 INSERT INTO tallies VALUES (?1, ?2, ?3)
 ON CONFLICT DO UPDATE SET accepted = accepted + ?2, rejected = rejected + ?3
@@ -125,9 +129,12 @@ class Update:
             "UPDATE records SET stands = ?1 WHERE id = ?2 AND stands != ?1", (stands, record.id)
         ).rowcount:
             return
-        if isinstance(record, Decision):
-            self.touched |= {record.comment.id, place_of(record.comment.path, record.comment)}
         step = 1 if stands else -1
+        if isinstance(record, Decision):
+            self._run(
+                _TALLY, (TOTALS, step * (record.verdict == "accept"), step * (record.verdict == "reject"))
+            )
+            self.touched |= {record.comment.id, place_of(record.comment.path, record.comment)}
         for topic, say, weight, mislabelled, _ in votes_of(record):
             key = (topic, micros(record.at), record.id)
             if stands:

@@ -12,7 +12,7 @@ from tinydb import where
 
 from reviewdesk.adapters.log.journal import TABLE, Database
 from reviewdesk.core.records import Decision, Erasable, Erasure, Experience, Record, Stamped, Verdict
-from reviewdesk.core.rule import Rule
+from reviewdesk.core.rule import Rule, Tally
 
 if TYPE_CHECKING:
     from reviewdesk.adapters.log.index import Index
@@ -21,6 +21,12 @@ R = TypeVar("R", bound=Stamped)
 
 FILE_NAME = "log.jsonl"
 _AMONG = "IN (SELECT value FROM json_each(?))"
+# The first test is quick, and the second leaves out the names of the fields.
+_CONTAINS = """CAST(body AS TEXT) LIKE ? ESCAPE '^' AND json_extract(
+    CAST(body AS TEXT), '$.by', '$.at', '$.verdict', '$.why', '$.reason',
+    '$.comment.id', '$.comment.path', '$.comment.category', '$.comment.rule_code', '$.comment.message'
+) LIKE ? ESCAPE '^'"""
+_MOST_WORDS = 20
 
 
 class JournalLog:
@@ -105,16 +111,23 @@ class JournalLog:
         comments: Collection[str] | None = None,
         change_author: str | None = None,
         verdict: Verdict | None = None,
+        containing: str = "",
         latest: int | None = None,
     ) -> list[Decision]:
         return self._standing(
-            Decision, latest, subject=comments, path=paths, author=change_author, verdict=verdict
+            Decision, latest, containing, subject=comments, path=paths, author=change_author, verdict=verdict
         )
+
+    def totals(self) -> Tally:
+        from reviewdesk.adapters.log.derive import TOTALS
+
+        rows = self._index.rows("SELECT accepted, rejected FROM tallies WHERE topic = ?", TOTALS)
+        return Tally(*rows[0]) if rows else Tally()
 
     def experiences(
         self, *, paths: Collection[str] | None = None, change_author: str | None = None
     ) -> list[Experience]:
-        return self._standing(Experience, None, path=paths, author=change_author)
+        return self._standing(Experience, None, "", path=paths, author=change_author)
 
     def precedents(self) -> "Index":
         self._index.catch_up()
@@ -133,7 +146,9 @@ class JournalLog:
         """How many torn or damaged lines are skipped."""
         return self._index.catch_up().damaged
 
-    def _standing(self, kind: type[R], latest: int | None, **wanted: str | Collection[str] | None) -> list[R]:
+    def _standing(
+        self, kind: type[R], latest: int | None, containing: str, **wanted: str | Collection[str] | None
+    ) -> list[R]:
         filters = {column: value for column, value in wanted.items() if value is not None}
         # The first filter is the narrowest. Left to itself, SQLite would walk all records of the kind.
         index = next((column for column in filters if column != "verdict"), "kind")
@@ -143,6 +158,9 @@ class JournalLog:
         values: list[Any] = [
             value if isinstance(value, str) else _listed(value) for value in filters.values()
         ]
+        for word in containing.split()[:_MOST_WORDS]:
+            tests.append(_CONTAINS)
+            values += [_pattern(word)] * 2
         chosen = (
             f"SELECT offset FROM records INDEXED BY by_{index} WHERE {' AND '.join([*tests, 'stands'])} "
             "AND kind = ? ORDER BY at DESC, id DESC LIMIT ?"
@@ -157,7 +175,13 @@ class JournalLog:
 def every_log(home: str) -> list[JournalLog]:
     teams = os.path.join(home, "teams")
     names = sorted(os.listdir(teams)) if os.access(teams, os.R_OK) and os.path.isdir(teams) else []
-    return [JournalLog(os.path.join(teams, name)) for name in names]
+    folders = (os.path.join(teams, name) for name in names)
+    return [JournalLog(folder) for folder in folders if not os.path.islink(folder)]  # A renamed team's.
+
+
+def _pattern(word: str) -> str:
+    stored = json.dumps(word[:200].encode(errors="replace").decode(), ensure_ascii=False)[1:-1]
+    return "%" + stored.replace("^", "^^").replace("%", "^%").replace("_", "^_") + "%"
 
 
 def _listed(names: Collection[str]) -> str:

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from reviewdesk.core.gate import Precedents
 from reviewdesk.core.records import Decision, Experience, Record, Stamped, Verdict
-from reviewdesk.core.rule import Rule
+from reviewdesk.core.rule import Rule, Tally
+
+if TYPE_CHECKING:
+    from reviewdesk.core.gate import Precedents
 
 R = TypeVar("R", bound=Stamped)
 
@@ -42,16 +44,20 @@ class Log(Protocol):
         comments: Collection[str] | None = None,
         change_author: str | None = None,
         verdict: Verdict | None = None,
+        containing: str = "",
         latest: int | None = None,
     ) -> list[Decision]:
         """Each person's latest decision on each comment, unless undone, oldest first."""
+
+    def totals(self) -> Tally:
+        """Of the standing decisions."""
 
     def experiences(
         self, *, paths: Collection[str] | None = None, change_author: str | None = None
     ) -> list[Experience]:
         """Those that are not undone or erased, oldest first."""
 
-    def precedents(self) -> Precedents:
+    def precedents(self) -> "Precedents":
         """A look-up of standing decisions that is quick enough to use for every comment."""
 
     def similar(self, text: str, limit: int) -> list[Decision | Experience]:

@@ -1,0 +1,37 @@
+"""Merge an exported log into the team's. Doing it twice adds nothing."""
+
+import argparse
+
+from reviewdesk.cli.parser import add_team
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", metavar="FILE", help="what 'reviewdesk export' wrote, or - for standard input"
+    )
+    add_team(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from reviewdesk import config
+    from reviewdesk.cli.inputs import complain_about, read_input
+    from reviewdesk.cli.main import BAD_INPUT
+    from reviewdesk.cli.wiring.log import open_log
+    from reviewdesk.cli.wiring.memory import cache_scrub
+    from reviewdesk.cli.wiring.targets import current_team
+    from reviewdesk.core.export import EXPORT_BYTES, read_export
+    from reviewdesk.core.text import counted, one_line
+    from reviewdesk.services.forget import scrub_erased
+
+    settings = config.load()
+    team = current_team(settings, args.team)
+    log = open_log(settings, team)
+    export = read_export(read_input(args.file, EXPORT_BYTES), "That input" if args.file == "-" else args.file)
+    scrub_erased(log, export.records, cache_scrub(settings))
+    new = len(log.merge(export.records))
+    origin = f" from {export.team}" if export.team not in (None, team) else ""
+    known = f"; {len(export.records) - new:,} known already" if new < len(export.records) else ""
+    print(one_line(f"Imported {counted(new, 'record')}{origin} into {team}{known}."))
+    if export.faults:
+        complain_about(export.faults)
+    return BAD_INPUT if export.faults else 0
