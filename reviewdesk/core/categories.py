@@ -38,7 +38,7 @@ def category_of(label: object) -> Category | None:
 
 
 def category_of_rule(code: str) -> Category | None:
-    """From a code such as "lint/security/noEval". Its last part is no label: "undefined-name" is not naming."""
+    """From a code such as "lint/security/noEval". Its last part is no label, as "undefined-name" shows."""
     family, last = code[:200].replace(".", "/").rpartition("/")[::2]
     if _words(last) & {"injection", "xss", "csrf", "ssrf", "insecure", "cwe"}:
         return "security"

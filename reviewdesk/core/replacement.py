@@ -28,7 +28,8 @@ def with_fix(finding: Finding, replacements: Sequence[Replacement], lines: Mappi
         return finding
     old = [lines[number] + "\n" for number in range(first, last + 1)]
     starts = list(accumulate(map(len, old), initial=0))
-    text, parts, position = "".join(old), [], 0
+    text, position = "".join(old), 0
+    parts: list[str] = []
     for piece in sorted(replacements, key=lambda piece: (piece.line, piece.column)):
         if piece.end_line < piece.line:
             return finding
@@ -40,7 +41,7 @@ def with_fix(finding: Finding, replacements: Sequence[Replacement], lines: Mappi
         parts += text[position:start], piece.text.replace("\r\n", "\n")
         position = end
     fixed = "".join(parts) + text[position:]
-    # A suggestion cannot delete its lines, nor restore bytes that were not UTF-8 or columns that a mark shifted.
+    # A suggestion cannot delete its lines or restore bytes that were not UTF-8.
     if not fixed.strip() or not fixed.endswith("\n") or fixed == text or "\ufffd" in text or "\ufeff" in text:
         return finding
     return finding._replace(suggestion=fixed[:-1], end_line=last if last > first else None)

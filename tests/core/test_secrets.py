@@ -95,6 +95,15 @@ token_url = "https://example.org/oauth2/token"
 rows.sort(key=lambda row: row.name)
 key = "customer_orders_2024"
 if not password:
+if (typeof password !== "string") {
+token = this.$parent.notification.telegramBotToken;
+async function sign(privateKey: CryptoKey): Promise<string> {
+pub fn hash_password(secret: &[u8], salt: &[u8]) -> Vec<u8> {
+use crate::auth::{BasicJwtClaims, ClientIp};
+UPDATE feeds SET password=$20, user=$21
+"@inquirer/password": "^5.1.2",
+<Input v-model="form.apiKey" :required="true" keypath="wayToGetTeamsURL">
+chars = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 fields = ["username", "password", "email"]
 Missing bearer authentication. The password is compared in plain text.
 task-scheduler-configuration-file sk-learn-is-not-a-key-at-all
@@ -167,7 +176,19 @@ def test_code_that_handles_private_keys_is_left_alone():
     assert mask(code) == code
 
 
-PIECES = [*TOKENS.values(), *ROWS[-2:], BEGIN, END, WORD, PLAIN, "password", "TOKEN", "://", "İ", *"\n\n\r =:@\"'+-\\"]
+PIECES = [
+    *TOKENS.values(),
+    *ROWS[-2:],
+    BEGIN,
+    END,
+    WORD,
+    PLAIN,
+    "password",
+    "TOKEN",
+    "://",
+    "İ",
+    *"\n\n\r =:@\"'+-\\",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))

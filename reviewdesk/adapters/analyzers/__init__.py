@@ -1,52 +1,58 @@
 """The built-in analyzers. Each comments on added lines only, and is imported once it has a file to read."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from reviewdesk.background import in_thread
 from reviewdesk.core.comment import SECRETS, Finding
 from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.events import Found, Problem, SourceEvent
 from reviewdesk.core.languages import language_of
-from reviewdesk.core.limits import ANALYZED_BYTES
+from reviewdesk.core.limits import MB
 from reviewdesk.core.skips import skip_reason
 from reviewdesk.core.target import Target
 
-if TYPE_CHECKING:
-    Check = Callable[[Sequence[FileDiff], Target], Iterable[Finding | Problem]]
-
 # Large enough that starting a program is a small part of a batch, and small enough to keep memory flat.
 _BATCH_FILES = 100
-_BATCH_BYTES = ANALYZED_BYTES // 4
+_BATCH_BYTES = MB // 2
+_INTERPRETERS = {
+    "sh": "Shell",
+    "bash": "Shell",
+    "python": "Python",
+    "python3": "Python",
+    "node": "JavaScript",
+}
 
 
 class Assignment(Protocol):
+    """The part of a source's assignment that these sources need."""
+
     @property
     def target(self) -> Target: ...
 
 
 class Analyzer(NamedTuple):
     name: str
-    check: str  # "module:function" in this package.
+    check: str  # "module:function" in this package. It takes files and the target, and yields its results.
     wants: Callable[[FileDiff, Target], bool]
 
     async def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
         batches = self._batches(assignment.target)
-        while events := await in_thread(self._next_events, batches, assignment.target):
-            for event in events:
-                yield event
+        while (results := await in_thread(self._check_next, batches, assignment.target)) is not None:
+            if findings := [result for result in results if isinstance(result, Finding)]:
+                yield Found(findings)
+            for result in results:
+                if isinstance(result, Problem):
+                    yield result
 
-    def _next_events(self, batches: Iterator[list[FileDiff]], target: Target) -> list[SourceEvent]:
-        """Work on until there is something to say, so that a clean diff never wakes the desk."""
+    def _check_next(
+        self, batches: Iterator[list[FileDiff]], target: Target
+    ) -> list[Finding | Problem] | None:
+        if (batch := next(batches, None)) is None:
+            return None
         module, _, function = self.check.partition(":")
-        for batch in batches:
-            check: Check = getattr(import_module(f"{__name__}.{module}"), function)
-            if results := list(check(batch, target)):
-                findings = [result for result in results if isinstance(result, Finding)]
-                problems = [result for result in results if isinstance(result, Problem)]
-                return [Found(findings), *problems] if findings else [*problems]
-        return []
+        return list(getattr(import_module(f"{__name__}.{module}"), function)(batch, target))
 
     def _batches(self, target: Target) -> Iterator[list[FileDiff]]:
         batch: list[FileDiff] = []
@@ -81,21 +87,10 @@ def language_in(file: FileDiff) -> str | None:
     if not file.hunks or file.hunks[0].new_start != 1:
         return None
     hunk = file.hunks[0]
-    sign, *words = hunk.buffer[hunk.start : hunk.start + 100].partition(b"\n")[0].replace(
-        b"/", b" "
-    ).split() or [b""]
-    if sign in (b"+#!", b"#!"):
-        return next((_INTERPRETERS[word] for word in words if word in _INTERPRETERS), None)
-    return None
+    line = hunk.buffer[hunk.start + 1 : hunk.start + 100].partition(b"\n")[0].decode(errors="replace")
+    words = line.replace("/", " ").split() if line.startswith("#!") else ()
+    return next((_INTERPRETERS[word] for word in words if word in _INTERPRETERS), None)
 
-
-_INTERPRETERS = {
-    b"sh": "Shell",
-    b"bash": "Shell",
-    b"python": "Python",
-    b"python3": "Python",
-    b"node": "JavaScript",
-}
 
 # The first three read skipped files too: nobody else will look there.
 ANALYZERS = (

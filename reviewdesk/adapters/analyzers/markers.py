@@ -1,4 +1,4 @@
-"""What should be in no file: conflict markers, and characters that change the order in which text is shown."""
+"""What should be in no file: conflict markers, and characters that reorder the text around them."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -79,7 +79,7 @@ def once_per_rule(findings: Iterable[Finding]) -> Iterator[Finding]:
 
 def is_test(path: str) -> bool:
     """Tests do unsafe things on purpose, with values that are made up."""
-    words = r"(?:tests?|testing|testdata|specs?|fixtures?|mocks?|e2e|conftest)"
+    words = r"(?:tests?|testing|testdata|specs?|fixtures?|mocks?|e2e|playwright|cypress|conftest)"
     return re.search(rf"(?i:(?:^|[/_.-]){words}[/_.-])|Tests?\.\w+$", path) is not None
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reviewdesk.core.diff import FileDiff
 
-_PASSAGE_BYTES = 32 * 1024
+_PASSAGE_BYTES = 16 * 1024
 _BREATH = 0.00005
 
 
@@ -36,7 +36,6 @@ class Passage(NamedTuple):
 
 
 def passages(file: FileDiff) -> Iterator[Passage]:
-    unbroken = 0
     for hunk in file.hunks:
         start, number = hunk.start, hunk.new_start
         while hunk.added and start < hunk.stop:
@@ -45,11 +44,10 @@ def passages(file: FileDiff) -> Iterator[Passage]:
             yield Passage(text if text.endswith("\n") else text + "\n", number)
             if stop < hunk.stop:
                 number += _new_lines(text)
-            unbroken, start = unbroken + stop - start, stop
-            if unbroken >= _PASSAGE_BYTES:
+            if start // _PASSAGE_BYTES != stop // _PASSAGE_BYTES:
                 # Hand the interpreter to the desk now, rather than when its 5 ms of waiting run out.
                 time.sleep(_BREATH)
-                unbroken = 0
+            start = stop
 
 
 def holds(file: FileDiff, cue: bytes) -> bool:

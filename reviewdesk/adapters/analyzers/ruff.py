@@ -1,4 +1,4 @@
-"""Ruff on the Python files of a change, with our own choice of rules and none of the repository's settings."""
+"""Ruff on the Python files of a change, with our choice of rules and none of the repository's settings."""
 
 import json
 import re
@@ -23,7 +23,7 @@ _OPTIONS = ("--isolated", "--no-cache", "--exit-zero", "--output-format=json-lin
 _OPEN_FILES = 100  # macOS allows a process 256.
 _FILE_WIDE_NOQA = r"(?im)^[ \t]*# ?(?:ruff|flake8): ?noqa[ \t]*$"
 # A hunk rarely shows its file's imports, and ruff knows a call only through them.
-_USUAL_IMPORTS = "import asyncio, hashlib, httpx, logging, os, pdb, pickle, requests, ssl, subprocess, tempfile, time, yaml"
+_USUAL_IMPORTS = "import hashlib, httpx, logging, os, pdb, pickle, requests, ssl, subprocess, time, yaml"
 
 
 class _Text(NamedTuple):
@@ -99,6 +99,8 @@ def _finding(diagnostic: dict[str, Any], code: NewCode, excerpt: Excerpt) -> Fin
     rule = RULES.get(name, SYNTAX)
     number = diagnostic["location"]["row"] + shift
     if not _applies(name, rule, code, excerpt) or number not in code.added:
+        return None
+    if not re.search(rule.cue, code.added[number]):
         return None
     # Comments keep their ids when lines move, so "from line 12" has to go.
     message = re.sub(r" (?:from|on) line \d+", "", diagnostic["message"]).rstrip(".")

@@ -11,6 +11,7 @@ class RuffRule(NamedTuple):
     why: str = ""  # What goes wrong, where ruff's own message does not say.
     needs_whole_file: bool = False  # It depends on names or blocks that a hunk may not show.
     in_tests: bool = True
+    cue: str = ""  # A pattern that the line must hold.
     rewrite: tuple[str, str] | None = None  # A pattern and its replacement, where ruff has no fix.
 
 
@@ -40,7 +41,7 @@ RULES = {
     ),
     # Code that runs, but does not do what it says.
     **_each(
-        "F504 F522 F523 F601 F602 F631 F634 B002 B003 B005 B020 B025 B029 B031 B035 B039 PLW0129 PLW0133 "
+        "F504 F522 F523 F601 F602 F631 F634 B002 B003 B005 B025 B029 B031 B035 B039 PLW0129 PLW0133 "
         "PLW0177 RUF024 RUF034",
         RuffRule("bug", "medium"),
     ),
@@ -89,7 +90,8 @@ RULES = {
     "S202": _unsafe("medium", "An archive can write outside the folder."),
     "S301": _unsafe("medium", "Loading it can run any code."),
     "S306": _unsafe("medium", "Another process can take the name first."),
-    "S324": _unsafe("medium", "Use SHA-256, or pass `usedforsecurity=False` if nothing relies on it."),
+    # Most such hashes are only cache keys.
+    "S324": _unsafe("high", "It is too weak to protect a secret.")._replace(cue=r"(?i)pass|pw|secret|token"),
     **_each("S323 S501 S507", _unsafe("high", "Anyone on the network can pose as the server.")),
     **_each("S304 S305 S502 S505", _unsafe("medium", "")),
     "S506": _unsafe(
@@ -100,7 +102,6 @@ RULES = {
         _unsafe("high", "Outside text in the command runs in the shell. Pass a list of arguments."),
     ),
     "S608": _unsafe("high", "Pass the values as parameters."),
-    "S701": _unsafe("medium", ""),
     # Leftovers.
     "F401": RuffRule("maintainability", "low", needs_whole_file=True),
     "F841": RuffRule("maintainability", "low", needs_whole_file=True),

@@ -34,7 +34,7 @@ def _read(path: str) -> list[Reported]:
         raise BadInput(f"Cannot read findings from {path}: {error.strerror}. Check the path.") from error
     if len(data) > FINDINGS_BYTES:
         raise BadInput(
-            f"{path} is over the limit of {FINDINGS_BYTES // MB} MB for findings. Run the tool on fewer files."
+            f"{path} is over the limit of {FINDINGS_BYTES // MB} MB for findings. Run its tool on less code."
         )
     try:
         return read_findings(data)

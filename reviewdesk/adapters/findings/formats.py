@@ -38,7 +38,7 @@ def read_findings(data: bytes) -> list[Reported]:
 
 def _values(text: str) -> Iterator[tuple[int, object, int]]:
     """JSON values one after another: one document, one on each line, or those in a chat's code fences."""
-    decoder, gap = json.JSONDecoder(strict=False), re.compile(r"[\s\ufeff,]*")
+    decoder, gap = json.JSONDecoder(), re.compile(r"[\s\ufeff,]*")
     is_bare = re.match(r"\s*(?:\{|\[\s*[{\]])", text)
     fenced = [] if is_bare else [block.span(1) for block in re.finditer(_FENCED, text)]
     for position, stop in fenced or [(0, len(text))]:
@@ -77,7 +77,7 @@ def _reported(value: object) -> Iterator[Reported]:
     if "message" not in parts:
         if "runs" in parts:
             return read_sarif(value)
-        if "diagnostics" in parts or parts.keys() <= {"source", "severity"}:
+        if "diagnostics" in parts or parts.keys() - {"severity"} == {"source"}:
             return each(parts.get("diagnostics"), "diagnostic", lambda item: read_diagnostic(item, value))
         for name in ("comment", "finding"):
             if f"{name}s" in parts:

@@ -18,7 +18,12 @@ _PASSES = 4  # A mask can make a word boundary, and so bring to light a secret t
 def find_secrets(text: str) -> list[Secret]:
     """In order and without overlaps. None holds a line feed. The text may have diff signs or not."""
     lowered = text.encode("ascii", "replace").lower().decode()  # Unlike `str.lower`, it keeps offsets.
-    found = [*find_tokens(text), *find_private_keys(text), *find_logins(text, lowered), *find_assignments(text, lowered)]
+    found = [
+        *find_tokens(text),
+        *find_private_keys(text),
+        *find_logins(text, lowered),
+        *find_assignments(text, lowered),
+    ]
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda secret: secret.start):
         if merged and secret.start < merged[-1].end:
@@ -35,7 +40,10 @@ def mask(text: str) -> str:
     for _ in range(_PASSES):
         if not (secrets := find_secrets(text)):
             break
-        starts, ends = [0, *(secret.end for secret in secrets)], [*(secret.start for secret in secrets), len(text)]
+        starts, ends = (
+            [0, *(secret.end for secret in secrets)],
+            [*(secret.start for secret in secrets), len(text)],
+        )
         text = MASK.join(text[start:end] for start, end in zip(starts, ends, strict=True))
     return text
 

@@ -28,7 +28,7 @@ _PASSWORD_NAME = (
     r"|(?:api|secret|access|private|signing|encryption|master|account|license|auth|app)_?key)$"
 )
 _TOKEN_NAME = r"(?:token|credentials?|(?:^|_)auth|authorization)$"
-_HARMLESS_NAME = r"public|author|keyword|_(?:url|uri|path|file|name|id|hash|sha|digest|fingerprint)$"
+_HARMLESS_NAME = r"public|author|keyword|path$|_(?:url|uri|file|name|id|hash|sha|digest|fingerprint)$"
 _IDLE_ENDING = r"(?:_?\d+|_(?:prod|production|live|dev|staging|value|base|base64|b64|str|string))$"
 
 _QUOTED = (
@@ -38,9 +38,13 @@ _QUOTED = (
 _GAP = r"[ \t]{0,40}+"
 _CLOSING = r"""(?:\\?["'])?"""
 _TYPE = r"(?:\??: ?[&\w][\w.\[\]|&' ]{0,30}?| +string|\[\d*\])?"
-_OPERATOR = r"(?:[=!]==?|:=|=>|[=:]|\)? ?(?:\|\||\?\?|or\b))"
+_OPERATOR = r"(?:[=!]==?|:=|=>|[=:]|\)? ?(?:\|\||\?\?|(?<![\"'] )or\b))"
 _ASSIGNED = rf"{_CLOSING}\]?{_TYPE}{_GAP}{_OPERATOR}{_GAP}(?:\(?\r?\n[-+ \t]{{1,80}}+)?{_QUOTED}"
-_UNQUOTED = rf"{_CLOSING}(?P<sign>{_GAP}(?::=|:-|[=:]){_GAP})(?P<value>[^\s\"'`=]\S{{0,4000}}+)"
+_UNQUOTED = rf"{_CLOSING}(?P<sign>(?:{_GAP}(?::=|=|: )|:-|:(?!:)){_GAP})(?P<value>[^\s\"'`=]\S{{0,4000}}+)"
+# As in a description or a reason.
+_IN_PROSE = (
+    r""" \w+ ["'`]?(?!(?i:base|sha|utf|md)-?\d)(?P<value>(?=\S{0,40}?\d)[^\s"'`]{5,200}[^\s"'`.,;)])"""
+)
 
 
 class _Form(NamedTuple):
@@ -53,15 +57,24 @@ class _Form(NamedTuple):
 _FORMS = (
     _Form((*"\\\"'[] \t:=!?)|",), _ASSIGNED),
     _Form((*"\\\"' \t:=",), _UNQUOTED),
-    _Form((">",), r">(?P<value>[^<\n]{1,4000}+)</"),
-    _Form(("\n", "\r", '"\n'), r"""\"?\r?\n[-+ \d]*+value: *["']?(?P<value>[^\s"']{1,4000}+)""", r"name: \"?"),
+    _Form((">",), r">(?P<value>[^<>\n]{1,4000}+)</"),
+    _Form(
+        ("\n", "\r", '"\n'), r"""\"?\r?\n[-+ \d]*+value: *["']?(?P<value>[^\s"']{1,4000}+)""", r"name: \"?"
+    ),
     _Form(('" value=',), rf"\" value={_QUOTED}"),
-    _Form(('",', "',"), rf"., ?(?:default=)?{_QUOTED}\)", r"(?i:env|environ\.\w+|define|property|put|\.set|\.get)\(."),
+    _Form(
+        ('",', "',"),
+        rf"., ?(?:default=)?{_QUOTED}\)",
+        r"(?i:env|environ\.\w+|define|property|put|\.set|\.get)\(.",
+    ),
     _Form(("(",), rf"\({_QUOTED}\)", r"\.(?=set|with|password$)\w*"),
     _Form((" ",), rf" +{_QUOTED}", r"(?:#define|(?i:with|encrypted|login)) +"),
-    _Form((" ",), r""" +["']?(?P<value>[^\s"'-][^\s"']{0,4000}+)""", r"(?:ENV +|(?<!\S)--|machine .* login \S+ )"),
-    # In a description or a reason.
-    _Form((" is ", " was ", " to "), r""" \w+ ["'`]?(?P<value>(?=\S{0,40}?\d)[^\s"'`]{5,200}[^\s"'`.,;)])"""),
+    _Form(
+        (" ",),
+        r""" +(?!(?:options?|flag|argument|and|or|is|to)\b)["']?(?P<value>[^\s"'-][^\s"']{0,4000}+)""",
+        r"(?:ENV +|(?<!\S)--|machine .* login \S+ )",
+    ),
+    _Form((" is ", " was ", " to "), _IN_PROSE),
 )
 # Spares most names in ordinary code a try of each form.
 _NAME_END = (
@@ -86,7 +99,7 @@ def _after_name(text: str, cue: int, name_end: int) -> Secret | None:
     name = line[len(line[: cue - name_end].rstrip(_NAME_CHARACTERS)) :].lstrip("-")
     before = line.removesuffix(name)
     match = _first_form(text, name_end, before, name)
-    if match is None:
+    if match is None or before.endswith(("::", "typeof ")):
         return None
     value = match["value"]
     if "sign" in match.re.groupindex:
@@ -97,6 +110,8 @@ def _after_name(text: str, cue: int, name_end: int) -> Secret | None:
     confidence = _confidence(name, value)
     if confidence is None or _only_names(value, name):
         return None
+    if match.re.pattern == _IN_PROSE:
+        confidence = POSSIBLE
     kind = "password" if "pass" in name or "pwd" in name else "secret"
     return Secret(match.start("value"), match.start("value") + len(value), kind, kind, confidence)
 
@@ -115,6 +130,8 @@ def _confidence(name: str, value: str) -> int | None:
     """None if the value is no secret under that name."""
     if re.search(_PASSWORD_NAME, name):
         return confidence_in(value)
+    if value.startswith(("./", "http")):
+        return None
     if re.search(_TOKEN_NAME, name) and re.fullmatch(r"\S{16,}|(?=.*\d)\S{8,}", value):
         return LIKELY if looks_random(value) and not looks_made_up(value) else POSSIBLE
     return POSSIBLE if looks_random(value) and not re.search(_HARMLESS_NAME, name) else None
@@ -123,10 +140,11 @@ def _confidence(name: str, value: str) -> int | None:
 def _only_names(value: str, name: str) -> bool:
     """Whether it is a field's name, a variable's name or a label, as in `PASSWORD = "password"`."""
     letters = re.sub(r"[\W_]", "", value).lower()
-    is_name_or_label = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[A-Z][a-z]*(?: [A-Za-z']+)+[.:!?]? ?", value)
+    is_name_or_label = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[A-Z][A-Za-z]*(?: [A-Za-z']+)+[.:!?]? ?", value)
     is_between_strings = re.match(r" ?[+.,%] | ?\+\w+\+|[,)]", value)
     return bool(
         name.replace("_", "").endswith(letters)
         or is_between_strings
+        or (" " in value and not value.isascii())
         or (is_name_or_label and any(cue in letters for cue in _CUES))
     )

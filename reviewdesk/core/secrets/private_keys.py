@@ -52,7 +52,9 @@ def find_private_keys(text: str) -> Iterator[Secret]:
         confidence = CERTAIN if has_substance and (begun or ended) else POSSIBLE
         for row in rows:
             # A lone short word beside a marker is the code that handles keys, as in `else`.
-            if (ended and has_substance) or not re.fullmatch(r"\+?[a-z_]{1,15}", text[row.start : row.end]):
+            if (ended and has_substance) or not re.fullmatch(
+                r"[+/]{0,2}[a-z_]{1,15}", text[row.start : row.end]
+            ):
                 yield _key(text, row.start, row.end, confidence)
 
 
@@ -69,13 +71,15 @@ def _long_runs(text: str) -> Iterator[tuple[int, int]]:
     end = 0
     while (start := ones.find(b"\1" * _FULL_ROW, end)) >= 0:
         end = ones.index(0, start)
+        if text.endswith((".", "sha384-", ";base64,"), 0, start):
+            continue  # A path in an address, a checksum or an image.
         # Neither the "n" of an escaped line feed nor the name in `KEY=...` belongs to the run.
         start += text[start - 1 : start + 1] == "\\n"
         yield start + text[start:end].rstrip("=").rfind("=") + 1, end
 
 
 def _is_key_material(run: str) -> bool:
-    if len(run) < _FULL_ROW:
+    if len(run) < _FULL_ROW or "abcdefghij" in run or re.fullmatch(r"\+?0x[0-9A-F]+L?", run):
         return False
     if len(run) > _LONGEST_ROW:
         return run.removeprefix("+").startswith(_OPENINGS)

@@ -10,6 +10,16 @@ POSSIBLE = 0  # Worth hiding, but not worth a comment.
 LIKELY = 1  # Worth a comment, except in tests and documents, where such values are made up.
 CERTAIN = 2
 
+_MADE_UP = (
+    r"example|sample|dummy|fake|test|demo|your|change|replace|placeholder|redacted|todo|fixme|xxxx|\.\.\."
+)
+_STAND_IN = (
+    r"(?:\$(?:[A-Z_][A-Z\d_]*+|[a-z_][A-Za-z_]*+\d?|\d\d?))+(?:[./]\w+)*|<.*>|(?:%\(?[a-z_]*\)?[a-z%])+|@\w+@"
+    r"|[\W_]*|[xX]+|[~^>=]*\d{1,3}\.\d{1,3}\.\d{1,3}"  # The last is the version of a package with such a name.
+)
+_TEMPLATE = r"\$[{(][\w{]|\{[{%]|\{(?:[A-Za-z_][\w.\[\]()'\"]*|\d?)\}"
+_PLAIN = r"[a-z]{1,7}|password|postgres(?:ql)?|[A-Z][A-Za-z-]{0,12}|[A-Za-z-]*[_./:][A-Za-z_./:-]*"
+
 
 class Secret(NamedTuple):
     start: int
@@ -20,29 +30,28 @@ class Secret(NamedTuple):
 
 
 def looks_made_up(value: str) -> bool:
-    words = "example|sample|dummy|fake|test|demo|your|change|replace|placeholder|redacted|todo|xxxx|foobar"
-    return re.search(rf"{words}|\.\.\.", value.lower()) is not None
+    return re.search(_MADE_UP, value.lower()) is not None
 
 
 def looks_random(value: str) -> bool:
     """Whether it is long, and jumps between digits, capitals and small letters more than words do."""
     if len(value) < 16 or not re.fullmatch(r"[\w+/=.~-]+", value, re.ASCII):
         return False
-    runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", value)
-    return len(set(value)) >= 8 and len(runs) >= 0.3 * len(value)
+    jumps = len(re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", value)) / len(value)
+    if len(re.findall(r"[0-9]+", value)) >= 3:
+        return jumps >= 0.25
+    in_words = sum(map(len, re.findall(r"[a-z]{3,}", value))) / len(value)
+    return jumps >= 0.3 and in_words < 0.35
 
 
 def stands_in(value: str) -> bool:
     """Whether it is a variable, a template or a row of stars, where the secret itself would be."""
-    whole = r"\$(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*\d?|\d)(?:[./]\w+)*|<.*>|%\(?\w*\)?[sdvq%]|@\w+@|[\W_]*|[xX]+"
-    part = r"\$[{(][\w{]|\{[{%]|\{(?:[A-Za-z_][\w.\[\]()'\"]*|\d?)\}"
-    return MASK in value or bool(re.fullmatch(whole, value[:200]) or re.search(part, value[:200]))
+    return MASK in value or bool(re.fullmatch(_STAND_IN, value[:200]) or re.search(_TEMPLATE, value[:200]))
 
 
 def confidence_in(password: str) -> int:
-    """A plain word is more often a default or a setting than anyone's real password."""
-    if looks_made_up(password) or len(password) < 6 or " " in password:
-        return POSSIBLE
-    if looks_random(password) and len(password) >= 24:
-        return CERTAIN
-    return POSSIBLE if re.fullmatch(r"[A-Za-z-]{1,13}|[A-Za-z-]*[_./:][A-Za-z_./:-]*", password) else LIKELY
+    """A short word is more often a default, and a phrase a label, than anyone's real password."""
+    is_plain = (
+        len(password) < 6 or " " in password or not password.isascii() or re.fullmatch(_PLAIN, password)
+    )
+    return POSSIBLE if is_plain or looks_made_up(password) else LIKELY

@@ -9,7 +9,7 @@ _KEYWORD = (
     r"|unknown|object|required|optional|include|omit|inherit|read|write|same-origin|-?\d{0,3}"
 )
 # A call, an attribute, an index or a generic type; a reference or a negation; a bracket or a path.
-_EXPRESSION = r"[-&*!~@:$]?[A-Za-z_]\w*(?:!?[(\[<{]|->|::|[?!]?\.[A-Za-z_(#])|[-&*!~:@][A-Za-z_]+$|[|>(\[{/\\.]|~/"
+_EXPRESSION = r"[-&*!~@:$]?[A-Za-z_]\w*(?:!?[(\[<{]|->|::|[?!]?\.[A-Za-z_(#$])|&[\[(]|[-&*!~:@][A-Za-z_]+$|[|>(\[{/\\.]|~/"
 # As in `new_password` or `apiKey2`, which are variables.
 _NAMED_ALIKE = r"(?:(?:^|_)(?i:pass|pw|secret|token|key)|[a-z](?:Pass|Pw|Secret|Token|Key))(?:[A-Za-z_]*\d?)$"
 _SIZED_TYPE = r"\w+[?!:.]|[A-Za-z_]+(?:8|16|32|64|128|256|512|509)[A-Za-z_]*"
@@ -18,8 +18,8 @@ _SIZED_TYPE = r"\w+[?!:.]|[A-Za-z_]+(?:8|16|32|64|128|256|512|509)[A-Za-z_]*"
 def literal_in(before: str, name: str, sign: str, word: str, after: str) -> str:
     """The start of `word` that is a literal, if any, in a line that reads as the five parts in their order."""
     in_address = sign == "=" and before.endswith((";", "?", "&", "--"))
-    value = re.split(r"[\"'`;&]|\\n" if in_address else r"[\"'`]|\\n", word)[0].rstrip(",;)}")
-    if re.fullmatch(_KEYWORD, value) or (len(value) <= 2 and word[len(value) : len(value) + 1] in ("'", '"')):
+    value = re.split(r"[\"'`;&]|\\n" if in_address else r"[\"'`]|\\n", word)[0].rstrip(",;:)}\\")
+    if re.fullmatch(_KEYWORD, value) or re.match(r"""(?:\w{0,2}|.*=)["']\w""", word):
         return ""
     is_environment = sign in ("=", ":-") and name.isupper() and not word.endswith((",", ")"))
     if in_address or is_environment:

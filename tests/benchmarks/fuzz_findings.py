@@ -1,0 +1,59 @@
+"""Findings files of every format, read and placed."""
+
+import json
+
+from reviewdesk.adapters.findings.formats import read_findings
+from reviewdesk.adapters.findings.placing import placed
+from reviewdesk.core.comment import Comment
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.patch import parse
+from reviewdesk.core.pin import Pinner
+from reviewdesk.core.sarif import to_sarif
+from reviewdesk.core.target import Target
+
+TARGET = Target(
+    "fuzz",
+    "team",
+    "review",
+    parse(b"--- /dev/null\n+++ b/a.py\n@@ -0,0 +1,2 @@\n+x = 1\n+y = 2\n"),
+    root="/shop",
+)
+FINDING = {
+    "path": "file:///shop/a.py",
+    "line": 1,
+    "end_line": 2,
+    "side": "new",
+    "quote": "x",
+    "category": "bug",
+    "message": "No.",
+}
+SPAN = {"start": {"line": 1, "column": 2}, "end": {"line": 2, "column": 1}}
+DIAGNOSTIC = {
+    "message": "No.",
+    "location": {"path": ".\\a.py", "range": SPAN},
+    "severity": 2,
+    "code": {"value": "F401"},
+    "suggestions": [{"range": SPAN, "text": "z\n"}],
+}
+SARIF = to_sarif(
+    [Comment("1", "ruff", "a.py", "No {0}.", 1, 2, code="x = 1", suggestion="z", rule_code="F401")]
+)
+SARIF["runs"][0]["results"][0] |= {"ruleIndex": 0, "message": {"text": "[No](1) {0}.", "arguments": ["x"]}}
+SARIF["runs"][0]["tool"]["driver"]["rules"][0]["properties"] = {"security-severity": "7.5", "tags": ["cwe"]}
+
+SEEDS = [
+    f"{json.dumps(FINDING)}\n{json.dumps(DIAGNOSTIC)}\n".encode(),
+    f"Found:\r\n```json\r\n{json.dumps([FINDING], indent=1)}\r\n```".encode("utf-16"),
+    json.dumps({"comments": [FINDING]}).encode(),
+    json.dumps({"source": {"name": "ruff"}, "diagnostics": [DIAGNOSTIC]}).encode(),
+    json.dumps(SARIF).encode(),
+]
+
+
+def feed(data: bytes) -> None:
+    try:
+        reports = read_findings(data)
+    except BadInput:
+        return
+    comments = [Pinner(TARGET).pin(finding, "findings") for finding in placed(reports, TARGET)]
+    json.dumps(to_sarif(comments), ensure_ascii=False).encode()
