@@ -1,4 +1,4 @@
-"""Settings from `config.toml` and the environment, which wins. Credentials come from the environment alone."""
+"""Settings from `config.toml` and the environment, which wins. Credentials are never in the file."""
 
 import os
 import sys

@@ -10,6 +10,7 @@ from reviewdesk.adapters.files import replace_file, team_folder
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.review import Edit, Place, Reading, Writing
+from reviewdesk.core.target import Target
 from reviewdesk.core.team import slug
 
 FORMAT_VERSION = 1
@@ -26,13 +27,13 @@ class Located(NamedTuple):
 
 
 class StoredReview:
-    def __init__(
-        self, home: str, cache: SqliteCache, team: str, review: str, change_author: str | None = None
-    ) -> None:
+    def __init__(self, home: str, cache: SqliteCache, target: Target) -> None:
         self._cache = cache
-        self._origin = (team, review, change_author)
-        self._key = json.dumps([team, review])
-        self._writing_path = os.path.join(team_folder(home, team), "writing", f"{slug(review)}.json")
+        self._origin = (target.team, target.review, target.author)
+        self._key = json.dumps([target.first_team or target.team, target.review])
+        self._writing_path = os.path.join(
+            team_folder(home, target.team), "writing", f"{slug(target.review)}.json"
+        )
         self._located: dict[str, Comment] = {}
 
     def comments(self) -> list[Comment]:
@@ -79,7 +80,7 @@ class StoredReview:
             return Writing()
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise Unavailable(
-                f"Cannot read your comments in {self._writing_path} ({error}). Repair the file or move it away."
+                f"Cannot read your comments in {self._writing_path} ({error}). Repair it or move it away."
             ) from error
 
     def save_writing(self, writing: Writing) -> None:

@@ -1,4 +1,4 @@
-"""One line of progress for someone who watches a command. Pipes and logs get none."""
+"""One line of progress for someone who watches a command. Pipes and logs hear only of long waits."""
 
 import os
 import time
@@ -6,6 +6,8 @@ from typing import Self, TextIO
 
 from reviewdesk.core.events import Event, Progress
 from reviewdesk.core.text import one_line
+
+_LONG_WAIT = 5
 
 
 class ProgressLine:
@@ -21,12 +23,16 @@ class ProgressLine:
             self._write("")
 
     def show(self, event: Event) -> None:
-        if isinstance(event, Progress) and self._stream.isatty():
-            count = f" {event.done}/{event.total}" if event.total else ""
-            wait = f" ({max(0, event.until - time.monotonic()):.0f} s)" if event.until else ""
-            width = os.get_terminal_size(self._stream.fileno()).columns or 80
-            self._write(one_line(f"{event.source}{count}: {event.text}{wait}")[: width - 1])
+        if not isinstance(event, Progress):
+            return
+        count = f" {event.done}/{event.total}" if event.total else ""
+        wait = max(0, event.until - time.monotonic()) if event.until else 0
+        text = one_line(f"{event.source}{count}: {event.text}" + (f" ({wait:.0f} s)" if wait else ""))
+        if self._stream.isatty():
+            self._write(text[: (os.get_terminal_size(self._stream.fileno()).columns or 80) - 1])
             self._shown = True
+        elif wait >= _LONG_WAIT:
+            print(text, file=self._stream)
 
     def _write(self, text: str) -> None:
         self._stream.write(f"\r{text}\x1b[K")

@@ -1,4 +1,4 @@
-"""The one way through: sources, pin, gate, decision, log. The desk, the commands and the replay all use it."""
+"""The one way through: sources, pin, gate, decision, log. The desk, the commands and the replay use it."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator, Sequence
@@ -82,6 +82,7 @@ class Review:
         self._dormant: dict[str, Comment] = {}
         self._earlier: list[Comment] = []  # What was known when the latest run began.
         self._finished: set[str] = set()  # The sources that ran to their end in the latest run.
+        self._recorded = 0  # How much of the usage is in the log.
         self._restored = False
         self._recall: asyncio.Future[None] | None = None
 
@@ -118,7 +119,6 @@ class Review:
         names = {source.name for source in sources}
         self.problems = [problem for problem in self.problems if problem.source not in names]
         self._earlier = [*self._board.raised(), *self._dormant.values()]
-        spent = len(self.usage)
         self._finished = set()
         try:
             async with aclosing(interleave(map(self._consult, sources))) as events:
@@ -128,7 +128,8 @@ class Review:
                 yield Changed(paths)
         finally:
             if not self.manner.dry_run:
-                self._record_run(self.usage[spent:])
+                known = {comment.id for comment in self._earlier}
+                self._record([comment for comment in self.comments.values() if comment.id not in known])
                 self.store.save_prompts(self.prompts)
                 self.save()
 
@@ -196,6 +197,11 @@ class Review:
         """Delete one of the person's own comments."""
         self.writer.delete(comment)
         self._board.remove([comment])
+
+    def spend(self, usage: Usage) -> None:
+        """Count a request that was made outside a run."""
+        self.usage.append(usage)
+        self._record()
 
     def save(self) -> None:
         if self._restored:
@@ -282,10 +288,10 @@ class Review:
                 changed += await in_thread(with_recalled, log, target, unhelped, recalled)
         return self._admit([comment for comment in changed if comment.source != OWN])
 
-    def _record_run(self, usage: Sequence[Usage]) -> None:
-        known = {comment.id for comment in self._earlier}
-        fresh = (comment for comment in self.comments.values() if comment.id not in known)
-        held = tuple(Subject.of(comment) for comment in fresh if comment.state == "held")
+    def _record(self, new: Sequence[Comment] = ()) -> None:
+        """Log what was spent since the last such record, and which of the new comments are held."""
+        usage, self._recorded = self.usage[self._recorded :], len(self.usage)
+        held = tuple(Subject.of(comment) for comment in new if comment.state == "held")
         if usage or held:
             requests = tuple(Request(*answered) for answered in usage)
             with self._despite_the_log():

@@ -3,15 +3,19 @@ import pytest
 from reviewdesk.adapters.cache import SqliteCache
 from reviewdesk.adapters.reviews import StoredReview, locate
 from reviewdesk.core.comment import Comment
+from reviewdesk.core.diff import Diff
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.review import Edit, Place, Reading, Writing
+from reviewdesk.core.target import Target
 
 COMMENT = Comment("abc", "model", "a.py", "Off by one.", 3, twins=("ruff",), state="accepted")
 WRITING = Writing((COMMENT._replace(source="own"),), {"abc": Edit("Mine.", None, "bug")}, {"a.py:3": "Half"})
 
 
 def stored(home, **limits):
-    return StoredReview(str(home), SqliteCache(str(home), **limits), "team", "branch:main")
+    return StoredReview(
+        str(home), SqliteCache(str(home), **limits), Target("main", "team", "branch:main", Diff())
+    )
 
 
 def test_a_review_comes_back_as_it_was_saved(home):

@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=STATES,
         action="append",
-        help="print only comments in this state, as text or Markdown; repeatable (default: open and accepted)",
+        help="the comments to print as text or Markdown; repeatable (default: open and accepted)",
     )
 
 

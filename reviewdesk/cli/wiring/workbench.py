@@ -66,7 +66,7 @@ class Bench:
     def store(self, target: Target) -> ReviewStore:
         from reviewdesk.adapters.reviews import StoredReview
 
-        return StoredReview(self.config.home, self.cache, target.team, target.review, target.author)
+        return StoredReview(self.config.home, self.cache, target)
 
     def review(self, target: Target, confirm: Confirm) -> Review:
         from reviewdesk.cli.wiring.analyzers import analyzer_sources

@@ -1,0 +1,29 @@
+"""Moving on to another target."""
+
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.target import BRANCH, UNCOMMITTED
+from reviewdesk.tui.app import Desk
+from reviewdesk.tui.dialogs.switch import Switch
+
+_STAGED, _INBOX = "--staged", ":inbox"
+_USUAL = (
+    (UNCOMMITTED, "uncommitted changes"),
+    (_STAGED, "staged changes"),
+    (BRANCH, "the branch against its base"),
+    ("HEAD", "the last commit"),
+    (_INBOX, "a pull request from the inbox"),
+)
+
+
+async def switch(desk: Desk) -> None:
+    spec = await desk.ask(Switch(desk, _USUAL))
+    if spec == "-":
+        raise BadInput("The desk's input is the keyboard now. Save the patch to a file, and name that.")
+    if spec == _INBOX:
+        from reviewdesk.tui.actions.github import inbox
+
+        await inbox(desk)
+    elif spec == _STAGED:
+        desk.open_target(None, staged=True)
+    elif spec:
+        desk.open_target(spec)

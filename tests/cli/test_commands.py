@@ -1,0 +1,57 @@
+import subprocess
+
+import pytest
+
+from reviewdesk.cli import crash
+from reviewdesk.cli.main import COMMANDS
+from tests.world import Cli
+
+
+def test_the_demo_holds_the_rejected_kind_and_leaves_no_trace(cli, home):
+    first, second = cli("demo").stdout.split("New rule:")
+    assert "held" not in first
+    assert "2 open · 2 held" in second
+    assert "SQL injection" in second
+    assert not home.exists()
+
+
+def test_doctor_says_what_to_set(cli):
+    parts = {result["part"]: result for result in cli.json("doctor")}
+    assert [parts[name]["state"] for name in ("git", "home", "model", "memory")] == ["ok", "ok", "off", "off"]
+    assert "GROQ_API_KEY" in parts["model"]["text"]
+
+
+def test_doctor_fails_on_a_home_that_cannot_be_written(cli, home):
+    home.write_text("")
+    assert "✗ home" in cli("doctor", code=3).stdout
+
+
+def test_help_names_every_command(cli):
+    text = cli("--help").stdout
+    assert [name for name in COMMANDS if f"\n  {name} " not in text] == []
+
+
+def test_bash_completes_commands_and_options(cli):
+    script = cli("completions", "bash").stdout
+
+    def completed(*words):
+        setup = f"COMP_WORDS=(reviewdesk {' '.join(words)}); COMP_CWORD={len(words)}"
+        run = f'{script}\n{setup}; _shtab_reviewdesk; echo "${{COMPREPLY[@]}}"'
+        return subprocess.run(["bash", "-c", run], capture_output=True, text=True).stdout.split()
+
+    assert completed("doc") == ["doctor"]
+    assert completed("review", "--fi") == ["--findings"]
+
+
+def test_a_misspelt_setting_stops_a_command_with_one_line(home, tmp_path):
+    home.mkdir()
+    (home / "config.toml").write_text("[desk]\nthme = 'dark'\n")
+    assert "the nearest is 'theme'" in Cli(tmp_path)("history", code=2).stderr
+
+
+def test_a_crash_report_holds_no_credential(monkeypatch):
+    monkeypatch.setenv("HINDSIGHT_API_KEY", "plain-looking")
+    with pytest.raises(RuntimeError) as crashed:
+        raise RuntimeError("sent " + "plain-" + "looking \x1b[2J")
+    report = crash.report(crashed.value)
+    assert "RuntimeError: sent $HINDSIGHT_API_KEY ␛[2J" in report
