@@ -1,18 +1,23 @@
 """A finished review as text for people."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from reviewdesk.cli.report import skipped
 from reviewdesk.core.comment import MODEL, STATES
 from reviewdesk.core.text import clean, counted, one_line
-from reviewdesk.services.review import Review
 from reviewdesk.view.cards import card, excerpt
 from reviewdesk.view.markdown import in_reading_order, markdown
 from reviewdesk.view.palette import Palette
 from reviewdesk.view.spans import Spans, joined, label, plain
+
+if TYPE_CHECKING:
+    from reviewdesk.services.review import Review
 
 _WIDEST = 120
 _UNWRAPPED = 400  # For a pipe: whole sentences stay on one line, where grep can find them.

@@ -1,11 +1,15 @@
 """A finished review as the data that scripts read."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.skips import skip_reason
-from reviewdesk.services.review import Review
 from reviewdesk.view.markdown import in_reading_order
+
+if TYPE_CHECKING:
+    from reviewdesk.services.review import Review
 
 _PUBLIC = (
     *("id", "path", "line", "end_line", "side", "category", "severity", "message", "suggestion"),

@@ -27,6 +27,8 @@ from reviewdesk.services.ports.source import Assignment, Confirm, Source
 from reviewdesk.services.ports.store import ReviewStore
 from reviewdesk.services.writing import Writer
 
+_LATEST_ACCEPTS = 2000  # Enough to know which files have defects, however long the log is.
+
 
 class Manner(NamedTuple):
     rules: bool = True  # Whether rules and earlier decisions reach the prompt and the gate.
@@ -314,13 +316,14 @@ class Review:
         rules = rules_for(self.log, self.target)  # Also brings the log's index up to date, off the loop.
         if not self.manner.rules:
             return self.briefing
-        routed = MODEL in self.source_names
-        decisions = self.log.standing(paths={file.path for file in self.target.diff.files}) if routed else []
-        defects = (made.comment for made in decisions if made.verdict == "accept")
+        paths = {file.path for file in self.target.diff.files if MODEL in self.source_names}
+        accepted = self.log.standing(paths=paths, verdict="accept", latest=_LATEST_ACCEPTS)
         return self.briefing._replace(
             rules=tuple(rules),
             weak_spots=weak_spots(self.log, self.target),
-            defect_paths=frozenset(subject.path for subject in defects if subject.category in DEFECTS),
+            defect_paths=frozenset(
+                made.comment.path for made in accepted if made.comment.category in DEFECTS
+            ),
         )
 
 

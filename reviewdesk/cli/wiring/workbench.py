@@ -113,6 +113,11 @@ class Bench:
             raise DeskError("There is no working tree here. Open this review from a clone of its repository.")
         return WorkingTree(target.root, target.diff)
 
+    def scrub(self, text: str) -> None:
+        from reviewdesk.cli.wiring.memory import cache_scrub
+
+        cache_scrub(self.config)(text)
+
     def edit(self, path: str, line: int | None = None) -> None:
         from reviewdesk.adapters.editor import edit_file
 

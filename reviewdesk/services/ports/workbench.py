@@ -39,6 +39,9 @@ class Workbench(Protocol):
 
     def working_tree(self, target: Target) -> WorkingTree: ...
 
+    def scrub(self, text: str) -> None:
+        """Drop whatever the cache holds of a text that was erased from the log."""
+
     def edit(self, path: str, line: int | None = None) -> None:
         """Block while the user's editor has the terminal."""
 
