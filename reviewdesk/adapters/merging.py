@@ -25,7 +25,7 @@ def copy_team(home: str, old: str, new: str, *, with_hosts: bool) -> int:
 
 
 def retire_team(home: str, old: str, new: str) -> None:
-    """Make the old folder a link to the new one, so that a desk that is still open writes to the right log."""
+    """Link the old folder to the new one, so that a desk that is still open writes to the right log."""
     source, goal = _folders(home, old, new)
     retired = f"{team_folder(home, old)}.merged"
     with _writing_to(goal):

@@ -6,7 +6,8 @@ import stat
 from reviewdesk.adapters.disk import FILE_BYTES, is_binary
 from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.headers import path_text
-from reviewdesk.core.patch import Reader, has_long_line
+from reviewdesk.core.patch import Reader
+from reviewdesk.core.sizes import has_long_line
 from reviewdesk.core.whole import as_addition
 
 

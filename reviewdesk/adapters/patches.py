@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from reviewdesk.adapters.disk import DiskTree, is_binary, is_plain_path
 from reviewdesk.adapters.git.objects import GitTree, Objects
@@ -17,8 +17,9 @@ from reviewdesk.core.diff import Diff, FileDiff, Side
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.growth import growing
 from reviewdesk.core.headers import path_text
-from reviewdesk.core.patch import Reader, files_in, too_large, within_limit
+from reviewdesk.core.patch import Reader, files_in
 from reviewdesk.core.saved import PATCH_ENDINGS, as_utf8, as_written, starts_like_a_patch
+from reviewdesk.core.sizes import refuse_bytes
 from reviewdesk.core.story import Story
 from reviewdesk.core.target import NoTree, Policy, Target, Tree
 from reviewdesk.core.whole import other_side
@@ -74,17 +75,14 @@ def from_file(spec: str, cwd: str, repository: Repository, team: str) -> Iterato
 def _read(source: str | int, name: str) -> bytes:
     try:
         with open(source, "rb", closefd=isinstance(source, str)) as file:
-            return _bounded(file)
+            refuse_bytes(os.fstat(file.fileno()).st_size)
+            data = file.read(limits.DIFF_BYTES + 1)
     except OSError as error:
         raise BadInput(
             f"Cannot read {name}: {error.strerror}. Check the path and its permissions."
         ) from error
-
-
-def _bounded(file: BinaryIO) -> bytes:
-    if os.fstat(file.fileno()).st_size > limits.DIFF_BYTES:
-        raise too_large()
-    return within_limit(file.read(limits.DIFF_BYTES + 1))
+    refuse_bytes(len(data))
+    return data
 
 
 def _patch(label: str, data: bytes, repository: Repository, team: str) -> Iterator[Target]:

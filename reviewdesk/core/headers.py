@@ -90,8 +90,8 @@ def _name_and_stamp(line: bytes) -> tuple[bytes, bytes]:
     name, tab, stamp = line.partition(b"\t")
     # Copying from a terminal turns the tab before the date into spaces.
     if not tab and (date := re.search(rb" (\d{4}-\d\d-\d\d \d\d:\d\d)", line)):
-        name, stamp = line[: date.start()].rstrip(), date[1]
-    return name, stamp
+        name, stamp = line[: date.start()], date[1]
+    return name if tab else name.rstrip(), stamp
 
 
 def _unquoted(name: bytes) -> bytes:

@@ -7,15 +7,11 @@ byte searches; lines are walked one by one only for a hunk that does not end in 
 import re
 from collections.abc import Iterator
 
-from reviewdesk.core import limits
 from reviewdesk.core.diff import Diff, FileDiff, Hunk
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.headers import git_file, plain_file
 from reviewdesk.core.saved import as_written
-
-MOST_LINES = 4_000_000
-MOST_HUNKS = 500_000
-MOST_FILES = 100_000
+from reviewdesk.core.sizes import Sizes
 
 _BITE = 1 << 20  # No single search runs longer than this, so that other threads get their turn.
 _HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?(.*)\n?")
@@ -31,7 +27,7 @@ _EMPTY_BLOBS = (b"e69d", b"473a", b"0000")  # How their ids begin under SHA-1 an
 
 def parse(data: bytes) -> Diff:
     """Read a patch as people save it. Raises BadInput for what is no diff, damaged or too large."""
-    return Diff(list(files_in(as_written(within_limit(data)))))
+    return Diff(list(files_in(as_written(data))))
 
 
 def files_in(data: bytes) -> Iterator[FileDiff]:
@@ -46,31 +42,17 @@ def files_in(data: bytes) -> Iterator[FileDiff]:
         )
 
 
-def within_limit(data: bytes) -> bytes:
-    if len(data) > limits.DIFF_BYTES:
-        raise too_large()
-    return data
-
-
-def too_large(limit: str = f"{limits.DIFF_BYTES // limits.MB} MB") -> BadInput:
-    return BadInput(f"The diff is too large: the limit is {limit}. Review it in smaller parts.")
-
-
 class Reader:
     """Reads one diff, which may come in pieces of whole files, and holds it to the limits."""
 
     def __init__(self) -> None:
         self._data = b""
         self._at = 0  # Always the start of a line.
-        self._bytes = self._lines = self._hunks = self._files = 0
+        self._sizes = Sizes()
 
     def read(self, piece: bytes) -> Iterator[FileDiff]:
         self._data, self._at = piece, 0
-        self._bytes += len(piece)
-        if self._bytes > limits.DIFF_BYTES:
-            raise too_large()
-        if has_long_line(piece):
-            raise too_large(f"{limits.LINE_BYTES // limits.MB} MB for one line")
+        self._sizes.add_text(piece)
         after_file = False
         while self._find_opening():
             start, line = self._at, self._line()
@@ -82,9 +64,7 @@ class Reader:
                 if not file.path:
                     raise self._damaged(start)
                 after_file = True
-                self._files += 1
-                if self._files > MOST_FILES:
-                    raise too_large(f"{MOST_FILES:,} files")
+                self._sizes.add_files(1)
                 yield file
         last_line = piece[piece.rfind(b"\n") + 1 :]
         if after_file and last_line and b"diff --git ".startswith(last_line):
@@ -106,13 +86,7 @@ class Reader:
     def _line(self) -> bytes:
         start = self._at
         self._at = self._data.find(b"\n", start) + 1 or len(self._data)
-        self._count_lines(1)
         return self._data[start : self._at].rstrip(b"\r\n")
-
-    def _count_lines(self, count: int) -> None:
-        self._lines += count
-        if self._lines > MOST_LINES:
-            raise too_large(f"{MOST_LINES:,} lines")
 
     def _file(self, line: bytes) -> FileDiff | None:
         if line.startswith(b"diff --git "):
@@ -169,13 +143,9 @@ class Reader:
     def _hunk(self, header: re.Match[bytes]) -> Hunk:
         old_start, old, new_start, new, section = header.groups(b"1")
         start, old_count, new_count = header.end(), int(old), int(new)
-        self._hunks += 1
-        if self._hunks > MOST_HUNKS:
-            raise too_large(f"{MOST_HUNKS:,} hunks")
-        self._count_lines(max(old_count, new_count))
+        self._sizes.add_hunk()
         counted = _count(self._data, start, old_count, new_count)
         self._at, added, removed = counted or self._walk(start, old_count, new_count)
-        self._count_lines(min(added, removed))
         return Hunk(
             self._data,
             start,
@@ -236,11 +206,3 @@ def _count(data: bytes, start: int, old: int, new: int) -> tuple[int, int, int] 
     # "\ No newline at end of file" is no line of either side.
     notes = data.count(b"\n\\", start - 1, at + 1) if data.find(b"\\", start, at + 1) >= 0 else 0
     return (at + 1, added, removed) if lines - notes == old + added and notes <= 2 else None
-
-
-def has_long_line(data: bytes) -> bool:
-    at = 0
-    while len(data) - at > limits.LINE_BYTES:
-        if not (at := data.rfind(b"\n", at, at + limits.LINE_BYTES + 1) + 1):
-            return True
-    return False

@@ -2,6 +2,9 @@
 
 import re
 
+from reviewdesk.core import limits
+from reviewdesk.core.sizes import Sizes, refuse_bytes, too_large
+
 PATCH_ENDINGS = (".patch", ".diff", ".mbox")
 
 _BITE = 1 << 20
@@ -16,11 +19,13 @@ _HEADER = rb"\n([ \t>]{0,40}?)((?:%b){0,9})(?:diff --git .*+|--- .*+(?=\n\1(?:%b
 
 def as_written(data: bytes) -> bytes:
     """The patch as its maker wrote it. Its own header lines show what was done to all of them."""
+    refuse_bytes(len(data))
     data = as_utf8(data)
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
     if data.startswith(b"diff --git ") and not data.startswith(b"\r", data.find(b"\n") - 1):
         return data
+    Sizes().add_text(data)
     if _is_mail(data) and re.search(_ENCODED, data[:20_000]):
         from reviewdesk.core.mail import decoded_mail
 
@@ -54,6 +59,8 @@ def as_utf8(data: bytes) -> bytes:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")) or (b"\0" in data[:2] and b"\0\0" not in data[:1000]):
         from reviewdesk.core.encoding import decode
 
+        if len(data) > limits.DIFF_BYTES // 2:  # Decoding takes up to five times as much memory.
+            raise too_large(f"{limits.DIFF_BYTES // 2 // limits.MB} MB in UTF-16")
         return decode(data).encode(errors="replace")
     return data
 

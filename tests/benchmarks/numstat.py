@@ -56,9 +56,7 @@ def main(folder, count="500"):
                 agreed += 1
             else:
                 print("differs:", commit)
-    print(
-        f"{agreed} of {len(history)} commits agree ({files:,} files), as a target and as a coloured patch. Target: all."
-    )
+    print(f"{agreed} of {len(history)} commits agree ({files:,} files), loaded and coloured. Target: all.")
     return agreed != len(history)
 
 

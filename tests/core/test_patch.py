@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from unidiff import PatchSet
 
-from reviewdesk.core import limits, patch
+from reviewdesk.core import limits, patch, sizes
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.mail import story_above
 from reviewdesk.core.patch import parse
@@ -184,9 +184,9 @@ def test_what_cannot_be_read_is_refused_with_its_cause(text, cause):
     [
         (limits, "DIFF_BYTES", 100),
         (limits, "LINE_BYTES", 20),
-        (patch, "MOST_LINES", 12),
-        (patch, "MOST_HUNKS", 1),
-        (patch, "MOST_FILES", 1),
+        (sizes, "MOST_LINES", 12),
+        (sizes, "MOST_HUNKS", 1),
+        (sizes, "MOST_FILES", 1),
     ],
 )
 def test_each_limit_is_held(monkeypatch, module, limit, value):

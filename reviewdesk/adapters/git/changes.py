@@ -10,6 +10,7 @@ from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.adapters.git.revisions import Comparison
 from reviewdesk.core import limits
 from reviewdesk.core.diff import FileDiff
+from reviewdesk.core.sizes import Sizes, refuse_bytes
 
 if TYPE_CHECKING:
     from reviewdesk.core.patch import Reader
@@ -74,10 +75,7 @@ def _pieces(process: Process) -> Iterator[bytes]:
     pending, wanted, searched = bytearray(), _FIRST_BATCH_BYTES, 0
     while data := process.read():
         pending += data
-        if len(pending) > limits.DIFF_BYTES:
-            from reviewdesk.core.patch import too_large
-
-            raise too_large()
+        refuse_bytes(len(pending))
         cut = pending.find(_FILE_START, max(searched, wanted)) + 1
         searched = max(0, len(pending) - len(_FILE_START))
         if cut:
@@ -90,10 +88,8 @@ def _pieces(process: Process) -> Iterator[bytes]:
 
 def _new_files(root: str, paths: list[bytes], reader: "Reader") -> Iterator[list[FileDiff]]:
     from reviewdesk.adapters.new_files import new_file
-    from reviewdesk.core.patch import MOST_FILES, too_large
 
-    if len(paths) > MOST_FILES:
-        raise too_large(f"{MOST_FILES:,} files")
+    Sizes().add_files(len(paths))
     start, size = 0, 8
     while start < len(paths):
         yield [new_file(root, os.fsdecode(path), reader) for path in paths[start : start + size]]
