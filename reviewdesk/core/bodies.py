@@ -48,7 +48,7 @@ def postable_suggestion(comment: Comment) -> str | None:
 
 
 def is_cut(comment: Comment) -> bool:
-    return len(_whole_text(comment, comment.message)) > _TEXT_LIMIT
+    return len(_whole_text(comment, _message(comment))) > _TEXT_LIMIT
 
 
 def message_in(body: str) -> str:
@@ -58,8 +58,12 @@ def message_in(body: str) -> str:
     return html.unescape(re.sub(r"\\([\\`~|\[(])", r"\1", text.replace("@\u200b", "@")))
 
 
+def _message(comment: Comment) -> str:
+    return _joined(comment.message, comment.cause or "")
+
+
 def _text(comment: Comment) -> str:
-    message = comment.message
+    message = _message(comment)
     while len(text := _whole_text(comment, message)) > _TEXT_LIMIT:
         message = message[: len(message) * _TEXT_LIMIT // len(text) - 100] + "\n\n(Cut to fit.)"
     return text

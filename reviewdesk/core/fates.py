@@ -16,8 +16,7 @@ from reviewdesk.core.records import Decision, Subject, Verdict
 _REFUSAL = r"""(?x)\b(?:
     won'?t[ ]?fix | (?:won'?t|will[ ]not|not[ ]going[ ]to)[ ](?:be[ ])?(?:fix|chang|do|add|address)\w*
   | false[ ](?:positive|alarm) | by[ ]design | on[ ]purpose | intentional(?:ly)? | deliberate(?:ly)?
-  | (?:as|is|that's|it's)[ ]intended | disagree | no,?[ ]thanks | no[ ]need | nope
-  | irrelevant | unnecessary
+  | (?:as|is|that's|it's)[ ]intended | disagree | no,?[ ]thanks | no[ ]need | nope | irrelevant
   | (?:not|isn't)[ ](?:an?[ ])?(?:real[ ])?
     (?:issue|problem|bug|concern|needed|necessary|applicable|relevant|useful|helpful|worth)
   | (?:this|that|you)(?:[ ]is|'s|[ ]are|'re)[ ](?:just[ ])?(?:wrong|incorrect|noise)
@@ -27,7 +26,8 @@ _REFUSAL = r"""(?x)\b(?:
 _NEGATION = r"\b(?:not|never|no|if|unless|whether|maybe|perhaps|might|thought)\b|n't\b"
 _AGREEMENT = r"""(?x)\b(?:
     (?:good|nice|great)[ ](?:catch|point|call|idea) | you(?:'re|[ ]are)[ ]right | agreed? | oops
-  | (?<!be[ ])(?:fixed|done|addressed) | removed | updated | (?:will|'ll)[ ](?:fix|change|do|add|remove|update)
+  | (?<!be[ ])(?:fixed|done|addressed) | removed | updated
+  | (?:will|'ll)[ ](?:fix|change|do|add|remove|update)
 )\b"""
 
 
@@ -72,7 +72,7 @@ def signals(thread: Thread, thumbs: Iterable[Reaction]) -> list[Signal]:
 
 def decision(ref: PullRef, thread: Thread, signal: Signal) -> Decision:
     """Made of GitHub's facts alone, so that every machine makes the same record."""
-    link = f"{ref.url}#discussion_r{thread.replies[0].number}"
+    link = f"{ref.url.lower()}#discussion_r{thread.replies[0].number}"
     finding, mark = finding_in(thread), thread.mark
     return Decision(
         id=str(uuid.uuid5(uuid.NAMESPACE_URL, f"{thread.id} {signal.login} {signal.verdict}")),

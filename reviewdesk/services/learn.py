@@ -17,7 +17,8 @@ from reviewdesk.services.ports.store import Cache
 
 T = TypeVar("T")
 
-PATIENCE_SECONDS = 120  # In a row. For a longer wait the run stops, and the next one goes on from there.
+PATIENCE_SECONDS = 120  # For a longer wait the run stops, and the next one goes on from there.
+WAITS_IN_A_ROW = 3
 _CHECKPOINT = "learn-1"
 
 
@@ -86,14 +87,14 @@ class Learner:
         return bool(self._members[login])
 
     def _patiently(self, ask: Callable[[], T]) -> T:
-        give_up = time.monotonic() + PATIENCE_SECONDS
-        while True:
+        for _ in range(WAITS_IN_A_ROW):
             try:
                 return ask()
             except RateLimited as limit:
-                until = time.monotonic() + limit.seconds
-                if until > give_up:
+                if limit.seconds > PATIENCE_SECONDS:
                     raise
+                until = time.monotonic() + limit.seconds
             while (left := until - time.monotonic()) > 0:
                 self._show(Progress("learn", "waiting for GitHub's rate limit", self.read, self.total, until))
                 time.sleep(min(1, left))
+        return ask()

@@ -30,6 +30,11 @@ def draft_of(review: Review, stance: Stance = "comment", summary: str = "") -> D
 
 def post(forge: Forge, draft: Draft, previewed: Plan) -> Receipt:
     """Send what was previewed, provided that it is still what should be sent."""
+    with forge.turn_to_write():
+        return _post(forge, draft, previewed)
+
+
+def _post(forge: Forge, draft: Draft, previewed: Plan) -> Receipt:
     status = forge.status(draft.pull.ref)
     current = plan(draft, status)
     if current.submission is None:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from reviewdesk.core.comment import THREAD
 from reviewdesk.core.errors import BadInput, DeskError
 from reviewdesk.core.events import Found, Problem, SourceEvent
+from reviewdesk.core.gfm import visible
 from reviewdesk.core.pull import PullRef, Thread
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.submission import NoAnswer
@@ -27,7 +28,16 @@ class ThreadsSource:
 
 def reply(forge: Forge, ref: PullRef, thread: Thread, text: str) -> Thread:
     """Add the reply, unless an earlier try already did, and return the thread as it is now."""
-    body = mask(text).strip()
+    with forge.turn_to_write():
+        return _reply(forge, ref, thread, mask(text).strip())
+
+
+def toggle_resolved(forge: Forge, thread: Thread) -> Thread:
+    forge.set_resolved(thread, not thread.resolved)
+    return thread._replace(resolved=not thread.resolved)
+
+
+def _reply(forge: Forge, ref: PullRef, thread: Thread, body: str) -> Thread:
     thread = _current(forge, ref, thread)
     if _ends_with(forge, thread, body):
         return thread
@@ -43,11 +53,6 @@ def reply(forge: Forge, ref: PullRef, thread: Thread, text: str) -> Thread:
         return thread
 
 
-def toggle_resolved(forge: Forge, thread: Thread) -> Thread:
-    forge.set_resolved(thread, not thread.resolved)
-    return thread._replace(resolved=not thread.resolved)
-
-
 def _current(forge: Forge, ref: PullRef, thread: Thread) -> Thread:
     """The thread with GitHub's latest replies, still at its line in the commit under review."""
     for current in forge.threads(ref):
@@ -58,4 +63,4 @@ def _current(forge: Forge, ref: PullRef, thread: Thread) -> Thread:
 
 def _ends_with(forge: Forge, thread: Thread, body: str) -> bool:
     last = thread.replies[-1]
-    return last.body == body and last.author == forge.viewer()
+    return last.body == visible(body) and last.author == forge.viewer()

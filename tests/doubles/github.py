@@ -215,8 +215,7 @@ class GitHubDouble(Double):
         if "diff" in request.headers.get("accept", ""):
             diff = "".join(file.diff for file in pull.files)
             if len(pull.files) > 300 or diff.count("\n") > 20_000 or len(diff) > 1_000_000:
-                error = {"resource": "PullRequest", "field": "diff", "code": "too_large"}
-                raise Refusal(406, "Sorry, the diff exceeded the maximum size.", [error])
+                raise Refusal(406, "Sorry, the diff exceeded the maximum size.")
             return Response(200, diff, {"content-type": "application/vnd.github.diff"})
         return {
             "number": pull.number,

@@ -1,4 +1,7 @@
-"""Fixtures for stories about pull requests. A test module names this one in `pytest_plugins`."""
+"""Fixtures for stories about pull requests. A test module names this one in `pytest_plugins`.
+
+PYTEST_DONT_REWRITE, since those modules import it first.
+"""
 
 import pytest
 

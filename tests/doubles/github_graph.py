@@ -53,7 +53,7 @@ class Graph:
         return {"data": result.data} | ({"errors": errors} if errors else {})
 
     def repository(self, _, owner, name, **defaults):
-        if f"{owner}/{name}" != self.hub.name or not self.hub.may_read(self.viewer):
+        if f"{owner}/{name}".lower() != self.hub.name or not self.hub.may_read(self.viewer):
             raise _not_found("Repository")
         return {"pullRequest": self._pull}
 

@@ -1,9 +1,14 @@
 """What the services ask of GitHub."""
 
+import contextlib
+import fcntl
+import os
 import re
+from collections.abc import Iterator
 from itertools import chain, islice
 from urllib.parse import quote
 
+from reviewdesk.adapters.files import make_private_folder
 from reviewdesk.adapters.github import shapes
 from reviewdesk.adapters.github.api import Api
 from reviewdesk.adapters.github.refusals import Refused
@@ -44,8 +49,9 @@ _BAD_ANCHOR = r"could not be resolved|part of the diff|same hunk|must precede|di
 
 
 class GitHub:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, home: str) -> None:
         self._api = api
+        self._home = home
         self._viewer: shapes.User | None = None
 
     def viewer(self) -> str | None:
@@ -86,6 +92,16 @@ class GitHub:
             pending=any(review.state == "PENDING" for review in reviews),
             reviews=tuple(_posted(review, ref) for review in reviews if review.state != "PENDING"),
         )
+
+    @contextlib.contextmanager
+    def turn_to_write(self) -> Iterator[None]:
+        with contextlib.ExitStack() as held:
+            with contextlib.suppress(OSError):  # A home that cannot be written is no reason not to post.
+                make_private_folder(self._home)
+                lock = os.open(os.path.join(self._home, "github.lock"), os.O_CREAT | os.O_RDWR, 0o600)
+                held.callback(os.close, lock)
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
 
     def submit(self, ref: PullRef, submission: Submission) -> str:
         body = {

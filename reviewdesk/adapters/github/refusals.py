@@ -28,7 +28,7 @@ def http_failure(site: Site, status: int, headers: dict[str, Any], body: str) ->
         failure = msgspec.json.decode(body, type=Failure)
     except (msgspec.DecodeError, RecursionError):
         failure = Failure()
-    details = [error if isinstance(error, str) else error.message for error in failure.errors]
+    details = [error if isinstance(error, str) else error.message for error in failure.errors or ()]
     return _explained(site, status, headers, "; ".join(filter(None, details)) or failure.message)
 
 

@@ -18,7 +18,7 @@ class Complaint(Struct):
 
 class Failure(Struct):
     message: str = ""
-    errors: list[str | Complaint] = []
+    errors: list[str | Complaint] | None = None
 
 
 class GraphReply(Struct):

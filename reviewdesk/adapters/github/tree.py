@@ -23,7 +23,7 @@ class PullTree:
         self._api = api
         self._cache = cache
         self._pull = pull
-        self._links = {file.path for file in diff.files if file.is_link}
+        self._links = {file.path for file in diff.files if _may_be_link(file)}
         self._changed = {file.old_path for file in diff.files} - {POLICY_FILE, ATTRIBUTES_FILE}
         self._fetched: dict[str, str | None] = {}
         # After one failure the files that remain are not each waited for.
@@ -78,3 +78,10 @@ class PullTree:
                 commit = self._api.get(Comparison, address, per_page=1).merge_base_commit.sha
                 self._cache.put(_CACHED, key, commit)
         return commit
+
+
+def _may_be_link(file: FileDiff) -> bool:
+    """The list of files has no modes. There a link is one line with no end, which the diff shows anyway."""
+    if file.is_link or len(file.hunks) != 1 or file.hunks[0].line_count > 2:
+        return file.is_link
+    return file.hunks[0].lines()[-1].end == ""

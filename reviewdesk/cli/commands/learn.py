@@ -31,16 +31,17 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
     from reviewdesk.adapters.cache import SqliteCache
     from reviewdesk.cli.progress import ProgressLine
-    from reviewdesk.cli.wiring.github import open_forge, remote_name, team_of
+    from reviewdesk.cli.wiring.github import open_forge
     from reviewdesk.cli.wiring.log import open_log
+    from reviewdesk.cli.wiring.targets import remote_team, repo_team
     from reviewdesk.core.links import repo_ref
     from reviewdesk.services.learn import Learner
 
     if not 1 <= args.limit <= _MOST:
         raise BadInput(f"--limit must be from 1 to {_MOST:,}.")
     settings = config.load()
-    repo = repo_ref(args.repository, remote_name)
-    team = team_of(repo, settings, args.team)
+    repo = repo_ref(args.repository, remote_team)
+    team = repo_team(repo, settings, args.team)
     log = open_log(settings, team)
     known = {rule.id for rule in log.rules()}
     with ProgressLine(sys.stderr) as line:

@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     print_spans([*preview(planned, draft.pull.ref, width), []])
     if planned.submission is None:
-        print("Accept comments with 'reviewdesk decide ID accept', or at the desk.")
+        print("Only accepted and own comments are posted. Open it at the desk, or use 'review' and 'decide'.")
     elif args.yes:
         sys.stdout.flush()
         receipt = post(forge, draft, planned)
@@ -59,14 +59,15 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _draft(args: argparse.Namespace, settings: Config) -> Draft:
-    from reviewdesk.cli.wiring.github import remote_name, reviewed_pull, team_of
+    from reviewdesk.cli.wiring.github import reviewed_pull
+    from reviewdesk.cli.wiring.targets import remote_team, repo_team
     from reviewdesk.cli.wiring.workbench import Bench, Options, refuse
     from reviewdesk.core.links import pull_ref
     from reviewdesk.services.post import SUMMARY, draft_of
 
-    if not (ref := pull_ref(args.target, remote_name)):
+    if not (ref := pull_ref(args.target, remote_team)):
         raise BadInput(f"'{args.target}' is not a pull request. Name one by its link, or as owner/repo#12.")
-    team = team_of(ref.repo, settings, args.team)
+    team = repo_team(ref.repo, settings, args.team)
     # The review is only restored, never run, so no source is asked and nothing is spent.
     review = Bench(settings, Options.of(args)).review(reviewed_pull(ref, settings, team), refuse)
     summary = review.writer.draft(SUMMARY) if args.body is None else args.body

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from reviewdesk.config import Config, env
-from reviewdesk.core.pull import GITHUB, PullRef, RepoRef
+from reviewdesk.core.pull import GITHUB, PullRef
 from reviewdesk.core.target import Target
 
 if TYPE_CHECKING:
@@ -31,20 +31,7 @@ def reviewed_pull(ref: PullRef, config: Config, team: str) -> Target:
 def open_forge(config: Config, host: str) -> "Forge":
     from reviewdesk.adapters.github.forge import GitHub
 
-    return GitHub(_api(config, host or _usual_host(config)))
-
-
-def team_of(repo: RepoRef, config: Config, named: str | None) -> str:
-    """A repository's team, whichever clone the user stands in."""
-    from reviewdesk.cli.wiring.targets import current_team
-
-    return current_team(config, named or env("REVIEWDESK_TEAM") or repo.team)
-
-
-def remote_name() -> str:
-    from reviewdesk.adapters.git.repository import Repository
-
-    return Repository(".").team
+    return GitHub(_api(config, host or _usual_host(config)), config.home)
 
 
 def threads_source() -> "Source":
@@ -71,9 +58,10 @@ def check_github(config: Config) -> str:
 def _usual_host(config: Config) -> str:
     """GH_HOST, else the first with a token among this clone's host and the configured ones."""
     from reviewdesk.adapters.github.sites import configured_hosts, site_for
+    from reviewdesk.cli.wiring.targets import remote_team
     from reviewdesk.core.links import repo_of
 
-    here = repo_of(remote_name())
+    here = repo_of(remote_team())
     hosts = dict.fromkeys([*([here.host] if here else []), *configured_hosts(config)])
     return env("GH_HOST") or next((host for host in hosts if site_for(config, host).token), GITHUB)
 

@@ -1,5 +1,6 @@
 """Where pull requests live. Every call blocks, and fails with a `DeskError`."""
 
+from contextlib import AbstractContextManager
 from typing import Protocol
 
 from reviewdesk.core.pull import InboxEntry, PullRef, Reaction, Reply, RepoRef, Thread
@@ -13,6 +14,9 @@ class Forge(Protocol):
     def inbox(self) -> list[InboxEntry]: ...
 
     def status(self, ref: PullRef) -> PullStatus: ...
+
+    def turn_to_write(self) -> AbstractContextManager[None]:
+        """Keep this machine's other processes from writing between a look and the write that rests on it."""
 
     def submit(self, ref: PullRef, submission: Submission) -> str:
         """Send it once, never again, and return the review's address."""

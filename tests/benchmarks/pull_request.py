@@ -1,0 +1,43 @@
+"""Requests and time to open a large pull request, against the double with a delay on each request."""
+
+import os
+import tempfile
+import time
+
+from reviewdesk.cli.wiring.github import load_pull
+from reviewdesk.config import Config
+from tests.doubles.github import TOKEN, GitHubDouble
+from tests.doubles.github_fixtures import ref_of
+from tests.world import TEAM
+
+DELAY = 0.1
+
+
+class Distant(GitHubDouble):
+    def respond(self, request):
+        self.pause(DELAY)
+        return super().respond(request)
+
+
+def measure(files, lines):
+    with Distant() as hub, tempfile.TemporaryDirectory() as home:
+        os.environ |= {"GITHUB_API_URL": hub.url, "GH_TOKEN": TOKEN}
+        changes = {f"src/m{n}.py": "".join(f"x{i} = {n}\n" for i in range(lines)) for n in range(files)}
+        pull = hub.add(changes)
+        start = time.perf_counter()
+        loading = load_pull(ref_of(pull), Config(home, ""), TEAM)
+        first = next(loading)
+        early, shown = len(hub.requests), time.perf_counter() - start
+        *_, last = loading
+        assert (len(last.diff.files), last.problems, last.pull.gaps) == (files, (), ())
+        print(
+            f"{files:,} files, {files * lines:,} lines: {len(first.diff.files)} files after {early} requests "
+            f"(target: at most 6) and {shown:.2f} s; all after {len(hub.requests)} requests "
+            f"and {time.perf_counter() - start:.2f} s"
+        )
+
+
+if __name__ == "__main__":
+    print(f"Each request takes {DELAY} s.")
+    for size in ((3, 10), (300, 10), (300, 65), (300, 100), (3000, 100)):
+        measure(*size)
