@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from reviewdesk.core.bank import Document, Shelf
 from reviewdesk.core.diff import FileDiff
-from reviewdesk.core.notes import brief, note_text
+from reviewdesk.core.notes import brief, fix_text, note_text
 from reviewdesk.core.records import FORMAT_VERSION, Decision, Experience, Record, Run, WrittenRule
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.skips import never_sent
@@ -22,8 +22,10 @@ S = TypeVar("S", bound=msgspec.Struct)
 def document_of(record: Record, team: str) -> Document:
     record = shareable(record)
     shelf: Shelf = "bookkeeping"
-    if isinstance(record, Decision | Experience):
-        text, shelf = note_text(record), "decision" if isinstance(record, Decision) else "experience"
+    if isinstance(record, Decision):
+        text, shelf = note_text(record), "decision"
+    elif isinstance(record, Experience):
+        text, shelf = fix_text(record) or note_text(record), "experience"
     elif isinstance(record, WrittenRule):
         text = f"Rule: {brief(record.text, 400)}"
     else:

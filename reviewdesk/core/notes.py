@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from itertools import islice
 
-from reviewdesk.core.comment import Comment
-from reviewdesk.core.records import Decision, Experience, Subject
+from reviewdesk.core.records import Decision, Experience
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.skips import never_sent, skip_reason
 from reviewdesk.core.target import Target
@@ -20,13 +19,15 @@ def note_text(record: Decision | Experience) -> str:
     place = f" in {brief(comment.path, 100)}" if comment.path else ""
     about = f'{kind}{place}: "{brief(comment.message, 220)}"'
     if isinstance(record, Experience):
-        details = {"Cause": comment.cause, "Fix": record.fix, "Lesson": record.lesson}
         verdict = "Fixed"
     else:
-        details = {"Reason": record.reason}
         verdict = "Accepted" if record.verdict == "accept" else _REJECTED.get(record.why or "", "Rejected")
-    told = "".join(f" {label}: {brief(text, 160)}" for label, text in details.items() if text)
-    return f"{verdict}, {about}{told}"
+    return f"{verdict}, {about}{_details(record)}"
+
+
+def fix_text(record: Experience) -> str:
+    """What recall compares with a new problem. Any framing would make all fixes look alike."""
+    return brief(record.comment.message, 400) + _details(record)
 
 
 def bears_on_others(record: Decision | Experience) -> bool:
@@ -54,15 +55,18 @@ def topic(target: Target) -> str:
     return " ".join(brief(part, 200) for part in parts if part)
 
 
-def problem(comment: Comment | Subject) -> str:
-    """A comment as a query for earlier fixes: its file and its problem, not its code."""
-    return f"{brief(comment.path, 100)}: {brief(comment.message, 400)}"
-
-
 def brief(text: str, length: int) -> str:
     # Masking comes first: a secret that has been cut in two is no longer recognised.
     line = one_line(_without_addresses(mask(text)[: length * 4]))
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def _details(record: Decision | Experience) -> str:
+    if isinstance(record, Experience):
+        details = {"Cause": record.comment.cause, "Fix": record.fix, "Lesson": record.lesson}
+    else:
+        details = {"Reason": record.reason}
+    return "".join(f" {label}: {brief(text, 160)}" for label, text in details.items() if text)
 
 
 def _without_addresses(text: str) -> str:

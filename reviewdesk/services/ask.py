@@ -34,17 +34,21 @@ async def reflect(log: Log, bank: Bank, question: str) -> Answer:
 def answer_from_log(log: Log, question: str, because: str) -> Answer:
     """Counts rather than prose: without a language model, that is what the log can vouch for."""
     decisions = log.standing(latest=RECENT)
+    fixes = log.experiences()[-RECENT:]
     related = log.similar(question, CITED // 2)
-    if not decisions and not related:
+    if not (decisions or fixes):
         return Answer("Nothing has been decided yet, so there is nothing to tell.", (), because)
     accepted = [made for made in decisions if made.verdict == "accept"]
     rejected = [made for made in decisions if made.verdict == "reject"]
     scope = "the latest " if len(decisions) == RECENT else ""
-    lines = [f"Of {scope}{counted(len(decisions), 'decision')}:"]
+    lines = [f"Of {scope}{counted(len(decisions), 'decision')} and {counted(len(fixes), 'fixed problem')}:"]
     lines += _most("Accepted most often", [made.comment.category for made in accepted])
     lines += _most("Files with the most accepted comments", [made.comment.path for made in accepted])
+    lines += _most("Fixed most often", [fix.comment.rule_code or fix.comment.category for fix in fixes])
     lines += _most("Rejected most often", [made.comment.category for made in rejected])
-    used = {record.id: record for record in (*related, *_examples(accepted), *_examples(rejected))}
+    used = {
+        record.id: record for record in (*related, *_examples(accepted), *fixes[-2:], *_examples(rejected))
+    }
     memories = [Citation(note_text(shareable(record)), record.id) for record in used.values()]
     return Answer("\n".join(lines), memories[:CITED], because)
 

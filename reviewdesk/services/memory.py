@@ -26,9 +26,7 @@ if TYPE_CHECKING:
 
 HOLD_SECONDS = 1.7  # Leaves room, within two seconds, for unloading the client at exit.
 SERVER_SECONDS = 0.7  # The server's share, on a machine so slow that loading the client takes the rest.
-NOTE_FLOOR = 0.15
-FIX_FLOOR = 0.55
-FIX_QUERIES = 8
+NOTE_FLOOR = 0.15  # Low, because a note is only context: it hides nothing.
 
 
 class Memory:
@@ -76,24 +74,13 @@ class Memory:
         """Earlier fixes of problems that mean the same, closest first. They are candidates, not proof."""
         if not (self.exchange and comments):
             return {}
-        from reviewdesk.core.comment import SEVERITIES
-        from reviewdesk.core.notes import problem
-        from reviewdesk.core.records import Experience
-        from reviewdesk.services.notes import standing
-
         self._has_fixes = self._has_fixes or bool(await in_thread(self._log.experiences))
         if not self._has_fixes:
             return {}
-        asked = sorted(comments, key=lambda comment: SEVERITIES.index(comment.severity))[:FIX_QUERIES]
-        recalled = await self._recall([problem(comment) for comment in asked], ("experience",), FIX_FLOOR)
-        near = [[hit.record for hit in hits if hit.closeness >= FIX_FLOOR] for hits in recalled]
-        records = await in_thread(standing, self._log, [key for keys in near for key in keys])
-        fixes = {record.id: record for record in records if isinstance(record, Experience)}
-        return {
-            comment.id: found
-            for comment, keys in zip(asked, near, strict=True)
-            if (found := [fixes[key] for key in dict.fromkeys(keys) if key in fixes])
-        }
+        from reviewdesk.services.notes import fix_queries, fixes_for
+
+        asked, queries = fix_queries(comments)
+        return await in_thread(fixes_for, self._log, asked, await self._recall(queries, ("experience",), 0.0))
 
     async def settle(self, wait: bool = True) -> AsyncIterator[Settling]:
         """Send what is unsent, and follow it until the bank can recall it, or says why not."""

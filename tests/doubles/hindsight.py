@@ -31,6 +31,7 @@ class HindsightDouble(Double):
         self.failing = None  # The error that operations end in.
         self.extracts = True  # Whether stored text can be recalled.
         self.reflection = None  # Without one, the server has no language model.
+        self.unrelated = 0.0  # The cosine of unrelated texts, which depends on the embedding model.
         self.faults = {}  # A route's name to what happens instead of it.
         self.faults_after = {}  # A route's name to what happens, once, after it has taken effect.
         self.stored = Counter()  # How often each document was written.
@@ -130,7 +131,7 @@ class HindsightDouble(Double):
         search = request.json
         if not _words(search["query"]):
             return Response(422, {"detail": [{"msg": "The query has no word"}]})
-        facts = _facts(bank, search)
+        facts = _facts(bank, search, self.unrelated)
         return {
             "results": [
                 fact for fact in facts if fact["scores"]["semantic"] >= search["min_scores"]["semantic"]
@@ -158,10 +159,10 @@ ROUTES = [
 ]
 
 
-def _facts(bank, search):
+def _facts(bank, search, unrelated=0.0):
     def cosine(text):
         asked, said = _words(search["query"]), _words(text)
-        return len(asked & said) / math.sqrt(len(asked) * len(said))
+        return unrelated + (1 - unrelated) * len(asked & said) / math.sqrt(len(asked) * len(said))
 
     return [
         {"text": document["content"], "document_id": key, "scores": {"semantic": cosine(document["content"])}}

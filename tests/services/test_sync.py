@@ -365,8 +365,9 @@ async def test_without_a_server_a_few_notes_come_from_the_log(laptop):
     assert (await ann.settle()).state == "local"
 
 
-async def test_a_teammates_fix_is_offered_for_a_like_problem_only(laptop):
-    ann, bob = laptop("ann"), laptop("bob")
+@pytest.mark.parametrize("unrelated", [0.0, 0.75])
+async def test_a_teammates_fix_is_offered_for_a_like_problem_only(laptop, server, unrelated):
+    ann, bob, server.unrelated = laptop("ann"), laptop("bob"), unrelated
     fix = fixed(ann, "Index 5 out of bounds for length 5", "numbers[4]", path="Main.java")
     await ann.sync()
     await bob.sync()
