@@ -7,7 +7,7 @@ import signal
 import subprocess
 from typing import IO
 
-from reviewdesk.adapters.git.process import Git
+from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.limits import MB
@@ -35,8 +35,7 @@ class LocalShell:
         return "" if below.partition("/")[0] in (".", "..") else below
 
     def files(self, root: str) -> list[str]:
-        listed = Git(root).start("ls-files", "-z", "--cached", "--others", "--exclude-standard").text()
-        return list(dict.fromkeys(filter(None, listed.split("\0"))))
+        return Repository(root).working_files()
 
     async def run(self, command: str, root: str) -> tuple[int | None, str]:
         process = self._start(command, os.path.join(root, self.folder(root)))

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from reviewdesk.core.comment import Comment
-from reviewdesk.core.likeness import is_exact
+from reviewdesk.core.likeness import is_exact, is_similar
 from reviewdesk.core.listing import squeezed
 from reviewdesk.core.records import Decision, Experience, Subject
 from reviewdesk.core.target import Target
@@ -26,6 +26,7 @@ def sightings(records: Iterable[Decision | Experience]) -> list[Sighting]:
     lessons = {fix.amends: fix for fix in ordered if isinstance(fix, Experience) and fix.amends}
     found: list[Sighting] = []
     places: dict[tuple[str, str, int], list[int]] = {}
+    lines: dict[tuple[str, str, int | None], int] = {}
     for record in ordered:
         comment = record.comment
         fix = None
@@ -37,8 +38,14 @@ def sightings(records: Iterable[Decision | Experience]) -> list[Sighting]:
             continue
         here = places.setdefault((comment.path, squeezed(comment.code), comment.occurrence), [])
         known = next((index for index in here[:-20:-1] if is_exact(found[index].comment, comment)), None)
+        spot = (record.review, comment.path, comment.line)
+        if known is None and (amended := lines.get(spot)) is not None:
+            # An amend changed the line and left the mistake on it.
+            unfixed = not found[amended].fix and found[amended].comment.code != comment.code
+            known = amended if unfixed and is_similar(found[amended].comment, comment) else None
         if known is None or (fix and found[known].fix):  # Fixed twice means made twice.
             here.append(len(found))
+            lines[spot] = len(found)
             found.append(Sighting(comment, record.at, record.review, fix))
         elif fix:
             found[known] = found[known]._replace(comment=comment, fix=fix)

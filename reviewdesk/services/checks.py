@@ -71,4 +71,7 @@ class Checks:
         errors = placed_errors(command, output, places, root)
         if status is None:  # How far it got differs from run to run, so its output is no part of the message.
             return [whole_failure(command, "did not finish in time", "", root), *errors]
-        return errors or [whole_failure(command, ending_of(status), output, root)]
+        # A compiler's warnings do not say why the command failed.
+        if any(not report.finding.message.startswith("warning") for report in errors):
+            return errors
+        return [*errors, whole_failure(command, ending_of(status), output, root)]

@@ -20,10 +20,10 @@ class History:
 
     def before(self, comment: Comment) -> list[Sighting]:
         """The list behind "seen N times", without the comment itself."""
-        return self._change.before(comment, self._similar(comment))
+        return self._change.before(comment, self.similar(comment))
 
     def told(self, comment: Comment) -> Comment:
-        similar = self._similar(comment)
+        similar = self.similar(comment)
         before = self._change.before(comment, similar)
         exact = [seen for seen in before if is_exact(comment, seen.comment)]
         # A fix is worth offering even if it came too late to count. That of the very same code is best.
@@ -35,7 +35,7 @@ class History:
             previous_cause=_cause(fix) if fix else None,
         )
 
-    def _similar(self, comment: Comment) -> list[Sighting]:
+    def similar(self, comment: Comment) -> list[Sighting]:
         text = search_text(comment)
         if text not in self._candidates:
             self._candidates[text] = self._log.mistakes(text, CANDIDATES)

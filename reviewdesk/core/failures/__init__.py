@@ -28,6 +28,8 @@ def read_failures(output: str) -> list[Failure]:
         for failure in found:
             unread[failure.lines.start : failure.lines.stop] = [""] * len(failure.lines)
         failures += found
-    errors = [failure for failure in failures if not failure.warning]
-    chosen = errors or list(python.pytest_summary(unread)) or failures
+    if all(failure.warning or failure.doubtful for failure in failures):
+        chosen = [*failures, *python.pytest_summary(unread)]
+    else:
+        chosen = [failure for failure in failures if failure.doubtful or not failure.warning]
     return [failure.quoting(lines) for failure in sorted(chosen, key=lambda failure: failure.lines.start)]

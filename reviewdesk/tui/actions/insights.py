@@ -1,0 +1,39 @@
+"""The insights screen, and the list behind "seen N times"."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from reviewdesk.background import in_thread
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.likeness import is_exact
+from reviewdesk.services.repeats import History
+from reviewdesk.tui.dialogs.insights import Behind, InsightsPage
+from reviewdesk.view.figures import Figure
+from reviewdesk.view.spans import label
+
+if TYPE_CHECKING:
+    from reviewdesk.tui.app import Desk
+
+
+async def show(desk: Desk) -> None:
+    await desk.ask(InsightsPage(desk))
+
+
+async def show_repeats(desk: Desk) -> None:
+    comment, review = desk.require_comment(), desk.review
+    history = History(review.log, review.target)
+    before = await in_thread(history.before, comment)
+    others = [seen for seen in history.similar(comment) if seen.fix and seen not in before]
+    if not (before or others):
+        raise BadInput("This problem has not been accepted or fixed before.")
+    exact = [seen for seen in before if is_exact(comment, seen.comment)]
+    figures = [
+        Figure("Exact repeats (same file, code and problem)", exact),
+        Figure("Similar", [seen for seen in before if seen not in exact]),
+        Figure("Not counted (fixed in this change, or later)", others),
+    ]
+    now = [("Now  ", "strong"), (f"{label(comment.where)}  ", "accent"), (label(comment.message[:300]), "")]
+    await desk.ask(
+        Behind(desk, f"Seen {len(before) + 1} times" if before else "Seen once", figures, {}, [now])
+    )
