@@ -10,6 +10,8 @@ from reviewdesk.core.errors import BadInput
 from reviewdesk.core.skips import never_sent, skip_reason
 from tests.world import ME, TEAM
 
+pytest_plugins = ["tests.doubles.github_fixtures"]
+
 BODY = "".join(f"line_{n} = {n}\n" for n in range(40))
 
 
@@ -241,6 +243,24 @@ def test_a_change_cannot_exempt_itself(repo):
         repo.write(name, repo.read(name) + "more = 1\n")
     reasons = ("ignored", "generated", "binary", "generated", "vendored")
     assert tuple(skips(load(repo.path)).values()) == reasons
+
+
+def test_a_nul_byte_does_not_hide_an_edit_to_code(repo):
+    repo.commit(files={"a.js": BODY, "b.dat": BODY, "c.png": b"\x89\0a"})
+    repo.commit(files={"a.js": BODY + "steal() // \0\n", "b.dat": bytes(range(256)), "c.png": b"\x89\0b"})
+    assert skips(load(repo.path)) == {"a.js": None, "b.dat": "binary", "c.png": "binary"}
+
+
+def test_a_pull_request_gets_the_working_tree_only_in_its_own_clone(repo, tmp_path, hub):
+    pull = hub.add({"a.py": "a = 1\n"})
+    repo.commit(files={"a.py": "a = 0\n"})
+    here = load(repo.path, "#1")
+    assert (here.team, here.root, here.checked_out) == (TEAM, os.path.realpath(repo.path), False)
+    pull.head = repo.commit(files={"a.py": "a = 1\n"})
+    pull.commits[pull.head] = pull.files
+    assert load(repo.path, "#1").checked_out
+    elsewhere = load(tmp_path, "https://github.com/Acme/shop/pull/1/files")
+    assert (elsewhere.team, elsewhere.review, elsewhere.root) == (TEAM, here.review, None)
 
 
 def test_a_repository_file_can_only_ignore_paths_and_add_rules(repo):

@@ -8,8 +8,10 @@ from reviewdesk.adapters.cache import SqliteCache
 from reviewdesk.adapters.reviews import StoredReview
 from reviewdesk.cli.main import main
 from reviewdesk.cli.wiring.log import open_log
+from reviewdesk.core.diff import Diff
 from reviewdesk.core.records import WrittenRule
 from reviewdesk.core.review import Writing
+from reviewdesk.core.target import Target
 from tests.world import ME, TEAM
 
 
@@ -38,7 +40,7 @@ def rules(name):
 
 
 def review(home, name):
-    return StoredReview(str(home), SqliteCache(str(home)), name, "branch:main")
+    return StoredReview(str(home), SqliteCache(str(home)), Target("", name, "branch:main", Diff()))
 
 
 def test_a_renamed_team_keeps_its_log_also_for_a_desk_that_is_still_open(team):

@@ -54,9 +54,9 @@ class Objects:
 
     def file(self, revision: str, path: str) -> bytes | None:
         found = self.get(f"{revision}:{path}") if is_plain_path(path) else None
-        if found is None or found.kind != "blob" or not found.content:
-            return found.content if found and found.kind == "blob" else None
-        could_be_link = len(found.content) < 4096 and b"\n" not in found.content
+        if found is None or found.kind != "blob" or found.content is None:
+            return None
+        could_be_link = 0 < len(found.content) < 4096 and b"\n" not in found.content
         return None if could_be_link and self._is_link(revision, path) else found.content
 
     def _is_link(self, revision: str, path: str) -> bool:
@@ -92,6 +92,9 @@ class GitTree(NamedTuple):
     root: str | None = None
 
     def read(self, path: str, side: Side) -> str | None:
+        return text_of(self.content(path, side))
+
+    def content(self, path: str, side: Side) -> bytes | None:
         if revision := self.old if side == "old" else self.new:
-            return text_of(self.objects.file(revision, path))
-        return text_of(read_inside(self.root, path)) if self.root else None
+            return self.objects.file(revision, path)
+        return read_inside(self.root, path) if self.root else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from reviewdesk.adapters.disk import is_binary
 from reviewdesk.adapters.git.changes import Changes
 from reviewdesk.adapters.git.objects import GitTree
 from reviewdesk.adapters.git.repository import Repository
@@ -81,13 +82,14 @@ def _compared(
 def _unhidden(
     batch: list[FileDiff], changes: Changes, tree: GitTree, binary: tuple[str, ...]
 ) -> list[FileDiff]:
-    """Git takes attributes from the working tree, where the change itself may have called its code binary."""
+    """A change can have git call its code binary: by an attribute, or by slipping in a NUL byte."""
     from reviewdesk.core.skips import matches
 
     def is_hidden(file: FileDiff) -> bool:
-        if not file.binary or (file.status != "deleted" and tree.read(file.path, "new") is None):
+        if not file.binary or (file.status != "added" and tree.read(file.old_path, "old") is None):
             return False
-        if file.status != "added" and tree.read(file.old_path, "old") is None:
+        new = b"" if file.status == "deleted" else tree.content(file.path, "new")
+        if new is None or (is_binary(new) and (file.status == "added" or not _is_nearly_text(new))):
             return False
         return not (matches(binary, file.path) and matches(binary, file.old_path))
 
@@ -95,3 +97,7 @@ def _unhidden(
         return batch
     texts = {(file.path, file.status): file for file in changes.as_text(hidden)}
     return [texts.get((file.path, file.status), file) for file in batch]
+
+
+def _is_nearly_text(content: bytes) -> bool:
+    return 50 * content.count(b"\0") < len(content) and "\ufffd" not in content.decode(errors="replace")
