@@ -61,7 +61,10 @@ def _dispatch(words: list[str]) -> int:
     command = import_module(command_module(name))
     from reviewdesk.cli.parser import parser_for
 
-    code: int = command.run(parser_for(name, command.configure).parse_intermixed_args(arguments))
+    parser = parser_for(name, command.configure)
+    # Intermixed parsing lets options stand between a command's words, but it drops "--".
+    parse = parser.parse_args if "--" in arguments else parser.parse_intermixed_args
+    code: int = command.run(parse(arguments))
     return code
 
 

@@ -2,36 +2,27 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
+from reviewdesk.cli.paint import page_width, print_spans
 from reviewdesk.cli.report import skipped
 from reviewdesk.core.comment import MODEL, STATES
 from reviewdesk.core.text import clean, counted, one_line
 from reviewdesk.view.cards import card, excerpt
 from reviewdesk.view.markdown import in_reading_order, markdown
-from reviewdesk.view.palette import Palette
-from reviewdesk.view.spans import Spans, joined, label, plain
+from reviewdesk.view.spans import Spans, joined, label
 
 if TYPE_CHECKING:
     from reviewdesk.services.review import Review
 
-_WIDEST = 120
 _UNWRAPPED = 400  # For a pipe: whole sentences stay on one line, where grep can find them.
 
 
-def print_spans(lines: Iterable[Spans]) -> None:
-    """In colour on a terminal, and plain in a pipe."""
-    paint = Palette.detect(os.environ).ansi if sys.stdout.isatty() else plain
-    for line in lines:
-        print(paint(line).rstrip())
-
-
 def print_text(review: Review, states: Collection[str]) -> None:
-    width = min(os.get_terminal_size().columns or 80, _WIDEST) if sys.stdout.isatty() else _UNWRAPPED
+    width = page_width(piped=_UNWRAPPED)
     target = review.target
     lines: list[Spans] = [[(label(target.label), "strong"), ("  " + label(target.title), "")], []]
     for comment in in_reading_order(review.comments.values()):

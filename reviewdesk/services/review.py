@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reviewdesk.background import in_thread, interleave
 from reviewdesk.core.briefing import Briefing
-from reviewdesk.core.comment import DEFECTS, MODEL, OWN, SECRETS, Comment, Finding
+from reviewdesk.core.comment import CHECK, DEFECTS, MODEL, OWN, SECRETS, Comment, Finding
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.events import Changed, Event, Finished, Found, Problem, Sent, Skipped, Usage
 from reviewdesk.core.gate import Gate
@@ -269,11 +269,20 @@ class Review:
             decided = comment.state in ("accepted", "rejected")
             return source == MODEL and (decided or (comment.line is not None and not self.manner.fresh))
 
-        self._dormant = {key: comment for key, comment in self._dormant.items() if comment.source != source}
-        silent = (
+        def is_settled(comment: Comment) -> bool:
+            # One check's silence says nothing about another command's failures.
+            return source != CHECK or f"{CHECK}: {comment.author}" in self._finished
+
+        silent = [
             other for other in self._board.raised() if other.source == source and other.id not in raised
-        )
-        return self._board.remove([comment for comment in silent if not lasts(comment)])
+        ]
+        gone = [comment for comment in silent if not lasts(comment)]
+        self._dormant = {
+            comment.id: comment
+            for comment in (*self._dormant.values(), *gone)
+            if comment.source != source or not is_settled(comment)
+        }
+        return self._board.remove(gone)
 
     async def _learn_from_fixes(self) -> frozenset[str]:
         """Record what was fixed since the last run, and offer earlier fixes for what is raised now."""

@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
 
     from reviewdesk import config
     from reviewdesk.cli.health import examine
-    from reviewdesk.cli.printed import print_spans
+    from reviewdesk.cli.paint import print_spans
     from reviewdesk.view.spans import label
 
     results = asyncio.run(examine(config.load(), args.team))

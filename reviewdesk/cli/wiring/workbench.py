@@ -165,7 +165,9 @@ class Bench:
         if self.options.check:
             from reviewdesk.cli.wiring.checks import check_source
 
-            yield check_source(self.options.check, self.config, self.assistant(), self.cache)
+            yield check_source(
+                self.options.check, self.config, self.assistant(), self.cache, self.options.cwd
+            )
         if target.pull:
             from reviewdesk.cli.wiring.github import threads_source
 
