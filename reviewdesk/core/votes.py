@@ -108,7 +108,7 @@ class _Poll:
             return True
         agreeing, total = self._weight(side), self._hold + self._favour
         # A held comment gets no votes, so the commoner its kind, the further beyond chance the majority.
-        deviations = 1.25 + 3.25 * min(self._share, 0.5)
+        deviations = 1.25 + min(3.25 * self._share, 1.125)
         beyond_chance = agreeing - total / 2 >= deviations * sqrt(total) / 2
         return total >= _LEAST_WEIGHT and agreeing >= _FORMS_AT * total and beyond_chance
 

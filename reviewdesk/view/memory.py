@@ -1,8 +1,10 @@
 """What a team's memory holds, as rows: for the memory screen, and for `rules` and `history`."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 
+from reviewdesk.core.bank import Answer
+from reviewdesk.core.briefing import Note
 from reviewdesk.core.records import Decision, Experience
 from reviewdesk.core.rule import Rule, Tally
 from reviewdesk.core.text import counted
@@ -31,7 +33,7 @@ def totals_line(totals: Tally) -> Spans:
     return joined(counts)
 
 
-def rule_lines(rule: Rule, width: int) -> list[Spans]:
+def rule_lines(rule: Rule, width: int, held: int = 0) -> list[Spans]:
     """Its effect and text, and under them its evidence."""
     effect = ("hold", "held") if rule.effect == "hold" else ("favour", "accepted")
     facts = [rule.id, rule.basis]
@@ -43,6 +45,8 @@ def rule_lines(rule: Rule, width: int) -> list[Spans]:
         facts.append(f"overruled {counted(rule.accepted, 'time')}")
     if not (rule.category or rule.rule_code or rule.problem):
         facts.append("only the model reads it")
+    if held:
+        facts.append(f"holds {held:,} here")
     room = max(width - _GUTTER, 10)
     first, *rest = paragraphs(rule.text, room) + wrap([(label(" · ".join(facts)), "muted")], room)
     return [[*fit([effect], _GUTTER), *first], *([(" " * _GUTTER, ""), *line] for line in rest)]
@@ -71,7 +75,7 @@ def decision_lines(decision: Decision, width: int) -> list[Spans]:
 def fix_row(fix: Experience) -> Spans:
     comment = fix.comment
     return [
-        (f"{fix.at.astimezone():%Y-%m-%d}  ", "muted"),
+        (f"{_minute(fix.at)[:10]}  ", "muted"),
         (label(comment.path), "strong"),
         ("  " + label(comment.message[:_BRIEF]), ""),
     ]
@@ -85,6 +89,28 @@ def fix_lines(fix: Experience, width: int) -> list[Spans]:
     lines += paragraphs(f"Lesson: {fix.lesson}", width, "accent") if fix.lesson else []
     lines += paragraphs(f"Cause: {fix.comment.cause}", width) if fix.comment.cause else []
     return lines + paragraphs(fix.comment.message, width)
+
+
+def note_lines(note: Note, width: int) -> list[Spans]:
+    return [
+        *paragraphs(note.text, width),
+        [("from the local log" if note.local else "from Hindsight", "muted")],
+    ]
+
+
+def prompt_lines(prompt: str, width: int) -> list[Spans]:
+    """Every line as it was sent, blank ones too."""
+    return [row for line in prompt.split("\n") for row in wrap([(visible(line), "")], width)]
+
+
+def answer_lines(question: str, answer: Answer, width: int) -> list[Spans]:
+    lines = [*paragraphs(question, width, "strong"), [], *paragraphs(answer.text, width)]
+    if answer.memories:
+        lines += [[], [("Memories used", "strong")]]
+        lines += (line for used in answer.memories for line in paragraphs(f"- {used.text}", width, "muted"))
+    if answer.local_because:
+        lines += [[], *paragraphs(f"Answered from the local log. {answer.local_because}", width, "warn")]
+    return lines
 
 
 def printed_rules(rules: Sequence[Rule], done: str = "") -> list[Spans]:
@@ -111,4 +137,5 @@ def _code(code: str, sign: str, role: str, width: int) -> list[Spans]:
 
 
 def _minute(at: datetime) -> str:
-    return f"{at.astimezone():%Y-%m-%d %H:%M}"
+    local = at.astimezone() if MINYEAR < at.year < MAXYEAR else at
+    return f"{local:%Y-%m-%d %H:%M}"

@@ -1,0 +1,42 @@
+"""A team that decides comments against a real log, without a review around them."""
+
+from itertools import count
+
+from reviewdesk.adapters.log.store import JournalLog
+from reviewdesk.core.comment import Comment
+from reviewdesk.core.diff import Diff
+from reviewdesk.core.target import Target
+from reviewdesk.services.decide import decide
+from reviewdesk.services.judging import gate_for
+
+_numbers = count()
+
+
+def comment(category="docs", message=None, **fields):
+    """A new comment, on code of its own unless that is given."""
+    n = next(_numbers)
+    plain = Comment(f"{n:010x}", "model", "app.py", message or f"Remark{n}.", n + 1, code=f"value_{n} = {n}")
+    return plain._replace(category=category, **fields)
+
+
+class Team:
+    def __init__(self, folder):
+        self.log = JournalLog(str(folder))
+        self.target = Target("change", "team", "second review", Diff())
+
+    def judge(self, remark, person="ana", **options):
+        return gate_for(self.log, self.target, person, [remark.path], **options).judge(remark)
+
+    def state(self, remark, person="ana"):
+        return self.judge(remark, person).state
+
+    def decide(self, remark, verdict, why=None, reason=None, person="ana", review="first review"):
+        return decide(self.log, person, review, self.judge(remark, person), verdict, why, reason)
+
+    def vote(self, category, verdicts, **options):
+        """One new comment for each letter: a for accept, r for reject."""
+        for letter in verdicts:
+            self.decide(comment(category), "accept" if letter == "a" else "reject", **options)
+
+    def rules(self):
+        return {rule.id: rule for rule in self.log.rules()}
