@@ -1,9 +1,12 @@
 """Other tools' labels, mapped onto our closed sets."""
 
 import re
+from functools import lru_cache
+from unicodedata import normalize
 
 from reviewdesk.core.comment import Category, Severity
 
+_LONGEST = 500
 # In a label of several words, as in "style/naming", the category that stands first here wins.
 _CATEGORY_WORDS: dict[Category, str] = {
     "security": "security sec vulnerability vuln cwe owasp injection xss csrf ssrf secret credential crypto "
@@ -33,13 +36,12 @@ _SEVERITY_WORDS: dict[Severity, str] = {
 
 def category_of(label: object) -> Category | None:
     """None for a label that says nothing about the kind of problem."""
-    words = _words(label)
-    return next((name for name, known in _CATEGORY_WORDS.items() if words.intersection(known.split())), None)
+    return _category(label[:_LONGEST]) if isinstance(label, str) else None
 
 
 def category_of_rule(code: str) -> Category | None:
     """From a code such as "lint/security/noEval". Its last part is no label, as "undefined-name" shows."""
-    family, last = code[:200].replace(".", "/").rpartition("/")[::2]
+    family, last = code[:_LONGEST].replace(".", "/").rpartition("/")[::2]
     if _words(last) & {"injection", "xss", "csrf", "ssrf", "insecure", "cwe"}:
         return "security"
     return category_of(last) if last in _CATEGORY_WORDS else category_of(family.removeprefix("lint"))
@@ -47,14 +49,24 @@ def category_of_rule(code: str) -> Category | None:
 
 def severity_of(label: object) -> Severity | None:
     """None for a label that is no known severity."""
+    return _severity(label[:_LONGEST]) if isinstance(label, str) else None
+
+
+@lru_cache
+def _category(label: str) -> Category | None:
+    words = _words(label)
+    return next((name for name, known in _CATEGORY_WORDS.items() if words.intersection(known.split())), None)
+
+
+@lru_cache
+def _severity(label: str) -> Severity | None:
     words = _words(label)
     return next((name for name, known in _SEVERITY_WORDS.items() if words.intersection(known.split())), None)
 
 
-def _words(label: object) -> set[str]:
+def _words(label: str) -> set[str]:
     """A label's words and pairs of words, also in the singular, however they are cased and joined."""
-    if not isinstance(label, str):
-        return set()
-    words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label[:500]).lower())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", label))
+    words = re.findall(r"[a-z0-9]+", spaced.lower())
     words += map(str.__add__, words[:], words[1:])
     return {*words, *(word.removesuffix("s") for word in words)}

@@ -1,5 +1,6 @@
 """One finding, from the fields that a tool or a model wrote."""
 
+import re
 from collections.abc import Mapping
 
 from reviewdesk.core.categories import category_of, severity_of
@@ -19,7 +20,6 @@ _NAMES = {
     "author": ("author", "tool"),
 }
 _SIDES: dict[str, Side] = {"new": "new", "right": "new", "old": "old", "left": "old"}
-_LAST_LINE = 2**31
 
 
 def finding_from(fields: Mapping[str, object]) -> Finding:
@@ -73,12 +73,13 @@ def _line(given: Mapping[str, object], field: str) -> int | None:
     value = _value(given, field)
     if value is None or (isinstance(value, str) and not value.strip()):
         return None
-    try:
-        number = (
-            float(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else None
-        )
-    except (ValueError, OverflowError):
-        number = None
-    if number is None or not number.is_integer() or number > _LAST_LINE:
+    if (number := whole_number(value)) is None:
         raise BadInput(f"'{field}' must be a line's number")
-    return int(number) if number > 0 else None
+    return number if number > 0 else None
+
+
+def whole_number(value: object) -> int | None:
+    """From 12, 12.0 or "12"."""
+    is_scalar = isinstance(value, str | int | float)
+    match = re.fullmatch(r"\s*(-?\d{1,9})(?:\.0+)?\s*", str(value)) if is_scalar else None
+    return int(match[1]) if match else None

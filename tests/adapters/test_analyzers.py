@@ -1,5 +1,6 @@
 import difflib
 import os
+from textwrap import indent
 from types import SimpleNamespace
 
 import pytest
@@ -74,6 +75,21 @@ async def test_fixes_land_on_the_right_columns(end):
     assert suggestions == ["é = 'é'; print(é == 'é')", "if ('é😀' && Number.isNaN(price)) pay();"]
 
 
+@pytest.mark.parametrize(
+    ("call", "fixed"),
+    [
+        ("requests.get(')', params=dict(a=1))", "requests.get(')', params=dict(a=1), timeout=10)"),
+        ("requests.get('a',\n    params={})", None),
+        ("requests.get('a', timeout=None)", None),
+        ("yaml.load(open('a,b'))", "yaml.safe_load(open('a,b'))"),
+        ("yaml.load('a', Loader=yaml.Loader)", None),
+    ],
+)
+async def test_a_call_is_rewritten_only_when_that_is_safe(call, fixed):
+    [finding] = await findings_of(change({"a.py": f"import {call.partition('.')[0]}\n{call}\n"}))
+    assert finding.suggestion == fixed
+
+
 async def test_a_lone_carriage_return_or_form_feed_shifts_no_line():
     assert await spots(change({"a.py": "\ufeff# one\r# still one\n\f\nimport os\n"})) == [("F401", 3)]
 
@@ -88,8 +104,9 @@ async def test_repeats_of_a_rule_are_one_comment_whose_words_do_not_depend_on_li
 
 
 async def test_a_bare_patch_gets_the_rules_that_a_hunk_can_prove():
-    head = "import os\nclass Shop:\n    def pay(self, total):\n        for item in (\n            1,\n            2,\n        ):\n"
-    added = "            os.system(total + unseen)\n            try:\n                item()\n            except:\n                item = 0\n"
+    head = "import os\nclass Shop:\n    def pay(self, total):\n"
+    head += indent("for item in (\n    1,\n    2,\n):\n", " " * 8)
+    added = indent("os.system(total + unseen)\ntry:\n    item()\nexcept:\n    item = 0\n", " " * 12)
     old = {"a.py": head + "            pass\n", "a.js": "function pay() {\n" + "  step();\n" * 9 + "}\n"}
     new = {"a.py": head + added + "            pass\n", "a.js": old["a.js"].replace("}", "  debugger;\n}")}
     assert await spots(change(new, old, bare=True)) == [("E722", 11), ("S605", 8), ("js-debugger", 11)]

@@ -1,4 +1,4 @@
-"""How much the built-in analyzers say about real merged commits. Read the list too: each line should deserve it.
+"""How much the built-in analyzers say about real merged commits. Read the list too, not only the count.
 
 python -m tests.benchmarks.analyzer_noise REPOSITORY... [--commits 60] [--list] [--masks]
 """
@@ -61,9 +61,8 @@ def main():
             )
             rules.update(finding.rule_code for finding in findings)
             for finding in findings if args.list else ():
-                print(
-                    f"  {finding.rule_code} {commit} {finding.path}:{finding.line} {one_line(finding.quote or '')[:110]}"
-                )
+                place = f"{commit} {finding.path}:{finding.line}"
+                print(f"  {finding.rule_code} {place} {one_line(finding.quote or '')[:110]}")
             for path, line in masked if args.masks else ():
                 print(f"  masked {commit} {path} {one_line(line)[:130]}")
         report(os.path.basename(os.path.abspath(repository)), counts)
@@ -73,9 +72,10 @@ def main():
 
 
 def report(name, counts):
+    rate = 100 * counts["comments"] / max(1, counts["added"])
     print(
-        f"{name}: {counts['commits']} commits, {counts['added']:,} added lines, {counts['comments']} comments, "
-        f"{100 * counts['comments'] / max(1, counts['added']):.3f} per 100; {counts['masked']} lines masked"
+        f"{name}: {counts['commits']} commits, {counts['added']:,} added lines, "
+        f"{counts['comments']} comments, {rate:.3f} per 100; {counts['masked']} lines masked"
     )
 
 

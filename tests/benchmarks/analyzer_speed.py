@@ -100,9 +100,10 @@ def one_change(name):
     files, lines, goal = CHANGES[name]
     target = Target(name, "team", "review", parse(patch(files, lines)))
     seconds, events, grown, waits = asyncio.run(analyse(target))
+    usual, worst = waits[len(waits) * 99 // 100] * 1000, waits[-1] * 1000
     print(
-        f"{name}: {seconds * 1000:,.0f} ms with imports (target: {goal}); {events} events; peak memory +{grown:.0f} MB; "
-        f"the loop waited {waits[len(waits) * 99 // 100] * 1000:.1f} ms at p99, {waits[-1] * 1000:.1f} ms at most"
+        f"{name}: {seconds * 1000:,.0f} ms with imports (target: {goal}); {events} events; "
+        f"memory +{grown:.0f} MB; the loop waited {usual:.1f} ms at p99, {worst:.1f} ms at most"
     )
 
 

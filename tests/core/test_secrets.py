@@ -60,6 +60,7 @@ redis://:@@@cache/0
 app:@@@tcp(db:3306)/shop
 "Server=db;User Id=app;Password=@@;Encrypt=true"
 "jdbc:mysql://db/shop?user=app&password=@@&ssl=true"
+"host=db user=app password=@@ dbname=shop"
 curl -s -u me:@@ https://example.org
 mysql -u root -p@@ shop
 CREATE USER app WITH PASSWORD '@@';
@@ -138,6 +139,9 @@ def test_a_password_is_masked_with_or_without_a_diff_sign(form):
         ("The staging password is @@.", "hunter" + "22"),
         ("passphrase = '@@'", "correct horse " + "battery staple"),
         ("amqp://app:@@" + "@queue/", "p@ss/" + "w0rd"),
+        ("SECRET_KEY = '@@'", "k3$(v" + "9{1}p=2z"),
+        ("  password: @@", "Abc.d" + "ef123"),
+        ("DB_PASSWORD=@@", "xK(pl" + "27m"),
         ("- name: DB_PASSWORD\n  value: @@", PLAIN),
         ('SECRET_KEY = (\n    "@@"\n)', WORD),
     ],

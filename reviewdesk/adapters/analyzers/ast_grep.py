@@ -7,6 +7,7 @@ import sys
 import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from reviewdesk.adapters.analyzers import language_in, program
@@ -28,8 +29,7 @@ GRAMMARS = {
     "C": ("c", "c"),
     "Shell": ("shell", "bash"),
 }
-# What the matcher's interpreter may need in order to start and to find its packages.
-_PASSED_ON = ("HOME", "PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH")
+_PASSED_ON = ("PYTHONHOME", "LD_LIBRARY_PATH")  # What an interpreter may need in order to start.
 
 
 class GrepRule(NamedTuple):
@@ -87,8 +87,10 @@ def _matches(jobs: Sequence[_Job]) -> Any:
     request = [
         (job.grammar, job.excerpt.text, [(rule.match, rule.fix) for rule in job.rules]) for job in jobs
     ]
-    command = [sys.executable, "-P", os.path.join(_HERE, "matcher.py")]
+    command = [sys.executable, "-P", "-S", os.path.join(_HERE, "matcher.py")]
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    if (library := find_spec("ast_grep_py")) and library.origin:
+        env["PYTHONPATH"] = os.path.dirname(os.path.dirname(library.origin))
     return json.loads(program.run("ast-grep", command, env, json.dumps(request).encode()))
 
 

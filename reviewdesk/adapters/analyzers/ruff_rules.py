@@ -23,6 +23,10 @@ def _unsafe(severity: Severity, why: str, rewrite: tuple[str, str] | None = None
     return RuffRule("security", severity, why, in_tests=False, rewrite=rewrite)
 
 
+# Only what is simple enough to rewrite safely: it ends on its line, and its brackets are one deep.
+_STRING = r"""(?:"[^"\\]*+"|'[^'\\]*+')"""
+_ARGUMENT = rf"""(?:{_STRING}|[^(),#"']|\((?:{_STRING}|[^()#"'])*+\))++"""
+
 SYNTAX = RuffRule("bug", "high", needs_whole_file=True)
 
 RULES = {
@@ -64,9 +68,8 @@ RULES = {
         "medium",
         "A stalled server makes this call hang for ever.",
         in_tests=False,
-        # Only a call that ends on its line, with brackets one deep at most and no `**options` or timeout.
         rewrite=(
-            r"(\brequests\.[a-z]+\((?!.*(?:\*\*|timeout| for ))(?:[^()#]|\([^()#]*+\))++)(?<![, ])\)",
+            rf"(\brequests\.[a-z]+\((?!.*(?:\*\*|timeout| for ))(?:{_ARGUMENT}|,)++)(?<![, ])\)",
             r"\1, timeout=10)",
         ),
     ),
@@ -94,9 +97,7 @@ RULES = {
     "S324": _unsafe("high", "It is too weak to protect a secret.")._replace(cue=r"(?i)pass|pw|secret|token"),
     **_each("S323 S501 S507", _unsafe("high", "Anyone on the network can pose as the server.")),
     **_each("S304 S305 S502 S505", _unsafe("medium", "")),
-    "S506": _unsafe(
-        "high", "", rewrite=(r"\byaml\.load\(((?:[^(),]|\([^()]*+\))++)\)", r"yaml.safe_load(\1)")
-    ),
+    "S506": _unsafe("high", "", rewrite=(rf"\byaml\.load\(({_ARGUMENT})\)", r"yaml.safe_load(\1)")),
     **_each(
         "S602 S605",
         _unsafe("high", "Outside text in the command runs in the shell. Pass a list of arguments."),

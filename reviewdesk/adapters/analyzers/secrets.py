@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
 from reviewdesk.adapters.analyzers.new_code import is_test
 from reviewdesk.adapters.analyzers.passages import AddedLine, Passage, passages
@@ -11,46 +12,65 @@ from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.secrets import Secret, find_secrets, has_mask, mask
 from reviewdesk.core.secrets.private_keys import PRIVATE_KEY
 from reviewdesk.core.secrets.secret import CERTAIN, LIKELY
-from reviewdesk.core.target import Target
+from reviewdesk.core.target import Target, Tree
 
-_ILLUSTRATION = r"(?i)(?:^|[/_.-])(?:docs?|examples?|samples?|template|lang|locales?|translations?|i18n)(?:[/_.-]|$)|\.(?:mdx?|rst|adoc|po)$"
+_ILLUSTRATION = (
+    r"(?i)(?:^|[/_.-])(?:docs?|examples?|samples?|template|lang|locales?|translations?|i18n)(?:[/_.-]|$)"
+    r"|\.(?:mdx?|rst|adoc|po)$"
+)
 _HEADERS = 400  # Characters that may lie between a key's first line and its rows.
+
+
+class _Sighting(NamedTuple):
+    secret: Secret
+    line: AddedLine
+    passage: Passage
 
 
 def check(files: Sequence[FileDiff], target: Target) -> Iterator[Finding]:
     for file in files:
-        yield from _findings(file, target)
+        if sightings := list(_sightings(file)):
+            yield from _values(file.path, [seen for seen in sightings if seen.secret.code != PRIVATE_KEY])
+            rows = [seen for seen in sightings if seen.secret.code == PRIVATE_KEY]
+            yield from _private_keys(file.path, rows, target.tree)
 
 
-def _findings(file: FileDiff, target: Target) -> Iterator[Finding]:
-    reported: set[str] = set()
-    last_row = -1  # The rows of one private key make one comment.
-    floor = None
-    key_lines = None
+def _sightings(file: FileDiff) -> Iterator[_Sighting]:
     for passage in passages(file):
         secrets = find_secrets(passage.text)
-        for secret, line in zip(
-            secrets, passage.added_lines(secret.start for secret in secrets), strict=True
+        lines = passage.added_lines(secret.start for secret in secrets)
+        yield from (
+            _Sighting(secret, line, passage) for secret, line in zip(secrets, lines, strict=True) if line
+        )
+
+
+def _values(path: str, sightings: Sequence[_Sighting]) -> Iterator[Finding]:
+    """Each distinct token or password, once."""
+    is_illustration = is_test(path) or re.search(_ILLUSTRATION, path)
+    reported: set[object] = set()
+    for secret, line, passage in sightings:
+        floor = LIKELY if _is_plain_code(line.text) and not is_illustration else CERTAIN
+        value = passage.text[secret.start : secret.end]
+        # Comments of one kind on one line would be the same comment.
+        if (
+            secret.confidence >= floor
+            and value not in reported
+            and (line.number, secret.code) not in reported
         ):
-            value = passage.text[secret.start : secret.end]
-            if line is None:
-                continue
-            if secret.code != PRIVATE_KEY:
-                floor = floor or (
-                    CERTAIN if is_test(file.path) or re.search(_ILLUSTRATION, file.path) else LIKELY
-                )
-                is_sure = secret.confidence >= (floor if _is_plain_code(line.text) else CERTAIN)
-                if is_sure and value not in reported:
-                    reported.add(value)
-                    yield _finding(file.path, secret, line)
-                continue
-            if secret.confidence < CERTAIN:
-                key_lines = _key_lines(file, target) if key_lines is None else key_lines
-                if line.number not in key_lines:
-                    continue
-            if line.number > last_row + 1:
-                yield _finding(file.path, secret._replace(confidence=CERTAIN), _heading(passage, line))
-            last_row = line.number
+            reported |= {value, (line.number, secret.code)}
+            yield _finding(path, secret, line)
+
+
+def _private_keys(path: str, rows: Sequence[_Sighting], tree: Tree) -> Iterator[Finding]:
+    """The rows of one key make one comment."""
+    in_doubt = any(row.secret.confidence < CERTAIN for row in rows)
+    key_lines = _key_lines(tree.read(path, "new") or "") if in_doubt else set()
+    last = -1
+    for secret, line, passage in rows:
+        if secret.confidence == CERTAIN or line.number in key_lines:
+            if line.number > last + 1:
+                yield _finding(path, secret._replace(confidence=CERTAIN), _heading(passage, line))
+            last = line.number
 
 
 def _is_plain_code(line: str) -> bool:
@@ -58,13 +78,12 @@ def _is_plain_code(line: str) -> bool:
     return len(line) < 2000 and not line.lstrip().startswith(("* ", ">>> ", "/// "))
 
 
-def _key_lines(file: FileDiff, target: Target) -> set[int]:
+def _key_lines(text: str) -> set[int]:
     """Rows from the middle of a key look like a certificate's. Only the whole file can tell."""
-    text = target.tree.read(file.path, "new") or ""
     numbers, inside = set(), False
     for number, line in enumerate(text.split("\n") if "PRIVATE KEY" in text else (), 1):
         if "-----" in line:
-            inside = "BEGIN" in line and "PRIVATE KEY" in line
+            inside = "BEGIN" in line and "PRIVATE KEY" in line and "END" not in line
         if inside:
             numbers.add(number)
     return numbers

@@ -38,6 +38,8 @@ def _read(path: str) -> list[Reported]:
         )
     try:
         return read_findings(data)
+    except MemoryError as error:
+        raise BadInput(f"{path} does not fit in memory. Run its tool on less code.") from error
     except BadInput as error:
         raise BadInput(
             f"Cannot read findings from {path}: {error}. Correct the file and try again."

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.errors import BadInput
+from reviewdesk.core.findings import whole_number
 from reviewdesk.core.replacement import Replacement
 
 T = TypeVar("T")
@@ -33,8 +34,8 @@ def text_at(value: object, *keys: str | int) -> str:
 
 
 def number_at(value: object, *keys: str | int) -> int | None:
-    found = at(value, *keys)
-    return found if isinstance(found, int) and found > 0 else None
+    found = whole_number(at(value, *keys))
+    return found if found and found > 0 else None
 
 
 def list_at(value: object, *keys: str | int) -> list[Any]:

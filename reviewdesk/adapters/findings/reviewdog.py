@@ -20,7 +20,7 @@ def read_diagnostic(diagnostic: dict[str, Any], defaults: object = None) -> Repo
             "path": at(diagnostic, "location", "path") or "",
             "message": at(diagnostic, "message"),
             "line": at(span, "start", "line"),
-            "end_line": end_line and end_line - (at(span, "end", "column") == 1),
+            "end_line": end_line and end_line - (number_at(span, "end", "column") == 1),
             "severity": _NUMBERED_SEVERITIES.get(severity) if isinstance(severity, int) else severity,
             "category": at(diagnostic, "category") or category_of_rule(code),
             "rule_code": code,

@@ -48,7 +48,7 @@ class _Run:
                 "line": at(properties, "line") if is_removed else at(region, "startLine"),
                 "end_line": at(properties, "end_line")
                 if is_removed
-                else end_line and end_line - (at(region, "endColumn") == 1),
+                else end_line and end_line - (number_at(region, "endColumn") == 1),
                 "side": "old" if is_removed else "new",
                 "quote": text_at(region, "snippet", "text"),
                 "category": _category(result, rule, code),

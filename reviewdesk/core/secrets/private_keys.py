@@ -22,7 +22,7 @@ _ROW = r"(?:[^\n\\]++|\\(?!n))++"
 # Before the payload: line numbers, a diff sign, a comment's mark or a quote. After it: more of the same.
 _BODY = (
     r"(?:[^\w+/]|\d{1,7}(?!\w|[+/=])|[+/]{1,3}(?![\w+/])|[bruf](?=[\"']))*+"
-    r"([\w+/=]++)(?:\W|(?<=\\)r)*+"
+    r"([\w+/=]++(?:[.-]++[\w+/=]++)*+)(?:\W|(?<=\\)r)*+"
 )
 _FILLER = r"[\W\d]*+(?:r?|(?:Proc-Type|DEK-Info|Version|Comment):.*)"
 

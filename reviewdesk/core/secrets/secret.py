@@ -10,14 +10,12 @@ POSSIBLE = 0  # Worth hiding, but not worth a comment.
 LIKELY = 1  # Worth a comment, except in tests and documents, where such values are made up.
 CERTAIN = 2
 
-_MADE_UP = (
-    r"example|sample|dummy|fake|test|demo|your|change|replace|placeholder|redacted|todo|fixme|xxxx|\.\.\."
-)
+_MADE_UP = r"example|sample|dummy|fake|test|demo|your|change|replace|placeholder|redacted|fixme|xxxx|\.\.\."
 _STAND_IN = (
     r"(?:\$(?:[A-Z_][A-Z\d_]*+|[a-z_][A-Za-z_]*+\d?|\d\d?))+(?:[./]\w+)*|<.*>|(?:%\(?[a-z_]*\)?[a-z%])+|@\w+@"
-    r"|[\W_]*|[xX]+|[~^>=]*\d{1,3}\.\d{1,3}\.\d{1,3}"  # The last is the version of a package with such a name.
+    r"|[\W_]*|[xX]+|[~^>=]*\d{1,3}\.\d{1,3}\.\d{1,3}"  # The last is a package's version.
 )
-_TEMPLATE = r"\$[{(][\w{]|\{[{%]|\{(?:[A-Za-z_][\w.\[\]()'\"]*|\d?)\}"
+_TEMPLATE = r"^\$[{(][\w{]|\$\{[A-Za-z_]\w*[}:]|\{[{%][ .\w-]|\{[A-Za-z_][\w.\[\]()'\"]*\}|^\{\d\}$"
 _PLAIN = r"[a-z]{1,7}|password|postgres(?:ql)?|[A-Z][A-Za-z-]{0,12}|[A-Za-z-]*[_./:][A-Za-z_./:-]*"
 
 

@@ -9,18 +9,27 @@ _KEYWORD = (
     r"|unknown|object|required|optional|include|omit|inherit|read|write|same-origin|-?\d{0,3}"
 )
 # A call, an attribute, an index or a generic type; a reference or a negation; a bracket or a path.
-_EXPRESSION = r"[-&*!~@:$]?[A-Za-z_]\w*(?:!?[(\[<{]|->|::|[?!]?\.[A-Za-z_(#$])|&[\[(]|[-&*!~:@][A-Za-z_]+$|[|>(\[{/\\.]|~/"
+_EXPRESSION = (
+    r"[-&*!~@:$]?[A-Za-z_]\w*(?:!?[(\[<{]|->|::|[?!]?\.[A-Za-z_(#$])"
+    r"|&[\[(]|[-&*!~:@][A-Za-z_]+$|[|>(\[{/\\.]|~/"
+)
 # As in `new_password` or `apiKey2`, which are variables.
 _NAMED_ALIKE = r"(?:(?:^|_)(?i:pass|pw|secret|token|key)|[a-z](?:Pass|Pw|Secret|Token|Key))(?:[A-Za-z_]*\d?)$"
+_MIXED = r"\d\d|\d[A-Za-z]|[a-z]{5}\d"
 _SIZED_TYPE = r"\w+[?!:.]|[A-Za-z_]+(?:8|16|32|64|128|256|512|509)[A-Za-z_]*"
 
 
 def literal_in(before: str, name: str, sign: str, word: str, after: str) -> str:
-    """The start of `word` that is a literal, if any, in a line that reads as the five parts in their order."""
-    in_address = sign == "=" and before.endswith((";", "?", "&", "--"))
+    """The start of `word` that is a literal, if any. The five parts make up the line, in this order."""
+    in_address = sign == "=" and re.search(r"(?:[;?&]|--|\w=[^\s,]+ )$", before)
     value = re.split(r"[\"'`;&]|\\n" if in_address else r"[\"'`]|\\n", word)[0].rstrip(",;:)}\\")
     if re.fullmatch(_KEYWORD, value) or re.match(r"""(?:\w{0,2}|.*=)["']\w""", word):
         return ""
+    is_setting = word == value and _is_setting(before, sign, after)
+    # A strong password may hold a dot or a bracket, and so start like an expression.
+    is_strong = re.search(_MIXED, value) and not re.fullmatch(rf"{_SIZED_TYPE}|[./~].*|.*[(\[\]>]", value)
+    if is_setting and is_strong and not value.isidentifier():
+        return value
     is_environment = sign in ("=", ":-") and name.isupper() and not word.endswith((",", ")"))
     if in_address or is_environment:
         return "" if re.match(r"[\w.]+[(\[]|[(\[{/]|\.+/|~/", value) else value
@@ -28,15 +37,14 @@ def literal_in(before: str, name: str, sign: str, word: str, after: str) -> str:
         return value
     if re.match(_EXPRESSION, value) or (value.isidentifier() and re.search(_NAMED_ALIKE, value)):
         return ""
-    if not value.isidentifier() or re.search(r"\d\d|\d[A-Za-z]|[a-z]{5}\d", value):
+    if not value.isidentifier() or re.search(_MIXED, value):
         return "" if re.fullmatch(_SIZED_TYPE, value) else value
-    ends_line = word == value and re.match(r"[ \t]*(?:[\r\n#]|$)", after)
-    return value if ends_line and _is_setting(before, name, sign, value) else ""
+    is_type = sign != "=" and value[0].isupper() and not name.isupper()
+    return value if is_setting and not is_type else ""
 
 
-def _is_setting(before: str, name: str, sign: str, word: str) -> bool:
-    """Whether a plain word that ends its line is a value, rather than a variable or a type."""
-    if sign.rstrip() == ":":
-        is_type = word[0].isupper() and not name.isupper()
-        return not is_type and re.fullmatch(r"[\W\d]*", before) is not None
-    return sign == "=" and re.fullmatch(r"(?:[ \d]*\d )?[-+ ]?[\w.]*", before) is not None
+def _is_setting(before: str, sign: str, after: str) -> bool:
+    """Whether the name and the value are alone on their line, as in YAML or a properties file."""
+    lead = r"[\W\d]*" if sign.rstrip() == ":" else r"(?:[ \d]*\d )?[-+ ]?[\w.]*"
+    ends_line = re.match(r"[ \t]*(?:[\r\n#]|$)", after)
+    return bool(ends_line and (sign == "=" or sign.rstrip() == ":") and re.fullmatch(lead, before))
