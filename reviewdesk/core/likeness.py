@@ -10,7 +10,9 @@ from reviewdesk.core.records import Subject
 from reviewdesk.core.wording import ANYWHERE, overlap, same_problem, words
 
 _SAME_ERROR = 0.6  # A tool words one error the same way each time.
+_MANY_WORDS, _LONG_TEXTS = 4, 0.35  # Long texts share a smaller part, but hardly so many words by chance.
 _TOKENS = 120
+_SEARCHED = 16  # A comment names its problem first.
 _NAME = r"""^\W*[`'"‘“]|[`'"’”]\W*$|\w[_./(\[]\w|[a-z][A-Z]|\w\(\)|\d"""
 _HOLLOW = "assert assertion error exception expected actual got want failed failure left right true false"
 
@@ -61,11 +63,11 @@ def gist(problem: Comment | Subject) -> Gist:
     return _gist(problem.message, problem.category, problem.source == CHECK, problem.rule_code)
 
 
-def search_text(problem: Comment | Subject) -> str:
-    """Words by which the log finds what may be alike."""
+def search_texts(problem: Comment | Subject) -> list[str]:
+    """What to ask the log for, to find what may be alike: the problem's name, and its words."""
     essence = gist(problem)
-    plain = (token for token in problem.message.split()[:_TOKENS] if _stems(token)[1])
-    return " ".join([essence.rule_code or "", essence.classic or "", *plain]).strip() or problem.message
+    plain = " ".join([token for token in problem.message.split()[:_TOKENS] if _stems(token)[1]][:_SEARCHED])
+    return list(filter(None, (essence.rule_code, essence.classic, plain or problem.message)))
 
 
 def same_place(one: Comment | Subject, other: Comment | Subject) -> bool:
@@ -93,7 +95,8 @@ def alike(one: Gist, other: Gist) -> bool:
     shared = len(one.words & other.words)
     if shared < 2:
         return bool(shared) and one.words == other.words
-    floor = _SAME_ERROR if one.by_check and other.by_check else ANYWHERE
+    floor = ANYWHERE if shared < _MANY_WORDS else _LONG_TEXTS
+    floor = _SAME_ERROR if one.by_check and other.by_check else floor
     return overlap(shared, len(one.words), len(other.words)) >= floor
 
 
@@ -125,7 +128,11 @@ def _gist(message: str, category: Category | None, by_check: bool, rule_code: st
 def _stems(token: str) -> tuple[frozenset[str], frozenset[str]]:
     """A token's stems, and the same again unless it is a name from the code."""
     stems = words(token)
-    return stems, frozenset() if re.search(_NAME, token[:200]) else stems
+    return stems, stems if _is_plain(token) else frozenset()
+
+
+def _is_plain(token: str) -> bool:
+    return (token.isalpha() and token[1:].islower()) or not re.search(_NAME, token[:200])
 
 
 @cache

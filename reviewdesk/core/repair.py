@@ -17,6 +17,7 @@ from reviewdesk.core.records import Subject
 _SLACK = 30  # How far an edit may have pushed the remembered lines apart.
 _LONGEST = 8  # Lines. Of a longer rewrite, only the part that resembles the code is its fix.
 _NEXT_DOOR = 3
+_MOST_LINES = 200  # No one edit fixes a longer range, and comparing it would be slow.
 _WIDEST = 400
 
 
@@ -48,7 +49,10 @@ class Revised:
     def repair(self, comment: Comment) -> Repair | None:
         """None if the code, and whatever near it bears on it, is as it was."""
         above, below = (text.split("\n") if text else [] for text in (comment.above, comment.below))
-        old = [line.rstrip() for line in (*above, *comment.code.split("\n"), *below)]
+        code = comment.code.split("\n")
+        if len(code) > _MOST_LINES:
+            return None
+        old = [line.rstrip() for line in (*above, *code, *below)]
         own = range(len(above), len(old) - len(below))
         edits, now = self._compare(old, own, (comment.line or 1) - 1 - own.start)
         if touching := [edit for edit in edits if edit.old.start < own.stop and own.start < edit.old.stop]:
@@ -88,7 +92,7 @@ class Revised:
                 if old_start == 0 and (after.start > 0 or expected > 0):
                     after = after[max(len(after) - len(before), 0) :]
                 if old_stop == len(keys):
-                    after = after[: len(before) + 2 * bool(before)]
+                    after = after[: len(before) + _NEXT_DOOR * bool(before)]
                 edits += [_Edit(before, after)] if before or after else []
         return edits, now
 
@@ -102,15 +106,22 @@ class Revised:
         return max(votes, key=lambda offset: (votes[offset], -abs(offset - expected)))
 
     def _narrowed(self, edit: _Edit, own: range, code: str) -> _Edit:
-        if len(edit.old) == len(edit.new):  # Line for line.
+        """Of a wide edit, the part that is about the comment's code."""
+        if len(edit.old) == len(edit.new) > _NEXT_DOOR:  # Line for line.
             shift = edit.new.start - edit.old.start
             kept = range(max(own.start, edit.old.start), min(own.stop, edit.old.stop))
-            if len(edit.old) > _NEXT_DOOR:
-                return _Edit(kept, range(kept.start + shift, kept.stop + shift))
-        if len(edit.new) <= max(_LONGEST, len(own)):
+            return _Edit(kept, range(kept.start + shift, kept.stop + shift))
+        if len(edit.new) <= len(own):
             return edit
         wanted = squeezed(code)[:_WIDEST]
         best = max(edit.new, key=lambda at: SequenceMatcher(None, wanted, self._keys[at][:_WIDEST]).ratio())
+        blank = [at for at in edit.new if not self._keys[at] and not best <= at < best + len(own)]
+        paragraph = range(
+            max((at + 1 for at in blank if at < best), default=edit.new.start),
+            min((at for at in blank if at > best), default=edit.new.stop),
+        )
+        if len(paragraph) <= max(_LONGEST, len(own)):
+            return _Edit(edit.old, paragraph)
         return _Edit(own, range(best, min(best + len(own), edit.new.stop)))
 
     def _described(self, old: Sequence[str], edit: _Edit, now: range) -> Repair:

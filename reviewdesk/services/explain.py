@@ -11,6 +11,7 @@ from reviewdesk.core.comment import CHECK, Finding
 from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.events import Found, Problem, Sent, SourceEvent
+from reviewdesk.core.failures.output import steady
 from reviewdesk.core.failures.report import Reported
 from reviewdesk.core.prompt import as_data
 from reviewdesk.core.secrets import has_mask, mask
@@ -55,7 +56,8 @@ class Explainer:
         if answer is None:
             if not await assignment.may_send(self._assistant.url):
                 return
-            told = f"Error: {finding.message}\n\nOutput:\n{report.excerpt[-4000:]}"
+            error = steady(finding.message, target.root or "")  # The command may name the user's home.
+            told = f"Error: {error}\n\nOutput:\n{report.excerpt[-4000:]}"
             question = as_data(mask(f"{told}\n\nCode in {finding.path}:\n{code}" if code else told))
             try:
                 answer, usage = await self._assistant.answer(INSTRUCTIONS, [question])
@@ -74,7 +76,7 @@ def _withheld(report: Reported, target: Target) -> bool:
     files = [*target.diff.at(path), FileDiff(path, path)]
     if any(skip_reason(file, target.policy) == "ignored" for file in files):
         return True
-    named = re.findall(r"[^\s\"'`(:]*\.[^\s\"'`(),:]+", f"{report.finding.author} {report.excerpt}")
+    named = re.findall(r"[\w./~-]+", f"{report.finding.author} {report.excerpt}")
     # In quoted code, `process.env` and `row.key` are no files.
     files += [FileDiff(name, name) for name in named if "/" in name or name.startswith(".env")]
     return any(map(never_sent, files))

@@ -1,13 +1,16 @@
 """How often a comment's problem was seen before it."""
 
+from functools import cache
+
 from reviewdesk.core.comment import Comment
-from reviewdesk.core.likeness import is_exact, is_similar, search_text
+from reviewdesk.core.likeness import is_exact, is_similar, search_texts
 from reviewdesk.core.records import Decision, Experience
 from reviewdesk.core.sightings import Change, Sighting, shown_fix, sightings
 from reviewdesk.core.target import Target
 from reviewdesk.services.ports.log import Log
 
-CANDIDATES = 100  # Records looked at for one comment, which is also where its count stops.
+# Candidates come best first, so more are read only while the last few still hold a like one.
+_DEPTHS = (10, 30, 100)
 
 
 class History:
@@ -16,7 +19,15 @@ class History:
     def __init__(self, log: Log, target: Target) -> None:
         self._log = log
         self._change = Change(target)
-        self._candidates: dict[str, list[Decision | Experience]] = {}
+        self._search = cache(log.mistakes)
+        self._sightings: dict[frozenset[str], list[Sighting]] = {}
+
+    def similar(self, comment: Comment) -> list[Sighting]:
+        records = [record for text in search_texts(comment) for record in self._alike(comment, text)]
+        found = {record.id: record for record in (*records, *self._recalled(comment))}
+        if (key := frozenset(found)) not in self._sightings:
+            self._sightings[key] = sightings(found.values())
+        return self._sightings[key]
 
     def before(self, comment: Comment) -> list[Sighting]:
         """The list behind "seen N times", without the comment itself."""
@@ -35,20 +46,24 @@ class History:
             previous_cause=_cause(fix) if fix else None,
         )
 
-    def similar(self, comment: Comment) -> list[Sighting]:
-        text = search_text(comment)
-        if text not in self._candidates:
-            self._candidates[text] = self._log.mistakes(text, CANDIDATES)
-        found = {
-            record.id: record for record in self._candidates[text] if is_similar(comment, record.comment)
-        }
-        if comment.recalled:
-            paths = {
-                fix.comment.path for fix in self._log.find(comment.recalled) if isinstance(fix, Experience)
-            }
-            fixes = self._log.experiences(paths=paths)
-            found |= {fix.id: fix for fix in fixes if (fix.amends or fix.id) in comment.recalled}
-        return sightings(found.values())
+    def _alike(self, comment: Comment, text: str) -> list[Decision | Experience]:
+        for limit in _DEPTHS:
+            best = self._search(text, limit)
+            found = [record for record in best if is_similar(comment, record.comment)]
+            if len(best) < limit or not any(
+                is_similar(comment, last.comment) for last in best[-_DEPTHS[0] :]
+            ):
+                break
+        return found
+
+    def _recalled(self, comment: Comment) -> list[Experience]:
+        """Read again, since one may have been erased or given a lesson."""
+        if not comment.recalled:
+            return []
+        paths = {fix.comment.path for fix in self._log.find(comment.recalled) if isinstance(fix, Experience)}
+        return [
+            fix for fix in self._log.experiences(paths=paths) if (fix.amends or fix.id) in comment.recalled
+        ]
 
 
 def _cause(fix: Experience) -> str:

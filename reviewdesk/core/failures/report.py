@@ -50,7 +50,7 @@ def ending_of(status: int) -> str:
 
 
 def _finding(command: str, failure: Failure, spot: Spot | None, root: str) -> Finding:
-    message = steady(failure.text, root)[:_LONGEST]
+    message = steady(failure.text, root)[:_LONGEST].strip() or "The check failed here."
     return Finding(
         spot.path if spot else "",
         message if spot else f"`{command}` failed outside this repository's code: {message}",
