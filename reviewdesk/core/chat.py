@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 # Each server has a tokenizer of its own, so sizes are estimates that lean high, and refusals correct them.
-BYTES_A_TOKEN = 3.3
+BYTES_A_TOKEN = 3.5
 
 
 class Ask(NamedTuple):

@@ -1,12 +1,12 @@
 """An excerpt as the model reads it: numbered, masked, and inside the functions that it changes."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from reviewdesk.core.change import Excerpt, shown
 from reviewdesk.core.chat import tokens_in
-from reviewdesk.core.diff import Hunk, Line
+from reviewdesk.core.diff import Line
 from reviewdesk.core.outline import block_end, enclosing
 from reviewdesk.core.text import one_line
 
@@ -15,26 +15,24 @@ Mask = Callable[[str], str]
 _LEAD = 20  # Rows that are masked with a cut hunk on either side, as a name may stand above its secret.
 
 
+class _Run(NamedTuple):
+    number: int  # Where it starts in the new file.
+    section: str
+    lines: list[Line]
+
+
 def written(excerpt: Excerpt, whole: str | None, room: int, mask: Mask) -> str:
     """`whole` is the file after the change, and `room` the tokens that may be spent on more of it."""
     file = excerpt.change.file
-    runs = list(_runs(excerpt, mask))
     extra = _surroundings(excerpt, whole, room, mask) if whole and room > 0 else []
+    runs = [*_runs(excerpt, mask), *(_Run(line.new or 0, "", [line]) for line in extra)]
     rows = [f"File: {mask(one_line(file.path))}" + ("" if file.status == "modified" else f" ({file.status})")]
     following = None  # The number of the line that would carry on without a gap.
-    for hunk, lines in runs:
-        number = next((line.new for line in lines if line.new), hunk.new_start + 1)
-        before = bisect_left(extra, number, key=lambda line: line.new or 0)
-        for line in extra[:before]:
-            rows += ["@@"] * (line.new != following) + [_row(line)]
-            following = (line.new or 0) + 1
-        if number != following:
-            rows.append(f"@@ {mask(one_line(hunk.section))[:100]}".rstrip())
-        rows += map(_row, lines)
-        following, extra = number + sum(line.sign != "-" for line in lines), extra[before:]
-    for line in extra:
-        rows += ["@@"] * (line.new != following) + [_row(line)]
-        following = (line.new or 0) + 1
+    for run in sorted(runs, key=lambda run: run.number):
+        if run.number != following:
+            rows.append(f"@@ {mask(one_line(run.section))[:100]}".rstrip())
+        rows += map(_row, run.lines)
+        following = run.number + sum(line.sign != "-" for line in run.lines)
     return "\n".join(rows)
 
 
@@ -42,7 +40,7 @@ def _row(line: Line) -> str:
     return f"{line.new or line.old} {line.sign}{shown(line)}"
 
 
-def _runs(excerpt: Excerpt, mask: Mask) -> Iterator[tuple[Hunk, list[Line]]]:
+def _runs(excerpt: Excerpt, mask: Mask) -> Iterator[_Run]:
     """The excerpt's share of each hunk, masked."""
     change = excerpt.change
     for hunk, (first, last) in zip(
@@ -52,7 +50,9 @@ def _runs(excerpt: Excerpt, mask: Mask) -> Iterator[tuple[Hunk, list[Line]]]:
         if start < stop:
             lead = max(first, start - _LEAD)
             lines = _masked(change.lines[lead : min(last, stop + _LEAD)], mask)
-            yield hunk, lines[start - lead : stop - lead]
+            onwards = (change.lines[at].new for at in range(start, last))
+            number = next(filter(None, onwards), hunk.new_start + max(1, hunk.new_count))
+            yield _Run(number, hunk.section, lines[start - lead : stop - lead])
 
 
 def _masked(lines: list[Line], mask: Mask) -> list[Line]:
@@ -95,11 +95,13 @@ def _surroundings(excerpt: Excerpt, whole: str, room: int, mask: Mask) -> list[L
 
 def _edits(rows: Sequence[Line]) -> set[int]:
     """Where each run of changed rows starts and ends, as indexes into the new file."""
-    edges = set()
-    for before, after in pairwise([None, *rows, None]):
-        if (before is not None and before.sign != " ") != (after is not None and after.sign != " "):
-            beside = [line for line in (before, after) if line and line.new]
-            edges.update(
-                [line.new - 1 for line in sorted(beside, key=lambda it: it.sign != "+") if line.new][:1]
-            )
+    edges, above = set(), None
+    for unchanged, run in groupby(rows, key=lambda line: line.sign == " "):
+        numbers = [line.new - 1 for line in run if line.new]
+        if unchanged:
+            above = numbers[-1]
+        elif numbers:
+            edges |= {numbers[0], numbers[-1]}
+        elif above is not None:  # Lines were only removed.
+            edges.add(above)
     return edges

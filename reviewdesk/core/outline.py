@@ -15,7 +15,7 @@ _OPENS = (
     r"|.*(?:=>|\bfunction *\*? *\(.*\)) *\{$"
     # A signature with no keyword, as in C or Java: it opens a block, or a type stands before its name.
     r"|[\w:<>\[\]*&~@,.? -]+\((?:.*\{$|.*\)$(?<!;))"
-    r"|(?:[\w:<>\[\]*&.?]+[ *&]+)+[\w:~]+\([^;]*$"
+    r"|(?:[\w:<>\[\].?]++[ *&]++)+[\w:~]++\([^;]*$"
 )
 
 

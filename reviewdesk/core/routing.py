@@ -20,7 +20,7 @@ _SENSITIVE = {
     "security",
     "SQL": "sql sqlite mysql postgres psycopg sqlalchemy jdbc select query cursor execute executemany "
     "executescript migration migrations",
-    "shell": "shell subprocess popen system spawn exec execv execve execvp eval command sh bash",
+    "shell": "shell subprocess popen spawn exec execv execve execvp eval sh bash",
     "crypto": "crypto cryptography crypt cipher encrypt decrypt hmac hashlib sha aes rsa bcrypt scrypt "
     "nonce salt signature signer ssl tls cert certificate verify random",
     "deserialisation": "pickle unpickle marshal unmarshal deserialize deserialise deserializer unserialize "
@@ -32,6 +32,7 @@ _SENSITIVE = {
 }
 _SENSITIVE_PHRASES = {
     "SQL": ("insert into ", "delete from ", "drop table", "alter table", '"update ', "'update "),
+    "shell": ("system(", "command::new", "processbuilder", "process.start", "child_process"),
     "crypto": ("md5",),
     "deserialisation": ("yaml.load", "torch.load", "readobject", "objectinputstream", "binaryformatter"),
     "secrets": ("api_key", "apikey", "private_key", "privatekey"),
@@ -41,7 +42,11 @@ _BRANCHES = (
 )
 _PROSE = (".md", ".markdown", ".rst", ".txt", ".adoc", ".po", "readme", "license", "changelog", "authors")
 _NOT_PROSE = ("cmakelists.txt", "requirements.txt")
-_REMARKS = ("# ", "//", "/*", "* ", "*/", "-- ")
+# A comment, or a sentence as in a docstring. Its "if" is no branch, and its "session" no code.
+_WORDS_ALONE = (
+    r"\W*|(?:# |//|/\*|\* |\*/|-- |:\w+|\.\. ).*"
+    r"|(?![A-Z]{3})(?:\"{3})?(?:[\w'`.,:~/-]++ ++){5,}+[\w'`.,~/-]++(?:\"{3})?"
+)
 
 
 class Route(NamedTuple):
@@ -53,10 +58,10 @@ class Route(NamedTuple):
 def route(file: FileDiff, briefing: Briefing) -> Route:
     """In doubt, the strong model: a plain one that misses a defect saves nothing."""
     lines = list(file.lines())
-    text = "\n".join(line.text for line in lines)
     is_prose = file.path.lower().endswith(_PROSE) and not file.path.lower().endswith(_NOT_PROSE)
-    changed = [line.text.strip() for line in lines if line.sign != " " and not is_prose]
-    code = [line for line in changed if line and not line.startswith(_REMARKS)]
+    words_alone = re.compile(_WORDS_ALONE).fullmatch
+    around = [line for line in lines if not is_prose and not words_alone(line.text.strip())]
+    code = [line.text for line in around if line.sign != " "]
     complexity = len(code) + _BRANCH * len(re.findall(_BRANCHES, "\n".join(code)))
     language = language_of(file.path)
 
@@ -64,7 +69,7 @@ def route(file: FileDiff, briefing: Briefing) -> Route:
         return Route(True, reason, rank * 1000 + min(complexity, 999))
 
     # The lines around an edit count too: a flipped comparison says nothing of the password above it.
-    if topics := [] if is_prose else _topics(f"{file.path}\n{text}"):
+    if topics := [] if is_prose else _topics("\n".join([file.path, *(line.text for line in around)])):
         return strong(f"sensitive code: {topics[0]}", 3 + min(len(topics), 3))
     if file.path in briefing.defect_paths:
         return strong("accepted defects in this file", 3)
@@ -72,7 +77,7 @@ def route(file: FileDiff, briefing: Briefing) -> Route:
         return strong("a weak spot", 2)
     if complexity > PLAIN_COMPLEXITY:
         return strong("complex change", 1)
-    if find_secrets(text):
+    if find_secrets("\n".join(line.text for line in lines)):
         return strong("sensitive code: secrets", 4)
     if code and language is None:
         return strong("unknown kind of file", 1)

@@ -30,3 +30,7 @@ def test_code_between_functions_is_in_none():
     lines = ["def first():", "    pass", "", "if ready:", "    run()", "call(x)"]
     assert [enclosing(lines, at) for at in (3, 4, 5)] == [None] * 3
     assert enclosing([], 0) is None
+
+
+def test_a_hostile_line_does_not_hang():
+    assert enclosing(["a" + "*" * 190, "    a" + " &" * 90, "        x"], 2) is None

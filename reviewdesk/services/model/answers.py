@@ -38,17 +38,14 @@ class Answers:
         self._by_path = {change.file.path: change for change in changes}
         self._pieces: dict[str, list[Piece]] = {key: [] for key in self._by_key}
         self._lock = Lock()
+        self.renewed: set[str] = set()  # The keys of the changes that have had an answer since.
 
-    def load(self) -> None:
+    def load(self, only: Collection[str] | None = None) -> None:
+        """`only` names the changes, by their keys, whose earlier answers may be used."""
         decoder = msgspec.json.Decoder(list[Piece])
-        for key in self._pieces:
+        for key in self._pieces if only is None else self._pieces.keys() & only:
             with suppress(msgspec.DecodeError):  # A damaged entry is no entry.
                 self._pieces[key] = decoder.decode(self._cache.get(KIND, self._scope + key) or "[]")
-
-    def forget(self) -> None:
-        for key in self._pieces:
-            if self._cache.get(KIND, self._scope + key):
-                self._cache.put(KIND, self._scope + key, "[]")
 
     @property
     def depend_on_rules(self) -> bool:
@@ -84,6 +81,7 @@ class Answers:
             claims[home or excerpts[0]].append(Claim(finding, change.key if change else None, anchor))
         with self._lock:
             for excerpt, made in claims.items():
+                self.renewed.add(excerpt.change.key)
                 pieces = self._pieces[excerpt.change.key]
                 pieces.append(Piece(excerpt.span.start, excerpt.span.stop, holds, made))
                 self._cache.put(KIND, self._scope + excerpt.change.key, msgspec.json.encode(pieces).decode())

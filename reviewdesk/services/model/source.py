@@ -28,6 +28,7 @@ class ModelSource:
     def __init__(self, server: Server, cache: Cache, *, fresh: bool = False, dry_run: bool = False) -> None:
         self._server, self._cache = server, cache
         self._fresh, self._dry_run = fresh, dry_run
+        self._renewed: set[str] = set()  # With `fresh`, a retry still goes on from what this source finished.
 
     async def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
         skipped, answers = await in_thread(self._survey, assignment.target)
@@ -53,8 +54,7 @@ class ModelSource:
             elif file.added or file.removed:
                 changes.append(Change(file))
         answers = Answers(self._cache, [target.team, *self._server.models], changes)
-        if not self._fresh:
-            answers.load()
+        answers.load(self._renewed if self._fresh else None)
         return skipped, answers
 
     async def _plan(self, assignment: Assignment, todo: Sequence[Excerpt]) -> Plan:
@@ -78,13 +78,11 @@ class ModelSource:
         async with aclosing(chat):
             plan.use(await self._server.resolved(chat))
             self._recall_limits(plan)
-            if self._fresh:  # Once: a retry goes on from what this run finishes, not from older answers.
-                await in_thread(answers.forget)
-                self._fresh = False
             async with aclosing(Dispatch(plan, chat, answers, assignment.confirm).run(todo)) as events:
                 async for event in events:
                     if isinstance(event, Usage):  # Only limits that a request has fitted are worth keeping.
                         plan.lanes[event.model].remember(self._cache, url)
+                    self._renewed |= answers.renewed
                     yield event
 
     async def _preview(

@@ -74,3 +74,11 @@ async def test_a_damaged_answer_is_asked_for_again(groq, review, home):
     with sqlite3.connect(next(home.glob("cache/*.sqlite"))) as cache:
         cache.execute("UPDATE entries SET value = '[{\"start\": '")
     assert len((await review(CALL)).usage) == 1
+
+
+async def test_a_fresh_review_that_fails_keeps_the_earlier_answer(groq, review):
+    groq.comments = [NO_TIMEOUT]
+    await review(CALL)
+    groq.stop()
+    assert (await review(CALL, fresh=True)).problems
+    assert (await review(CALL)).messages == ["No timeout."]

@@ -1,0 +1,57 @@
+"""A real, very small model behind llama.cpp. It reviews poorly, so it tests the protocol and the defences."""
+
+import json
+from contextlib import aclosing
+
+import pytest
+
+from reviewdesk import config
+from reviewdesk.cli.wiring.model import _server, check_model, open_assistant
+from reviewdesk.core.chat import Ask
+from tests.world import Cli
+
+CODE = "import requests\n\n\ndef fetch(url):\n    return requests.get(url).json()\n"
+
+
+@pytest.fixture(autouse=True)
+def configured(model_url, monkeypatch, home):
+    """A small window keeps a rambling answer short; the time allows for a busy CPU."""
+    home.mkdir()
+    (home / "config.toml").write_text("[model]\ncontext_tokens = 2048\ntimeout = 600\n")
+    monkeypatch.setenv("REVIEWDESK_BASE_URL", model_url)
+
+
+def review(repo):
+    done = Cli(repo.path)("review", "--json", "--no-analyzers", code=None)
+    return done.returncode, json.loads(done.stdout)
+
+
+def test_a_review_ends_whole_and_is_kept_or_says_what_failed(repo):
+    repo.commit()
+    repo.write("app.py", CODE)
+    code, first = review(repo)
+    assert 1 <= first["usage"]["requests"] <= 2
+    assert first["usage"]["prompt_tokens"] > 300
+    if code:  # It rambled to the end of its room, twice.
+        assert (code, first["usage"]["requests"]) == (3, 2)
+        assert "at the second try" in first["problems"][0]
+    else:
+        _, second = review(repo)
+        assert (second["comments"], second["usage"]["requests"]) == (first["comments"], 0)
+    assert all(comment["line"] in (None, 1, 2, 3, 4, 5) for comment in first["comments"])
+
+
+async def test_the_server_says_how_large_its_context_is():
+    server = _server(config.load())
+    async with aclosing(server.connect()) as chat:
+        refusal = await chat.complete(Ask("any", "Review.", ["word 1 " * 6000], 100, structured=True))
+    assert (refusal.kind, refusal.allowance.context) == ("too large", 8192)
+    assert refusal.counted > 8192
+
+
+async def test_it_passes_the_check_and_answers_a_question():
+    assert "SmolLM2" in await check_model(config.load())
+    text, usage = await open_assistant(config.load()).answer("Answer briefly.", ["What is a timeout?"])
+    assert text
+    assert 0 < usage.completion_tokens <= 2048 * 0.3
+    assert usage.cost is None
