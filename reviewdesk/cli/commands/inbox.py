@@ -36,7 +36,7 @@ def _print(entries: list[InboxEntry], as_json: bool) -> None:
     import json
     from datetime import UTC, datetime
 
-    from reviewdesk.cli.printed import print_spans
+    from reviewdesk.cli.paint import print_spans
     from reviewdesk.view.inbox import EMPTY, inbox_rows
 
     if as_json:

@@ -31,10 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import shutil
-
     from reviewdesk import config
-    from reviewdesk.cli.printed import print_spans
+    from reviewdesk.cli.paint import page_width, print_spans
     from reviewdesk.cli.wiring.github import open_forge
     from reviewdesk.core.posting import plan
     from reviewdesk.services.post import post
@@ -45,8 +43,7 @@ def run(args: argparse.Namespace) -> int:
     draft = _draft(args, settings)
     forge = open_forge(settings, draft.pull.ref.host)
     planned = plan(draft, forge.status(draft.pull.ref))
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-    print_spans([*preview(planned, draft.pull.ref, width), []])
+    print_spans([*preview(planned, draft.pull.ref, page_width(piped=sys.maxsize)), []])
     if planned.submission is None:
         print("Only accepted and own comments are posted. Open it at the desk, or use 'review' and 'decide'.")
     elif args.yes:
