@@ -211,8 +211,7 @@ class Block:
         turned = row.id in self._document.turned
         code: list[Spans] = []
         if comment := row.comment:
-            replies = row.thread.replies[1:] if row.thread else ()
-            lines = card(comment, width, replies=replies, brief=(comment.state == "rejected") != turned)
+            lines = card(comment, width, thread=row.thread, brief=(comment.state == "rejected") != turned)
             code = excerpt(comment, width) if row.apart else []
         else:
             assert row.thread is not None

@@ -1,6 +1,6 @@
 """Comments and threads, drawn as cards."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from reviewdesk.core.comment import OWN, Comment
 from reviewdesk.core.pull import Reply, Thread
@@ -29,15 +29,19 @@ _MOST_CODE_LINES = 40
 
 
 def card(
-    comment: Comment, width: int, *, replies: Sequence[Reply] = (), with_id: bool = False, brief: bool = False
+    comment: Comment, width: int, *, thread: Thread | None = None, with_id: bool = False, brief: bool = False
 ) -> list[Spans]:
     """`brief` keeps only the head and the start of the message."""
     inner = max(width - len(BAR), 8)
-    lines = _head(comment, inner, with_id)
+    lines = _head(comment, thread, inner, with_id)
     if brief:
         lines.append(fit([(label(comment.message[:_LONGEST_CODE]), "muted")], inner))
     else:
-        lines += _prose(comment.message, inner) + _details(comment, inner) + _replies(replies, inner)
+        lines += (
+            _prose(comment.message, inner)
+            + _details(comment, inner)
+            + _replies(thread.replies[1:] if thread else (), inner)
+        )
     return _barred(lines, colour_of(comment))
 
 
@@ -71,7 +75,7 @@ def colour_of(comment: Comment) -> str:
     return {"open": comment.severity, "rejected": "muted"}.get(comment.state, comment.state)
 
 
-def _head(comment: Comment, width: int, with_id: bool) -> list[Spans]:
+def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) -> list[Spans]:
     speaker = "you" if comment.source == OWN else comment.author or comment.source
     speaker += f" {comment.rule_code}" if comment.rule_code else ""
     speaker += f", also {', '.join(comment.twins)}" if comment.twins else ""
@@ -83,6 +87,8 @@ def _head(comment: Comment, width: int, with_id: bool) -> list[Spans]:
             [(comment.severity, comment.severity)],
             [(label(speaker), "muted")],
             [(f"lines {comment.line}-{comment.end_line}", "muted")] * bool(comment.end_line),
+            [("posted", "good")] * bool(thread and thread.mark),
+            [("resolved", "good")] * bool(thread and thread.resolved),
             [("unplaced", "warn")] * comment.unplaced,
             [("outdated", "warn")] * comment.outdated,
         ]

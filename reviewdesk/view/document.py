@@ -34,6 +34,13 @@ class Filter(NamedTuple):
             and comment.category in self.categories
         )
 
+    def admitting(self, comment: Comment) -> "Filter":
+        return Filter(
+            self.states | {comment.state},
+            self.severities | {comment.severity},
+            self.categories | {comment.category},
+        )
+
 
 class Document:
     """Section 0 is the overview, if there is anything to say in it. Call `forget` after changing a field."""
@@ -68,12 +75,16 @@ class Document:
         self.counts = Counter(comment.state for comment in self.comments.values())
         self.open_counts = Counter(each.path for each in self.comments.values() if each.state == "open")
         threads = {thread.id: thread for thread in self.target.pull.threads} if self.target.pull else {}
+        posted = {thread.mark.id: thread.id for thread in threads.values() if thread.mark}
         self._cards: dict[str, list[Card]] = {}
         for comment in self.comments.values():
-            thread = threads.pop(comment.thread or "", None)
+            thread = threads.pop(comment.thread or posted.get(comment.id, ""), None)
             if self.filter.shows(comment):
                 self._cards.setdefault(comment.path, []).append(Card(comment, thread))
         for thread in threads.values():
+            # Another bot's finding is shown once it has passed the gate, as a comment.
+            if thread.awaits_decision:
+                continue
             self._cards.setdefault(thread.path, []).append(Card(None, thread))
         outside = sorted(path for path in self._cards if path and not self.target.diff.at(path))
         before, self._outside = self._outside, outside if self.target.complete else []
@@ -141,9 +152,15 @@ class Document:
         return [card for card in cards if max(files, key=lambda file: _fit(card, file)) is self.file(number)]
 
     def is_viewed(self, file: FileDiff) -> bool:
-        return file.path in self.viewed and self.viewed[file.path] == self.digest(file.path)
+        return file.path in self.viewed and self.viewed[file.path] == self._digest(file.path)
 
-    def digest(self, path: str) -> str:
+    def set_viewed(self, file: FileDiff, viewed: bool) -> None:
+        self.viewed.pop(file.path, None)
+        self.viewed |= {file.path: self._digest(file.path)} if viewed else {}
+        self.turned.discard(file.path)
+        self.forget([file.path])
+
+    def _digest(self, path: str) -> str:
         files = self.target.diff.at(path)
         if path not in self._digests or self._digests[path][0] is not files[0]:
             self._digests[path] = files[0], " ".join(file.digest() for file in files)
@@ -176,8 +193,7 @@ class Document:
         if pull := target.pull:
             if checks := pull.checks:
                 rows.append(Notice(f"Checks: {checks}", "bad" if "fail" in checks else "muted"))
-            if pull.offline:
-                rows.append(Notice("GitHub did not answer, so this is the stored copy.", "warn"))
+            rows += [Notice("GitHub did not answer, so this is the stored copy.", "warn")] * pull.offline
         if not target.diff.files and not target.complete:
             rows.append(Notice("Loading…"))
         elif not target.diff.files:

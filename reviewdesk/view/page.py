@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 
+from reviewdesk.core.review import Place
 from reviewdesk.view.blocks import Brush
-from reviewdesk.view.document import Document
+from reviewdesk.view.document import Document, Filter
+from reviewdesk.view.places import query_for
 from reviewdesk.view.reader import Reader
 from reviewdesk.view.spans import Spans, fit
 from reviewdesk.view.status import Status, footer, header, notices
@@ -30,8 +32,22 @@ class Page:
         tree = self.tree.width(self.size[0])
         return tree + bool(tree)
 
-    def open(self, document: Document) -> None:
+    def open(self, document: Document, place: Place | None) -> None:
+        """Turn to another target. Only the tour and the memory's state carry over."""
+        earlier, self.status = self.status, Status()
+        self.status.tour, self.status.settling = earlier.tour, earlier.settling
         self.reader = Reader(document, self.reader.brush._replace(query=None), *self._pane(0))
+        if place:
+            self.reader.resume(place)
+
+    def refilter(self, shown: Filter) -> None:
+        with self.reader.keeping_place():
+            self.document.filter = shown
+            self.document.set_comments(self.document.comments.values())
+
+    def search_for(self, text: str) -> None:
+        self.status.search = text
+        self.reader.repaint(self.reader.brush._replace(query=query_for(text) if text else None))
 
     def frame(self) -> list[Spans]:
         width, height = self.size

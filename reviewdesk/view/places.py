@@ -84,6 +84,17 @@ def next_card(document: Document, origin: Spot, forward: bool, wanted: Callable[
     return None
 
 
+def awaits_decision(card: Card) -> bool:
+    return card.comment is not None and card.comment.state == "open"
+
+
+def is_open(card: Card) -> bool:
+    """Whether it wants a look: a comment that is not decided, or a thread that is not resolved."""
+    if card.comment is None:
+        return not (card.thread and card.thread.resolved)
+    return card.comment.state in ("open", "held")  # Held ones have cards only while they are asked for.
+
+
 def next_hunk(
     document: Document, origin: Spot, forward: bool, wanted: Callable[[Hunk], bool] = lambda hunk: True
 ) -> Spot | None:

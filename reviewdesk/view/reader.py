@@ -142,7 +142,7 @@ class Reader:
     def scroll(self, lines: int, carry_cursor: bool = True) -> None:
         offset, before = self._offset() or 0, self.top
         self._scroll_to(self._moved(self.top, lines))
-        if lines > 0 and self.top <= before or lines < 0 and self.top == before:
+        if (lines > 0 and self.top <= before) or (lines < 0 and self.top == before):
             self.top = before
             if carry_cursor:
                 self.cursor = self.end() if lines > 0 else self.start

@@ -91,9 +91,7 @@ class Section:
             rows = code_rows(part.piece.lines(), split=self.split, ignore_space=self._ignore_space)
             if self._ignore_space and not cards and _only_space_changed(part.piece, rows):
                 return [
-                    Notice(
-                        f"{counted(part.piece.added + part.piece.removed, 'line')} with only whitespace changed"
-                    )
+                    Notice(f"{counted(part.piece.added + part.piece.removed, 'line')} of whitespace changes")
                 ]
             return _with_cards(rows, cards)
         if part.opened and self._context:
@@ -106,6 +104,17 @@ class Section:
             Gap(part.length, hunk.section if hunk else "", bool(hunk and self._is_new(hunk))),
         ]
 
+    @property
+    def opened_lines(self) -> int:
+        return sum(part.length for part in self.parts if part.opened)
+
+    def gap_block(self, gap: int) -> int | None:
+        """The block that stands for what is still hidden of a gap."""
+        parts = enumerate(self.parts, 1)
+        return next(
+            (block for block, part in parts if part.gap == gap and not (part.piece or part.opened)), None
+        )
+
     def blocks_with_cards(self) -> list[int]:
         return sorted(self._cards)
 
@@ -116,6 +125,21 @@ class Section:
             if part.piece:
                 first.setdefault(part.gap, block)
         return list(first.items())
+
+
+def context_of(file: FileDiff, text: str) -> Context | None:
+    """None if the text is not the one that the diff was made from."""
+    lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
+    for hunk in file.hunks:
+        first = next((line for piece in pieces(hunk) for line in piece.lines() if line.new), None)
+        if (
+            first
+            and first.new
+            and [first.text.strip("\ufeff")]
+            != [line.strip("\ufeff") for line in lines[first.new - 1 : first.new]]
+        ):
+            return None
+    return Context(lines, {})
 
 
 def _parts(file: FileDiff, context: Context | None) -> list[Part]:

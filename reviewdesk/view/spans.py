@@ -117,7 +117,7 @@ def breaks(text: str, cells: int, *, words: bool = False) -> list[tuple[int, int
     """The range of characters on each line of a wrapped text."""
     if len(text) <= cells and text.isascii():
         return [(0, len(text))]
-    ranges = []
+    ranges: list[tuple[int, int]] = []
     start = 0
     while True:
         stop = start + max(cut(text[start : start + 4 * cells + 8], cells), 1)

@@ -28,8 +28,7 @@ class Step(NamedTuple):
 class Status:
     def __init__(self) -> None:
         self.message: Span | None = None  # It stays until the next key.
-        self.hint = ""  # A tour's, which stays.
-        self.has_next_step = False
+        self.tour: Sequence[Step] = ()  # The steps that are left, the present one first.
         self.search = ""
         self.progress: dict[str, Progress] = {}
         self.problems: Sequence[Problem] = ()
@@ -48,7 +47,7 @@ def header(document: Document, status: Status, width: int) -> Spans:
     left = [(f" {label(target.label)}", "key"), (f"  {label(target.title)}", "strong")]
     incomplete = any(problem.incomplete for problem in status.problems)
     filtered = document.filter._replace(states=document.filter.states - {"held"}) != Filter()
-    right = [
+    right: list[Spans] = [
         [("incomplete", "bad strong")] * incomplete,
         [("filtered", "warn")] * filtered,
         [("whitespace hidden", "warn")] * document.look.ignore_space,
@@ -60,9 +59,9 @@ def header(document: Document, status: Status, width: int) -> Spans:
 def notices(status: Status, keys: Mapping[str, str], width: int) -> list[Spans]:
     """What stands above the footer: a tour's hint, the first problem, and the answer to the last key."""
     lines: list[Spans] = []
-    if status.hint:
-        onward = hinted([("next_step", "next")] * status.has_next_step, keys, width)
-        lines += _notice("★", (status.hint, "accent"), onward, width)
+    if status.tour:
+        onward = hinted([("next_step", "next")] * bool(status.tour[1:]), keys, width)
+        lines += _notice("★", (status.tour[0].hint, "accent"), onward, width)
     if problems := sorted(status.problems, key=lambda problem: not problem.incomplete):
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         hints = hinted([("reload", "retry"), ("details", "details")], keys, width)

@@ -1,4 +1,4 @@
-"""Syntax colours. A lexer is slow to load, so code is plain until someone has called `load` for it."""
+"""Syntax colours. A lexer is slow to load, so code is plain until its lexer has been loaded."""
 
 import re
 from collections.abc import Sequence
@@ -33,20 +33,25 @@ _ROLES = (
 
 class Syntax:
     def __init__(self) -> None:
-        self.wanted: set[str] = set()  # Paths that were drawn plain for want of their lexer.
+        self.wanted: dict[str, str] = {}  # A path for each kind of file whose lexer is missing.
         self._lexers: dict[str, Lexer | None] = {}
 
-    def load(self, path: str) -> None:
-        """Blocks for tens of milliseconds the first time that a language is met."""
+    def want(self, path: str) -> None:
+        if path and _kind(path) not in self._lexers:
+            self.wanted[_kind(path)] = path
+
+    def load_wanted(self) -> None:
+        """Blocks for tens of milliseconds for each language."""
         from reviewdesk.core.languages import language_of
 
-        language = language_of(path)
-        self._lexers[_kind(path)] = _lexer(*language.lexer) if language and language.lexer else None
+        for kind, path in list(self.wanted.items()):
+            language = language_of(path)
+            self._lexers[kind] = _lexer(*language.lexer) if language else None
+            del self.wanted[kind]
 
     def colour(self, path: str, lines: Sequence[str], from_top: bool = False) -> list[Spans]:
         """Colour consecutive lines of one side of a file."""
-        if _kind(path) not in self._lexers:
-            self.wanted.add(path)
+        self.want(path)
         if (lexer := self._lexers.get(_kind(path))) is None:
             return [[(line, "")] for line in lines]
         text = "\n".join(line if len(line) <= _LONGEST else "" for line in lines)

@@ -13,12 +13,13 @@ class Tree:
     """It keeps still until the current file would leave it."""
 
     def __init__(self) -> None:
-        self.shown = True
+        self.shown: bool | None = None  # None leaves it to the terminal's width.
         self.numbers: list[int] = []  # The section on each line, for the mouse.
         self._first = 0
 
     def width(self, columns: int) -> int:
-        return min(columns // 5, 44) + 2 * (columns < 150) if self.shown and columns >= 100 else 0
+        shown = columns >= 100 if self.shown is None else self.shown and columns >= 60
+        return min(columns // 5, 44) + 2 * (columns < 150) if shown else 0
 
     def window(self, document: Document, current: int, width: int, height: int) -> list[Spans]:
         entries = list(islice(_entries(document, max(self._first, document.first)), height))
@@ -69,7 +70,7 @@ def _named(
     ]
     left = [("▸" if current else " ", "key"), ("  " * bool(folder), "")]
     left.append((label(name) or "Overview", "strong" if current else "muted" if viewed else ""))
-    right = joined([[] if viewed else under(changes(*size), "muted"), *marks], (" ", ""))
+    right = joined([*marks, [] if viewed else under(changes(*size), "muted")], (" ", ""))
     if span_width(left + right) + 2 > width:
         right = joined(marks, (" ", ""))
     line = [

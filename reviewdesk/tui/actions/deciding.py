@@ -1,0 +1,80 @@
+"""Accepting, rejecting and undoing, and the comments that the gate holds."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from reviewdesk.core.comment import OWN, Comment
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.text import counted
+from reviewdesk.tui.actions.moving import why_none_open
+from reviewdesk.view.places import awaits_decision, next_card
+
+if TYPE_CHECKING:
+    from reviewdesk.core.records import Verdict, Why
+    from reviewdesk.services.review import Lesson
+    from reviewdesk.tui.app import Desk
+
+
+def accept(desk: Desk) -> None:
+    desk.decide("accept")
+
+
+def reject(desk: Desk) -> None:
+    desk.decide("reject")
+
+
+def decide(desk: Desk, comment: Comment, verdict: Verdict, why: Why | None, reason: str | None) -> None:
+    if comment.source == OWN:
+        raise BadInput(f"This is your own comment. {desk.key_for('edit')} edits or deletes it.")
+    if comment.id not in desk.review.comments:
+        raise BadInput("That comment is gone: its source no longer raises it.")
+    if comment.state == f"{verdict}ed" and not (why or reason):
+        raise BadInput(f"It is {comment.state} already. {desk.key_for('undo')} undoes that.")
+    lesson = desk.review.decide(comment.id, verdict, why, reason)
+    desk.redraw(lesson.paths | {comment.path})
+    reader = desk.page.reader
+    if onward := next_card(reader.document, reader.cursor, True, awaits_decision):
+        reader.go(onward)
+    if lesson.rules:
+        desk.say(_announcement(desk, lesson), "held strong")
+    else:
+        held = f" That also holds {counted(lesson.held, 'comment')} like it." * bool(lesson.held)
+        rest = f"{desk.key_for('undo')} undoes it." if onward else why_none_open(desk)
+        desk.say(f"{verdict.capitalize()}ed.{held} {rest}", f"{verdict}ed" if verdict == "accept" else "")
+    desk.settle()
+
+
+def undo(desk: Desk) -> None:
+    """Take back the decision under the cursor, or else the latest one."""
+    here = desk.comment
+    is_decided = here and here.source != OWN and here.state in ("accepted", "rejected")
+    comment = desk.review.undo(here.id if here and is_decided else None)
+    desk.redraw()
+    desk.go_to(comment)
+    desk.say(f"Undone: the comment is {comment.state} again.")
+    desk.settle()
+
+
+def toggle_held(desk: Desk) -> None:
+    page = desk.page
+    shown, held = page.document.filter, page.document.counts["held"]
+    if not held and "held" not in shown.states:
+        raise BadInput("No comment is held.")
+    page.refilter(shown._replace(states=shown.states ^ {"held"}))
+    if "held" in shown.states:
+        return desk.say("Held comments are hidden again.", "muted")
+    spot = next_card(
+        page.document, page.reader.cursor, True, lambda c: bool(c.comment and c.comment.state == "held")
+    )
+    page.reader.go(spot or page.reader.cursor)
+    onward, overrule = desk.key_for("next"), desk.key_for("accept")
+    return desk.say(f"Showing {counted(held, 'held comment')}. {onward} goes on; {overrule} overrules one.")
+
+
+def _announcement(desk: Desk, lesson: Lesson) -> str:
+    rules = " ".join(rule.text.rstrip(".") + "." for rule in lesson.rules)
+    if all(rule.effect == "favour" for rule in lesson.rules):
+        return f"New rule: {rules}"
+    shows = f"; {desk.key_for('held')} shows them" * bool(lesson.held)
+    return f"New rule: {rules} It has just held {counted(lesson.held, 'comment')}{shows}."

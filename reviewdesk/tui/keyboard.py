@@ -1,0 +1,123 @@
+"""Keys, one after another, each to whoever has the screen by then.
+
+Keys that are typed ahead, or arrive in one packet, must do what they would have done one at a time.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Awaitable, Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.message_pump import MessagePump
+
+from reviewdesk.core.errors import DeskError
+from reviewdesk.tui.keys import Key
+
+if TYPE_CHECKING:
+    from reviewdesk.tui.app import Desk
+
+Typed = events.Key | events.Paste
+
+_ACTION_SECONDS = 0.3  # How long later keys wait for an action to end or to open its dialog.
+_LOADING_SECONDS = 3.0
+
+
+class Keyboard:
+    def __init__(self, desk: Desk, to_dialog: Callable[[Typed], Awaitable[None]]) -> None:
+        self._desk = desk
+        self._to_dialog = to_dialog
+        self._waiting: asyncio.Queue[Typed | Key] = asyncio.Queue()
+        self._action: asyncio.Task[None] | None = None
+        self._patient_until = 0.0
+        self._dialog_is_busy = False
+
+    def put(self, event: Typed) -> None:
+        if isinstance(event, events.Key) and event.key == "ctrl+c":
+            self._desk.call_later(self._desk.exit)
+        self._waiting.put_nowait(event)
+
+    def run(self, name: str) -> None:
+        """Act as if an action's key had been pressed."""
+        self._waiting.put_nowait(self._desk.keymap.rows[name])
+
+    def action_for(self, event: events.Key) -> str | None:
+        key = self._desk.keymap.pressed.get(_name(event))
+        return key.name if key else None
+
+    async def drained(self) -> None:
+        await self._waiting.join()
+        await self._catch_up()
+
+    async def feed(self) -> None:
+        while True:
+            typed = await self._waiting.get()
+            await self._catch_up()
+            if self._desk.is_reading:
+                await self._to_desk(typed)
+            elif not isinstance(typed, Key):
+                await self._to_dialog(typed)
+                self._dialog_is_busy = True
+            self._waiting.task_done()
+
+    def act(self, action: str) -> None:
+        module, function = action.split(":")
+        try:
+            outcome = getattr(import_module(f"reviewdesk.tui.actions.{module}"), function)(self._desk)
+        except DeskError as error:
+            self._desk.say(str(error), "warn")
+        else:
+            if outcome is not None:
+                self._action = self._desk.start(outcome)
+                self._patient_until = time.monotonic() + _ACTION_SECONDS
+        self._desk.repaint()
+
+    async def _to_desk(self, typed: Typed | Key) -> None:
+        desk = self._desk
+        if isinstance(typed, events.Paste):
+            desk.say(f"Pasted text does nothing here. {desk.key_for('switch')} takes a link.", "warn")
+            return
+        key = typed if isinstance(typed, Key) else desk.keymap.pressed.get(name := _name(typed))
+        if key is None:
+            desk.say(f"{name} does nothing. {desk.key_for('help')} lists the keys.", "muted")
+            return
+        desk.page.status.message = None
+        if not key.early and desk.session and not desk.session.ready.is_set():
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(desk.session.ready.wait(), _LOADING_SECONDS)
+        self.act(key.action)
+
+    async def _catch_up(self) -> None:
+        """Let the last key have its effect, which may be to open or close a dialog."""
+        desk = self._desk
+        if self._dialog_is_busy:
+            self._dialog_is_busy = False
+            # Twice: once for the key to rise through the widgets, and once for the message that it causes.
+            for _ in range(2):
+                for pump in (desk.focused or desk.screen).ancestors_with_self:
+                    await _turn_of(pump)
+            self._patient_until = time.monotonic() + _ACTION_SECONDS
+        while self._action and not self._action.done() and desk.is_reading:
+            if time.monotonic() > self._patient_until:
+                break
+            await asyncio.sleep(0.001)
+        if not desk.is_reading:
+            await _turn_of(desk.screen)
+
+
+def _name(event: events.Key) -> str:
+    if event.is_printable and event.character and event.character != " " and "+" not in event.key:
+        return event.character
+    return "enter" if event.key == "ctrl+j" else event.key  # As Enter arrives if it was typed ahead.
+
+
+async def _turn_of(pump: MessagePump) -> None:
+    """Wait until it has dealt with the messages that it has now."""
+    reached = asyncio.Event()
+    if pump.call_later(reached.set):
+        with contextlib.suppress(TimeoutError):  # It was closed meanwhile.
+            await asyncio.wait_for(reached.wait(), _ACTION_SECONDS)

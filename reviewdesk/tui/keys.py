@@ -1,0 +1,129 @@
+"""The one key table. The bindings, the hints, the help, the command palette and the docs all read it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from reviewdesk.config import unknown
+from reviewdesk.core.errors import BadInput
+
+_NAMED = (
+    *("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "insert", "delete"),
+    *("enter", "escape", "space", "tab", "backspace", *(f"f{number}" for number in range(1, 13))),
+)
+_MODIFIERS = ("alt", "ctrl", "shift")
+_SHORT = {"escape": "esc", "up": "↑", "down": "↓", "pageup": "pgup", "pagedown": "pgdn"}
+
+
+class Key(NamedTuple):
+    name: str  # What the config file calls it.
+    keys: str  # Apart by spaces.
+    action: str  # "module:function" below `reviewdesk.tui.actions`, imported at the first press.
+    does: str
+    early: bool = False  # It can act on a target that is still loading.
+
+
+TABLE: Mapping[str, Sequence[Key]] = {
+    "Move": (
+        Key("down", "j down", "moving:down", "down", True),
+        Key("up", "k up", "moving:up", "up", True),
+        Key("half_down", "ctrl+d", "moving:half_down", "half a page down", True),
+        Key("half_up", "ctrl+u", "moving:half_up", "half a page up", True),
+        Key("page_down", "pagedown ctrl+f", "moving:page_down", "a page down", True),
+        Key("page_up", "pageup ctrl+b", "moving:page_up", "a page up", True),
+        Key("top", "g home", "moving:top", "the top", True),
+        Key("bottom", "G end", "moving:bottom", "the end"),
+        Key("next", "n", "moving:next_stop", "next comment, or match"),
+        Key("previous", "N", "moving:previous_stop", "previous one"),
+        Key("next_hunk", "]", "moving:hunk_after", "next hunk", True),
+        Key("previous_hunk", "[", "moving:hunk_before", "previous hunk", True),
+        Key("next_file", "}", "moving:file_after", "next file", True),
+        Key("previous_file", "{", "moving:file_before", "previous file", True),
+        Key("next_new", "+", "moving:new_hunk", "next hunk new to you"),
+    ),
+    "Decide": (
+        Key("accept", "a", "deciding:accept", "accept"),
+        Key("reject", "r", "deciding:reject", "reject"),
+        Key("accept_with_reason", "A", "reasons:accept_with_reason", "accept with a reason"),
+        Key("reject_with_reason", "R", "reasons:reject_with_reason", "reject, and say why"),
+        Key("undo", "u", "deciding:undo", "undo a decision"),
+        Key("held", "h", "deciding:toggle_held", "show held comments, and why"),
+        Key("repeats", "#", "insights:show_repeats", "the times it was seen before"),
+        Key("discuss", "d", "discuss:discuss", "discuss with the model"),
+    ),
+    "Act": (
+        Key("write", "c", "writing:write", "write a comment, or reply"),
+        Key("select", "v", "reading:select", "select a range", True),
+        Key("edit", "e", "writing:edit", "edit a comment or its category"),
+        Key("apply_fix", "f", "fixing:apply_fix", "apply the fix; again to undo"),
+        Key("open_editor", "o", "fixing:open_editor", "open $EDITOR at the line"),
+        Key("copy", "y", "fixing:copy", "copy"),
+        Key("copy_accepted", "Y", "fixing:copy_accepted", "copy accepted as Markdown"),
+        Key("resolve", "x", "github:resolve", "resolve or reopen a thread"),
+        Key("post", "P", "github:post", "post the review"),
+    ),
+    "Read": (
+        Key("expand", "enter", "reading:expand", "more context, or unfold"),
+        Key("whole_file", "E", "reading:whole_file", "the whole file, or less"),
+        Key("fold", "z", "reading:fold", "fold or unfold the file", True),
+        Key("viewed", "space", "reading:mark_viewed", "mark the file viewed"),
+        Key("split", "s", "reading:toggle_split", "split or unified", True),
+        Key("whitespace", "w", "reading:toggle_whitespace", "hide whitespace changes", True),
+        Key("tree", "b", "reading:toggle_tree", "show or hide the file tree", True),
+    ),
+    "Find": (
+        Key("search", "/", "finding:search", "search the diff"),
+        Key("pick_file", "p", "finding:pick_file", "jump to a file"),
+        Key("list", "l", "finding:list_comments", "list comments by severity"),
+        Key("filter", "F", "finding:filter_comments", "filter comments"),
+        Key("commands", "ctrl+p :", "finding:pick_command", "command palette", True),
+    ),
+    "Desk": (
+        Key("switch", "t", "targets:switch", "another target", True),
+        Key("inbox", "I", "github:inbox", "the pull request inbox", True),
+        Key("reload", "ctrl+r", "general:reload", "reload; retry what failed", True),
+        Key("details", "!", "general:details", "problems, skips and cost", True),
+        Key("memory", "m", "memory:show", "rules, notes and history"),
+        Key("insights", "i", "insights:show", "insights"),
+        Key("next_step", ">", "general:next_step", "next step of the demo", True),
+        Key("cancel", "escape", "general:cancel", "end a search, range or wait", True),
+        Key("repaint", "ctrl+l", "general:repaint", "draw the screen afresh", True),
+        Key("suspend", "ctrl+z", "general:suspend", "suspend to the shell", True),
+        Key("help", "?", "general:show_help", "help", True),
+        Key("quit", "q ctrl+c", "general:leave", "quit", True),
+    ),
+}
+
+
+class Keymap:
+    """The table with the user's own keys in it. A key that they give to one action leaves any other."""
+
+    def __init__(self, own: Mapping[str, Sequence[str]]) -> None:
+        self.rows = {key.name: key for group in TABLE.values() for key in group}
+        chosen: dict[str, Key] = {}
+        for name, keys in own.items():
+            if (row := self.rows.get(name.lower())) is None:
+                raise BadInput(f"In [keys] of the config file, {unknown(name, self.rows)}.")
+            for key in map(_spelt, keys):
+                if chosen.setdefault(key, row) != row:
+                    raise BadInput(f"In [keys], '{key}' is given to {chosen[key].name} and {name}. Keep one.")
+        remapped = {name.lower() for name in own}
+        usual = {
+            key: row for row in self.rows.values() if row.name not in remapped for key in row.keys.split()
+        }
+        self.pressed = {key: row for key, row in usual.items() if key not in chosen} | chosen
+        self.all_labels: dict[str, list[str]] = {}
+        for key, row in self.pressed.items():
+            self.all_labels.setdefault(row.name, []).append(_SHORT.get(key, key))
+        self.labels = {name: labels[0] for name, labels in self.all_labels.items()}
+
+
+def _spelt(key: str) -> str:
+    if len(key) == 1:
+        return "space" if key == " " else key
+    *modifiers, last = key.lower().replace(" ", "").split("+")
+    last = {short: name for name, short in _SHORT.items()}.get(last, last)
+    if modifiers == ["shift"] and len(last) == 1:
+        return last.upper()
+    if not set(modifiers) <= set(_MODIFIERS) or not (last in _NAMED or len(last) == 1):
+        raise BadInput(f"In [keys], '{key}' is not a key. Write one like 'x', 'ctrl+x', 'f2' or 'pagedown'.")
+    return "+".join([*sorted(modifiers), last])

@@ -1,0 +1,84 @@
+"""A target on its way to the screen: just enough for the first frame, and the rest in the background."""
+
+from __future__ import annotations
+
+from _thread import start_new_thread
+from typing import TYPE_CHECKING
+
+from reviewdesk.core.diff import Diff
+from reviewdesk.core.review import Reading
+from reviewdesk.core.target import Target
+from reviewdesk.view.document import Document
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from reviewdesk.core.comment import Comment
+    from reviewdesk.services.ports.workbench import Workbench
+    from reviewdesk.view.sections import Look
+
+_FILES_IN_VIEW = 3
+
+
+def empty_document(look: Look) -> Document:
+    return Document(Target("Review Desk", "", "", Diff()), (), Reading(), look)
+
+
+class Opening:
+    def __init__(
+        self, workbench: Workbench, spec: str | None, staged: bool, targets: Iterator[Target], first: Target
+    ):
+        """Block until the file in which the reader left off has come."""
+        self.spec, self.staged = spec, staged
+        self.store = workbench.store(first)
+        self.reading = self.store.reading()
+        place, target = self.reading.place, first
+        while place and place.path and not target.complete and not target.diff.at(place.path):
+            target = next(targets)
+        self.target = target
+        self.comments = self._followed(self.store.comments())
+        self._targets = targets
+
+    @classmethod
+    def of(cls, workbench: Workbench, spec: str | None, staged: bool) -> Opening:
+        targets = workbench.load(spec, staged)
+        return cls(workbench, spec, staged, targets, next(targets))
+
+    def document(self, look: Look) -> Document:
+        return Document(self.target, self.comments, self.reading, look)
+
+    def load_the_rest(self) -> None:
+        from queue import SimpleQueue
+
+        def load() -> None:
+            try:
+                for target in self._targets:
+                    self._arrivals.put(target)
+            except Exception as error:
+                self._arrivals.put(error)
+
+        self._arrivals: SimpleQueue[Target | Exception] = SimpleQueue()
+        start_new_thread(load, ())
+
+    def more(self) -> Target:
+        """Block until more has come, and return all that there is."""
+        latest = self._arrivals.get()
+        while not self._arrivals.empty():
+            latest = self._arrivals.get()
+        if isinstance(latest, Exception):
+            raise latest
+        return latest
+
+    def _followed(self, comments: list[Comment]) -> list[Comment]:
+        """Last time's comments. Those on the first screen move to where their code stands now."""
+        paths = [file.path for file in self.target.diff.files]
+        place = self.reading.place
+        at = paths.index(place.path) if place and place.path in paths else 0
+        in_view = set(paths[max(at - 1, 0) : at + _FILES_IN_VIEW])
+        if not any(comment.path in in_view for comment in comments):
+            return comments
+        from reviewdesk.core.pin import Pinner
+
+        follow = Pinner(self.target).follow
+        followed = (follow(each) if each.path in in_view and not each.outdated else each for each in comments)
+        return [comment for comment in followed if comment]

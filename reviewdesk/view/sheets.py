@@ -1,0 +1,65 @@
+"""Pages to read: the keys, and what a review cost and left out."""
+
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+
+from reviewdesk.core.events import Usage
+from reviewdesk.core.text import counted
+from reviewdesk.view.spans import Spans, fit, label, paragraphs, tail, wrap
+from reviewdesk.view.status import NO_MODEL, Status, cost_of, dollars
+
+_COLUMN = 38
+_MOST_FILES = 1000
+
+
+def key_sheet(groups: Mapping[str, Sequence[tuple[str, str]]], width: int) -> list[Spans]:
+    """Each group is a list of keys and what they do. Groups stay whole, in as many columns as fit."""
+    columns: list[list[Spans]] = [[] for _ in range(min(max(width // _COLUMN, 1), 3))]
+    for name, rows in groups.items():
+        column = min(columns, key=len)
+        widest = max(len(keys) for keys, _ in rows)
+        column += [[]] * bool(column) + [[(name, "strong")]]
+        column += [[(f"{keys:<{widest}} ", "key"), (does, "")] for keys, does in rows]
+    room = width // len(columns)
+    return [[span for cell in cells for span in fit(cell or [], room)] for cells in zip_longest(*columns)]
+
+
+def review_sheet(status: Status, width: int) -> list[Spans]:
+    problems = [
+        line
+        for problem in status.problems
+        for line in paragraphs(
+            f"{problem.source}: {problem.text}", width, "bad" if problem.incomplete else "warn"
+        )
+    ]
+    skipped = [
+        [*fit([(label(reason), "warn")], 24), (" " + tail(label(path), width - 25), "")]
+        for path, reason in list(status.skipped.items())[:_MOST_FILES]
+    ]
+    skipped += [[(f"… and {len(status.skipped) - _MOST_FILES:,} more", "muted")]] * (
+        len(status.skipped) > _MOST_FILES
+    )
+    no_requests = (
+        f"{NO_MODEL}." if status.lacks_model else "No request was made: none was needed, or none has ended."
+    )
+    parts = {
+        "Problems": problems or [[("None.", "muted")]],
+        "Requests to the model": _requests(status.usage, width) or paragraphs(no_requests, width, "muted"),
+        "Not reviewed": skipped or [[("No file was skipped.", "muted")]],
+    }
+    return [line for name, lines in parts.items() for line in ([], [(name, "strong")], *lines)][1:]
+
+
+def _requests(usage: Sequence[Usage], width: int) -> list[Spans]:
+    if not usage:
+        return []
+    lines: list[Spans] = []
+    for each in usage:
+        tokens = f"{each.prompt_tokens:,} + {each.completion_tokens:,} tokens"
+        figures = f"  {each.seconds:.1f} s  {tokens}  {dollars(each.cost)}"
+        lines += wrap(
+            [(label(each.model), "accent"), (figures, ""), (f"  {label(each.reason)}", "muted")], width
+        )
+    cost, saved = cost_of(usage)
+    saving = f", {dollars(saved)} less than the strong model alone would have cost" * (saved > 0)
+    return lines + paragraphs(f"{counted(len(usage), 'request')}: {dollars(cost)}{saving}.", width, "good")
