@@ -30,7 +30,8 @@ class ReplayFolder:
         self._file = os.path.join(self.path, "scores.json")
         try:
             make_private_folder(self.path)
-            fcntl.flock(os.open(self.path, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)  # Until the exit.
+            self._lock = os.open(self.path, os.O_RDONLY)
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
             raise Unavailable("The same replay is running already. Wait for it, or stop it.") from error
         except OSError as error:
@@ -50,6 +51,9 @@ class ReplayFolder:
 
     def save(self) -> None:
         replace_file(self._file, msgspec.json.encode(self.scores))
+
+    def close(self) -> None:
+        os.close(self._lock)
 
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)

@@ -63,7 +63,7 @@ def fix_queries(comments: Sequence[Comment]) -> tuple[list[Comment], list[str]]:
 def fixes_for(
     log: Log, asked: Sequence[Comment], recalled: Sequence[Sequence[Hit]]
 ) -> dict[str, list[Experience]]:
-    """By comment, the fixes that are near enough in meaning: those in the same file first, then the closest."""
+    """By comment, the fixes that are near in meaning: those in the same file first, then the closest."""
     unrelated, *answers = recalled
     zero = median([hit.closeness for hit in unrelated if hit.closeness] or [0.0])
     fixes = {}

@@ -24,7 +24,7 @@ _WIDEST = 100
 
 
 def report(setting: Setting, results: Sequence[Result], cells: int) -> list[Spans]:
-    cells = min(max(cells, 40), _WIDEST)
+    cells = min(cells, _WIDEST)
     sources = ", ".join(filter(None, (setting.model, *setting.analyzers)))
     notes = "Hindsight" if setting.hindsight else "the local log"
     series = [Series(result.arm, result.running_repeats) for result in results]

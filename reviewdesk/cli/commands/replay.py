@@ -50,6 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     import asyncio
+    from contextlib import closing
 
     from reviewdesk import __version__, config
     from reviewdesk.adapters.git.repository import Repository
@@ -67,15 +68,15 @@ def run(args: argparse.Namespace) -> int:
     setting = _setting(settings, args, _pulls(repository, args))
     allowed = StoredHosts(settings.home, current_team(settings, cwd=place)).hosts()
     options = Options.of(args)._replace(cwd=place, allow_host=[*args.allow_host, *allowed])
-    folder = ReplayFolder(settings.home, repr((__version__, setting, settings.memory)))
-    replay = Replay(settings, options, setting, folder, args.keep_going)
-    if args.restart:
+    with closing(ReplayFolder(settings.home, repr((__version__, setting, settings.memory)))) as folder:
+        replay = Replay(settings, options, setting, folder, args.keep_going)
+        if args.restart:
+            asyncio.run(replay.delete_banks())
+            folder.start_over()
+        results = _played(replay)
+        _print(setting, results, as_json=args.json)
         asyncio.run(replay.delete_banks())
-        folder.start_over()
-    results = _played(replay)
-    _print(setting, results, as_json=args.json)
-    asyncio.run(replay.delete_banks())
-    folder.remove()
+        folder.remove()
     return INCOMPLETE if any(result.has("incomplete") for result in results) else 0
 
 
@@ -155,13 +156,12 @@ def _played(replay: Replay) -> list[Result]:
 
 def _print(setting: Setting, results: Sequence[Result], *, as_json: bool) -> None:
     import json
-    import shutil
 
-    from reviewdesk.cli.printed import print_spans
+    from reviewdesk.cli.paint import page_width, print_spans
     from reviewdesk.view.replay import caveats, report
 
     if not as_json:
-        print_spans(report(setting, results, shutil.get_terminal_size((100, 24)).columns))
+        print_spans(report(setting, results, page_width()))
     else:
         arms = [
             {
