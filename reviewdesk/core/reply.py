@@ -28,6 +28,7 @@ SCHEMA = {
     "additionalProperties": False,
 }
 
+_PLACING = ("line", "end_line", "side", "suggestion")
 _MOST_LISTS = 20  # An answer that starts more lists than this is going round in circles.
 _DECODER = json.JSONDecoder(strict=False)  # Small models leave line feeds and tabs unescaped.
 
@@ -87,9 +88,17 @@ def _read_list(text: str, position: int, closer: str) -> tuple[list[Finding], in
         if not isinstance(fields, dict):
             return findings, position, "held something other than comments"
         try:
-            findings.append(_as_meant(finding_from(fields)))
+            findings.append(_as_meant(_finding(fields)))
         except BadInput as error:
             fault = f"held a comment whose {error}"
+
+
+def _finding(fields: dict[str, object]) -> Finding:
+    """The quote places a comment, so one with a line such as "3-5" is still of use. Its fix is not."""
+    try:
+        return finding_from(fields)
+    except BadInput:
+        return finding_from({name: value for name, value in fields.items() if name not in _PLACING})
 
 
 def _as_meant(finding: Finding) -> Finding:

@@ -82,3 +82,8 @@ def test_any_messages_come_through(messages):
 def test_a_suggestion_is_code_alone(written):
     (finding,) = read_reply(json.dumps([COMMENT | {"suggestion": written}])).findings
     assert finding.suggestion == "  a()\n  b()"
+
+
+def test_a_muddled_line_number_costs_the_fix_but_not_the_comment():
+    (finding,), fault = read_reply(json.dumps([COMMENT | {"line": "3-5", "suggestion": "y"}]))
+    assert (finding.quote, finding.line, finding.suggestion, fault) == (COMMENT["quote"], None, None, None)

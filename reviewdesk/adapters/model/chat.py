@@ -23,16 +23,11 @@ class HttpChat(ABC):
     def __init__(self, party: Party, url: str, timeout: float, dialect: Dialect) -> None:
         self._party, self._timeout, self._dialect = party, timeout, dialect
         self._deadlines: set[asyncio.Timeout] = set()
-        address = httpx.URL(url)
-        self._http = httpx.AsyncClient(
-            timeout=TIMEOUT,
-            follow_redirects=False,  # Code and keys go to the configured address and no other.
-            verify=address.scheme
-            == "https",  # Loading certificates is slow, and plain HTTP has no use for them.
-            trust_env=address.host not in ("localhost", "127.0.0.1", "::1"),  # A proxy is another machine.
-            headers={"Accept-Encoding": "identity"},
-            event_hooks={"response": [_read_bounded]},
-        )
+        try:
+            self._http = _client(httpx.URL(url))
+        except (httpx.InvalidURL, ImportError, ValueError, OSError) as error:
+            advice = f"Check {party.url_setting}, and the proxy and certificate variables."
+            raise Unavailable(f"Cannot connect to {party.name} ({type(error).__name__}). {advice}") from None
 
     @abstractmethod
     async def _post(self, body: dict[str, Any], ask: Ask) -> httpx.Response:
@@ -49,9 +44,8 @@ class HttpChat(ABC):
             if isinstance(response, Refusal):
                 return response
             seconds = time.monotonic() - started
-            if response.is_success and (
-                answer := completion_from(response.content, response.headers, ask, seconds)
-            ):
+            answer = completion_from(response.content, response.headers, ask, seconds)
+            if answer and response.is_success:
                 self._dialect = dialect if ask.structured else self._dialect
                 return answer
             refusal, status = refusal_from(response, self._party, ask), response.status_code
@@ -99,6 +93,17 @@ class HttpChat(ABC):
         return response
 
 
+def _client(address: httpx.URL) -> httpx.AsyncClient:
+    return httpx.AsyncClient(
+        timeout=TIMEOUT,
+        follow_redirects=False,  # Code and keys go to the configured address and no other.
+        verify=address.scheme == "https",  # Loading certificates is slow, and plain HTTP has no use for them.
+        trust_env=address.host not in ("localhost", "127.0.0.1", "::1"),  # A proxy is another machine.
+        headers={"Accept-Encoding": "identity"},
+        event_hooks={"response": [_read_bounded]},
+    )
+
+
 class _Oversized(httpx.HTTPError):
     pass
 
@@ -120,8 +125,7 @@ class _Bounded(httpx.AsyncByteStream):
 
 async def _read_bounded(response: httpx.Response) -> None:
     assert isinstance(response.stream, httpx.AsyncByteStream)
-    response.headers.pop(
-        "content-encoding", None
-    )  # None was asked for, and a small one can unpack to anything.
+    # No compression was asked for, and a small packed reply can unpack to any size.
+    response.headers.pop("content-encoding", None)
     response.stream = _Bounded(response.stream)
     await response.aread()

@@ -24,10 +24,20 @@ class Server(NamedTuple):
         """The strong one and the plain one."""
         return self.settings.name or self.settings.strong, self.settings.name or self.settings.plain
 
+    @property
+    def leaves_model_open(self) -> bool:
+        settings = self.settings
+        return bool(settings.base_url) and not settings.name and settings.strong == ModelSettings().strong
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """Whose answers these are, as far as can be told without a request."""
+        return (self.url,) if self.leaves_model_open else self.models
+
     async def resolved(self, chat: Chat) -> "Server":
         """A server of one's own that has a single model needs no name for it."""
         settings = self.settings
-        if not settings.base_url or settings.name or settings.strong != ModelSettings().strong:
+        if not self.leaves_model_open:
             return self
         try:
             offered = await chat.models()

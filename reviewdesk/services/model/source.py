@@ -53,7 +53,7 @@ class ModelSource:
                 skipped.append(Skipped(file.path, reason))
             elif file.added or file.removed:
                 changes.append(Change(file))
-        answers = Answers(self._cache, [target.team, *self._server.models], changes)
+        answers = Answers(self._cache, [target.team, *self._server.identity], changes)
         answers.load(self._renewed if self._fresh else None)
         return skipped, answers
 
