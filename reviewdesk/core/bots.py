@@ -25,6 +25,7 @@ def finding_in(thread: Thread) -> Finding:
     opening, mark = thread.replies[0], thread.mark
     text, suggestion = _text_and_suggestion(opening.body)
     labels, message = _labels(text)
+    message = re.sub(r"\A\*\*(.{1,300}?)\*\*", r"\1", message)  # Most open with a title in bold.
     if mark:
         labels, message = f"{mark.category} {mark.severity}", message_in(opening.body)
     message = message.strip()[:_LONGEST] or "Suggests this change."

@@ -24,7 +24,7 @@ def found(body):
 
 def test_a_bots_dressing_is_taken_off_and_its_suggestion_kept():
     finding = found(FOLDED)
-    assert (finding.message, finding.suggestion) == ("**Close the file.**", "with open(path) as file:")
+    assert (finding.message, finding.suggestion) == ("Close the file.", "with open(path) as file:")
     assert (finding.category, finding.severity, finding.author) == ("bug", "high", "lint")
     assert (finding.line, finding.end_line) == (5, 6)
 

@@ -6,6 +6,7 @@ import time
 from typing import NamedTuple
 from urllib.parse import unquote, urlencode
 
+from tests.doubles.github_graph import Graph, small_schema
 from tests.doubles.github_world import Pull, Review, moment, sha
 from tests.doubles.server import Double, Response
 
@@ -69,7 +70,7 @@ class GitHubDouble(Double):
         self.members = {"reviewer": "MEMBER", "maintainer": "COLLABORATOR"}
         self.read_only = set()  # Logins whose token cannot write.
         self.private = False
-        self.schema = None  # GraphQL's. By default a small part of GitHub's.
+        self.schema = small_schema()
         self.exchanges = []
         self._faults = []
 
@@ -147,10 +148,8 @@ class GitHubDouble(Double):
         return Response(200, {"total_count": len(items), key: part} if key else part, headers)
 
     def _graphql(self, request, viewer):
-        from tests.doubles.github_graph import Graph, small_schema
-
         sent = request.json
-        return Graph(self, viewer).answer(self.schema or small_schema(), sent["query"], sent["variables"])
+        return Graph(self, viewer).answer(self.schema, sent["query"], sent["variables"])
 
     def _user(self, request, viewer):
         if viewer.endswith("[bot]"):

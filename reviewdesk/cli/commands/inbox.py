@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk.core.pull import USUAL_HOST
 
     bench = Bench(config.load(), Options.of(args))
-    if not args.json and sys.stdin.isatty() and sys.stdout.isatty():
+    if not args.json and sys.stdin.isatty() and sys.stdout.isatty() and config.env("TERM") != "dumb":
         from reviewdesk.cli.commands.desk import open_desk
 
         return open_desk(bench, None, start="github:inbox")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import argparse
 
     from reviewdesk.config import Config
-    from reviewdesk.core.posting import Draft
+    from reviewdesk.services.review import Review
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,12 +35,14 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk.cli.paint import page_width, print_spans
     from reviewdesk.cli.wiring.github import open_forge
     from reviewdesk.core.posting import plan
-    from reviewdesk.services.post import post
+    from reviewdesk.services.post import SUMMARY, draft_of, post
     from reviewdesk.view.posting import preview
     from reviewdesk.view.spans import label
 
     settings = config.load()
-    draft = _draft(args, settings)
+    review = _stored_review(args, settings)
+    summary = review.writer.draft(SUMMARY) if args.body is None else args.body
+    draft = draft_of(review, args.stance or "comment", summary or "")
     forge = open_forge(settings, draft.pull.ref.host)
     planned = plan(draft, forge.status(draft.pull.ref))
     print_spans([*preview(planned, draft.pull.ref, page_width(piped=sys.maxsize)), []])
@@ -50,22 +52,21 @@ def run(args: argparse.Namespace) -> int:
         sys.stdout.flush()
         receipt = post(forge, draft, planned)
         print_spans([[(label(receipt.text), "good"), (f" {label(receipt.url or '')}", "")]])
+        if args.body is None:
+            review.writer.keep_draft(SUMMARY, None)
     else:
         print("Nothing was sent. Add --yes to post this.")
     return 0
 
 
-def _draft(args: argparse.Namespace, settings: Config) -> Draft:
+def _stored_review(args: argparse.Namespace, settings: Config) -> Review:
     from reviewdesk.cli.wiring.github import reviewed_pull
     from reviewdesk.cli.wiring.targets import remote_team, repo_team
     from reviewdesk.cli.wiring.workbench import Bench, Options, refuse
     from reviewdesk.core.links import pull_ref
-    from reviewdesk.services.post import SUMMARY, draft_of
 
     if not (ref := pull_ref(args.target, remote_team)):
         raise BadInput(f"'{args.target}' is not a pull request. Name one by its link, or as owner/repo#12.")
     team = repo_team(ref.repo, settings, args.team)
     # The review is only restored, never run, so no source is asked and nothing is spent.
-    review = Bench(settings, Options.of(args)).review(reviewed_pull(ref, settings, team), refuse)
-    summary = review.writer.draft(SUMMARY) if args.body is None else args.body
-    return draft_of(review, args.stance or "comment", summary or "")
+    return Bench(settings, Options.of(args)).review(reviewed_pull(ref, settings, team), refuse)

@@ -1,0 +1,142 @@
+"""The preview of a review, from which it is posted."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.widgets import Static
+
+from reviewdesk.background import in_thread
+from reviewdesk.core.errors import DeskError
+from reviewdesk.core.posting import Draft, Plan, plan
+from reviewdesk.core.submission import PullStatus, Stance
+from reviewdesk.services.post import SUMMARY, Receipt, post
+from reviewdesk.tui.dialogs.base import Dialog
+from reviewdesk.tui.dialogs.compose import Compose
+from reviewdesk.tui.theme import styled_lines
+from reviewdesk.view.posting import preview
+
+if TYPE_CHECKING:
+    from reviewdesk.services.ports.forge import Forge
+    from reviewdesk.tui.app import Desk
+
+_HINTS = [
+    ("enter", "post"),
+    ("c", "comment"),
+    ("a", "approve"),
+    ("r", "request changes"),
+    ("e", "summary"),
+    ("esc", "back"),
+]
+_FRAME = 6  # The border, the padding and the scroll bar.
+
+
+class PostPreview(Dialog[Receipt]):
+    CSS_PATH = "github.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,y", "send"),
+        Binding("c", "stance('comment')"),
+        Binding("a", "stance('approve')"),
+        Binding("r", "stance('request-changes')"),
+        Binding("e", "summary"),
+        Binding("ctrl+r", "ask_github"),
+        Binding("j", "scroll(1)"),
+        Binding("k", "scroll(-1)"),
+        Binding("q,n", "leave"),
+    ]
+
+    def __init__(self, desk: Desk, draft: Draft) -> None:
+        super().__init__(desk, f"Post to {draft.pull.ref}", _HINTS, whole_screen=True)
+        self._draft = draft
+        self._status: PullStatus | None = None
+        self._shown: Plan | None = None  # Nothing but what is on the screen is ever sent.
+        self._sending = False
+        self._page = Static(markup=False)
+        self._scroller = VerticalScroll(self._page)
+
+    @cached_property
+    def _forge(self) -> Forge:
+        """Finding the token may run gh, so only threads ask for this."""
+        return self.desk.workbench.forge(self._draft.pull.ref.host)
+
+    def body(self) -> ComposeResult:
+        yield self._scroller
+
+    def on_mount(self) -> None:
+        self.action_ask_github()
+
+    def on_resize(self) -> None:
+        self._draw()
+
+    def action_ask_github(self) -> None:
+        if not self._sending:
+            self.say("Asking GitHub what it already has…", "muted")
+            self.run_worker(self._ask_github(), exclusive=True)
+
+    def action_stance(self, stance: Stance) -> None:
+        if not self._sending:
+            self._draft = self._draft._replace(stance=stance)
+            self._draw()
+
+    def action_summary(self) -> None:
+        def use(text: str | None) -> None:
+            # The box keeps each keystroke as the draft, which is also what the post command reads.
+            summary = self.desk.review.writer.draft(SUMMARY) if text is None else text
+            self._draft = self._draft._replace(summary=summary or "")
+            self._draw()
+
+        if not self._sending:
+            self.app.push_screen(Compose(self.desk, "Summary of the review", SUMMARY), use)
+
+    def action_scroll(self, lines: int) -> None:
+        self._scroller.scroll_relative(y=lines, animate=False)
+
+    def action_send(self) -> None:
+        if self._sending:
+            return
+        if self._shown is None:
+            self.say("There is no preview yet, so nothing is sent. ctrl+r asks GitHub again.")
+        elif self._shown.submission is None:
+            self.say("Accept or write a comment first, add a summary, or approve.")
+        else:
+            self._sending = True
+            self.say("Posting…", "muted")
+            self.run_worker(self._send(self._shown), exclusive=True)
+
+    def action_leave(self) -> None:
+        if self._sending:
+            self.say("The review is on its way. Wait for GitHub's answer.")
+        else:
+            super().action_leave()
+
+    async def _ask_github(self, message: str = "") -> None:
+        try:
+            self._status = await in_thread(lambda: self._forge.status(self._draft.pull.ref))
+        except DeskError as error:
+            message = message or f"{error} Your comments are kept; ctrl+r tries again."
+        self.say(message, "bad")
+        self._draw()
+
+    async def _send(self, previewed: Plan) -> None:
+        try:
+            self.dismiss(await in_thread(post, self._forge, self._draft, previewed))
+        except DeskError as error:
+            self._sending = False
+            self.say(str(error), "bad")
+            await self._ask_github(str(error))
+
+    def _draw(self) -> None:
+        if self._status is None:
+            return
+        try:
+            self._shown = plan(self._draft, self._status)
+        except DeskError as error:
+            self._shown = None
+            self.say(str(error), "bad")
+            return
+        lines = preview(self._shown, self._draft.pull.ref, self.app.size.width - _FRAME)
+        self._page.update(styled_lines(lines, self.desk.palette))
