@@ -6,10 +6,12 @@ The cues are the plain vocabulary of code review. Nothing here is trained.
 import re
 from collections import Counter
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from reviewdesk.core.comment import ADVICE, DEFECTS, Category
 
 _OPENING = 1000  # A comment names its problem before it goes on to the fix.
+_START = 4  # Cues are looked up by so many letters. One that is shorter must be a whole word.
 _WEIGHTS = (3, 2, 1)
 _PLAIN, _LIKELY, _ = _WEIGHTS
 _ADVICE_COUNTS = 3  # Advice often warns of failures, but a bug report seldom talks of readability.
@@ -95,20 +97,28 @@ def reads_as(label: Category | None, text: str) -> Category | None:
     return likeliest if scores[likeliest] >= (2 * _PLAIN if label else _LIKELY) else label
 
 
+class _Cue(NamedTuple):
+    text: str
+    kind: Category
+    weight: int
+
+
 def _scores(text: str) -> Counter[Category]:
-    plain = " " + " ".join(re.findall("[a-z]+", text[:_OPENING].lower())) + " "
+    words = re.findall("[a-z]+", text[:_OPENING].lower())
+    plain, cues = f" {' '.join(words)} ", _cues_by_start()
     scores: Counter[Category] = Counter()
-    for cue, kind, weight in _weighted_cues():
-        if cue in plain:
-            scores[kind] += weight
+    for start in cues.keys() & {word[:_START] for word in words}:
+        for cue in cues[start]:
+            scores[cue.kind] += cue.weight * (cue.text in plain)
     return scores
 
 
 @cache
-def _weighted_cues() -> list[tuple[str, Category, int]]:
-    return [
-        (" " + cue.replace("-", " ").replace(".", " "), kind, weight)
-        for kind, groups in _CUES.items()
-        for weight, cues in zip(_WEIGHTS, groups, strict=True)
-        for cue in cues.split()
-    ]
+def _cues_by_start() -> dict[str, list[_Cue]]:
+    cues: dict[str, list[_Cue]] = {}
+    for kind, groups in _CUES.items():
+        for weight, group in zip(_WEIGHTS, groups, strict=True):
+            for written in group.split():
+                text = " " + written.replace("-", " ").replace(".", " ")
+                cues.setdefault(text.split()[0][:_START], []).append(_Cue(text, kind, weight))
+    return cues

@@ -1,6 +1,7 @@
 """A log as a file to hand over: a line with the version and the team, then one record on each line."""
 
 import json
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -46,8 +47,8 @@ def read_export(data: bytes, name: str) -> Export:
     records: list[Record] = []
     faults = []
     as_record, as_stamp = msgspec.json.Decoder(Record), msgspec.json.Decoder(_Stamp)
-    for number, line in enumerate(decode(data).split("\n"), 1):
-        if not line.strip():
+    for number, found_line in enumerate(re.finditer("(?m)^.*$", decode(data)), 1):
+        if not (line := found_line[0].strip()):
             continue
         try:
             record = as_record.decode(line)

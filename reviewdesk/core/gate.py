@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from reviewdesk.core.comment import DEFECTS, OWN, SECRETS, Comment, State
 from reviewdesk.core.cues import reads_as
-from reviewdesk.core.records import Decision, Subject
+from reviewdesk.core.records import Decision, Subject, storable
 from reviewdesk.core.rule import Rule
 from reviewdesk.core.rulebook import Rulebook
 from reviewdesk.core.text import one_line
@@ -34,7 +34,7 @@ class Judgement(NamedTuple):
 def place_of(path: str, comment: Comment | Subject) -> str:
     """Name a piece of code so that it is found again after it moved, was indented or grew into a range."""
     first_line = comment.code.strip().partition("\n")[0]
-    return f"{path}\n{comment.occurrence}\n{''.join(first_line[:400].split())}"
+    return storable(f"{path}\n{comment.occurrence}\n{''.join(first_line[:400].split())}")
 
 
 class Gate(NamedTuple):

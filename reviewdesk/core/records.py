@@ -126,6 +126,11 @@ Record = Decision | Undo | Erasure | WrittenRule | RuleRemoval | Experience | Ru
 Erasable = Decision | WrittenRule | Experience | Run
 
 
+def storable(text: str) -> str:
+    """Without the lone surrogates by which Python carries bytes that are not UTF-8."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def may_undo(person: str, record: Record) -> bool:
     """People undo only their own records, and anybody what was merely learnt from a thread."""
     return record.by == person or (isinstance(record, Decision) and record.link is not None)

@@ -2,7 +2,7 @@
 
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.records import Decision, Subject, Undo, Verdict, Why, may_undo
+from reviewdesk.core.records import Decision, Subject, Undo, Verdict, Why, may_undo, storable
 from reviewdesk.core.text import counted
 from reviewdesk.services.ports.log import Log
 
@@ -84,7 +84,7 @@ def fit_to_store(text: str, name: str) -> str:
         raise BadInput(f"The {name} is longer than {counted(LONGEST_TEXT, 'character')}. Shorten it.")
     from reviewdesk.core.secrets import mask
 
-    return mask(text.encode(errors="replace").decode()).strip()
+    return mask(storable(text)).strip()
 
 
 def _substance(decision: Decision) -> tuple[object, ...]:

@@ -104,12 +104,13 @@ def prompt_lines(prompt: str, width: int) -> list[Spans]:
 
 
 def answer_lines(question: str, answer: Answer, width: int) -> list[Spans]:
-    lines = [*paragraphs(question, width, "strong"), [], *paragraphs(answer.text, width)]
+    lines = paragraphs(question, width, "strong")
+    if answer.local_because:
+        lines += paragraphs(f"Answered from the local log. {answer.local_because}", width, "muted")
+    lines += [[], *paragraphs(answer.text, width)]
     if answer.memories:
         lines += [[], [("Memories used", "strong")]]
         lines += (line for used in answer.memories for line in paragraphs(f"- {used.text}", width, "muted"))
-    if answer.local_because:
-        lines += [[], *paragraphs(f"Answered from the local log. {answer.local_because}", width, "warn")]
     return lines
 
 

@@ -86,10 +86,8 @@ def measure(size, folder):
     ):
         took = command(COMMAND, *words)
         print(f"  {name}: {took:.0f} ms, {took / bare:.1f} times bare" + f" (target {limit})" * bool(limit))
-    for words in (("undo", key), ("history", "--json"), ("history", "nowhere"), ("export", folder / "log")):
-        print(
-            f"  {' '.join(words[:1] if words[0] != 'history' else words)}: {command(COMMAND, *words, times=1):,.0f} ms"
-        )
+    for words in (("undo", key), ("history", "--json"), ("history", "nowhere"), ("export", "../log")):
+        print(f"  {' '.join(words)}: {command(COMMAND, *words, times=1):,.0f} ms")
     print(f"  import: {command(COMMAND, 'import', folder / 'log', '--team', 'other', times=1):,.0f} ms")
 
 

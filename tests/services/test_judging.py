@@ -319,6 +319,12 @@ def test_a_repository_may_mute_advice_but_no_defect(team):
         remove_rule(team.log, "ana", rule)
 
 
+def test_a_path_that_is_not_utf8_can_be_decided(team):
+    first = comment("bug", TIMEOUT, path="caf\udce9.py")
+    team.decide(first, "reject")
+    assert team.state(on_the_code_of(first, REWORDED, path=first.path)) == "held"
+
+
 def test_secrets_reach_the_log_neither_in_a_reason_nor_from_an_environment_file(team):
     token = "ghp_" + "a1B2c3D4e5F6" * 3
     team.decide(comment(path=".env", code="WORD=swordfish"), "reject", "kind", f"We use {token} \udcff")

@@ -20,7 +20,8 @@ CREATE TABLE records (
     offset INTEGER PRIMARY KEY, id UNIQUE, kind, at, by, subject, place, path, author, verdict,
     undone DEFAULT 0, stands DEFAULT 0, body
 );
-CREATE INDEX by_subject ON records (subject);
+CREATE INDEX every_by_subject ON records (subject, by, at, id);
+CREATE INDEX by_subject ON records (subject) WHERE stands;
 CREATE INDEX by_kind ON records (kind, at, id) WHERE stands;
 CREATE INDEX by_place ON records (place, at, id) WHERE stands;
 CREATE INDEX by_path ON records (path, kind, at) WHERE stands;
@@ -36,6 +37,13 @@ TOTALS = "all decisions"  # Counted like a topic, which no rule can be about.
 _TALLY = """
 INSERT INTO tallies VALUES (?1, ?2, ?3)
 ON CONFLICT DO UPDATE SET accepted = accepted + ?2, rejected = rejected + ?3
+"""
+_LATEST_DECISION = """
+SELECT id FROM records INDEXED BY every_by_subject
+WHERE subject = ? AND by = ? AND kind = 'Decision' AND NOT undone ORDER BY at DESC, id DESC LIMIT 1
+"""
+_STANDING_DECISION = """
+SELECT id FROM records INDEXED BY by_subject WHERE subject = ? AND by = ? AND kind = 'Decision' AND stands
 """
 _LATEST_VOTES = f"""
 SELECT topic, say, weight, mislabelled, record FROM votes
@@ -114,15 +122,14 @@ class Update:
 
     def _elect(self, decision: Decision) -> None:
         """Of one person's decisions on a comment, the latest that is not undone stands."""
-        rivals = self._run(
-            "SELECT id, undone, stands FROM records INDEXED BY by_subject "
-            "WHERE subject = ? AND by = ? AND kind = 'Decision' ORDER BY at DESC, id DESC",
-            (decision.comment.id, decision.by),
-        ).fetchall()
-        winner = next((name for name, undone, _ in rivals if not undone), None)
-        for name, _, stands in rivals:
-            if stands != (name == winner):
-                self._stand(decision if name == decision.id else self._get(name), name == winner)
+        key = (decision.comment.id, decision.by)
+        winner, holder = (
+            self._run(query, key).fetchone() for query in (_LATEST_DECISION, _STANDING_DECISION)
+        )
+        if winner != holder:
+            for row, stands in ((holder, False), (winner, True)):
+                if row:
+                    self._stand(decision if row[0] == decision.id else self._get(row[0]), stands)
 
     def _stand(self, record: Record, stands: bool) -> None:
         if not self._run(

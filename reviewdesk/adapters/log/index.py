@@ -16,14 +16,14 @@ from reviewdesk.adapters.log.journal import Journal
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.gate import NEAREST
 from reviewdesk.core.limits import MB
-from reviewdesk.core.records import Decision
+from reviewdesk.core.records import Decision, storable
 from reviewdesk.core.rule import Rule
 from reviewdesk.core.rules import by_importance
 
 T = TypeVar("T")
 
 # Raise it with any change to the schema, or to how votes, words or rules are derived.
-VERSION = 5
+VERSION = 6
 _BATCH_BYTES = 4 * MB
 _SEAL_BYTES = 512
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
@@ -87,7 +87,7 @@ class Index:
 
     def on_comment(self, comment: str) -> Sequence[Decision]:
         return self._recalled(
-            comment, "subject = ? AND +stands AND +kind = 'Decision' ORDER BY at DESC, id DESC"
+            comment, "subject = ? AND stands AND +kind = 'Decision' ORDER BY at DESC, id DESC"
         )
 
     def on_code(self, place: str) -> Sequence[Decision]:
@@ -121,7 +121,7 @@ class Index:
             for failures in range(3):
                 try:
                     return read(self._database if self._database and not fresh else self._caught_up())
-                except (sqlite3.Error, OSError, msgspec.DecodeError, UnicodeError, TypeError) as error:
+                except (sqlite3.Error, OSError, msgspec.DecodeError, UnicodeDecodeError, TypeError) as error:
                     if failures == 2:
                         raise
                     no_room = getattr(error, "sqlite_errorname", "").startswith(_NO_ROOM)
@@ -202,5 +202,6 @@ class Index:
 
 
 def _records(database: sqlite3.Connection, condition: str, values: Sequence[object]) -> list[Any]:
-    rows = database.execute(f"SELECT body FROM records WHERE {condition}", values)
+    bound = [storable(value) if isinstance(value, str) else value for value in values]
+    rows = database.execute(f"SELECT body FROM records WHERE {condition}", bound)
     return [derive.decode(body) for (body,) in rows]

@@ -6,6 +6,7 @@ full disk. This one only appends, under a lock, and syncs before it returns.
 
 import contextlib
 import fcntl
+import json
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -24,6 +25,8 @@ TABLE = "records"
 HEADER = b'{"version":%d}\n' % FORMAT_VERSION
 _VERSION = rb'"version"\s*:\s*(\d{1,9})'
 _OWN_ID = rb'"id"\s*:\s*"([^"]*)"'  # A record's id stands before its comment's.
+
+_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class Entry(NamedTuple):
@@ -47,7 +50,8 @@ class Journal(Storage):
 
     def append(self, documents: Iterable[Mapping[str, Any]]) -> None:
         """Store all of them or none."""
-        lines = msgspec.json.Encoder().encode_lines(documents)
+        text = "".join([_as_json(document) + "\n" for document in documents])
+        lines = text.encode(errors="replace")  # A path that is not UTF-8 must not cost the decision.
         with self._writing(os.O_APPEND | os.O_CREAT) as descriptor:
             size = os.fstat(descriptor).st_size
             if size == 0:

@@ -11,7 +11,16 @@ import msgspec
 from tinydb import where
 
 from reviewdesk.adapters.log.journal import TABLE, Database
-from reviewdesk.core.records import Decision, Erasable, Erasure, Experience, Record, Stamped, Verdict
+from reviewdesk.core.records import (
+    Decision,
+    Erasable,
+    Erasure,
+    Experience,
+    Record,
+    Stamped,
+    Verdict,
+    storable,
+)
 from reviewdesk.core.rule import Rule, Tally
 
 if TYPE_CHECKING:
@@ -60,7 +69,7 @@ class JournalLog:
     def merge(self, records: Sequence[Record]) -> list[Record]:
         offered = {record.id: record for record in reversed(records)}
         with self._index.turn():
-            names = _listed(offered)
+            names = storable(_listed(offered))
             known = self._column(f"SELECT id FROM records WHERE id {_AMONG}", names)
             erased = self._column(
                 f"SELECT subject FROM records WHERE subject {_AMONG} AND +kind = 'Erasure'", names
@@ -180,9 +189,9 @@ def every_log(home: str) -> list[JournalLog]:
 
 
 def _pattern(word: str) -> str:
-    stored = json.dumps(word[:200].encode(errors="replace").decode(), ensure_ascii=False)[1:-1]
+    stored = json.dumps(word[:200], ensure_ascii=False)[1:-1]
     return "%" + stored.replace("^", "^^").replace("%", "^%").replace("_", "^_") + "%"
 
 
 def _listed(names: Collection[str]) -> str:
-    return json.dumps(list(names))
+    return json.dumps(list(names), ensure_ascii=False)

@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
         lines = ",\n ".join(json.dumps(_public(decision)) for decision in decisions)
         print(f"[{lines}]")
     else:
-        from reviewdesk.cli.printed import print_spans
+        from reviewdesk.cli.paint import print_spans
         from reviewdesk.view.memory import printed_history
 
         print_spans(printed_history(decisions, log.totals()))

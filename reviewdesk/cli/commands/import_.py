@@ -4,6 +4,8 @@ import argparse
 
 from reviewdesk.cli.parser import add_team
 
+_BATCH = 10_000
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -28,7 +30,8 @@ def run(args: argparse.Namespace) -> int:
     log = open_log(settings, team)
     export = read_export(read_input(args.file, EXPORT_BYTES), "That input" if args.file == "-" else args.file)
     scrub_erased(log, export.records, cache_scrub(settings))
-    new = len(log.merge(export.records))
+    starts = range(0, len(export.records), _BATCH)
+    new = sum(len(log.merge(export.records[start : start + _BATCH])) for start in starts)
     origin = f" from {export.team}" if export.team not in (None, team) else ""
     known = f"; {len(export.records) - new:,} known already" if new < len(export.records) else ""
     print(one_line(f"Imported {counted(new, 'record')}{origin} into {team}{known}."))

@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
         public = [{name: getattr(rule, name) for name in _PUBLIC} for rule in rules]
         print(json.dumps(public[0] if done else public, indent=2))
     else:
-        from reviewdesk.cli.printed import print_spans
+        from reviewdesk.cli.paint import print_spans
         from reviewdesk.view.memory import printed_rules
 
         print_spans(printed_rules(rules, done))

@@ -12,7 +12,7 @@ from reviewdesk.cli.wiring.targets import current_team
 from reviewdesk.config import Config
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.errors import BadInput, Unavailable
-from reviewdesk.core.records import Decision
+from reviewdesk.core.records import Decision, storable
 
 
 class Sighting(NamedTuple):
@@ -31,7 +31,7 @@ class CommentFinder:
         self._logs: dict[str, JournalLog] = {}
 
     def find(self, comment_id: str) -> Sighting:
-        name = comment_id.encode(errors="replace").decode()
+        name = storable(comment_id)
         if seen := locate(self._cache, name):
             return Sighting(
                 self._log(seen.team), self._person(seen), seen.review, seen.comment, seen.change_author

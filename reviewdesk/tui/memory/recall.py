@@ -1,0 +1,85 @@
+"""What memory gives back: the notes for this review, the prompts that carried them, and answers."""
+
+from collections.abc import Sequence
+
+from reviewdesk.background import in_thread
+from reviewdesk.core.bank import Answer
+from reviewdesk.core.briefing import Note
+from reviewdesk.core.comment import MODEL
+from reviewdesk.services.notes import standing
+from reviewdesk.tui.dialogs.line import AskLine
+from reviewdesk.tui.memory.page import Command, Page
+from reviewdesk.view.memory import answer_lines, note_lines, prompt_lines
+from reviewdesk.view.spans import Spans
+
+_USUAL_QUESTION = "What do we keep getting wrong?"
+
+
+class NotesPage(Page[Note]):
+    title = "Notes"
+    layout = "list"
+
+    async def load(self) -> Sequence[Note]:
+        notes = (await self.review.brief()).notes
+        records = await in_thread(standing, self.review.log, [note.record for note in notes])
+        alive = {record.id for record in records}  # Some may have been undone or erased since.
+        return [note for note in notes if note.record in alive and self.matches(note.text)]
+
+    def empty(self) -> str:
+        if not self.review.manner.recall:
+            return "This review was opened with --no-memory, so nothing was recalled."
+        return "No earlier decision or fix bears on this change."
+
+    def rows(self, item: Note, width: int) -> list[Spans]:
+        return note_lines(item, width)
+
+
+class PromptPage(Page[str]):
+    title = "Prompt"
+    layout = "text"
+    commands = (Command("n", "next request", "forward"), Command("y", "copy", "copy"))
+
+    async def load(self) -> Sequence[str]:
+        return self.review.prompts
+
+    def empty(self) -> str:
+        if MODEL in self.review.source_names:
+            return "No prompt has been sent for this review. --fresh asks again about unchanged files."
+        return "No model reads this review, so no prompt was sent."
+
+    def details(self, item: str, width: int) -> list[Spans]:
+        heading = f"Request {self.index + 1} of {len(self.items)}, exactly as it was sent"
+        return [[(heading, "muted")], [], *prompt_lines(item, width)]
+
+    async def forward(self) -> str:
+        self.index = (self.index + 1) % max(len(self.items), 1)
+        return "" if len(self.items) > 1 else "There is no other request."
+
+    async def copy(self) -> str:
+        self.desk.copy_to_clipboard(self.chosen)
+        return "Copied."
+
+
+class AskPage(Page[tuple[str, Answer]]):
+    title = "Ask"
+    layout = "text"
+    commands = (Command("enter", "ask", "ask"),)
+    _unanswered = ""
+
+    async def load(self) -> Sequence[tuple[str, Answer]]:
+        if question := self._unanswered:
+            self.items = [(question, await self.review.memory.ask(question))]
+            self._unanswered = ""
+        return self.items
+
+    def empty(self) -> str:
+        return f'Press enter to ask the team\'s memory a question, such as "{_USUAL_QUESTION}"'
+
+    def details(self, item: tuple[str, Answer], width: int) -> list[Spans]:
+        return answer_lines(*item, width)
+
+    async def ask(self) -> str:
+        question = await self.desk.ask(AskLine(self.desk, "Ask the team's memory", _USUAL_QUESTION, "ask"))
+        if question is not None:
+            self._unanswered = question or _USUAL_QUESTION
+        return ""

@@ -1,0 +1,79 @@
+"""The rules, with their evidence."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from reviewdesk.background import in_thread
+from reviewdesk.core.comment import CATEGORIES, Category
+from reviewdesk.core.records import Effect
+from reviewdesk.core.rule import Rule
+from reviewdesk.services import steering
+from reviewdesk.services.judging import rules_for
+from reviewdesk.tui.dialogs.choose import Choice, Choose
+from reviewdesk.tui.dialogs.confirm import confirm
+from reviewdesk.tui.dialogs.line import AskLine
+from reviewdesk.tui.memory.page import MOST_ITEMS, Command, Page
+from reviewdesk.view.memory import NO_RULES, rule_lines
+from reviewdesk.view.spans import Spans
+
+_KINDS: list[Choice[Effect | Literal["tell"]]] = [
+    Choice("h", "hold a category", "hold", "from every source, except what is critical"),
+    Choice("k", "keep raising a category", "favour", "whatever the votes say"),
+    Choice("t", "tell the model", "tell", "in your own words"),
+]
+
+
+class RulesPage(Page[Rule]):
+    title = "Rules"
+    layout = "list"
+    commands = (Command("a", "add", "add"), Command("l", "limit", "limit"), Command("x", "remove", "remove"))
+
+    async def load(self) -> Sequence[Rule]:
+        rules = await in_thread(rules_for, self.review.log, self.review.target)
+        return [rule for rule in rules if self.matches(rule.id, rule.text, rule.by, *rule.paths)][:MOST_ITEMS]
+
+    def empty(self) -> str:
+        return f"{NO_RULES} Press a to write one."
+
+    def rows(self, item: Rule, width: int) -> list[Spans]:
+        held = sum(comment.held_by == item.id for comment in self.review.comments.values())
+        return rule_lines(item, width, held)
+
+    async def add(self) -> str:
+        kind = await self.desk.ask(Choose(self.desk, "Add a rule", _KINDS))
+        if kind is None:
+            return ""
+        effect: Effect = "hold" if kind == "tell" else kind
+        category = None if kind == "tell" else await self._category(effect)
+        if kind != "tell" and category is None:
+            return ""
+        purpose = "The rule, in your own words" + " (optional)" * bool(category)
+        text = await self.desk.ask(AskLine(self.desk, "Add a rule", purpose, "add"))
+        if text is None:
+            return ""
+        await self.change(steering.add_rule, self.review.log, self.review.person, text, category, effect)
+        return "Added. Press l on it to limit it to some paths."
+
+    async def limit(self) -> str:
+        rule = self.chosen
+        purpose = "Patterns as in .gitignore, between commas: tests/, *.md"
+        question = AskLine(self.desk, "Limit the rule to", purpose, "limit", value=", ".join(rule.paths))
+        answer = await self.desk.ask(question)
+        paths = tuple(filter(None, map(str.strip, (answer or "").split(","))))
+        if answer is None or paths == rule.paths:
+            return ""
+        await self.change(steering.limit_rule, self.review.log, self.review.person, rule, paths)
+        return f"It now applies {'only in ' + ', '.join(paths) if paths else 'everywhere'}."
+
+    async def remove(self) -> str:
+        rule = self.chosen
+        if rule.origin != "repository" and not await confirm(self.desk, f"Remove for the team: {rule.text}"):
+            return ""
+        await self.change(steering.remove_rule, self.review.log, self.review.person, rule)
+        return "Removed. Only new decisions can bring it back."
+
+    async def _category(self, effect: Effect) -> Category | None:
+        offered = [category for category in CATEGORIES if (category, effect) != ("security", "hold")]
+        return await self.desk.ask(
+            Choose(self.desk, "Which category", [Choice("", name, name) for name in offered])
+        )

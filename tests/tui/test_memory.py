@@ -1,0 +1,85 @@
+import pytest
+
+from reviewdesk.core.records import Experience, Subject
+from tests.teams import comment
+
+HOSTILE = "[bold]Name[/] it \x1b[2Jbetter."
+
+
+@pytest.fixture
+async def desk(repo, open_desk):
+    """The memory screen, after one comment was rejected as a kind and another was accepted."""
+    repo.commit(files={"app.py": "".join(f"value_{n} = {n}\n" for n in range(4))})
+    messages = [("docs", "Explain the value."), ("docs", "Describe it."), ("naming", HOSTILE)]
+    findings = [
+        {"path": "app.py", "line": line, "category": category, "message": message}
+        for line, (category, message) in enumerate(messages, 1)
+    ]
+    desk = await open_desk("HEAD", "--findings", repo.findings(*findings), "--no-analyzers", size=(80, 24))
+    first, _, naming = sorted(desk.app.review.comments.values(), key=lambda remark: remark.line)
+    desk.app.decide("reject", "kind", "Names suffice.", first)
+    desk.app.decide("accept", None, None, naming)
+    await desk.press("m")
+    await desk.until("Names suffice.")
+    return desk
+
+
+def states(desk):
+    return [remark.state for remark in sorted(desk.app.review.comments.values(), key=lambda c: c.line)]
+
+
+async def test_a_rule_shows_its_evidence_and_can_be_limited_and_removed(desk):
+    assert "2 decisions · 1 accepted · 1 rejected" in desk.text and "holds 1 here" in desk.text
+    await desk.press("l")
+    await desk.type("tests/")
+    await desk.press("enter")
+    await desk.until("only in tests/")
+    assert states(desk) == ["rejected", "open", "accepted"]
+    await desk.press("x", "y")
+    await desk.until("No rules yet")
+    await desk.press("a", "h", "end", "up", "up", "up", "up", "enter", "enter")
+    await desk.until("The team rejects docs")
+    await desk.press("escape")
+    assert "1 held" in desk.header
+
+
+async def test_history_is_searched_undone_and_forgotten(desk, home):
+    await desk.pilot.click("#head", offset=(35, 0))
+    await desk.until("[bold]Name[/] it ␛[2Jbetter.")
+    await desk.press("slash")
+    await desk.type("suffice")
+    await desk.press("enter")
+    await desk.until("Reason: Names suffice.")
+    assert "better" not in desk.text
+    await desk.press("u")
+    await desk.until("Took back the reject")
+    assert states(desk) == ["open", "open", "accepted"]
+    await desk.press("escape")
+    await desk.until("better")
+    await desk.press("x", "y")
+    await desk.until("No decisions yet")
+    assert "better" not in next(home.glob("teams/*/log.jsonl")).read_text()
+
+
+async def test_notes_prompts_fixes_and_answers_have_their_pages(desk):
+    review = desk.app.review
+    review.prompts = ["First prompt\n\n  as sent", "Second prompt"]
+    subject = Subject.of(comment("bug", "The index is past the end.", code="items[size]"))
+    review.log.append(
+        [Experience(by="bo", review="r", comment=subject, fix="items[size - 1]", outcome="gone")]
+    )
+    await desk.press("tab")
+    await desk.until("from the local log")
+    await desk.press("tab")
+    await desk.until("  as sent")
+    await desk.press("n")
+    await desk.until("Second prompt")
+    await desk.press("tab", "tab")
+    await desk.until("+ items[size - 1]")
+    await desk.press("l")
+    await desk.type("Count from zero")
+    await desk.press("enter")
+    await desk.until("Lesson: Count from zero")
+    await desk.until("esc back")
+    await desk.press("tab", "enter", "enter")
+    await desk.until("Answered from the local log")
