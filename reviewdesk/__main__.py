@@ -1,9 +1,10 @@
 import os
 import sys
 
-# `python -m` puts the working folder on the path, and that folder is the code under review.
-sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != os.getcwd()]
+if __name__ == "__main__":
+    # `python -m` puts the working folder on the path, and that folder is the code under review.
+    sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != os.getcwd()]
 
-from reviewdesk.cli.main import main
+    from reviewdesk.cli.main import main
 
-raise SystemExit(main())
+    raise SystemExit(main())
