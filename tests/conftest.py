@@ -8,7 +8,18 @@ from tests.world import Cli, Repo
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 
-OUTSIDE = ("REVIEWDESK_", "GROQ_", "HINDSIGHT_", "GH_", "GITHUB_", "GIT_", "XDG_", "NO_COLOR", "TMUX")
+OUTSIDE = (
+    "REVIEWDESK_",
+    "GROQ_",
+    "HINDSIGHT_",
+    "GH_",
+    "GITHUB_",
+    "GIT_",
+    "XDG_",
+    "NO_COLOR",
+    "TMUX",
+    "VISUAL",
+)
 
 
 @pytest.fixture(autouse=True)

@@ -80,7 +80,7 @@ class WorkingTree:
             raise DeskError(f"{comment.where} has changed since it was reviewed. Reload, or edit by hand.")
         stop = start + len(spot.lines)
         replaced = "".join(file.lines[start:stop])
-        written = _ended_like(_bare(comment.suggestion), replaced, around=file.lines[0])
+        written = _ended_like(_bare(comment.replacement or ""), replaced, around=file.lines[0])
         file.lines[start:stop] = written
         self._write(comment.path, file)
         return Applied(comment.path, Spot.within(file.as_reviewed(), start, start + len(written)), replaced)

@@ -42,9 +42,9 @@ def own_words(text: str) -> str:
 
 def postable_suggestion(comment: Comment) -> str | None:
     """Committed with one click, a masked suggestion would put the mask into the code."""
-    if comment.suggestion is None or len(comment.suggestion) > _SUGGESTION_LIMIT:
+    if (code := comment.replacement) is None or len(code) > _SUGGESTION_LIMIT:
         return None
-    return None if has_mask(mask(comment.suggestion)) else comment.suggestion.removesuffix("\n")
+    return None if has_mask(mask(code)) else code.removesuffix("\n")
 
 
 def is_cut(comment: Comment) -> bool:

@@ -89,6 +89,12 @@ class Comment(NamedTuple):
         return self.category == "security" or self.severity == "critical"
 
     @property
+    def replacement(self) -> str | None:
+        """The suggestion as it would stand in the file."""
+        exact = self.source in (OWN, THREAD) or self.suggestion is None
+        return self.suggestion if exact else _indented_like(self.code, self.suggestion or "")
+
+    @property
     def where(self) -> str:
         if self.line is None:
             return self.path or "the whole review"
@@ -97,3 +103,17 @@ class Comment(NamedTuple):
 
 def at_least(severity: Severity, floor: Severity) -> bool:
     return SEVERITIES.index(severity) <= SEVERITIES.index(floor)
+
+
+def _indented_like(code: str, suggestion: str) -> str:
+    """Models and tools often drop the indentation, from the first line or from all."""
+    indent = code[: len(code) - len(code.lstrip(" \t"))]
+    if not suggestion or suggestion[0].isspace() or suggestion.split() == code.split():
+        return suggestion
+    first, *rest = suggestion.split("\n")
+    later = [line for line in rest if line.strip()]
+    opens_block = first.rstrip().endswith((":", "{", "(", "["))
+    kept = later and all(line.startswith(indent) for line in later)
+    if kept and (not opens_block or later[0][len(indent)].isspace()):
+        return indent + suggestion
+    return "\n".join(indent + line if line.strip() else line for line in (first, *rest))

@@ -66,8 +66,8 @@ def _result(comment: Comment) -> dict[str, Any]:
     elif comment.line:
         region = {"startLine": comment.line, "endLine": comment.last_line}
         location["region"] = region | ({"snippet": {"text": comment.code}} if comment.code else {})
-        if comment.suggestion and not has_mask(comment.suggestion):
-            replacement = {"deletedRegion": region, "insertedContent": {"text": comment.suggestion}}
+        if comment.replacement and not has_mask(comment.replacement):
+            replacement = {"deletedRegion": region, "insertedContent": {"text": comment.replacement}}
             result["fixes"] = [
                 {"artifactChanges": [{"artifactLocation": file, "replacements": [replacement]}]}
             ]

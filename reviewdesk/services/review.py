@@ -183,6 +183,11 @@ class Review:
     def rejudge(self) -> frozenset[str]:
         return self._board.put(self._board.raised())
 
+    async def recount(self) -> frozenset[str]:
+        """Look again for what was seen and fixed before, now that the log holds more."""
+        raised = [comment for comment in self._board.raised() if comment.source != OWN]
+        return self._admit(await in_thread(self._with_history, raised))
+
     def write(self, finding: Finding) -> Comment:
         comment = self.writer.add(finding)
         self._board.put([comment])
@@ -238,7 +243,9 @@ class Review:
         yield Finished(source.name)
 
     def _pinned(self, findings: Sequence[Finding], source: str) -> list[Comment]:
-        comments = [self._pinner.pin(finding, source) for finding in findings]
+        return self._with_history([self._pinner.pin(finding, source) for finding in findings])
+
+    def _with_history(self, comments: list[Comment]) -> list[Comment]:
         return (
             with_history(self.log, self.target, comments, self._earlier) if self.manner.recall else comments
         )
@@ -286,18 +293,15 @@ class Review:
 
     async def _learn_from_fixes(self) -> frozenset[str]:
         """Record what was fixed since the last run, and offer earlier fixes for what is raised now."""
-        log, target, raised, changed = self.log, self.target, self._board.raised(), []
+        log, target, paths = self.log, self.target, frozenset[str]()
         with self._despite_the_log():
-            fixes = await in_thread(
-                record_fixes, log, self.person, target, self._earlier, raised, self._finished
-            )
-            if fixes and self.manner.recall:  # A fix and the next such problem may come in one run.
-                changed = raised = await in_thread(with_history, log, target, raised, self._earlier)
-        if self.manner.recall:
-            unhelped = [comment for comment in raised if comment.state == "open" and not comment.previous_fix]
-            if recalled := await self.memory.similar_fixes(unhelped):
-                changed += await in_thread(with_recalled, log, target, unhelped, recalled)
-        return self._admit([comment for comment in changed if comment.source != OWN])
+            raised = self._board.raised()
+            if await in_thread(record_fixes, log, self.person, target, self._earlier, raised, self._finished):
+                paths = await self.recount()  # A fix and the next such problem may come in one run.
+        unhelped = [each for each in self.comments.values() if each.state == "open" and not each.previous_fix]
+        if self.manner.recall and (recalled := await self.memory.similar_fixes(unhelped)):
+            paths |= self._admit(await in_thread(with_recalled, log, target, unhelped, recalled))
+        return paths
 
     def _record(self, new: Sequence[Comment] = ()) -> None:
         """Log what was spent since the last such record, and which of the new comments are held."""

@@ -30,8 +30,8 @@ def comment_blocks(comment: Comment) -> Iterator[str]:
     yield _quoted(comment.message)
     if comment.cause:
         yield from ("Cause:", _quoted(comment.cause))
-    if comment.suggestion is not None and not has_mask(comment.suggestion):
-        yield from ("Replace with:", fenced(clean(comment.suggestion)))
+    if (replacement := comment.replacement) is not None and not has_mask(replacement):
+        yield from ("Replace with:", fenced(clean(replacement)))
     if comment.previous_fix:
         yield from ("What fixed this before:", fenced(clean(comment.previous_fix)))
 

@@ -138,3 +138,20 @@ def test_a_masked_quote_finds_its_line_and_the_secret_is_kept_nowhere():
     comment, neighbour = pin(told, "findings", target), placed(target=target, line=4)
     assert comment.line == placed(target=target, quote=comment.code).line == 5
     assert secret not in repr(comment) + repr(neighbour)
+
+
+@pytest.mark.parametrize(
+    ("suggestion", "replacement"),
+    [
+        ("go()", "    go()"),
+        ("  go()", "  go()"),
+        ("if ready:\n    go()", "    if ready:\n        go()"),
+        ("if ready:\n        go()", "    if ready:\n        go()"),
+        ("stop()\n    go()", "    stop()\n    go()"),
+        ("stop()\n\ngo()", "    stop()\n\n    go()"),
+        ("return reply", "return reply"),
+        ("", ""),
+    ],
+)
+def test_a_suggestion_gets_back_the_indentation_that_it_lost(suggestion, replacement):
+    assert placed(line=10, suggestion=suggestion).replacement == replacement

@@ -56,6 +56,15 @@ class Bench:
 
         return SqliteCache(self.config.home)
 
+    @cached_property
+    def findings(self) -> Source | None:
+        """Read once, and early: a bad file is refused before any work, and a pipe cannot be read twice."""
+        if not self.options.findings:
+            return None
+        from reviewdesk.cli.wiring.analyzers import findings_source
+
+        return findings_source(self.options.findings)
+
     def load(self, spec: str | None, staged: bool = False) -> Iterator[Target]:
         return load_target(spec, self.config, staged=staged, team=self.options.team, cwd=self.options.cwd)
 
@@ -158,10 +167,8 @@ class Bench:
     def _other_sources(self, target: Target) -> Iterator[Source]:
         # Findings are about the target that they were named with, not one that the desk moves on to.
         self._findings_for = self._findings_for or target.review
-        if self.options.findings and self._findings_for == target.review:
-            from reviewdesk.cli.wiring.analyzers import findings_source
-
-            yield findings_source(self.options.findings)
+        if self.findings and self._findings_for == target.review:
+            yield self.findings
         if self.options.check:
             from reviewdesk.cli.wiring.checks import check_source
 

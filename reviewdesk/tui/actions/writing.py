@@ -43,7 +43,7 @@ async def write(desk: Desk) -> None:
 
 async def edit(desk: Desk) -> None:
     review, comment = desk.review, desk.require_comment()
-    purpose, written = f"edit\n{comment.id}", join_suggestion(comment.message, comment.suggestion)
+    purpose, written = f"edit\n{comment.id}", join_suggestion(comment.message, comment.replacement)
     title = "Edit your comment (empty deletes it)" if comment.source == OWN else "Edit the comment"
     code, lead = _replaceable(comment), _lead(comment)
     box = ComposeComment(desk, title, purpose, written, code=code, lead=lead, category=comment.category)
