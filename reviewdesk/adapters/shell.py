@@ -5,6 +5,8 @@ import contextlib
 import os
 import signal
 import subprocess
+from collections.abc import Iterator
+from itertools import islice
 from typing import IO
 
 from reviewdesk.adapters.git.repository import Repository
@@ -13,6 +15,7 @@ from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.limits import MB
 
 KEPT_BYTES = MB  # Of the output's start, and again of its end.
+_MOST_LOOSE_FILES = 20_000  # Outside a repository, the folder may be a whole home.
 CREDENTIALS = (
     *("GROQ_API_KEY", "REVIEWDESK_API_KEY", "HINDSIGHT_API_KEY"),
     *("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
@@ -35,7 +38,8 @@ class LocalShell:
         return "" if below.partition("/")[0] in (".", "..") else below
 
     def files(self, root: str) -> list[str]:
-        return Repository(root).working_files()
+        repository = Repository(root)
+        return repository.working_files() if repository.root else list(islice(_walk(root), _MOST_LOOSE_FILES))
 
     async def run(self, command: str, root: str) -> tuple[int | None, str]:
         process = self._start(command, os.path.join(root, self.folder(root)))
@@ -56,11 +60,12 @@ class LocalShell:
         return status, output.text()
 
     def _start(self, command: str, folder: str) -> "subprocess.Popen[bytes]":
+        # With PWD, tools would name files by a symbolic link to the root.
         try:
             return subprocess.Popen(
                 ["/bin/sh", "-c", _WATCHED, "sh", command],
                 cwd=folder,
-                env={name: value for name, value in os.environ.items() if name not in CREDENTIALS},
+                env={name: value for name, value in os.environ.items() if name not in (*CREDENTIALS, "PWD")},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -69,6 +74,12 @@ class LocalShell:
             )
         except (OSError, ValueError) as error:
             raise Unavailable(f"Cannot start the check: {error}. Correct that, then run it again.") from error
+
+
+def _walk(root: str) -> Iterator[str]:
+    for folder, inner, names in os.walk(root):
+        inner[:] = [name for name in inner if not name.startswith(".")]
+        yield from (os.path.relpath(os.path.join(folder, name), root) for name in names)
 
 
 class _Ends:

@@ -11,9 +11,12 @@ from reviewdesk.core.wording import ANYWHERE, overlap, same_problem, words
 
 _SAME_ERROR = 0.6  # A tool words one error the same way each time.
 _MANY_WORDS, _LONG_TEXTS = 4, 0.35  # Long texts share a smaller part, but hardly so many words by chance.
-_TOKENS = 120
-_SEARCHED = 16  # A comment names its problem first.
+_TOKENS = 60
+_OPENING, _SEARCHED = 30, 16  # A comment names its problem first.
 _NAME = r"""^\W*[`'"‘“]|[`'"’”]\W*$|\w[_./(\[]\w|[a-z][A-Z]|\w\(\)|\d"""
+# What any reviewer says of any problem, and what any failed test says.
+_STOCK = """add avoid better call clarity code ensure function improve issue keep maintainability make method
+possible prevent properly readability recommend recommended replace risk suggest value variable"""
 _HOLLOW = "assert assertion error exception expected actual got want failed failure left right true false"
 
 # These say that something failed but not what, so the rest of the message has to agree too.
@@ -30,7 +33,7 @@ _CLASSICS = {
     "NoneType attribute, NoneType subscriptable, properties undefined reading, properties null reading",
     "division by zero": "division zero, divide zero, ArithmeticException zero",
     "missing timeout": "timeout hang, timeout forever, timeout indefinitely, timeout stall, timeout stalled, "
-    "timeout missing, timeout block, timeout unresponsive, deadline hang, deadline forever",
+    "timeout missing, timeout block, timeout request, timeout call, timeout wait, deadline hang",
     "SQL injection": "sql injection, sql inject, sql concatenation, sql interpolated, query parameterized, "
     "query parameterised",
     "command injection": "command injection, shell injection, shell inject",
@@ -116,12 +119,12 @@ def differ(one: Gist, other: Gist) -> bool:
 @lru_cache(maxsize=32768)
 def _gist(message: str, category: Category | None, by_check: bool, rule_code: str | None) -> Gist:
     stems = list(map(_stems, message.split(maxsplit=_TOKENS)[:_TOKENS]))
-    every = frozenset[str]().union(*[pair[0] for pair in stems])
+    every = frozenset[str]().union(*[pair[0] for pair in stems[:_OPENING]])
     plain = frozenset[str]().union(*[pair[1] for pair in stems])
     phrases = _phrases()
     cues = (phrase for cue in every & phrases.keys() for phrase in phrases[cue])
     classic = min((name for wanted, name in cues if wanted <= every), default=None)
-    return Gist(category, by_check, rule_code, classic, plain - words(_HOLLOW) if by_check else plain)
+    return Gist(category, by_check, rule_code, classic, plain - words(_HOLLOW if by_check else _STOCK))
 
 
 @lru_cache(maxsize=65536)

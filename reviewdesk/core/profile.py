@@ -29,7 +29,9 @@ def profile(records: Iterable[Decision | Experience], now: datetime) -> dict[Wea
     return {WeakSpot(*key, len(groups[key])): groups[key] for key in sorted(groups, key=weight, reverse=True)}
 
 
-def checked_first(accepted: Iterable[Decision], paths: Iterable[str], now: datetime) -> tuple[WeakSpot, ...]:
-    languages = {language.name for language in map(language_of, paths) if language}
-    spots = (spot for spot in profile(accepted, now) if spot.times >= PATTERN and spot.language in languages)
-    return tuple(spots)[:IN_PROMPT]
+def checked_first(
+    accepted: Iterable[Decision], paths: Iterable[str], now: datetime
+) -> dict[WeakSpot, list[Sighting]]:
+    spots = {spot: times for spot, times in profile(accepted, now).items() if spot.times >= PATTERN}
+    languages = {language.name for language in map(language_of, paths) if language} if spots else set()
+    return {spot: spots[spot] for spot in [spot for spot in spots if spot.language in languages][:IN_PROMPT]}

@@ -62,18 +62,20 @@ class Change:
     def before(self, comment: Comment, similar: Sequence[Sighting]) -> list[Sighting]:
         """Those of a comment's similar sightings that came before it."""
         until = comment.first_seen or float("inf")
-        earlier = []
+        earlier, copied = [], []
         for seen in similar:
             if is_exact(comment, seen.comment) and comment.occurrence == seen.comment.occurrence:
                 if self._came_back(seen):
                     earlier.append(seen)
+                elif self._is_copied(seen.comment, comment):  # The copy has the first one's id and age.
+                    copied.append(seen)
                 else:  # It is this very comment, so what followed it is no earlier time either.
                     until = min(until, seen.at.timestamp())
             elif seen.review == self._target.review or not self._has(
                 seen.comment.path, "+", seen.comment.code
             ):
                 earlier.append(seen)
-        return [seen for seen in earlier if seen.at.timestamp() <= until]
+        return [seen for seen in earlier if seen.at.timestamp() <= until] + copied
 
     def _came_back(self, seen: Sighting) -> bool:
         """The index or an old commit still shows a mistake after its fix. That is no new time."""
@@ -83,6 +85,14 @@ class Change:
         if target.checked_out or (target.pull is not None and seen.review == target.review):
             return True
         return self._has(seen.comment.path, "-", seen.fix.fix)
+
+    def _is_copied(self, first: Subject, comment: Comment) -> bool:
+        """Whether the first was in the file before this change, which leaves it and adds the same again."""
+        path, code = comment.path, comment.code
+        if first.line in (None, comment.line) or not self._has(path, "+", code) or self._has(path, "-", code):
+            return False
+        old = (self._target.tree.read(path, "old") or "").split("\n")[(first.line or 1) - 1 :]
+        return squeezed("".join(old[: code.count("\n") + 1])) == squeezed(code)
 
     def _has(self, path: str, sign: str, code: str) -> bool:
         if (path, sign) not in self._lines:

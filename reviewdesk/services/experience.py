@@ -12,8 +12,10 @@ from reviewdesk.core.briefing import WeakSpot
 from reviewdesk.core.comment import CHECK, OWN, Comment
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.likeness import differ, gist, is_exact, is_similar, same_place
+from reviewdesk.core.profile import checked_first
 from reviewdesk.core.records import Experience, Subject
 from reviewdesk.core.secrets import mask
+from reviewdesk.core.sightings import Sighting
 from reviewdesk.core.target import Target
 from reviewdesk.core.text import one_line
 from reviewdesk.services.ports.log import Log
@@ -39,9 +41,7 @@ def with_history(
     told = []
     for comment in comments:
         # An amend may reword a comment or its line. It is still the same time that the mistake was made.
-        there = (
-            old for spot in _spots(comment) for old in spots.get(spot, ())[:5] if is_similar(old, comment)
-        )
+        there = (old for spot in _spots(comment) for old in spots.get(spot, ())[:5] if _became(old, comment))
         same = comment if comment.first_seen else known.get(comment.id) or next(there, comment)
         told.append(history.told(comment._replace(first_seen=same.first_seen or now, recalled=same.recalled)))
     return told
@@ -118,13 +118,13 @@ def add_lesson(log: Log, person: str, experience: Experience, text: str) -> Expe
 
 def weak_spots(log: Log, target: Target) -> tuple[WeakSpot, ...]:
     """What this change's author tends to get wrong in the languages that it touches."""
-    if not target.author:
-        return ()
-    accepted = log.standing(change_author=target.author, verdict="accept", latest=RECENT)
-    if not accepted:
-        return ()
-    from reviewdesk.core.profile import checked_first
+    return tuple(weak_spots_behind(log, target))
 
+
+def weak_spots_behind(log: Log, target: Target) -> dict[WeakSpot, list[Sighting]]:
+    if not target.author:
+        return {}
+    accepted = log.standing(change_author=target.author, verdict="accept", latest=RECENT)
     return checked_first(accepted, (file.path for file in target.diff.files), datetime.now(UTC))
 
 
@@ -133,6 +133,14 @@ def _spots(comment: Comment) -> Iterator[tuple[str, object]]:
     if comment.code:
         yield comment.path, (comment.code.strip(), comment.occurrence)
         yield comment.path, (comment.above.rpartition("\n")[2], comment.below.partition("\n")[0], None)
+
+
+def _became(old: Comment, new: Comment) -> bool:
+    if same_place(old, new):
+        is_another = old.occurrence != new.occurrence
+    else:
+        is_another = bool(old.code) and old.code in f"{new.above}\n{new.below}"  # It was only pushed aside.
+    return not is_another and is_similar(old, new)
 
 
 def _gone(

@@ -47,7 +47,7 @@ def listed(figures: Sequence[Figure], width: int, most: int | None = None) -> li
             if most and (rest := figure.items[:-most]):
                 more = [[(f"… {len(rest):,} earlier", "accent")]]
                 entries.append(Entry(more, f"{figure.name}, earlier", [Figure(figure.name, rest)]))
-    return entries or [Entry([[("Nothing yet.", "muted")]])]
+    return entries or [Entry([[("Nothing to list: every number in this row is 0.", "muted")]])]
 
 
 def with_lessons(figures: Sequence[Figure], lessons: Mapping[str, Experience]) -> Sequence[Figure]:

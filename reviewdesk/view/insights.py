@@ -11,7 +11,6 @@ from reviewdesk.view.spans import Spans, fit, joined, label, tail, wrap
 
 EMPTY = "Nothing in this period. Accept or reject some comments, or choose a longer period."
 TOP = 8
-RECENT_WEEKS = 13
 
 _GAP = Entry([[]])
 _COLUMN = 10
@@ -21,7 +20,7 @@ _SPENDING = ("requests", "latency", "tokens", "cost", "saving")
 
 
 def page(found: Insights, width: int, top: int | None = TOP) -> list[Entry]:
-    """`top` is how many rows each table has at most."""
+    """`top` bounds the rows of each table."""
     if not (found.weeks or found.spending.asked):
         return [Entry(wrap([(EMPTY, "muted")], width))]
     kinds = [(kind.first[0].seen.comment.message, kind) for kind in found.recurring[:top]]
@@ -31,7 +30,7 @@ def page(found: Insights, width: int, top: int | None = TOP) -> list[Entry]:
         _repeats("Taught over and over", kinds, len(found.recurring), width, is_path=False),
         _repeats("Repeats by file", islice(found.files.items(), top), len(found.files), width, is_path=True),
         _repeats("Repeats by category", found.categories.items(), 0, width, is_path=False),
-        _weeks(found.weeks[-RECENT_WEEKS:] if top else found.weeks, width),
+        _weeks(found.weeks[-2 * top :] if top else found.weeks, width),
         _sources(found.sources, width),
         _models(found, width, top),
     )

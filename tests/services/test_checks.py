@@ -186,3 +186,11 @@ def test_an_error_about_an_environment_file_is_not_sent(repo, review, model, com
     repo.write(".env", "MODE=dev\n")
     assert len(review(check=[command])) == 1
     assert explanations(model) == []
+
+
+def test_a_file_outside_any_repository_is_checked_too(review, tmp_path):
+    (tmp_path / "loose").mkdir()
+    (tmp_path / "loose/main.py").write_text("import other\n")
+    (tmp_path / "loose/other.py").write_text(BROKEN)
+    [error] = review(check=[RUN], spec="main.py", cwd=str(tmp_path / "loose"))
+    assert error.where == "other.py:3"

@@ -4,6 +4,7 @@ import pytest
 
 from reviewdesk.core.records import Decision, Subject
 from reviewdesk.services.experience import add_lesson, weak_spots, with_recalled
+from tests.doubles.groq import GroqDouble
 from tests.reviewer import Reviewer
 from tests.world import ME
 
@@ -148,6 +149,16 @@ def test_a_mistake_that_comes_back_is_an_exact_repeat_each_time(repo, review, fi
     assert len(review.fixes) == 3
 
 
+@pytest.mark.parametrize("between", [0, 9])
+def test_the_same_line_written_again_further_down_is_an_exact_repeat(repo, review, accepted, between):
+    first = module(BAD) + "pass\n" * between
+    repo.commit("First", {"a.py": first})
+    repo.write("a.py", first + module(BAD))
+    for _ in range(2):
+        [comment] = review(finding(line=5 + between))
+        assert (comment.times_seen, comment.exact_repeats) == (2, 1)
+
+
 def test_the_index_still_showing_a_fixed_mistake_is_no_repeat(repo, review, accepted):
     repo.git("add", "-A")
     repo.write("a.py", module(GOOD))
@@ -203,3 +214,18 @@ def test_weak_spots_are_an_authors_recent_accepted_defects_in_the_changes_langua
         "error handling in Python, 3 times",
         "bug in Python, 4 times",
     ]
+
+
+def test_a_weak_spot_enters_the_prompt_without_a_name_and_calls_the_strong_model(repo, review, monkeypatch):
+    repo.commit("Two", {"a.py": module(BAD), "b.py": module(BAD)})
+    review.accept(*review(finding("a.py"), finding("b.py")))
+    repo.write("c.py", "try:\n    total = 1\nexcept KeyError:\n    total = 0\n")
+    with GroqDouble() as groq:
+        for name, value in groq.env.items():
+            monkeypatch.setenv(name, value)
+        review()
+    [prompt] = groq.prompts
+    assert "error handling in Python, 2 times" in prompt
+    assert ME not in prompt
+    [usage] = review.latest.usage
+    assert (usage.model, "weak spot" in usage.reason) == ("openai/gpt-oss-120b", True)

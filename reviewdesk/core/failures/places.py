@@ -28,7 +28,7 @@ class Places:
         self._entered = {name for folder in entered for name in folder.split("/")}
         self._texts: dict[str, list[str]] = {}
         self._by_name: dict[str, list[str]] = {}
-        for path in files:
+        for path in dict.fromkeys([*files, *(file.path for file in target.diff.files)]):
             if _INSTALLED.isdisjoint(path.split("/")):
                 self._by_name.setdefault(posixpath.basename(path), []).append(path)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.likeness import is_exact
+from reviewdesk.services.experience import weak_spots_behind
 from reviewdesk.services.repeats import History
 from reviewdesk.tui.dialogs.insights import Behind, InsightsPage
 from reviewdesk.view.figures import Figure
@@ -21,7 +22,19 @@ async def show(desk: Desk) -> None:
 
 
 async def show_repeats(desk: Desk) -> None:
-    comment, review = desk.require_comment(), desk.review
+    review = desk.review
+    if desk.comment is None and review.briefing.weak_spots:
+        spots = await in_thread(weak_spots_behind, review.log, review.target)
+        await desk.ask(
+            Behind(
+                desk,
+                "Checked first",
+                [Figure(str(spot).rpartition(",")[0], spots[spot]) for spot in spots],
+                {},
+            )
+        )
+        return
+    comment = desk.require_comment()
     history = History(review.log, review.target)
     before = await in_thread(history.before, comment)
     others = [seen for seen in history.similar(comment) if seen.fix and seen not in before]

@@ -21,7 +21,7 @@ from reviewdesk.tui.dialogs.choose import Choice, Choose
 from reviewdesk.tui.dialogs.line import AskLine
 from reviewdesk.tui.theme import styled_lines
 from reviewdesk.view.figures import Entry, Figure, listed, with_lessons
-from reviewdesk.view.insights import page
+from reviewdesk.view.insights import TOP, page
 from reviewdesk.view.spans import Spans
 
 if TYPE_CHECKING:
@@ -131,23 +131,38 @@ class Behind(_Page):
         self.desk.settle()
         self.draw()
         self.say("Saved. It is shown whenever this fix is offered.", "good")
+        self.desk.redraw(await review.recount())
 
 
 class InsightsPage(_Page):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("p", "period"), Binding("i", "leave")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("p", "period"),
+        Binding("+", "more"),
+        Binding("i", "leave"),
+    ]
 
     def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, "Insights", [("enter", "the list behind it"), ("p", "period")], {})
+        super().__init__(
+            desk, "Insights", [("enter", "the list behind it"), ("p", "period"), ("+", "more rows")], {}
+        )
         self._period = DEFAULT_PERIOD
+        self._top = TOP
         self._found: Insights | None = None
 
     def entries(self, width: int) -> Sequence[Entry]:
         if self._found is None:
             return [Entry([[(f"Reading {PERIODS[self._period]}…", "muted")]])]
-        return [Entry([[(PERIODS[self._period].capitalize(), "muted")]]), *page(self._found, width)]
+        return [
+            Entry([[(PERIODS[self._period].capitalize(), "muted")]]),
+            *page(self._found, width, self._top),
+        ]
 
     def on_mount(self) -> None:
         self._read(self._period)
+
+    def action_more(self) -> None:
+        self._top *= 3
+        self.draw()
 
     def action_period(self) -> None:
         choices = [Choice(str(key), name, period) for key, (period, name) in enumerate(PERIODS.items(), 1)]
