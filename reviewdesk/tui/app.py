@@ -170,7 +170,6 @@ class Desk(TerminalApp, inherit_bindings=False):
                 if previous.opening.target.review == opening.target.review:
                     opening.reading = opening.store.reading()
             self.page.open(opening.document(self.page.document.look), opening.reading.place)
-            opening.load_the_rest()
             self.session = Session(self, opening)
             self.repaint()
 

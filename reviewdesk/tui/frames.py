@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from reviewdesk.background import in_thread
@@ -13,7 +14,9 @@ if TYPE_CHECKING:
 
 _ANSWER_SECONDS = 0.05  # Since the first frame, the terminal has had all of Textual's start to answer in.
 _REST_SECONDS = 0.03
+_TYPED_AHEAD_SECONDS = 0.01  # Lets waiting keys go first.
 _FILES_AHEAD = 30
+_LINES_AT_A_TIME = 4
 
 
 class Frames:
@@ -65,15 +68,23 @@ class Frames:
         self.canvas.show(self._desk.page.frame())
 
     def _work_ahead(self) -> None:
+        """A few lines at a time, so that a key never waits. The next frame ends it."""
+
+        def some() -> None:
+            # Whatever changes the document asks for a frame, so these lines would be of the past.
+            if self._due is None and list(islice(lines, _LINES_AT_A_TIME)):
+                self._resting = asyncio.get_running_loop().call_later(0, some)
+
         reader = self._desk.page.reader
         for number in range(reader.top.section, min(reader.top.section + _FILES_AHEAD, len(reader.document))):
             reader.brush.syntax.want(reader.document.path(number))
-        reader.prepare_next_page()
         self._colour()
+        lines = reader.drawing_ahead()
+        some()
 
     def _colour(self) -> None:
         async def load() -> None:
-            await self._desk.keyboard.drained()
+            await asyncio.sleep(_TYPED_AHEAD_SECONDS)
             while syntax.wanted:
                 await in_thread(syntax.load_wanted)
             reader = self._desk.page.reader

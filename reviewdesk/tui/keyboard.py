@@ -45,10 +45,6 @@ class Keyboard:
         """Act as if an action's key had been pressed."""
         self._waiting.put_nowait(self._desk.keymap.rows[name])
 
-    def action_for(self, event: events.Key) -> str | None:
-        key = self._desk.keymap.pressed.get(_name(event))
-        return key.name if key else None
-
     async def drained(self) -> None:
         await self._waiting.join()
         await self._catch_up()
@@ -82,6 +78,10 @@ class Keyboard:
             desk.say(f"Pasted text does nothing here. {desk.key_for('switch')} takes a link.", "warn")
             return
         key = typed if isinstance(typed, Key) else desk.keymap.pressed.get(name := _name(typed))
+        if sheet := desk.page.sheet:  # Any other key closes it, and does no more.
+            desk.page.sheet = sheet if key and sheet.move(key.name) else None
+            desk.repaint()
+            return
         if key is None:
             desk.say(f"{name} does nothing. {desk.key_for('help')} lists the keys.", "muted")
             return

@@ -56,8 +56,6 @@ class Launch:
         try:
             terminal.enter()
             terminal.show(frame, self.page.size[0])
-            if self.opening:
-                self.opening.load_the_rest()
             return self._hand_over(terminal, afterwards)
         finally:
             terminal.leave()

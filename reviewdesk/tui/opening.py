@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from _thread import start_new_thread
 from typing import TYPE_CHECKING
 
 from reviewdesk.core.diff import Diff
@@ -47,27 +46,9 @@ class Opening:
     def document(self, look: Look) -> Document:
         return Document(self.target, self.comments, self.reading, look)
 
-    def load_the_rest(self) -> None:
-        from queue import SimpleQueue
-
-        def load() -> None:
-            try:
-                for target in self._targets:
-                    self._arrivals.put(target)
-            except Exception as error:
-                self._arrivals.put(error)
-
-        self._arrivals: SimpleQueue[Target | Exception] = SimpleQueue()
-        start_new_thread(load, ())
-
     def more(self) -> Target:
-        """Block until more has come, and return all that there is."""
-        latest = self._arrivals.get()
-        while not self._arrivals.empty():
-            latest = self._arrivals.get()
-        if isinstance(latest, Exception):
-            raise latest
-        return latest
+        """Block until more of the target has come."""
+        return next(self._targets)
 
     def _followed(self, comments: list[Comment]) -> list[Comment]:
         """Last time's comments. Those on the first screen move to where their code stands now."""

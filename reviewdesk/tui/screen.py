@@ -48,7 +48,9 @@ class Canvas(Widget):
     def on_mouse_down(self, event: events.MouseDown) -> None:
         page, y = self._desk.page, event.y - 1
         reader, self._pressed = page.reader, self._spot(event)
-        if self._pressed:
+        if page.sheet:
+            page.sheet = self._pressed = None
+        elif self._pressed:
             reader.cursor, reader.anchor = self._pressed, None
         elif event.x < page.pane_left and 0 <= y < len(page.tree.numbers):
             reader.anchor = None
@@ -77,7 +79,10 @@ class Canvas(Widget):
         )
 
     def _wheel(self, lines: int) -> None:
-        self._desk.page.reader.scroll(lines, carry_cursor=False)
+        if sheet := self._desk.page.sheet:
+            sheet.move("down" if lines > 0 else "up")
+        else:
+            self._desk.page.reader.scroll(lines, carry_cursor=False)
         self._desk.repaint()
 
 

@@ -85,6 +85,7 @@ class Session:
         status, target = self._page.status, self.opening.target
         try:
             status.progress = {} if target.complete else {"target": Progress("target", "loading")}
+            await asyncio.sleep(_GATHER_SECONDS)  # Keys that were typed ahead go first.
             while not target.complete:
                 target = await in_thread(self.opening.more)
                 self._show(target)

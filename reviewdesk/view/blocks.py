@@ -60,7 +60,7 @@ class Block:
         self._margin = min(width // 3 + 2, 64) if beside_code else 0
         self._width = width - 1  # The first column is the cursor's.
         self._listing = Listing(
-            section.path, self.rows, self._width - self._margin, section.digits, section.split
+            section.path, self.rows, self._width - self._margin, section.digits, section.split, brush.syntax
         )
         self._drawn: dict[int, list[Spans]] = {}
         self._sticky: tuple[int, Spans] | None = None
@@ -72,7 +72,7 @@ class Block:
     def line(self, at: int, cursor: int | None = None, selected: range = range(0)) -> Spans:
         slot = self.slots[at]
         if slot.row is None:
-            left = fit([], self._width - self._margin + 1)
+            left = fit([("┆".rjust(self._listing.indent // 2), "muted")], self._width - self._margin + 1)
         else:
             left = self._marked(slot.row, slot.part, cursor, selected)
         if slot.aside is not None:
@@ -130,7 +130,7 @@ class Block:
         name = tail(label(self.section.path), room - 1) if number else "Overview"
         left = joined([[(name, "strong")], *facts, [(function, "accent")] * bool(function)], ("  ", ""))
         mark = ("▶", "key") if cursor else (" ", "")
-        return under([mark, *fit([(" ", ""), *left], room + 1), *right, (" ", "")], "chrome")
+        return under([mark, *fit([(" ", ""), *left], room), (" ", ""), *right, (" ", "")], "head")
 
     def _position(self) -> Spans:
         target = self._document.target
@@ -159,6 +159,22 @@ class Block:
             self.tops.append(top)
             self.heights.append(height)
 
+    def subject_of(self, index: int) -> range:
+        """The rows of the code that a card is about."""
+        card = self.rows[index]
+        if not isinstance(card, Card) or card.apart:
+            return range(0)
+        side, last = card.anchor
+        first = card.comment.line if card.comment else card.thread and card.thread.start_line
+        numbers = range(first or last or 0, (last or 0) + 1)
+        sides = (
+            (at, row.new if side == "new" else row.old)
+            for at, row in enumerate(self.rows)
+            if isinstance(row, Code)
+        )
+        rows = [at for at, line in sides if line and line.number(side) in numbers]
+        return range(rows[0], rows[-1] + 1) if rows else range(0)
+
     def _is_aside(self, row: Row | None) -> bool:
         return bool(self._margin) and isinstance(row, Card) and not row.apart
 
@@ -177,13 +193,13 @@ class Block:
                 line = fit([(" " * indent, ""), lines[-2][1], *hints], span_width(line))
         elif isinstance(row, Code | Gap):
             line = [(line[0][0], "accent reverse"), *line[1:]]
-        return [("▶" if index == cursor and part == 0 else "┃" if index in selected else " ", "key"), *line]
+        return [("▶" if index == cursor and part == 0 else " ", "key"), *line]
 
     def _lines(self, index: int) -> list[Spans]:
         if (lines := self._drawn.get(index)) is None:
             row = self.rows[index]
             if isinstance(row, Code):
-                lines = self._listing.draw(row, self._brush.syntax, self._brush.query)
+                lines = self._listing.draw(row, self._brush.query)
             else:
                 width = self._margin - 1 if self._is_aside(row) else self._width
                 lines = [fit(line, width) for line in self._drawing(row)]
@@ -194,7 +210,7 @@ class Block:
         if isinstance(row, Card):
             return self._card(row)
         if isinstance(row, Gap):
-            hidden = [(counted(row.hidden, "line"), "muted")] * bool(row.hidden)
+            hidden = [(counted(row.hidden, "unchanged line"), "muted")] * bool(row.hidden)
             words = [hidden, [("new since your last look", "warn")] * row.is_new]
             words.append([(label(row.section), "accent muted")] * bool(row.section))
             return [[("⋯".center(self._listing.indent - 2), "muted"), ("  ", ""), *joined(words)]]
@@ -239,8 +255,8 @@ def _hints(row: Card) -> list[Hint]:
             "open": [
                 ("accept", "accept"),
                 ("reject", "reject"),
-                ("reject_with_reason", "reject because…"),
                 *fix,
+                ("reject_with_reason", "reject because…"),
             ],
             "accepted": [("undo", "undo"), *fix, ("edit", "edit")],
             "rejected": [("undo", "undo"), ("accept", "accept after all")],

@@ -1,7 +1,7 @@
 """Lines of code, drawn: numbers, signs, syntax, changed words, matches and wrapping."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import zip_longest
 
 from reviewdesk.core.diff import Line
@@ -18,7 +18,9 @@ _SIGNS = {"+": ("+", "good"), "-": ("-", "bad"), " ": (" ", "")}
 class Listing:
     """The code among one block's rows, at one width."""
 
-    def __init__(self, path: str, rows: Iterable[Row], width: int, digits: int, split: bool) -> None:
+    def __init__(
+        self, path: str, rows: Iterable[Row], width: int, digits: int, split: bool, syntax: Syntax
+    ) -> None:
         self._path = path
         self._rows = [row for row in rows if isinstance(row, Code)]
         self._digits = digits
@@ -27,7 +29,8 @@ class Listing:
         self._half = (width - 1) // 2
         self.indent = digits + 3 if split else 2 * digits + 4
         self._room = max((self._half if split else width) - self.indent, 4)
-        self._coloured: dict[Line, Spans] | None = None
+        self._syntax = syntax
+        self._sides: dict[bool, tuple[Callable[[int], Spans], dict[Line, int]]] = {}
 
     def height(self, row: Code) -> int:
         sides = ((row.old, row.new or row.counterpart), (row.new, row.old or row.counterpart))
@@ -35,10 +38,8 @@ class Listing:
             len(breaks(_text(line) + _ending(line, other), self._room)) for line, other in sides if line
         )
 
-    def draw(self, row: Code, syntax: Syntax, query: re.Pattern[str] | None) -> list[Spans]:
+    def draw(self, row: Code, query: re.Pattern[str] | None) -> list[Spans]:
         """The first span of each line holds its numbers."""
-        if self._coloured is None:
-            self._coloured = self._colour(syntax)
         if not self._split:
             line = row.line
             numbers = f"{line.old or '':>{self._digits}} {line.new or '':>{self._digits}} "
@@ -57,8 +58,7 @@ class Listing:
     def _side(
         self, numbers: str, line: Line, other: Line | None, width: int, query: re.Pattern[str] | None
     ) -> list[Spans]:
-        assert self._coloured is not None
-        spans, tint = self._coloured[line], _TINTS[line.sign]
+        spans, tint = self._coloured(line), _TINTS[line.sign]
         text = plain(spans)
         if tint and other:
             spans = marked(spans, changed_words(text, _text(other)), f"{tint}-word")
@@ -77,16 +77,15 @@ class Listing:
             drawn.append(under(whole, tint) if tint else whole)
         return drawn
 
-    def _colour(self, syntax: Syntax) -> dict[Line, Spans]:
-        old = [row.old for row in self._rows if row.old]
-        new = [row.new for row in self._rows if row.new]
-        coloured: dict[Line, Spans] = {}
-        for lines in (old, new) if any(line.sign == "-" for line in old) else (new,):
-            from_top = bool(lines) and 1 in (lines[0].old, lines[0].new)
-            coloured.update(
-                zip(lines, syntax.colour(self._path, [*map(_text, lines)], from_top), strict=True)
-            )
-        return coloured
+    def _coloured(self, line: Line) -> Spans:
+        removed = line.sign == "-"
+        if removed not in self._sides:
+            lines = [each for row in self._rows if (each := row.old if removed else row.new)]
+            from_top = 1 in (lines[0].old, lines[0].new)
+            colour = self._syntax.colour(self._path, tuple(map(_text, lines)), from_top)
+            self._sides[removed] = colour, {each: index for index, each in enumerate(lines)}
+        colour, indexes = self._sides[removed]
+        return colour(indexes[line])
 
 
 def _text(line: Line) -> str:

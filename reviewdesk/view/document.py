@@ -17,7 +17,7 @@ from reviewdesk.view.hunks import first_lines
 from reviewdesk.view.rows import Card, Notice, Row, Spot
 from reviewdesk.view.sections import Context, Look, Section
 
-_KEPT_SECTIONS = 200
+_KEPT_SECTIONS = 128
 _DESCRIPTION_LINES = 8
 _DESCRIPTION_LENGTH = 700
 

@@ -1,6 +1,9 @@
 """The whole screen of the desk. The first frame and the running app both draw from here."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from reviewdesk.core.review import Place
 from reviewdesk.view.blocks import Brush
@@ -12,6 +15,9 @@ from reviewdesk.view.status import Status, footer, header, notices
 from reviewdesk.view.syntax import Syntax
 from reviewdesk.view.tree import Tree
 
+if TYPE_CHECKING:
+    from reviewdesk.view.sheets import Sheet
+
 SMALLEST = (40, 8)
 
 
@@ -19,6 +25,7 @@ class Page:
     def __init__(self, document: Document, keys: Mapping[str, str], size: tuple[int, int]) -> None:
         self.status = Status()
         self.tree = Tree()
+        self.sheet: Sheet | None = None
         self.size = size
         self.reader = Reader(document, Brush(Syntax(), keys), *self._pane(0))
 
@@ -54,6 +61,9 @@ class Page:
         if width < SMALLEST[0] or height < SMALLEST[1]:
             self.reader.drawn.clear()
             return [fit([("Make the window larger.", "")] * (y == 0), width) for y in range(height)]
+        if self.sheet:
+            self.reader.drawn.clear()
+            return self.sheet.frame(self.reader.brush.keys, width, height)
         said = notices(self.status, self.reader.brush.keys, width)[-(height // 3) :]
         self.reader.resize(*self._pane(len(said)))
         body = self.reader.window()

@@ -87,7 +87,8 @@ _TINTS = {
     "removed": _Tint((248, 81, 73), 0.14, 52, 224),
     "added-word": _Tint((46, 160, 67), 0.42, 28, 157, UNDERLINE),
     "removed-word": _Tint((248, 81, 73), 0.38, 88, 217, UNDERLINE),
-    "chrome": _Tint((128, 134, 150), 0.17, 236, 254),
+    "chrome": _Tint((128, 134, 150), 0.15, 235, 255),
+    "head": _Tint((96, 140, 220), 0.24, 238, 189, UNDERLINE),
 }
 ROLES = (*_INKS, *_TINTS)
 

@@ -9,7 +9,7 @@ from reviewdesk.core.diff import Side
 from reviewdesk.core.review import Place
 from reviewdesk.view.blocks import Block, Brush
 from reviewdesk.view.document import Document
-from reviewdesk.view.places import find, find_again, place_of
+from reviewdesk.view.places import awaits_decision, find, find_again, next_card, place_of
 from reviewdesk.view.rows import Card, Code, Row, Space, Spot
 from reviewdesk.view.spans import Spans, fit
 
@@ -175,7 +175,7 @@ class Reader:
         for spot in self.document.blocks(self.top):
             block, start = self.block(spot), 0 if lines else self.top.at
             cursor = self.cursor.at if spot[:2] == self.cursor[:2] else None
-            selected = range(0)
+            selected = range(0) if cursor is None else block.subject_of(cursor)
             if first[:2] <= spot[:2] <= last[:2]:
                 selected = range(
                     max(first, spot).at, last.at + 1 if spot[:2] == last[:2] else len(block.rows)
@@ -192,13 +192,17 @@ class Reader:
             lines[0] = self.block(self.top).sticky_head(self.top.at)
         return lines + [fit([], self.width)] * (self.height - len(lines))
 
-    def prepare_next_page(self) -> None:
-        """Draw ahead while the reader reads, so that the next page is only a matter of sending it."""
-        for spot in self.document.blocks(start := self._moved(self.top, self.height)):
-            if spot > self._moved(start, self.height):
-                break
-            for at in range(len((block := self.block(spot)).slots)):
-                block.line(at)
+    def drawing_ahead(self) -> Iterator[Spans]:
+        """The lines of the next page, and those around the next comment. Once drawn, they need only sending."""
+        starts = [self._moved(self.top, self.height)]
+        if onward := next_card(self.document, self.cursor, True, awaits_decision):
+            line = onward._replace(at=self.block(onward).tops[onward.at])
+            starts.append(self._moved(line, -self.height // 2))
+        for start in starts:
+            blocks = map(self.block, self.document.blocks(start))
+            slots = ((block, at) for block in blocks for at in range(len(block.slots)))
+            for block, at in islice(slots, start.at, start.at + self.height):
+                yield block.line(at)
 
     def _reveal(self) -> None:
         """Jump by half a window at the edge: scrolling line by line would send many times the bytes."""

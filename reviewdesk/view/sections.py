@@ -10,6 +10,7 @@ from reviewdesk.view.hunks import code_rows, first_lines, pieces
 from reviewdesk.view.rows import Card, Code, Gap, Head, Notice, Row, Space
 
 _STRETCH = 80  # Lines of context in one block.
+_KEPT_BLOCKS = 32
 
 
 class Context(NamedTuple):
@@ -59,6 +60,7 @@ class Section:
         self.digits = max(
             3, len(str(max(last.old, last.new) + (last.piece.line_count if last.piece else _STRETCH)))
         )
+        self._rows: dict[int, list[Row]] = {}
         self._cards: dict[int, list[Card]] = {}
         for card in cards:
             side, line = card.anchor
@@ -81,6 +83,13 @@ class Section:
         return block + (line >= (last.new if side == "new" else last.old) + shown)
 
     def rows(self, block: int) -> list[Row]:
+        if block not in self._rows:
+            if len(self._rows) >= _KEPT_BLOCKS:
+                del self._rows[next(iter(self._rows))]
+            self._rows[block] = self._made(block)
+        return self._rows[block]
+
+    def _made(self, block: int) -> list[Row]:
         cards = self._cards.get(block, [])
         part = self.part(block)
         if block == 0:

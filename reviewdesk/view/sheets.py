@@ -1,15 +1,45 @@
 """Pages to read: the keys, and what a review cost and left out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 
 from reviewdesk.core.events import Usage
 from reviewdesk.core.text import counted
-from reviewdesk.view.spans import Spans, fit, label, paragraphs, tail, wrap
+from reviewdesk.view.blocks import hinted
+from reviewdesk.view.spans import Spans, fit, label, paragraphs, tail, under, wrap
 from reviewdesk.view.status import NO_MODEL, Status, cost_of, dollars
 
 _COLUMN = 38
 _MOST_FILES = 1000
+
+
+class Sheet:
+    """A page that stands in the diff's place until it is closed."""
+
+    def __init__(self, title: str, lines: Callable[[int], list[Spans]]) -> None:
+        """`lines` takes a width."""
+        self._title, self._lines = title, lines
+        self._top = self._height = 0
+
+    def move(self, action: str) -> bool:
+        """Scroll as the key table's action would in the diff. Return whether it is one that does."""
+        page = self._height - 1
+        steps = {"down": 1, "half_down": page // 2, "page_down": page, "viewed": page, "bottom": 10**9}
+        steps |= {"up": -1, "half_up": -page // 2, "page_up": -page, "top": -self._top}
+        self._top += steps.get(action, 0)
+        return action in steps
+
+    def frame(self, keys: Mapping[str, str], width: int, height: int) -> list[Spans]:
+        lines, self._height = [[], *self._lines(width - 4)], height - 2
+        self._top = max(min(self._top, len(lines) - self._height), 0)
+        rest = len(lines) - self._top - self._height
+        shown = lines[self._top : self._top + self._height] + [[]] * -rest
+        hints = [("page_down", f"{counted(rest, 'more line')}")] * (rest > 0) + [("cancel", "back")]
+        return [
+            under(fit([(f"  {self._title}", "strong")], width), "head"),
+            *(fit([("  ", ""), *line], width) for line in shown),
+            under(fit([("  ", ""), *hinted(hints, keys, width)], width), "chrome"),
+        ]
 
 
 def key_sheet(groups: Mapping[str, Sequence[tuple[str, str]]], width: int) -> list[Spans]:
@@ -20,7 +50,7 @@ def key_sheet(groups: Mapping[str, Sequence[tuple[str, str]]], width: int) -> li
         widest = max(len(keys) for keys, _ in rows)
         column += [[]] * bool(column) + [[(name, "strong")]]
         column += [[(f"{keys:<{widest}} ", "key"), (does, "")] for keys, does in rows]
-    room = width // len(columns)
+    room = min(width // len(columns), _COLUMN + 10)
     return [[span for cell in cells for span in fit(cell or [], room)] for cells in zip_longest(*columns)]
 
 

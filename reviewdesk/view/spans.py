@@ -124,7 +124,7 @@ def breaks(text: str, cells: int, *, words: bool = False) -> list[tuple[int, int
         if stop >= len(text):
             return [*ranges, (start, len(text))]
         # Prose breaks at any space. Code does so only near the edge, and keeps the space.
-        space = text.rfind(" ", start + 1 if words else start + (stop - start) * 3 // 4, stop + words)
+        space = text.rfind(" ", start + 1 if words else start + (stop - start) * 3 // 5, stop + words)
         ranges.append((start, stop if space < 0 else space + (not words)))
         start = stop if space < 0 else space + 1
 

@@ -51,8 +51,9 @@ def header(document: Document, status: Status, width: int) -> Spans:
         [("incomplete", "bad strong")] * incomplete,
         [("filtered", "warn")] * filtered,
         [("whitespace hidden", "warn")] * document.look.ignore_space,
-        *([(f"{counts[state]:,} {state}", state)] for state in STATES if counts[state] or state == "open"),
     ]
+    for state in STATES:
+        right.append([(f"{counts[state]:,} {state}", state)] if counts[state] or state == "open" else [])
     return under(spread(left, [*joined(right, ("  ", "")), (" ", "")], width), "chrome")
 
 

@@ -1,8 +1,8 @@
 """Syntax colours. A lexer is slow to load, so code is plain until its lexer has been loaded."""
 
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -49,28 +49,45 @@ class Syntax:
             self._lexers[kind] = _lexer(*language.lexer) if language else None
             del self.wanted[kind]
 
-    def colour(self, path: str, lines: Sequence[str], from_top: bool = False) -> list[Spans]:
-        """Colour consecutive lines of one side of a file."""
+    def colour(self, path: str, lines: tuple[str, ...], from_top: bool = False) -> Callable[[int], Spans]:
+        """Take consecutive lines of one side of a file, and return what gives each its colours."""
         self.want(path)
         if (lexer := self._lexers.get(_kind(path))) is None:
-            return [[(line, "")] for line in lines]
+            return lambda index: [(lines[index], "")]
+        return _Passage.of(lexer, lines, from_top).line
+
+
+class _Passage:
+    """Lexed only as far as anyone has looked."""
+
+    def __init__(self, lexer: "Lexer", lines: tuple[str, ...], from_top: bool) -> None:
         text = "\n".join(line if len(line) <= _LONGEST else "" for line in lines)
-        coloured: list[Spans] = [[]]
         opening = "" if from_top else _left_open(text)
-        for _, token, value in lexer.get_tokens_unprocessed(f"{opening}\n{text}\n"):
-            role = _role(token)
-            for index, piece in enumerate(value.split("\n")):
-                if index:
-                    coloured.append([])
-                spans = coloured[-1]
-                if spans and (spans[-1][1] == role or not piece.strip()):
-                    spans[-1] = (spans[-1][0] + piece, spans[-1][1])
-                elif piece:
-                    spans.append((piece, role))
-        coloured += [[]] * len(lines)
+        self._lines = lines
+        self._tokens = iter(lexer.get_tokens_unprocessed(f"{opening}\n{text}\n"))
+        self._coloured: list[Spans] = [[]]  # The first is the opening's.
+
+    @staticmethod
+    @lru_cache(maxsize=64)
+    def of(lexer: "Lexer", lines: tuple[str, ...], from_top: bool) -> "_Passage":
+        return _Passage(lexer, lines, from_top)
+
+    def line(self, index: int) -> Spans:
+        while len(self._coloured) <= index + 2 and (found := next(self._tokens, None)):
+            self._add(found[2], _role(found[1]))
+        spans = self._coloured[index + 1] if index + 1 < len(self._coloured) else []
         # Whatever a lexer makes of it, the text that is shown is the text that was given.
-        pairs = zip(lines, coloured[1:], strict=False)
-        return [spans if plain(spans) == line else [(line, "")] for line, spans in pairs]
+        return spans if plain(spans) == self._lines[index] else [(self._lines[index], "")]
+
+    def _add(self, text: str, role: str) -> None:
+        for at, piece in enumerate(text.split("\n")):
+            if at:
+                self._coloured.append([])
+            spans = self._coloured[-1]
+            if spans and (spans[-1][1] == role or not piece.strip()):
+                spans[-1] = (spans[-1][0] + piece, spans[-1][1])
+            elif piece:
+                spans.append((piece, role))
 
 
 def _kind(path: str) -> str:

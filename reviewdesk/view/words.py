@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 Ranges = list[tuple[int, int]]
@@ -28,6 +29,7 @@ def pair_up(removed: Sequence[str], added: Sequence[str]) -> list[tuple[int | No
     return pairs + _in_step(range(old, len(removed)), range(new, len(added)))
 
 
+@lru_cache(maxsize=1024)
 def changed_words(text: str, other: str) -> Ranges:
     """The parts of a line that its counterpart lacks; none if the two have little in common."""
     if max(len(text), len(other)) > _LONGEST:
@@ -40,6 +42,9 @@ def changed_words(text: str, other: str) -> Ranges:
         if ranges and not text[ranges[-1][1] : start].strip():
             start = ranges.pop()[0]
         ranges.append((start, stop))
+    indent = len(text) - len(text.lstrip())
+    if text.lstrip() != other.lstrip():  # Indentation is worth a mark only when it is all that changed.
+        ranges = [(max(start, indent), stop) for start, stop in ranges if stop > indent]
     changed = sum(len(text[start:stop].strip()) for start, stop in ranges)
     return ranges if changed <= 0.7 * len(text.strip()) else []
 

@@ -28,8 +28,6 @@ class DrivenDesk:
         opening = None if self._start else Opening.of(bench, self._args.target, self._args.staged)
         launch = Launch(bench, bench.config, opening, self._tour, self._start)
         launch.lay_out(self._size)
-        if opening:
-            opening.load_the_rest()
         self.app = Desk(launch)
         started, self._stop = asyncio.get_running_loop().create_future(), asyncio.Event()
 
@@ -105,8 +103,8 @@ class DrivenDesk:
         if self.app.is_running:
             with self.app._context():
                 self.app.frames.draw()
-            if not self.app.is_reading:
-                await self.pilot.pause(0)
+                if not self.app.is_reading:
+                    await self.pilot.pause(0)
 
     def _check(self):
         if self.app.failure:

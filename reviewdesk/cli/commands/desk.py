@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import gc
 import sys
+from _thread import start_new_thread
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from reviewdesk.cli.main import INCOMPLETE
@@ -44,10 +46,14 @@ def open_desk(
     fail_on: Severity | None = None,
 ) -> int:
     """With `start`, an action such as "github:inbox", the desk opens with no target and runs that."""
+    start_new_thread(_import_the_view, ())
+    targets = iter(()) if start else bench.load(spec, staged)
+    first = next(targets, None)
+    _ = bench.findings  # Read now, so that a bad file is refused before the terminal is touched.
     from reviewdesk.tui.launch import Launch
     from reviewdesk.tui.opening import Opening
 
-    opening = None if start else Opening.of(bench, spec, staged)
+    opening = first and Opening(bench, spec, staged, targets, first)
     desk = Launch(bench, bench.config, opening, tour, start).run(bench.aclose)
     if desk.return_code or not desk.session:
         return desk.return_code or 0
@@ -57,3 +63,9 @@ def open_desk(
     from reviewdesk.cli.commands.review import exit_code
 
     return exit_code(review, fail_on) if review else 0
+
+
+def _import_the_view() -> None:
+    """While the main thread waits for git."""
+    for name in ("tui.launch", "adapters.reviews"):
+        import_module(f"reviewdesk.{name}")

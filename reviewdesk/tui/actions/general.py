@@ -6,23 +6,19 @@ import signal
 from reviewdesk.core.errors import BadInput
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.keys import TABLE
-from reviewdesk.view.sheets import key_sheet, review_sheet
+from reviewdesk.view.sheets import Sheet, key_sheet, review_sheet
 
 
-async def show_help(desk: Desk) -> None:
-    from reviewdesk.tui.dialogs.sheet import Sheet
-
+def show_help(desk: Desk) -> None:
     labels = desk.keymap.all_labels
     groups = {
         name: [(" ".join(labels.get(key.name, ())), key.does) for key in keys] for name, keys in TABLE.items()
     }
-    await desk.ask(Sheet(desk, "Help", lambda width: key_sheet(groups, width)))
+    desk.page.sheet = Sheet("Help", lambda width: key_sheet(groups, width))
 
 
-async def details(desk: Desk) -> None:
-    from reviewdesk.tui.dialogs.sheet import Sheet
-
-    await desk.ask(Sheet(desk, "This review", lambda width: review_sheet(desk.page.status, width)))
+def details(desk: Desk) -> None:
+    desk.page.sheet = Sheet("This review", lambda width: review_sheet(desk.page.status, width))
 
 
 def reload(desk: Desk) -> None:

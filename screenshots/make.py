@@ -1,0 +1,60 @@
+"""Take the pictures from the real command in a real terminal: python -m screenshots.make"""
+
+import os
+import tempfile
+import tomllib
+from pathlib import Path
+
+from screenshots.picture import DARK, LIGHT, svg
+from tests.terminal import Terminal
+from tests.world import Repo
+
+FOLDER = Path(__file__).parent
+
+
+def pictures(scratch):
+    """Yield each picture's name and its SVG."""
+    change = tomllib.loads((FOLDER / "change.toml").read_text())
+    repo = Repo(scratch / "shop")
+    repo.commit("Deliver webhooks", change["before"])
+    repo.git("switch", "-qc", "retry")
+    repo.commit("Retry failed webhooks", change["after"])
+    words = ["main...retry", "--findings", repo.findings(*change["findings"])]
+    private = {"REVIEWDESK_HOME": str(scratch / "home")}
+
+    def taken(terminal, keys, sign, scheme=DARK):
+        terminal.send(keys)
+        terminal.wait(lambda: sign in terminal.text and "reviewing" not in terminal.text)
+        terminal.wait(lambda: _has_syntax_colours(terminal.screen) and not terminal.rest(0.15))
+        return svg(terminal.screen, scheme)
+
+    with Terminal(words, repo.path, (160, 46), private, answer=DARK.answer) as terminal:
+        terminal.wait("6 open")
+        yield "desk", taken(terminal, "nnnnn", "f apply fix")
+        terminal.resize(100, 30)
+        yield "rule", taken(terminal, "gnRk\r", "New rule")
+        terminal.resize(80, 24)
+        yield "held", taken(terminal, "h", "Held:")
+        terminal.quit()
+    with Terminal(words, repo.path, (160, 36), private, answer=LIGHT.answer) as terminal:
+        terminal.wait("2 held")
+        yield "split", taken(terminal, "sg}]nn", "f apply fix", LIGHT)
+
+
+def _has_syntax_colours(screen):
+    return any("magenta" in char.fg for y in range(1, screen.lines - 2) for char in screen.buffer[y].values())
+
+
+def main():
+    for name in [
+        name for name in os.environ if name.startswith(("REVIEWDESK_", "GROQ_", "HINDSIGHT_", "NO_COLOR"))
+    ]:
+        del os.environ[name]
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, picture in pictures(Path(scratch)):
+            (FOLDER / f"{name}.svg").write_text(picture)
+            print(f"screenshots/{name}.svg")
+
+
+if __name__ == "__main__":
+    main()
