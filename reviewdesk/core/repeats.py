@@ -1,8 +1,10 @@
 """Sorting mistakes into kinds, to tell the first of each from its repeats."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Literal, NamedTuple
 
+from reviewdesk.core.comment import CATEGORIES
 from reviewdesk.core.likeness import Gist, alike, gist, is_exact
 from reviewdesk.core.listing import squeezed
 from reviewdesk.core.sightings import Sighting
@@ -53,8 +55,6 @@ class _Kinds:
 
     def _like(self, essence: Gist) -> Gist | None:
         shelves = sorted(filter(None, map(self._under.get, sorted(essence.words))), key=len)
-        for shelf in (self._under.get(essence.label or "", []), *shelves[:_CUES]):
-            for first in shelf[-_TRIED:]:
-                if alike(first, essence):
-                    return first
-        return None
+        named = self._under.get(essence.label or "", [])[-len(CATEGORIES) :]  # It has a kind in each.
+        firsts = chain(named, *(shelf[-_TRIED:] for shelf in shelves[:_CUES]))
+        return next((first for first in firsts if alike(first, essence)), None)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from reviewdesk.view.spans import Spans, fit, label
 
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 _MARKS = (("●", "accent"), ("○", "warn"), ("×", "held"), ("+", "good"))
 
 
@@ -16,8 +15,8 @@ class Series(NamedTuple):
 
 def bar_of(value: float, top: float, cells: int, role: str = "accent") -> Spans:
     """A bar in exactly this many cells. Anything above zero shows."""
-    eighths = min(max(round(8 * cells * value / top), 1), 8 * cells) if value > 0 and top > 0 else 0
-    return fit([(("█" * (eighths // 8) + _EIGHTHS[eighths % 8]).rstrip(), role)], cells)
+    halves = min(max(round(2 * cells * value / top), 1), 2 * cells) if value > 0 and top > 0 else 0
+    return fit([("━" * (halves // 2) + "╸" * (halves % 2), role)], cells)
 
 
 def line_plot(

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import OptionList
-from textual.widgets.option_list import Option
 
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import DeskError
@@ -22,7 +21,8 @@ from reviewdesk.tui.dialogs.line import AskLine
 from reviewdesk.tui.theme import styled_lines
 from reviewdesk.view.figures import Entry, Figure, listed, with_lessons
 from reviewdesk.view.insights import TOP, page
-from reviewdesk.view.spans import Spans
+from reviewdesk.view.sheet import Sheet
+from reviewdesk.view.spans import Spans, fit
 
 if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
@@ -34,60 +34,75 @@ PERIODS = {
     "1y": "the last year",
     "all": "all time",
 }
-_FRAME = 7  # The border, the padding and the scroll bar.
+_FRAME = (6, 5)  # The columns and lines that the border, the cursor, the hints and a message take.
 _AT_ONCE = 100
 _WIDEST = 120
 
 
 class _Page(Dialog[None]):
-    CSS_PATH = "insights.tcss"
+    """Only the lines in view are drawn."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j", "go('cursor_down')"),
-        Binding("k", "go('cursor_up')"),
-        Binding("g", "go('first')"),
-        Binding("G", "go('last')"),
-        Binding("ctrl+d", "go('page_down')"),
-        Binding("ctrl+u", "go('page_up')"),
+        Binding("j,down", "move(1)"),
+        Binding("k,up", "move(-1)"),
+        Binding("ctrl+d,pagedown", "turn(1)"),
+        Binding("ctrl+u,pageup", "turn(-1)"),
+        Binding("g,home", "move(-1_000_000)"),
+        Binding("G,end", "move(1_000_000)"),
+        Binding("enter", "open"),
         Binding("q", "leave"),
     ]
 
     def __init__(self, desk: Desk, title: str, hints: Hints, lessons: dict[str, Experience]) -> None:
         super().__init__(desk, title, [("j k", "move"), *hints, ("esc", "back")], whole_screen=True)
         self.lessons = lessons  # Added since the figures were read, by the fix that each amends.
-        self.shown: Sequence[Entry] = ()
-        self.list = OptionList(id="entries", markup=False)
+        self.sheet = Sheet(())
+        self._lines = self.text([])
+        self._lines.styles.height = "1fr"
 
     def entries(self, width: int) -> Sequence[Entry]:
         raise NotImplementedError
 
     def body(self) -> ComposeResult:
-        yield self.list
+        yield self._lines
 
     def on_resize(self) -> None:
-        self.draw()
+        self.lay_out()
 
-    def draw(self) -> None:
-        kept = self.list.highlighted
-        self.shown = self.entries(min(max(self.app.size.width - _FRAME, 40), _WIDEST))
-        self.list.set_options(
-            Option(styled_lines(list(entry.lines), self.desk.palette), disabled=not entry.name)
-            for entry in self.shown
-        )
-        stops = [index for index, entry in enumerate(self.shown) if entry.name]
-        self.list.highlighted = kept if kept in stops else next(iter(stops), None)
-        self.list.focus()
+    def lay_out(self) -> None:
+        self.sheet = self.sheet.holding(self.entries(min(max(self.app.size.width - _FRAME[0], 40), _WIDEST)))
+        self._draw()
 
-    async def action_go(self, move: str) -> None:
-        await self.list.run_action(move)
+    def action_move(self, steps: int) -> None:
+        self.sheet.move(steps)
+        self._draw()
 
-    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
-        if not any(entry.name for entry in self.shown[: event.option_index]):
-            self.list.scroll_home(animate=False)  # The heading above the first entry would stay hidden.
+    def action_turn(self, pages: int) -> None:
+        self.sheet.turn(pages * self._height)
+        self._draw()
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        entry = self.shown[event.option_index]
-        if entry.behind:
+    def action_open(self) -> None:
+        if (entry := self.sheet.entry) and entry.behind:
             self.app.push_screen(Behind(self.desk, entry.name, entry.behind, self.lessons))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_move(1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_move(-1)
+
+    def on_click(self, event: events.Click) -> None:
+        if (inside := event.get_content_offset(self._lines)) is not None and self.sheet.point(inside.y):
+            self._draw()
+            self.action_open()
+
+    @property
+    def _height(self) -> int:
+        return max(self.app.size.height - _FRAME[1], 1)
+
+    def _draw(self) -> None:
+        self._lines.update(styled_lines(self.sheet.window(self._height), self.desk.palette))
+        self.query_one("#frame").border_subtitle = self.sheet.position
 
 
 class Behind(_Page):
@@ -106,13 +121,12 @@ class Behind(_Page):
         self._lead = lead
 
     def entries(self, width: int) -> Sequence[Entry]:
-        lead = [Entry([*self._lead, []])] if self._lead else []
+        lead = [Entry([*(fit(line, width) for line in self._lead), []])] if self._lead else []
         return lead + listed(with_lessons(self._figures, self.lessons), width, _AT_ONCE)
 
     def action_lesson(self) -> None:
-        index = self.list.highlighted
-        if fix := None if index is None else self.shown[index].fix:
-            self.run_worker(self._add_lesson(fix))
+        if (entry := self.sheet.entry) and entry.fix:
+            self.run_worker(self._add_lesson(entry.fix))
         else:
             self.say("No fix is remembered for this one, so there is nothing to add a line to.")
 
@@ -129,7 +143,7 @@ class Behind(_Page):
             self.say(str(error), "bad")
             return
         self.desk.settle()
-        self.draw()
+        self.lay_out()
         self.say("Saved. It is shown whenever this fix is offered.", "good")
         self.desk.redraw(await review.recount())
 
@@ -162,7 +176,7 @@ class InsightsPage(_Page):
 
     def action_more(self) -> None:
         self._top *= 3
-        self.draw()
+        self.lay_out()
 
     def action_period(self) -> None:
         choices = [Choice(str(key), name, period) for key, (period, name) in enumerate(PERIODS.items(), 1)]
@@ -171,7 +185,7 @@ class InsightsPage(_Page):
     def _read(self, period: str | None) -> None:
         if period:
             self._period, self._found = period, None
-            self.draw()
+            self.lay_out()
             self.run_worker(self._load(period), exclusive=True)
 
     async def _load(self, period: str) -> None:
@@ -180,4 +194,4 @@ class InsightsPage(_Page):
         except DeskError as error:
             self.say(str(error), "bad")
         else:
-            self.draw()
+            self.lay_out()
