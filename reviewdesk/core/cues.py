@@ -14,6 +14,7 @@ _OPENING = 1000  # A comment names its problem before it goes on to the fix.
 _START = 4  # Cues are looked up by so many letters. One that is shorter must be a whole word.
 _WEIGHTS = (3, 2, 1)
 _PLAIN, _LIKELY, _ = _WEIGHTS
+_DESPITE_PERFORMANCE = 8  # Such advice speaks of leaks, hangs and timeouts as a matter of course.
 _ADVICE_COUNTS = 3  # Advice often warns of failures, but a bug report seldom talks of readability.
 
 # For each kind: cues that are enough alone, likely ones, and hints. A cue matches the start of a word,
@@ -87,8 +88,7 @@ def reads_as(label: Category | None, text: str) -> Category | None:
     scores = _scores(text)
     as_defect = sum(scores[kind] for kind in DEFECTS)
     as_advice = scores.total() - as_defect
-    # Advice on performance speaks of leaks, hangs and timeouts as a matter of course.
-    needed = 2 * _PLAIN if label == "performance" else _LIKELY
+    needed = _DESPITE_PERFORMANCE if label == "performance" else _LIKELY
     if scores["security"] > _PLAIN or as_defect - _ADVICE_COUNTS * as_advice >= needed:
         return max(DEFECTS, key=scores.__getitem__)
     if label and scores[label]:

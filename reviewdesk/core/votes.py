@@ -4,7 +4,7 @@ A topic is what a rule can be about: a category, an analyzer's check, one proble
 """
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import sqrt
 from typing import Literal, NamedTuple
 
@@ -15,6 +15,8 @@ from reviewdesk.core.records import Decision, Effect, Record, RuleRemoval, Subje
 Say = Literal["accept", "reject", "never", "write", "remove"]
 
 WINDOW = 60  # Older votes have faded too far to matter.
+# Of the votes before the window, `unfaded` needs so many of the latest of each kind.
+LASTING: dict[Say, int] = {"write": 1, "remove": 1, "never": 1, "accept": 2}
 ENOUGH = 6  # This many votes one way, and none the other, always make a rule.
 _FADING = 0.95  # What is left of a vote's weight after each later vote on its topic.
 _FORMS_AT = 0.7  # Mixed votes make a rule when this share of their weight agrees.
@@ -58,6 +60,17 @@ def topic_of(rule: str) -> str:
 
 def short_hash(text: str) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
+def unfaded(old: Sequence[Vote]) -> list[Vote]:
+    """What still counts from before the window: a person's word, and a "never" with one accept at most."""
+    accepts_since = 0
+    kept = []
+    for vote in reversed(old):
+        accepts_since += vote.say == "accept"
+        if vote.say in ("write", "remove") or (vote.say == "never" and accepts_since <= 1):
+            kept.append(vote)
+    return kept[::-1]
 
 
 def count(topic: str, votes: Iterable[Vote], share: float) -> Outcome | None:
@@ -108,7 +121,7 @@ class _Poll:
             return True
         agreeing, total = self._weight(side), self._hold + self._favour
         # A held comment gets no votes, so the commoner its kind, the further beyond chance the majority.
-        deviations = 1.25 + min(3.25 * self._share, 1.125)
+        deviations = min(1.0 + 4.0 * self._share, 2.375)
         beyond_chance = agreeing - total / 2 >= deviations * sqrt(total) / 2
         return total >= _LEAST_WEIGHT and agreeing >= _FORMS_AT * total and beyond_chance
 

@@ -120,6 +120,13 @@ def test_never_this_kind_of_advice_is_a_rule_at_once_with_its_reason(team):
     assert "@" not in rule.text and "ana" not in rule.text
 
 
+def test_a_reason_outlasts_any_number_of_votes_unless_its_rule_was_lifted(team):
+    for category, contrary in (("docs", "a"), ("style", "aaaa")):
+        team.decide(comment(category), "reject", "kind", "It is noise.")
+        team.vote(category, contrary + "r" * 65)
+    assert ["It is noise." in team.rules()[name].text for name in ("no-docs", "no-style")] == [True, False]
+
+
 def test_never_this_kind_of_an_analyzers_comment_holds_only_its_code(team):
     team.decide(comment("style", source="ruff", rule_code="F401"), "reject", "kind")
     assert team.state(comment("style", source="ruff", rule_code="F401", path="other.py")) == "held"

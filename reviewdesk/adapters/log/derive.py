@@ -13,7 +13,7 @@ from reviewdesk.core.gate import place_of
 from reviewdesk.core.records import Decision, Erasable, Erasure, Experience, Record, Undo, may_undo
 from reviewdesk.core.rule import Tally
 from reviewdesk.core.rules import rule_on
-from reviewdesk.core.votes import WINDOW, Vote, votes_of
+from reviewdesk.core.votes import LASTING, WINDOW, Vote, unfaded, votes_of
 
 SCHEMA = """
 CREATE TABLE records (
@@ -29,7 +29,7 @@ CREATE INDEX by_author ON records (author, kind, at) WHERE stands AND author IS 
 CREATE TABLE votes (
     topic, at, record, say, weight, mislabelled, PRIMARY KEY (topic, at, record)
 ) WITHOUT ROWID;
-CREATE INDEX lasting_votes ON votes (topic, at, record) WHERE say IN ('write', 'remove');
+CREATE INDEX by_say ON votes (topic, say, at, record);
 CREATE TABLE tallies (topic PRIMARY KEY, accepted, rejected) WITHOUT ROWID;
 CREATE TABLE rules (topic PRIMARY KEY, body) WITHOUT ROWID;
 """
@@ -45,13 +45,11 @@ WHERE subject = ? AND by = ? AND kind = 'Decision' AND NOT undone ORDER BY at DE
 _STANDING_DECISION = """
 SELECT id FROM records INDEXED BY by_subject WHERE subject = ? AND by = ? AND kind = 'Decision' AND stands
 """
-_LATEST_VOTES = f"""
-SELECT topic, say, weight, mislabelled, record FROM votes
-WHERE topic = ? ORDER BY at DESC, record DESC LIMIT {WINDOW}
-"""
-_LASTING_VOTES = """
-SELECT topic, say, weight, mislabelled, record FROM votes INDEXED BY lasting_votes
-WHERE topic = ? AND say IN ('write', 'remove') ORDER BY at, record
+_VOTES = "SELECT at, record, say, weight, mislabelled FROM votes"
+_LATEST_VOTES = f"{_VOTES} WHERE topic = ? ORDER BY at DESC, record DESC LIMIT {WINDOW}"
+_EARLIER_VOTES = f"""
+{_VOTES} INDEXED BY by_say WHERE topic = ? AND say = ? AND (at, record) < (?, ?)
+ORDER BY at DESC, record DESC LIMIT ?
 """
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -156,12 +154,20 @@ class Update:
         tallies = {topic: self._tally(topic) for topic in {*self._topics, *CATEGORIES}}
         cast = sum(sum(tallies[category]) for category in CATEGORIES)
         for topic, tally in tallies.items():
-            votes = [Vote(*row) for row in self._run(_LATEST_VOTES, (topic,))][::-1]
-            faded = [vote for row in self._run(_LASTING_VOTES, (topic,)) if (vote := Vote(*row)) not in votes]
-            if rule := rule_on(topic, faded + votes, tally, sum(tally) / (cast or 1), self._get):
+            if rule := rule_on(topic, self._votes(topic), tally, sum(tally) / (cast or 1), self._get):
                 self._run("REPLACE INTO rules VALUES (?, ?)", (topic, msgspec.json.encode(rule)))
             else:
                 self._run("DELETE FROM rules WHERE topic = ?", (topic,))
+
+    def _votes(self, topic: str) -> list[Vote]:
+        """The latest, after the few older ones that do not fade."""
+        rows = self._run(_LATEST_VOTES, (topic,)).fetchall()
+        if len(rows) == WINDOW:
+            start = rows[-1][:2]
+            for say, most in LASTING.items():
+                rows += self._run(_EARLIER_VOTES, (topic, say, *start, most))
+        votes = [Vote(topic, say, weight, odd, record) for _, record, say, weight, odd in sorted(rows)]
+        return unfaded(votes[:-WINDOW]) + votes[-WINDOW:]
 
     def _tally(self, topic: str) -> Tally:
         return Tally(

@@ -23,7 +23,7 @@ from reviewdesk.core.rules import by_importance
 T = TypeVar("T")
 
 # Raise it with any change to the schema, or to how votes, words or rules are derived.
-VERSION = 6
+VERSION = 1
 _BATCH_BYTES = 4 * MB
 _SEAL_BYTES = 512
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
