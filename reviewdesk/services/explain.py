@@ -109,5 +109,4 @@ def _replacement(suggestion: str, code: str) -> str | None:
     suggestion = suggestion.removeprefix(">").strip("\n")
     if marked is None or suggestion.strip() in ("", "null", marked.strip()) or has_mask(suggestion):
         return None
-    indent = "" if suggestion[0].isspace() else marked[: len(marked) - len(marked.lstrip())]
-    return "\n".join(indent + line for line in suggestion[: 4 * _LONGEST].split("\n"))
+    return suggestion[: 4 * _LONGEST]
