@@ -37,6 +37,10 @@ class Laptop:
     def reject(self, message, why=None, reason=None, **more):
         return decide.decide(self.log, self.person, "branch", comment(message, **more), "reject", why, reason)
 
+    def reject_many(self, count):
+        comments = (comment(f"Docstring {n} is missing") for n in range(count))
+        self.log.append([decide.decision_on(self.person, "branch", one, "reject") for one in comments])
+
     def accept(self, message, **more):
         return decide.decide(self.log, self.person, "branch", comment(message, **more), "accept")
 

@@ -10,7 +10,7 @@ from reviewdesk.core.notes import brief, note_text
 from reviewdesk.core.records import Decision, Experience, Undo
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.text import counted
-from reviewdesk.services.notes import standing
+from reviewdesk.services.notes import distinct, standing
 from reviewdesk.services.ports.bank import Bank
 from reviewdesk.services.ports.log import Log
 
@@ -34,7 +34,7 @@ async def reflect(log: Log, bank: Bank, question: str) -> Answer:
 def answer_from_log(log: Log, question: str, because: str) -> Answer:
     """Counts rather than prose: without a language model, that is what the log can vouch for."""
     decisions = log.standing(latest=RECENT)
-    fixes = log.experiences()[-RECENT:]
+    fixes = distinct(log.experiences()[-RECENT:])
     related = log.similar(question, CITED // 2)
     if not (decisions or fixes):
         return Answer("Nothing has been decided yet, so there is nothing to tell.", (), because)
@@ -46,10 +46,8 @@ def answer_from_log(log: Log, question: str, because: str) -> Answer:
     lines += _most("Files with the most accepted comments", [made.comment.path for made in accepted])
     lines += _most("Fixed most often", [fix.comment.rule_code or fix.comment.category for fix in fixes])
     lines += _most("Rejected most often", [made.comment.category for made in rejected])
-    used = {
-        record.id: record for record in (*related, *_examples(accepted), *fixes[-2:], *_examples(rejected))
-    }
-    memories = [Citation(note_text(shareable(record)), record.id) for record in used.values()]
+    used = distinct([*related, *_examples(accepted), *fixes[-2:], *_examples(rejected)])
+    memories = [Citation(note_text(shareable(record)), record.id) for record in used]
     return Answer("\n".join(lines), memories[:CITED], because)
 
 

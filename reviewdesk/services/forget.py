@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.notes import brief
 from reviewdesk.core.records import Decision, Erasable, Erasure, Experience, Record, Run, WrittenRule
-from reviewdesk.core.rules import Tally, written_rule
+from reviewdesk.core.rule import Tally
+from reviewdesk.core.rules import written_rule
 from reviewdesk.services.ports.log import Log
 
 Scrub = Callable[[str], None]  # Drops every cached thing that contains a text.

@@ -61,8 +61,6 @@ class Memory:
         return arrived
 
     async def notes(self, target: Target) -> tuple[Note, ...]:
-        if not self.exchange and not await in_thread(self._log.standing, latest=1):
-            return ()
         from reviewdesk.core.notes import topic
         from reviewdesk.services.notes import choose_notes
 
@@ -138,7 +136,8 @@ class Memory:
 
     async def _permitted(self) -> Exchange | None:
         if self.exchange and not await self._may_send(self.exchange.bank.url):
-            self.trouble = f"Nothing may go to {self.exchange.bank.name} yet. 'reviewdesk sync' sends to it."
+            advice = "Allow it with --allow-host, or run 'reviewdesk sync'."
+            self.trouble = f"Nothing was sent to {self.exchange.bank.name}. {advice}"
             return None
         return self.exchange
 

@@ -5,6 +5,7 @@ The bank only nominates. Whether a record still stands, and its wording, come fr
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from statistics import median
+from typing import TypeVar
 
 from reviewdesk.core.bank import Hit
 from reviewdesk.core.briefing import Note
@@ -13,6 +14,8 @@ from reviewdesk.core.documents import shareable
 from reviewdesk.core.notes import bears_on_others, brief, note_text
 from reviewdesk.core.records import Decision, Experience
 from reviewdesk.services.ports.log import Log
+
+R = TypeVar("R", bound=Decision | Experience)
 
 NOTES = 5
 UNSETTLED = 2  # Places kept for what the bank cannot recall yet.
@@ -43,7 +46,7 @@ def choose_notes(
     first = [record for record in local if record.id in late][:UNSETTLED]
     from_bank = {record.id for record in remote}
     notes: dict[str, Note] = {}
-    for record in (*first, *remote, *local):
+    for record in distinct([*first, *remote, *local]):
         if len(notes) == NOTES:
             break
         text = note_text(shareable(record))
@@ -75,4 +78,13 @@ def fixes_for(
 
 
 def _telling(records: Iterable[Decision | Experience]) -> list[Decision | Experience]:
-    return list({record.id: record for record in records if bears_on_others(record)}.values())
+    return [record for record in distinct(records) if bears_on_others(record)]
+
+
+def distinct(records: Iterable[R]) -> list[R]:
+    """Each once, in the order given. A fix's latest copy with a lesson takes the place of the others."""
+    kept: dict[str, R] = {}
+    for record in records:
+        key = record.amends or record.id if isinstance(record, Experience) else record.id
+        kept[key] = max(record, kept.get(key, record), key=lambda copy: copy.at)
+    return list(kept.values())

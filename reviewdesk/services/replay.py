@@ -15,11 +15,13 @@ async def play(review: Review, arm: Arm, show: Callable[[Event], None]) -> None:
     review.manner = review.manner._replace(rules=arm.rules, recall=arm.recall)
     if arm.recall:
         await review.memory.pull(wait=True)
-        await _settle(review)  # Or how much is recalled would depend on how fast the server is.
+        _require_the_bank(review)
+        async for _ in review.memory.settle():  # Or what is recalled would depend on the server's speed.
+            _require_the_bank(review)
     async for event in review.run():
         show(event)
-    if arm.recall and review.memory.trouble:  # Local notes stood in, which is not what the arm measures.
-        raise Unavailable(review.memory.trouble)
+    if arm.recall:
+        _require_the_bank(review)
 
 
 def decide_all(review: Review, occasion: str, slip: float) -> Score:
@@ -31,10 +33,10 @@ def decide_all(review: Review, occasion: str, slip: float) -> Score:
     return _score(review)
 
 
-async def _settle(review: Review) -> None:
-    async for step in review.memory.settle():
-        if step.reason:
-            raise Unavailable(step.reason)
+def _require_the_bank(review: Review) -> None:
+    """A review would make do with local notes, but those are not what the arm measures."""
+    if review.memory.trouble:
+        raise Unavailable(review.memory.trouble)
 
 
 def _place(review: Review, key: str) -> tuple[str, int, str]:

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -58,6 +59,14 @@ def test_without_a_server_ask_answers_from_the_log_and_sync_says_what_to_set(cli
     assert "HINDSIGHT_API_URL" in cli("sync", code=2).stderr
     assert "holds nothing" in cli("forget", "0123456789", code=2).stderr
     assert "empty" in cli("ask", "?", code=2).stderr
+
+
+def test_an_id_is_enough_to_forget_from_any_folder(cli, review, home, tmp_path):
+    [comment] = cli.comments(*review)
+    cli("decide", comment["id"], "accept")
+    shutil.rmtree(home / "cache")
+    assert "another team's log" in Cli(tmp_path)("forget", comment["id"].upper()).stdout
+    assert cli.json("history") == []
 
 
 def test_forgetting_with_the_server_down_erases_here_and_says_what_is_left(cli, repo, server):

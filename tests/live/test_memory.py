@@ -115,9 +115,8 @@ async def test_a_fix_is_recalled_by_meaning_and_not_for_another_problem_in_its_f
 async def test_two_homes_agree_after_the_server_is_killed_halfway(laptop, hindsight_server, bank):
     ann, bob = laptop("ann"), laptop("bob")
     for n in range(20):
-        bob.accept(f"Function {n} needs a docstring")
-    for n in range(250):
-        ann.reject(f"Function {n} needs a docstring")
+        bob.accept(f"Docstring {n} is missing")
+    ann.reject_many(250)
     ann.undo(ann.log.standing()[0])
     await bob.settle(wait=False)
 
@@ -143,7 +142,7 @@ async def test_two_homes_agree_after_the_server_is_killed_halfway(laptop, hindsi
 
 
 async def test_ask_uses_reflect_where_the_server_has_a_model_and_the_log_where_not(
-    laptop, hindsight_server, bank
+    laptop, hindsight_server, bank, monkeypatch
 ):
     ann = laptop("ann")
     ann.accept("No timeout: a stalled server hangs the worker.", category="error-handling")
@@ -152,7 +151,14 @@ async def test_ask_uses_reflect_where_the_server_has_a_model_and_the_log_where_n
     assert "code review" in bank.get("/config").json()["config"]["reflect_mission"]
     try:
         hindsight_server.stop()
-        hindsight_server.start(HINDSIGHT_API_LLM_PROVIDER="mock")  # The server's own stand-in for a model.
+        hindsight_server.start(
+            HINDSIGHT_API_LLM_PROVIDER="mock",  # The server's own stand-in for a model.
+            HINDSIGHT_API_TENANT_EXTENSION="hindsight_api.extensions.builtin.tenant:ApiKeyTenantExtension",
+            HINDSIGHT_API_TENANT_API_KEY="open-sesame",
+            HINDSIGHT_API_OPERATION_RETENTION_DAYS="1",
+        )
+        assert "wants a key" in (await laptop("ann").memory.ask("what?")).local_because
+        monkeypatch.setenv("HINDSIGHT_API_KEY", "open-sesame")
         answer = await laptop("ann").memory.ask("what do we keep getting wrong?")
     finally:
         hindsight_server.stop()

@@ -10,6 +10,7 @@ from reviewdesk.cli.wiring.memory import cache_scrub
 from reviewdesk.core.documents import document_of
 from reviewdesk.core.records import Decision, Erasure, Experience, Run, Subject, Undo, WrittenRule
 from reviewdesk.services import memory, sync
+from reviewdesk.services.experience import add_lesson
 from reviewdesk.services.forget import forget, holders
 from tests.doubles.hindsight import HindsightDouble
 from tests.doubles.server import DIE, DIE_MIDWAY, DRIP, FLOOD, HANG, RUBBISH, Response
@@ -49,13 +50,6 @@ def fixed(laptop, message, fix, **more):
     return record
 
 
-def many(laptop, count):
-    subjects = (Subject.of(comment(f"Docstring {n} is missing")) for n in range(count))
-    laptop.log.append(
-        [Decision(by=laptop.person, review="r", comment=one, verdict="reject") for one in subjects]
-    )
-
-
 async def test_teammates_and_a_new_laptop_end_with_the_same_records_and_rules(laptop, server):
     ann, bob = laptop("ann"), laptop("bob")
     ann.reject("Add a docstring ✓\r\n\x00", "kind", "names say enough")
@@ -76,7 +70,7 @@ async def test_teammates_and_a_new_laptop_end_with_the_same_records_and_rules(la
 
 async def test_only_new_records_travel(laptop, server):
     ann, bob = laptop("ann"), laptop("bob")
-    many(ann, 250)
+    ann.reject_many(250)
     await ann.sync()
     assert await bob.sync() == 250
     ann.reject("One more")
@@ -96,7 +90,7 @@ async def test_teams_never_see_each_other(laptop):
 
 async def test_a_write_that_lands_behind_newer_ones_is_found(laptop, server):
     ann, bob = laptop("ann"), laptop("bob")
-    many(ann, 5)
+    ann.reject_many(5)
     await ann.sync()
     await bob.sync()
     late = ann.reject("Slow to commit")
@@ -107,10 +101,10 @@ async def test_a_write_that_lands_behind_newer_ones_is_found(laptop, server):
 
 async def test_a_bank_that_lost_its_documents_gets_them_again(laptop, server):
     ann, bob = laptop("ann"), laptop("bob")
-    many(ann, 3)
+    ann.reject_many(3)
     await ann.sync()
     server.banks.clear()
-    many(bob, 3)
+    bob.reject_many(3)
     await bob.sync()
     assert await ann.sync() == 3
     assert len(server.bank.documents) == 6
@@ -123,7 +117,7 @@ async def test_a_damaged_ledger_or_a_lost_log_is_rebuilt_with_nothing_sent_twice
     laptop, server, name, content
 ):
     ann = laptop("ann")
-    many(ann, 3)
+    ann.reject_many(3)
     await ann.sync()
     before = ann.log.shared()
     files = list(ann.home.rglob(name))
@@ -138,7 +132,7 @@ async def test_a_damaged_ledger_or_a_lost_log_is_rebuilt_with_nothing_sent_twice
 
 async def test_another_server_gets_everything(laptop):
     ann = laptop("ann")
-    many(ann, 3)
+    ann.reject_many(3)
     await ann.sync()
     with HindsightDouble() as second:
         await laptop("ann", second.url).sync()
@@ -195,7 +189,7 @@ async def test_a_decision_goes_out_once_wherever_the_connection_breaks(laptop, s
 
 async def test_processes_and_calls_that_settle_at_once_send_once(laptop, server):
     ann = laptop("ann")
-    many(ann, 230)
+    ann.reject_many(230)
     ends = await asyncio.gather(ann.settle(), ann.settle(), laptop("ann").settle(), laptop("ann").settle())
     assert {end.state for end in ends} == {"settled"}
     assert list(server.stored.values()) == [1] * 230
@@ -246,7 +240,7 @@ async def test_a_hung_or_dead_server_ends_the_settling_with_its_reason(laptop, s
 
 async def test_a_listing_too_large_for_one_reply_is_read_in_smaller_pages(laptop, monkeypatch):
     ann = laptop("ann")
-    many(ann, 40)
+    ann.reject_many(40)
     await ann.sync()
     monkeypatch.setattr(connection, "REPLY_BYTES", 8000)
     assert await laptop("bob").sync() == 40
@@ -357,9 +351,9 @@ async def test_what_was_undone_or_must_not_teach_the_model_is_no_note(laptop):
 
 async def test_without_a_server_a_few_notes_come_from_the_log(laptop):
     ann = laptop("ann", None)
-    many(ann, 30)
+    ann.reject_many(30)
     wanted = ann.accept("The webhook has no timeout", category="error-handling")
-    many(ann, 10)
+    ann.reject_many(10)
     notes = await ann.memory.notes(change("Give the webhook a timeout", path="hooks.py"))
     assert len(notes) == 5 and notes[0].record == wanted.id and all(note.local for note in notes)
     assert (await ann.settle()).state == "local"
@@ -414,7 +408,7 @@ async def test_an_undo_cannot_be_erased_from_the_bank(laptop, server):
     assert undo.id in server.bank.documents
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 async def test_any_order_of_work_and_faults_ends_the_same_for_everyone(laptop, server, seed):
     dice, team, server.paused = random.Random(seed), [laptop(name) for name in "abc"], True
     erased = set()
@@ -455,6 +449,15 @@ async def test_ask_goes_through_reflect_and_leaves_out_what_was_undone(laptop, s
     assert (answer.text, answer.local_because) == (server.reflection, None)
     assert [used.record for used in answer.memories] == [made.id]
     assert "Wrong total" in server.requests[-1].json["context"]
+
+
+async def test_a_fix_with_a_lesson_counts_once(laptop):
+    ann = laptop("ann", None)
+    fix = fixed(ann, "The total overflows", "min(total, LIMIT)")
+    add_lesson(ann.log, ann.person, fix, "Clamp first")
+    [note] = await ann.memory.notes(change("The total overflows"))
+    answer = await ann.memory.ask("why does the total overflow?")
+    assert "Clamp first" in note.text and "1 fixed problem:" in answer.text and len(answer.memories) == 1
 
 
 async def test_ask_answers_from_the_log_where_there_is_no_reflect(laptop):

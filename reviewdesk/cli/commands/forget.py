@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from reviewdesk.cli.parser import add_team
@@ -24,21 +25,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
     from reviewdesk.adapters.cache import SqliteCache
+    from reviewdesk.adapters.log.store import every_log
     from reviewdesk.adapters.reviews import locate
     from reviewdesk.cli.wiring.log import open_log
     from reviewdesk.cli.wiring.memory import asked_for, cache_scrub, open_memory, sync_to_the_end
     from reviewdesk.cli.wiring.targets import current_person, current_team
     from reviewdesk.services.forget import forget, holders
 
-    settings, key = config.load(), args.id.strip().lower()
+    settings, key = config.load(), one_line(args.id).lower()
     located = None if args.team else locate(SqliteCache(settings.home), key)
     team = located.team if located else current_team(settings, args.team)
     log = open_log(settings, team)
-    if not (records := holders(log, key)):
-        raise BadInput(f"The log of {team} holds nothing under {key}. See 'reviewdesk history'.")
-    forget(log, current_person(), records, cache_scrub(settings))
+    logs = chain([log], () if args.team else every_log(settings.home))
+    holder, records = next(((one, found) for one in logs if (found := holders(one, key))), (log, []))
+    if not records:
+        raise BadInput(f"The log of {team} holds nothing under {key[:40]}. See 'reviewdesk history'.")
+    forget(holder, current_person(), records, cache_scrub(settings))
     print(f"Erased {counted(len(records), 'record')} here.", flush=True)
-    if exchange := open_memory(settings, team, log, asked_for).exchange:
+    if holder is not log:
+        print("That was another team's log. If it has a bank, run 'reviewdesk sync' in its repository.")
+    elif exchange := open_memory(settings, team, log, asked_for).exchange:
         try:
             sync_to_the_end(exchange)
         except Unavailable as error:
