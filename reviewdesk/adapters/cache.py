@@ -40,6 +40,8 @@ class SqliteCache:
         self._connection: sqlite3.Connection | None = None
 
     def get(self, kind: str, key: str) -> str | None:
+        if not os.path.exists(self._path):  # The first screen of a first run need not wait for its making.
+            return None
         rows = self._run("SELECT value FROM entries WHERE kind = ? AND key = ?", [(kind, key)])
         return rows[0][0] if rows else None
 

@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from reviewdesk.core.comment import CHECK, MODEL, OWN, Comment, Finding
 from reviewdesk.core.diff import Side
@@ -13,6 +13,7 @@ from reviewdesk.core.target import Target
 
 # A shorter piece of a line, such as "x" or "None", could stand anywhere.
 _TELLING_FRAGMENT = 8
+_LISTINGS_KEPT = 8
 # Models copy the prompt's line numbers and signs, or wrap the code in backticks.
 _DECORATION = r"(?m)^\s*```\w*$|^\s*`|`\s*$|^\s*(?:-?\d+\s*[:|]?\s*[-+]?|[-+])"
 
@@ -31,9 +32,11 @@ def identity(team: str, comment: Comment) -> str:
 
 
 class Pinner:
+    """Quickest when given one file's findings together, since it keeps only a few files' lines."""
+
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._listings: dict[tuple[str, Side, bool], Listing] = {}
+        self._loaded = lru_cache(_LISTINGS_KEPT)(self._load)
 
     def pin(self, finding: Finding, source: str) -> Comment:
         quote = mask(finding.quote or "").strip()
@@ -90,12 +93,11 @@ class Pinner:
 
     def _listing(self, path: str, side: Side, source: str) -> Listing:
         # A check or a person may point at code that the diff does not show.
-        key = (path, side, source in (CHECK, OWN))
-        if key not in self._listings:
-            text = self._target.tree.read(path, side) if path and key[2] else None
-            files = self._target.diff.at(path)
-            self._listings[key] = Listing.of_text(text, side) if text else Listing.of_diff(files, side)
-        return self._listings[key]
+        return self._loaded(path, side, source in (CHECK, OWN))
+
+    def _load(self, path: str, side: Side, whole: bool) -> Listing:
+        text = self._target.tree.read(path, side) if path and whole else None
+        return Listing.of_text(text, side) if text else Listing.of_diff(self._target.diff.at(path), side)
 
     def _path_meant(self, path: str, guess: bool) -> str:
         diff = self._target.diff

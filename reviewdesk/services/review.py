@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator, Sequence
 from contextlib import aclosing, contextmanager
+from operator import attrgetter
 from typing import NamedTuple
 
 from reviewdesk.background import in_thread, interleave
@@ -27,6 +28,7 @@ from reviewdesk.services.ports.source import Assignment, Confirm, Source
 from reviewdesk.services.ports.store import ReviewStore
 from reviewdesk.services.writing import Writer
 
+_PATH = attrgetter("path")
 _LATEST_ACCEPTS = 2000  # Enough to know which files have defects, however long the log is.
 
 
@@ -101,7 +103,7 @@ class Review:
         if self._restored:
             return frozenset()
         followed = self.writer.own()
-        for comment in (*self.store.comments(), *self.store.dormant()):
+        for comment in sorted((*self.store.comments(), *self.store.dormant()), key=_PATH):
             if comment.source == OWN:
                 continue
             moved = None if comment.source in self.manner.muted else self._pinner.follow(comment)
@@ -243,7 +245,9 @@ class Review:
         yield Finished(source.name)
 
     def _pinned(self, findings: Sequence[Finding], source: str) -> list[Comment]:
-        return self._with_history([self._pinner.pin(finding, source) for finding in findings])
+        return self._with_history(
+            [self._pinner.pin(finding, source) for finding in sorted(findings, key=_PATH)]
+        )
 
     def _with_history(self, comments: list[Comment]) -> list[Comment]:
         return (

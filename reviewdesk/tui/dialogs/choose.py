@@ -10,6 +10,7 @@ from textual.events import Key
 from textual.widgets import OptionList
 
 from reviewdesk.tui.dialogs.base import Dialog
+from reviewdesk.tui.dialogs.menu import Menu
 from reviewdesk.tui.theme import styled
 from reviewdesk.view.spans import Spans, label
 
@@ -40,13 +41,13 @@ class Choose(Dialog[T]):
         widest = max(len(choice.name) for choice in self._choices)
         rows = (
             [
-                (f" {choice.key or ' '} ", "key"),
+                (f"{choice.key or ' '} ", "key"),
                 (f" {choice.name:<{widest}}  ", ""),
                 (label(choice.effect), "muted"),
             ]
             for choice in self._choices
         )
-        yield OptionList(*(styled(row, self.desk.palette) for row in rows), markup=False)
+        yield Menu(*(styled(row, self.desk.palette) for row in rows), markup=False)
 
     def on_key(self, event: Key) -> None:
         if chosen := next((choice for choice in self._choices if choice.key == event.key), None):

@@ -15,6 +15,7 @@ from reviewdesk.background import in_thread
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.pull import InboxEntry, PullRef
 from reviewdesk.tui.dialogs.base import Dialog
+from reviewdesk.tui.dialogs.menu import Menu
 from reviewdesk.tui.theme import styled
 from reviewdesk.view.inbox import EMPTY, inbox_rows
 
@@ -41,7 +42,7 @@ class Inbox(Dialog[PullRef]):
         self._news = news
         self._entries: list[InboxEntry] = []
         self._rows: list[InboxEntry | None] = []
-        self._list = OptionList(markup=False)
+        self._list = Menu(markup=False)
 
     def body(self) -> ComposeResult:
         yield self._list

@@ -10,6 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input, OptionList
 
 from reviewdesk.tui.dialogs.base import Dialog
+from reviewdesk.tui.dialogs.menu import Menu
 from reviewdesk.tui.theme import styled
 
 if TYPE_CHECKING:
@@ -22,9 +23,7 @@ class Switch(Dialog[str]):
     def __init__(self, desk: Desk, usual: Sequence[tuple[str, str]]) -> None:
         super().__init__(desk, "Review something else", [("↑↓", "move"), ("enter", "open"), ("esc", "back")])
         self._specs = [spec for spec, _ in usual]
-        self._list = OptionList(
-            *(styled([(f" {name}", "")], desk.palette) for _, name in usual), classes="spaced"
-        )
+        self._list = Menu(*(styled([(name, "")], desk.palette) for _, name in usual), classes="spaced")
         self._list.can_focus = False
 
     def body(self) -> ComposeResult:
