@@ -32,12 +32,14 @@ class Scheme(NamedTuple):
 DARK = Scheme(
     "16181d",
     "d5d9e0",
-    "282c34 e06c75 98c379 d19a66 61afef c678dd 56b6c2 d5d9e0 5c6370 ff7b86 8fd18a e5c07b 74b9f5 d29cf0 6fcbd8 ffffff",
+    "282c34 e06c75 98c379 d19a66 61afef c678dd 56b6c2 d5d9e0 "
+    "5c6370 ff7b86 8fd18a e5c07b 74b9f5 d29cf0 6fcbd8 ffffff",
 )
 LIGHT = Scheme(
     "ffffff",
     "24292f",
-    "24292f cf222e 116329 9a6700 0969da 8250df 1b7c83 6e7781 57606a a40e26 1a7f37 633c01 218bff a475f9 3192aa 8c959f",
+    "24292f cf222e 116329 9a6700 0969da 8250df 1b7c83 6e7781 "
+    "57606a a40e26 1a7f37 633c01 218bff a475f9 3192aa 8c959f",
 )
 
 

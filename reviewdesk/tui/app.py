@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Collection, Coroutine, Iterable, Iterator
+from collections.abc import Collection, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -74,9 +74,10 @@ class Desk(TerminalApp, inherit_bindings=False):
     def review(self) -> Review:
         if self.session is None:
             raise BadInput(f"Nothing is open. {self.key_for('switch')} opens a target.")
+        if not self.session.ready.is_set():
+            raise BadInput("The diff is still loading. Try again in a moment.")
         if self.session.review is None:
-            failed = f"The review did not start. {self.key_for('reload')} tries again."
-            raise BadInput(failed if self.session.ready.is_set() else "The diff is still loading.")
+            raise BadInput(f"The review did not start. {self.key_for('reload')} tries again.")
         return self.session.review
 
     @property
@@ -112,7 +113,7 @@ class Desk(TerminalApp, inherit_bindings=False):
     def repaint(self, delay: float = 0) -> None:
         self.frames.request(delay)
 
-    def redraw(self, paths: Iterable[str] | None = None) -> None:
+    def redraw(self, paths: Collection[str] | None = None) -> None:
         """Take up the review's comments and target, without moving the reader's place."""
         if self.session and (review := self.session.review):
             document = self.page.document
@@ -156,10 +157,6 @@ class Desk(TerminalApp, inherit_bindings=False):
         self.say("Reloading…", "muted")
         self.session.reload()
 
-    def rerun(self, only: Collection[str] | None = None) -> None:
-        if self.session:
-            self.session.rerun(only)
-
     def open_target(self, spec: str | None, staged: bool = False) -> asyncio.Task[None]:
         """The present target stays if the other cannot be opened."""
 
@@ -189,11 +186,11 @@ class Desk(TerminalApp, inherit_bindings=False):
             self.repaint()
 
     async def confirm(self, question: str) -> bool:
-        """A source's question. It waits its turn, so that it never takes keys meant for a dialog."""
+        """A source's question. It waits its turn, so that it never takes a key meant for something else."""
         from reviewdesk.tui.dialogs.confirm import confirm
 
         async with self._one_question:
-            while not self.is_reading:
+            while not self.is_reading or self.keyboard.is_in_use:
                 await asyncio.sleep(0.1)
             return await confirm(self, question)
 

@@ -34,7 +34,7 @@ class TerminalApp(App[None]):
     """Without a terminal of its own it runs on Textual's plain path, as it does under test."""
 
     def __init__(self, terminal: Terminal | None) -> None:
-        super().__init__(driver_class=TerminalDriver if terminal else None)
+        super().__init__(driver_class=TerminalDriver if terminal else None, ansi_color=True)
         self.terminal = terminal
         self.failure: Exception | None = None
 

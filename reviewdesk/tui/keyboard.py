@@ -25,6 +25,7 @@ Typed = events.Key | events.Paste
 
 _ACTION_SECONDS = 0.3  # How long later keys wait for an action to end or to open its dialog.
 _LOADING_SECONDS = 3.0
+_PAUSE_SECONDS = 0.5
 
 
 class Keyboard:
@@ -33,10 +34,15 @@ class Keyboard:
         self._to_dialog = to_dialog
         self._waiting: asyncio.Queue[Typed | Key] = asyncio.Queue()
         self._action: asyncio.Task[None] | None = None
-        self._patient_until = 0.0
+        self._patient_until = self._typed_at = 0.0
         self._dialog_is_busy = False
 
+    @property
+    def is_in_use(self) -> bool:
+        return time.monotonic() < self._typed_at + _PAUSE_SECONDS
+
     def put(self, event: Typed) -> None:
+        self._typed_at = time.monotonic()
         if isinstance(event, events.Key) and event.key == "ctrl+c":
             self._desk.call_later(self._desk.exit)
         self._waiting.put_nowait(event)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Collection
 from contextlib import aclosing
 from typing import TYPE_CHECKING
 
@@ -13,6 +12,7 @@ from reviewdesk.core.errors import BadInput, DeskError
 from reviewdesk.core.events import Changed, Event, Finished, Problem, Progress
 from reviewdesk.core.review import Reading
 from reviewdesk.core.text import counted
+from reviewdesk.tui.settler import Settler
 
 if TYPE_CHECKING:
     from reviewdesk.core.target import Target
@@ -37,14 +37,11 @@ class Session:
         self._stale: set[str] = set()
         self._unsaved = False
         self._saving: asyncio.TimerHandle | None = None
-        self._remembering: dict[str, asyncio.Task[None]] = {}
+        self._settler = Settler(desk)
         self.work = desk.start(self._open())
 
     def reload(self) -> None:
-        self._replace_work(reload=True)
-
-    def rerun(self, only: Collection[str] | None) -> None:
-        self._replace_work(only=only)
+        self.work = self._desk.start(self._reload(self.work))
 
     def stop(self) -> None:
         """Give up on the sources that are still at work. What they found so far stays."""
@@ -55,9 +52,7 @@ class Session:
 
     def settle(self) -> None:
         self._unsaved = True
-        if earlier := self._remembering.get("settle"):
-            earlier.cancel()
-        self._remembering["settle"] = self._desk.start(self._settle(quietly=False))
+        self._settler.settle(self._desk.review.memory)
 
     def save_soon(self) -> None:
         if self._saving:
@@ -74,7 +69,7 @@ class Session:
             self.review.save()
 
     async def close(self) -> None:
-        tasks = [self.work, *self._remembering.values()]
+        tasks = [self.work, *self._settler.tasks]
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
@@ -99,29 +94,29 @@ class Session:
             status.progress = {}
             self.ready.set()
             self._desk.repaint(_GATHER_SECONDS)
-        return await self._consult(None)
+        return await self._consult()
 
-    def _replace_work(self, reload: bool = False, only: Collection[str] | None = None) -> None:
-        async def work(earlier: asyncio.Task[None]) -> None:
-            target = None
-            try:
-                target = await in_thread(self._loaded_again) if reload else None
-            except asyncio.CancelledError:
+    async def _reload(self, earlier: asyncio.Task[None]) -> None:
+        try:
+            target = await in_thread(self._loaded_again)
+            while not self._desk.is_reading:  # A dialog is writing to the present review.
+                await asyncio.sleep(0.1)
+        except DeskError:
+            self.work = earlier
+            raise
+        finally:
+            if self.work is not earlier:
                 earlier.cancel()
-                raise
-            except DeskError:
-                self.work = earlier
-                raise
-            earlier.cancel()
-            await asyncio.wait([earlier])
-            if target:
-                self._unsaved = True
-                self.save()
-                await self._adopt(target)
-                self._desk.say("Reloaded." + self._news(), "good")
-            await self._consult(only)
-
-        self.work = self._desk.start(work(self.work))
+        await asyncio.wait([earlier])
+        self.ready.clear()
+        try:
+            self._unsaved = True
+            self.save()
+            await self._adopt(target)
+        finally:
+            self.ready.set()
+        self._desk.say(f"Reloaded. {self._news()}".strip(), "good")
+        await self._consult()
 
     def _loaded_again(self) -> Target:
         if self.opening.spec == "-":  # Standard input cannot be read twice.
@@ -130,36 +125,36 @@ class Session:
         return target
 
     async def _adopt(self, target: Target) -> None:
-        def prepare() -> tuple[Review, dict[int, str]]:
+        def prepare() -> tuple[Review, list[tuple[int, str]]]:
             review = self._desk.workbench.review(target, self._desk.confirm)
             review.restore()
-            return review, {hunk.digest(): file.path for file in target.diff.files for hunk in file.hunks}
+            return review, [(hunk.digest(), file.path) for file in target.diff.files for hunk in file.hunks]
 
         review, hunks = await in_thread(prepare)
         document, status = self._page.document, self._page.status
         if self.review:
             review.fixer = self.review.fixer  # A fix can still be taken back after the reload that it led to.
             self.opening.store = review.store
-        looked, self._looked = frozenset(self._looked), tuple(hunks)
+        looked, self._looked = frozenset(self._looked), tuple(digest for digest, _ in hunks)
         with self._page.reader.keeping_place():
             document.contexts = document.contexts if target is document.target else {}
             document.looked = looked
-            document.changed_paths = frozenset(hunks[digest] for digest in hunks.keys() - looked if looked)
+            document.changed_paths = frozenset(
+                path for digest, path in hunks if looked and digest not in looked
+            )
             document.target = target
             document.set_comments(review.comments.values())
         first, self.review = self.review is None, review
         status.lacks_model = MODEL not in review.source_names and MODEL not in review.manner.muted
         if first and document.changed_paths:
-            self._desk.say(self._news().strip())
-        if earlier := self._remembering.get("pull"):
-            earlier.cancel()
-        self._remembering["pull"] = self._desk.start(self._pull(review))
+            self._desk.say(self._news())
+        self._settler.catch_up(review)
 
     def _news(self) -> str:
         if not (paths := self._page.document.changed_paths):
             return ""
         key = self._desk.key_for("next_new")
-        return f" New changes in {counted(len(paths), 'file')} since your last look: {key} goes to them."
+        return f"New changes in {counted(len(paths), 'file')} since your last look: {key} goes to them."
 
     def _show(self, target: Target) -> None:
         document = self._page.document
@@ -168,14 +163,12 @@ class Session:
             document.set_comments(document.comments.values())
         self._desk.repaint(_GATHER_SECONDS)
 
-    async def _consult(self, only: Collection[str] | None) -> None:
+    async def _consult(self) -> None:
         review, status = self._desk.review, self._page.status
         self.finished = False
-        status.progress = {
-            name: Progress(name, "") for name in review.source_names if not only or name in only
-        }
+        status.progress = {name: Progress(name, "") for name in review.source_names}
         try:
-            async with aclosing(review.run(only)) as events:
+            async with aclosing(review.run()) as events:
                 async for event in events:
                     self._take(event)
             self.finished = True
@@ -184,13 +177,10 @@ class Session:
         finally:
             status.progress = {}
             self._lay_out_arrivals()
-        if (
-            self.finished
-            and review.target.diff.files
-            and not (review.comments or review.problems or status.message)
-        ):
+        if review.target.diff.files and not (review.comments or review.problems or status.message):
+            own = f"{self._desk.key_for('write')} writes a comment of your own."
             self._desk.say(
-                f"The review found nothing. {self._desk.key_for('write')} writes your own comment.", "muted"
+                f"{'Nothing was found.' if review.source_names else 'No source is on.'} {own}", "muted"
             )
 
     def _take(self, event: Event) -> None:
@@ -209,18 +199,3 @@ class Session:
         stale, self._stale = self._stale, set()
         if self._desk.session is self:
             self._desk.redraw(stale)
-
-    async def _pull(self, review: Review) -> None:
-        if not review.memory.address or not review.manner.recall:
-            return
-        if await review.memory.pull(wait=True):
-            self._desk.redraw(review.rejudge())
-        if "settle" not in self._remembering:
-            await self._settle(quietly=True)
-
-    async def _settle(self, quietly: bool) -> None:
-        async for settling in self._desk.review.memory.settle():
-            nothing_to_send = settling.state == "settled" and not settling.total
-            if not (quietly and nothing_to_send):
-                self._page.status.settling = settling
-                self._desk.repaint(_GATHER_SECONDS)

@@ -1,7 +1,7 @@
 """A block's rows, laid out on lines. Heights are worked out at once; a line is drawn when it is shown."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from reviewdesk.core.comment import OWN
@@ -85,6 +85,12 @@ class Block:
         in_margin = slot.row is None or column > self._width - self._margin
         return slot.aside if slot.aside is not None and in_margin else slot.row or 0
 
+    def cards_on(self, start: int, stop: int) -> Iterator[str]:
+        """The cards of which these lines show some of the words, rather than just the head."""
+        for row, top, height in zip(self.rows, self.tops, self.heights, strict=True):
+            if isinstance(row, Card) and max(top + 1, start) < min(top + height - 1, stop):
+                yield row.id
+
     def sticky_head(self, at: int) -> Spans:
         """The file's head, with the function that this line of the block stands in."""
         if self._sticky is None or self._sticky[0] != at:
@@ -125,6 +131,7 @@ class Block:
             ]
             facts = [[(word, "muted")] for word in words if word and not function]
             facts += [[("✓ viewed", "good")] * document.is_viewed(file)]
+            facts += [[("changed since your last look", "warn")] * (file.path in document.changed_paths)]
         right = joined([changes(file.added, file.removed), self._position()], ("  ", "")) if file else []
         room = self._width - span_width(right) - 2
         name = tail(label(self.section.path), room - 1) if number else "Overview"

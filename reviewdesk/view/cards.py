@@ -102,8 +102,8 @@ def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) ->
 
 def _details(comment: Comment, width: int) -> list[Spans]:
     lines = _labelled("Cause", comment.cause, width)
-    if comment.suggestion is not None:
-        lines += _suggestion(comment.code, comment.suggestion, width)
+    if (replacement := comment.replacement) is not None:
+        lines += _suggestion(comment.code, replacement, width)
     lines += _labelled("Earlier cause", comment.previous_cause, width)
     lines += _labelled("Last fix", comment.previous_fix, width, "good")
     lines += _labelled("Note", comment.remark, width, "warn")

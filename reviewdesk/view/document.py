@@ -4,7 +4,7 @@ Nothing is made for a file until it is looked at, so the cost of a screen does n
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from reviewdesk.core.briefing import WeakSpot
@@ -57,6 +57,7 @@ class Document:
         self.contexts: dict[int, Context] = {}
         self._sections: dict[int, Section] = {}
         self._digests: dict[str, tuple[FileDiff, str]] = {}
+        self._cards: dict[str, list[Card]] = {}
         self._outside: list[str] = []
         self.set_comments(comments)
 
@@ -69,23 +70,15 @@ class Document:
         has_overview = self._cards.get("") or self.weak_spots or target.description.strip() or target.pull
         return 0 if has_overview or not target.diff.files else 1
 
-    def set_comments(self, comments: Iterable[Comment], paths: Iterable[str] | None = None) -> None:
+    def set_comments(self, comments: Iterable[Comment], paths: Collection[str] | None = None) -> None:
         """`paths` are the only ones whose comments differ from before, if that is known."""
         self.comments = {comment.id: comment for comment in comments}
-        self.counts = Counter(comment.state for comment in self.comments.values())
-        self.open_counts = Counter(each.path for each in self.comments.values() if each.state == "open")
-        threads = {thread.id: thread for thread in self.target.pull.threads} if self.target.pull else {}
-        posted = {thread.mark.id: thread.id for thread in threads.values() if thread.mark}
-        self._cards: dict[str, list[Card]] = {}
-        for comment in self.comments.values():
-            thread = threads.pop(comment.thread or posted.get(comment.id, ""), None)
-            if self.filter.shows(comment):
-                self._cards.setdefault(comment.path, []).append(Card(comment, thread))
-        for thread in threads.values():
-            # Another bot's finding is shown once it has passed the gate, as a comment.
-            if thread.awaits_decision:
-                continue
-            self._cards.setdefault(thread.path, []).append(Card(None, thread))
+        self.counts = Counter([comment.state for comment in self.comments.values()])
+        self.open_counts = Counter([each.path for each in self.comments.values() if each.state == "open"])
+        kept = (
+            {} if paths is None else {path: cards for path, cards in self._cards.items() if path not in paths}
+        )
+        self._cards = kept | self._cards_on(paths)
         outside = sorted(path for path in self._cards if path and not self.target.diff.at(path))
         before, self._outside = self._outside, outside if self.target.complete else []
         self.forget(paths if before == self._outside else None)
@@ -174,6 +167,20 @@ class Document:
         if not file.hunks:
             return None
         return "viewed" if self.is_viewed(file) else skip_reason(file, self.target.policy)
+
+    def _cards_on(self, paths: Collection[str] | None) -> dict[str, list[Card]]:
+        known = self.target.pull.threads if self.target.pull else ()
+        threads = {thread.id: thread for thread in known if paths is None or thread.path in paths}
+        posted = {thread.mark.id: thread.id for thread in threads.values() if thread.mark}
+        cards: dict[str, list[Card]] = {}
+        for comment in [each for each in self.comments.values() if paths is None or each.path in paths]:
+            thread = threads.pop(comment.thread or posted.get(comment.id, ""), None)
+            if self.filter.shows(comment):
+                cards.setdefault(comment.path, []).append(Card(comment, thread))
+        # Another bot's finding is shown only once it has passed the gate, as a comment.
+        for thread in (thread for thread in threads.values() if not thread.awaits_decision):
+            cards.setdefault(thread.path, []).append(Card(None, thread))
+        return cards
 
     def _made(self, number: int) -> Section:
         path, file, cards = self.path(number), self.file(number), self.cards(number)

@@ -7,14 +7,15 @@ from reviewdesk.core.diff import Hunk, Line
 from reviewdesk.view.rows import Code
 from reviewdesk.view.words import pair_up
 
-PIECE_BYTES = 3000
+_PIECE = 3000  # Bytes.
+_LONGEST_PIECE = 60_000
 
 
 def pieces(hunk: Hunk) -> Iterator[Hunk]:
     """Cut a long hunk into short ones, so that only those on screen are ever read."""
     buffer, start, old, new = hunk.buffer, hunk.start, *first_lines(hunk)
     while start < hunk.stop:
-        stop = _end_of_piece(buffer, start, hunk.stop)
+        stop = _end_of_piece(hunk, start)
         added, removed, marks = (
             buffer.count(b"\n" + sign, start, stop) + buffer.startswith(sign, start)
             for sign in (b"+", b"-", b"\\")
@@ -69,10 +70,13 @@ def _without_space(removed: list[Line], added: list[Line], split: bool) -> list[
     return rows
 
 
-def _end_of_piece(buffer: bytes, start: int, stop: int) -> int:
-    if stop - start <= 2 * PIECE_BYTES:
-        return stop
+def _end_of_piece(hunk: Hunk, start: int) -> int:
+    buffer, stop = hunk.buffer, hunk.stop
     # Best before an unchanged line, so that a change stays together with what it replaces.
-    end = buffer.find(b"\n ", start + PIECE_BYTES, min(start + 3 * PIECE_BYTES, stop)) + 1
-    end = end or buffer.find(b"\n", start + PIECE_BYTES, stop) + 1 or stop
+    reach = start + (_LONGEST_PIECE if hunk.added and hunk.removed else 2 * _PIECE)
+    end = (
+        buffer.find(b"\n ", start + _PIECE, min(reach, stop)) + 1
+        or buffer.find(b"\n", reach, stop) + 1
+        or stop
+    )
     return (buffer.find(b"\n", end, stop) + 1 or stop) if buffer.startswith(b"\\", end) else end

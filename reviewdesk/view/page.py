@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from reviewdesk.core.review import Place
 from reviewdesk.view.blocks import Brush
 from reviewdesk.view.document import Document, Filter
-from reviewdesk.view.places import query_for
+from reviewdesk.view.places import next_match, query_for
 from reviewdesk.view.reader import Reader
+from reviewdesk.view.rows import Spot
 from reviewdesk.view.spans import Spans, fit
 from reviewdesk.view.status import Status, footer, header, notices
 from reviewdesk.view.syntax import Syntax
@@ -51,6 +52,10 @@ class Page:
         with self.reader.keeping_place():
             self.document.filter = shown
             self.document.set_comments(self.document.comments.values())
+
+    def match(self, text: str, forward: bool = True) -> Spot | None:
+        with self.reader.keeping_place():  # It may unfold a file.
+            return next_match(self.document, self.reader.cursor, forward, text)
 
     def search_for(self, text: str) -> None:
         self.status.search = text

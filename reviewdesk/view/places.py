@@ -29,20 +29,24 @@ def find(document: Document, place: Place, near: int | None = None) -> Spot | No
         return None
     numbers = document.sections_of(number)
     for each in numbers if place.comment else ():
-        for spot, card in _cards(document, each):
-            if card.id == place.comment:
-                return spot
+        section = document.section(each)
+        for card in (card for card in section.cards if card.id == place.comment):
+            block = section.block_of_card(card)
+            rows = enumerate(section.rows(block))
+            return Spot(
+                each, block, next(at for at, row in rows if isinstance(row, Card) and row.id == card.id)
+            )
     number = near if near is not None and near in numbers else number
     if place.line is None:
         return Spot(number)
     section = document.section(number)
     block = min(section.block_of(place.side, place.line), len(section.parts))
-    rows = section.rows(block)
-    for at, row in enumerate(rows):
+    candidates = section.rows(block)
+    for at, row in enumerate(candidates):
         line = isinstance(row, Code) and (row.new if place.side == "new" else row.old)
         if line and (line.number(place.side) or 0) >= place.line:
             return Spot(number, block, at)
-    return Spot(number, block, len(rows) - 1 if block else 0)
+    return Spot(number, block, len(candidates) - 1 if block else 0)
 
 
 def find_again(document: Document, old: Spot, row: Row, place: Place) -> Spot:

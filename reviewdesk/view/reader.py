@@ -181,10 +181,7 @@ class Reader:
                     max(first, spot).at, last.at + 1 if spot[:2] == last[:2] else len(block.rows)
                 )
             stop = min(len(block.slots), start + self.height - len(lines))
-            for at in range(start + (not lines), stop):
-                for index in (block.slots[at].row, block.slots[at].aside):
-                    if index is not None and isinstance(row := block.rows[index], Card):
-                        self.drawn.add(row.id)
+            self.drawn.update(block.cards_on(start + (not lines), stop))
             lines += [block.line(at, cursor, selected) for at in range(start, stop)]
             if len(lines) == self.height:
                 break
@@ -193,7 +190,7 @@ class Reader:
         return lines + [fit([], self.width)] * (self.height - len(lines))
 
     def drawing_ahead(self) -> Iterator[Spans]:
-        """The lines of the next page, and those around the next comment. Once drawn, they need only sending."""
+        """The next page, and the lines around the next comment. Once drawn, they need only sending."""
         starts = [self._moved(self.top, self.height)]
         if onward := next_card(self.document, self.cursor, True, awaits_decision):
             line = onward._replace(at=self.block(onward).tops[onward.at])

@@ -63,8 +63,7 @@ class Section:
         self._rows: dict[int, list[Row]] = {}
         self._cards: dict[int, list[Card]] = {}
         for card in cards:
-            side, line = card.anchor
-            self._cards.setdefault(0 if line is None else self.block_of(side, line), []).append(card)
+            self._cards.setdefault(self.block_of_card(card), []).append(card)
 
     def __len__(self) -> int:
         return len(self.parts) + 2
@@ -81,6 +80,10 @@ class Section:
             (last.piece.new_count if side == "new" else last.piece.old_count) if last.piece else last.length
         )
         return block + (line >= (last.new if side == "new" else last.old) + shown)
+
+    def block_of_card(self, card: Card) -> int:
+        side, line = card.anchor
+        return 0 if line is None else self.block_of(side, line)
 
     def rows(self, block: int) -> list[Row]:
         if block not in self._rows:

@@ -7,7 +7,6 @@ from reviewdesk.tui.dialogs.filter import FilterDialog
 from reviewdesk.tui.dialogs.pick import Pick
 from reviewdesk.tui.dialogs.search import Search
 from reviewdesk.view.lists import command_line, comment_line, file_line
-from reviewdesk.view.places import next_match
 from reviewdesk.view.rows import Spot
 
 
@@ -15,7 +14,7 @@ async def search(desk: Desk) -> None:
     if (text := await desk.ask(Search())) is None:
         return
     page = desk.page
-    spot = next_match(page.document, page.reader.cursor, True, text) if text else None
+    spot = page.match(text) if text else None
     page.search_for(text if spot else "")
     if spot:
         page.reader.go(spot)

@@ -2,7 +2,7 @@
 
 from reviewdesk.core.errors import BadInput
 from reviewdesk.tui.app import Desk
-from reviewdesk.view.places import is_open, next_card, next_hunk, next_match
+from reviewdesk.view.places import is_open, next_card, next_hunk
 from reviewdesk.view.rows import Spot
 
 
@@ -84,7 +84,7 @@ def _to_stop(desk: Desk, forward: bool) -> None:
     if status.search:
         _go(
             desk,
-            next_match(document, origin, forward, status.search),
+            desk.page.match(status.search, forward),
             f"'{status.search}' is not in the diff.",
         )
     else:

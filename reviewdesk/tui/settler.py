@@ -1,0 +1,54 @@
+"""The team's memory, kept in step in the background while the footer says how it stands."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from reviewdesk.services.memory import Memory
+    from reviewdesk.services.review import Review
+    from reviewdesk.tui.app import Desk
+
+
+class Settler:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._pulling: asyncio.Task[None] | None = None
+        self._settling: asyncio.Task[None] | None = None
+        self._log_grew = False
+
+    @property
+    def tasks(self) -> list[asyncio.Task[None]]:
+        return [task for task in (self._pulling, self._settling) if task]
+
+    def catch_up(self, review: Review) -> None:
+        """Fetch teammates' records, and send what was left unsent."""
+        if self._pulling:
+            self._pulling.cancel()
+        if review.memory.address and review.manner.recall:
+            self._pulling = self._desk.start(self._pull(review))
+
+    def settle(self, memory: Memory) -> None:
+        """One task follows any number of decisions."""
+        self._log_grew = True
+        if self._settling is None or self._settling.done():
+            self._settling = self._desk.start(self._follow(memory))
+
+    async def _pull(self, review: Review) -> None:
+        if await review.memory.pull(wait=True):
+            self._desk.redraw(review.rejudge())
+        self.settle(review.memory)
+
+    async def _follow(self, memory: Memory) -> None:
+        status = self._desk.page.status
+        while self._log_grew:
+            self._log_grew = False
+            async for settling in memory.settle():
+                if settling.state == "settled" and (
+                    self._log_grew or not (settling.total or status.settling)
+                ):
+                    continue  # Either it is too soon to say so, or there was nothing to settle.
+                status.settling = settling
+                self._desk.repaint()

@@ -1,0 +1,226 @@
+import pytest
+
+from reviewdesk.core.briefing import WeakSpot
+from reviewdesk.core.diff import Hunk
+from reviewdesk.core.events import Problem, Progress, Usage
+from reviewdesk.core.pull import Mark, Pull, PullRef, Reply, Thread
+from reviewdesk.view.hunks import pieces
+from reviewdesk.view.palette import DARK, LIGHT, ROLES, Palette
+from reviewdesk.view.sheets import review_sheet
+from reviewdesk.view.spans import plain, span_width, visible, width
+from tests.view.scenes import comment, lines_of, numbered, page_of, patch_of, text_of, with_role
+
+OLD = numbered(60)
+NEW = OLD.replace("step_10 = 10", "step_10 = get(url)").replace("step_50 = 50\n", "")
+FILES = {"app.py": (OLD, NEW)}
+HOSTILE = "[/b]\x1b]0;owned\x07\x9b2J\u202e\u200b"
+
+
+def index_of(text, lines):
+    return next(at for at, line in enumerate(lines) if text in line)
+
+
+def test_a_comment_sits_under_its_line_and_beside_it_on_a_wide_terminal():
+    comments = [
+        comment("app.py", 10, "No timeout.", category="bug"),
+        comment("app.py", 50, "Why?", side="old"),
+    ]
+    narrow = lines_of(page_of(FILES, comments, (80, 40)))
+    assert "┃ bug · medium" in narrow[index_of("+ step_10 = get(url)", narrow) + 1]
+    assert "Why?" in narrow[index_of("- step_50", narrow) + 2]
+    wide = lines_of(page_of(FILES, comments, (160, 40)))
+    at = index_of("+ step_10 = get(url)", wide)
+    assert "┃ bug · medium" in wide[at]
+    assert "step_11" in wide[at + 1] and "No timeout." in wide[at + 1]
+
+
+def test_cards_in_the_margin_each_start_beside_their_own_line():
+    comments = [comment("app.py", 10, "word " * 40, category="bug"), comment("app.py", 11, category="docs")]
+    lines = lines_of(page_of(FILES, comments, (160, 40)))
+    assert "┃ docs" in lines[index_of("step_11 = 11", lines)]
+
+
+def test_a_card_says_all_that_is_known_about_its_comment():
+    full = comment(
+        "app.py", 10, code="step_10 = get(url)", suggestion="step_10 = get(url, timeout=5)"
+    )._replace(
+        times_seen=3,
+        previous_cause="A stalled server.",
+        previous_fix="timeout=9",
+        twins=("ruff",),
+        remark="Ann: no.",
+    )
+    page = page_of(FILES, [full])
+    for said in ("seen 3 times", "also ruff", "Earlier cause: A stalled", "Last fix: timeout=9", "Ann: no."):
+        assert said in text_of(page)
+    assert "┃ - step_10 = get(url)\n" in text_of(page)
+    assert ", timeout=5" in with_role(page, "added-word")
+
+
+def test_comments_that_have_no_line_in_the_diff_still_show_with_their_code():
+    comments = [
+        comment("", None, "About it all."),
+        comment("app.py", None, "About the file.", unplaced=True),
+        comment("app.py", 30, "Between hunks.", code="step_30 = 30"),
+        comment("app.py", 58, "After the last.", code="step_59 = 59"),
+        comment("app.py", 10, "Mine, once.", code="gone()", outdated=True),
+        comment("lib/other.py", 7, "Elsewhere.", code="boom()"),
+    ]
+    text = text_of(page_of(FILES, comments, (80, 70)))
+    order = [
+        "About it all.",
+        "unplaced",
+        "gone()",
+        "outdated",
+        "get(url)",
+        "30  step_30 = 30",
+        "Between hunks.",
+    ]
+    order += ["- step_50", "After the last.", "not in the diff", "7  boom()", "Elsewhere."]
+    assert sorted(order, key=text.index) == order
+
+
+def test_a_pull_request_shows_its_description_checks_and_threads():
+    def thread(key, line, *bodies, **more):
+        replies = tuple(Reply("ann", body, "2024-05-01T10:00") for body in bodies)
+        return Thread(key, "app.py", line, "new", replies, **more)
+
+    threads = (
+        thread("1", 9, "Is this safe?", "I think so."),
+        thread("2", 10, "The bot's words.", "Good catch.", by_bot=True),
+        thread("3", 11, "Posted words.", mark=Mark("ours", "model")),
+        thread("4", 12, "Settled long ago.", "Agreed.", resolved=True),
+    )
+    comments = [comment("app.py", 10, "The bot's words.", thread="2"), comment("app.py", 11, "Posted words.")]
+    comments[1] = comments[1]._replace(id="ours")
+    pull = Pull(PullRef("github.com", "acme", "shop", 1), "head", "base", "1 failing", threads)
+    page = page_of(FILES, comments, (80, 60), pull=pull, description="Retries webhooks.")
+    page.document.weak_spots = [WeakSpot("error-handling", "Python", 4)]
+    text = text_of(page)
+    order = ["error handling in Python, 4 times: checked first", "Checks: 1 failing", "Retries webhooks."]
+    order += [
+        "step_9",
+        "Is this safe?",
+        "I think so.",
+        "The bot's words.",
+        "Good catch.",
+        "posted",
+        "✓ resolved",
+    ]
+    assert sorted(order, key=text.index) == order
+    assert (text.count("The bot's words."), text.count("Posted words."), text.count("Agreed.")) == (1, 1, 0)
+
+
+def test_split_view_puts_a_line_beside_the_one_that_it_replaces():
+    files = {"a.py": ("keep\ntotal = price * count\n", "keep\nimport math\ntotal = price * amount\n")}
+    page = page_of(files, split=True)
+    left, right = lines_of(page)[4].split("│")
+    assert (left.split(), right.split()) == (
+        ["2", "-", "total", "=", "price", "*", "count"],
+        ["3", "+", "total", "=", "price", "*", "amount"],
+    )
+    assert (with_role(page, "removed-word"), with_role(page, "added-word")) == (["count"], ["amount"])
+
+
+def test_whitespace_changes_can_be_hidden_even_when_a_long_block_was_indented():
+    old = numbered(400)
+    new = "if ready:\n" + numbered(400, "    step_{0} = {0}\n")
+    signs = [line[9] for line in lines_of(page_of({"a.py": (old, new)}, ignore_space=True))[2:-1]]
+    assert signs == ["+"] + [" "] * 20
+    assert "2 lines of whitespace" in text_of(page_of({"a.py": ("a = 1\n", "a  = 1\n")}, ignore_space=True))
+
+
+def test_a_long_line_wraps_and_loses_nothing():
+    long = "".join(f"漢字{number}," for number in range(60))
+    lines = lines_of(page_of({"a.txt": ("", long + "\n")}))[2:-1]
+    assert "".join(line[11:] for line in lines) == long
+
+
+@pytest.mark.parametrize(
+    ("text", "cells"),
+    [("a\tb", 5), ("漢\tb", 5), ("é", 1), ("e\u0301", 1), ("👍", 2), ("👩\u200d💻", 4), ("⚠\ufe0f", 1)],
+)
+def test_widths_are_those_that_terminals_agree_on(text, cells):
+    assert width(visible(text)) == cells
+
+
+def test_line_ends_that_are_all_that_changed_are_shown():
+    patch = b"--- a/a\n+++ b/a\n@@ -1,2 +1,2 @@\n-one\n+one\r\n-two\n+two\n\\ No newline at end of file\n"
+    text = text_of(page_of(patch))
+    assert "+ one␍" in text and "+ two ⊘ no newline" in text
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 50)])
+def test_outside_text_stays_text_in_every_place(size):
+    hostile = comment(
+        "a.py", 1, HOSTILE, author=HOSTILE, suggestion=HOSTILE, remark=HOSTILE, rule_code=HOSTILE
+    )
+    files = {"a.py": ("", HOSTILE + "\n")}
+    page = page_of(files, [hostile, comment(f"{HOSTILE}/{HOSTILE}", 1, code=HOSTILE)], size, title=HOSTILE)
+    page.status.message, page.status.problems = (HOSTILE, ""), [Problem("model", HOSTILE)]
+    page.status.progress = {"model": Progress("model", HOSTILE)}
+    assert all(plain(line).isprintable() and span_width(line) == size[0] for line in page.frame())
+    assert "[/b]␛]0;owned␇<U+009B>2J<U+202E><U+200B>" in text_of(page)
+
+
+def test_the_file_and_the_function_stay_in_view():
+    body = numbered(80, "    step_{0} = {0}\n")
+    page = page_of({"app.py": ("", f"def first():\n{body}\ndef second(a):\n{body}")})
+    page.reader.scroll(110)
+    assert lines_of(page)[1].split()[:3] == ["app.py", "def", "second(a)"]
+
+
+def test_a_screen_of_a_huge_hunk_reads_only_what_it_shows(monkeypatch):
+    patch = b"--- /dev/null\n+++ b/big.py\n@@ -0,0 +1,200000 @@\n" + b"+value = 1\n" * 200_000
+    read, lines = [], Hunk.lines
+    monkeypatch.setattr(Hunk, "lines", lambda hunk: read.append(hunk.line_count) or lines(hunk))
+    page = page_of(patch)
+    page.frame()
+    page.reader.go(page.reader.end())
+    assert "200000 + value" in text_of(page)
+    assert sum(read) < 5000
+
+
+def test_the_pieces_of_a_hunk_hold_its_lines_and_their_numbers():
+    old = numbered(3000)
+    [hunk] = (
+        page_of(patch_of({"a": (old, old.replace("5\n", "five\nmore\n").replace("0\n", "x\n"))}))
+        .document.file(1)
+        .hunks
+    )
+    assert len(list(pieces(hunk))) > 5
+    assert [line for piece in pieces(hunk) for line in piece.lines()] == hunk.lines()
+
+
+def test_code_is_coloured_once_its_lexer_is_loaded_even_inside_a_docstring():
+    patch = b'--- a/a.py\n+++ b/a.py\n@@ -9,2 +9,3 @@\n     if in prose\n     """\n+    return 1\n'
+    page = page_of(patch)
+    assert not with_role(page, "keyword")
+    page.reader.brush.syntax.load_wanted()
+    page.reader.repaint(page.reader.brush)
+    assert [text.strip() for text in with_role(page, "keyword")] == ["return"]
+
+
+def test_the_cost_of_a_review_and_what_routing_saved_are_shown():
+    page = page_of(FILES, size=(160, 24))
+    page.status.usage = [Usage("openai/gpt-oss-20b", "a plain change", 1.84, 800, 200, 0.001, 0.003)]
+    page.status.skipped = {"uv.lock": "lock"}
+    assert "gpt-oss-20b  1.8 s  1,000 tokens  $0.0010   saved $0.0020   1 file skipped" in lines_of(page)[-1]
+    details = "\n".join(map(plain, review_sheet(page.status, 100)))
+    assert "a plain change" in details and "uv.lock" in details
+    page.status.usage = [page.status.usage[0]._replace(cost=None, strong_cost=None)]
+    assert "cost unknown" in lines_of(page)[-1]
+
+
+def test_each_terminal_gets_only_the_colours_that_it_has():
+    def codes(environment, background=DARK):
+        palette = Palette.detect(environment).on(background)
+        return {pen.colour for pen in map(palette.pen, ROLES)} | {
+            pen.background for pen in map(palette.pen, ROLES)
+        }
+
+    assert codes({"NO_COLOR": "1", "COLORTERM": "truecolor"}) == {""}
+    assert not any(";" in code for code in codes({"TERM": "xterm"}))
+    assert {code[:4] for code in codes({"TERM": "tmux-256color"}) if ";" in code} == {"48;5"}
+    assert "48;2;222;240;225" in codes({"COLORTERM": "truecolor"}, LIGHT)
+    assert not Palette.detect({"COLORFGBG": "0;15"}).dark
