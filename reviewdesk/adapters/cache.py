@@ -24,7 +24,8 @@ CREATE TABLE IF NOT EXISTS entries (kind, key, written, value, PRIMARY KEY (kind
 CREATE INDEX IF NOT EXISTS by_age ON entries (written);
 """
 _USED_BYTES = """
-SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size
+SELECT (page_count - freelist_count) * page_size
+FROM pragma_page_count, pragma_freelist_count, pragma_page_size
 """
 _DROP_OLDEST = """
 DELETE FROM entries WHERE rowid IN
