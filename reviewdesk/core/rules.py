@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from reviewdesk.core.comment import ADVICE, CATEGORIES, Category
 from reviewdesk.core.records import Decision, Effect, Record, WrittenRule
-from reviewdesk.core.rule import Rule
-from reviewdesk.core.rule import Tally as Tally
+from reviewdesk.core.rule import Rule, Tally
 from reviewdesk.core.target import RepositoryRule
 from reviewdesk.core.text import one_line
 from reviewdesk.core.votes import Vote, analyzer_code, count, rule_id, short_hash

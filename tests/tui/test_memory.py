@@ -46,6 +46,8 @@ async def test_a_rule_shows_its_evidence_and_can_be_limited_and_removed(desk):
 async def test_history_is_searched_undone_and_forgotten(desk, home):
     await desk.pilot.click("#head", offset=(35, 0))
     await desk.until("[bold]Name[/] it ␛[2Jbetter.")
+    await desk.press("j")
+    await desk.until("▶ rejected")
     await desk.press("slash")
     await desk.type("suffice")
     await desk.press("enter")

@@ -10,11 +10,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.events import Click, Key
-from textual.widgets import Input, OptionList, Static
+from textual.widgets import Input, Static
 
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import DeskError
 from reviewdesk.tui.dialogs.base import Dialog
+from reviewdesk.tui.dialogs.menu import Menu
 from reviewdesk.tui.memory.page import MOST_ITEMS, Command, Page
 from reviewdesk.tui.memory.recall import AskPage, NotesPage, PromptPage
 from reviewdesk.tui.memory.records import FixesPage, HistoryPage
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 _PAGES = (RulesPage, NotesPage, PromptPage, HistoryPage, FixesPage, AskPage)
 _FRAME = 5  # The border, the padding and a scroll bar.
+_CURSOR = 2  # The menu's gutter.
 _PATIENCE = 0.3  # Seconds before a page says that it is still waiting.
 
 
@@ -57,7 +59,7 @@ class MemoryScreen(Dialog[None]):
         self._totals: Spans = []
         self._head = self.text([], id="head")
         self._search = self.line_input("Search")
-        self._list = OptionList(markup=False)
+        self._list = Menu(markup=False)
         self._details = self.text([])
         self._scroll = VerticalScroll(self._details, can_focus=False)
         # Keys go to the screen, so that they mean the same on every page.
@@ -181,7 +183,7 @@ class MemoryScreen(Dialog[None]):
         self._list.display = page.layout != "text" and bool(page.items)
         self._scroll.display = page.layout != "list" or not page.items
         self._scroll.set_class(self._list.display, "-below")
-        rows = (page.rows(item, self._width) for item in page.items) if self._list.display else ()
+        rows = (page.rows(item, self._width - _CURSOR) for item in page.items) if self._list.display else ()
         self._list.set_options(styled_lines(lines, self.desk.palette) for lines in rows)
         if self._list.display:
             self._list.highlighted = page.index
