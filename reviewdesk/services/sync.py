@@ -21,7 +21,7 @@ from reviewdesk.services.ports.log import Log
 
 BATCH = 100
 PAGE = 500
-WATCHED = 12  # Operations asked about in one round.
+ROUND = 10  # Batches sent, and asked about, in one round.
 FRESH_SECONDS = 5.0  # How long a listing counts as current.
 STALL_SECONDS = 180.0
 
@@ -74,9 +74,12 @@ class Exchange:
         await self.backlog()
         if not mine and time.monotonic() - self._listed_at > FRESH_SECONDS:
             await self._list()  # The bank may have them already, or hold their erasure.
-        for operation, records in (await in_thread(self.ledger.operations, WATCHED)).items():
+        for operation, records in (await in_thread(self.ledger.operations, ROUND)).items():
             await self._follow(operation, records, mine)
-        while records := await in_thread(self.ledger.claim, operation := str(uuid.uuid4()), BATCH):
+        for _ in range(ROUND):
+            operation = str(uuid.uuid4())
+            if not (records := await in_thread(self.ledger.claim, operation, BATCH)):
+                break
             await self._send(operation, records, mine)
         for document in await in_thread(self._doomed):
             await self.bank.erase(document)
