@@ -84,8 +84,8 @@ class Keyboard:
             desk.say(f"Pasted text does nothing here. {desk.key_for('switch')} takes a link.", "warn")
             return
         key = typed if isinstance(typed, Key) else desk.keymap.pressed.get(name := _name(typed))
-        if sheet := desk.page.sheet:  # Any other key closes it, and does no more.
-            desk.page.sheet = sheet if key and sheet.move(key.name) else None
+        if overlay := desk.page.overlay:  # Any other key closes it, and does no more.
+            desk.page.overlay = overlay if key and overlay.move(key.name) else None
             desk.repaint()
             return
         if key is None:
@@ -93,8 +93,13 @@ class Keyboard:
             return
         desk.page.status.message = None
         if not key.early and desk.session and not desk.session.ready.is_set():
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(desk.session.ready.wait(), _LOADING_SECONDS)
+            try:
+                await asyncio.wait_for(
+                    desk.session.ready.wait(), self._typed_at + _LOADING_SECONDS - time.monotonic()
+                )
+            except TimeoutError:
+                desk.say("The diff is still loading. Try that again in a moment.", "warn")
+                return
         self.act(key.action)
 
     async def _catch_up(self) -> None:

@@ -48,8 +48,8 @@ class Canvas(Widget):
     def on_mouse_down(self, event: events.MouseDown) -> None:
         page, y = self._desk.page, event.y - 1
         reader, self._pressed = page.reader, self._spot(event)
-        if page.sheet:
-            page.sheet = self._pressed = None
+        if page.overlay:
+            page.overlay = self._pressed = None
         elif self._pressed:
             reader.cursor, reader.anchor = self._pressed, None
         elif event.x < page.pane_left and 0 <= y < len(page.tree.numbers):
@@ -79,8 +79,8 @@ class Canvas(Widget):
         )
 
     def _wheel(self, lines: int) -> None:
-        if sheet := self._desk.page.sheet:
-            sheet.move("down" if lines > 0 else "up")
+        if overlay := self._desk.page.overlay:
+            overlay.move("down" if lines > 0 else "up")
         else:
             self._desk.page.reader.scroll(lines, carry_cursor=False)
         self._desk.repaint()

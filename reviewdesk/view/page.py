@@ -17,7 +17,7 @@ from reviewdesk.view.syntax import Syntax
 from reviewdesk.view.tree import Tree
 
 if TYPE_CHECKING:
-    from reviewdesk.view.sheets import Sheet
+    from reviewdesk.view.overlays import Overlay
 
 SMALLEST = (40, 8)
 
@@ -26,7 +26,7 @@ class Page:
     def __init__(self, document: Document, keys: Mapping[str, str], size: tuple[int, int]) -> None:
         self.status = Status()
         self.tree = Tree()
-        self.sheet: Sheet | None = None
+        self.overlay: Overlay | None = None
         self.size = size
         self.reader = Reader(document, Brush(Syntax(), keys), *self._pane(0))
 
@@ -66,9 +66,9 @@ class Page:
         if width < SMALLEST[0] or height < SMALLEST[1]:
             self.reader.drawn.clear()
             return [fit([("Make the window larger.", "")] * (y == 0), width) for y in range(height)]
-        if self.sheet:
+        if self.overlay:
             self.reader.drawn.clear()
-            return self.sheet.frame(self.reader.brush.keys, width, height)
+            return self.overlay.frame(self.reader.brush.keys, width, height)
         said = notices(self.status, self.reader.brush.keys, width)[-(height // 3) :]
         self.reader.resize(*self._pane(len(said)))
         body = self.reader.window()

@@ -6,7 +6,7 @@ import signal
 from reviewdesk.core.errors import BadInput
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.keys import TABLE
-from reviewdesk.view.sheets import Sheet, key_sheet, review_sheet
+from reviewdesk.view.overlays import Overlay, key_lines, review_lines
 
 
 def show_help(desk: Desk) -> None:
@@ -14,11 +14,11 @@ def show_help(desk: Desk) -> None:
     groups = {
         name: [(" ".join(labels.get(key.name, ())), key.does) for key in keys] for name, keys in TABLE.items()
     }
-    desk.page.sheet = Sheet("Help", lambda width: key_sheet(groups, width))
+    desk.page.overlay = Overlay("Help", lambda width: key_lines(groups, width))
 
 
 def details(desk: Desk) -> None:
-    desk.page.sheet = Sheet("This review", lambda width: review_sheet(desk.page.status, width))
+    desk.page.overlay = Overlay("This review", lambda width: review_lines(desk.page.status, width))
 
 
 def reload(desk: Desk) -> None:

@@ -13,7 +13,7 @@ _COLUMN = 38
 _MOST_FILES = 1000
 
 
-class Sheet:
+class Overlay:
     """A page that stands in the diff's place until it is closed."""
 
     def __init__(self, title: str, lines: Callable[[int], list[Spans]]) -> None:
@@ -42,7 +42,7 @@ class Sheet:
         ]
 
 
-def key_sheet(groups: Mapping[str, Sequence[tuple[str, str]]], width: int) -> list[Spans]:
+def key_lines(groups: Mapping[str, Sequence[tuple[str, str]]], width: int) -> list[Spans]:
     """Each group is a list of keys and what they do. Groups stay whole, in as many columns as fit."""
     columns: list[list[Spans]] = [[] for _ in range(min(max(width // _COLUMN, 1), 3))]
     for name, rows in groups.items():
@@ -54,7 +54,7 @@ def key_sheet(groups: Mapping[str, Sequence[tuple[str, str]]], width: int) -> li
     return [[span for cell in cells for span in fit(cell or [], room)] for cells in zip_longest(*columns)]
 
 
-def review_sheet(status: Status, width: int) -> list[Spans]:
+def review_lines(status: Status, width: int) -> list[Spans]:
     problems = [
         line
         for problem in status.problems
