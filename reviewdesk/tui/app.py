@@ -39,6 +39,7 @@ T = TypeVar("T")
 class Desk(TerminalApp, inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False  # The desk has its own, made from the key table.
     ALLOW_SELECT = False
+    CSS_PATH = "app.tcss"
 
     def __init__(self, launch: Launch, terminal: Terminal | None = None) -> None:
         super().__init__(terminal)
@@ -74,10 +75,8 @@ class Desk(TerminalApp, inherit_bindings=False):
     def review(self) -> Review:
         if self.session is None:
             raise BadInput(f"Nothing is open. {self.key_for('switch')} opens a target.")
-        if not self.session.ready.is_set():
-            raise BadInput("The diff is still loading. Try again in a moment.")
         if self.session.review is None:
-            raise BadInput(f"The review did not start. {self.key_for('reload')} tries again.")
+            raise BadInput(f"The review has not started. {self.key_for('reload')} tries again.")
         return self.session.review
 
     @property

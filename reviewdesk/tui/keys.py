@@ -24,8 +24,8 @@ class Key(NamedTuple):
 
 TABLE: Mapping[str, Sequence[Key]] = {
     "Move": (
-        Key("down", "j down", "moving:down", "down", True),
-        Key("up", "k up", "moving:up", "up", True),
+        Key("down", "j down", "moving:down", "move down", True),
+        Key("up", "k up", "moving:up", "move up", True),
         Key("half_down", "ctrl+d", "moving:half_down", "half a page down", True),
         Key("half_up", "ctrl+u", "moving:half_up", "half a page up", True),
         Key("page_down", "pagedown ctrl+f", "moving:page_down", "a page down", True),
@@ -33,7 +33,7 @@ TABLE: Mapping[str, Sequence[Key]] = {
         Key("top", "g home", "moving:top", "the top", True),
         Key("bottom", "G end", "moving:bottom", "the end"),
         Key("next", "n", "moving:next_stop", "next comment, or match"),
-        Key("previous", "N", "moving:previous_stop", "previous one"),
+        Key("previous", "N", "moving:previous_stop", "previous comment"),
         Key("next_hunk", "]", "moving:hunk_after", "next hunk", True),
         Key("previous_hunk", "[", "moving:hunk_before", "previous hunk", True),
         Key("next_file", "}", "moving:file_after", "next file", True),

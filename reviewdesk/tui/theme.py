@@ -22,9 +22,6 @@ def theme_for(palette: Palette) -> Theme:
     accent = "ansi_bright_cyan" if palette.dark else "ansi_blue"
     base = BUILTIN_THEMES["ansi-dark" if palette.dark else "ansi-light"]
     variables = base.variables | {
-        "input-cursor-foreground": "ansi_default",
-        "input-cursor-background": "ansi_default",
-        "input-cursor-text-style": "reverse",
         "scrollbar": "ansi_bright_black",
         "scrollbar-hover": accent,
         "scrollbar-active": accent,

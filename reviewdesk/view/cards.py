@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from reviewdesk.core.comment import OWN, Comment
+from reviewdesk.core.comment import MODEL, OWN, Comment
 from reviewdesk.core.pull import Reply, Thread
 from reviewdesk.view.spans import (
     Spans,
@@ -77,6 +77,7 @@ def colour_of(comment: Comment) -> str:
 
 def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) -> list[Spans]:
     speaker = "you" if comment.source == OWN else comment.author or comment.source
+    speaker = speaker.rpartition("/")[2] if comment.source == MODEL else speaker
     speaker += f" {comment.rule_code}" if comment.rule_code else ""
     speaker += f", also {', '.join(comment.twins)}" if comment.twins else ""
     state = f"{STATE_SIGNS[comment.state]} {comment.state}"
@@ -134,7 +135,9 @@ def _suggestion(code: str, suggestion: str, width: int) -> list[Spans]:
             for part, spans in enumerate(
                 _wrapped(marked([(text, "")], words, f"{tint}-word"), text, width - 2)
             ):
-                lines.append(under(fit([("  " if part else sign, ink), *spans], width), tint))
+                lines.append(
+                    under(fit([("  " if part else sign, f"{tint}-gutter {ink}"), *spans], width), tint)
+                )
     return lines
 
 

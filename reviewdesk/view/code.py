@@ -73,6 +73,7 @@ class Listing:
                 if part
                 else [(numbers, "muted"), _SIGNS[line.sign]]
             )
+            gutter = under(gutter, f"{tint}-gutter") if tint else gutter
             whole = fit([*gutter, (" ", ""), *(between(spans, start, stop) if ranges[1:] else spans)], width)
             drawn.append(under(whole, tint) if tint else whole)
         return drawn

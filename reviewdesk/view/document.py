@@ -67,7 +67,7 @@ class Document:
     @property
     def first(self) -> int:
         target = self.target
-        has_overview = self._cards.get("") or self.weak_spots or target.description.strip() or target.pull
+        has_overview = self._cards.get("") or self.weak_spots or _description(target) or target.pull
         return 0 if has_overview or not target.diff.files else 1
 
     def set_comments(self, comments: Iterable[Comment], paths: Collection[str] | None = None) -> None:
@@ -208,13 +208,18 @@ class Document:
             rows.append(
                 Notice("Nothing has changed here." if target.review else "Nothing is open.", "", hints)
             )
-        if whole := target.description.strip():
+        if whole := _description(target):
             start = "\n".join(whole[:_DESCRIPTION_LENGTH].split("\n")[:_DESCRIPTION_LINES])
             if start == whole or "" in self.turned:
                 rows += [Notice(paragraph, "") for paragraph in whole.replace("\r\n", "\n").split("\n")]
             else:
                 rows += [Notice(start, ""), Notice("…", hints=(("expand", "show the rest"),))]
         return rows
+
+
+def _description(target: Target) -> str:
+    text = target.description.strip()
+    return "" if text.lower() in target.title.lower() else text
 
 
 def _notices(file: FileDiff, folded: bool, reason: str | None) -> list[Row]:

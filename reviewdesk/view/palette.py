@@ -83,13 +83,18 @@ _INKS = {
     "match": _YELLOW._replace(effects=REVERSE),
 }
 _TINTS = {
-    "added": _Tint((46, 160, 67), 0.16, 22, 194),
-    "removed": _Tint((248, 81, 73), 0.14, 52, 224),
-    "added-word": _Tint((46, 160, 67), 0.42, 28, 157, UNDERLINE),
-    "removed-word": _Tint((248, 81, 73), 0.38, 88, 217, UNDERLINE),
-    "chrome": _Tint((128, 134, 150), 0.15, 235, 255),
+    # The 256 colours have no quiet dark green or red, so there the gutter alone takes the hue.
+    "added": _Tint((46, 160, 67), 0.16, 235, 194),
+    "removed": _Tint((248, 81, 73), 0.14, 234, 224),
+    "added-gutter": _Tint((46, 160, 67), 0.16, 22, 194),
+    "removed-gutter": _Tint((248, 81, 73), 0.14, 52, 224),
+    "added-word": _Tint((46, 160, 67), 0.42, 22, 157, UNDERLINE),
+    "removed-word": _Tint((248, 81, 73), 0.38, 52, 217, UNDERLINE),
+    "chrome": _Tint((128, 134, 150), 0.15, 236, 255),
     "head": _Tint((96, 140, 220), 0.24, 238, 189, UNDERLINE),
 }
+# If a dark background was guessed wrongly, the terminal's own colours could not be read on the tints.
+_ON_A_DARK_TINT = {"": 252, "91": 210, "92": 114, "93": 222, "94": 111, "95": 183, "96": 116}
 ROLES = (*_INKS, *_TINTS)
 
 
@@ -129,7 +134,10 @@ class Palette:
             pen = Pen()
             for name in role.split():
                 pen = self._named(name).over(pen)
-            self._pens[role] = pen = self._untinted(role.partition(" ")[0]).over(pen)
+            pen = self._untinted(role.partition(" ")[0]).over(pen)
+            if self._guessed and pen.background:
+                pen = pen._replace(colour=f"38;5;{_ON_A_DARK_TINT[pen.colour]}")
+            self._pens[role] = pen
         return pen
 
     def ansi(self, spans: Iterable[Span]) -> str:
@@ -163,5 +171,4 @@ class Palette:
         else:
             pairs = zip(self.background, tint.towards, strict=True)
             background = "48;2;" + ";".join(str(round(a + (b - a) * tint.strength)) for a, b in pairs)
-        # If the guess is wrong, the terminal's own dark text could not be read on a dark tint.
-        return Pen("37" if self._guessed else "", background)
+        return Pen(background=background)

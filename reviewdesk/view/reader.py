@@ -97,11 +97,11 @@ class Reader:
     def resize(self, width: int, height: int) -> None:
         if (width, height) == (self.width, self.height):
             return
-        self.height = height
         if width != self.width:
             with self.keeping_place():
                 self.width = width
                 self._blocks.clear()
+        self.height = height
         if self._offset() is None:
             self._reveal()
 

@@ -251,7 +251,7 @@ async def test_with_nothing_changed_every_key_acts_or_says_why(repo, open_desk):
     for name in desk.app.keymap.rows.keys() - {"quit", "inbox"}:
         desk.app.keyboard.run(name)
         await desk.press()
-        if not desk.app.is_reading or desk.app.page.sheet:
+        if not desk.app.is_reading or desk.app.page.overlay:
             await desk.press("escape")
     await desk.finished()
     await desk.press("n")

@@ -5,8 +5,8 @@ from reviewdesk.core.diff import Hunk
 from reviewdesk.core.events import Problem, Progress, Usage
 from reviewdesk.core.pull import Mark, Pull, PullRef, Reply, Thread
 from reviewdesk.view.hunks import pieces
+from reviewdesk.view.overlays import review_lines
 from reviewdesk.view.palette import DARK, LIGHT, ROLES, Palette
-from reviewdesk.view.sheets import review_sheet
 from reviewdesk.view.spans import plain, span_width, visible, width
 from tests.view.scenes import comment, lines_of, numbered, page_of, patch_of, text_of, with_role
 
@@ -206,7 +206,7 @@ def test_the_cost_of_a_review_and_what_routing_saved_are_shown():
     page.status.usage = [Usage("openai/gpt-oss-20b", "a plain change", 1.84, 800, 200, 0.001, 0.003)]
     page.status.skipped = {"uv.lock": "lock"}
     assert "gpt-oss-20b  1.8 s  1,000 tokens  $0.0010   saved $0.0020   1 file skipped" in lines_of(page)[-1]
-    details = "\n".join(map(plain, review_sheet(page.status, 100)))
+    details = "\n".join(map(plain, review_lines(page.status, 100)))
     assert "a plain change" in details and "uv.lock" in details
     page.status.usage = [page.status.usage[0]._replace(cost=None, strong_cost=None)]
     assert "cost unknown" in lines_of(page)[-1]

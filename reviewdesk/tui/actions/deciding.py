@@ -73,8 +73,8 @@ def toggle_held(desk: Desk) -> None:
 
 
 def _announcement(desk: Desk, lesson: Lesson) -> str:
-    rules = " ".join(rule.text.rstrip(".") + "." for rule in lesson.rules)
-    if all(rule.effect == "favour" for rule in lesson.rules):
+    """The effect comes first, because a rule's text may be too long to show whole."""
+    rules = " ".join(rule.text for rule in lesson.rules)
+    if not lesson.held:
         return f"New rule: {rules}"
-    shows = f"; {desk.key_for('held')} shows them" * bool(lesson.held)
-    return f"New rule: {rules} It has just held {counted(lesson.held, 'comment')}{shows}."
+    return f"New rule: it has just held {counted(lesson.held, 'comment')} ({desk.key_for('held')} shows). {rules}"
