@@ -1,15 +1,21 @@
-"""Take the pictures from the real command in a real terminal: python -m screenshots.make"""
+"""Take the pictures from the real command in a real terminal, and write the manual's key table.
+
+python -m screenshots.make
+"""
 
 import os
+import re
 import tempfile
 import tomllib
 from pathlib import Path
 
+from reviewdesk.tui.keys import TABLE, Keymap
 from screenshots.picture import DARK, LIGHT, svg
 from tests.terminal import Terminal
 from tests.world import Repo
 
 FOLDER = Path(__file__).parent
+MANUAL = FOLDER.parent / "docs" / "desk.md"
 
 
 def pictures(scratch):
@@ -41,6 +47,17 @@ def pictures(scratch):
         yield "split", taken(terminal, "sg}]nn", "f apply fix", LIGHT)
 
 
+def with_key_table(manual):
+    labels, lines = Keymap({}).all_labels, []
+    for group, keys in TABLE.items():
+        lines += ["", f"| {group} | Does | Name |", "|---|---|---|"]
+        for key in keys:
+            pressed = " ".join(f"`{label}`" for label in labels[key.name])
+            lines.append(f"| {pressed} | {key.does} | `{key.name}` |")
+    table = "\n".join(["<!-- keys -->", *lines, "", "<!-- /keys -->"])
+    return re.sub(r"(?s)<!-- keys -->.*<!-- /keys -->", lambda _: table, manual)
+
+
 def _has_syntax_colours(screen):
     return any("magenta" in char.fg for y in range(1, screen.lines - 2) for char in screen.buffer[y].values())
 
@@ -50,6 +67,7 @@ def main():
         name for name in os.environ if name.startswith(("REVIEWDESK_", "GROQ_", "HINDSIGHT_", "NO_COLOR"))
     ]:
         del os.environ[name]
+    MANUAL.write_text(with_key_table(MANUAL.read_text()))
     with tempfile.TemporaryDirectory() as scratch:
         for name, picture in pictures(Path(scratch)):
             (FOLDER / f"{name}.svg").write_text(picture)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from reviewdesk.core.comment import OWN, Comment
 from reviewdesk.core.diff import Diff
 from reviewdesk.core.review import Reading
 from reviewdesk.core.target import Target
@@ -12,7 +13,6 @@ from reviewdesk.view.document import Document
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from reviewdesk.core.comment import Comment
     from reviewdesk.services.ports.workbench import Workbench
     from reviewdesk.view.sections import Look
 
@@ -60,6 +60,13 @@ class Opening:
             return comments
         from reviewdesk.core.pin import Pinner
 
-        follow = Pinner(self.target).follow
-        followed = (follow(each) if each.path in in_view and not each.outdated else each for each in comments)
-        return [comment for comment in followed if comment]
+        pinner = Pinner(self.target)
+
+        def followed(comment: Comment) -> Comment | None:
+            if comment.path not in in_view or comment.outdated:
+                return comment
+            return pinner.follow(comment) or (
+                comment._replace(outdated=True) if comment.source == OWN else None
+            )
+
+        return [comment for comment in map(followed, comments) if comment]

@@ -17,6 +17,7 @@ from reviewdesk.view.syntax import Syntax
 MARGIN_FROM = 126  # The width of the pane, beside the file tree, on a terminal of about 160 columns.
 SPLIT_MARGIN_FROM = 190
 _PROSE_WIDTH = 100
+_NARROWEST_HALF = 56
 _LONGEST_OPENING = 200
 
 
@@ -193,14 +194,17 @@ class Block:
         line = lines[part]
         if index != cursor and index not in selected:
             return [(" ", ""), *line]
-        if isinstance(row, Card):
-            if index == cursor and part == len(lines) - 1:
-                indent, width = self._card_place(row)
-                hints = hinted(_hints(row), self._brush.keys, width - len(BAR))
-                line = fit([(" " * indent, ""), lines[-2][1], *hints], span_width(line))
-        elif isinstance(row, Code | Gap):
-            line = [(line[0][0], "accent reverse"), *line[1:]]
-        return [("▶" if index == cursor and part == 0 else " ", "key"), *line]
+        mark = ("▶" if index == cursor and part == 0 else " ", "key")
+        if not isinstance(row, Card):
+            return [
+                mark,
+                *((text, "accent reverse" if "gutter" in role.split() else role) for text, role in line),
+            ]
+        indent, *rest = line
+        if index == cursor and part == len(lines) - 1:
+            hints = hinted(_hints(row), self._brush.keys, self._card_place(row)[1] - len(BAR))
+            rest = fit([lines[-2][1], *hints], span_width(rest))
+        return [indent, mark, *rest]
 
     def _lines(self, index: int) -> list[Spans]:
         if (lines := self._drawn.get(index)) is None:
@@ -220,7 +224,7 @@ class Block:
             hidden = [(counted(row.hidden, "unchanged line"), "muted")] * bool(row.hidden)
             words = [hidden, [("new since your last look", "warn")] * row.is_new]
             words.append([(label(row.section), "accent muted")] * bool(row.section))
-            return [[("⋯".center(self._listing.indent - 2), "muted"), ("  ", ""), *joined(words)]]
+            return [[("⋯".center(self._listing.indent - 2), "gutter"), ("  ", ""), *joined(words)]]
         if not isinstance(row, Notice):
             return [[]]
         width = min(self._width - 2, _PROSE_WIDTH)
@@ -245,6 +249,9 @@ class Block:
         if self._is_aside(row):
             return 0, self._margin - 2
         indent = self._listing.indent - 2 if self.section.part(self._spot.block) else 1
+        half = self._listing.half
+        if self.section.split and not row.apart and half >= _NARROWEST_HALF:  # It stands under its own side.
+            return indent + (half + 1) * (row.anchor[0] == "new"), min(half - indent, _PROSE_WIDTH)
         return indent, min(self._width - indent - 1, _PROSE_WIDTH)
 
 

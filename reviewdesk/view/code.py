@@ -26,9 +26,9 @@ class Listing:
         self._digits = digits
         self._split = split
         self._width = width
-        self._half = (width - 1) // 2
+        self.half = (width - 1) // 2
         self.indent = digits + 3 if split else 2 * digits + 4
-        self._room = max((self._half if split else width) - self.indent, 4)
+        self._room = max((self.half if split else width) - self.indent, 4)
         self._syntax = syntax
         self._sides: dict[bool, tuple[Callable[[int], Spans], dict[Line, int]]] = {}
 
@@ -39,12 +39,11 @@ class Listing:
         )
 
     def draw(self, row: Code, query: re.Pattern[str] | None) -> list[Spans]:
-        """The first span of each line holds its numbers."""
         if not self._split:
             line = row.line
             numbers = f"{line.old or '':>{self._digits}} {line.new or '':>{self._digits}} "
             return self._side(numbers, line, row.counterpart, self._width, query)
-        widths = (self._half, self._width - 1 - self._half)
+        widths = (self.half, self._width - 1 - self.half)
         left, right = (
             self._side(f"{number or '':>{self._digits}} ", line, other, width, query) if line else []
             for line, other, number, width in (
@@ -52,7 +51,7 @@ class Listing:
                 (row.new, row.old, row.new and row.new.new, widths[1]),
             )
         )
-        blank = [fit([(" " * (self._digits + 1), "")], width) for width in widths]
+        blank = [fit([], width) for width in widths]
         return [[*(a or blank[0]), ("│", "muted"), *(b or blank[1])] for a, b in zip_longest(left, right)]
 
     def _side(
@@ -69,9 +68,9 @@ class Listing:
         drawn = []
         for part, (start, stop) in enumerate(ranges := breaks(text + ending, self._room)):
             gutter = (
-                [(" " * len(numbers), ""), ("↪", "muted")]
+                [(" " * len(numbers), "gutter"), ("↪", "muted")]
                 if part
-                else [(numbers, "muted"), _SIGNS[line.sign]]
+                else [(numbers, "gutter"), _SIGNS[line.sign]]
             )
             gutter = under(gutter, f"{tint}-gutter") if tint else gutter
             whole = fit([*gutter, (" ", ""), *(between(spans, start, stop) if ranges[1:] else spans)], width)

@@ -61,6 +61,7 @@ _MUTED = _Ink(effects=FAINT)
 _INKS = {
     "strong": _Ink(effects=BOLD),
     "muted": _MUTED,
+    "gutter": _MUTED,
     "reverse": _Ink(effects=REVERSE),
     "accent": _CYAN,
     "key": _CYAN._replace(effects=BOLD),

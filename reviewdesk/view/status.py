@@ -128,7 +128,7 @@ def _facts(reader: Reader, status: Status) -> list[Spans]:
         facts.append([(f"saved {dollars(saved)}", "muted")] * (saved > 0))
     if status.skipped:
         facts.append([(f"{counted(len(status.skipped), 'file')} skipped", "muted")])
-    return [*facts, [(NO_MODEL, "muted")] * status.lacks_model]
+    return [*facts, [(NO_MODEL, "muted")] * (status.lacks_model and not status.settling)]
 
 
 def _progress(status: Status) -> Spans:

@@ -10,7 +10,7 @@ from reviewdesk.view.palette import Palette
 from reviewdesk.view.places import is_open, next_card, next_hunk
 from reviewdesk.view.sections import Context
 from reviewdesk.view.spans import plain, span_width
-from tests.terminal import Screen
+from tests.terminal import Screen, Terminal
 from tests.view.scenes import comment, numbered, page_of
 
 OLD = numbered(150, "step_{0} = 'é漢👍'\t# {0}\n")
@@ -55,7 +55,7 @@ def wander(page, chance):
             lambda: reader.scroll(chance.randint(-3, 3), carry_cursor=False),
             lambda: reader.go(next_card(document, reader.cursor, forward, is_open) or reader.end()),
             lambda: reader.go(next_hunk(document, reader.cursor, forward) or reader.start),
-            lambda: reader.go(page.match("NINETY".lower(), forward)),
+            lambda: reader.go(page.match("ninety", forward)),
             lambda: change(lambda: relook(chance.choice(["split", "ignore_space"]))),
             lambda: change(lambda: document.set_comments(chance.sample(COMMENTS, 20))),
             lambda: change(lambda: document.turn(path, path)),
@@ -114,3 +114,16 @@ def test_an_unchanged_frame_costs_nothing_and_a_step_costs_little():
     assert sent() == 0
     page.reader.step(True)
     assert 0 < sent() < 150
+
+
+async def test_a_terminal_shows_what_textuals_own_drawing_would(repo, open_desk, tmp_path):
+    repo.commit(files={"app.py": OLD})
+    repo.write("app.py", NEW)
+    words = ["--no-analyzers", "--findings", repo.findings({"path": "app.py", "line": 7, "message": "Long."})]
+    desk = await open_desk(*words)
+    with Terminal(words, repo.path, env={"REVIEWDESK_HOME": str(tmp_path / "other")}) as terminal:
+        terminal.wait("1 open")
+        for keys, typed in ((["ctrl+d"] * 2, "\x04\x04"), (["F", "j"], "Fj"), (["enter", "s", "p"], "\rsp")):
+            await desk.press(*keys)
+            terminal.send(typed)
+            await desk.until(lambda: terminal.read(0.01) == b"" and terminal.text == desk.text)

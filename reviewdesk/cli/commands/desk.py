@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
-from _thread import start_new_thread
+from _thread import allocate_lock, start_new_thread
+from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -13,11 +15,13 @@ from reviewdesk.cli.parser import add_review_options
 
 if TYPE_CHECKING:
     import argparse
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     from reviewdesk.cli.wiring.workbench import Bench
     from reviewdesk.core.comment import Severity
     from reviewdesk.view.status import Step
+
+_PATIENCE_SECONDS = 1.0
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,9 +50,9 @@ def open_desk(
     fail_on: Severity | None = None,
 ) -> int:
     """With `start`, an action such as "github:inbox", the desk opens with no target and runs that."""
-    start_new_thread(_import_the_view, ())
-    targets = iter(()) if start else bench.load(spec, staged)
-    first = next(targets, None)
+    with _while_waiting():
+        targets = iter(()) if start else bench.load(spec, staged)
+        first = next(targets, None)
     _ = bench.findings  # Read now, so that a bad file is refused before the terminal is touched.
     from reviewdesk.tui.launch import Launch
     from reviewdesk.tui.opening import Opening
@@ -65,7 +69,22 @@ def open_desk(
     return exit_code(review, fail_on) if review else 0
 
 
-def _import_the_view() -> None:
-    """While the main thread waits for git."""
-    for name in ("tui.launch", "adapters.reviews"):
-        import_module(f"reviewdesk.{name}")
+@contextmanager
+def _while_waiting() -> Iterator[None]:
+    """Import the view while git or GitHub is at work, and show a sign of life if that takes long."""
+
+    def meanwhile() -> None:
+        for name in ("tui.launch", "adapters.reviews"):
+            import_module(f"reviewdesk.{name}")
+        if not waiting.acquire(timeout=_PATIENCE_SECONDS) and screen.acquire(blocking=False):
+            os.write(1, "Opening…\r".encode())
+
+    waiting, screen = allocate_lock(), allocate_lock()
+    waiting.acquire()
+    start_new_thread(meanwhile, ())
+    try:
+        yield
+    finally:
+        waiting.release()
+        if not screen.acquire(blocking=False):
+            os.write(1, b"\x1b[K")

@@ -77,4 +77,5 @@ def _announcement(desk: Desk, lesson: Lesson) -> str:
     rules = " ".join(rule.text for rule in lesson.rules)
     if not lesson.held:
         return f"New rule: {rules}"
-    return f"New rule: it has just held {counted(lesson.held, 'comment')} ({desk.key_for('held')} shows). {rules}"
+    held = counted(lesson.held, "comment")
+    return f"New rule: it has just held {held} ({desk.key_for('held')} shows). {rules}"
