@@ -13,9 +13,9 @@ from textual.screen import Screen
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import BadInput, DeskError
 from reviewdesk.core.review import Place
-from reviewdesk.tui.driver import TerminalApp
+from reviewdesk.tui.driver import TerminalApp, Typed
 from reviewdesk.tui.frames import Frames
-from reviewdesk.tui.keyboard import Keyboard, Typed
+from reviewdesk.tui.keyboard import Keyboard
 from reviewdesk.tui.opening import Opening
 from reviewdesk.tui.screen import DeskScreen
 from reviewdesk.tui.session import Session

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from textual.message import Message
     from textual.screen import Screen
 
+Typed = events.Key | events.Paste | events.MouseEvent
+
 _ESCAPE_SECONDS = 0.04  # How long a lone Esc might still be the start of another key.
 
 
@@ -49,7 +51,7 @@ class TerminalApp(App[None]):
             ]
             terminal.paint(lines, compositor.size.width)
 
-    def received(self, event: events.Key | events.Paste) -> None:
+    def received(self, event: Typed) -> None:
         self.post_message(event)
 
     def terminal_changed(self) -> None:
@@ -116,7 +118,7 @@ class TerminalDriver(Driver):
         self._terminal.leave()
 
     def send_message(self, message: Message) -> None:
-        if isinstance(message, events.Key | events.Paste):
+        if isinstance(message, Typed):
             self._app.received(message)
         else:
             self._app.post_message(message)

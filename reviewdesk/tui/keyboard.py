@@ -1,4 +1,4 @@
-"""Keys, one after another, each to whoever has the screen by then.
+"""Keys and clicks, one after another, each to whoever has the screen by then.
 
 Keys that are typed ahead, or arrive in one packet, must do what they would have done one at a time.
 """
@@ -16,12 +16,11 @@ from textual import events
 from textual.message_pump import MessagePump
 
 from reviewdesk.core.errors import DeskError
+from reviewdesk.tui.driver import Typed
 from reviewdesk.tui.keys import Key
 
 if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
-
-Typed = events.Key | events.Paste
 
 _ACTION_SECONDS = 0.3  # How long later keys wait for an action to end or to open its dialog.
 _LOADING_SECONDS = 3.0
@@ -29,13 +28,13 @@ _PAUSE_SECONDS = 0.5
 
 
 class Keyboard:
-    def __init__(self, desk: Desk, to_dialog: Callable[[Typed], Awaitable[None]]) -> None:
+    def __init__(self, desk: Desk, to_textual: Callable[[Typed], Awaitable[None]]) -> None:
         self._desk = desk
-        self._to_dialog = to_dialog
+        self._to_textual = to_textual
         self._waiting: asyncio.Queue[Typed | Key] = asyncio.Queue()
         self._action: asyncio.Task[None] | None = None
         self._patient_until = self._typed_at = 0.0
-        self._dialog_is_busy = False
+        self._textual_is_busy = False
 
     @property
     def is_in_use(self) -> bool:
@@ -59,11 +58,11 @@ class Keyboard:
         while True:
             typed = await self._waiting.get()
             await self._catch_up()
-            if self._desk.is_reading:
+            if self._desk.is_reading and not isinstance(typed, events.MouseEvent):
                 await self._to_desk(typed)
             elif not isinstance(typed, Key):
-                await self._to_dialog(typed)
-                self._dialog_is_busy = True
+                await self._to_textual(typed)
+                self._textual_is_busy = isinstance(typed, events.Key | events.Paste | events.MouseUp)
             self._waiting.task_done()
 
     def act(self, action: str) -> None:
@@ -78,7 +77,7 @@ class Keyboard:
                 self._patient_until = time.monotonic() + _ACTION_SECONDS
         self._desk.repaint()
 
-    async def _to_desk(self, typed: Typed | Key) -> None:
+    async def _to_desk(self, typed: events.Key | events.Paste | Key) -> None:
         desk = self._desk
         if isinstance(typed, events.Paste):
             desk.say(f"Pasted text does nothing here. {desk.key_for('switch')} takes a link.", "warn")
@@ -105,8 +104,8 @@ class Keyboard:
     async def _catch_up(self) -> None:
         """Let the last key have its effect, which may be to open or close a dialog."""
         desk = self._desk
-        if self._dialog_is_busy:
-            self._dialog_is_busy = False
+        if self._textual_is_busy:
+            self._textual_is_busy = False
             # Twice: once for the key to rise through the widgets, and once for the message that it causes.
             for _ in range(2):
                 for pump in (desk.focused or desk.screen).ancestors_with_self:

@@ -57,7 +57,7 @@ class Block:
         self.rows = section.rows(spot.block)
         self._document, self._spot, self._brush = document, spot, brush
         wide = width >= (SPLIT_MARGIN_FROM if section.split else MARGIN_FROM)
-        beside_code = wide and section.part(spot.block) and any(each.anchor[1] for each in section.cards)
+        beside_code = wide and section.part(spot.block) and section.has_comments_on_lines
         self._margin = min(width // 3 + 2, 64) if beside_code else 0
         self._width = width - 1  # The first column is the cursor's.
         self._listing = Listing(

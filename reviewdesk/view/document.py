@@ -15,7 +15,7 @@ from reviewdesk.core.skips import skip_reason
 from reviewdesk.core.target import Target
 from reviewdesk.view.hunks import first_lines
 from reviewdesk.view.rows import Card, Notice, Row, Spot
-from reviewdesk.view.sections import Context, Look, Section
+from reviewdesk.view.sections import Context, Look, Part, Section, parts_of
 
 _KEPT_SECTIONS = 128
 _DESCRIPTION_LINES = 8
@@ -59,6 +59,7 @@ class Document:
         self._digests: dict[str, tuple[FileDiff, str]] = {}
         self._cards: dict[str, list[Card]] = {}
         self._outside: list[str] = []
+        self._latest: tuple[FileDiff, Context | None, list[Part]] | None = None
         self.set_comments(comments)
 
     def __len__(self) -> int:
@@ -191,8 +192,21 @@ class Document:
         notices = [] if reason == "viewed" else _notices(file, folded, reason)
         context = self.contexts.get(number)
         return Section(
-            path, file, cards, notices, folded=folded, context=context, look=self.look, is_new=self.is_new
+            path,
+            file,
+            cards,
+            notices,
+            parts=[] if folded else self._parts(file, context),
+            context=context,
+            look=self.look,
+            is_new=self.is_new,
         )
+
+    def _parts(self, file: FileDiff, context: Context | None) -> list[Part]:
+        """A decision makes its file's section again, and should not have to cut up a huge file again."""
+        if self._latest is None or self._latest[0] is not file or self._latest[1] is not context:
+            self._latest = file, context, parts_of(file, context)
+        return self._latest[2]
 
     def _overview(self) -> list[Row]:
         target = self.target

@@ -59,7 +59,7 @@ def _without_space(removed: list[Line], added: list[Line], split: bool) -> list[
 
     old, new = (["".join(line.text.split()) for line in side] for side in (removed, added))
     rows: list[Code] = []
-    for step, a, a_stop, b, b_stop in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+    for step, a, a_stop, b, b_stop in SequenceMatcher(None, old, new).get_opcodes():
         if step == "equal":
             pairs = zip(removed[a:a_stop], added[b:b_stop], strict=True)
             rows += [Code(same := after._replace(sign=" ", old=before.old), same) for before, after in pairs]

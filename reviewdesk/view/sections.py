@@ -46,21 +46,22 @@ class Section:
         cards: Sequence[Card],
         notices: Sequence[Row] = (),
         *,
-        folded: bool = False,
+        parts: Sequence[Part] = (),
         context: Context | None = None,
         look: Look = Look(),  # noqa: B008
         is_new: Callable[[Hunk], bool] = lambda hunk: False,
     ) -> None:
-        self.path, self.file, self.cards, self.folded = path, file, cards, folded
+        self.path, self.file, self.cards, self.parts = path, file, cards, parts
+        self.folded = bool(file and file.hunks and not parts)
         self._notices, self._context, self._is_new = notices, context, is_new
         self._ignore_space = look.ignore_space
         self.split = look.split and file is not None and file.status not in ("added", "deleted")
-        self.parts = _parts(file, context) if file and not folded else []
         last = self.parts[-1] if self.parts else Part(0, 0, 0)
         self.digits = max(
             3, len(str(max(last.old, last.new) + (last.piece.line_count if last.piece else _STRETCH)))
         )
         self._rows: dict[int, list[Row]] = {}
+        self.has_comments_on_lines = any(card.anchor[1] for card in cards)
         self._cards: dict[int, list[Card]] = {}
         for card in cards:
             self._cards.setdefault(self.block_of_card(card), []).append(card)
@@ -154,7 +155,7 @@ def context_of(file: FileDiff, text: str) -> Context | None:
     return Context(lines, {})
 
 
-def _parts(file: FileDiff, context: Context | None) -> list[Part]:
+def parts_of(file: FileDiff, context: Context | None) -> list[Part]:
     parts: list[Part] = []
     old = new = 1
     for gap, hunk in enumerate(file.hunks):

@@ -10,6 +10,7 @@ Ranges = list[tuple[int, int]]
 _TOKEN = r"\w+|\s+|."
 _LONGEST = 600  # Characters. Beyond that, marks cost much and help little.
 _LOOK_AHEAD = 6
+_MOST_COMPARISONS = 6000
 
 
 def pair_up(removed: Sequence[str], added: Sequence[str]) -> list[tuple[int | None, int | None]]:
@@ -54,10 +55,22 @@ def _differing(ours: list[str], theirs: list[str]) -> Ranges:
         swapped = [(at, at + 1) for at, token in enumerate(ours) if token != theirs[at]]
         if len(swapped) <= len(ours) // 4:
             return swapped
+    head = _shared(ours, theirs)
+    tail = _shared(ours[head:][::-1], theirs[head:][::-1])
+    ours, theirs = ours[head : len(ours) - tail], theirs[head : len(theirs) - tail]
+    if not theirs or not 1 < len(ours) * len(theirs) <= _MOST_COMPARISONS:
+        return [(head, head + len(ours))] * bool(ours)
     from difflib import SequenceMatcher
 
     steps = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
-    return [(start, stop) for step, start, stop, _, _ in steps if step in ("replace", "delete")]
+    return [(head + start, head + stop) for step, start, stop, _, _ in steps if step in ("replace", "delete")]
+
+
+def _shared(ours: list[str], theirs: list[str]) -> int:
+    return next(
+        (at for at, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b),
+        min(len(ours), len(theirs)),
+    )
 
 
 def _in_step(old: range, new: range) -> list[tuple[int | None, int | None]]:

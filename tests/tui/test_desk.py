@@ -211,7 +211,7 @@ async def test_a_filter_hides_comments_and_the_header_says_so(desk):
     assert desk.app.comment.message == "Eval." and "only one" in desk.text
 
 
-async def test_the_mouse_moves_selects_and_scrolls(desk):
+async def test_a_click_goes_to_a_comment_or_a_file(desk):
     lines = desk.text.split("\n")
     await desk.pilot.click(offset=(50, next(y for y, line in enumerate(lines) if "Explain it." in line)))
     assert desk.app.comment.message == "Explain it."

@@ -65,6 +65,19 @@ def test_a_session_from_typing_ahead_to_quitting(start):
         terminal.send("\x1b")
         terminal.wait(lambda: terminal.text == before)
 
+        terminal.send("\x1b[<0;50;13M\x1b[<32;50;14M\x1b[<0;50;14m")  # A drag over two lines.
+        terminal.wait("selecting")
+        terminal.send("y")
+        terminal.wait("Copied 2 lines")
+        terminal.send("\x1b[<65;50;13M" * 3)  # The wheel.
+        terminal.wait("helper = 2")
+
+        terminal.send("p")
+        terminal.wait("1 of 3")
+        row = next(y for y, line in enumerate(terminal.text.split("\n"), 1) if "│ ▶ app.py" in line)
+        terminal.send(f"\x1b[<0;50;{row}M\x1b[<0;50;{row}m" * 2)  # The second click finds the dialog gone.
+        terminal.wait(lambda: "1 of 3" not in terminal.text)
+
         terminal.send(b"\xff\xfegnRwtyped in one packet\r")
         terminal.wait("2 open  1 rejected")
         terminal.resize(80, 24)
