@@ -34,7 +34,7 @@ class Session:
         self._desk = desk
         self._page = desk.page
         self._looked = opening.reading.looked
-        self._stale: set[str] = set()
+        self._arriving: asyncio.TimerHandle | None = None
         self._unsaved = False
         self._saving: asyncio.TimerHandle | None = None
         self._settler = Settler(desk)
@@ -186,9 +186,9 @@ class Session:
     def _take(self, event: Event) -> None:
         status = self._page.status
         if isinstance(event, Changed):
-            if not self._stale:
-                asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._lay_out_arrivals)
-            self._stale |= event.paths | {""}
+            self._arriving = self._arriving or asyncio.get_running_loop().call_later(
+                _GATHER_SECONDS, self._lay_out_arrivals
+            )
         elif isinstance(event, Progress):
             status.progress[event.source] = event
         elif isinstance(event, Finished):
@@ -196,6 +196,6 @@ class Session:
         self._desk.repaint(_PROGRESS_SECONDS)
 
     def _lay_out_arrivals(self) -> None:
-        stale, self._stale = self._stale, set()
+        self._arriving = None
         if self._desk.session is self:
-            self._desk.redraw(stale)
+            self._desk.redraw([""])  # The overview has the weak spots.

@@ -57,6 +57,7 @@ class Document:
         self.contexts: dict[int, Context] = {}
         self._sections: dict[int, Section] = {}
         self._digests: dict[str, tuple[FileDiff, str]] = {}
+        self.comments: dict[str, Comment] = {}
         self._cards: dict[str, list[Card]] = {}
         self._outside: list[str] = []
         self._latest: tuple[FileDiff, Context | None, list[Part]] | None = None
@@ -72,8 +73,11 @@ class Document:
         return 0 if has_overview or not target.diff.files else 1
 
     def set_comments(self, comments: Iterable[Comment], paths: Collection[str] | None = None) -> None:
-        """`paths` are the only ones whose comments differ from before, if that is known."""
-        self.comments = {comment.id: comment for comment in comments}
+        """Given `paths`, only those and the ones whose comments differ are made afresh."""
+        earlier, self.comments = self.comments, {comment.id: comment for comment in comments}
+        if paths is not None:
+            changed = [each for key, each in self.comments.items() if each != earlier.pop(key, None)]
+            paths = {*paths, *(each.path for each in (*changed, *earlier.values()))}
         self.counts = Counter([comment.state for comment in self.comments.values()])
         self.open_counts = Counter([each.path for each in self.comments.values() if each.state == "open"])
         kept = (

@@ -224,3 +224,11 @@ def test_each_terminal_gets_only_the_colours_that_it_has():
     assert {code[:4] for code in codes({"TERM": "tmux-256color"}) if ";" in code} == {"48;5"}
     assert "48;2;222;240;225" in codes({"COLORTERM": "truecolor"}, LIGHT)
     assert not Palette.detect({"COLORFGBG": "0;15"}).dark
+
+
+def test_the_cards_always_agree_with_the_counts():
+    page = page_of(FILES, [comment("app.py", 9, "Goes away.")])
+    page.frame()
+    with page.reader.keeping_place():
+        page.document.set_comments([comment("app.py", 10, "Has come.")], paths=())
+    assert "Has come." in text_of(page) and "Goes away." not in text_of(page)
