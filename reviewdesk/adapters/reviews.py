@@ -120,4 +120,5 @@ def _fields(comment: Comment) -> dict[str, Any]:
 
 
 def _comment(fields: dict[str, Any]) -> Comment:
-    return Comment(**fields | {"twins": tuple(fields.get("twins", ()))})
+    fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+    return Comment(**fields)

@@ -85,6 +85,23 @@ class WorkingTree:
         self._write(comment.path, file)
         return Applied(comment.path, Spot.within(file.as_reviewed(), start, start + len(written)), replaced)
 
+    def standing(self, comment: Comment) -> Applied | None:
+        """The comment's fix, if the file has it already."""
+        wanted = _bare(comment.replacement or "")
+        if not wanted or comment.line is None or comment.side != "new" or has_mask(comment.code):
+            return None
+        file, spot = self._read(comment.path), self._spot(comment, comment.line)
+        lines = file.as_reviewed()
+        start = find(spot._replace(lines=wanted), lines)
+        if (kept := find(spot, lines)) is not None:  # Then only a fix that adds lines around them can be in.
+            around = range(max(kept + len(spot.lines) - len(wanted), 0), kept + 1)
+            start = next((at for at in around if lines[at : at + len(wanted)] == wanted), None)
+        if start is None or wanted == spot.lines:
+            return None
+        stop = start + len(wanted)
+        replaced = _ended_like(list(spot.lines), "".join(file.lines[start:stop]), around=file.lines[0])
+        return Applied(comment.path, Spot.within(lines, start, stop), "".join(replaced))
+
     def revert(self, applied: Applied) -> None:
         file = self._read(applied.path)
         start = find(applied.spot, file.as_reviewed())

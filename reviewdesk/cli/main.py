@@ -1,5 +1,7 @@
 """The entry point: picks a command, and turns failures into one line and an exit code."""
 
+import errno
+import io
 import os
 import sys
 from importlib import import_module
@@ -33,6 +35,8 @@ FAILED_ON, BAD_INPUT, INCOMPLETE, INTERRUPTED, BROKEN_PIPE = 1, 2, 3, 130, 141
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that cannot show every letter.
     try:
         code = _dispatch(sys.argv[1:])
         sys.stdout.flush()
@@ -42,10 +46,9 @@ def main() -> int:
         return BAD_INPUT if isinstance(error, BadInput) else INCOMPLETE
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # The reader, such as `head`, has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return BROKEN_PIPE
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.EPIPE, errno.ENOSPC):
+            return _output_refused(error)
         from reviewdesk.cli.crash import report
 
         print(report(error), file=sys.stderr)
@@ -66,6 +69,14 @@ def _dispatch(words: list[str]) -> int:
     parse = parser.parse_args if "--" in arguments else parser.parse_intermixed_args
     code: int = command.run(parse(arguments))
     return code
+
+
+def _output_refused(error: OSError) -> int:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python tries again as it exits.
+    if error.errno == errno.EPIPE:  # The reader, such as `head`, has had enough.
+        return BROKEN_PIPE
+    _complain(f"Cannot write: {error.strerror}. Free some space and try again.")
+    return INCOMPLETE
 
 
 def _complain(text: str) -> None:

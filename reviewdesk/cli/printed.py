@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from reviewdesk.cli.paint import page_width, print_spans
-from reviewdesk.cli.report import skipped
 from reviewdesk.core.comment import MODEL, STATES
 from reviewdesk.core.text import clean, counted, one_line
 from reviewdesk.view.cards import card, excerpt
@@ -31,7 +30,9 @@ def print_text(review: Review, states: Collection[str]) -> None:
             lines.append([(label(comment.where) + removed, "strong"), (f"  {comment.id}", "muted")])
             lines += [*excerpt(comment, width), *card(comment, width), []]
     counts = Counter(comment.state for comment in review.comments.values())
-    tally = [[(f"{counts[state]} {state}", state)] for state in STATES if counts[state] or state == "open"]
+    tally: list[Spans] = [
+        [(f"{counts[state]} {state}", state)] for state in STATES if counts[state] or state == "open"
+    ]
     lines.append(joined([*tally, [(_extent(review), "muted")]]))
     lines += ([(one_line(remark), "muted")] for remark in _remarks(review, states))
     lines += ([(one_line(problem), "bad")] for problem in _problems(review))
@@ -81,7 +82,7 @@ def _omissions(review: Review, states: Collection[str]) -> Iterator[str]:
     held = sum(comment.state == "held" for comment in review.comments.values())
     if held and "held" not in states:
         yield f"{counted(held, 'comment')} held. '--state held' shows which, and why."
-    for path, reason in skipped(review).items():
+    for path, reason in review.skipped.items():
         yield f"Not reviewed: {path} ({reason})"
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from reviewdesk.core.comment import Comment
-from reviewdesk.core.skips import skip_reason
 from reviewdesk.view.markdown import in_reading_order
 
 if TYPE_CHECKING:
@@ -13,19 +12,13 @@ if TYPE_CHECKING:
 
 _PUBLIC = (
     *("id", "path", "line", "end_line", "side", "category", "severity", "message", "suggestion"),
-    *("source", "author", "rule_code", "twins", "cause", "unplaced", "outdated"),
+    *("source", "author", "rule_code", "twins", "sibling_lines", "cause", "unplaced", "outdated"),
     *("state", "held_because", "remark", "times_seen", "exact_repeats", "previous_cause", "previous_fix"),
 )
 
 
-def skipped(review: Review) -> dict[str, str]:
-    """Each file that was not reviewed, or not all of it, and why."""
-    reasons = ((file.path, skip_reason(file, review.target.policy)) for file in review.target.diff.files)
-    return {path: reason for path, reason in reasons if reason} | review.skipped
-
-
 def report(review: Review) -> dict[str, Any]:
-    target, usage, reasons = review.target, review.usage, skipped(review)
+    target, usage, reasons = review.target, review.usage, review.skipped
     costs = [answered.cost for answered in usage if answered.cost is not None]
     return {
         "target": target.label,

@@ -20,6 +20,7 @@ STATES: tuple[State, ...] = get_args(State)
 MODEL = "model"
 SECRETS = "secrets"
 CHECK = "check"
+FINDINGS = "findings"
 THREAD = "thread"
 OWN = "own"
 
@@ -40,6 +41,7 @@ class Finding(NamedTuple):
     rule_code: str | None = None  # An analyzer's own name for the problem, such as "F401".
     cause: str | None = None  # Why a check failed, in a model's words.
     thread: str | None = None  # The pull request thread that it came from.
+    written: str | None = None  # Which writing of a findings file it was read from.
 
 
 class Comment(NamedTuple):
@@ -63,9 +65,14 @@ class Comment(NamedTuple):
     rule_code: str | None = None
     cause: str | None = None
     thread: str | None = None
+    claim: str | None = None  # For a findings file's comment, the finding as it stood in that file.
     basis: str | None = None  # For a check, the digest of the diff that it failed on.
     unplaced: bool = False  # Its quoted code is nowhere in the file's diff.
     outdated: bool = False  # A person's own comment whose code has since changed.
+    stirred: bool = False  # The code around it has changed since it was raised.
+    withdrawn: bool = False  # The model read that change, and did not raise it again.
+    siblings: tuple[str, ...] = ()  # The ids of the same analyzer rule's other comments that it stands for.
+    sibling_lines: tuple[int, ...] = ()
     twins: tuple[str, ...] = ()  # Other sources that said the same.
     # What the log says about it. These are derived again whenever the log changes.
     state: State = "open"

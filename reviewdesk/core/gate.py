@@ -29,6 +29,7 @@ class Judgement(NamedTuple):
     held_because: str | None = None
     held_by: str | None = None
     remark: str | None = None
+    siblings: tuple[str, ...] = ()  # Those that it stood for when it was decided.
 
 
 def place_of(path: str, comment: Comment | Subject) -> str:
@@ -43,16 +44,22 @@ class Gate(NamedTuple):
     precedents: Precedents
     rulebook: Rulebook | None  # None switches the learning off.
     old_paths: Mapping[str, str] = {}  # Of renamed files.
+    fixed_since: Callable[[Decision], bool] = lambda decision: False
 
     def judge(self, comment: Comment) -> Comment:
         found = self._judgement(comment)
-        if found == (comment.state, comment.held_because, comment.held_by, comment.remark):
+        if comment.rule_code and found.state != "open":
+            same = self.precedents.on_comment(comment.id)
+            found = found._replace(siblings=tuple(key for made in same for key in made.comment.siblings))
+        if found == (comment.state, comment.held_because, comment.held_by, comment.remark, comment.siblings):
             return comment
         return comment._replace(**found._asdict())
 
     def _judgement(self, comment: Comment) -> Judgement:
         same = self.precedents.on_comment(comment.id)
         mine = next((decision for decision in same if self._is_mine(decision)), None)
+        if mine and mine.verdict == "accept" and comment.exact_repeats and self.fixed_since(mine):
+            return Judgement(remark=f"Fixed before, and back again. {_told(mine, comment)}")
         if mine and mine.review == self.review:
             return Judgement("accepted" if mine.verdict == "accept" else "rejected")
         if comment.source == OWN:
@@ -60,6 +67,8 @@ class Gate(NamedTuple):
         learnt = self.rulebook and self._from_memory(comment, same, self.rulebook)
         if comment.unplaced and not comment.is_vital and not (learnt and learnt.state != "open"):
             return Judgement("held", "Its quoted code is nowhere in this file's diff.")
+        if comment.withdrawn and not (learnt and learnt.state != "open"):
+            return Judgement("held", "The code around it changed, and the model did not raise it again.")
         return learnt or Judgement()
 
     def _from_memory(

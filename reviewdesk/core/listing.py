@@ -14,7 +14,7 @@ _SURROUNDING_LINES = 8
 
 
 class Match(NamedTuple):
-    index: int
+    start: int
     length: int
     whole: bool  # It covers its lines, not just a part of one.
 

@@ -24,10 +24,19 @@ def pin(finding: Finding, source: str, target: Target) -> Comment:
 
 def identity(team: str, comment: Comment) -> str:
     """A comment's id. No line number goes into it, so it outlasts a move."""
+    code = squeezed(comment.code) if comment.side == "new" else "-\n" + squeezed(comment.code)
+    return _hash((team, comment.path, code, comment.occurrence, comment.source, comment.message))
+
+
+def claim_of(finding: Finding) -> str | None:
+    """Names a finding that is read again from the same file, whose line numbers are as old as that file."""
+    said = (finding.written, finding.path, finding.line, finding.side, finding.message, finding.quote)
+    return finding.written and _hash(said)
+
+
+def _hash(parts: tuple[object, ...]) -> str:
     from hashlib import blake2s
 
-    code = squeezed(comment.code) if comment.side == "new" else "-\n" + squeezed(comment.code)
-    parts = (team, comment.path, code, comment.occurrence, comment.source, comment.message)
     return blake2s("\0".join(map(str, parts)).encode(errors="replace"), digest_size=5).hexdigest()
 
 
@@ -53,13 +62,14 @@ class Pinner:
             rule_code=finding.rule_code,
             cause=finding.cause and mask(finding.cause),
             thread=finding.thread,
+            claim=claim_of(finding),
             basis=self._digest if source == CHECK else None,
         )
         if spot := self._spot(finding, source, path, quote):
             listing, match = spot
-            comment = _on_lines(comment, listing, match.index, max(match.length, _length(finding)))
+            comment = _on_lines(comment, listing, match.start, max(match.length, _length(finding)))
         elif source == MODEL:
-            comment = comment._replace(unplaced=bool(quote or (path and not self._target.diff.at(path))))
+            comment = comment._replace(unplaced=bool(quote) or not self.concerns(path))
         else:
             comment = comment._replace(unplaced=bool(quote) and source != CHECK)
         return comment._replace(id=identity(self._target.first_team or self._target.team, comment))
@@ -69,13 +79,16 @@ class Pinner:
         if comment.basis and comment.basis != self._digest:
             return None
         if comment.line is None:
-            gone = comment.source == MODEL and comment.path and not self._target.diff.at(comment.path)
-            return None if gone else comment
+            return comment if comment.source != MODEL or self.concerns(comment.path) else None
         listing = self._listing(comment.path, comment.side, comment.source)
         starts = listing.occurrences(comment.code)
         if comment.occurrence >= len(starts):
             return None
-        return _on_lines(comment, listing, starts[comment.occurrence], comment.code.count("\n") + 1)
+        moved = _on_lines(comment, listing, starts[comment.occurrence], comment.code.count("\n") + 1)
+        return moved._replace(stirred=True) if _neighbours(moved) != _neighbours(comment) else moved
+
+    def concerns(self, path: str) -> bool:
+        return not path or bool(self._target.diff.at(path))
 
     def _spot(self, finding: Finding, source: str, path: str, quote: str) -> tuple[Listing, Match] | None:
         listing = self._listing(path, finding.side, source)
@@ -130,10 +143,10 @@ def _readings(quote: str) -> Iterator[str]:
 
 def _best_match(listing: Listing, quote: str, hint: int | None) -> Match | None:
     def distance(match: Match) -> int:
-        return abs(listing.number(match.index) - hint) if hint else 0
+        return abs(listing.number(match.start) - hint) if hint else 0
 
     def rank(match: Match) -> tuple[bool, bool, int, bool]:
-        unchanged = listing.lines[match.index].sign == " "
+        unchanged = listing.lines[match.start].sign == " "
         return not hint or distance(match) > 0, not match.whole, distance(match), unchanged
 
     telling = len(squeezed(quote)) >= _TELLING_FRAGMENT
@@ -141,6 +154,11 @@ def _best_match(listing: Listing, quote: str, hint: int | None) -> Match | None:
         match for match in listing.search(quote) if match.whole or telling or (hint and not distance(match))
     )
     return min(matches, key=rank, default=None)
+
+
+def _neighbours(comment: Comment) -> str:
+    """The lines that any diff shows around a change."""
+    return squeezed("".join([*comment.above.split("\n")[-3:], *comment.below.split("\n")[:3]]))
 
 
 def _length(finding: Finding) -> int:

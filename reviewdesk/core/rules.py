@@ -40,7 +40,8 @@ def rule_on(
         backers=tuple(sorted({decision.by for decision in decisions})),
     )
     reason = next((decision.reason for decision in reversed(decisions) if decision.reason), None)
-    return rule._replace(text=_never_text(rule, last) + (f" Reason: {_quoted(reason)}" if reason else ""))
+    text = _never_text(rule, last)
+    return rule._replace(text=f"{text.removesuffix('.')}. Reason: {_quoted(reason)}" if reason else text)
 
 
 def written_rule(record: WrittenRule, tally: Tally) -> Rule:
@@ -96,7 +97,7 @@ def _rank(rule: Rule) -> int:
 
 
 def _never_text(rule: Rule, decision: Decision) -> str:
-    example = _quoted(decision.comment.message)
+    example = _quoted(decision.comment.message).removesuffix(".")
     if rule.rule_code:
         return f'Never raise {_quoted(rule.rule_code)}, as in "{example}"'
     if rule.problem:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from reviewdesk.core.text import counted
+
 
 class Story(NamedTuple):
     title: str = ""
@@ -27,5 +29,7 @@ def story_of(commits: Sequence[Commit], named: Commit | None = None) -> Story:
     lead = named or written[0]
     title, _, body = lead.message.strip().partition("\n")
     others = [commit.message.strip() for commit in written if commit.id != lead.id]
+    if others and not named:
+        title += f" (and {counted(len(others), 'more commit')})"
     author = Counter(commit.author for commit in written).most_common(1)[0][0]
     return Story(title, "\n\n".join([body, *others]).strip(), author or None)

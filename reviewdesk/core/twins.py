@@ -1,8 +1,8 @@
-"""Merging what different sources say about the same problem on the same lines."""
+"""Showing one comment for many: twins from different sources, and an analyzer rule's siblings in a file."""
 
 from collections.abc import Iterable
 
-from reviewdesk.core.comment import OWN, SECRETS, SEVERITIES, Comment
+from reviewdesk.core.comment import CHECK, FINDINGS, OWN, SECRETS, SEVERITIES, Comment
 from reviewdesk.core.wording import same_problem, similarity
 
 # Within one category on one line, fewer shared words are enough: a linter and a model phrase things apart.
@@ -28,6 +28,32 @@ def merge_twins(comments: Iterable[Comment]) -> list[Comment]:
         for line in lines:
             on_line.setdefault((comment.side, line), []).append(comment.id)
     return list(kept.values())
+
+
+def fold_siblings(comments: Iterable[Comment]) -> list[Comment]:
+    """Keep one of each analyzer rule's comments among a file's judged ones, and name the others' lines on it.
+
+    A decision covers the siblings that the reader was shown with it. A later one is a comment of its own.
+    """
+    kept: list[Comment] = []
+    of_rule: list[Comment] = []
+    for comment in comments:
+        folds = comment.rule_code and comment.source not in (SECRETS, CHECK, FINDINGS)
+        (of_rule if folds else kept).append(comment)
+    families: dict[object, list[Comment]] = {}
+    covered: dict[str, str] = {}
+    for comment in sorted(of_rule, key=lambda each: (not each.siblings, each.line or 0)):
+        decided = comment.state in ("accepted", "rejected")
+        if decided or (comment.siblings and comment.id not in covered):
+            covered |= dict.fromkeys(comment.siblings, comment.id)
+            families[comment.id] = [comment]
+        else:
+            family = covered.get(comment.id) or (comment.source, comment.rule_code, comment.state)
+            families.setdefault(family, []).append(comment)
+    for first, *rest in families.values():
+        lines = tuple(sorted(other.line for other in rest if other.line))
+        kept.append(first._replace(siblings=tuple(other.id for other in rest), sibling_lines=lines))
+    return kept
 
 
 def _stands_for(first: Comment, second: Comment) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from reviewdesk.core.comment import Comment
@@ -10,17 +10,27 @@ if TYPE_CHECKING:
     from reviewdesk.services.ports.workbench import WorkingTree
 
 
+class Fix(NamedTuple):
+    comment: Comment
+    tree: WorkingTree
+    applied: Applied
+
+
 class Fixer:
     def __init__(self) -> None:
-        self._applied: dict[str, tuple[WorkingTree, Applied]] = {}
+        self.applied: dict[str, Fix] = {}
+        self.reverted: str | None = None  # The comment whose fix the latest `revert` took back.
 
-    def apply(self, comment: Comment, tree: WorkingTree) -> None:
-        self._applied[comment.id] = tree, tree.apply(comment)
+    def apply(self, comment: Comment, tree: WorkingTree) -> bool:
+        """Return False if the fix was there already, as it is after a restart."""
+        standing = tree.standing(comment)
+        self.applied[comment.id] = Fix(comment, tree, standing or tree.apply(comment))
+        return standing is None
 
     def revert(self, key: str) -> bool:
         """Take back a comment's fix, and say whether there was one."""
-        if key not in self._applied:
-            return False
-        tree, applied = self._applied.pop(key)
-        tree.revert(applied)
-        return True
+        self.reverted = None
+        if fix := self.applied.pop(key, None):
+            fix.tree.revert(fix.applied)
+            self.reverted = key
+        return fix is not None

@@ -16,10 +16,11 @@ class Writer:
         self._edits = store.writing().edits
 
     def own(self) -> list[Comment]:
-        """A person's comment outlives its code: it moves to the file, and says so."""
+        """A person's comment outlives its code: it moves to the file, and waits if that has left the diff."""
         return [
             self._pinner.follow(comment) or comment._replace(line=None, end_line=None, outdated=True)
             for comment in self._store.writing().own
+            if self._pinner.concerns(comment.path)
         ]
 
     def edited(self, comment: Comment) -> Comment:
@@ -34,12 +35,11 @@ class Writer:
         self._store.save_writing(writing._replace(own=(*others, comment), edits=self._edits))
         return comment
 
-    def edit(self, comment: Comment, edit: Edit) -> Comment:
+    def edit(self, comment: Comment, edit: Edit) -> None:
         edit = edit._replace(message=mask(edit.message), suggestion=edit.suggestion and mask(edit.suggestion))
         writing = self._store.writing()
         self._edits = {**writing.edits, comment.id: edit}
         self._store.save_writing(writing._replace(edits=self._edits))
-        return self.edited(comment)
 
     def delete(self, comment: Comment) -> None:
         writing = self._store.writing()

@@ -105,6 +105,7 @@ def _details(comment: Comment, width: int) -> list[Spans]:
     lines = _labelled("Cause", comment.cause, width)
     if (replacement := comment.replacement) is not None:
         lines += _suggestion(comment.code, replacement, width)
+    lines += _labelled("Other lines", ", ".join(map(str, comment.sibling_lines)), width)
     lines += _labelled("Earlier cause", comment.previous_cause, width)
     lines += _labelled("Last fix", comment.previous_fix, width, "good")
     lines += _labelled("Note", comment.remark, width, "warn")

@@ -28,6 +28,8 @@ def comment_blocks(comment: Comment) -> Iterator[str]:
     if comment.code:
         yield fenced(clean(comment.code))
     yield _quoted(comment.message)
+    if comment.sibling_lines:
+        yield f"Other lines: {', '.join(map(str, comment.sibling_lines))}"
     if comment.cause:
         yield from ("Cause:", _quoted(comment.cause))
     if (replacement := comment.replacement) is not None and not has_mask(replacement):

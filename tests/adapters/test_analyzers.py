@@ -94,13 +94,12 @@ async def test_a_lone_carriage_return_or_form_feed_shifts_no_line():
     assert await spots(change({"a.py": "\ufeff# one\r# still one\n\f\nimport os\n"})) == [("F401", 3)]
 
 
-async def test_repeats_of_a_rule_are_one_comment_whose_words_do_not_depend_on_lines():
+async def test_each_repeat_of_a_rule_is_found_in_words_that_do_not_depend_on_lines():
     code = "def pay(): ...\ndef pay(): ...\ndef pay(): ...\n"
-    [first] = await findings_of(change({"a.py": code}))
-    [moved] = await findings_of(change({"a.py": filler(7) + code + "def pay(): ...\n"}))
-    assert (first.line, moved.line) == (2, 9)
-    assert first.message == moved.message
-    assert "further on" in first.message
+    first = await findings_of(change({"a.py": code}))
+    moved = await findings_of(change({"a.py": filler(7) + code}))
+    assert [finding.line for finding in first + moved] == [2, 3, 9, 10]
+    assert len({finding.message for finding in first + moved}) == 1
 
 
 async def test_a_bare_patch_gets_the_rules_that_a_hunk_can_prove():
@@ -195,9 +194,12 @@ async def test_a_private_key_is_one_comment_and_a_certificate_is_none():
     assert await spots(change(pem(rows, "CERTIFICATE"))) == []
 
 
-async def test_a_conflict_is_one_comment_and_a_heading_is_none():
+async def test_a_conflicts_outer_markers_are_found_and_a_heading_is_not():
     conflict = f"a = 1\n{'<' * 7} HEAD\nb = 1\n{'=' * 7}\nb = 2\n{'>' * 7} topic\n"
-    assert await spots(change({"a.py": conflict, "a.rst": "Heading\n=======\n"})) == [("conflict-marker", 2)]
+    assert await spots(change({"a.py": conflict, "a.rst": "Heading\n=======\n"})) == [
+        ("conflict-marker", 2),
+        ("conflict-marker", 6),
+    ]
 
 
 async def test_a_direction_override_is_a_finding_only_where_it_is_added():

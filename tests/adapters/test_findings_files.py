@@ -32,7 +32,8 @@ def read(tmp_path):
         text = content if isinstance(content, str | bytes) else json.dumps(content, indent=1)
         (tmp_path / "findings").write_bytes(text if isinstance(text, bytes) else text.encode())
         source = findings_source([str(tmp_path / "findings")])
-        return await findings_of(target or change(FILES, root=str(tmp_path)), [source])
+        findings = await findings_of(target or change(FILES, root=str(tmp_path)), [source])
+        return [finding._replace(written=None) for finding in findings]
 
     return read
 

@@ -41,7 +41,11 @@ def test_no_target_means_uncommitted_then_the_branch_then_the_last_commit(repo):
     repo.commit("Add c", {"c.py": "c = 1\n"})
     branch = load(repo.path / "src")
     assert (branch.label, paths(branch), branch.checked_out) == ("main...HEAD", ["b.py", "c.py"], True)
-    assert (branch.title, branch.description, branch.author) == ("Add b", "Because.\n\nAdd c", ME)
+    assert (branch.title, branch.description, branch.author) == (
+        "Add b (and 1 more commit)",
+        "Because.\n\nAdd c",
+        ME,
+    )
 
     repo.write("b.py", "b = 2\n")
     repo.git("add", "b.py")

@@ -22,7 +22,8 @@ from reviewdesk.core.text import one_line
 async def findings_in(target):
     assignment = SimpleNamespace(target=target)
     events = [event for source in analyzer_sources() async for event in source.review(assignment)]
-    return [finding for event in events if isinstance(event, Found) for finding in event.findings]
+    findings = [finding for event in events if isinstance(event, Found) for finding in event.findings]
+    return list({(each.path, each.rule_code): each for each in reversed(findings)}.values())  # As they fold.
 
 
 def targets_in(repository, count):

@@ -1,9 +1,11 @@
 import json
 import stat
+import subprocess
 
 import pytest
 
-from tests.world import TEAM, Cli
+from tests.doubles.groq import GroqDouble
+from tests.world import COMMAND, TEAM, Cli
 
 CODE = "import os\n\n\ndef load(name):\n    text = open(name).read()\n    return text.split(os.linesep)\n"
 LEAK = {"path": "app.py", "line": 5, "category": "bug", "severity": "high", "message": "The file stays open."}
@@ -144,3 +146,43 @@ def test_a_review_needs_no_writable_home(cli, repo, home):
 def test_bad_usage_gets_one_line_and_exit_code_2(cli, words):
     done = cli("review", *words, code=2)
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
+
+
+def test_a_mistyped_check_does_not_haunt_later_reviews(cli):
+    assert len(cli.comments("--check", "no-such-command", *QUIET)) == 1
+    assert cli.comments("--fail-on", "low", *QUIET) == []
+
+
+def test_a_rejection_covers_the_siblings_that_were_shown_but_not_a_later_one(cli, repo):
+    repo.write("run.js", code := "eval(FIRST);\neval(SECOND);\n")
+    (comment,) = cli.comments()
+    assert (comment["line"], comment["sibling_lines"]) == (1, [2])
+    cli("decide", comment["id"], "reject", "--why", "wrong")
+    assert states(cli.comments("--fail-on", "low")) == [(1, "rejected")]
+    repo.write("run.js", code + "eval(request.query.q);\n")
+    assert states(cli.comments("--fail-on", "low", code=1)) == [(1, "rejected"), (3, "open")]
+    assert states(cli.comments(repo.commit())) == [(1, "held"), (3, "open")]
+
+
+def test_output_that_cannot_be_encoded_or_written_is_no_crash(repo):
+    assert "0 open \\xb7" in Cli(repo.path, PYTHONIOENCODING="ascii")("review", *QUIET).stdout
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            [COMMAND, "review"], cwd=repo.path, stdout=full, stderr=subprocess.PIPE, text=True
+        )
+    assert (done.returncode, done.stderr.count("\n")) == (3, 1)
+
+
+def test_a_models_comment_outlasts_its_silence_until_the_code_around_it_changes(repo):
+    padding = "".join(f"value_{n} = {n}\n" for n in range(9))
+    repo.write("app.py", CODE + padding)
+    with GroqDouble() as groq:
+        cli = Cli(repo.path, **groq.env)
+        groq.comments = [LEAK | {"quote": "text = open(name).read()"}]
+        assert states(cli.comments("--no-analyzers")) == [(5, "open")]
+        groq.comments = []
+        repo.write("app.py", CODE + padding + "far_away = True\n")
+        assert states(cli.comments("--no-analyzers")) == [(5, "open")]
+        repo.insert_lines("app.py", at=6, count=1)
+        (held,) = cli.comments("--no-analyzers", "--fail-on", "low")
+    assert "did not raise it again" in held["held_because"]

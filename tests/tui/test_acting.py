@@ -168,3 +168,50 @@ def test_copying_works_inside_tmux_with_its_default_settings(repo, tmp_path):
             assert b"The file stays open." in subprocess.check_output([*tmux, "show-buffer"])
         finally:
             subprocess.run([*tmux, "kill-server"])
+
+
+async def test_after_a_fix_and_a_reload_the_other_findings_stay_on_their_code(open_desk, repo):
+    guard = {"path": "app.py", "line": 2, "message": "Check it.", "suggestion": "check(name)\ntext = ''"}
+    words = {"path": "app.py", "line": 3, "message": "Keep the spaces.", "suggestion": "return text"}
+    desk = await open_desk("--no-analyzers", "--findings", repo.findings(guard, words))
+    await desk.press("n", "f")
+    for _ in range(2):
+        await desk.press("ctrl+r")
+        await desk.finished()
+    await desk.press("n", "f")
+    assert repo.read("app.py") == "def load(name):\r\n    check(name)\r\n    text = ''\r\n    return text\r\n"
+    await desk.press("u", "u")
+    assert repo.read("app.py") == CODE
+
+
+async def test_a_reload_reads_findings_that_were_written_again(open_desk, repo):
+    desk = await open_desk("--findings", repo.findings(LEAK))
+    repo.findings(DOCS)
+    await desk.press("ctrl+r")
+    await desk.until(lambda: "Add a docstring." in desk.text and "stays open" not in desk.text)
+
+
+@pytest.mark.parametrize(
+    "suggestion", ["text = Path(name).read_text()", "check(name)\ntext = open(name).read()"]
+)
+async def test_after_a_restart_a_fix_is_not_applied_twice_and_can_be_taken_back(open_desk, repo, suggestion):
+    desk = await open_desk(
+        repo.commit(), "--no-analyzers", "--findings", repo.findings(LEAK | {"suggestion": suggestion})
+    )
+    await desk.press("n", "f")
+    fixed = repo.read("app.py")
+    await desk.reopen()
+    await desk.press("f")
+    assert repo.read("app.py") == fixed != CODE
+    await desk.press("f")
+    assert repo.read("app.py") == CODE
+
+
+async def test_an_own_comment_waits_while_its_file_is_not_in_the_diff(open_desk, repo, cli):
+    repo.commit()
+    desk = await open_desk()
+    await desk.type("jjcMine.")
+    await desk.press("ctrl+s")
+    repo.commit(files={"other.txt": "unrelated\n"})
+    assert cli.comments("--no-analyzers", "--fail-on", "low") == []
+    assert [comment["message"] for comment in cli.comments("HEAD~2..HEAD", "--no-analyzers")] == ["Mine."]

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from reviewdesk.adapters.analyzers import language_in, program
-from reviewdesk.adapters.analyzers.new_code import Excerpt, NewCode, is_test, once_per_rule, readable
+from reviewdesk.adapters.analyzers.new_code import Excerpt, NewCode, is_test, once_per_line, readable
 from reviewdesk.core.comment import Category, Finding, Severity
 from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.events import Problem
@@ -65,7 +65,7 @@ def check(files: Sequence[FileDiff], target: Target) -> Iterator[Finding | Probl
     if jobs := [job for code in codes for job in _jobs(code)]:
         answers = zip(jobs, _matches(jobs), strict=True)
         findings = (_finding(job, *match) for job, matches in answers for match in matches)
-        yield from once_per_rule(filter(None, findings))
+        yield from once_per_line(filter(None, findings))
 
 
 def _jobs(code: NewCode) -> Iterator[_Job]:

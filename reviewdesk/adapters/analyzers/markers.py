@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from reviewdesk.adapters.analyzers.new_code import once_per_rule
+from reviewdesk.adapters.analyzers.new_code import once_per_line
 from reviewdesk.adapters.analyzers.passages import AddedLine, holds, passages
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.diff import FileDiff
@@ -16,7 +16,7 @@ _DIRECTION = "[\u202a-\u202e\u2066-\u2069]"
 
 
 def check_conflicts(files: Sequence[FileDiff], target: Target) -> Iterator[Finding]:
-    return once_per_rule(
+    return once_per_line(
         Finding(
             file.path,
             "A merge conflict marker was left in. Resolve the conflict and remove its markers.",
@@ -33,7 +33,7 @@ def check_conflicts(files: Sequence[FileDiff], target: Target) -> Iterator[Findi
 
 
 def check_direction(files: Sequence[FileDiff], target: Target) -> Iterator[Finding]:
-    return once_per_rule(
+    return once_per_line(
         Finding(
             file.path,
             "A hidden Unicode direction override (bidirectional control) can make this line read differently "

@@ -11,7 +11,7 @@ from reviewdesk.core.events import Problem
 from reviewdesk.core.limits import ANALYZED_BYTES, MB
 from reviewdesk.core.target import Tree
 
-_REPEATED = "The same occurs further on in this file."
+_MOST_OF_A_RULE = 100
 
 
 class Excerpt(NamedTuple):
@@ -67,14 +67,13 @@ def readable(files: Sequence[FileDiff], tree: Tree, analyzer: str) -> tuple[list
     return codes, problems
 
 
-def once_per_rule(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """The first of each rule in each file. It names no count and no lines, which would change its id."""
+def once_per_line(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Each rule once on a line, and only so often in a file. The gate judges each before they are folded."""
     by_rule: dict[tuple[str, str | None], dict[int, Finding]] = {}
     for finding in findings:
         by_rule.setdefault((finding.path, finding.rule_code), {}).setdefault(finding.line or 0, finding)
     for by_line in by_rule.values():
-        first = by_line[min(by_line)]
-        yield first if len(by_line) == 1 else first._replace(message=f"{first.message} {_REPEATED}")
+        yield from (by_line[line] for line in sorted(by_line)[:_MOST_OF_A_RULE])
 
 
 def is_test(path: str) -> bool:

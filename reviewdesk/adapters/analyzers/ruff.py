@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from reviewdesk.adapters.analyzers import program
-from reviewdesk.adapters.analyzers.new_code import Excerpt, NewCode, is_test, once_per_rule, readable
+from reviewdesk.adapters.analyzers.new_code import Excerpt, NewCode, is_test, once_per_line, readable
 from reviewdesk.adapters.analyzers.ruff_rules import RULES, SYNTAX, RuffRule
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.diff import FileDiff
@@ -38,7 +38,7 @@ def check(files: Sequence[FileDiff], target: Target) -> Iterator[Finding | Probl
     yield from problems
     texts = [_Text(code, excerpt) for code in codes for excerpt in _excerpts(code)]
     groups = (texts[start : start + _OPEN_FILES] for start in range(0, len(texts), _OPEN_FILES))
-    yield from once_per_rule(finding for group in groups for finding in _lint(group))
+    yield from once_per_line(finding for group in groups for finding in _lint(group))
 
 
 def _excerpts(code: NewCode) -> Iterator[Excerpt]:

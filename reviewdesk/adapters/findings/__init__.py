@@ -1,5 +1,6 @@
 """Other tools' findings, from files."""
 
+import os
 from collections.abc import AsyncIterator, Sequence
 
 from reviewdesk.adapters.analyzers import Assignment
@@ -7,6 +8,7 @@ from reviewdesk.adapters.findings.formats import read_findings
 from reviewdesk.adapters.findings.placing import placed
 from reviewdesk.adapters.findings.reported import Reported
 from reviewdesk.background import in_thread
+from reviewdesk.core.comment import FINDINGS
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.events import Found, SourceEvent
 from reviewdesk.core.limits import FINDINGS_BYTES, MB
@@ -15,21 +17,30 @@ _BATCH = 2000
 
 
 class FindingsFiles:
-    name = "findings"
+    name = FINDINGS
 
     def __init__(self, paths: Sequence[str]) -> None:
-        self._reported = [reported for path in paths for reported in _read(path)]
+        self._files = {path: _read(path) for path in paths}
 
     async def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
-        findings = await in_thread(placed, self._reported, assignment.target)
-        for start in range(0, len(findings), _BATCH):
-            yield Found(findings[start : start + _BATCH])
+        for path, (written, reported) in self._files.items():
+            if os.path.isfile(path) and _writing(os.stat(path)) != written:  # Its tool has run again.
+                written, reported = self._files[path] = await in_thread(_read, path)
+            findings = await in_thread(placed, reported, assignment.target)
+            for start in range(0, len(findings), _BATCH):
+                yield Found(
+                    [finding._replace(written=written) for finding in findings[start : start + _BATCH]]
+                )
 
 
-def _read(path: str) -> list[Reported]:
+def _writing(status: os.stat_result) -> str:
+    return f"{status.st_ino} {status.st_mtime_ns} {status.st_size}"
+
+
+def _read(path: str) -> tuple[str, list[Reported]]:
     try:
         with open(path, "rb") as file:
-            data = file.read(FINDINGS_BYTES + 1)
+            data, written = file.read(FINDINGS_BYTES + 1), _writing(os.fstat(file.fileno()))
     except OSError as error:
         raise BadInput(f"Cannot read findings from {path}: {error.strerror}. Check the path.") from error
     if len(data) > FINDINGS_BYTES:
@@ -37,7 +48,7 @@ def _read(path: str) -> list[Reported]:
             f"{path} is over the limit of {FINDINGS_BYTES // MB} MB for findings. Run its tool on less code."
         )
     try:
-        return read_findings(data)
+        return written, read_findings(data)
     except MemoryError as error:
         raise BadInput(f"{path} does not fit in memory. Run its tool on less code.") from error
     except BadInput as error:

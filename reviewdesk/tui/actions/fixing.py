@@ -11,11 +11,14 @@ def apply_fix(desk: Desk) -> None:
     if review.fixer.revert(comment.id):
         desk.say(f"Took the fix back: {comment.path} is as it was.")
         return
-    review.fixer.apply(comment, desk.workbench.working_tree(review.target))
+    is_new = review.fixer.apply(comment, desk.workbench.working_tree(review.target))
     if comment.state != "accepted":  # Whoever takes the fix agrees with the comment.
         desk.redraw(review.decide(comment.id, "accept").paths)
         desk.settle()
-    desk.say(f"Fixed {comment.where} in the working tree. {desk.key_for('apply_fix')} again takes it back.")
+    done = (
+        f"Fixed {comment.where} in the working tree." if is_new else "The working tree has this fix already."
+    )
+    desk.say(f"{done} {desk.key_for('apply_fix')} again takes it back.")
 
 
 def open_editor(desk: Desk) -> None:

@@ -14,7 +14,7 @@ from reviewdesk.tui.dialogs.confirm import confirm
 from reviewdesk.tui.dialogs.line import AskLine
 from reviewdesk.tui.memory.page import MOST_ITEMS, Command, Page
 from reviewdesk.view.memory import NO_RULES, rule_lines
-from reviewdesk.view.spans import Spans
+from reviewdesk.view.spans import Spans, paragraphs
 
 _KINDS: list[Choice[Effect | Literal["tell"]]] = [
     Choice("h", "hold a category", "hold", "from every source, except what is critical"),
@@ -51,13 +51,24 @@ class RulesPage(Page[Rule]):
         text = await self.desk.ask(AskLine(self.desk, "Add a rule", purpose, "add"))
         if text is None:
             return ""
+        known = {rule.id for rule in self.items}
         await self.change(steering.add_rule, self.review.log, self.review.person, text, category, effect)
+        self.index = next(
+            (at for at, rule in enumerate(await self.load()) if rule.id not in known), self.index
+        )
         return "Added. Press l on it to limit it to some paths."
 
     async def limit(self) -> str:
         rule = self.chosen
         purpose = "Patterns as in .gitignore, between commas: tests/, *.md"
-        question = AskLine(self.desk, "Limit the rule to", purpose, "limit", value=", ".join(rule.paths))
+        question = AskLine(
+            self.desk,
+            "Limit the rule to",
+            purpose,
+            "limit",
+            paragraphs(rule.text, 72, "muted"),
+            ", ".join(rule.paths),
+        )
         answer = await self.desk.ask(question)
         paths = tuple(filter(None, map(str.strip, (answer or "").split(","))))
         if answer is None or paths == rule.paths:
