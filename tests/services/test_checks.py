@@ -194,3 +194,15 @@ def test_a_file_outside_any_repository_is_checked_too(review, tmp_path):
     (tmp_path / "loose/other.py").write_text(BROKEN)
     [error] = review(check=[RUN], spec="main.py", cwd=str(tmp_path / "loose"))
     assert error.where == "other.py:3"
+
+
+def test_go_tests_of_one_name_are_told_apart_by_their_package(repo, review):
+    folders = {"a/": "shop/a", "b/": "shop/b", "a/b/": "shop/a/b", "": "shop"}
+    output = ""
+    for folder, package in folders.items():
+        repo.write(f"{folder}f_test.go", 'package f\nt.Errorf("got")\n')
+        output += f"--- FAIL: TestF (0.00s)\n    f_test.go:2: {package}\nFAIL\nFAIL\t{package}\t0.01s\n"
+    repo.write("../output", output)
+    assert {error.path: error.message for error in review(check=["cat ../output; false"])} == {
+        f"{folder}f_test.go": package for folder, package in folders.items()
+    }

@@ -1,5 +1,7 @@
 """Reading a failed command's output: what went wrong, and where."""
 
+from bisect import bisect
+
 from reviewdesk.core.failures import diagnostics, python, stacks
 from reviewdesk.core.failures.failure import Failure
 
@@ -32,4 +34,14 @@ def read_failures(output: str) -> list[Failure]:
         chosen = [*failures, *python.pytest_summary(unread)]
     else:
         chosen = [failure for failure in failures if failure.doubtful or not failure.warning]
-    return [failure.quoting(lines) for failure in sorted(chosen, key=lambda failure: failure.lines.start)]
+    chosen.sort(key=lambda failure: failure.lines.start)
+    verdicts = [index for index, line in enumerate(lines) if line.startswith("FAIL\t")]
+
+    def in_package(failure: Failure) -> Failure:
+        """`go test` gives a file's bare name, and names its package only after that package's output."""
+        if (at := bisect(verdicts, failure.lines.start)) == len(verdicts):
+            return failure
+        package = lines[verdicts[at]].split()[1]
+        return failure._replace(frames=[frame._replace(within=package) for frame in failure.frames])
+
+    return [in_package(failure).quoting(lines) for failure in chosen]

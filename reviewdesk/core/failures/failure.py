@@ -10,6 +10,7 @@ class Frame(NamedTuple):
     path: str  # As the tool wrote it: absolute, relative to somewhere, or a bare name.
     line: int | None
     package: str | None = None  # A JVM frame names its package in place of a folder.
+    within: str = ""  # The import path of the Go package whose test named the file.
 
 
 class Failure(NamedTuple):

@@ -22,9 +22,9 @@ class Places:
         """`folder` is where the command began, below the root."""
         self._target = target
         self._folder = folder
-        # Folders that the command changed to, that make entered, or whose Go package failed.
+        # Folders that the command changed to, or that make entered.
         entered = re.findall(r"(?:\bcd|\s-C|--prefix|--manifest-path)[\s=]+[\"']?([^\s;&|\"']+)", command)
-        entered += re.findall(r"(?m)(?:Entering directory .|^FAIL\t)([^\s']+)", output)
+        entered += re.findall(r"Entering directory .([^\s']+)", output)
         self._entered = {name for folder in entered for name in folder.split("/")}
         self._texts: dict[str, list[str]] = {}
         self._by_name: dict[str, list[str]] = {}
@@ -50,10 +50,13 @@ class Places:
         tail = "/" + re.sub(r"^(\.\./)+", "", path)
         return [own for own in namesakes if f"/{own}".endswith(tail)]
 
-    def _likelihood(self, path: str, frame: Frame) -> tuple[bool, bool, bool]:
+    def _likelihood(self, path: str, frame: Frame) -> tuple[int, ...]:
         written = posixpath.normpath(frame.path)
         entered = path.removesuffix(written).strip("/")
+        inside_out = [name.split("/")[::-1] for name in (entered, frame.within)]
         return (
+            len(posixpath.commonprefix(inside_out)) if frame.within else 0,
+            frame.within.endswith(f"/{entered}"),
             bool(entered) and posixpath.basename(entered) in self._entered,
             path == posixpath.normpath(posixpath.join(self._folder, written)) and frame.package is None,
             bool(self._target.diff.at(path)),
