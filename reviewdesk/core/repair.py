@@ -107,7 +107,7 @@ class Revised:
 
     def _narrowed(self, edit: _Edit, own: range, code: str) -> _Edit:
         """Of a wide edit, the part that is about the comment's code."""
-        if len(edit.old) == len(edit.new) > _NEXT_DOOR:  # Line for line.
+        if len(edit.old) == len(edit.new):  # Line for line.
             shift = edit.new.start - edit.old.start
             kept = range(max(own.start, edit.old.start), min(own.stop, edit.old.stop))
             return _Edit(kept, range(kept.start + shift, kept.stop + shift))

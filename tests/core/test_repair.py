@@ -78,3 +78,9 @@ def test_the_only_first_or_last_line_of_a_file():
 def test_of_a_rewritten_file_only_the_likest_line_is_the_fix():
     new = "".join(f"other_{n}()\n" for n in range(9)) + "return sum(prices) / max(count, 1)\n"
     assert repair(new)[1] == "return sum(prices) / max(count, 1)"
+
+
+def test_edits_to_adjacent_lines_are_each_their_own_fix():
+    new = FILE.replace('"mean"', '"average"').replace("/ count", "/ (count or 1)")
+    assert repair(new, line=3) == ('log("mean")', 'log("average")')
+    assert repair(new, line=4) == ("return sum(prices) / count", "return sum(prices) / (count or 1)")
