@@ -28,6 +28,10 @@ def review_mark(keys: Iterable[str]) -> str:
     return f"<!-- reviewdesk:1 review {' '.join(keys)} -->"
 
 
+def has_review_mark(body: str) -> bool:
+    return "<!-- reviewdesk:1 review " in body
+
+
 def keys_in(body: str) -> set[str]:
     return set(_words(body, "review"))
 

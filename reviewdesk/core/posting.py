@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from reviewdesk.core.bodies import BODY_LIMIT, inline_body, is_cut, loose_body, own_words, postable_suggestion
-from reviewdesk.core.comment import THREAD, Comment
+from reviewdesk.core.bots import finding_in
+from reviewdesk.core.comment import OWN, THREAD, Comment
 from reviewdesk.core.diff import Diff
 from reviewdesk.core.errors import BadInput
+from reviewdesk.core.likeness import is_exact
 from reviewdesk.core.marks import key, keys_in, keys_of, review_mark
-from reviewdesk.core.pull import Pull
+from reviewdesk.core.pull import Mark, Pull, Thread
 from reviewdesk.core.submission import (
     OWN_PULL,
     PENDING_REVIEW,
@@ -49,6 +51,8 @@ def plan(draft: Draft, status: PullStatus, *, anchored: bool = True) -> Plan:
     accepted = sorted((c for c in draft.comments if c.state == "accepted"), key=_reading_order)
     ours = [comment for comment in accepted if comment.source != THREAD]
     fresh = list(_not_posted(ours, posted))
+    reworded = _reworded(fresh, draft, posted)
+    fresh = [comment for comment in fresh if comment.id not in reworded]
     summary = own_words(draft.summary)
     if len(summary) > SUMMARY_LIMIT:
         raise BadInput(f"The summary is longer than {counted(SUMMARY_LIMIT, 'character')}. Shorten it.")
@@ -73,7 +77,8 @@ def plan(draft: Draft, status: PullStatus, *, anchored: bool = True) -> Plan:
             parts.append(text)
 
     counts = {
-        "Already posted: {}.": len(ours) - len(fresh),
+        "Already posted: {}.": len(ours) - len(fresh) - len(reworded),
+        "Already posted in other words: {}.": len(reworded),
         "Already on the pull request, from other bots: {}.": len(accepted) - len(ours),
         "Not decided, so not posted: {}.": sum(comment.state == "open" for comment in draft.comments),
         "No room in this review, so post again afterwards: {}.": len(fresh) - len(sent),
@@ -107,6 +112,32 @@ def _not_posted(comments: Iterable[Comment], posted: set[str]) -> Iterator[Comme
         if known.isdisjoint(keys_of(comment)):
             known.update(keys_of(comment))
             yield comment
+
+
+def _reworded(comments: Iterable[Comment], draft: Draft, posted: set[str]) -> set[str]:
+    """Those whose problem the user has posted on the same lines, as another run of a model put it."""
+    # Two comments that stand side by side on this desk were accepted as two.
+    unclaimed = posted - {comment.id for comment in draft.comments}
+    said: dict[tuple[str, str], list[tuple[Thread, Mark]]] = {}
+    for thread in draft.pull.threads:
+        if thread.mark and thread.mark.id in unclaimed:
+            unclaimed.remove(thread.mark.id)  # A later thread with this mark has copied it.
+            said.setdefault((thread.path, thread.side), []).append((thread, thread.mark))
+
+    def repeats(comment: Comment, thread: Thread, mark: Mark) -> bool:
+        first, last = thread.start_line or thread.line, thread.line
+        if not (first and last and first <= (comment.last_line or 0) and (comment.line or 0) <= last):
+            return False
+        finding = finding_in(thread)
+        earlier = Comment(mark.id, mark.source, comment.path, finding.message, code=comment.code)
+        return is_exact(comment, earlier._replace(category=finding.category, rule_code=mark.rule_code))
+
+    return {
+        comment.id
+        for comment in comments
+        if comment.source != OWN
+        and any(repeats(comment, *marked) for marked in said.get((comment.path, comment.side), ()))
+    }
 
 
 def _changes_stance(draft: Draft, status: PullStatus) -> bool:

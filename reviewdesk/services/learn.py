@@ -73,7 +73,8 @@ class Learner:
 
     def _signals(self, thread: Thread) -> list[fates.Signal]:
         opening = thread.replies[0]
-        thumbs = self._patiently(partial(self._forge.thumbs, self._repo, opening)) if opening.thumbs else []
+        ask = partial(self._forge.thumbs, self._repo, opening)
+        thumbs = self._patiently(ask) if opening.thumbs and opening.number else []
         return fates.signals(thread, thumbs)
 
     def _is_member(self, login: str, spoke: bool) -> bool:

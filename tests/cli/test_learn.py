@@ -1,6 +1,8 @@
 import json
+import re
 
 import pytest
+from graphql import build_schema, print_schema
 
 from tests.doubles.github import TOKEN, rate_limited
 from tests.doubles.github_fixtures import FILES
@@ -121,3 +123,17 @@ def test_a_reaction_that_cannot_be_vouched_for_is_left_out_and_said(command, hub
 )
 def test_a_wrong_name_is_bad_input(words, said, command, hub):
     assert said in command("learn", *words, code=2)
+
+
+def test_the_posters_own_approval_is_not_counted_again(command, pull):
+    posted = "Say more.\n\n<!-- reviewdesk:1 comment 0123456789 model naming low ? -->"
+    pull.thread("app.py", 5, "reviewer", posted).react("reviewer", "+1").react("maintainer", "+1")
+    assert "'reviewdesk history --team github.com/acme/shop'" in command("learn", "acme/shop")
+    assert [it["by"] for it in history(command)] == ["maintainer"]
+
+
+def test_a_server_that_lacks_some_fields_is_still_learnt_from(command, hub, pull):
+    lesser = re.sub(r"(url|startLine|originalStartLine): \w+!?", "", print_schema(hub.schema))
+    hub.schema = build_schema(lesser)
+    pull.thread("app.py", 5, BOT, "Rename it.").react("reviewer", "-1").say("maintainer", "Won't fix.")
+    assert "1 new decision (0 accepted, 1 rejected)" in command("learn", "acme/shop")

@@ -86,3 +86,29 @@ def test_the_doctor_names_the_user_and_asks_nothing_without_a_token(hub, monkeyp
     monkeypatch.setenv("PATH", "")
     assert "Set GH_TOKEN" in check_github(config.load())
     assert len(hub.requests) == 1
+
+
+def test_a_server_that_does_not_name_the_user_gets_a_review_once(forge, hub, pull):
+    hub.fail("user", Response(404), times=99)
+    draft = draft_on(pull, line=5)
+    for _ in range(2):
+        post(forge, draft, plan(draft, forge.status(ref_of(pull))))
+    assert len(pull.reviews) == 1
+
+
+def test_another_machine_does_not_post_the_same_problem_in_other_words(forge, pull):
+    def posted(*said):
+        comments = [
+            Comment(key, "model", "app.py", text, line, code="get(url)", state="accepted")
+            for key, line, text in said
+        ]
+        draft = draft_on(pull)._replace(comments=comments)
+        planned = plan(draft, forge.status(ref_of(pull)))
+        post(forge, draft, planned)
+        return planned
+
+    posted(("a", 5, "No timeout: a stalled server hangs the worker."))
+    again = "requests.get has no timeout, so a stalled server hangs the worker forever."
+    second = posted(("b", 5, again), ("c", 5, "The status is never checked."), ("d", 6, f"Also: {again}"))
+    assert second.notes == ("Already posted in other words: 1 comment.",)
+    assert [thread.line for thread in pull.threads] == [5, 5, 6]

@@ -15,6 +15,7 @@ from reviewdesk.adapters.github.refusals import Refused
 from reviewdesk.adapters.github.shapes import GHOST
 from reviewdesk.adapters.github.threads import plain_reply, read_threads
 from reviewdesk.core.errors import BadInput, Unavailable
+from reviewdesk.core.marks import has_review_mark
 from reviewdesk.core.pull import InboxEntry, PullRef, Reaction, Reply, RepoRef, Thread
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.submission import (
@@ -55,12 +56,13 @@ class GitHub:
         self._viewer: shapes.User | None = None
 
     def viewer(self) -> str | None:
+        """None for an app's token, and empty where the server does not say."""
         self._need_token()
         try:
             self._viewer = self._viewer or self._api.get(shapes.User, "/user")
         except Refused as refusal:
-            if refusal.status == 403:
-                return None
+            if refusal.status in (403, 404):
+                return None if refusal.status == 403 else ""
             raise
         return self._viewer.login
 
@@ -78,17 +80,19 @@ class GitHub:
     def status(self, ref: PullRef) -> PullStatus:
         viewer = self.viewer()
 
-        def is_viewer(user: shapes.User | None) -> bool:
-            return user is not None and (user.login == viewer if viewer else user.is_bot)
+        def is_own(review: shapes.Review) -> bool:
+            if viewer == "":  # Trusting anyone's mark is then the only way not to post twice.
+                return review.state == "PENDING" or has_review_mark(review.body or "")
+            return review.user is not None and (review.user.login == viewer if viewer else review.user.is_bot)
 
         pull = read_pull(self._api, ref)
         pages = self._api.pages(list[shapes.Review], f"{pull_path(ref)}/reviews")
         # Anyone can copy a mark, so only the user's own reviews say what has been posted.
-        reviews = [review for page in pages for review in page if is_viewer(review.user)]
+        reviews = [review for page in pages for review in page if is_own(review)]
         return PullStatus(
             head=pull.head.sha,
             state="merged" if pull.merged else "closed" if pull.state == "closed" else "open",
-            own=viewer is not None and is_viewer(pull.user),
+            own=pull.user is not None and pull.user.login == viewer,
             pending=any(review.state == "PENDING" for review in reviews),
             reviews=tuple(_posted(review, ref) for review in reviews if review.state != "PENDING"),
         )
@@ -119,6 +123,8 @@ class GitHub:
         return read_threads(self._api, ref)
 
     def reply(self, ref: PullRef, thread: Thread, body: str) -> Reply:
+        if not thread.replies[0].number:
+            raise Unavailable(f"This server does not say where a reply would go. Answer at {ref.url}.")
         path = f"{pull_path(ref)}/comments/{thread.replies[0].number}/replies"
         try:
             return plain_reply(self._api.post(shapes.ReviewComment, path, {"body": body}))

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct, field
 
 from reviewdesk.adapters.github.api import MAX_PAGES, Api
+from reviewdesk.adapters.github.refusals import Refused
 from reviewdesk.adapters.github.shapes import GHOST, MEMBERS, ReviewComment
 from reviewdesk.core.diff import Side
 from reviewdesk.core.gfm import visible
@@ -27,6 +28,7 @@ _THREADS = f"""query($owner: String!, $name: String!, $number: Int!, $after: Str
       comments(first: 50) {{ {_COMMENTS} }} }} }} }} }} }}"""
 _MORE_COMMENTS = f"""query($id: ID!, $after: String) {{ node(id: $id) {{
   ... on PullRequestReviewThread {{ comments(first: 100, after: $after) {{ {_COMMENTS} }} }} }} }}"""
+_DISPENSABLE = r"\b(?:url|startLine|originalStartLine)\b"
 
 
 class _Paging(Struct, rename="camel", frozen=True):
@@ -100,8 +102,8 @@ def read_threads(api: Api, ref: PullRef) -> tuple[Thread, ...]:
     threads: list[Thread] = []
     after = None
     for _ in range(MAX_PAGES):
-        reply = api.graphql(
-            _ThreadsReply, _THREADS, owner=ref.owner, name=ref.name, number=ref.number, after=after
+        reply = _ask(
+            api, _ThreadsReply, _THREADS, owner=ref.owner, name=ref.name, number=ref.number, after=after
         )
         page = reply.repository.pull_request.review_threads
         for node in filter(None, page.nodes):
@@ -129,6 +131,16 @@ def plain_reply(comment: ReviewComment) -> Reply:
     return Reply(user.login, mask(visible(comment.body)), comment.created_at, comment.id, by_bot=user.is_bot)
 
 
+def _ask(api: Api, shape: type[T], query: str, **variables: object) -> T:
+    """A server that lacks one field refuses the whole query, though threads can be read without it."""
+    try:
+        return api.graphql(shape, query, **variables)
+    except Refused as refusal:
+        if not re.search(_DISPENSABLE, refusal.said):
+            raise
+        return api.graphql(shape, re.sub(_DISPENSABLE, "", query), **variables)
+
+
 def _all_comments(api: Api, thread: _Thread) -> Iterator[_Comment]:
     page = thread.comments
     for _ in range(MAX_PAGES):
@@ -136,7 +148,7 @@ def _all_comments(api: Api, thread: _Thread) -> Iterator[_Comment]:
         if not page.page_info.has_next_page:
             return
         after = page.page_info.end_cursor
-        page = api.graphql(_CommentsReply, _MORE_COMMENTS, id=thread.id, after=after).node.comments
+        page = _ask(api, _CommentsReply, _MORE_COMMENTS, id=thread.id, after=after).node.comments
     raise api.rubbish("a thread without end")
 
 

@@ -65,6 +65,7 @@ def _log_line(progress: Progress) -> None:
 
 def _report(learner: Learner, team: str, rules: list[Rule], as_json: bool) -> None:
     import json
+    import shlex
 
     accepted, rejected = learner.added["accept"], learner.added["reject"]
     if as_json:
@@ -80,4 +81,5 @@ def _report(learner: Learner, team: str, rules: list[Rule], as_json: bool) -> No
         accounts = counted(len(learner.unverified), "account")
         print(f"Left out {accounts} that GitHub would not vouch for. A token with push access can ask.")
     if accepted + rejected:
-        print("'reviewdesk history' lists them with their links, and 'reviewdesk sync' shares them.")
+        named = f"--team {shlex.quote(one_line(team))}"
+        print(f"'reviewdesk history {named}' lists them, and 'reviewdesk sync {named}' shares them.")

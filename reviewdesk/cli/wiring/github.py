@@ -48,7 +48,7 @@ def check_github(config: Config) -> str:
     for host in configured_hosts(config):
         site = site_for(config, host)
         if site.token:
-            login = open_forge(config, host).viewer() or "an app"
+            login = open_forge(config, host).viewer() or "an app or an unnamed account"
             states.append(f"signed in to {host} as {login}, by {site.token_origin}")
         else:
             states.append(f"no token for {host}, so public pull requests only. {site.advice}")
