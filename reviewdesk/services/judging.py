@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from reviewdesk.core.gate import Gate
+from reviewdesk.core.records import Decision, Experience
 from reviewdesk.core.rule import Rule
 from reviewdesk.core.rulebook import Rulebook
 from reviewdesk.core.rules import by_importance, repository_rules
@@ -15,7 +16,12 @@ def gate_for(log: Log, target: Target, person: str, paths: Iterable[str], *, lea
     files = (file for path in paths for file in target.diff.at(path))
     old_paths = {file.path: file.old_path for file in files if file.status == "renamed"}
     rulebook = Rulebook(rules_for(log, target)) if learning else None
-    return Gate(person, target.review, log.precedents(), rulebook, old_paths)
+
+    def fixed_since(decision: Decision) -> bool:
+        later = (record for record in log.about(decision.comment.id) if record.at > decision.at)
+        return any(isinstance(record, Experience) and not record.amends for record in later)
+
+    return Gate(person, target.review, log.precedents(), rulebook, old_paths, fixed_since)
 
 
 def rules_for(log: Log, target: Target) -> list[Rule]:

@@ -38,7 +38,8 @@ class History:
         before = self._change.before(comment, similar)
         exact = [seen for seen in before if is_exact(comment, seen.comment)]
         # A fix is worth offering even if it came too late to count. That of the very same code is best.
-        fix = next((seen.fix for seen in reversed([*similar, *before, *exact]) if seen.fix), None)
+        fixes = (seen.fix for seen in reversed([*similar, *before, *exact]) if seen.fix)
+        fix = next((fix for fix in fixes if not _is_at_fault(fix, comment)), None)
         return comment._replace(
             times_seen=len(before) + 1,
             exact_repeats=len(exact),
@@ -64,6 +65,11 @@ class History:
         return [
             fix for fix in self._log.experiences(paths=paths) if (fix.amends or fix.id) in comment.recalled
         ]
+
+
+def _is_at_fault(fix: Experience, comment: Comment) -> bool:
+    """The line that is wrong now is no fix for itself. One that was only indented anew may be."""
+    return bool(fix.fix) and fix.fix == comment.code.strip() != fix.replaced
 
 
 def _cause(fix: Experience) -> str:

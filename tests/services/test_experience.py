@@ -229,3 +229,12 @@ def test_a_weak_spot_enters_the_prompt_without_a_name_and_calls_the_strong_model
     assert ME not in prompt
     [usage] = review.latest.usage
     assert (usage.model, "weak spot" in usage.reason) == ("openai/gpt-oss-120b", True)
+
+
+def test_a_mistake_that_comes_back_is_open_until_it_is_accepted_again(repo, review, fixed):
+    repo.write("a.py", module(BAD))
+    [comment] = review(finding())
+    assert (comment.state, comment.previous_fix) == ("open", GOOD)
+    review.accept(comment)
+    add_lesson(review.latest.log, ME, review.fixes[0], "Use the shared client.")
+    assert review(finding())[0].state == "accepted"
