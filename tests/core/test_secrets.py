@@ -65,6 +65,39 @@ curl -s -u me:@@ https://example.org
 mysql -u root -p@@ shop
 CREATE USER app WITH PASSWORD '@@';
 requests.get(url, auth=("me", "@@"))
+jdbc:oracle:thin:scott/@@@db:1521:shop
+sqlplus -s scott/@@@shop
+DriverManager.getConnection(url, "root", "@@");
+smtp.login(user(), "@@")
+new NetworkCredential("me", "@@")
+new PasswordAuthentication("me", "@@".toCharArray())
+request.SetBasicAuth(user, "@@")
+mysqli_connect("db", "root", "@@", "shop");
+jwt.sign({id: 1, name}, "@@", options)
+PW = "@@"
+db_pw: @@
+wpa_psk=@@
+password <- "@@"
+requirepass @@
+masterauth @@
+  password @@
+password = @@
+; password = @@
+db.password = @@
+DB_PASSWORD ?= @@
+    storePassword "@@"
+{:user "me" :password "@@"}
+<string name="api_key">@@</string>
+db:5432:shop:app:@@
+redis-cli -h cache -a @@ ping
+az login -u me -p @@
+keytool -list -storepass @@
+htpasswd -bc users me @@
+echo "root:@@" | chpasswd
+echo @@ | docker login -u me --password-stdin
+set -gx DB_PASSWORD @@
+ConvertTo-SecureString "@@" -AsPlainText
+CREATE USER app IDENTIFIED WITH caching_sha2_password BY '@@';
 """.strip().split("\n")
 ORDINARY = r"""
 password = request.form["password"]
@@ -79,6 +112,15 @@ def login(user: str, password: str | None = None) -> Token:
   password: string;
   token: Uint8Array
 password = ""
+    password = hashed
+self.password = hashed
+	password string
+	Password sql.NullString
+	password [32]byte
+  password VARCHAR(255),
+smtp.login(user, password)
+  proxy_pass http://127.0.0.1:8000/;
+<label for="password">Your word</label>
 PASSWORD = "password"
 PASSWORD_VARIABLE = "DB_PASSWORD"
 {"password": "Enter your password"}
@@ -143,11 +185,22 @@ def test_a_password_is_masked_with_or_without_a_diff_sign(form):
         ("  password: @@", "Abc.d" + "ef123"),
         ("DB_PASSWORD=@@", "xK(pl" + "27m"),
         ("- name: DB_PASSWORD\n  value: @@", PLAIN),
+        ("password: |\n  @@\nuser: me", PLAIN),
+        ("+  api_token: >-\r\n+    @@\r\n+  user: me", TAIL),
+        ('variable "db_password" {\n  type = string\n  default = "@@"\n}', PLAIN),
+        ('getConnection(\n    url,\n    "root",\n    "@@"\n)', PLAIN),
+        ("password = @@", "secret" + "word"),
+        ("password = @@", PLAIN.title()),
         ('SECRET_KEY = (\n    "@@"\n)', WORD),
     ],
 )
 def test_other_secrets_are_masked_whole(form, secret):
     assert mask(form.replace("@@", secret, 1)) == form.replace("@@", MASK, 1)
+
+
+def test_every_row_of_a_yaml_block_is_masked():
+    form = "db:\n  password: >\n    {}\n    {}\n  user: me\n"
+    assert mask(form.format(PLAIN, WORD)) == form.format(MASK, MASK)
 
 
 @pytest.mark.parametrize("line", ORDINARY)
@@ -189,6 +242,7 @@ PIECES = [
     PLAIN,
     "password",
     "TOKEN",
+    ": |\n ",
     "://",
     "İ",
     *"\n\n\r =:@\"'+-\\",

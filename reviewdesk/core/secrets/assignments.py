@@ -19,12 +19,13 @@ from reviewdesk.core.secrets.secret import (
 )
 from reviewdesk.core.secrets.unquoted import literal_in
 
-_CUES = ("pass", "pwd", "secret", "token", "key", "credential", "auth")
+_CUES = ("pass", "pw", "psw", "psk", "secret", "token", "key", "credential", "auth")
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 # Names are compared in snake case. Any literal is secret under the first kind; under the second, a long one.
 _PASSWORD_NAME = (
-    r"(?:passw(?:or)?d|pass_?phrase|passcode|(?:^|_|db|store|require)pass|(?<!old)pwd|secret"
+    r"(?:passw(?:or)?d|pass_?phrase|passcode|(?:^|_|db|store|key|require)pass|(?<!old)pwd|secret"
+    r"|(?:^|_|root|bind)(?:pw|pswd?|psk)|masterauth"
     r"|(?:api|secret|access|private|signing|encryption|master|account|license|auth|app)_?key)$"
 )
 _TOKEN_NAME = r"(?:token|credentials?|(?:^|_)auth|authorization)$"
@@ -38,9 +39,12 @@ _QUOTED = (
 _GAP = r"[ \t]{0,40}+"
 _CLOSING = r"""(?:\\?["'])?"""
 _TYPE = r"(?:\??: ?[&\w][\w.\[\]|&' ]{0,30}?| +string|\[\d*\])?"
-_OPERATOR = r"(?:[=!]==?|:=|=>|[=:]|\)? ?(?:\|\||\?\?|(?<![\"'] )or\b))"
+_OPERATOR = r"(?:[=!]==?|:=|=>|<-|[=:]|\)? ?(?:\|\||\?\?|(?<![\"'] )or\b))"
 _ASSIGNED = rf"{_CLOSING}\]?{_TYPE}{_GAP}{_OPERATOR}{_GAP}(?:\(?\r?\n[-+ \t]{{1,80}}+)?{_QUOTED}"
-_UNQUOTED = rf"{_CLOSING}(?P<sign>(?:{_GAP}(?::=|=|: )|:-|:(?!:)){_GAP})(?P<value>[^\s\"'`=]\S{{0,4000}}+)"
+_UNQUOTED = rf"{_CLOSING}(?P<sign>(?:{_GAP}(?:[:?]?=|: )|:-|:(?!:)){_GAP})(?P<value>[^\s\"'`=]\S{{0,4000}}+)"
+# A YAML block, whose rows follow the name.
+_BLOCK = r"""["']?: [|>][-+\d]{0,2} *+\r?\n[-+ ]{1,80}+(?P<value>\S[^\r\n]{0,4000}+)"""
+_LINE_START = r"^[-+]?[ \t]*"
 # As in a description or a reason.
 _IN_PROSE = (
     r""" \w+ ["'`]?(?!(?i:base|sha|utf|md)-?\d)(?P<value>(?=\S{0,40}?\d)[^\s"'`]{5,200}[^\s"'`.,;)])"""
@@ -55,9 +59,12 @@ class _Form(NamedTuple):
 
 # The first that fits decides.
 _FORMS = (
-    _Form((*"\\\"'[] \t:=!?)|",), _ASSIGNED),
-    _Form((*"\\\"' \t:=",), _UNQUOTED),
+    _Form((*"\\\"'[] \t:=!?)|<",), _ASSIGNED),
+    _Form((*"\"':",), _BLOCK),
+    _Form((*"\\\"' \t:=?",), _UNQUOTED),
     _Form((">",), r">(?P<value>[^<>\n]{1,4000}+)</"),
+    _Form(('">',), r"\">(?P<value>[^<>\n]{1,4000}+)</", r"<(?:string|property|entry|param) (?:name|key)=\""),
+    _Form(('" {',), rf"\" \{{[^{{}}]{{0,300}}?default *= {_QUOTED}", r"variable \""),
     _Form(
         ("\n", "\r", '"\n'), r"""\"?\r?\n[-+ \d]*+value: *["']?(?P<value>[^\s"']{1,4000}+)""", r"name: \"?"
     ),
@@ -68,18 +75,22 @@ _FORMS = (
         r"(?i:env|environ\.\w+|define|property|put|\.set|\.get)\(.",
     ),
     _Form(("(",), rf"\({_QUOTED}\)", r"\.(?=set|with|password$)\w*"),
-    _Form((" ",), rf" +{_QUOTED}", r"(?:#define|(?i:with|encrypted|login)) +"),
+    _Form(
+        (" ",), rf" +{_QUOTED}", rf"(?:(?:#define|\(def|(?i:with|encrypted|login)) +|{_LINE_START}|[ {{]:)"
+    ),
+    # A directive, as in redis.conf or .netrc.
+    _Form((*" \t",), r"(?P<sign>[ \t]++)(?P<value>[^\s\"'`]{4,200}+)(?=[ \t]*+(?:[\r\n]|$))", _LINE_START),
     _Form(
         (" ",),
         r""" +(?!(?:options?|flag|argument|and|or|is|to)\b)["']?(?P<value>[^\s"'-][^\s"']{0,4000}+)""",
-        r"(?:ENV +|(?<!\S)--|machine .* login \S+ )",
+        r"(?:(?:ENV|setenv|setx|set -g?x) +|(?<!\S)--|keytool .* -|machine .* login \S+ )",
     ),
     _Form((" is ", " was ", " to "), _IN_PROSE),
 )
 # Spares most names in ordinary code a try of each form.
 _NAME_END = (
     rf"(?:{'|'.join(_CUES)})(?:[\w-]|\.(?=key)){{0,40}}+"
-    r"""(?=[\\"'>]|[ \t]*+[:=!?|"']|\(["']|\[\d*\]|\r?\n[-+ \d]*+value| \S|\) ?[|?o])"""
+    r"""(?=[\\"'>]|[ \t]*+[:=!?|"'<]|\(["']|\[\d*\]|\r?\n[-+ \d]*+value|[ \t]++\S|\) ?[|?o])"""
 )
 
 
@@ -92,6 +103,18 @@ def find_assignments(text: str, lowered: str) -> Iterator[Secret]:
         position = secret.end if secret else match.end()
         if secret:
             yield secret
+            if re.compile(_BLOCK).match(text, match.end()):
+                for row in _further_rows(text, secret):
+                    position = row.end
+                    yield row
+
+
+def _further_rows(text: str, first: Secret) -> Iterator[Secret]:
+    indent = first.start - text.rfind("\n", 0, first.start) - 1
+    rows, end = re.compile(rf"\r?\n[-+ ] {{{indent - 1},}}+(\S[^\r\n]*+)"), first.end
+    while row := rows.match(text, end):
+        end = row.end()
+        yield first._replace(start=row.start(1), end=end, confidence=POSSIBLE)
 
 
 def _after_name(text: str, cue: int, name_end: int) -> Secret | None:
@@ -110,9 +133,9 @@ def _after_name(text: str, cue: int, name_end: int) -> Secret | None:
     confidence = _confidence(name, value)
     if confidence is None or _only_names(value, name):
         return None
-    if match.re.pattern == _IN_PROSE:
+    if match.re.pattern == _IN_PROSE or (match.groupdict().get("sign", "").isspace() and value.isalpha()):
         confidence = POSSIBLE
-    kind = "password" if "pass" in name or "pwd" in name else "secret"
+    kind = "password" if "pass" in name or "pw" in name else "secret"
     return Secret(match.start("value"), match.start("value") + len(value), kind, kind, confidence)
 
 

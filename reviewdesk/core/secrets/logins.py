@@ -1,4 +1,4 @@
-"""Passwords inside addresses, headers and command lines."""
+"""Passwords inside addresses, headers, command lines and calls that log in."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,11 @@ from reviewdesk.core.secrets.secret import Secret, confidence_in, stands_in
 
 _WORD = r"""[^\s"'`]"""
 _NAME = r"""[^\s"'`:/@]"""
+_VALUE = rf"[\"']?({_WORD}{{1,200}}+)"
+_OPTIONS = r" (?:[^\n|;&]{0,200}? )?"
+_ARGUMENT = r"""(?:[^,()]|\([^()]{0,100}+\)){1,200}+,[-+\s]{0,80}+"""
+_LITERAL = r"""b?["']([^\n"']{1,200}+)["']"""
+_LAST_ARGUMENT = rf"\((?:{_ARGUMENT}){{1,2}}{_LITERAL}(?:\.toCharArray\(\))?[-+\s]{{0,80}}+\)"
 
 # A cue in small letters, and a pattern whose group is the password.
 _LOGINS = (
@@ -14,13 +19,28 @@ _LOGINS = (
     ("://", rf"://[^\s\"'`:/]{{0,100}}+:(?!\d{{1,5}}[/?])((?:(?!://){_WORD}){{1,200}})@"),
     ("@tcp(", rf":({_NAME}{{1,200}}+)@tcp\("),
     ("curl ", rf"curl [^\n]{{0,300}}?(?<= )(?:-u|--user)[ =]?[\"']?{_NAME}{{1,100}}+:({_WORD}{{1,200}}+)"),
-    ("mysql", rf"mysql\w{{0,8}} (?:[^\n|;&]{{0,200}}? )?-p[\"']?({_WORD}{{3,200}}+)"),
-    ("docker login", rf"docker login (?:[^\n|;&]{{0,200}}? )?-p [\"']?({_WORD}{{1,200}}+)"),
-    ("sshpass", rf"sshpass -p ?[\"']?({_WORD}{{1,200}}+)"),
-    ("identified by", r"""(?i)identified by ["']([^\n"']{1,200}+)"""),
+    ("mysql", rf"mysql\w{{0,8}}{_OPTIONS}-p[\"']?({_WORD}{{3,200}}+)"),
+    (" -p ", rf"(?: login|mongo(?:sh|dump|restore)){_OPTIONS}-p {_VALUE}"),
+    ("sqlcmd", rf"sqlcmd{_OPTIONS}-P {_VALUE}"),
+    ("redis-cli", rf"redis-cli{_OPTIONS}-a {_VALUE}"),
+    ("sshpass", rf"sshpass -p ?{_VALUE}"),
+    ("htpasswd -", rf"htpasswd -[a-zA-Z]{{0,3}}b\w{{0,3}}(?: [^\s|;&>]{{1,100}}+){{1,2}} (?![|;&>]){_VALUE}"),
+    ("echo ", rf"echo (?:[\"']?\w++:)?{_VALUE}[\"']? ?\|[^\n|]{{0,200}}?(?:chpasswd|password-stdin|sudo -S)"),
+    ("-securestring", rf"-SecureString (?:-String )?{_LITERAL}"),
+    ("oracle:", rf"oracle:\w{{1,8}}:{_NAME}{{1,100}}+/({_WORD}{{1,200}})@"),
+    ("sqlplus", rf"sqlplus{_OPTIONS}\w{{1,100}}+/({_WORD}{{1,200}})@"),
+    (":5432:", rf":5432:[\w*-]{{1,64}}+:[\w*-]{{1,64}}+:({_WORD}{{1,200}}+)"),  # A line of .pgpass.
+    ("identified ", rf"(?i)identified (?:with \w++ )?by {_LITERAL}"),
     ("authorization", r"(?i)authorization\W{1,6}(?:basic|token|bearer) ([\w+/.~-]{8,}+=*)"),
     ("sig=", r"sig=(?<=[?&]sig=)([\w%+/]{30,}+=*)"),
-    ("auth", r"""uth(?: ?= ?)?\( ?["'][^\n"']{1,100}+["'], ?["']([^\n"']{1,200}+)["'] ?\)"""),
+    ("auth", rf"uth(?<!www_auth)(?:enticat(?:e|ion)(?:Token)?| ?= ?)?{_LAST_ARGUMENT}"),
+    ("login(", rf"ogin{_LAST_ARGUMENT}"),
+    ("credential", rf"redentials?{_LAST_ARGUMENT}"),
+    ("getconnection(", rf"etConnection{_LAST_ARGUMENT}"),
+    ("simple_bind", rf"simple_bind(?:_s)?{_LAST_ARGUMENT}"),
+    ("mysqli", rf"mysqli(?:_connect)?\((?:{_ARGUMENT}){{2}}{_LITERAL}"),
+    ("pdo(", rf"PDO\((?:{_ARGUMENT}){{2}}{_LITERAL}"),
+    ("jwt.", rf"jwt\.(?:sign|verify|encode|decode)\((?:\{{[^{{}}]{{0,300}}+\}}, ?|{_ARGUMENT}){_LITERAL}"),
 )
 
 
