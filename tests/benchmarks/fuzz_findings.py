@@ -4,6 +4,7 @@ import json
 
 from reviewdesk.adapters.findings.formats import read_findings
 from reviewdesk.adapters.findings.placing import placed
+from reviewdesk.adapters.findings.reported import Reported
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.patch import parse
@@ -52,7 +53,7 @@ SEEDS = [
 
 def feed(data: bytes) -> None:
     try:
-        reports = read_findings(data)
+        reports = [it for it in read_findings(data) if isinstance(it, Reported)]
     except BadInput:
         return
     comments = [Pinner(TARGET).pin(finding, "findings") for finding in placed(reports, TARGET)]

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.core.test_secrets import BEGIN, END, ROWS, TOKENS
 
 
@@ -37,3 +39,17 @@ def test_a_review_written_as_json_or_sarif_can_be_read_as_findings(repo, cli, tm
     for form in ("json", "sarif"):
         (tmp_path / form).write_text(cli("review", "--format", form).stdout)
         assert gist(cli.comments("--no-analyzers", "--findings", tmp_path / form)) == expected
+
+
+@pytest.mark.parametrize(("successful", "code"), [(False, 3), (True, 0)])
+def test_a_scanner_that_failed_makes_the_review_incomplete(repo, cli, successful, code):
+    repo.write("app.py", "a = 1\n")
+    notice = {"level": "error", "message": {"text": f"Refused {TOKENS['groq-key']}"}}
+    run = {
+        "tool": {"driver": {"name": "Scan"}},
+        "invocations": [{"executionSuccessful": successful, "toolExecutionNotifications": [notice]}],
+        "results": [{"message": {"text": "Found before that."}}],
+    }
+    done = cli.json("review", "--no-analyzers", "--findings", repo.findings({"runs": [run]}), code=code)
+    assert [comment["message"] for comment in done["comments"]] == ["Found before that."]
+    assert "(Refused [MASKED])" in done["problems"][0]

@@ -10,7 +10,7 @@ from reviewdesk.adapters.findings.reported import Reported
 from reviewdesk.background import in_thread
 from reviewdesk.core.comment import FINDINGS
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.events import Found, SourceEvent
+from reviewdesk.core.events import Found, Problem, SourceEvent
 from reviewdesk.core.limits import FINDINGS_BYTES, MB
 
 _BATCH = 2000
@@ -26,7 +26,11 @@ class FindingsFiles:
         for path, (written, reported) in self._files.items():
             if os.path.isfile(path) and _writing(os.stat(path)) != written:  # Its tool has run again.
                 written, reported = self._files[path] = await in_thread(_read, path)
-            findings = await in_thread(placed, reported, assignment.target)
+            for problem in (it for it in reported if isinstance(it, Problem)):
+                text = f"{path} may lack findings: {problem.text}. Run the tool again."
+                yield problem._replace(text=text)
+            results = [it for it in reported if isinstance(it, Reported)]
+            findings = await in_thread(placed, results, assignment.target)
             for start in range(0, len(findings), _BATCH):
                 yield Found(
                     [finding._replace(written=written) for finding in findings[start : start + _BATCH]]
@@ -37,7 +41,7 @@ def _writing(status: os.stat_result) -> str:
     return f"{status.st_ino} {status.st_mtime_ns} {status.st_size}"
 
 
-def _read(path: str) -> tuple[str, list[Reported]]:
+def _read(path: str) -> tuple[str, list[Reported | Problem]]:
     try:
         with open(path, "rb") as file:
             data, written = file.read(FINDINGS_BYTES + 1), _writing(os.fstat(file.fileno()))

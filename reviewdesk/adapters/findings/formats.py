@@ -10,6 +10,7 @@ from reviewdesk.adapters.findings.reviewdog import read_diagnostic
 from reviewdesk.adapters.findings.sarif import read_sarif
 from reviewdesk.core.encoding import decode
 from reviewdesk.core.errors import BadInput
+from reviewdesk.core.events import Problem
 from reviewdesk.core.findings import finding_from
 from reviewdesk.core.limits import FINDINGS_COUNT
 
@@ -18,12 +19,12 @@ _MOST_CONTAINERS = 3_000_000
 _FENCED = r"(?ms)^ {0,3}```\w*[ \t]*$(.*?)(?:^ {0,3}```[ \t]*$|\Z)"
 
 
-def read_findings(data: bytes) -> list[Reported]:
+def read_findings(data: bytes) -> list[Reported | Problem]:
     """Raise `BadInput`, naming the line, if any part cannot be used: half a file would pass for the whole."""
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
     if text.count("{") + text.count("[") > _MOST_CONTAINERS:
         raise BadInput(f"it holds more than the limit of {_MOST_CONTAINERS:,} JSON objects and lists")
-    reported: list[Reported] = []
+    reported: list[Reported | Problem] = []
     for start, value, end in _values(text):
         try:
             for one in _reported(value):
@@ -68,7 +69,7 @@ def _line(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
 
 
-def _reported(value: object) -> Iterator[Reported]:
+def _reported(value: object) -> Iterator[Reported | Problem]:
     if isinstance(value, list):
         return each(value, "finding", _one)
     if not isinstance(value, dict):

@@ -7,16 +7,20 @@ from urllib.parse import unquote
 
 from reviewdesk.adapters.findings.reported import Reported, at, each, list_at, number_at, text_at
 from reviewdesk.core.categories import category_of, category_of_rule, severity_of
-from reviewdesk.core.comment import Severity
+from reviewdesk.core.comment import FINDINGS, Severity
+from reviewdesk.core.events import Problem
 from reviewdesk.core.findings import finding_from
 from reviewdesk.core.replacement import Replacement
+from reviewdesk.core.secrets import mask
+from reviewdesk.core.text import one_line
 
 # The scale of GitHub's "security-severity": the least score of each severity.
 _SCORES: tuple[tuple[float, Severity], ...] = ((9, "critical"), (7, "high"), (4, "medium"), (0, "low"))
 
 
-def read_sarif(log: dict[str, Any]) -> Iterator[Reported]:
+def read_sarif(log: dict[str, Any]) -> Iterator[Reported | Problem]:
     for run in each(log.get("runs"), "run", _Run):
+        yield from run.failures()
         yield from filter(None, each(run.results, "result", run.read))
 
 
@@ -61,6 +65,21 @@ class _Run:
         is_here = len(changes) == 1 and self._path(at(changes[0], "artifactLocation")) == path
         pieces = list_at(changes[0], "replacements") if is_here else []
         return Reported(finding, [_replacement(piece) for piece in pieces])
+
+    def failures(self) -> Iterator[Problem]:
+        """What a tool that failed did not report says nothing about the code."""
+        tool = text_at(self._run, "tool", "driver", "name") or "its tool"
+        for invocation in list_at(self._run, "invocations"):
+            notices = (
+                *list_at(invocation, "toolExecutionNotifications"),
+                *list_at(invocation, "toolConfigurationNotifications"),
+            )
+            errors = [text_at(it, "message", "text") for it in notices if at(it, "level") == "error"]
+            failed = at(invocation, "executionSuccessful") is False
+            if failed or errors:
+                cause = next(filter(None, errors), text_at(invocation, "exitCodeDescription"))
+                said = f"{tool} {'failed' if failed else 'met an error'}" + (cause and f" ({cause})")
+                yield Problem(FINDINGS, one_line(mask(said))[:300], incomplete=failed)
 
     def _path(self, location: object) -> str:
         if isinstance(index := at(location, "index"), int) and not text_at(location, "uri"):
