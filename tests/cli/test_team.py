@@ -101,3 +101,10 @@ def test_comments_keep_their_ids_and_decisions_through_a_rename(repo, cli):
     cli("decide", before["id"], "accept")
     (after,) = cli.comments(*options)
     assert (after["id"], after["state"]) == (before["id"], "accepted")
+
+
+def test_only_a_known_team_can_be_merged(team):
+    assert "No team called nope" in team("merge", "nope", code=2)
+    assert json.loads(team("--json"))["formerly"] == []
+    team("merge", TEAM, "--team", "Payments")
+    assert team().split("\n")[0] == "Payments"

@@ -1,6 +1,7 @@
 """Show the team, give it another name, or merge another into it."""
 
 import argparse
+import os
 
 from reviewdesk.cli.parser import add_json, add_team
 from reviewdesk.config import Config, load
@@ -58,11 +59,18 @@ def _rename(config: Config, team: str, name: str) -> tuple[str, str]:
 
 
 def _merge(config: Config, team: str, name: str) -> tuple[str, str]:
+    from reviewdesk.adapters.files import team_folder
     from reviewdesk.adapters.teams import read_aliases
+    from reviewdesk.cli.wiring.targets import current_team
 
     other = read_aliases(config.home).team(name)
     if other == team:
         return team, f"{name} is part of {team} already."
+    # This repository's team may join another before it has stored anything.
+    if not os.path.isdir(team_folder(config.home, other)) and other != current_team(config):
+        raise BadInput(
+            f"No team called {name} is known here. Run 'reviewdesk team' in its repository for its name."
+        )
     moved = _move(config, other, team, renamed=False)
     return team, f"Merged {other} into {team}: {counted(moved, 'record')} moved."
 
