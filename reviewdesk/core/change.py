@@ -3,15 +3,18 @@
 import math
 from array import array
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
 from reviewdesk.core.chat import BYTES_A_TOKEN, tokens_in
-from reviewdesk.core.diff import FileDiff, Line, Side
+from reviewdesk.core.diff import FileDiff, Hunk, Line, Side
+from reviewdesk.core.pieces import pieces
 
 UNCHANGED_WIDTH = 300  # An unchanged line is only there for orientation, so the rest of it is left out.
 _GUTTER_BYTES = 8
+_SECTION_WIDTH = 40  # Git cuts a long one short.
 _HEADING_TOKENS = 25
 
 
@@ -23,26 +26,28 @@ class Change:
 
     def __init__(self, file: FileDiff) -> None:
         self.file = file
-        self.changed = array("q")  # The rows that are added or removed.
+        self.changed = array("I")  # The rows that are added or removed.
         self.hunk_starts: list[int] = []
         self._numbers = {"old": array("q"), "new": array("q")}  # Where each changed row stands.
-        self._blank = array("q")
-        self._ends = array("q", [0])  # The bytes up to each row.
+        self._blank = array("I")
+        self._ends = array("I", [0])  # The bytes up to each row.
+        self._pieces: list[Hunk] = []
+        self._piece_starts: list[int] = []
         identity = sha256(file.path.encode(errors="replace"))
         for hunk in file.hunks:
-            lines = hunk.lines()
             self.hunk_starts.append(self.size)
-            self._measure(lines, hunk.old_start, hunk.new_start, len(hunk.section))
-            identity.update(_essence(lines).encode())
+            for row in _essence(self._measured(hunk), hunk.section):
+                identity.update(row.encode())
         self.key = identity.hexdigest()
 
     @property
     def size(self) -> int:
         return len(self._ends) - 1
 
-    @cached_property
-    def lines(self) -> list[Line]:
-        return list(self.file.lines())
+    def lines(self, start: int, stop: int) -> list[Line]:
+        first, last = bisect_right(self._piece_starts, start) - 1, bisect_left(self._piece_starts, stop)
+        lines = [line for piece in self._pieces[first:last] for line in piece.lines()]
+        return lines[start - self._piece_starts[first] : stop - self._piece_starts[first]]
 
     def tokens(self, start: int, stop: int) -> int:
         return math.ceil((self._ends[stop] - self._ends[start]) / BYTES_A_TOKEN) + self._heading
@@ -57,6 +62,10 @@ class Change:
                 return seams[last]
         return stop
 
+    def next_number(self, row: int) -> int:
+        """The number in the new file of the line that follows a removed row."""
+        return self._numbers["new"][bisect_left(self.changed, row)]
+
     def anchor(self, side: Side, number: int) -> tuple[int, int]:
         """A line, as the nearest changed line's place among them and the distance from it."""
         numbers = self._numbers[side]
@@ -70,6 +79,16 @@ class Change:
     @cached_property
     def _heading(self) -> int:
         return _HEADING_TOKENS + tokens_in(self.file.path)
+
+    def _measured(self, hunk: Hunk) -> Iterator[Line]:
+        heading_bytes = len(hunk.section)
+        for piece in pieces(hunk):
+            lines = piece.lines()
+            self._pieces.append(piece)
+            self._piece_starts.append(self.size)
+            self._measure(lines, piece.old_start, piece.new_start, heading_bytes)
+            heading_bytes = 0
+            yield from lines
 
     def _measure(self, lines: list[Line], old: int, new: int, heading_bytes: int) -> None:
         total = self._ends[-1] + heading_bytes
@@ -119,12 +138,18 @@ def shown(line: Line) -> str:
     return line.text[:UNCHANGED_WIDTH] if line.sign == " " else line.text
 
 
-def _essence(lines: list[Line]) -> str:
-    """The changed lines and those that touch them.
+def _essence(lines: Iterable[Line], section: str) -> Iterator[str]:
+    """The changed lines, those that touch them, and for an indented edit the definition that it is in.
 
-    Git merges nothing cleanly that alters either, so a rebase keeps this; the same edit elsewhere does not.
+    A clean rebase hardly ever alters these; the same edit elsewhere does.
     """
-    changed = [False, *(line.sign != " " for line in lines), False]
-    return "".join(
-        f"\n{line.sign}{line.text}" for at, line in enumerate(lines) if True in changed[at : at + 3]
-    )
+    editing, above = False, ""
+    for line in lines:
+        row, changed = f"\n{line.sign}{line.text}", line.sign != " "
+        if changed and not editing:
+            yield above + (f"\n@{section[:_SECTION_WIDTH].rstrip()}" if line.text[:1].isspace() else "")
+        if changed or editing:
+            yield row
+        editing, above = changed, "" if editing else row
+        if line.sign != "+" and line.text[:1].isidentifier():  # As git picks a hunk's section.
+            section = line.text

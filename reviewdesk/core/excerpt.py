@@ -7,6 +7,7 @@ from typing import NamedTuple
 from reviewdesk.core.change import Excerpt, shown
 from reviewdesk.core.chat import tokens_in
 from reviewdesk.core.diff import Line
+from reviewdesk.core.limits import CONTEXT_BYTES
 from reviewdesk.core.outline import block_end, enclosing
 from reviewdesk.core.text import one_line
 
@@ -24,7 +25,11 @@ class _Run(NamedTuple):
 def written(excerpt: Excerpt, whole: str | None, room: int, mask: Mask) -> str:
     """`whole` is the file after the change, and `room` the tokens that may be spent on more of it."""
     file = excerpt.change.file
-    extra = _surroundings(excerpt, whole, room, mask) if whole and room > 0 else []
+    extra = (
+        _surroundings(excerpt, whole, room, mask)
+        if whole and len(whole) <= CONTEXT_BYTES and room > 0
+        else []
+    )
     runs = [*_runs(excerpt, mask), *(_Run(line.new or 0, "", [line]) for line in extra)]
     rows = [f"File: {mask(one_line(file.path))}" + ("" if file.status == "modified" else f" ({file.status})")]
     following = None  # The number of the line that would carry on without a gap.
@@ -49,9 +54,8 @@ def _runs(excerpt: Excerpt, mask: Mask) -> Iterator[_Run]:
         start, stop = max(first, excerpt.start), min(last, excerpt.stop)
         if start < stop:
             lead = max(first, start - _LEAD)
-            lines = _masked(change.lines[lead : min(last, stop + _LEAD)], mask)
-            onwards = (change.lines[at].new for at in range(start, last))
-            number = next(filter(None, onwards), hunk.new_start + max(1, hunk.new_count))
+            lines = _masked(change.lines(lead, min(last, stop + _LEAD)), mask)
+            number = lines[start - lead].new or change.next_number(start)
             yield _Run(number, hunk.section, lines[start - lead : stop - lead])
 
 
@@ -70,11 +74,11 @@ def _masked(lines: list[Line], mask: Mask) -> list[Line]:
 def _surroundings(excerpt: Excerpt, whole: str, room: int, mask: Mask) -> list[Line]:
     """Unchanged lines of the enclosing functions: first those that open them, then the nearest."""
     code = whole.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
-    rows = excerpt.change.lines[excerpt.start : excerpt.stop]
+    rows = excerpt.change.lines(excerpt.start, excerpt.stop)
     known = {line.new - 1: line.text.removeprefix("\ufeff") for line in rows if line.new}
     if any(at >= len(code) or code[at] != text for at, text in known.items()):
         return []  # The file is not the one that the diff was made from.
-    added = {line.new - 1 for line in excerpt.change.lines if line.sign == "+" and line.new}
+    added = {line.new - 1 for line in excerpt.change.file.lines() if line.sign == "+" and line.new}
     distances: dict[int, int] = {}
     for edit in _edits(rows):
         if (opening := enclosing(code, edit)) is not None:

@@ -5,11 +5,11 @@ from reviewdesk.core.patch import parse
 from reviewdesk.core.routing import route
 
 
-def edit(path, added, context="pass"):
+def edit(path, added, context="pass", section=""):
     rows = added.split("\n")
     body = "".join(f"+{row}\n" for row in rows)
     return parse(
-        f"--- a/{path}\n+++ b/{path}\n@@ -1 +1,{len(rows) + 1} @@\n {context}\n{body}".encode()
+        f"--- a/{path}\n+++ b/{path}\n@@ -1 +1,{len(rows) + 1} @@ {section}\n {context}\n{body}".encode()
     ).files[0]
 
 
@@ -28,6 +28,20 @@ def edit(path, added, context="pass"):
         (edit("notes.md", "Use AKIA" + "Q7RT2MXB9LKC4WPZ"), "secrets"),
         (edit(".github/workflows/test.yml", "on: push"), "CI workflow"),
         (edit("a.py", "if a and b:\n    go()\n" * 3), "complex change"),
+        (edit("a.py", "return True", section="def check_password(u, p):"), "secrets"),
+        (edit("a.py", "go()", context="if not user.is_staff:"), "authentication"),
+        (edit("a.py", "abort(403)"), "authentication"),
+        (edit("a.js", "db.run(`update users set name = ${name}`)"), "SQL"),
+        (edit("a.py", "select name, mail from users order by name"), "SQL"),
+        (edit("a.rb", 'User.where("name = #{name}")'), "SQL"),
+        (edit("a.c", "*p = system (cmd);"), "shell"),
+        (edit("a.c", "* out = execve(a, b, c);"), "shell"),
+        (edit("a.php", "passthru($c);"), "shell"),
+        (edit("a.rb", "`ls #{dir}`"), "shell"),
+        (edit("a.py", 'open(BASE + request.args["f"])'), "untrusted input"),
+        (edit("a.c", "sprintf(out, name);"), "untrusted input"),
+        (edit("a.js", "box.innerHTML = name"), "untrusted input"),
+        (edit("a.py", "get(url, verify=False)"), "crypto"),
         (edit("a.xyzzy", "go()"), "unknown kind of file"),
     ],
 )
@@ -43,6 +57,12 @@ def test_sensitive_complex_or_doubtful_code_gets_the_strong_model(file, reason):
         edit("docs/auth.md", "If you log in, or if the password is wrong, the session ends.\n" * 50),
         edit("a.py", "author = 'Ann'"),
         edit("a.py", "# if this and that\n" * 50),
+        edit("a.go", 'ci := fmt.Sprintf("hello %s", name)'),
+        edit("a.py", "def inner(select_all):"),
+        edit("a.js", 'document.querySelector("#a")'),
+        edit("a.html", '<div role="main">'),
+        edit("ATest.java", "verify(shop).run(2);"),
+        edit(".gitignore", "*.pyc"),
         edit("pyproject.toml", 'readme = "README.md"'),
     ],
 )

@@ -67,7 +67,8 @@ def _server(config: Config) -> Server | None:
     from reviewdesk.core.secrets import MASK, mask
     from reviewdesk.services.model.server import Server
 
-    settings = ("REVIEWDESK_API_KEY", "REVIEWDESK_BASE_URL") if own else ("GROQ_API_KEY", "GROQ_BASE_URL")
+    origin = "REVIEWDESK_BASE_URL" if env("REVIEWDESK_BASE_URL") else f"model.base_url in {config.file}"
+    settings = ("REVIEWDESK_API_KEY", origin) if own else ("GROQ_API_KEY", "GROQ_BASE_URL")
     address, key = own or env("GROQ_BASE_URL") or GROQ_URL, env(settings[0])
     url = _public(address, settings[1])
     credentials = [value for name in _CREDENTIALS if len(value := env(name)) >= _SHORTEST_CREDENTIAL]

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from reviewdesk.core.briefing import Briefing
 from reviewdesk.core.change import Excerpt
-from reviewdesk.core.chat import Ask, tokens_in
+from reviewdesk.core.chat import BYTES_A_TOKEN, Ask, tokens_in
 from reviewdesk.core.diff import Side
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.excerpt import written
+from reviewdesk.core.limits import CONTEXT_BYTES
 from reviewdesk.core.parts import Part, pack
 from reviewdesk.core.prompt import CONVENTION_FILES, Background, Frame, frame
 from reviewdesk.core.routing import route
@@ -126,4 +127,5 @@ class Plan:
 def _surroundings_wanted(excerpt: Excerpt) -> int:
     change = excerpt.change
     is_whole = change.file.status == "added" and excerpt.start == 0
-    return 0 if is_whole or change.file.status == "deleted" else SURROUNDINGS_TOKENS
+    is_huge = change.tokens(0, change.size) * BYTES_A_TOKEN > CONTEXT_BYTES
+    return 0 if is_whole or is_huge or change.file.status == "deleted" else SURROUNDINGS_TOKENS

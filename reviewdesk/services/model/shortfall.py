@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from reviewdesk.core.comment import MODEL
+from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.events import Problem, Skipped
+from reviewdesk.core.limits import MB, MODEL_FILE_BYTES, MODEL_FILE_LINES
 from reviewdesk.core.text import counted, one_line
 from reviewdesk.services.model.plan import Job
 
@@ -31,6 +33,14 @@ class Shortfall:
             f"Even a single line does not fit a request to {job.lane.model} ({job.ceiling:,} tokens). "
             "Give the model a larger context, or ignore the file in .reviewdesk.toml.",
         )
+
+    def too_large(self, file: FileDiff) -> None:
+        cause = (
+            f"A model reads no file whose change is over {MODEL_FILE_LINES:,} lines or "
+            f"{MODEL_FILE_BYTES // MB} MB. Review less at a time, or ignore the file in .reviewdesk.toml."
+        )
+        self._causes.setdefault(cause, {})[file.path] = file.added + file.removed
+        self._skipped[file.path] = None
 
     def events(self) -> Iterator[Skipped | Problem]:
         for path in self._skipped:

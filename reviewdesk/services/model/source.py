@@ -8,8 +8,10 @@ from urllib.parse import urlsplit
 from reviewdesk.background import in_thread
 from reviewdesk.core.change import Change, Excerpt
 from reviewdesk.core.comment import MODEL
+from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Found, Problem, Sent, Skipped, SourceEvent, Usage
+from reviewdesk.core.limits import MODEL_FILE_BYTES, MODEL_FILE_LINES
 from reviewdesk.core.skips import never_sent, skip_reason
 from reviewdesk.core.target import Target
 from reviewdesk.services.model.answers import Answers
@@ -31,9 +33,9 @@ class ModelSource:
         self._renewed: set[str] = set()  # With `fresh`, a retry still goes on from what this source finished.
 
     async def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
-        skipped, answers = await in_thread(self._survey, assignment.target)
-        for file in skipped:
-            yield file
+        omissions, answers = await in_thread(self._survey, assignment.target)
+        for omission in omissions:
+            yield omission
         if answers.depend_on_rules:
             answers.drop_stale({rule.id for rule in (await assignment.briefing()).rules})
         if findings := answers.findings():
@@ -46,16 +48,18 @@ class ModelSource:
                 async for event in events:
                     yield event
 
-    def _survey(self, target: Target) -> tuple[list[Skipped], Answers]:
-        skipped, changes = [], []
+    def _survey(self, target: Target) -> tuple[list[Skipped | Problem], Answers]:
+        skipped, changes, shortfall = [], [], Shortfall()
         for file in target.diff.files:
             if reason := skip_reason(file, target.policy) or never_sent(file):
                 skipped.append(Skipped(file.path, reason))
+            elif _is_too_large(file):
+                shortfall.too_large(file)
             elif file.added or file.removed:
                 changes.append(Change(file))
         answers = Answers(self._cache, [target.team, *self._server.identity], changes)
         answers.load(self._renewed if self._fresh else None)
-        return skipped, answers
+        return [*skipped, *shortfall.events()], answers
 
     async def _plan(self, assignment: Assignment, todo: Sequence[Excerpt]) -> Plan:
         return await in_thread(Plan, self._server, assignment.target, await assignment.briefing(), todo)
@@ -100,3 +104,10 @@ class ModelSource:
             yield event
         if warning := Budget(self._server.settings).warning(len(jobs), sum(map(plan.cost, jobs))):
             yield Problem(MODEL, warning, incomplete=False)
+
+
+def _is_too_large(file: FileDiff) -> bool:
+    return (
+        sum(hunk.line_count for hunk in file.hunks) > MODEL_FILE_LINES
+        or sum(hunk.stop - hunk.start for hunk in file.hunks) > MODEL_FILE_BYTES
+    )

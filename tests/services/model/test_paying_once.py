@@ -1,6 +1,7 @@
 import sqlite3
 
 from reviewdesk.core.briefing import Briefing
+from reviewdesk.core.patch import parse
 from reviewdesk.core.rule import Rule
 from tests.doubles.groq import refusal
 from tests.services.model.conftest import CALL, NO_TIMEOUT, added_rows, change, lines_of, module
@@ -82,3 +83,14 @@ async def test_a_fresh_review_that_fails_keeps_the_earlier_answer(groq, review):
     groq.stop()
     assert (await review(CALL, fresh=True)).problems
     assert (await review(CALL)).messages == ["No timeout."]
+
+
+async def test_the_same_edit_in_another_function_is_another_change(groq, review):
+    def dropped(section, above):
+        patch = f"--- a/a.py\n+++ b/a.py\n@@ -9,4 +9,3 @@ {section}\n {above}\n     x()\n-    y()\n     z()\n"
+        return change(CALL)._replace(diff=parse(patch.encode()))
+
+    await review(dropped("def a():", "    w()"))
+    await review(dropped("def b():", "    w()"))
+    await review(dropped("import os", "def b():"))  # Still in b, which now starts inside the hunk.
+    assert len(groq.requests) == 2

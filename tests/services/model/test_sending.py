@@ -169,3 +169,17 @@ async def test_a_bad_address_is_named(review, monkeypatch, address):
     monkeypatch.setenv("REVIEWDESK_BASE_URL", address)
     with pytest.raises(BadInput, match="REVIEWDESK_BASE_URL is not a web address"):
         await review(CALL)
+
+
+async def test_a_bad_address_from_the_file_is_named_as_its_setting(review):
+    review.settings = {"base_url": "localhost:11434"}
+    with pytest.raises(BadInput, match=r"^model\.base_url in \S+config\.toml is not a web address"):
+        await review(CALL)
+
+
+@pytest.mark.parametrize(("limit", "most"), [("FILE_LINES", 18), ("FILE_BYTES", 500)])
+async def test_a_file_past_a_limit_of_size_is_left_out(groq, review, monkeypatch, limit, most):
+    monkeypatch.setattr(f"reviewdesk.services.model.source.MODEL_{limit}", most)
+    done = await review({"big.py": module("big", 19)} | CALL)
+    assert (done.skipped, added_rows(groq.prompts)) == ({"big.py": "over budget"}, lines_of(CALL))
+    assert done.problems[0].endswith("Not reviewed: 19 lines in big.py.")
