@@ -27,7 +27,7 @@ def open_editor(desk: Desk) -> None:
         raise BadInput("There is no file here. Move to a line first.")
     path = desk.workbench.working_tree(desk.review.target).locate(lines.path)
     with desk.suspend():
-        desk.workbench.edit(path, lines.first)
+        desk.workbench.edit(path, (lines.side == "new" and lines.first) or desk.page.reader.nearest_new_line)
     desk.say(f"If you changed the file, {desk.key_for('reload')} reviews it again.")
 
 
