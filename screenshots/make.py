@@ -37,10 +37,10 @@ def pictures(scratch):
     with Terminal(words, repo.path, (160, 46), private, answer=DARK.answer) as terminal:
         terminal.wait("6 open")
         yield "desk", taken(terminal, "nnnnn", "f apply fix")
-        terminal.resize(100, 30)
+        _resize(terminal, 100, 30)
         yield "rule", taken(terminal, "gnRk\r", "New rule")
-        terminal.resize(80, 24)
-        yield "held", taken(terminal, "h", "Held:")
+        _resize(terminal, 80, 24)
+        yield "held", taken(terminal, "h", "overrule")
         terminal.quit()
     with Terminal(words, repo.path, (160, 36), private, answer=LIGHT.answer) as terminal:
         terminal.wait("2 held")
@@ -56,6 +56,11 @@ def with_key_table(manual):
             lines.append(f"| {pressed} | {key.does} | `{key.name}` |")
     table = "\n".join(["<!-- keys -->", *lines, "", "<!-- /keys -->"])
     return re.sub(r"(?s)<!-- keys -->.*<!-- /keys -->", lambda _: table, manual)
+
+
+def _resize(terminal, columns, lines):
+    terminal.resize(columns, lines)
+    terminal.wait(lambda: " open" in terminal.text.split("\n")[0] and terminal.text.endswith("? help"))
 
 
 def _has_syntax_colours(screen):

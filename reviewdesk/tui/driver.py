@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from rich.console import RenderableType
+    from textual.await_complete import AwaitComplete
     from textual.message import Message
     from textual.screen import Screen
 
@@ -71,6 +72,11 @@ class TerminalApp(App[None]):
         finally:
             if driver:
                 driver.start_application_mode()
+
+    def pop_screen(self) -> AwaitComplete:
+        # Textual stops a screen's workers only after its widgets are gone, when they may reach for them.
+        self.workers.cancel_node(self.screen)
+        return super().pop_screen()
 
     def fail(self, error: Exception) -> None:
         """Leave, and let the caller report it. Textual would print local variables, tokens among them."""

@@ -52,7 +52,7 @@ class Frames:
             return
         if desk.session and (review := desk.session.review):
             page.status.problems, page.status.usage = review.problems, review.usage
-            page.status.skipped = review.skipped
+            page.status.skipped, page.document.fixed = review.skipped, review.fixer.applied
         if desk.terminal and desk.is_reading:
             desk.terminal.show(page.frame(), page.size[0])
         else:

@@ -146,9 +146,19 @@ class Session:
             document.set_comments(review.comments.values())
         first, self.review = self.review is None, review
         status.lacks_model = MODEL not in review.source_names and MODEL not in review.manner.muted
-        if first and document.changed_paths:
-            self._desk.say(self._news())
+        if first and (news := f"{self._drafts(review)} {self._news()}".strip()):
+            self._desk.say(news)
         self._settler.catch_up(review)
+
+    def _drafts(self, review: Review) -> str:
+        for purpose, text in review.store.writing().drafts.items():
+            kind, subject, *_ = *purpose.split("\n"), ""
+            if text.strip() and kind == "comment":
+                key = self._desk.key_for("write")
+                return f"A draft waits in {subject or 'the overview'}: {key} on the same code opens it."
+            if text.strip() and kind == "edit" and (comment := review.comments.get(subject)):
+                return f"A draft waits at {comment.where}: {self._desk.key_for('edit')} there opens it."
+        return ""
 
     def _news(self) -> str:
         if not (paths := self._page.document.changed_paths):
@@ -178,10 +188,12 @@ class Session:
             status.progress = {}
             self._lay_out_arrivals()
         if review.target.diff.files and not (review.comments or review.problems or status.message):
-            own = f"{self._desk.key_for('write')} writes a comment of your own."
-            self._desk.say(
-                f"{'Nothing was found.' if review.source_names else 'No source is on.'} {own}", "muted"
+            said = (
+                "Nothing was found."
+                if MODEL in review.source_names
+                else "No comments, and no model read this."
             )
+            self._desk.say(f"{said} {self._desk.key_for('write')} writes a comment.", "muted")
 
     def _take(self, event: Event) -> None:
         status = self._page.status

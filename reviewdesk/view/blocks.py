@@ -14,8 +14,9 @@ from reviewdesk.view.rows import Card, Code, Gap, Head, Hint, Notice, Row, Spot
 from reviewdesk.view.spans import Spans, fit, joined, label, paragraphs, span_width, tail, under, wrap
 from reviewdesk.view.syntax import Syntax
 
-MARGIN_FROM = 126  # The width of the pane, beside the file tree, on a terminal of about 160 columns.
+MARGIN_FROM = 131  # The width of the pane, beside the file tree, on a terminal of about 160 columns.
 SPLIT_MARGIN_FROM = 190
+_CODE_WIDTH = 91  # Eighty columns, with the cursor and the numbers.
 _PROSE_WIDTH = 100
 _NARROWEST_HALF = 56
 _LONGEST_OPENING = 200
@@ -58,7 +59,7 @@ class Block:
         self._document, self._spot, self._brush = document, spot, brush
         wide = width >= (SPLIT_MARGIN_FROM if section.split else MARGIN_FROM)
         beside_code = wide and section.part(spot.block) and section.has_comments_on_lines
-        self._margin = min(width // 3 + 2, 64) if beside_code else 0
+        self._margin = min(width // 3 + 2, width - _CODE_WIDTH, 64) if beside_code else 0
         self._width = width - 1  # The first column is the cursor's.
         self._listing = Listing(
             section.path, self.rows, self._width - self._margin, section.digits, section.split, brush.syntax
@@ -202,7 +203,11 @@ class Block:
             ]
         indent, *rest = line
         if index == cursor and part == len(lines) - 1:
-            hints = hinted(_hints(row), self._brush.keys, self._card_place(row)[1] - len(BAR))
+            hints = hinted(
+                _hints(row, row.id in self._document.fixed),
+                self._brush.keys,
+                self._card_place(row)[1] - len(BAR),
+            )
             rest = fit([lines[-2][1], *hints], span_width(rest))
         return [indent, mark, *rest]
 
@@ -261,10 +266,11 @@ def changes(added: int, removed: int) -> Spans:
     )
 
 
-def _hints(row: Card) -> list[Hint]:
+def _hints(row: Card, is_fixed: bool) -> list[Hint]:
     hints: list[Hint] = []
     if comment := row.comment:
-        fix = [("apply_fix", "apply fix")] * (comment.suggestion is not None)
+        has_fix = comment.suggestion is not None and comment.line is not None and comment.side == "new"
+        fix = [("apply_fix", "take back the fix" if is_fixed else "apply fix")] * has_fix
         by_state = {
             "open": [
                 ("accept", "accept"),

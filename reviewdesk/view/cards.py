@@ -115,7 +115,8 @@ def _details(comment: Comment, width: int) -> list[Spans]:
 def _labelled(name: str, text: str | None, width: int, role: str = "muted") -> list[Spans]:
     if not text:
         return []
-    first, *rest = _prose(name + (":\n" if "\n" in text.strip() else ": ") + text.strip(), width)
+    joint = ":\n" if "\n" in text.strip() else ". " if text.startswith("Rule:") else ": "
+    first, *rest = _prose(name + joint + text.strip(), width)
     return [marked(first, [(0, len(name) + 1)], role), *rest]
 
 

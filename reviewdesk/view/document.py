@@ -53,6 +53,7 @@ class Document:
         self.looked = frozenset(reading.looked)
         self.changed_paths: frozenset[str] = frozenset()  # Those with a hunk that is new since that look.
         self.weak_spots: Sequence[WeakSpot] = ()
+        self.fixed: Collection[str] = ()  # Comments whose suggestion is in the working tree.
         self.turned: set[str] = set()  # Paths and cards that were folded or unfolded by hand.
         self.contexts: dict[int, Context] = {}
         self._sections: dict[int, Section] = {}

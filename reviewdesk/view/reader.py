@@ -79,6 +79,13 @@ class Reader:
         return Selection(path, side, lines[0].number(side), lines[-1].number(side), text)
 
     @property
+    def nearest_new_line(self) -> int | None:
+        """Where the new file goes on after the cursor, for a row that has no line there."""
+        part = self.document.section(self.cursor.section).part(self.cursor.block)
+        above = self.block(self.cursor).rows[: self.cursor.at]
+        return part and part.new + sum(isinstance(row, Code) and row.new is not None for row in above)
+
+    @property
     def place(self) -> Place:
         return place_of(self.document, self.cursor)._replace(row=max(self._offset() or 0, 0))
 

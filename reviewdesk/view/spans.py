@@ -123,10 +123,13 @@ def breaks(text: str, cells: int, *, words: bool = False) -> list[tuple[int, int
         stop = start + max(cut(text[start : start + 4 * cells + 8], cells), 1)
         if stop >= len(text):
             return [*ranges, (start, len(text))]
-        # Prose breaks at any space. Code does so only near the edge, and keeps the space.
-        space = text.rfind(" ", start + 1 if words else start + (stop - start) * 3 // 5, stop + words)
-        ranges.append((start, stop if space < 0 else space + (not words)))
-        start = stop if space < 0 else space + 1
+        if words and (space := text.rfind(" ", start + 1, stop + 1)) >= 0:
+            ranges.append((start, space))
+            start = space + 1
+        else:  # Code breaks only near the edge, after a space or else a mark, and loses no character.
+            after = (text.rfind(mark, start + (stop - start) * 3 // 5, stop) + 1 for mark in " ,(./")
+            ranges.append((start, stop := next(filter(None, after), stop)))
+            start = stop
 
 
 def wrap(spans: Sequence[Span], cells: int) -> list[Spans]:

@@ -80,11 +80,13 @@ def footer(reader: Reader, status: Status, width: int) -> Spans:
     keys, help_hint = reader.brush.keys, [("help", "help")]
     room = width - span_width(hinted(help_hint, keys, width)) - 4
     left: Spans = []
-    for part in _facts(reader, status):
+    for part in _facts(reader, status, width):
         if span_width(longer := joined([left, part], _APART)) <= room or not left:
             left = longer
-    hints = hinted(_hints(reader, status), keys, room - span_width(left) - 2)
-    right = joined([hints, hinted(help_hint, keys, width)], ("  ", ""))
+    room -= span_width(left) + 2
+    leave = hinted([("quit", "quit")], keys, room - 20)
+    hints = hinted(_hints(reader, status), keys, room - span_width(leave) - 2 * bool(leave))
+    right = joined([hints, leave, hinted(help_hint, keys, width)], ("  ", ""))
     return under(spread([(" ", ""), *left], [*right, (" ", "")], width), "chrome")
 
 
@@ -113,7 +115,7 @@ def _notice(sign: str, said: Span, hints: Spans, width: int) -> list[Spans]:
     ]
 
 
-def _facts(reader: Reader, status: Status) -> list[Spans]:
+def _facts(reader: Reader, status: Status, width: int) -> list[Spans]:
     """Most pressing first. Those that do not fit are left out."""
     facts = [[(f"/{label(status.search)}", "warn")]] if status.search else []
     if reader.anchor:
@@ -126,9 +128,9 @@ def _facts(reader: Reader, status: Status) -> list[Spans]:
         spent = f"{max(each.seconds for each in usage):.1f} s  {tokens:,} tokens  {dollars(cost)}"
         facts.append([(f"{' + '.join(models)}  {spent}", "muted")])
         facts.append([(f"saved {dollars(saved)}", "muted")] * (saved > 0))
-    if status.skipped:
-        facts.append([(f"{counted(len(status.skipped), 'file')} skipped", "muted")])
-    return [*facts, [(NO_MODEL, "muted")] * (status.lacks_model and not status.settling)]
+    skipped = [(f"{counted(len(status.skipped), 'file')} skipped", "muted")] * bool(status.skipped)
+    no_model = NO_MODEL if width >= 120 else "No model: set GROQ_API_KEY to add one"
+    return [*facts, [(no_model, "muted")] * (status.lacks_model and not status.settling), skipped]
 
 
 def _progress(status: Status) -> Spans:
@@ -171,5 +173,5 @@ def _hints(reader: Reader, status: Status) -> list[Hint]:
     )
     hints += [("next_new", "new")] * bool(document.changed_paths)
     hints += [("post", "post")] * bool(document.target.pull and document.counts["accepted"])
-    hints += [("details", "details")] * bool(status.usage or status.skipped)
-    return [*hints, ("write", "comment"), ("search", "search"), ("quit", "quit")]
+    details = [("details", "details")] * bool(status.usage or status.skipped)
+    return [*hints, ("write", "comment"), ("search", "search"), *details]

@@ -3,10 +3,19 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from reviewdesk.view.blocks import changes
 from reviewdesk.view.document import Document
 from reviewdesk.view.spans import Spans, fit, joined, label, span_width, tail, under
+
+_DEEPEST = 3
+
+
+class Entry(NamedTuple):
+    number: int  # The file's section, or that of a folder's first file.
+    depth: int
+    folder: str = ""
 
 
 class Tree:
@@ -19,57 +28,63 @@ class Tree:
 
     def width(self, columns: int) -> int:
         shown = columns >= 100 if self.shown is None else self.shown and columns >= 60
-        return min(columns // 5, 44) + 2 * (columns < 150) if shown else 0
+        # At 160 columns it leaves room for 80 of code and a margin.
+        return min(columns // 5 + 2, max(columns // 5 - 7, 25), 44) if shown else 0
 
     def window(self, document: Document, current: int, width: int, height: int) -> list[Spans]:
         entries = list(islice(_entries(document, max(self._first, document.first)), height))
-        if (current, None) not in entries[: -1 if len(entries) == height else None]:
+        in_view = entries[:-1] if len(entries) == height else entries
+        if not any(entry.number == current and not entry.folder for entry in in_view):
             self._first = max(current - height // 6, document.first)
             entries = list(islice(_entries(document, self._first), height))
-        self.numbers = [number for number, _ in entries]
+        self.numbers = [entry.number for entry in entries]
         lines = [
-            _file(document, number, number == current, width) if folder is None else _folder(folder, width)
-            for number, folder in entries
+            _folder(entry, width) if entry.folder else _file(document, entry, entry.number == current, width)
+            for entry in entries
         ]
         return lines + [fit([], width)] * (height - len(lines))
 
 
-def _entries(document: Document, first: int) -> Iterator[tuple[int, str | None]]:
-    previous = ""
+def _entries(document: Document, first: int) -> Iterator[Entry]:
+    """Files keep the diff's order. A folder is named by what it adds to the one that it stands under."""
+    above: list[str] = []
     for number in range(first, len(document)):
-        folder = document.path(number).rpartition("/")[0]
-        if folder and folder != previous:
-            yield number, folder
-        yield number, None
-        previous = folder
+        path = document.path(number)
+        folder = path[: path.rfind("/") + 1]
+        while above and not folder.startswith(above[-1]):
+            above.pop()
+        if rest := folder.removeprefix(above[-1] if above else ""):
+            yield Entry(number, min(len(above), _DEEPEST), rest)
+            above.append(folder)
+        yield Entry(number, min(len(above), _DEEPEST))
 
 
-def _file(document: Document, number: int, current: bool, width: int) -> Spans:
-    path, file = document.path(number), document.file(number)
+def _file(document: Document, entry: Entry, current: bool, width: int) -> Spans:
+    path, file = document.path(entry.number), document.file(entry.number)
     viewed = bool(file and document.is_viewed(file))
     size = (file.added, file.removed) if file else (0, 0)
+    name = "  " * entry.depth + (label(path.rpartition("/")[2]) or "Overview")
     return _named(
-        path, size, document.open_counts[path], viewed, path in document.changed_paths, current, width
+        name, size, document.open_counts[path], viewed, path in document.changed_paths, current, width
     )
 
 
 @lru_cache(maxsize=512)
-def _folder(folder: str, width: int) -> Spans:
-    return fit([(" " + tail(label(folder) + "/", width - 2), "muted")], width)
+def _folder(entry: Entry, width: int) -> Spans:
+    indent = " " + "  " * entry.depth
+    return fit([(indent + tail(label(entry.folder), width - len(indent) - 1), "muted")], width)
 
 
 @lru_cache(maxsize=512)
 def _named(
-    path: str, size: tuple[int, int], comments: int, viewed: bool, is_new: bool, current: bool, width: int
+    name: str, size: tuple[int, int], comments: int, viewed: bool, is_new: bool, current: bool, width: int
 ) -> Spans:
-    folder, _, name = path.rpartition("/")
     marks = [
         [("new", "warn")] * is_new,
         [(f"●{comments}", "open")] * bool(comments),
         [("✓", "good")] * viewed,
     ]
-    left = [("▸" if current else " ", "key"), ("  " * bool(folder), "")]
-    left.append((label(name) or "Overview", "strong" if current else "muted" if viewed else ""))
+    left = [("▸" if current else " ", "key"), (name, "strong" if current else "muted" if viewed else "")]
     right = joined([*marks, [] if viewed else under(changes(*size), "muted")], (" ", ""))
     if span_width(left + right) + 2 > width:
         right = joined(marks, (" ", ""))

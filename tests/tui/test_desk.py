@@ -80,7 +80,9 @@ async def test_a_new_rule_announces_itself_and_what_it_holds_is_one_key_away(des
     assert "New rule:" in desk.text and "held 1 comment" in " ".join(desk.text.split())
     assert desk.header.endswith("1 open  1 rejected  1 held") and "Name the unit." not in desk.text
     await desk.press("h")
-    assert "◌ held" in desk.cursor_line and "Held:" in desk.text and "me@example.invalid" in desk.text
+    assert (
+        "◌ held" in desk.cursor_line and "never wants docs" in desk.text and "me@example.invalid" in desk.text
+    )
     await desk.press("a")
     assert desk.header.endswith("1 open  1 accepted  1 rejected")
 
@@ -266,3 +268,26 @@ async def test_a_tour_keeps_its_hint_in_view_and_goes_on(change, repo, open_desk
     await desk.press(">")
     await desk.until("Now the base.")
     assert "new file" in desk.text
+
+
+async def test_going_through_held_comments_moves_on_and_sees_the_rule_lift(repo, open_desk):
+    repo.commit()
+    repo.write("app.py", numbered(20))
+    docs = [
+        {"path": "app.py", "line": n, "category": "docs", "message": f"Explain {n}."} for n in range(1, 21)
+    ]
+    desk = await open_desk("--no-analyzers", "--findings", repo.findings(*docs))
+    await desk.press("n", "R", "k", "enter", "h")
+    for accepted in range(1, 11):
+        await desk.press("a")
+        assert f"{accepted} accepted" in desk.header
+        if "Rule lifted" in desk.text:
+            break
+    assert f"opens {19 - accepted} held comments" in desk.text and "held" not in desk.header
+
+
+async def test_a_draft_is_mentioned_when_the_review_opens_again(desk):
+    await desk.type("jjchalf a thought")
+    await desk.press("escape")
+    await desk.reopen()
+    assert "A draft waits in app.py" in desk.text

@@ -232,3 +232,16 @@ def test_the_cards_always_agree_with_the_counts():
     with page.reader.keeping_place():
         page.document.set_comments([comment("app.py", 10, "Has come.")], paths=())
     assert "Has come." in text_of(page) and "Goes away." not in text_of(page)
+
+
+def test_the_tree_names_a_folder_once_though_its_files_are_apart():
+    paths = ["README", "src/a.ts", "src/jsx/b.ts", "src/z.ts", "zoo.md"]
+    lines = lines_of(page_of(dict.fromkeys(paths, ("", "x\n")), size=(120, 24)))[1:8]
+    tree = ["README", "src/", "  a.ts", "  jsx/", "    b.ts", "  z.ts", "zoo.md"]
+    assert [line[1:20].rstrip() for line in lines] == tree
+
+
+def test_a_removed_line_knows_where_the_new_file_goes_on():
+    page = page_of({"app.py": (OLD, "one\ntwo\n" + NEW)})
+    page.reader.go(page.match("step_50"))
+    assert (page.reader.selection.first, page.reader.nearest_new_line) == (50, 52)

@@ -8,7 +8,7 @@ from reviewdesk.core.comment import OWN, Comment
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.text import counted
 from reviewdesk.tui.actions.moving import why_none_open
-from reviewdesk.view.places import awaits_decision, next_card
+from reviewdesk.view.places import awaits_decision, is_open, next_card
 
 if TYPE_CHECKING:
     from reviewdesk.core.records import Verdict, Why
@@ -34,25 +34,32 @@ def decide(desk: Desk, comment: Comment, verdict: Verdict, why: Why | None, reas
     lesson = desk.review.decide(comment.id, verdict, why, reason)
     desk.redraw(lesson.paths | {comment.path})
     reader = desk.page.reader
-    if onward := next_card(reader.document, reader.cursor, True, awaits_decision):
+    wanted = is_open if comment.state == "held" else awaits_decision
+    if onward := next_card(
+        reader.document, reader.cursor, True, lambda card: wanted(card) and card.comment is not None
+    ):
         reader.go(onward)
-    if lesson.rules:
+    if lesson.rules or lesson.lifted:
         desk.say(_announcement(desk, lesson), "held strong")
     else:
         held = f" That also holds {counted(lesson.held, 'comment')} like it." * bool(lesson.held)
         rest = f"{desk.key_for('undo')} undoes it." if onward else why_none_open(desk)
-        desk.say(f"{verdict.capitalize()}ed.{held} {rest}", f"{verdict}ed" if verdict == "accept" else "")
+        desk.say(f"{verdict.capitalize()}ed.{held} {rest}", "accepted" if verdict == "accept" else "")
     desk.settle()
 
 
 def undo(desk: Desk) -> None:
     """Take back the decision under the cursor, or else the latest one."""
-    here = desk.comment
+    here, review = desk.comment, desk.review
     is_decided = here and here.source != OWN and here.state in ("accepted", "rejected")
-    comment = desk.review.undo(here.id if here and is_decided else None)
+    comment = review.undo(here.id if here and is_decided else None)
     desk.redraw()
-    desk.go_to(comment)
-    desk.say(f"Undone: the comment is {comment.state} again.")
+    if comment.id in review.comments:
+        desk.go_to(comment)
+        said = f"Undone: the comment is {comment.state} again."
+    else:
+        said = f"Undone. {desk.key_for('reload')} brings the comment back."
+    desk.say(said + f" Its fix is taken out of {comment.path}." * (review.fixer.reverted == comment.id))
     desk.settle()
 
 
@@ -74,8 +81,10 @@ def toggle_held(desk: Desk) -> None:
 
 def _announcement(desk: Desk, lesson: Lesson) -> str:
     """The effect comes first, because a rule's text may be too long to show whole."""
-    rules = " ".join(rule.text for rule in lesson.rules)
-    if not lesson.held:
-        return f"New rule: {rules}"
-    held = counted(lesson.held, "comment")
-    return f"New rule: it has just held {held} ({desk.key_for('held')} shows). {rules}"
+    if lesson.rules:
+        held = f"it has just held {counted(lesson.held, 'comment')} ({desk.key_for('held')} shows). "
+        return f"New rule: {held * bool(lesson.held)}{' '.join(rule.text for rule in lesson.rules)}"
+    freed = f"that opens {counted(lesson.freed, 'held comment')}. "
+    return (
+        f"Rule lifted: {freed * bool(lesson.freed)}It said: {' '.join(rule.text for rule in lesson.lifted)}"
+    )

@@ -101,7 +101,9 @@ def why_none_open(desk: Desk) -> str:
         return f"The filter hides every open comment. {desk.key_for('filter')} changes it."
     if desk.page.status.progress:
         return "No comment is open yet. The review is still running."
-    held = f" {desk.key_for('held')} shows the held ones." * bool(document.counts["held"])
+    held = f" {desk.key_for('held')} shows the held ones." * (
+        "held" not in document.filter.states and document.counts["held"] > 0
+    )
     post = f" {desk.key_for('post')} posts the review." * bool(document.target.pull)
     return f"No comment is open.{post}{held}"
 
