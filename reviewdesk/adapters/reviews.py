@@ -55,6 +55,12 @@ class StoredReview:
         )
         self._located |= changed
 
+    def failed_on(self) -> dict[str, dict[str, str]]:
+        return dict(self._get("failed-on", {}))
+
+    def save_failed_on(self, files: dict[str, dict[str, str]]) -> None:
+        self._put("failed-on", files)
+
     def prompts(self) -> list[str]:
         return list(self._get("prompts", []))
 

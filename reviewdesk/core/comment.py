@@ -80,6 +80,7 @@ class Comment(NamedTuple):
     held_by: str | None = None  # The id of the rule that holds it.
     remark: str | None = None  # Such as a teammate's rejection of a defect that stays open.
     first_seen: float = 0.0  # In this review, in seconds since the epoch. Only what came before counts.
+    former_path: str | None = None  # Where it was first seen, if its file has been renamed since.
     times_seen: int = 1
     exact_repeats: int = 0  # How many of the earlier times had this file, code and problem.
     recalled: tuple[str, ...] = ()  # The experiences that Hindsight found to mean the same.

@@ -73,8 +73,13 @@ def search_texts(problem: Comment | Subject) -> list[str]:
     return list(filter(None, (essence.rule_code, essence.classic, plain or problem.message)))
 
 
+def first_path(problem: Comment | Subject) -> str:
+    return problem.former_path or problem.path
+
+
 def same_place(one: Comment | Subject, other: Comment | Subject) -> bool:
-    return one.path == other.path and squeezed(one.code) == squeezed(other.code)
+    same_file = one.path == other.path or first_path(one) == first_path(other)
+    return same_file and squeezed(one.code) == squeezed(other.code)
 
 
 def is_exact(one: Comment | Subject, other: Comment | Subject) -> bool:

@@ -32,6 +32,7 @@ class Subject(Struct, frozen=True, omit_defaults=True):
     suggestion: str | None = None
     rule_code: str | None = None
     cause: str | None = None
+    former_path: str | None = None
     siblings: tuple[str, ...] = ()
 
     @classmethod

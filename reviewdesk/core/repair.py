@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -133,6 +135,22 @@ class Revised:
         )
 
 
+def only_edit(before: str, after: str) -> Repair | None:
+    """What differs between two texts, if it is code and lies within a few lines."""
+    old, new = before.splitlines(), after.splitlines()
+    start = _shared(old, new)
+    end = _shared(old[start:][::-1], new[start:][::-1])
+    replaced, fix = old[start : len(old) - end], new[start : len(new) - end]
+    if max(len(replaced), len(fix)) > _LONGEST or not _has_code("\n".join(replaced + fix)):
+        return None
+    return Repair(_block(replaced), _block(fix), range(0))
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many lines both begin with."""
+    return sum(takewhile(bool, map(eq, one, other)))
+
+
 def _distance(edit: range, own: range) -> int:
     return max(own.start - edit.stop, edit.start - own.stop, 0)
 
@@ -140,13 +158,17 @@ def _distance(edit: range, own: range) -> int:
 def _bears_on(comment: Comment, repair: Repair, distance: int) -> bool:
     """A check that no longer fails proves a fix. Any other source may just have fallen silent."""
     edited = f"{repair.replaced}\n{repair.fix}"
-    lines = [line.strip() for line in edited.split("\n")]
-    if all(not line or line.startswith(("# ", "//", "/*", "* ")) for line in lines):
+    if not _has_code(edited):
         return False
     related = not _names(comment.code).isdisjoint(_names(edited))
     if comment.source == CHECK:
         return related or distance < _NEXT_DOOR
     return related and distance < _NEXT_DOOR and (bool(repair.replaced) or _guards(repair.fix))
+
+
+def _has_code(text: str) -> bool:
+    lines = (line.strip() for line in text.split("\n"))
+    return any(line and not line.startswith(("# ", "//", "/*", "* ")) for line in lines)
 
 
 def _guards(code: str) -> bool:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from reviewdesk.core.comment import Comment
-from reviewdesk.core.likeness import is_exact, is_similar
+from reviewdesk.core.likeness import first_path, is_exact, is_similar
 from reviewdesk.core.listing import squeezed
 from reviewdesk.core.records import Decision, Experience, Subject
 from reviewdesk.core.target import Target
@@ -36,7 +36,7 @@ def sightings(records: Iterable[Decision | Experience]) -> list[Sighting]:
             fix = lessons.get(record.id, record)
         elif record.verdict != "accept":
             continue
-        here = places.setdefault((comment.path, squeezed(comment.code), comment.occurrence), [])
+        here = places.setdefault((first_path(comment), squeezed(comment.code), comment.occurrence), [])
         known = next((index for index in here[:-20:-1] if is_exact(found[index].comment, comment)), None)
         spot = (record.review, comment.path, comment.line)
         if known is None and (amended := lines.get(spot)) is not None:
@@ -47,8 +47,8 @@ def sightings(records: Iterable[Decision | Experience]) -> list[Sighting]:
             here.append(len(found))
             lines[spot] = len(found)
             found.append(Sighting(comment, record.at, record.review, fix))
-        elif fix:
-            found[known] = found[known]._replace(comment=comment, fix=fix)
+        elif fix or comment.path != found[known].comment.path:
+            found[known] = found[known]._replace(comment=comment, fix=fix or found[known].fix)
     return found
 
 

@@ -89,6 +89,9 @@ class Board:
         self._dormant = {each.id: each for each in (*self._dormant.values(), *comments) if not is_over(each)}
         return self.remove(comments)
 
+    def keep_dormant(self, comments: Iterable[Comment]) -> None:
+        self._dormant |= {comment.id: comment for comment in comments}
+
     def _show(self, paths: Iterable[str]) -> frozenset[str]:
         changed = set()
         for path in paths:

@@ -102,9 +102,11 @@ class Consultation:
         review, paths = self._review, frozenset[str]()
         log, target, raised = review.log, review.target, review.board.raised()
         with review.despite_the_log():
-            if await in_thread(
-                record_fixes, log, review.person, target, review.earlier, raised, self._finished
-            ):
+            fixes = await in_thread(
+                record_fixes, log, review.store, review.person, target, review.earlier, raised, self._finished
+            )
+            review.board.keep_dormant(fixes.unproven)
+            if fixes.recorded:
                 paths = await review.recount()  # A fix and the next such problem may come in one run.
         unhelped = [
             each for each in review.comments.values() if each.state == "open" and not each.previous_fix

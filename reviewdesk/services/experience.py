@@ -4,7 +4,9 @@ import time
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from functools import cache
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,7 +20,9 @@ from reviewdesk.core.secrets import mask
 from reviewdesk.core.sightings import Sighting
 from reviewdesk.core.target import Target
 from reviewdesk.core.text import one_line
+from reviewdesk.services.mending import remember_code, sole_edit
 from reviewdesk.services.ports.log import Log
+from reviewdesk.services.ports.store import ReviewStore
 from reviewdesk.services.repeats import History
 
 if TYPE_CHECKING:
@@ -28,6 +32,11 @@ RECENT = 500
 LESSON_LENGTH = 500
 
 
+class Fixes(NamedTuple):
+    recorded: list[Experience]
+    unproven: list[Comment]  # Failures that a newer one may only be hiding. A later run has to tell.
+
+
 def with_history(
     log: Log, target: Target, comments: Sequence[Comment], earlier: Sequence[Comment] = ()
 ) -> list[Comment]:
@@ -35,15 +44,30 @@ def with_history(
     history, now = History(log, target), time.time()
     known = {comment.id: comment for comment in earlier}
     spots: dict[tuple[str, object], list[Comment]] = {}
+    elsewhere: dict[tuple[str, int], list[Comment]] = {}
     for old in earlier:
         for spot in _spots(old):
             spots.setdefault(spot, []).append(old)
+        if old.code and not target.diff.at(old.path):
+            elsewhere.setdefault((old.code, old.occurrence), []).append(old)
+
+    def renamed(new: Comment) -> Iterator[Comment]:
+        # The diff shows no rename of a file that the change itself has added.
+        for old in elsewhere.get((new.code, new.occurrence), ())[:5]:
+            if is_similar(old, new) and not exists(old.path) and exists(new.path):
+                yield old._replace(former_path=old.former_path or old.path)
+
+    exists = cache(lambda path: target.tree.read(path, "new") is not None)
     told = []
     for comment in comments:
         # An amend may reword a comment or its line. It is still the same time that the mistake was made.
         there = (old for spot in _spots(comment) for old in spots.get(spot, ())[:5] if _became(old, comment))
-        same = comment if comment.first_seen else known.get(comment.id) or next(there, comment)
-        told.append(history.told(comment._replace(first_seen=same.first_seen or now, recalled=same.recalled)))
+        befores = chain(there, renamed(comment))
+        same = comment if comment.first_seen else known.get(comment.id) or next(befores, comment)
+        aged = comment._replace(
+            first_seen=same.first_seen or now, recalled=same.recalled, former_path=same.former_path
+        )
+        told.append(history.told(aged))
     return told
 
 
@@ -64,25 +88,40 @@ def with_recalled(
 
 def record_fixes(
     log: Log,
+    store: ReviewStore,
     person: str,
     target: Target,
     earlier: Sequence[Comment],
     current: Sequence[Comment],
     finished: Collection[str],
-) -> list[Experience]:
+) -> Fixes:
     """Record the accepted comments and failing checks that are gone because their code has changed."""
     gone = _gone(log, target, earlier, current, finished)
-    if not gone:
-        return []
     known = {comment.id for comment in earlier}
     fresh = [comment for comment in current if comment.id not in known]
+    failing = [each for each in current if each.source == CHECK and f"{CHECK}: {each.author}" in finished]
+    repairs = list(_repairs(target, gone)) if gone else []
+    persisting = {comment.id for comment, repair in repairs if _persists(comment, repair, current)}
+    unproven = {
+        comment.id: comment
+        for comment in gone
+        if comment.id not in persisting and any(_may_hide(other, comment, known) for other in failing)
+    }
+    mended = [
+        (comment, repair, comment.path)
+        for comment, repair in repairs
+        if comment.id not in persisting and comment.id not in unproven
+    ]
+    explained = {comment.author for comment in (*failing, *(each[0] for each in mended))}
+    mended += _mended_elsewhere(store, target, [each for each in gone if each.author not in explained])
+    if CHECK in finished:
+        ended = {comment.id for comment in (*gone, *failing)} - unproven.keys()
+        remember_code(store, target, failing, [each for each in earlier if each.id not in ended])
     # The edit was made before this run, so it counts for the comments that this run has raised.
     last_run = max((comment.first_seen for comment in earlier), default=0.0)
     began = min((new.first_seen for new in fresh if new.first_seen > last_run), default=time.time())
     experiences: list[Experience] = []
-    for comment, repair in _repairs(target, gone):
-        if _persists(comment, repair, current, fresh):
-            continue
+    for comment, repair, edited in mended:
         key = f"{target.first_team or target.team} {comment.id} {comment.exact_repeats}"
         experience = Experience(
             id=str(uuid.uuid5(uuid.NAMESPACE_OID, key)),
@@ -93,14 +132,15 @@ def record_fixes(
             fix=repair.fix,
             replaced=repair.replaced,
             context=_context(comment),
-            outcome=_outcome(comment, current),
+            outcome=_outcome(comment, current)
+            + ("" if edited == comment.path else f" after an edit to {edited}"),
             change_author=target.author,
         )
         twins = (other.comment for other in experiences[-20:] if other.comment.line == comment.line)
         if not any(is_exact(comment, twin) for twin in twins):
             experiences.append(experience)
     new = {record.id for record in log.merge(experiences)} if experiences else set()
-    return [experience for experience in experiences if experience.id in new]
+    return Fixes([experience for experience in experiences if experience.id in new], [*unproven.values()])
 
 
 def add_lesson(log: Log, person: str, experience: Experience, text: str) -> Experience:
@@ -187,8 +227,6 @@ def _accepted_long_ago(log: Log, target: Target) -> Iterator[Comment]:
 
 
 def _repairs(target: Target, comments: Iterable[Comment]) -> Iterator[tuple[Comment, "Repair"]]:
-    from functools import cache
-
     from reviewdesk.core.diff import FileDiff
     from reviewdesk.core.repair import Revised
     from reviewdesk.core.skips import never_sent
@@ -214,21 +252,37 @@ def _repairs(target: Target, comments: Iterable[Comment]) -> Iterator[tuple[Comm
             yield comment, repair
 
 
-def _persists(
-    comment: Comment, repair: "Repair", current: Iterable[Comment], fresh: Iterable[Comment]
-) -> bool:
-    """Whether the edit left the problem there, or only traded one error for another."""
+def _mended_elsewhere(
+    store: ReviewStore, target: Target, gone: Sequence[Comment]
+) -> Iterator[tuple[Comment, "Repair", str]]:
+    """One edit mends one mistake, however many tests failed on it. So one failure stands for them all."""
+    failures = {comment.basis: comment for comment in reversed(gone) if comment.basis}
+    stored = store.failed_on() if failures else {}
+    for basis, comment in failures.items():
+        if basis in stored and (edit := sole_edit(target, stored[basis])):
+            yield comment, edit[1], edit[0]
+
+
+def _persists(comment: Comment, repair: "Repair", current: Iterable[Comment]) -> bool:
+    """Whether the edit left the problem there."""
     for other in current:
         kept = same_place(other, comment) and other.occurrence == comment.occurrence
         there = other.path == comment.path and (other.line in repair.lines or (kept and not repair.replaced))
         if there and not other.outdated and is_similar(comment, other):
             return True
-    if comment.source != CHECK:
+    return False
+
+
+def _may_hide(failure: Comment, gone: Comment, known: Collection[str]) -> bool:
+    """Whether a newer error may have stopped the command before it came to the old one."""
+    if gone.source != CHECK or failure.author != gone.author:
         return False
-    failing = (other for other in fresh if other.source == CHECK and other.author == comment.author)
-    return any(
-        not other.path or (other.path == comment.path and other.line in repair.lines) for other in failing
+    is_newer = failure.id not in known or failure.first_seen > gone.first_seen
+    # The same mistake further down shows that the command got past this one.
+    is_next = (
+        failure.path == gone.path and (failure.line or 0) > (gone.line or 0) and is_similar(failure, gone)
     )
+    return is_newer and not is_next
 
 
 def _context(comment: Comment) -> str:

@@ -206,3 +206,35 @@ def test_go_tests_of_one_name_are_told_apart_by_their_package(repo, review):
     assert {error.path: error.message for error in review(check=["cat ../output; false"])} == {
         f"{folder}f_test.go": package for folder, package in folders.items()
     }
+
+
+@pytest.mark.parametrize(("index", "fixes"), [("[6]", []), ("[2]", ["print(numbers[2])"])])
+def test_an_edit_behind_an_earlier_error_waits_for_its_proof(repo, review, index, fixes):
+    repo.commit("Import", {"main.py": f"import cfg\n{BROKEN}", "cfg.py": "x = 1\n"})
+    review(check=[RUN])
+    repo.write("main.py", repo.read("main.py").replace("[5]", index))
+    repo.write("cfg.py", "x = (\n")
+    for _ in range(2):
+        assert [error.path for error in review(check=[RUN])] == ["cfg.py"]
+        assert review.fixes == []
+    repo.write("cfg.py", "x = 2\n")
+    assert all((left.times_seen, left.previous_fix) == (1, None) for left in review(check=[RUN]))
+    assert [fix.fix for fix in review.fixes if fix.comment.path == "main.py"] == fixes
+
+
+@pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.parametrize("other_edit", [False, True])
+def test_a_test_that_one_edit_in_another_file_mends_remembers_it(repo, review, committed, other_edit):
+    repo.commit("Test", {"main.py": "from calc import add\nassert add(1, 2) == 3\n"})
+    repo.write("calc.py", "def add(a, b):\n    return a - b\n")
+    if committed:
+        repo.commit()
+        repo.write("README", "again\n")
+    assert [error.where for error in review(check=[RUN])] == ["main.py:2"]
+    repo.write("calc.py", "def add(a, b):\n    return a + b\n")
+    if other_edit:
+        repo.write("holder.py", "pass\n" + HOLDER)
+    assert review(check=[RUN]) == []
+    edit = ("return a - b", "return a + b", f"`{RUN}` passes after an edit to calc.py")
+    assert [(fix.replaced, fix.fix, fix.outcome) for fix in review.fixes] == ([] if other_edit else [edit])
+    assert review.latest.store.failed_on() == {}

@@ -238,3 +238,18 @@ def test_a_mistake_that_comes_back_is_open_until_it_is_accepted_again(repo, revi
     review.accept(comment)
     add_lesson(review.latest.log, ME, review.fixes[0], "Use the shared client.")
     assert review(finding())[0].state == "accepted"
+
+
+def test_an_amend_that_renames_the_file_raises_no_count(repo, review):
+    repo.commit("One", {"one.py": module(BAD)})
+    review.accept(*review(finding("one.py")))
+    repo.commit("Two", {"two.py": module(BAD)})
+    review.accept(*review(finding("two.py")))
+    for old, new in (("two.py", "deux.py"), ("deux.py", "zwei.py")):
+        repo.git("mv", old, new)
+        repo.git("commit", "-q", "--amend", "--no-edit")
+        review.accept(*review(finding(new)))
+        assert review(finding(new))[0].times_seen == 2
+    repo.commit("Three", {"three.py": module(BAD)})
+    assert review(finding("three.py"))[0].times_seen == 3
+    assert [spot.times for spot in weak_spots(review.latest.log, review.latest.target)] == [2]
