@@ -13,7 +13,7 @@ from reviewdesk.core.target import Target
 
 # A shorter piece of a line, such as "x" or "None", could stand anywhere.
 _TELLING_FRAGMENT = 8
-_LISTINGS_KEPT = 8
+_LISTINGS_KEPT = 2  # A file's two sides.
 # Models copy the prompt's line numbers and signs, or wrap the code in backticks.
 _DECORATION = r"(?m)^\s*```\w*$|^\s*`|`\s*$|^\s*(?:-?\d+\s*[:|]?\s*[-+]?|[-+])"
 
@@ -41,7 +41,7 @@ def _hash(parts: tuple[object, ...]) -> str:
 
 
 class Pinner:
-    """Quickest when given one file's findings together, since it keeps only a few files' lines."""
+    """Quickest when given one file's findings together, since it keeps only one file's lines."""
 
     def __init__(self, target: Target) -> None:
         self._target = target

@@ -11,8 +11,6 @@ from reviewdesk.core.events import Problem
 from reviewdesk.core.limits import ANALYZED_BYTES, MB
 from reviewdesk.core.target import Tree
 
-_MOST_OF_A_RULE = 100
-
 
 class Excerpt(NamedTuple):
     text: str
@@ -68,12 +66,12 @@ def readable(files: Sequence[FileDiff], tree: Tree, analyzer: str) -> tuple[list
 
 
 def once_per_line(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Each rule once on a line, and only so often in a file. The gate judges each before they are folded."""
+    """Each rule once on a line, in the order of the lines."""
     by_rule: dict[tuple[str, str | None], dict[int, Finding]] = {}
     for finding in findings:
         by_rule.setdefault((finding.path, finding.rule_code), {}).setdefault(finding.line or 0, finding)
     for by_line in by_rule.values():
-        yield from (by_line[line] for line in sorted(by_line)[:_MOST_OF_A_RULE])
+        yield from (by_line[line] for line in sorted(by_line))
 
 
 def is_test(path: str) -> bool:
