@@ -10,10 +10,10 @@ from typing import NamedTuple
 from reviewdesk.core.briefing import WeakSpot
 from reviewdesk.core.comment import CATEGORIES, SEVERITIES, Comment
 from reviewdesk.core.diff import FileDiff, Hunk
+from reviewdesk.core.pieces import first_lines
 from reviewdesk.core.review import Reading
 from reviewdesk.core.skips import skip_reason
 from reviewdesk.core.target import Target
-from reviewdesk.view.hunks import first_lines
 from reviewdesk.view.rows import Card, Notice, Row, Spot
 from reviewdesk.view.sections import Context, Look, Part, Section, parts_of
 

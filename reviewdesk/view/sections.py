@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from reviewdesk.core.diff import FileDiff, Hunk, Line, Side
+from reviewdesk.core.pieces import first_lines, pieces
 from reviewdesk.core.text import counted
-from reviewdesk.view.hunks import code_rows, first_lines, pieces
+from reviewdesk.view.hunks import code_rows
 from reviewdesk.view.rows import Card, Code, Gap, Head, Notice, Row, Space
 
 _STRETCH = 80  # Lines of context in one block.

@@ -3,8 +3,8 @@ import pytest
 from reviewdesk.core.briefing import WeakSpot
 from reviewdesk.core.diff import Hunk
 from reviewdesk.core.events import Problem, Progress, Usage
+from reviewdesk.core.pieces import pieces
 from reviewdesk.core.pull import Mark, Pull, PullRef, Reply, Thread
-from reviewdesk.view.hunks import pieces
 from reviewdesk.view.overlays import review_lines
 from reviewdesk.view.palette import DARK, LIGHT, ROLES, Palette
 from reviewdesk.view.spans import plain, span_width, visible, width
