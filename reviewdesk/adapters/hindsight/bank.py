@@ -11,7 +11,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from reviewdesk.adapters.hindsight import replies
+from reviewdesk.adapters.hindsight import ADDRESS_SETTING, replies
 from reviewdesk.background import in_thread
 from reviewdesk.core.bank import Answer, Citation, Document, Hit, Operation, Page, Shelf
 from reviewdesk.core.errors import Unavailable
@@ -220,7 +220,7 @@ class HindsightBank:
             sound = False
         if not sound or re.search(r"[\s@?#]", self.url):
             raise Unavailable(
-                "HINDSIGHT_API_URL is not an address like http://127.0.0.1:8888. Correct it; "
+                f"{ADDRESS_SETTING} is not an address like http://127.0.0.1:8888. Correct it; "
                 "a key goes in HINDSIGHT_API_KEY."
             )
         if not (self._key.isascii() and self._key.isprintable()):

@@ -10,6 +10,7 @@ import aiohttp
 import msgspec
 from hindsight_client import Hindsight
 
+from reviewdesk.adapters.hindsight import ADDRESS_SETTING
 from reviewdesk.adapters.hindsight.replies import Refusal
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.limits import MB, REPLY_BYTES
@@ -19,7 +20,7 @@ from reviewdesk.core.text import one_line
 REQUEST_SECONDS = 15.0
 T = TypeVar("T")
 
-_CHECK_ADDRESS = "Check that HINDSIGHT_API_URL is the address of Hindsight's API."
+_CHECK_ADDRESS = f"Check that {ADDRESS_SETTING} is the address of Hindsight's API."
 
 
 class Connection:
@@ -49,7 +50,7 @@ class Connection:
         except aiohttp.ClientConnectorError as error:
             secure = isinstance(error, aiohttp.ClientSSLError)
             cause = "its certificate or TLS is not right" if secure else _cause(error.os_error)
-            advice = "Start it, or check HINDSIGHT_API_URL."
+            advice = f"Start it, or check {ADDRESS_SETTING}."
             raise Unavailable(f"{self._name} cannot be reached: {cause}. {advice}") from error
         except (aiohttp.ClientError, OSError, ValueError) as error:
             raise Unavailable(f"{self._name} broke off its answer. Try again later.") from error
@@ -96,7 +97,7 @@ class Connection:
 
     async def _refuse_redirect(self, session: object, context: object, redirect: Any) -> None:
         redirect.response.close()
-        raise Unavailable(f"{self._name} redirects elsewhere. Set HINDSIGHT_API_URL to the final address.")
+        raise Unavailable(f"{self._name} redirects elsewhere. Set {ADDRESS_SETTING} to the final address.")
 
 
 class ReplyTooLarge(Unavailable):
