@@ -1,5 +1,6 @@
 """The built-in analyzers. Each comments on added lines only, and is imported once it has a file to read."""
 
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator
 from importlib import import_module
 from typing import NamedTuple, Protocol
@@ -16,6 +17,8 @@ from reviewdesk.core.target import Target
 # Large enough that starting a program is a small part of a batch, and small enough to keep memory flat.
 _BATCH_FILES = 100
 _BATCH_BYTES = MB // 2
+# The gate judges each repeat of a rule before they fold into one comment, so each takes memory.
+_REPEATS_IN_A_FILE, _REPEATS_IN_ALL = 50, 500
 _INTERPRETERS = {
     "sh": "Shell",
     "bash": "Shell",
@@ -39,8 +42,19 @@ class Analyzer(NamedTuple):
 
     async def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
         batches = self._batches(assignment.target)
+        repeats: Counter[tuple[str, str | None]] = Counter()
+        room = _REPEATS_IN_ALL
+
+        def is_kept(finding: Finding) -> bool:
+            nonlocal room
+            repeats[finding.path, finding.rule_code] += 1
+            if self.name == SECRETS or (number := repeats[finding.path, finding.rule_code]) == 1:
+                return True
+            room -= number <= _REPEATS_IN_A_FILE
+            return room >= 0 and number <= _REPEATS_IN_A_FILE
+
         while (results := await in_thread(self._check_next, batches, assignment.target)) is not None:
-            if findings := [result for result in results if isinstance(result, Finding)]:
+            if findings := [result for result in results if isinstance(result, Finding) and is_kept(result)]:
                 yield Found(findings)
             for result in results:
                 if isinstance(result, Problem):
