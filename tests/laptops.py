@@ -6,7 +6,7 @@ from reviewdesk.cli.wiring.log import open_log
 from reviewdesk.cli.wiring.memory import asked_for, open_memory
 from reviewdesk.config import Config, MemorySettings
 from reviewdesk.core.comment import Comment
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.target import Target
 from reviewdesk.services import decide
 from tests.world import TEAM

@@ -5,10 +5,10 @@ import stat
 
 from reviewdesk.adapters.disk import FILE_BYTES, is_binary
 from reviewdesk.core.diff import FileDiff
-from reviewdesk.core.headers import path_text
-from reviewdesk.core.patch import Reader
-from reviewdesk.core.sizes import has_long_line
-from reviewdesk.core.whole import as_addition
+from reviewdesk.core.patches.headers import path_text
+from reviewdesk.core.patches.reader import Reader
+from reviewdesk.core.patches.sizes import has_long_line
+from reviewdesk.core.patches.whole import as_addition
 
 
 def new_file(root: str, path: str, reader: Reader) -> FileDiff:

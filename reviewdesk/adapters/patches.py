@@ -15,14 +15,14 @@ from reviewdesk.adapters.repository_config import PolicyReader, read_policy
 from reviewdesk.core import limits
 from reviewdesk.core.diff import Diff, FileDiff, Side
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.growth import growing
-from reviewdesk.core.headers import path_text
-from reviewdesk.core.patch import Reader, files_in
-from reviewdesk.core.saved import PATCH_ENDINGS, as_utf8, as_written, starts_like_a_patch
-from reviewdesk.core.sizes import refuse_bytes
-from reviewdesk.core.story import Story
+from reviewdesk.core.patches.growth import growing
+from reviewdesk.core.patches.headers import path_text
+from reviewdesk.core.patches.reader import Reader, files_in
+from reviewdesk.core.patches.saved import PATCH_ENDINGS, as_utf8, as_written, starts_like_a_patch
+from reviewdesk.core.patches.sizes import refuse_bytes
+from reviewdesk.core.patches.story import Story
+from reviewdesk.core.patches.whole import other_side
 from reviewdesk.core.target import NoTree, Policy, Target, Tree
-from reviewdesk.core.whole import other_side
 
 _BATCH_FILES = 20
 
@@ -150,6 +150,6 @@ def _local_tree(repository: Repository) -> Tree:
 def _story(patch: bytes) -> Story:
     if patch.startswith((b"diff ", b"--- ")):
         return Story()
-    from reviewdesk.core.mail import story_above
+    from reviewdesk.core.patches.mail import story_above
 
     return story_above(patch)

@@ -11,7 +11,7 @@ import msgspec
 
 from reviewdesk.adapters.files import cannot_write, make_private_folder, replace_file
 from reviewdesk.core.errors import Unavailable
-from reviewdesk.core.replay import Score
+from reviewdesk.core.learning.replay import Score
 
 FORMAT_VERSION = 1
 

@@ -12,8 +12,8 @@ from reviewdesk.core.comment import Comment
 from reviewdesk.core.diff import Diff
 from reviewdesk.core.errors import DeskError, Unavailable
 from reviewdesk.core.fix import Applied, Spot, find
+from reviewdesk.core.patches.whole import ended_lines
 from reviewdesk.core.secrets import has_mask, mask
-from reviewdesk.core.whole import ended_lines
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from operator import attrgetter
 
 from reviewdesk.core.comment import CHECK, OWN, Comment, Finding
-from reviewdesk.core.gate import Gate
+from reviewdesk.core.learning.gate import Gate
 from reviewdesk.core.pin import Pinner, claim_of
 from reviewdesk.core.twins import fold_siblings, merge_twins
 from reviewdesk.services.ports.store import ReviewStore

@@ -3,8 +3,8 @@
 from reviewdesk.core.briefing import Briefing
 from reviewdesk.core.comment import DEFECTS
 from reviewdesk.core.target import Target
-from reviewdesk.services.experience import weak_spots
 from reviewdesk.services.judging import rules_for
+from reviewdesk.services.lessons.experience import weak_spots
 from reviewdesk.services.ports.log import Log
 
 _LATEST_ACCEPTS = 2000  # Enough to know which files have defects, however long the log is.

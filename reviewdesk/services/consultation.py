@@ -11,7 +11,7 @@ from reviewdesk.core.comment import CHECK, MODEL, SECRETS, Comment, Finding
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.events import Changed, Event, Finished, Found, Problem, Sent, Skipped, Usage
 from reviewdesk.core.pin import claim_of
-from reviewdesk.services.experience import record_fixes, with_recalled
+from reviewdesk.services.lessons.experience import record_fixes, with_recalled
 from reviewdesk.services.ports.source import Assignment, Source
 
 if TYPE_CHECKING:

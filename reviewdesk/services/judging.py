@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from reviewdesk.core.gate import Gate
+from reviewdesk.core.learning.gate import Gate
+from reviewdesk.core.learning.rulebook import Rulebook
+from reviewdesk.core.learning.rules import by_importance, repository_rules
 from reviewdesk.core.records import Decision, Experience
 from reviewdesk.core.rule import Rule
-from reviewdesk.core.rulebook import Rulebook
-from reviewdesk.core.rules import by_importance, repository_rules
 from reviewdesk.core.target import Target
 from reviewdesk.services.ports.log import Log
 

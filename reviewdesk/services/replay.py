@@ -5,8 +5,8 @@ from collections.abc import Callable
 from reviewdesk.core.comment import DEFECTS
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Event
+from reviewdesk.core.learning.replay import Arm, Score, is_wanted, scripted_verdict
 from reviewdesk.core.records import Run
-from reviewdesk.core.replay import Arm, Score, is_wanted, scripted_verdict
 from reviewdesk.services.review import Review
 
 

@@ -11,7 +11,7 @@ from reviewdesk.core.briefing import Briefing
 from reviewdesk.core.comment import CHECK, MODEL, OWN, Comment, Finding
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.events import Changed, Event, Problem, Sent, Usage
-from reviewdesk.core.gate import Gate
+from reviewdesk.core.learning.gate import Gate
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.records import Request, Run, Subject, Verdict, Why
 from reviewdesk.core.review import Edit
@@ -22,10 +22,10 @@ from reviewdesk.services import decide
 from reviewdesk.services.board import Board
 from reviewdesk.services.briefing import briefing_from
 from reviewdesk.services.consultation import Consultation
-from reviewdesk.services.experience import with_history
 from reviewdesk.services.fixing import Fixer
 from reviewdesk.services.judging import gate_for
-from reviewdesk.services.memory import Memory
+from reviewdesk.services.lessons.experience import with_history
+from reviewdesk.services.memory.memory import Memory
 from reviewdesk.services.ports.log import Log
 from reviewdesk.services.ports.source import Assignment, Confirm, Source
 from reviewdesk.services.ports.store import ReviewStore

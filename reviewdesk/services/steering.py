@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from reviewdesk.core.comment import Category
 from reviewdesk.core.errors import BadInput
+from reviewdesk.core.learning.rules import plain_text, written_rule
 from reviewdesk.core.records import Effect, RuleRemoval, WrittenRule
 from reviewdesk.core.rule import Rule, Tally
-from reviewdesk.core.rules import plain_text, written_rule
 from reviewdesk.core.skips import POLICY_FILE
 from reviewdesk.services.decide import fit_to_store
 from reviewdesk.services.ports.log import Log

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import asyncio
 
-    from reviewdesk.services.memory import Memory
+    from reviewdesk.services.memory.memory import Memory
     from reviewdesk.services.review import Review
     from reviewdesk.tui.app import Desk
 

@@ -10,7 +10,7 @@ from reviewdesk.cli.wiring.analyzers import analyzer_sources
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Found, Problem
 from reviewdesk.core.limits import ANALYZED_BYTES
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.target import NoTree, Policy, Target
 from tests.core.test_secrets import BEGIN, END, ROWS, TOKENS, WORD
 

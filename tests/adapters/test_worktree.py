@@ -3,7 +3,7 @@ import pytest
 from reviewdesk.adapters.worktree import WorkingTree
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.errors import DeskError
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.secrets import mask
 
 SECRET = 'token = "ghp_' + "a1B2c3D4e5F6" * 3 + '"'

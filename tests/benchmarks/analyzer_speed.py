@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 from reviewdesk.background import interleave
 from reviewdesk.cli.wiring.analyzers import analyzer_sources
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.target import Target
 

@@ -130,7 +130,7 @@ def moving(bench):
 
 
 def deciding(bench):
-    from reviewdesk.core.patch import parse
+    from reviewdesk.core.patches.reader import parse
 
     diff = parse(Path("../change.patch").read_bytes())
     added = [

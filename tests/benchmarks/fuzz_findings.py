@@ -7,7 +7,7 @@ from reviewdesk.adapters.findings.placing import placed
 from reviewdesk.adapters.findings.reported import Reported
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.sarif import to_sarif
 from reviewdesk.core.target import Target

@@ -2,14 +2,14 @@
 
 import contextlib
 
-from reviewdesk.core.bodies import BODY_LIMIT, inline_body, loose_body
-from reviewdesk.core.bots import finding_in
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.fates import is_refusal
-from reviewdesk.core.gfm import visible
-from reviewdesk.core.links import pull_ref
-from reviewdesk.core.marks import keys_in, mark_in
+from reviewdesk.core.github.bodies import BODY_LIMIT, inline_body, loose_body
+from reviewdesk.core.github.bots import finding_in
+from reviewdesk.core.github.fates import is_refusal
+from reviewdesk.core.github.gfm import visible
+from reviewdesk.core.github.links import pull_ref
+from reviewdesk.core.github.marks import keys_in, mark_in
 from reviewdesk.core.pull import Reply, Thread
 
 SEEDS = [

@@ -1,9 +1,9 @@
 """The diff reader either refuses its input, or returns hunks whose lines agree with their counts."""
 
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.mail import story_above
-from reviewdesk.core.patch import parse
-from reviewdesk.core.saved import starts_like_a_patch
+from reviewdesk.core.patches.mail import story_above
+from reviewdesk.core.patches.reader import parse
+from reviewdesk.core.patches.saved import starts_like_a_patch
 from reviewdesk.core.skips import never_sent, skip_reason
 from reviewdesk.core.target import Policy
 

@@ -4,11 +4,11 @@ import contextlib
 import tempfile
 
 from reviewdesk.adapters.log.store import JournalLog
-from reviewdesk.core.choices import read_choices
 from reviewdesk.core.encoding import decode
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.export import read_export
-from reviewdesk.view.memory import printed_history, printed_rules
+from reviewdesk.core.learning.choices import read_choices
+from reviewdesk.core.learning.export import read_export
+from reviewdesk.view.pages.memory import printed_history, printed_rules
 
 _STAMP = b'"by":"ana","at":"2026-01-01T00:00:00Z"'
 _DECISION = (

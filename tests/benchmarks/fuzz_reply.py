@@ -6,8 +6,8 @@ import httpx
 
 from reviewdesk.adapters.model.refusals import Party, refusal_from
 from reviewdesk.adapters.model.wire import completion_from
-from reviewdesk.core.chat import Ask
-from reviewdesk.core.reply import read_reply
+from reviewdesk.core.model.chat import Ask
+from reviewdesk.core.model.reply import read_reply
 from reviewdesk.core.secrets import mask
 from tests.doubles.groq import completion, refusal
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from reviewdesk import config
 from reviewdesk.cli.wiring.log import open_log
 from reviewdesk.core.comment import CATEGORIES
-from reviewdesk.core.likeness import alike, gist
+from reviewdesk.core.lessons.likeness import alike, gist
 from reviewdesk.core.records import Decision, Experience, Request, Run, Subject
 from tests.world import ME, TEAM, Cli, Repo
 

@@ -16,7 +16,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.secrets import mask
 from tests.doubles.groq import FREE_TIER, GroqDouble
 from tests.terminal import Terminal

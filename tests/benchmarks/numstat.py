@@ -9,7 +9,7 @@ import tempfile
 
 from reviewdesk.cli.wiring.targets import load_target
 from reviewdesk.config import Config
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 
 
 def git(folder, *words):

@@ -2,8 +2,8 @@ import pytest
 
 from reviewdesk import config
 from reviewdesk.cli.wiring.log import open_log
-from tests.services.test_checks import BROKEN, PYTHON, RUN
-from tests.services.test_insights import HANGS, team_history
+from tests.services.lessons.test_checks import BROKEN, PYTHON, RUN
+from tests.services.lessons.test_insights import HANGS, team_history
 from tests.world import TEAM
 
 

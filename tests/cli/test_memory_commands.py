@@ -47,7 +47,11 @@ def test_a_hanging_server_leaves_the_review_whole_and_says_so(repo, review, serv
 
 def test_without_a_server_its_client_is_never_loaded(repo, review):
     imports = Cli(repo.path, PYTHONPROFILEIMPORTTIME="1")("review", *review).stderr
-    assert "reviewdesk.services.memory" in imports and "hindsight" not in imports and "aiohttp" not in imports
+    assert (
+        "reviewdesk.services.memory.memory" in imports
+        and "hindsight" not in imports
+        and "aiohttp" not in imports
+    )
 
 
 def test_without_a_server_ask_answers_from_the_log_and_sync_says_what_to_set(cli, review):

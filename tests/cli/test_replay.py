@@ -9,8 +9,8 @@ from reviewdesk.adapters.git.process import Git
 from reviewdesk.cli.main import main
 from reviewdesk.core.encoding import decode
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.replay import ARMS, Merged, Range, Score, Setting, listed, merged, result
-from reviewdesk.view.replay import report
+from reviewdesk.core.learning.replay import ARMS, Merged, Range, Score, Setting, listed, merged, result
+from reviewdesk.view.pages.replay import report
 from reviewdesk.view.spans import plain
 from tests.doubles.groq import OpenAIDouble, refusal
 from tests.doubles.hindsight import HindsightDouble

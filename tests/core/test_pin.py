@@ -3,7 +3,7 @@ import difflib
 import pytest
 
 from reviewdesk.core.comment import Finding
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.pin import Pinner, pin
 from reviewdesk.core.target import Target
 

@@ -1,7 +1,7 @@
 import pytest
 
 from reviewdesk.core.diff import FileDiff
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.skips import never_sent, skip_reason
 from reviewdesk.core.target import Policy
 from reviewdesk.core.team import team_at, team_named

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewdesk.core.cues import reads_as
+from reviewdesk.core.learning.cues import reads_as
 from reviewdesk.core.wording import same_problem, similarity
 
 

@@ -10,7 +10,7 @@ from reviewdesk.adapters.github import api, connection, loading
 from reviewdesk.cli.main import main
 from reviewdesk.cli.wiring.github import load_pull
 from reviewdesk.core.pull import PullRef
-from reviewdesk.services import post
+from reviewdesk.services.github import post
 from tests.doubles.github import TOKEN, GitHubDouble
 from tests.world import TEAM
 

@@ -20,8 +20,8 @@ from reviewdesk import config
 from reviewdesk.adapters.github import shapes
 from reviewdesk.cli.wiring.github import open_forge
 from reviewdesk.core.errors import DeskError
-from reviewdesk.core.submission import Anchor, Inline, Submission
-from reviewdesk.services import threads
+from reviewdesk.core.github.submission import Anchor, Inline, Submission
+from reviewdesk.services.github import threads
 from tests.doubles.github import ROUTES, Exchange
 from tests.doubles.github_fixtures import FILES, opened, ref_of
 from tests.doubles.server import Response

@@ -12,7 +12,7 @@ from reviewdesk.cli.wiring.memory import cache_scrub
 from reviewdesk.cli.wiring.workbench import Bench, Options, refuse
 from reviewdesk.core.records import Experience, Subject
 from reviewdesk.core.team import slug
-from reviewdesk.services.forget import forget, holders
+from reviewdesk.services.memory.forget import forget, holders
 from reviewdesk.services.unattended import run_unattended
 from tests.laptops import Laptop, change, comment
 

@@ -7,7 +7,7 @@ import pytest
 
 from reviewdesk import config
 from reviewdesk.cli.wiring.model import _server, check_model, open_assistant
-from reviewdesk.core.chat import Ask
+from reviewdesk.core.model.chat import Ask
 from tests.world import Cli
 
 CODE = "import requests\n\n\ndef fetch(url):\n    return requests.get(url).json()\n"

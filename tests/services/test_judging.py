@@ -6,8 +6,8 @@ from msgspec.structs import replace
 from reviewdesk.core.comment import ADVICE, CATEGORIES, DEFECTS
 from reviewdesk.core.diff import Diff, FileDiff
 from reviewdesk.core.errors import BadInput
+from reviewdesk.core.learning.votes import Vote, count
 from reviewdesk.core.target import Policy, RepositoryRule
-from reviewdesk.core.votes import Vote, count
 from reviewdesk.services.decide import decision_on, undo
 from reviewdesk.services.judging import rules_for
 from reviewdesk.services.steering import add_rule, limit_rule, remove_rule, rule_named

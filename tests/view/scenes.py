@@ -3,7 +3,7 @@
 import difflib
 
 from reviewdesk.core.comment import Comment
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.review import Reading
 from reviewdesk.core.target import Target
 from reviewdesk.tui.keys import Keymap

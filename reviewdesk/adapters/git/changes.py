@@ -10,10 +10,10 @@ from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.adapters.git.revisions import Comparison
 from reviewdesk.core import limits
 from reviewdesk.core.diff import FileDiff
-from reviewdesk.core.sizes import Sizes, refuse_bytes
+from reviewdesk.core.patches.sizes import Sizes, refuse_bytes
 
 if TYPE_CHECKING:
-    from reviewdesk.core.patch import Reader
+    from reviewdesk.core.patches.reader import Reader
 
 _OPTIONS = (
     *("--patch", "-M", "--no-color", "--no-ext-diff", "--no-textconv", "--submodule=short"),
@@ -40,7 +40,7 @@ class Changes:
         self.problems: list[str] = []
 
     def batches(self) -> Iterator[list[FileDiff]]:
-        from reviewdesk.core.patch import Reader
+        from reviewdesk.core.patches.reader import Reader
 
         reader = Reader()
         for piece in _pieces(self._tracked):
@@ -55,7 +55,7 @@ class Changes:
 
     def as_text(self, files: list[FileDiff]) -> Iterator[FileDiff]:
         """The same files, whatever their attributes say."""
-        from reviewdesk.core.patch import Reader
+        from reviewdesk.core.patches.reader import Reader
 
         reader = Reader()
         for start in range(0, len(files), 200):  # A command line has a limit.

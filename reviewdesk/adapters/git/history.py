@@ -6,7 +6,7 @@ from itertools import islice
 
 from reviewdesk.adapters.git.process import Git
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.replay import SIZES, Merged, is_chore, merged
+from reviewdesk.core.learning.replay import SIZES, Merged, is_chore, merged
 
 
 class History:

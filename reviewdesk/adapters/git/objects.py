@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reviewdesk.adapters.disk import FILE_BYTES, is_plain_path, read_inside, text_of
 from reviewdesk.adapters.git.process import Git, Process
 from reviewdesk.core.diff import Side
-from reviewdesk.core.story import Commit
+from reviewdesk.core.patches.story import Commit
 
 INDEX = ":0"
 

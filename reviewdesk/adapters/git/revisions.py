@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reviewdesk.adapters.git.objects import INDEX, Objects
 from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.story import Commit, Story, story_of
+from reviewdesk.core.patches.story import Commit, Story, story_of
 
 _USUAL_TRUNKS = ("main", "master", "trunk", "develop")
 _COMMITS_TOLD = 50

@@ -48,7 +48,7 @@ def _compared(
     changes = Changes(repository, comparison)
     # Git is at work now, so these imports cost no waiting.
     from reviewdesk.adapters.repository_config import PolicyReader
-    from reviewdesk.core.growth import growing
+    from reviewdesk.core.patches.growth import growing
 
     tree = GitTree(revisions.objects, comparison.old, comparison.new, repository.root)
     reader = PolicyReader(tree)

@@ -19,8 +19,8 @@ from reviewdesk.adapters.github.connection import Connection, Oversized
 from reviewdesk.adapters.github.refusals import Refused, graphql_failure, http_failure
 from reviewdesk.adapters.github.shapes import GraphReply
 from reviewdesk.adapters.github.sites import Site
+from reviewdesk.core.github.submission import NoAnswer
 from reviewdesk.core.limits import MB
-from reviewdesk.core.submission import NoAnswer
 
 T = TypeVar("T")
 

@@ -8,11 +8,11 @@ from reviewdesk.adapters.github.refusals import Refused
 from reviewdesk.adapters.github.shapes import ChangedFile, PullRequest
 from reviewdesk.core.diff import FileDiff, Hunk, Status
 from reviewdesk.core.errors import BadInput, Unavailable
+from reviewdesk.core.github.submission import NoAnswer
 from reviewdesk.core.limits import DIFF_BYTES, MB
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.pull import PullRef
 from reviewdesk.core.skips import skip_reason
-from reviewdesk.core.submission import NoAnswer
 from reviewdesk.core.target import Policy
 from reviewdesk.core.text import counted
 

@@ -15,10 +15,8 @@ from reviewdesk.adapters.github.refusals import Refused
 from reviewdesk.adapters.github.shapes import GHOST
 from reviewdesk.adapters.github.threads import plain_reply, read_threads
 from reviewdesk.core.errors import BadInput, Unavailable
-from reviewdesk.core.marks import has_review_mark
-from reviewdesk.core.pull import InboxEntry, PullRef, Reaction, Reply, RepoRef, Thread
-from reviewdesk.core.secrets import mask
-from reviewdesk.core.submission import (
+from reviewdesk.core.github.marks import has_review_mark
+from reviewdesk.core.github.submission import (
     OWN_PULL,
     PENDING_REVIEW,
     AnchorRefused,
@@ -28,6 +26,8 @@ from reviewdesk.core.submission import (
     Stance,
     Submission,
 )
+from reviewdesk.core.pull import InboxEntry, PullRef, Reaction, Reply, RepoRef, Thread
+from reviewdesk.core.secrets import mask
 
 _EVENTS: dict[Stance, str] = {
     "comment": "COMMENT",

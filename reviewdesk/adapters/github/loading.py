@@ -18,10 +18,10 @@ from reviewdesk.adapters.repository_config import read_policy
 from reviewdesk.background import start
 from reviewdesk.core.diff import Diff
 from reviewdesk.core.errors import DeskError
-from reviewdesk.core.gfm import visible
+from reviewdesk.core.github.gfm import visible
+from reviewdesk.core.github.submission import NoAnswer, RateLimited
 from reviewdesk.core.pull import Pull, PullRef, Thread
 from reviewdesk.core.secrets import mask
-from reviewdesk.core.submission import NoAnswer, RateLimited
 from reviewdesk.core.target import Policy, Target
 
 T = TypeVar("T")

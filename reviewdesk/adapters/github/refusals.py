@@ -9,8 +9,8 @@ import msgspec
 from reviewdesk.adapters.github.shapes import Complaint, Failure
 from reviewdesk.adapters.github.sites import Site
 from reviewdesk.core.errors import Unavailable
+from reviewdesk.core.github.submission import NoAnswer, RateLimited
 from reviewdesk.core.secrets import mask
-from reviewdesk.core.submission import NoAnswer, RateLimited
 from reviewdesk.core.text import counted, one_line
 
 _GRAPHQL_STATUSES = {"NOT_FOUND": 404, "FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "RATE_LIMITED": 429}

@@ -10,8 +10,8 @@ from reviewdesk.adapters.github.api import MAX_PAGES, Api
 from reviewdesk.adapters.github.refusals import Refused
 from reviewdesk.adapters.github.shapes import GHOST, MEMBERS, ReviewComment
 from reviewdesk.core.diff import Side
-from reviewdesk.core.gfm import visible
-from reviewdesk.core.marks import mark_in
+from reviewdesk.core.github.gfm import visible
+from reviewdesk.core.github.marks import mark_in
 from reviewdesk.core.pull import PullRef, Reply, Thread
 from reviewdesk.core.secrets import mask
 

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 
 from reviewdesk.adapters.hindsight import ADDRESS_SETTING, replies
 from reviewdesk.background import in_thread
-from reviewdesk.core.bank import Answer, Citation, Document, Hit, Operation, Page, Shelf
 from reviewdesk.core.errors import Unavailable
+from reviewdesk.core.memory.bank import Answer, Citation, Document, Hit, Operation, Page, Shelf
 from reviewdesk.core.team import slug
 
 if TYPE_CHECKING:

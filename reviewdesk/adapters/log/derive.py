@@ -9,11 +9,11 @@ import msgspec
 from reviewdesk.adapters.log.journal import Entry
 from reviewdesk.adapters.log.search import WordIndex
 from reviewdesk.core.comment import CATEGORIES
-from reviewdesk.core.gate import place_of
+from reviewdesk.core.learning.gate import place_of
+from reviewdesk.core.learning.rules import rule_on
+from reviewdesk.core.learning.votes import LASTING, WINDOW, Vote, unfaded, votes_of
 from reviewdesk.core.records import Decision, Erasable, Erasure, Experience, Record, Undo, may_undo
 from reviewdesk.core.rule import Tally
-from reviewdesk.core.rules import rule_on
-from reviewdesk.core.votes import LASTING, WINDOW, Vote, unfaded, votes_of
 
 SCHEMA = """
 CREATE TABLE records (

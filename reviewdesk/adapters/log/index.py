@@ -14,11 +14,11 @@ import msgspec
 from reviewdesk.adapters.log import derive, search
 from reviewdesk.adapters.log.journal import Journal
 from reviewdesk.core.errors import Unavailable
-from reviewdesk.core.gate import NEAREST
+from reviewdesk.core.learning.gate import NEAREST
+from reviewdesk.core.learning.rules import by_importance
 from reviewdesk.core.limits import MB
 from reviewdesk.core.records import Decision, storable
 from reviewdesk.core.rule import Rule
-from reviewdesk.core.rules import by_importance
 
 T = TypeVar("T")
 

@@ -10,9 +10,9 @@ import httpx
 
 from reviewdesk.adapters.model.refusals import Complaint, Party, refusal_from
 from reviewdesk.adapters.model.wire import Dialect, completion_from, models_from
-from reviewdesk.core.chat import Ask, Completion, Refusal
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.limits import MB, REPLY_BYTES
+from reviewdesk.core.model.chat import Ask, Completion, Refusal
 from reviewdesk.core.text import one_line
 
 TIMEOUT = httpx.Timeout(None, connect=5)  # The rest is one deadline, which a trickle of bytes cannot put off.

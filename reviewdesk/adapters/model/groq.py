@@ -13,7 +13,7 @@ import httpx
 from reviewdesk.adapters.model.chat import TIMEOUT, HttpChat
 from reviewdesk.adapters.model.refusals import Party
 from reviewdesk.adapters.model.wire import Dialect
-from reviewdesk.core.chat import Ask
+from reviewdesk.core.model.chat import Ask
 
 
 class GroqChat(HttpChat):

@@ -7,7 +7,7 @@ import httpx
 from reviewdesk.adapters.model.chat import HttpChat
 from reviewdesk.adapters.model.refusals import Party
 from reviewdesk.adapters.model.wire import Dialect
-from reviewdesk.core.chat import Allowance, Ask, Completion, Refusal, tokens_in
+from reviewdesk.core.model.chat import Allowance, Ask, Completion, Refusal, tokens_in
 
 _SMALL_WINDOWS = (2048, 4096, 8192)
 

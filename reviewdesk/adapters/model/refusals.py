@@ -7,8 +7,8 @@ from typing import NamedTuple
 from httpx import Response
 
 from reviewdesk.adapters.model.wire import allowance_from, seconds_in
-from reviewdesk.core.chat import Ask, Refusal
-from reviewdesk.core.excerpt import Mask
+from reviewdesk.core.model.chat import Ask, Refusal
+from reviewdesk.core.model.excerpt import Mask
 from reviewdesk.core.text import one_line
 
 _QUOTED = 200  # Characters of the server's own words that a message carries.

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import msgspec
 from httpx import Headers
 
-from reviewdesk.core.chat import Allowance, Ask, Completion, tokens_in
-from reviewdesk.core.reply import SCHEMA
+from reviewdesk.core.model.chat import Allowance, Ask, Completion, tokens_in
+from reviewdesk.core.model.reply import SCHEMA
 
 _FORMATS = (
     {"type": "json_schema", "json_schema": {"name": "review", "strict": True, "schema": SCHEMA}},

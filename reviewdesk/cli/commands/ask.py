@@ -11,7 +11,7 @@ from reviewdesk.core.text import clean, one_line
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.core.bank import Answer
+    from reviewdesk.core.memory.bank import Answer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from reviewdesk.adapters.log.store import JournalLog
     from reviewdesk.cli.wiring.comments import CommentFinder
-    from reviewdesk.core.choices import Choice
+    from reviewdesk.core.learning.choices import Choice
     from reviewdesk.core.records import Decision
 
 _BULK = 1000  # After so many at once, the index is brought up to date here and not in the next review.
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput("Say which: 'reviewdesk decide ID accept' or 'reviewdesk decide ID reject'.")
     from reviewdesk import config
     from reviewdesk.cli.wiring.comments import CommentFinder
-    from reviewdesk.core.choices import choice_of
+    from reviewdesk.core.learning.choices import choice_of
     from reviewdesk.core.text import one_line
 
     finder = CommentFinder(config.load())
@@ -54,8 +54,8 @@ def _decide_all(finder: CommentFinder) -> int:
     """A bad line is named, and costs no other line its decision."""
     from reviewdesk.cli.inputs import complain_about, read_input
     from reviewdesk.cli.main import BAD_INPUT
-    from reviewdesk.core.choices import read_choices
     from reviewdesk.core.encoding import decode
+    from reviewdesk.core.learning.choices import read_choices
     from reviewdesk.core.limits import FINDINGS_BYTES
     from reviewdesk.core.text import counted
 

@@ -17,7 +17,7 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
     from reviewdesk.cli.wiring.log import open_log
     from reviewdesk.cli.wiring.targets import current_team
-    from reviewdesk.core.export import write_export
+    from reviewdesk.core.learning.export import write_export
     from reviewdesk.core.text import counted, one_line
 
     settings = config.load()

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk.cli.wiring.log import open_log
     from reviewdesk.cli.wiring.memory import asked_for, cache_scrub, open_memory, sync_to_the_end
     from reviewdesk.cli.wiring.targets import current_person, current_team
-    from reviewdesk.services.forget import forget, holders
+    from reviewdesk.services.memory.forget import forget, holders
 
     settings, key = config.load(), one_line(args.id).lower()
     located = None if args.team else locate(SqliteCache(settings.home), key)

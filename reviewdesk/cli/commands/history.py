@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"[{lines}]")
     else:
         from reviewdesk.cli.paint import print_spans
-        from reviewdesk.view.memory import printed_history
+        from reviewdesk.view.pages.memory import printed_history
 
         print_spans(printed_history(decisions, log.totals()))
     if damaged := log.damaged_lines():

@@ -21,9 +21,9 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk.cli.wiring.log import open_log
     from reviewdesk.cli.wiring.memory import cache_scrub
     from reviewdesk.cli.wiring.targets import current_team
-    from reviewdesk.core.export import EXPORT_BYTES, read_export
+    from reviewdesk.core.learning.export import EXPORT_BYTES, read_export
     from reviewdesk.core.text import counted, one_line
-    from reviewdesk.services.forget import scrub_erased
+    from reviewdesk.services.memory.forget import scrub_erased
 
     settings = config.load()
     team = current_team(settings, args.team)

@@ -37,7 +37,7 @@ def _print(entries: list[InboxEntry], as_json: bool) -> None:
     from datetime import UTC, datetime
 
     from reviewdesk.cli.paint import print_spans
-    from reviewdesk.view.inbox import EMPTY, inbox_rows
+    from reviewdesk.view.pages.inbox import EMPTY, inbox_rows
 
     if as_json:
         print(json.dumps([_fields(entry) for entry in entries], indent=2))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from reviewdesk.core.events import Progress
     from reviewdesk.core.rule import Rule
-    from reviewdesk.services.learn import Learner
+    from reviewdesk.services.github.learn import Learner
 
 _MOST = 10_000
 
@@ -34,8 +34,8 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk.cli.wiring.github import open_forge
     from reviewdesk.cli.wiring.log import open_log
     from reviewdesk.cli.wiring.targets import remote_team, repo_team
-    from reviewdesk.core.links import repo_ref
-    from reviewdesk.services.learn import Learner
+    from reviewdesk.core.github.links import repo_ref
+    from reviewdesk.services.github.learn import Learner
 
     if not 1 <= args.limit <= _MOST:
         raise BadInput(f"--limit must be from 1 to {_MOST:,}.")

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import argparse
     from collections.abc import Sequence
 
-    from reviewdesk.core.sightings import Sighting
+    from reviewdesk.core.lessons.sightings import Sighting
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +27,8 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
     from reviewdesk.cli.wiring.log import open_log
     from reviewdesk.cli.wiring.targets import current_person, current_team
-    from reviewdesk.core.sightings import sightings
-    from reviewdesk.services.experience import add_lesson
+    from reviewdesk.core.lessons.sightings import sightings
+    from reviewdesk.services.lessons.experience import add_lesson
 
     settings = config.load()
     team = current_team(settings, args.team)
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _print(fixed: Sequence[Sighting]) -> None:
     from reviewdesk.cli.paint import page_width, print_spans
-    from reviewdesk.view.figures import Figure, listed
+    from reviewdesk.view.pages.figures import Figure, listed
 
     if fixed:
         entries = listed([Figure("Remembered fixes", fixed)], page_width())

@@ -34,9 +34,9 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
     from reviewdesk.cli.paint import page_width, print_spans
     from reviewdesk.cli.wiring.github import open_forge
-    from reviewdesk.core.posting import plan
-    from reviewdesk.services.post import SUMMARY, draft_of, post
-    from reviewdesk.view.posting import preview
+    from reviewdesk.core.github.posting import plan
+    from reviewdesk.services.github.post import SUMMARY, draft_of, post
+    from reviewdesk.view.pages.posting import preview
     from reviewdesk.view.spans import label
 
     settings = config.load()
@@ -63,7 +63,7 @@ def _stored_review(args: argparse.Namespace, settings: Config) -> Review:
     from reviewdesk.cli.wiring.github import reviewed_pull
     from reviewdesk.cli.wiring.targets import remote_team, repo_team
     from reviewdesk.cli.wiring.workbench import Bench, Options, refuse
-    from reviewdesk.core.links import pull_ref
+    from reviewdesk.core.github.links import pull_ref
 
     if not (ref := pull_ref(args.target, remote_team)):
         raise BadInput(f"'{args.target}' is not a pull request. Name one by its link, or as owner/repo#12.")

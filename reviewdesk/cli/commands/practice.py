@@ -10,7 +10,7 @@ from reviewdesk.cli.parser import add_json, add_team
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.services.practice import Practice
+    from reviewdesk.services.lessons.practice import Practice
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk.adapters.cache import SqliteCache
     from reviewdesk.cli.wiring.log import open_log
     from reviewdesk.cli.wiring.targets import current_person, current_team
-    from reviewdesk.services.practice import Drills
+    from reviewdesk.services.lessons.practice import Drills
 
     settings = config.load()
     team = current_team(settings, args.team)
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
 def _shown(found: Practice, reveal: bool) -> bool:
     """Whether the user went on to the answer."""
     from reviewdesk.cli.paint import page_width, print_spans
-    from reviewdesk.view.practice import EMPTY, answer, checklist, question
+    from reviewdesk.view.pages.practice import EMPTY, answer, checklist, question
 
     width = page_width()
     print_spans(checklist(found.checklist, width))
@@ -59,8 +59,8 @@ def _shown(found: Practice, reveal: bool) -> bool:
 
 
 def _as_json(found: Practice) -> dict[str, Any]:
-    from reviewdesk.core.sightings import shown_fix
-    from reviewdesk.view.practice import examples, faulty_code
+    from reviewdesk.core.lessons.sightings import shown_fix
+    from reviewdesk.view.pages.practice import examples, faulty_code
 
     drill = found.drill
     return {

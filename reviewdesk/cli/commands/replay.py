@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from reviewdesk.adapters.git.repository import Repository
     from reviewdesk.cli.wiring.replay import Replay
     from reviewdesk.config import Config
-    from reviewdesk.core.replay import Merged, Result, Setting
+    from reviewdesk.core.learning.replay import Merged, Result, Setting
 
 LIMIT = 20
 MOST_RUNS = 100
@@ -92,7 +92,7 @@ def _check(args: argparse.Namespace) -> None:
 def _pulls(repository: Repository, args: argparse.Namespace) -> list[Merged]:
     from reviewdesk.adapters.git.history import History
     from reviewdesk.core.encoding import decode
-    from reviewdesk.core.replay import listed
+    from reviewdesk.core.learning.replay import listed
 
     history = History(repository.git)
     if not args.prs:
@@ -112,7 +112,7 @@ def _pulls(repository: Repository, args: argparse.Namespace) -> list[Merged]:
 def _setting(config: Config, args: argparse.Namespace, pulls: Sequence[Merged]) -> Setting:
     from reviewdesk.cli.wiring.analyzers import analyzer_sources
     from reviewdesk.cli.wiring.model import open_assistant
-    from reviewdesk.core.replay import Setting
+    from reviewdesk.core.learning.replay import Setting
 
     analyzers = [] if args.no_analyzers else [source.name for source in analyzer_sources()]
     model = None
@@ -158,7 +158,7 @@ def _print(setting: Setting, results: Sequence[Result], *, as_json: bool) -> Non
     import json
 
     from reviewdesk.cli.paint import page_width, print_spans
-    from reviewdesk.view.replay import caveats, report
+    from reviewdesk.view.pages.replay import caveats, report
 
     if not as_json:
         print_spans(report(setting, results, page_width()))

@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(public[0] if done else public, indent=2))
     else:
         from reviewdesk.cli.paint import print_spans
-        from reviewdesk.view.memory import printed_rules
+        from reviewdesk.view.pages.memory import printed_rules
 
         print_spans(printed_rules(rules, done))
     return 0

@@ -10,7 +10,7 @@ from reviewdesk.core.errors import BadInput
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.core.insights import Insights
+    from reviewdesk.core.lessons.insights import Insights
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
     from reviewdesk.cli.wiring.log import open_log
     from reviewdesk.cli.wiring.targets import current_team
-    from reviewdesk.services.insights import DEFAULT_PERIOD, as_json, insights, start_of
+    from reviewdesk.services.lessons.insights import DEFAULT_PERIOD, as_json, insights, start_of
 
     if args.json and args.open is not None:
         raise BadInput("--open prints text. Leave out either it or --json.")
@@ -49,8 +49,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _print(team: str, found: Insights, row: str | None) -> None:
     from reviewdesk.cli.paint import page_width, print_spans
-    from reviewdesk.view.figures import listed
-    from reviewdesk.view.insights import page
+    from reviewdesk.view.pages.figures import listed
+    from reviewdesk.view.pages.insights import page
     from reviewdesk.view.spans import label
 
     width = page_width()

@@ -6,8 +6,8 @@ from reviewdesk.adapters.shell import LocalShell
 from reviewdesk.cli.crash import without_secrets
 from reviewdesk.config import Config
 from reviewdesk.core.errors import BadInput
-from reviewdesk.services.checks import Checks
-from reviewdesk.services.explain import Explainer
+from reviewdesk.services.lessons.checks import Checks
+from reviewdesk.services.lessons.explain import Explainer
 from reviewdesk.services.ports.model import Assistant
 from reviewdesk.services.ports.source import Source
 from reviewdesk.services.ports.store import Cache

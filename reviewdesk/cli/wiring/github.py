@@ -35,7 +35,7 @@ def open_forge(config: Config, host: str) -> "Forge":
 
 
 def threads_source() -> "Source":
-    from reviewdesk.services.threads import ThreadsSource
+    from reviewdesk.services.github.threads import ThreadsSource
 
     return ThreadsSource()
 
@@ -59,7 +59,7 @@ def _usual_host(config: Config) -> str:
     """GH_HOST, else the first with a token among this clone's host and the configured ones."""
     from reviewdesk.adapters.github.sites import configured_hosts, site_for
     from reviewdesk.cli.wiring.targets import remote_team
-    from reviewdesk.core.links import repo_of
+    from reviewdesk.core.github.links import repo_of
 
     here = repo_of(remote_team())
     hosts = dict.fromkeys([*([here.host] if here else []), *configured_hosts(config)])

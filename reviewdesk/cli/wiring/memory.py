@@ -7,13 +7,13 @@ import zlib
 from typing import TYPE_CHECKING
 
 from reviewdesk.config import Config, env
-from reviewdesk.services.memory import Memory
+from reviewdesk.services.memory.memory import Memory
 
 if TYPE_CHECKING:
-    from reviewdesk.services.forget import Scrub
+    from reviewdesk.services.memory.forget import Scrub
+    from reviewdesk.services.memory.sync import Exchange
     from reviewdesk.services.ports.log import Log
     from reviewdesk.services.ports.source import Confirm
-    from reviewdesk.services.sync import Exchange
 
 
 def open_memory(config: Config, team: str, log: Log, may_send: Confirm) -> Memory:
@@ -24,7 +24,7 @@ def open_memory(config: Config, team: str, log: Log, may_send: Confirm) -> Memor
     from reviewdesk.adapters.hindsight import ledger
     from reviewdesk.adapters.hindsight.bank import HindsightBank
     from reviewdesk.core import records
-    from reviewdesk.services.sync import Exchange
+    from reviewdesk.services.memory.sync import Exchange
 
     bank = HindsightBank(url, env("HINDSIGHT_API_KEY"), team)
     # A new record format gets a new ledger, and so another look at documents that could not be read before.

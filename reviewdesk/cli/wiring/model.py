@@ -46,7 +46,7 @@ async def check_model(config: Config) -> str:
     from contextlib import aclosing
 
     from reviewdesk.background import in_thread
-    from reviewdesk.core.chat import Ask, Refusal
+    from reviewdesk.core.model.chat import Ask, Refusal
 
     patient = config.model._replace(timeout=min(config.model.timeout, 20))
     if not (server := _server(config._replace(model=patient))):

@@ -12,7 +12,7 @@ from reviewdesk.cli.wiring.workbench import Bench, Options, refuse
 from reviewdesk.config import Config
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Event, Progress
-from reviewdesk.core.replay import ARMS, Arm, Merged, Result, Score, Setting, result
+from reviewdesk.core.learning.replay import ARMS, Arm, Merged, Result, Score, Setting, result
 from reviewdesk.core.text import one_line
 from reviewdesk.services.replay import decide_all, play
 

@@ -63,7 +63,7 @@ def _named_team(named: str | None) -> str:
 def _pull_ref(spec: str | None, repository: Repository) -> PullRef | None:
     if not spec:
         return None
-    from reviewdesk.core.links import pull_ref
+    from reviewdesk.core.github.links import pull_ref
 
     return pull_ref(spec, lambda: repository.team)
 
@@ -94,7 +94,7 @@ def _local(spec: str | None, staged: bool, cwd: str, repository: Repository, tea
         from reviewdesk.adapters.patches import from_stdin
 
         return from_stdin(repository, team)
-    from reviewdesk.core.saved import PATCH_ENDINGS
+    from reviewdesk.core.patches.saved import PATCH_ENDINGS
 
     place = os.path.join(cwd, os.path.expanduser(spec))
     # A revision wins, or a file called "HEAD" could stand in for the change that it came with.

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from reviewdesk.adapters.cache import SqliteCache
     from reviewdesk.config import Config
     from reviewdesk.core.target import Target
-    from reviewdesk.services.memory import Memory
+    from reviewdesk.services.memory.memory import Memory
     from reviewdesk.services.ports.forge import Forge
     from reviewdesk.services.ports.log import Log
     from reviewdesk.services.ports.model import Assistant

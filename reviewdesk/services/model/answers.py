@@ -7,8 +7,8 @@ from threading import Lock
 
 import msgspec
 
-from reviewdesk.core.change import Change, Excerpt
 from reviewdesk.core.comment import Finding
+from reviewdesk.core.model.change import Change, Excerpt
 from reviewdesk.services.ports.store import Cache
 
 KIND = "answer-1"  # The number is the stored format's version.

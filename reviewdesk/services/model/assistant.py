@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from contextlib import aclosing
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.chat import Ask, Completion, shortened, tokens_in
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Usage
-from reviewdesk.core.reply import without_thoughts
+from reviewdesk.core.model.chat import Ask, Completion, shortened, tokens_in
+from reviewdesk.core.model.reply import without_thoughts
 from reviewdesk.core.text import clean
 from reviewdesk.services.model.lane import Lane
 from reviewdesk.services.model.server import Server

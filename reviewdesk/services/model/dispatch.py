@@ -7,11 +7,11 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing, suppress
 
 from reviewdesk.background import in_thread, interleave
-from reviewdesk.core.change import Excerpt
-from reviewdesk.core.chat import Completion, Refusal
 from reviewdesk.core.comment import MODEL, Finding
 from reviewdesk.core.events import Found, Progress, Sent, SourceEvent
-from reviewdesk.core.reply import read_reply
+from reviewdesk.core.model.change import Excerpt
+from reviewdesk.core.model.chat import Completion, Refusal
+from reviewdesk.core.model.reply import read_reply
 from reviewdesk.services.model.answers import Answers
 from reviewdesk.services.model.budget import Budget
 from reviewdesk.services.model.plan import Job, Plan

@@ -5,7 +5,7 @@ import time
 
 import msgspec
 
-from reviewdesk.core.chat import Allowance, Completion, Refusal
+from reviewdesk.core.model.chat import Allowance, Completion, Refusal
 from reviewdesk.services.ports.store import Cache
 
 KIND = "limits-1"  # The number is the stored format's version.

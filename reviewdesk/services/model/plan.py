@@ -5,15 +5,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from reviewdesk.core.briefing import Briefing
-from reviewdesk.core.change import Excerpt
-from reviewdesk.core.chat import BYTES_A_TOKEN, Ask, tokens_in
 from reviewdesk.core.diff import Side
 from reviewdesk.core.errors import Unavailable
-from reviewdesk.core.excerpt import written
 from reviewdesk.core.limits import CONTEXT_BYTES
-from reviewdesk.core.parts import Part, pack
-from reviewdesk.core.prompt import CONVENTION_FILES, Background, Frame, frame
-from reviewdesk.core.routing import route
+from reviewdesk.core.model.change import Excerpt
+from reviewdesk.core.model.chat import BYTES_A_TOKEN, Ask, tokens_in
+from reviewdesk.core.model.excerpt import written
+from reviewdesk.core.model.parts import Part, pack
+from reviewdesk.core.model.prompt import CONVENTION_FILES, Background, Frame, frame
+from reviewdesk.core.model.routing import route
 from reviewdesk.core.target import Target
 from reviewdesk.services.model.lane import LARGEST_TOKENS, Lane
 from reviewdesk.services.model.server import Server

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from reviewdesk.config import ModelSettings, Price
-from reviewdesk.core.chat import Completion
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Usage
-from reviewdesk.core.excerpt import Mask
+from reviewdesk.core.model.chat import Completion
+from reviewdesk.core.model.excerpt import Mask
 from reviewdesk.core.text import one_line
 from reviewdesk.services.ports.model import Chat
 

@@ -6,12 +6,12 @@ from contextlib import aclosing
 from urllib.parse import urlsplit
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.change import Change, Excerpt
 from reviewdesk.core.comment import MODEL
 from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Found, Problem, Sent, Skipped, SourceEvent, Usage
 from reviewdesk.core.limits import MODEL_FILE_BYTES, MODEL_FILE_LINES
+from reviewdesk.core.model.change import Change, Excerpt
 from reviewdesk.core.skips import never_sent, skip_reason
 from reviewdesk.core.target import Target
 from reviewdesk.services.model.answers import Answers

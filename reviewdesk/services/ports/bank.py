@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
-from reviewdesk.core.bank import Answer, Document, Hit, Operation, Page, Shelf
+from reviewdesk.core.memory.bank import Answer, Document, Hit, Operation, Page, Shelf
 
 
 class Bank(Protocol):

@@ -3,8 +3,8 @@
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from reviewdesk.core.github.submission import PullStatus, Submission
 from reviewdesk.core.pull import InboxEntry, PullRef, Reaction, Reply, RepoRef, Thread
-from reviewdesk.core.submission import PullStatus, Submission
 
 
 class Forge(Protocol):

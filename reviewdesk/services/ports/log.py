@@ -8,7 +8,7 @@ from reviewdesk.core.records import Decision, Experience, Record, Stamped, Verdi
 from reviewdesk.core.rule import Rule, Tally
 
 if TYPE_CHECKING:
-    from reviewdesk.core.gate import Precedents
+    from reviewdesk.core.learning.gate import Precedents
 
 R = TypeVar("R", bound=Stamped)
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from reviewdesk.core.chat import Ask, Completion, Refusal
 from reviewdesk.core.events import Usage
+from reviewdesk.core.model.chat import Ask, Completion, Refusal
 
 
 class Chat(Protocol):

@@ -3,8 +3,8 @@
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import BadInput, DeskError
 from reviewdesk.core.pull import USUAL_HOST, Pull, Thread
-from reviewdesk.services import threads
-from reviewdesk.services.post import SUMMARY, draft_of
+from reviewdesk.services.github import threads
+from reviewdesk.services.github.post import SUMMARY, draft_of
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.compose import Compose
 from reviewdesk.tui.dialogs.inbox import Inbox

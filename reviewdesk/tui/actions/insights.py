@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.likeness import is_exact
-from reviewdesk.services.experience import weak_spots_behind
-from reviewdesk.services.repeats import History
+from reviewdesk.core.lessons.likeness import is_exact
+from reviewdesk.services.lessons.experience import weak_spots_behind
+from reviewdesk.services.lessons.repeats import History
 from reviewdesk.tui.dialogs.insights import Behind, InsightsPage
-from reviewdesk.view.figures import Figure
+from reviewdesk.view.pages.figures import Figure
 from reviewdesk.view.spans import label
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from textual.containers import VerticalScroll
 from textual.widgets import Input, Static
 
 from reviewdesk.core.errors import DeskError
-from reviewdesk.services.discussion import Discussion
+from reviewdesk.services.model.discussion import Discussion
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.theme import styled_lines
-from reviewdesk.view.figures import code_lines
+from reviewdesk.view.pages.figures import code_lines
 from reviewdesk.view.spans import paragraphs
 from reviewdesk.view.status import dollars
 

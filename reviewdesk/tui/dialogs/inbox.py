@@ -17,7 +17,7 @@ from reviewdesk.core.pull import InboxEntry, PullRef
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.menu import Menu
 from reviewdesk.tui.theme import styled
-from reviewdesk.view.inbox import EMPTY, inbox_rows
+from reviewdesk.view.pages.inbox import EMPTY, inbox_rows
 
 if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk

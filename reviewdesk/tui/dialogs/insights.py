@@ -11,17 +11,17 @@ from textual.binding import Binding, BindingType
 
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import DeskError
-from reviewdesk.core.insights import Insights
+from reviewdesk.core.lessons.insights import Insights
 from reviewdesk.core.records import Experience
-from reviewdesk.services.experience import add_lesson
-from reviewdesk.services.insights import DEFAULT_PERIOD, insights, start_of
+from reviewdesk.services.lessons.experience import add_lesson
+from reviewdesk.services.lessons.insights import DEFAULT_PERIOD, insights, start_of
 from reviewdesk.tui.dialogs.base import Dialog, Hints
 from reviewdesk.tui.dialogs.choose import Choice, Choose
 from reviewdesk.tui.dialogs.line import AskLine
 from reviewdesk.tui.theme import styled_lines
-from reviewdesk.view.figures import Entry, Figure, listed, with_lessons
-from reviewdesk.view.insights import TOP, page
-from reviewdesk.view.sheet import Sheet
+from reviewdesk.view.pages.figures import Entry, Figure, listed, with_lessons
+from reviewdesk.view.pages.insights import TOP, page
+from reviewdesk.view.pages.sheet import Sheet
 from reviewdesk.view.spans import Spans, fit
 
 if TYPE_CHECKING:

@@ -12,13 +12,13 @@ from textual.widgets import Static
 
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import DeskError
-from reviewdesk.core.posting import Draft, Plan, plan
-from reviewdesk.core.submission import PullStatus, Stance
-from reviewdesk.services.post import SUMMARY, Receipt, post
+from reviewdesk.core.github.posting import Draft, Plan, plan
+from reviewdesk.core.github.submission import PullStatus, Stance
+from reviewdesk.services.github.post import SUMMARY, Receipt, post
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.compose import Compose
 from reviewdesk.tui.theme import styled_lines
-from reviewdesk.view.posting import preview
+from reviewdesk.view.pages.posting import preview
 
 if TYPE_CHECKING:
     from reviewdesk.services.ports.forge import Forge

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Generic, Literal, NamedTuple, ParamS
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.records import Record
-from reviewdesk.services.forget import forget, holders
+from reviewdesk.services.memory.forget import forget, holders
 from reviewdesk.tui.dialogs.confirm import confirm
 from reviewdesk.view.spans import Spans
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.bank import Answer
 from reviewdesk.core.briefing import Note
 from reviewdesk.core.comment import MODEL
-from reviewdesk.services.notes import standing
+from reviewdesk.core.memory.bank import Answer
+from reviewdesk.services.memory.notes import standing
 from reviewdesk.tui.dialogs.line import AskLine
 from reviewdesk.tui.memory.page import Command, Page
-from reviewdesk.view.memory import answer_lines, note_lines, prompt_lines
+from reviewdesk.view.pages.memory import answer_lines, note_lines, prompt_lines
 from reviewdesk.view.spans import Spans
 
 _USUAL_QUESTION = "What do we keep getting wrong?"

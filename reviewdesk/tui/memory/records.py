@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from reviewdesk.background import in_thread
 from reviewdesk.core.records import Decision, Experience
 from reviewdesk.services.decide import take_back
-from reviewdesk.services.experience import add_lesson
+from reviewdesk.services.lessons.experience import add_lesson
 from reviewdesk.tui.dialogs.line import AskLine
 from reviewdesk.tui.memory.page import MOST_ITEMS, Command, Page
-from reviewdesk.view.memory import decision_lines, decision_row, fix_lines, fix_row
+from reviewdesk.view.pages.memory import decision_lines, decision_row, fix_lines, fix_row
 from reviewdesk.view.spans import Spans, fit
 
 

@@ -13,7 +13,7 @@ from reviewdesk.tui.dialogs.choose import Choice, Choose
 from reviewdesk.tui.dialogs.confirm import confirm
 from reviewdesk.tui.dialogs.line import AskLine
 from reviewdesk.tui.memory.page import MOST_ITEMS, Command, Page
-from reviewdesk.view.memory import NO_RULES, rule_lines
+from reviewdesk.view.pages.memory import NO_RULES, rule_lines
 from reviewdesk.view.spans import Spans, paragraphs
 
 _KINDS: list[Choice[Effect | Literal["tell"]]] = [

@@ -21,7 +21,7 @@ from reviewdesk.tui.memory.recall import AskPage, NotesPage, PromptPage
 from reviewdesk.tui.memory.records import FixesPage, HistoryPage
 from reviewdesk.tui.memory.rules import RulesPage
 from reviewdesk.tui.theme import styled_lines
-from reviewdesk.view.memory import totals_line
+from reviewdesk.view.pages.memory import totals_line
 from reviewdesk.view.spans import Spans, joined, label, paragraphs, span_width, spread
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from reviewdesk.adapters.cache import SqliteCache
 from reviewdesk.cli.wiring.model import model_source
 from reviewdesk.core.briefing import Briefing
 from reviewdesk.core.events import Found, Problem, Progress, Sent, Skipped, Usage
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.target import Target
 from reviewdesk.services.ports.source import Assignment
 from tests.doubles.groq import GroqDouble

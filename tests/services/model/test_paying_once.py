@@ -1,7 +1,7 @@
 import sqlite3
 
 from reviewdesk.core.briefing import Briefing
-from reviewdesk.core.patch import parse
+from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.rule import Rule
 from tests.doubles.groq import refusal
 from tests.services.model.conftest import CALL, NO_TIMEOUT, added_rows, change, lines_of, module

@@ -1,0 +1,1 @@
+"""What is posted to a pull request, and what is read from it."""

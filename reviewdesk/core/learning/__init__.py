@@ -1,0 +1,1 @@
+"""From decisions to rules, and from rules to what the gate holds."""

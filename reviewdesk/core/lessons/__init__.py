@@ -1,0 +1,1 @@
+"""Mistakes, their fixes and their counts."""

@@ -1,0 +1,1 @@
+"""What a team's bank is sent, and what it gives back."""

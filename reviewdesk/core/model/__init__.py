@@ -1,0 +1,1 @@
+"""What a model is asked, which model, and what its answer means."""

@@ -1,0 +1,111 @@
+"""An excerpt as the model reads it: numbered, masked, and inside the functions that it changes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from reviewdesk.core.diff import Line
+from reviewdesk.core.limits import CONTEXT_BYTES
+from reviewdesk.core.model.change import Excerpt, shown
+from reviewdesk.core.model.chat import tokens_in
+from reviewdesk.core.outline import block_end, enclosing
+from reviewdesk.core.text import one_line
+
+Mask = Callable[[str], str]
+
+_LEAD = 20  # Rows that are masked with a cut hunk on either side, as a name may stand above its secret.
+
+
+class _Run(NamedTuple):
+    number: int  # Where it starts in the new file.
+    section: str
+    lines: list[Line]
+
+
+def written(excerpt: Excerpt, whole: str | None, room: int, mask: Mask) -> str:
+    """`whole` is the file after the change, and `room` the tokens that may be spent on more of it."""
+    file = excerpt.change.file
+    extra = (
+        _surroundings(excerpt, whole, room, mask)
+        if whole and len(whole) <= CONTEXT_BYTES and room > 0
+        else []
+    )
+    runs = [*_runs(excerpt, mask), *(_Run(line.new or 0, "", [line]) for line in extra)]
+    rows = [f"File: {mask(one_line(file.path))}" + ("" if file.status == "modified" else f" ({file.status})")]
+    following = None  # The number of the line that would carry on without a gap.
+    for run in sorted(runs, key=lambda run: run.number):
+        if run.number != following:
+            rows.append(f"@@ {mask(one_line(run.section))[:100]}".rstrip())
+        rows += map(_row, run.lines)
+        following = run.number + sum(line.sign != "-" for line in run.lines)
+    return "\n".join(rows)
+
+
+def _row(line: Line) -> str:
+    return f"{line.new or line.old} {line.sign}{shown(line)}"
+
+
+def _runs(excerpt: Excerpt, mask: Mask) -> Iterator[_Run]:
+    """The excerpt's share of each hunk, masked."""
+    change = excerpt.change
+    for hunk, (first, last) in zip(
+        change.file.hunks, pairwise([*change.hunk_starts, change.size]), strict=True
+    ):
+        start, stop = max(first, excerpt.start), min(last, excerpt.stop)
+        if start < stop:
+            lead = max(first, start - _LEAD)
+            lines = _masked(change.lines(lead, min(last, stop + _LEAD)), mask)
+            number = lines[start - lead].new or change.next_number(start)
+            yield _Run(number, hunk.section, lines[start - lead : stop - lead])
+
+
+def _masked(lines: list[Line], mask: Mask) -> list[Line]:
+    """Each side is masked as the text that it is, since a secret can span lines."""
+    for sign, other in ("+-", "-+"):
+        side = [at for at, line in enumerate(lines) if line.sign != other]
+        if any(lines[at].sign == sign for at in side) or (side and len(side) == len(lines)):
+            texts = mask("\n".join(lines[at].text for at in side)).split("\n")
+            for at, text in zip(side, texts, strict=True):
+                if text != lines[at].text:
+                    lines[at] = lines[at]._replace(text=text)
+    return lines
+
+
+def _surroundings(excerpt: Excerpt, whole: str, room: int, mask: Mask) -> list[Line]:
+    """Unchanged lines of the enclosing functions: first those that open them, then the nearest."""
+    code = whole.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
+    rows = excerpt.change.lines(excerpt.start, excerpt.stop)
+    known = {line.new - 1: line.text.removeprefix("\ufeff") for line in rows if line.new}
+    if any(at >= len(code) or code[at] != text for at, text in known.items()):
+        return []  # The file is not the one that the diff was made from.
+    added = {line.new - 1 for line in excerpt.change.file.lines() if line.sign == "+" and line.new}
+    distances: dict[int, int] = {}
+    for edit in _edits(rows):
+        if (opening := enclosing(code, edit)) is not None:
+            for at in range(max(opening, edit - 100), min(block_end(code, opening), edit + 50)):
+                if at not in added:  # Another part reviews it.
+                    distances[at] = min(abs(at - edit), distances.get(at, len(code)))
+            distances[opening] = 0
+    wanted = sorted(distances.keys() - known.keys(), key=lambda at: (distances[at], at))
+    code = mask("\n".join(code)).split("\n") if wanted else code
+    chosen = []
+    for at in wanted:
+        line = Line(" ", None, at + 1, code[at])
+        if (room := room - tokens_in(_row(line)) - 1) < 0:
+            break
+        chosen.append(line)
+    return sorted(chosen, key=lambda line: line.new or 0)
+
+
+def _edits(rows: Sequence[Line]) -> set[int]:
+    """Where each run of changed rows starts and ends, as indexes into the new file."""
+    edges, above = set(), None
+    for unchanged, run in groupby(rows, key=lambda line: line.sign == " "):
+        numbers = [line.new - 1 for line in run if line.new]
+        if unchanged:
+            above = numbers[-1]
+        elif numbers:
+            edges |= {numbers[0], numbers[-1]}
+        elif above is not None:  # Lines were only removed.
+            edges.add(above)
+    return edges

@@ -1,0 +1,1 @@
+"""Reading a diff out of bytes."""

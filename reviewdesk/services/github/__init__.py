@@ -1,0 +1,1 @@
+"""Posting a review, answering threads and learning from past ones."""

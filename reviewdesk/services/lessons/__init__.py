@@ -1,0 +1,1 @@
+"""Failing checks, remembered fixes and what they add up to."""

@@ -1,0 +1,297 @@
+"""What went wrong before, and what fixed it: recording a fix, and offering it the next time."""
+
+import time
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
+
+from reviewdesk.core.briefing import WeakSpot
+from reviewdesk.core.comment import CHECK, OWN, Comment
+from reviewdesk.core.errors import BadInput
+from reviewdesk.core.lessons.likeness import differ, gist, is_exact, is_similar, same_place
+from reviewdesk.core.lessons.profile import checked_first
+from reviewdesk.core.lessons.sightings import Sighting
+from reviewdesk.core.records import Experience, Subject
+from reviewdesk.core.secrets import mask
+from reviewdesk.core.target import Target
+from reviewdesk.core.text import one_line
+from reviewdesk.services.lessons.mending import remember_code, sole_edit
+from reviewdesk.services.lessons.repeats import History
+from reviewdesk.services.ports.log import Log
+from reviewdesk.services.ports.store import ReviewStore
+
+if TYPE_CHECKING:
+    from reviewdesk.core.lessons.repair import Repair
+
+RECENT = 500
+LESSON_LENGTH = 500
+
+
+class Fixes(NamedTuple):
+    recorded: list[Experience]
+    unproven: list[Comment]  # Failures that a newer one may only be hiding. A later run has to tell.
+
+
+def with_history(
+    log: Log, target: Target, comments: Sequence[Comment], earlier: Sequence[Comment] = ()
+) -> list[Comment]:
+    """Say how often each comment's problem was seen before it, and what fixed it then."""
+    history, now = History(log, target), time.time()
+    known = {comment.id: comment for comment in earlier}
+    spots: dict[tuple[str, object], list[Comment]] = {}
+    elsewhere: dict[tuple[str, int], list[Comment]] = {}
+    for old in earlier:
+        for spot in _spots(old):
+            spots.setdefault(spot, []).append(old)
+        if old.code and not target.diff.at(old.path):
+            elsewhere.setdefault((old.code, old.occurrence), []).append(old)
+
+    def renamed(new: Comment) -> Iterator[Comment]:
+        # The diff shows no rename of a file that the change itself has added.
+        for old in elsewhere.get((new.code, new.occurrence), ())[:5]:
+            if is_similar(old, new) and not exists(old.path) and exists(new.path):
+                yield old._replace(former_path=old.former_path or old.path)
+
+    exists = cache(lambda path: target.tree.read(path, "new") is not None)
+    told = []
+    for comment in comments:
+        # An amend may reword a comment or its line. It is still the same time that the mistake was made.
+        there = (old for spot in _spots(comment) for old in spots.get(spot, ())[:5] if _became(old, comment))
+        befores = chain(there, renamed(comment))
+        same = comment if comment.first_seen else known.get(comment.id) or next(befores, comment)
+        aged = comment._replace(
+            first_seen=same.first_seen or now, recalled=same.recalled, former_path=same.former_path
+        )
+        told.append(history.told(aged))
+    return told
+
+
+def with_recalled(
+    log: Log, target: Target, comments: Sequence[Comment], candidates: Mapping[str, Sequence[Experience]]
+) -> list[Comment]:
+    """Return the comments that gain something from the fixes that Hindsight found by meaning."""
+    history = History(log, target)
+    changed = []
+    for comment in comments:
+        fixes = (
+            fix for fix in candidates.get(comment.id, ()) if not differ(gist(comment), gist(fix.comment))
+        )
+        if recalled := tuple(fix.amends or fix.id for fix in fixes):
+            changed.append(history.told(comment._replace(recalled=recalled)))
+    return changed
+
+
+def record_fixes(
+    log: Log,
+    store: ReviewStore,
+    person: str,
+    target: Target,
+    earlier: Sequence[Comment],
+    current: Sequence[Comment],
+    finished: Collection[str],
+) -> Fixes:
+    """Record the accepted comments and failing checks that are gone because their code has changed."""
+    gone = _gone(log, target, earlier, current, finished)
+    known = {comment.id for comment in earlier}
+    fresh = [comment for comment in current if comment.id not in known]
+    failing = [each for each in current if each.source == CHECK and f"{CHECK}: {each.author}" in finished]
+    repairs = list(_repairs(target, gone)) if gone else []
+    persisting = {comment.id for comment, repair in repairs if _persists(comment, repair, current)}
+    unproven = {
+        comment.id: comment
+        for comment in gone
+        if comment.id not in persisting and any(_may_hide(other, comment, known) for other in failing)
+    }
+    mended = [
+        (comment, repair, comment.path)
+        for comment, repair in repairs
+        if comment.id not in persisting and comment.id not in unproven
+    ]
+    explained = {comment.author for comment in (*failing, *(each[0] for each in mended))}
+    mended += _mended_elsewhere(store, target, [each for each in gone if each.author not in explained])
+    if CHECK in finished:
+        ended = {comment.id for comment in (*gone, *failing)} - unproven.keys()
+        remember_code(store, target, failing, [each for each in earlier if each.id not in ended])
+    # The edit was made before this run, so it counts for the comments that this run has raised.
+    last_run = max((comment.first_seen for comment in earlier), default=0.0)
+    began = min((new.first_seen for new in fresh if new.first_seen > last_run), default=time.time())
+    experiences: list[Experience] = []
+    for comment, repair, edited in mended:
+        key = f"{target.first_team or target.team} {comment.id} {comment.exact_repeats}"
+        experience = Experience(
+            id=str(uuid.uuid5(uuid.NAMESPACE_OID, key)),
+            by=person,
+            at=datetime.fromtimestamp(began - 1e-6, UTC),
+            review=target.review,
+            comment=Subject.of(comment),
+            fix=repair.fix,
+            replaced=repair.replaced,
+            context=_context(comment),
+            outcome=_outcome(comment, current)
+            + ("" if edited == comment.path else f" after an edit to {edited}"),
+            change_author=target.author,
+        )
+        twins = (other.comment for other in experiences[-20:] if other.comment.line == comment.line)
+        if not any(is_exact(comment, twin) for twin in twins):
+            experiences.append(experience)
+    new = {record.id for record in log.merge(experiences)} if experiences else set()
+    return Fixes([experience for experience in experiences if experience.id in new], [*unproven.values()])
+
+
+def add_lesson(log: Log, person: str, experience: Experience, text: str) -> Experience:
+    """Records never change, so the line goes on a copy that stands in for the first."""
+    lesson = one_line(mask(text))
+    if not lesson or len(lesson) > LESSON_LENGTH:
+        raise BadInput(f"A lesson is one line of 1 to {LESSON_LENGTH} characters. Write it again.")
+    first = experience.amends or experience.id
+    copy = replace(
+        experience, id=str(uuid.uuid4()), at=datetime.now(UTC), by=person, amends=first, lesson=lesson
+    )
+    log.append([copy])
+    return copy
+
+
+def weak_spots(log: Log, target: Target) -> tuple[WeakSpot, ...]:
+    """What this change's author tends to get wrong in the languages that it touches."""
+    return tuple(weak_spots_behind(log, target))
+
+
+def weak_spots_behind(log: Log, target: Target) -> dict[WeakSpot, list[Sighting]]:
+    if not target.author:
+        return {}
+    accepted = log.standing(change_author=target.author, verdict="accept", latest=RECENT)
+    return checked_first(accepted, (file.path for file in target.diff.files), datetime.now(UTC))
+
+
+def _spots(comment: Comment) -> Iterator[tuple[str, object]]:
+    yield comment.path, comment.line
+    if comment.code:
+        yield comment.path, (comment.code.strip(), comment.occurrence)
+        yield comment.path, (comment.above.rpartition("\n")[2], comment.below.partition("\n")[0], None)
+
+
+def _became(old: Comment, new: Comment) -> bool:
+    if same_place(old, new):
+        is_another = old.occurrence != new.occurrence
+    else:
+        is_another = bool(old.code) and old.code in f"{new.above}\n{new.below}"  # It was only pushed aside.
+    return not is_another and is_similar(old, new)
+
+
+def _gone(
+    log: Log,
+    target: Target,
+    earlier: Sequence[Comment],
+    current: Sequence[Comment],
+    finished: Collection[str],
+) -> list[Comment]:
+    def ran(comment: Comment) -> bool:
+        if comment.source == CHECK:
+            return f"{CHECK}: {comment.author}" in finished
+        return comment.source in finished or comment.source == OWN
+
+    standing = {comment.id for comment in current if not comment.outdated}
+    comments = {comment.id: comment for comment in (*_accepted_long_ago(log, target), *earlier)}
+    gone = [
+        comment
+        for comment in comments.values()
+        if comment.id not in standing and comment.code and comment.side == "new" and ran(comment)
+    ]
+    verdicts: dict[str, set[str]] = {}
+    for made in log.standing(comments=[comment.id for comment in gone]) if gone else ():
+        verdicts.setdefault(made.comment.id, set()).add(made.verdict)
+    return [
+        comment
+        for comment in gone
+        if "accept" in verdicts.get(comment.id, ())
+        or (comment.source == CHECK and comment.id not in verdicts)
+    ]
+
+
+def _accepted_long_ago(log: Log, target: Target) -> Iterator[Comment]:
+    """Accepted comments whose line this diff replaces. They were committed, so the review has lost them."""
+    paths = {file.path for file in target.diff.files if file.removed}
+    accepted = log.standing(paths=paths, verdict="accept", latest=RECENT) if paths else []
+    subjects = [made.comment for made in accepted if made.review == target.review and made.comment.code]
+    if not subjects:
+        return
+    from reviewdesk.core.lessons.repair import as_removed
+
+    fixed = {fix.comment.id for fix in log.experiences(paths={subject.path for subject in subjects})}
+    yield from as_removed(target.diff, [subject for subject in subjects if subject.id not in fixed])
+
+
+def _repairs(target: Target, comments: Iterable[Comment]) -> Iterator[tuple[Comment, "Repair"]]:
+    from reviewdesk.core.diff import FileDiff
+    from reviewdesk.core.lessons.repair import Revised
+    from reviewdesk.core.skips import never_sent
+
+    renamed = {file.old_path: file.path for file in target.diff.files if file.status == "renamed"}
+
+    @cache
+    def revised(path: str) -> tuple[Revised | None, Revised | None]:
+        path = renamed.get(path, path)
+        on_disk = None if target.checked_out or target.pull else target.checkout.read(path, "new")
+        reviewed = target.tree.read(path, "new")
+        return (
+            None if reviewed is None else Revised(mask(reviewed)),
+            None if on_disk in (None, reviewed) else Revised(mask(on_disk or "")),
+        )
+
+    for comment in comments:
+        if never_sent(FileDiff(comment.path, comment.path)):
+            continue
+        reviewed, on_disk = revised(comment.path)
+        # The index or the branch may simply be older than the mistake, which is then still on disk.
+        if reviewed and (repair := reviewed.repair(comment)) and (not on_disk or on_disk.repair(comment)):
+            yield comment, repair
+
+
+def _mended_elsewhere(
+    store: ReviewStore, target: Target, gone: Sequence[Comment]
+) -> Iterator[tuple[Comment, "Repair", str]]:
+    """One edit mends one mistake, however many tests failed on it. So one failure stands for them all."""
+    failures = {comment.basis: comment for comment in reversed(gone) if comment.basis}
+    stored = store.failed_on() if failures else {}
+    for basis, comment in failures.items():
+        if basis in stored and (edit := sole_edit(target, stored[basis])):
+            yield comment, edit[1], edit[0]
+
+
+def _persists(comment: Comment, repair: "Repair", current: Iterable[Comment]) -> bool:
+    """Whether the edit left the problem there."""
+    for other in current:
+        kept = same_place(other, comment) and other.occurrence == comment.occurrence
+        there = other.path == comment.path and (other.line in repair.lines or (kept and not repair.replaced))
+        if there and not other.outdated and is_similar(comment, other):
+            return True
+    return False
+
+
+def _may_hide(failure: Comment, gone: Comment, known: Collection[str]) -> bool:
+    """Whether a newer error may have stopped the command before it came to the old one."""
+    if gone.source != CHECK or failure.author != gone.author:
+        return False
+    is_newer = failure.id not in known or failure.first_seen > gone.first_seen
+    # The same mistake further down shows that the command got past this one.
+    is_next = (
+        failure.path == gone.path and (failure.line or 0) > (gone.line or 0) and is_similar(failure, gone)
+    )
+    return is_newer and not is_next
+
+
+def _context(comment: Comment) -> str:
+    lines = [*comment.above.split("\n")[-3:], comment.code, *comment.below.split("\n")[:3]]
+    return "\n".join(line[:400] for line in "\n".join(lines).split("\n")).strip("\n")
+
+
+def _outcome(comment: Comment, current: Iterable[Comment]) -> str:
+    if comment.source != CHECK:
+        return "the comment is gone"
+    fails = any(other.source == CHECK and other.author == comment.author for other in current)
+    return f"`{comment.author}` " + ("no longer reports it" if fails else "passes")

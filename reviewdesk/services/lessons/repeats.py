@@ -1,0 +1,77 @@
+"""How often a comment's problem was seen before it."""
+
+from functools import cache
+
+from reviewdesk.core.comment import Comment
+from reviewdesk.core.lessons.likeness import is_exact, is_similar, search_texts
+from reviewdesk.core.lessons.sightings import Change, Sighting, shown_fix, sightings
+from reviewdesk.core.records import Decision, Experience
+from reviewdesk.core.target import Target
+from reviewdesk.services.ports.log import Log
+
+# Candidates come best first, so more are read only while the last few still hold a like one.
+_DEPTHS = (10, 30, 100)
+
+
+class History:
+    """The log's memory of the mistakes in one change."""
+
+    def __init__(self, log: Log, target: Target) -> None:
+        self._log = log
+        self._change = Change(target)
+        self._search = cache(log.mistakes)
+        self._sightings: dict[frozenset[str], list[Sighting]] = {}
+
+    def similar(self, comment: Comment) -> list[Sighting]:
+        records = [record for text in search_texts(comment) for record in self._alike(comment, text)]
+        found = {record.id: record for record in (*records, *self._recalled(comment))}
+        if (key := frozenset(found)) not in self._sightings:
+            self._sightings[key] = sightings(found.values())
+        return self._sightings[key]
+
+    def before(self, comment: Comment) -> list[Sighting]:
+        """The list behind "seen N times", without the comment itself."""
+        return self._change.before(comment, self.similar(comment))
+
+    def told(self, comment: Comment) -> Comment:
+        similar = self.similar(comment)
+        before = self._change.before(comment, similar)
+        exact = [seen for seen in before if is_exact(comment, seen.comment)]
+        # A fix is worth offering even if it came too late to count. That of the very same code is best.
+        fixes = (seen.fix for seen in reversed([*similar, *before, *exact]) if seen.fix)
+        fix = next((fix for fix in fixes if not _is_at_fault(fix, comment)), None)
+        return comment._replace(
+            times_seen=len(before) + 1,
+            exact_repeats=len(exact),
+            previous_fix=shown_fix(fix) if fix else None,
+            previous_cause=_cause(fix) if fix else None,
+        )
+
+    def _alike(self, comment: Comment, text: str) -> list[Decision | Experience]:
+        for limit in _DEPTHS:
+            best = self._search(text, limit)
+            found = [record for record in best if is_similar(comment, record.comment)]
+            if len(best) < limit or not any(
+                is_similar(comment, last.comment) for last in best[-_DEPTHS[0] :]
+            ):
+                break
+        return found
+
+    def _recalled(self, comment: Comment) -> list[Experience]:
+        """Read again, since one may have been erased or given a lesson."""
+        if not comment.recalled:
+            return []
+        paths = {fix.comment.path for fix in self._log.find(comment.recalled) if isinstance(fix, Experience)}
+        return [
+            fix for fix in self._log.experiences(paths=paths) if (fix.amends or fix.id) in comment.recalled
+        ]
+
+
+def _is_at_fault(fix: Experience, comment: Comment) -> bool:
+    """The line that is wrong now is no fix for itself. One that was only indented anew may be."""
+    return bool(fix.fix) and fix.fix == comment.code.strip() != fix.replaced
+
+
+def _cause(fix: Experience) -> str:
+    cause = fix.comment.cause or fix.comment.message
+    return f"{cause}\nLesson: {fix.lesson}" if fix.lesson else cause

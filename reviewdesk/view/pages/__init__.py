@@ -1,0 +1,1 @@
+"""Pages other than the diff, for the desk and the commands alike."""

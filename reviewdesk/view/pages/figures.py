@@ -1,0 +1,116 @@
+"""The lists behind numbers: past mistakes with their fixes, decisions, held comments and requests."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from reviewdesk.core.lessons.insights import Asked, Held
+from reviewdesk.core.lessons.repeats import Mistake
+from reviewdesk.core.lessons.sightings import Sighting
+from reviewdesk.core.records import Decision, Experience, Subject
+from reviewdesk.view.spans import Spans, fit, joined, label, paragraphs, spread, tail, visible
+from reviewdesk.view.status import dollars
+
+Item = Mistake | Sighting | Decision | Held | Asked
+
+_LINES = 8
+_INDENT = ("  ", "")
+
+
+class Figure(NamedTuple):
+    """A number, as the list that it counts. Oldest first."""
+
+    name: str
+    items: Sequence[Item]
+
+
+class Entry(NamedTuple):
+    """What the cursor stands on, or passes over if it has no name."""
+
+    lines: Sequence[Spans]
+    name: str = ""
+    behind: Sequence[Figure] = ()
+    fix: Experience | None = None
+
+
+def heading(text: str, note: str = "") -> Entry:
+    return Entry([[(text, "strong"), (f"  {note}", "muted")]])
+
+
+def listed(figures: Sequence[Figure], width: int, most: int | None = None) -> list[Entry]:
+    """Each figure's items, newest first. Past `most`, the rest is one more entry to open."""
+    entries: list[Entry] = []
+    for figure in figures:
+        if figure.items:
+            entries += [Entry([[]])] * bool(entries) + [heading(f"{figure.name}: {len(figure.items):,}")]
+            entries += (entry_for(item, width) for item in figure.items[::-1][:most])
+            if most and (rest := figure.items[:-most]):
+                more = [[(f"… {len(rest):,} earlier", "accent")]]
+                entries.append(Entry(more, f"{figure.name}, earlier", [Figure(figure.name, rest)]))
+    return entries or [Entry([[("Nothing to list: every number in this row is 0.", "muted")]])]
+
+
+def with_lessons(figures: Sequence[Figure], lessons: Mapping[str, Experience]) -> Sequence[Figure]:
+    """The figures, with these copies in place of the fixes that they amend."""
+
+    def amended(item: Item) -> Item:
+        seen = item.seen if isinstance(item, Mistake) else item
+        if isinstance(seen, Sighting) and seen.fix:
+            return seen._replace(fix=lessons.get(seen.fix.amends or seen.fix.id, seen.fix))
+        return item
+
+    return [Figure(name, list(map(amended, items))) for name, items in figures] if lessons else figures
+
+
+def entry_for(item: Item, width: int) -> Entry:
+    if isinstance(item, Asked):
+        return Entry([fit(_request(item), width)], item.request.model)
+    seen = item.seen if isinstance(item, Mistake) else item
+    comment, fix = seen.comment, seen.fix if isinstance(seen, Sighting) else None
+    place = label(comment.path or "the whole review") + (f":{comment.line}" if comment.line else "")
+    head = [(f"{_day(seen.at)}  ", "muted"), (tail(place, max(width // 2, 10)), "accent"), ("  ", "")]
+    head += joined([[(label(text), "muted")] for text in (comment.category, comment.source) if text])
+    lines = [spread(head, [(label(comment.id), "muted")], width)]
+    body = _prose(comment.message, width - 2)
+    if fix:
+        body += remedy(comment, fix, width - 2)
+    else:
+        body += code_lines(comment.code, "│ ", "muted", width - 2)
+    if isinstance(seen, Decision) and seen.reason:
+        body += _prose(f"Reason: {seen.reason}", width - 2, "muted")
+    return Entry(lines + [[_INDENT, *line] for line in body], comment.id, fix=fix)
+
+
+def remedy(comment: Subject, fix: Experience, width: int) -> list[Spans]:
+    """The cause, the edit that was really made, and what came of it."""
+    lines = _prose(f"Cause: {comment.cause}", width) if comment.cause else []
+    if comment.code.strip() not in fix.replaced:  # The edit was on a neighbouring line.
+        lines += code_lines(comment.code, "│ ", "muted", width)
+    lines += code_lines(fix.replaced, "- ", "bad", width) + code_lines(fix.fix, "+ ", "good", width)
+    lines += _prose(f"Outcome: {fix.outcome}", width, "muted")
+    return lines + (_prose(f"Lesson: {fix.lesson}", width, "warn") if fix.lesson else [])
+
+
+def code_lines(code: str, sign: str, role: str, width: int, most: int = _LINES) -> list[Spans]:
+    lines = [visible(line[:500]) for line in code.split("\n")[:most]] if code.strip() else []
+    shared = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
+    return [fit([(sign, role), (line[shared:], "" if role == "muted" else role)], width) for line in lines]
+
+
+def _prose(text: str, width: int, role: str = "") -> list[Spans]:
+    return paragraphs(text[:1000], width, role)[:_LINES]
+
+
+def _request(asked: Asked) -> Spans:
+    request = asked.request
+    tokens = request.prompt_tokens + request.completion_tokens
+    facts: Iterator[Spans] = (
+        [(label(text), "")]
+        for text in (f"{request.seconds:.1f} s", f"{tokens:,} tokens", dollars(request.cost), request.reason)
+    )
+    head = [(f"{_day(asked.at)}  ", "muted"), (f"{label(request.model)}  ", "accent")]
+    return [*head, *joined([*facts, [(label(asked.review), "muted")]])]
+
+
+def _day(at: datetime) -> str:
+    return at.date().isoformat()

@@ -1,0 +1,55 @@
+"""The preview of a review, on the desk and in print."""
+
+import re
+
+from reviewdesk.core.github.posting import Plan
+from reviewdesk.core.github.submission import Stance
+from reviewdesk.core.pull import PullRef
+from reviewdesk.core.text import counted
+from reviewdesk.view.spans import Spans, between, breaks, joined, label, visible, wrap
+
+STANCES: dict[Stance, tuple[str, str]] = {
+    "comment": ("Comment", "accent"),
+    "approve": ("Approve", "good"),
+    "request-changes": ("Request changes", "bad"),
+}
+_BAR = "┃ "
+
+
+def preview(plan: Plan, ref: PullRef, width: int) -> list[Spans]:
+    lines: list[Spans] = []
+    for warning in plan.warnings:
+        lines += [*wrap([(f"! {label(warning)}", "warn strong")], width), []]
+    if plan.obstacle:
+        lines += [*wrap([(f"✗ {label(plan.obstacle)}", "bad strong")], width), []]
+    if submission := plan.submission:
+        name, role = STANCES[submission.stance]
+        head = [
+            [(name, f"{role} strong"), (f" on {ref} at {submission.commit[:7]}", "")],
+            [(f"{counted(len(submission.comments), 'comment')} on lines", "")],
+            [(f"{plan.loose:,} in the body", "")] * bool(plan.loose),
+        ]
+        lines += wrap(joined(head), width)
+    else:
+        lines.append([("Nothing new to post.", "strong")])
+    lines += (line for note in plan.notes for line in wrap([(label(note), "muted")], width))
+    if submission:
+        lines += [[], [("Body", "strong")], *_source(submission.body, width)]
+        for comment in submission.comments:
+            lines += [
+                [],
+                *wrap([(label(str(comment.anchor)), "strong")], width),
+                *_source(comment.body, width),
+            ]
+    return lines
+
+
+def _source(body: str, width: int) -> list[Spans]:
+    """Markdown as it is sent, with what GitHub hides or makes small dimmed."""
+    lines: list[Spans] = []
+    for raw in body.replace("@\u200b", "@").split("\n"):
+        text = visible(raw)
+        spans = [(text, "muted" if re.match(r"<!-- reviewdesk:|<sub>|```|---$", text) else "")]
+        parts = breaks(text, max(width - len(_BAR), 8), words=not text.startswith(" "))
+        lines += ([(_BAR, "accent"), *between(spans, *part)] for part in parts)
+    return lines

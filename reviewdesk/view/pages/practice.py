@@ -1,0 +1,51 @@
+"""A personal checklist, and a drill in two halves."""
+
+from collections.abc import Sequence
+
+from reviewdesk.core.briefing import WeakSpot
+from reviewdesk.core.lessons.sightings import Sighting
+from reviewdesk.core.text import counted
+from reviewdesk.view.pages.figures import code_lines, remedy
+from reviewdesk.view.spans import Spans, fit, label, paragraphs
+
+EMPTY = "Nothing to practise yet. Defects that are accepted or fixed in your own changes will show here."
+EXAMPLES = 3
+_CODE_LINES = 30
+
+
+def examples(times: Sequence[Sighting]) -> list[str]:
+    """The newest, in the person's own words where they left any."""
+    said = ((seen.fix and seen.fix.lesson) or seen.comment.message for seen in reversed(times))
+    return list(dict.fromkeys(said))[:EXAMPLES]
+
+
+def faulty_code(drill: Sighting) -> str:
+    return (drill.fix and drill.fix.context) or drill.comment.code
+
+
+def checklist(spots: Sequence[tuple[WeakSpot, Sequence[Sighting]]], width: int) -> list[Spans]:
+    lines: list[Spans] = [[("Your checklist", "strong")]]
+    for spot, times in spots:
+        topic = f"{spot.category.replace('-', ' ')} in {spot.language}"
+        lines.append([("[ ] ", "accent"), (topic, ""), (f", {counted(spot.times, 'time')}", "muted")])
+        lines += (fit([(f"    {label(text[:500])}", "muted")], width) for text in examples(times))
+    return [*lines, []] if spots else []
+
+
+def question(drill: Sighting, width: int) -> list[Spans]:
+    head = [("Drill", "strong"), ("  What is wrong here?  ", ""), (label(drill.comment.path), "muted")]
+    return [head, *code_lines(faulty_code(drill), "│ ", "muted", width, _CODE_LINES), []]
+
+
+def answer(drill: Sighting, width: int) -> list[Spans]:
+    comment = drill.comment
+    lines = [[("The problem", "strong")], *paragraphs(comment.message[:2000], width), []]
+    if drill.fix:
+        return [*lines, [("The fix", "strong")], *remedy(comment, drill.fix, width)]
+    if comment.suggestion:
+        return [
+            *lines,
+            [("The suggested fix", "strong")],
+            *code_lines(comment.suggestion, "+ ", "good", width),
+        ]
+    return [*lines, [("No fix was recorded.", "muted")]]
