@@ -17,6 +17,9 @@ test-live: $(VENV)/.installed-dev  ## The tests against a real Hindsight server 
 hindsight:  ## Start a real Hindsight server on this machine
 	@tests/live/servers/run-hindsight
 
+screenshots: $(VENV)/.installed-dev  ## Renew the manual's pictures and key table
+	$(BIN)/python -m screenshots.make
+
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
