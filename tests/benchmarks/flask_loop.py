@@ -3,7 +3,7 @@
     python -m tests.benchmarks.flask_loop FLASK_CLONE [SHARED]
 
 Every listed merge is opened. Then one of the model's comments is rejected as "never this kind", and the
-prompt of the next pull request is read from the memory screen's store.
+prompt that was sent for the next pull request is printed.
 """
 
 import os
@@ -11,6 +11,7 @@ import re
 import sys
 import tempfile
 import uuid
+from itertools import pairwise
 from pathlib import Path
 
 from reviewdesk import config
@@ -39,7 +40,7 @@ def reviewed(desk):
 
 def teach(clone, commits):
     """Reject the first comment that the model places, and return the pull request after that one."""
-    for commit, following in zip(commits, commits[1:], strict=False):
+    for commit, following in pairwise(commits):
         with Terminal([commit], cwd=clone, size=SIZE) as desk:
             if reviewed(desk):
                 desk.send("nRkwe do not want this\r")
