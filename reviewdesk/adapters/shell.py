@@ -13,13 +13,10 @@ from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.limits import MB
+from reviewdesk.core.secrets.own import CREDENTIAL_VARIABLES
 
 KEPT_BYTES = MB  # Of the output's start, and again of its end.
 _MOST_LOOSE_FILES = 20_000  # Outside a repository, the folder may be a whole home.
-CREDENTIALS = (
-    *("GROQ_API_KEY", "REVIEWDESK_API_KEY", "HINDSIGHT_API_KEY"),
-    *("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
-)
 # Standard input is a lifeline from us. When it closes, even because we were killed, a watcher ends the group.
 _WATCHED = """
 exec 3<&0 </dev/null
@@ -65,7 +62,11 @@ class LocalShell:
             return subprocess.Popen(
                 ["/bin/sh", "-c", _WATCHED, "sh", command],
                 cwd=folder,
-                env={name: value for name, value in os.environ.items() if name not in (*CREDENTIALS, "PWD")},
+                env={
+                    name: value
+                    for name, value in os.environ.items()
+                    if name not in (*CREDENTIAL_VARIABLES, "PWD")
+                },
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

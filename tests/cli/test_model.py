@@ -31,3 +31,17 @@ def test_a_failed_review_exits_3_and_a_finished_one_is_never_paid_for_again(repo
     assert "No timeout." in again.stdout
     assert len(groq.requests) == 2
     assert not {"httpx", "groq"} & set(again.stderr.split())
+
+
+def test_a_credential_of_the_users_own_is_neither_sent_nor_stored_whatever_it_looks_like(repo, home):
+    repo.commit()
+    repo.write("app.py", CODE.replace("get(url)", "get(url, plainlookingwords)"))
+    with GroqDouble() as groq:
+        groq.comments = [NO_TIMEOUT | {"quote": "r = get(url, [MASKED])"}]
+        cli = Cli(repo.path, **groq.env, GH_TOKEN="plainlookingwords")
+        (comment,) = cli.comments("--no-analyzers")
+        cli("decide", comment["id"], "accept", "--reason", "It sends plainlookingwords.")
+    stored = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file()).decode("latin-1")
+    assert comment["line"] == 2
+    assert "r = get(url, [MASKED])" in stored
+    assert "plainlookingwords" not in stored + groq.prompts[0]

@@ -13,6 +13,7 @@ from reviewdesk.adapters.model.wire import Dialect, completion_from, models_from
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.limits import MB, REPLY_BYTES
 from reviewdesk.core.model.chat import Ask, Completion, Refusal
+from reviewdesk.core.secrets import mask
 from reviewdesk.core.text import one_line
 
 TIMEOUT = httpx.Timeout(None, connect=5)  # The rest is one deadline, which a trickle of bytes cannot put off.
@@ -80,7 +81,7 @@ class HttpChat(ABC):
             text = f"{name} sent a reply of more than {REPLY_BYTES // MB} MB, which is the limit."
             return Refusal("final", f"{text} Check {setting}.")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            cause = one_line(self._party.mask(str(error)))[:200] or "no answer"
+            cause = one_line(mask(str(error)))[:200] or "no answer"
             return Refusal("final", f"Cannot reach {name} ({cause}). Check that it runs, and {setting}.")
         except httpx.HTTPError:
             return Refusal("faulty", f"{name} broke off the connection. Try again later.")

@@ -8,7 +8,7 @@ from httpx import Response
 
 from reviewdesk.adapters.model.wire import allowance_from, seconds_in
 from reviewdesk.core.model.chat import Ask, Refusal
-from reviewdesk.core.model.excerpt import Mask
+from reviewdesk.core.secrets import mask
 from reviewdesk.core.text import one_line
 
 _QUOTED = 200  # Characters of the server's own words that a message carries.
@@ -27,7 +27,6 @@ class Party(NamedTuple):
     name: str
     key_setting: str
     url_setting: str
-    mask: Mask
 
 
 class Complaint(NamedTuple):
@@ -55,7 +54,7 @@ class Complaint(NamedTuple):
 
 def refusal_from(response: Response, party: Party, ask: Ask | None = None) -> Refusal:
     status, complaint = response.status_code, Complaint.of(response)
-    words = one_line(party.mask(complaint.message))[:_QUOTED].rstrip(".")
+    words = one_line(mask(complaint.message))[:_QUOTED].rstrip(".")
     said = f"{status}: {words}" if words else str(status)
     if status == 401 or "invalid_api_key" in complaint.whole:  # Its words may hold a part of the key.
         return Refusal("final", f"{party.name} refused the key. Check {party.key_setting}.")

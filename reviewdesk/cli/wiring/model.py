@@ -16,11 +16,6 @@ if TYPE_CHECKING:
 
 GROQ_URL = "https://api.groq.com"
 NO_MODEL = "No model is set. Set GROQ_API_KEY, or REVIEWDESK_BASE_URL for any OpenAI-compatible server."
-_CREDENTIALS = (
-    *("GROQ_API_KEY", "REVIEWDESK_API_KEY", "HINDSIGHT_API_KEY"),
-    *("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
-)
-_SHORTEST_CREDENTIAL = 8  # Local servers take a word such as "ollama" for a key, and code may say it too.
 
 
 def model_source(
@@ -64,19 +59,12 @@ def _server(config: Config) -> Server | None:
     own = config.model.base_url
     if not (own or env("GROQ_API_KEY")):
         return None
-    from reviewdesk.core.secrets import MASK, mask
     from reviewdesk.services.model.server import Server
 
     origin = "REVIEWDESK_BASE_URL" if env("REVIEWDESK_BASE_URL") else f"model.base_url in {config.file}"
     settings = ("REVIEWDESK_API_KEY", origin) if own else ("GROQ_API_KEY", "GROQ_BASE_URL")
     address, key = own or env("GROQ_BASE_URL") or GROQ_URL, env(settings[0])
     url = _public(address, settings[1])
-    credentials = [value for name in _CREDENTIALS if len(value := env(name)) >= _SHORTEST_CREDENTIAL]
-
-    def conceal(text: str) -> str:
-        for credential in credentials:
-            text = text.replace(credential, MASK + "\n" * credential.count("\n"))
-        return mask(text)
 
     def connect() -> Chat:
         from reviewdesk.adapters.model.refusals import Party
@@ -86,12 +74,12 @@ def _server(config: Config) -> Server | None:
         if own:
             from reviewdesk.adapters.model.openai import OpenAIChat
 
-            return OpenAIChat(Party(url, *settings, conceal), address, key, config.model.timeout)
+            return OpenAIChat(Party(url, *settings), address, key, config.model.timeout)
         from reviewdesk.adapters.model.groq import GroqChat
 
-        return GroqChat(Party("Groq", *settings, conceal), address, key, config.model.timeout)
+        return GroqChat(Party("Groq", *settings), address, key, config.model.timeout)
 
-    return Server(url, connect, conceal, config.model, config.prices)
+    return Server(url, connect, config.model, config.prices)
 
 
 def _public(address: str, setting: str) -> str:

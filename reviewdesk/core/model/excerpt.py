@@ -1,6 +1,6 @@
 """An excerpt as the model reads it: numbered, masked, and inside the functions that it changes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -9,9 +9,8 @@ from reviewdesk.core.limits import CONTEXT_BYTES
 from reviewdesk.core.model.change import Excerpt, shown
 from reviewdesk.core.model.chat import tokens_in
 from reviewdesk.core.outline import block_end, enclosing
+from reviewdesk.core.secrets import mask
 from reviewdesk.core.text import one_line
-
-Mask = Callable[[str], str]
 
 _LEAD = 20  # Rows that are masked with a cut hunk on either side, as a name may stand above its secret.
 
@@ -22,15 +21,11 @@ class _Run(NamedTuple):
     lines: list[Line]
 
 
-def written(excerpt: Excerpt, whole: str | None, room: int, mask: Mask) -> str:
+def written(excerpt: Excerpt, whole: str | None, room: int) -> str:
     """`whole` is the file after the change, and `room` the tokens that may be spent on more of it."""
     file = excerpt.change.file
-    extra = (
-        _surroundings(excerpt, whole, room, mask)
-        if whole and len(whole) <= CONTEXT_BYTES and room > 0
-        else []
-    )
-    runs = [*_runs(excerpt, mask), *(_Run(line.new or 0, "", [line]) for line in extra)]
+    extra = _surroundings(excerpt, whole, room) if whole and len(whole) <= CONTEXT_BYTES and room > 0 else []
+    runs = [*_runs(excerpt), *(_Run(line.new or 0, "", [line]) for line in extra)]
     rows = [f"File: {mask(one_line(file.path))}" + ("" if file.status == "modified" else f" ({file.status})")]
     following = None  # The number of the line that would carry on without a gap.
     for run in sorted(runs, key=lambda run: run.number):
@@ -45,7 +40,7 @@ def _row(line: Line) -> str:
     return f"{line.new or line.old} {line.sign}{shown(line)}"
 
 
-def _runs(excerpt: Excerpt, mask: Mask) -> Iterator[_Run]:
+def _runs(excerpt: Excerpt) -> Iterator[_Run]:
     """The excerpt's share of each hunk, masked."""
     change = excerpt.change
     for hunk, (first, last) in zip(
@@ -54,12 +49,12 @@ def _runs(excerpt: Excerpt, mask: Mask) -> Iterator[_Run]:
         start, stop = max(first, excerpt.start), min(last, excerpt.stop)
         if start < stop:
             lead = max(first, start - _LEAD)
-            lines = _masked(change.lines(lead, min(last, stop + _LEAD)), mask)
+            lines = _masked(change.lines(lead, min(last, stop + _LEAD)))
             number = lines[start - lead].new or change.next_number(start)
             yield _Run(number, hunk.section, lines[start - lead : stop - lead])
 
 
-def _masked(lines: list[Line], mask: Mask) -> list[Line]:
+def _masked(lines: list[Line]) -> list[Line]:
     """Each side is masked as the text that it is, since a secret can span lines."""
     for sign, other in ("+-", "-+"):
         side = [at for at, line in enumerate(lines) if line.sign != other]
@@ -71,7 +66,7 @@ def _masked(lines: list[Line], mask: Mask) -> list[Line]:
     return lines
 
 
-def _surroundings(excerpt: Excerpt, whole: str, room: int, mask: Mask) -> list[Line]:
+def _surroundings(excerpt: Excerpt, whole: str, room: int) -> list[Line]:
     """Unchanged lines of the enclosing functions: first those that open them, then the nearest."""
     code = whole.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
     rows = excerpt.change.lines(excerpt.start, excerpt.stop)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from reviewdesk.core.briefing import Briefing
 from reviewdesk.core.comment import CATEGORIES, SEVERITIES
 from reviewdesk.core.model.chat import shortened, tokens_in
-from reviewdesk.core.model.excerpt import Mask
 from reviewdesk.core.rule import Rule
+from reviewdesk.core.secrets import mask
 from reviewdesk.core.text import clean, one_line
 
 CONVENTION_FILES = ("REVIEW.md", "AGENTS.md", "CONTRIBUTING.md")
@@ -73,7 +73,7 @@ class Background(NamedTuple):
     conventions: Mapping[str, str]  # By file name, from the base revision.
 
 
-def frame(briefing: Briefing, background: Background, room: int, mask: Mask) -> Frame:
+def frame(briefing: Briefing, background: Background, room: int) -> Frame:
     """`room` is the tokens of the whole prompt."""
     share = min(1, max(0, room - tokens_in(INSTRUCTIONS) - _FRAMING_TOKENS) / _ROOMY)
 

@@ -6,6 +6,7 @@ the first time that a plain substring search says it could match, and none backt
 
 from reviewdesk.core.secrets.assignments import find_assignments
 from reviewdesk.core.secrets.logins import find_logins
+from reviewdesk.core.secrets.own import find_own_credentials
 from reviewdesk.core.secrets.private_keys import find_private_keys
 from reviewdesk.core.secrets.secret import MASK, Secret
 from reviewdesk.core.secrets.tokens import find_tokens
@@ -23,6 +24,7 @@ def find_secrets(text: str) -> list[Secret]:
         *find_private_keys(text),
         *find_logins(text, lowered),
         *find_assignments(text, lowered),
+        *find_own_credentials(text),
     ]
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda secret: secret.start):

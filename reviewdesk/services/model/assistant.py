@@ -10,6 +10,7 @@ from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Usage
 from reviewdesk.core.model.chat import Ask, Completion, shortened, tokens_in
 from reviewdesk.core.model.reply import without_thoughts
+from reviewdesk.core.secrets import mask
 from reviewdesk.core.text import clean
 from reviewdesk.services.model.lane import Lane
 from reviewdesk.services.model.server import Server
@@ -28,7 +29,7 @@ class ModelAssistant:
         async with aclosing(await in_thread(self._server.connect)) as chat:
             server = self._server = await self._server.resolved(chat)
             lane = Lane(server.models[0], server.settings.context_tokens)
-            texts = await in_thread(lambda: [clean(server.mask(text)) for text in (instructions, *turns)])
+            texts = await in_thread(lambda: [clean(mask(text)) for text in (instructions, *turns)])
             for _ in range(_TRIES):
                 ask = _fitted(lane, texts)
                 outcome = await chat.complete(ask)
@@ -44,7 +45,7 @@ class ModelAssistant:
     def _text(self, lane: Lane, answer: Completion) -> str:
         if not (text := without_thoughts(answer.text)):
             raise Unavailable(f"The answer of {lane.model} was empty. Ask again.")
-        return self._server.mask(text) + " … (cut off)" * answer.cut_off
+        return mask(text) + " … (cut off)" * answer.cut_off
 
 
 def _fitted(lane: Lane, texts: Sequence[str]) -> Ask:

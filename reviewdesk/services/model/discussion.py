@@ -82,4 +82,4 @@ class Discussion:
         change = Change(files[-1])
         row = change.changed[change.anchor(topic.side, topic.line or 0)[0]]
         excerpt = Excerpt(change, max(0, row - _NEARBY_ROWS), min(change.size, row + _NEARBY_ROWS))
-        return written(excerpt, self._target.tree.read(topic.path, "new"), _FUNCTION_TOKENS, mask)
+        return written(excerpt, self._target.tree.read(topic.path, "new"), _FUNCTION_TOKENS)

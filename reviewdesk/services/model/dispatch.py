@@ -12,6 +12,7 @@ from reviewdesk.core.events import Found, Progress, Sent, SourceEvent
 from reviewdesk.core.model.change import Excerpt
 from reviewdesk.core.model.chat import Completion, Refusal
 from reviewdesk.core.model.reply import read_reply
+from reviewdesk.core.secrets import mask
 from reviewdesk.services.model.answers import Answers
 from reviewdesk.services.model.budget import Budget
 from reviewdesk.services.model.plan import Job, Plan
@@ -160,7 +161,7 @@ class Dispatch:
             yield Found(findings)
 
     def _read(self, job: Job, answer: Completion) -> tuple[list[Finding], str | None]:
-        reply, mask = read_reply(answer.text, answer.cut_off), self._server.mask
+        reply = read_reply(answer.text, answer.cut_off)
         findings = [
             finding._replace(
                 path=mask(finding.path),

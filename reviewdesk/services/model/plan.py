@@ -93,7 +93,7 @@ class Plan:
         for done, excerpt in enumerate(job.part.excerpts):
             share = spare // (len(job.part.excerpts) - done)
             whole = self._read(excerpt.path, "new") if share > 10 and _surroundings_wanted(excerpt) else None
-            excerpts.append(written(excerpt, whole, share, self.server.mask))
+            excerpts.append(written(excerpt, whole, share))
             spare -= tokens_in(excerpts[-1]) - excerpt.tokens
         # Reasoning is paid from the answer's room, and is what a cut-off answer usually ran out on.
         thinks = job.part.route.strong and not job.retried
@@ -106,7 +106,7 @@ class Plan:
         if not excerpts:
             return []
         ceiling, answer = lane.ceiling, lane.answer_tokens
-        around = frame(self._briefing, self._background, ceiling - answer, self.server.mask)
+        around = frame(self._briefing, self._background, ceiling - answer)
         room = max(_LEAST_ROOM, ceiling - answer - around.tokens)
         jobs = []
         for part in pack(excerpts, self._routes, int(room * (1 - _SURROUNDINGS_SHARE))):

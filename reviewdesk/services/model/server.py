@@ -7,7 +7,7 @@ from reviewdesk.config import ModelSettings, Price
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Usage
 from reviewdesk.core.model.chat import Completion
-from reviewdesk.core.model.excerpt import Mask
+from reviewdesk.core.secrets import mask
 from reviewdesk.core.text import one_line
 from reviewdesk.services.ports.model import Chat
 
@@ -15,7 +15,6 @@ from reviewdesk.services.ports.model import Chat
 class Server(NamedTuple):
     url: str  # Without credentials.
     connect: Callable[[], Chat]  # It blocks while the client library loads, and makes no request.
-    mask: Mask  # Hides secrets, and the user's own credentials whatever they look like.
     settings: ModelSettings
     prices: Mapping[str, Price]
 
@@ -46,7 +45,7 @@ class Server(NamedTuple):
         if not offered or set(self.models) <= set(offered):
             return self
         if len(offered) > 1 and settings.strong not in offered:
-            names = one_line(self.mask(", ".join(offered)))[:300]
+            names = one_line(mask(", ".join(offered)))[:300]
             raise Unavailable(f"{self.url} has several models. Set REVIEWDESK_MODEL to one of them: {names}.")
         name = settings.strong if settings.strong in offered else one_line(offered[0])[:200]
         return self._replace(settings=settings._replace(name=name))
