@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 _GATHER_SECONDS = 0.02  # Comments that arrive together are laid out together.
 _PROGRESS_SECONDS = 0.5
 _SAVE_SECONDS = 1.0
+# The rest of a large pull request takes a dozen requests, which wait until its first files have been seen.
+_MANY_FILES = 100
+_FIRST_LOOK_SECONDS = 0.3
 
 
 class Session:
@@ -35,6 +38,7 @@ class Session:
         self._page = desk.page
         self._looked = opening.reading.looked
         self._arriving: asyncio.TimerHandle | None = None
+        self._laid_out_at = 0.0
         self._unsaved = False
         self._saving: asyncio.TimerHandle | None = None
         self._settler = Settler(desk)
@@ -80,7 +84,10 @@ class Session:
         status, target = self._page.status, self.opening.target
         try:
             status.progress = {} if target.complete else {"target": Progress("target", "loading")}
-            await asyncio.sleep(_GATHER_SECONDS)  # Keys that were typed ahead go first.
+            if target.pull and len(target.diff.files) >= _MANY_FILES:
+                await asyncio.sleep(_FIRST_LOOK_SECONDS)
+            elif self._desk.keyboard.is_in_use:
+                await asyncio.sleep(_GATHER_SECONDS)  # Keys that were typed ahead go first.
             while not target.complete:
                 target = await in_thread(self.opening.more)
                 self._show(target)
@@ -198,9 +205,8 @@ class Session:
     def _take(self, event: Event) -> None:
         status = self._page.status
         if isinstance(event, Changed):
-            self._arriving = self._arriving or asyncio.get_running_loop().call_later(
-                _GATHER_SECONDS, self._lay_out_arrivals
-            )
+            due = self._laid_out_at + _GATHER_SECONDS  # After a quiet spell that is at once.
+            self._arriving = self._arriving or asyncio.get_running_loop().call_at(due, self._lay_out_arrivals)
         elif isinstance(event, Progress):
             status.progress[event.source] = event
         elif isinstance(event, Finished):
@@ -211,3 +217,4 @@ class Session:
         self._arriving = None
         if self._desk.session is self:
             self._desk.redraw([""])  # The overview has the weak spots.
+        self._laid_out_at = asyncio.get_running_loop().time()

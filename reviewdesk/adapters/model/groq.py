@@ -26,6 +26,8 @@ class GroqChat(HttpChat):
             timeout=TIMEOUT,
             max_retries=0,  # Its own waits can be neither seen nor cancelled.
         )
+        # To name the operating system in a header, the SDK would first start `uname` and read Python's binary.
+        self._sdk._platform = "Unknown"
 
     async def _post(self, body: dict[str, Any], ask: Ask) -> httpx.Response:
         if "gpt-oss" in ask.model:
