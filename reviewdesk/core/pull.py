@@ -15,8 +15,9 @@ class RepoRef(NamedTuple):
 
     @property
     def team(self) -> str:
-        name, colon, port = self.host.removeprefix("http://").rpartition(":")
-        return f"{name if colon and port.isdigit() else name + colon + port}/{self}".lower()
+        host = self.host.removeprefix("http://")
+        name, colon, port = host.rpartition(":")
+        return f"{name if colon and port.isdigit() else host}/{self}".lower()
 
     def __str__(self) -> str:
         return f"{self.owner}/{self.name}"

@@ -140,6 +140,22 @@ def test_it_opens_again_offline_with_no_secret_on_disk(hub, home):
     assert not [word for word in (SECRET, TOKEN, "opensesame") if word.encode() in stored]
 
 
+def test_a_changed_secret_below_its_name_is_not_stored_on_either_side(hub, home):
+    pod = "- name: DB_PASSWORD\n  value: {}\n"
+    opened(hub.add({"pod.yaml": (pod.format("oldS3cret"), pod.format("newS3cret"))}))
+    stored = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
+    assert b"+  value: [MASKED]" in stored
+    assert b"S3cret" not in stored
+
+
+def test_settings_that_could_not_be_fetched_are_not_taken_for_none(hub):
+    pull = hub.add(FILES, unchanged={".reviewdesk.toml": 'ignore = ["*.txt"]\n'})
+    hub.fail("contents", Response(502), times=3)
+    [warning] = opened(pull).policy.warnings
+    assert "settings may not all have been read. GitHub is in trouble" in warning
+    assert opened(pull).policy.warnings == ()
+
+
 @pytest.mark.parametrize(
     ("fault", "said"),
     [

@@ -4,7 +4,7 @@ import json
 
 import httpx
 
-from reviewdesk.adapters.model.refusals import Party, refusal_from
+from reviewdesk.adapters.model.refusals import ServerNames, refusal_from
 from reviewdesk.adapters.model.wire import completion_from
 from reviewdesk.core.model.chat import Ask
 from reviewdesk.core.model.reply import read_reply
@@ -36,5 +36,5 @@ def feed(data: bytes) -> None:
     if answer := completion_from(data, httpx.Headers(), _ASK, 0):
         read_reply(answer.text)
     for status in (400, 429):
-        refused = refusal_from(httpx.Response(status, content=data), Party("A", "B", "C"), _ASK)
+        refused = refusal_from(httpx.Response(status, content=data), ServerNames("A", "B", "C"), _ASK)
         assert not {"\x1b", "\n"} & set(refused.text)

@@ -8,6 +8,7 @@ from reviewdesk.cli.wiring.github import load_pull
 from reviewdesk.config import Config
 from tests.doubles.github import TOKEN, GitHubDouble
 from tests.doubles.github_fixtures import ref_of
+from tests.terminal import Terminal
 from tests.world import TEAM
 
 DELAY = 0.1
@@ -19,11 +20,14 @@ class Distant(GitHubDouble):
         return super().respond(request)
 
 
+def changes(files, lines):
+    return {f"src/m{n}.py": "".join(f"x{i} = {n}\n" for i in range(lines)) for n in range(files)}
+
+
 def measure(files, lines):
     with Distant() as hub, tempfile.TemporaryDirectory() as home:
         os.environ |= {"GITHUB_API_URL": hub.url, "GH_TOKEN": TOKEN}
-        changes = {f"src/m{n}.py": "".join(f"x{i} = {n}\n" for i in range(lines)) for n in range(files)}
-        pull = hub.add(changes)
+        pull = hub.add(changes(files, lines))
         start = time.perf_counter()
         loading = load_pull(ref_of(pull), Config(home, ""), TEAM)
         first = next(loading)
@@ -37,7 +41,24 @@ def measure(files, lines):
         )
 
 
+def on_the_desk(files, lines, late):
+    """As an observer counts who notices the first screen some time after it was drawn."""
+    with GitHubDouble() as hub, tempfile.TemporaryDirectory() as home:
+        hub.add(changes(files, lines))
+        env = {"GITHUB_API_URL": hub.url, "GH_TOKEN": TOKEN, "REVIEWDESK_HOME": home}
+        with Terminal(["acme/shop#1"], cwd=home, env=env) as terminal:
+            terminal.wait("x0 = 0")
+            drawn = len(hub.requests)
+            time.sleep(late)
+            print(
+                f"desk, {files:,} files, {files * lines:,} lines: {drawn} requests at the first screen "
+                f"(target: at most 6), {len(hub.requests)} after {late} s more"
+            )
+
+
 if __name__ == "__main__":
     print(f"Each request takes {DELAY} s.")
     for size in ((3, 10), (300, 10), (300, 65), (300, 100), (3000, 100)):
         measure(*size)
+    for lines in (10, 65):
+        on_the_desk(300, lines, late=0.3)

@@ -61,8 +61,7 @@ class Api:
 
     def graphql(self, shape: type[T], query: str, **variables: object) -> T:
         """Only for what may safely be sent twice."""
-        if not self.site.token:
-            raise Refused(f"GitHub allows this only with a token. {self.site.advice}", 401)
+        self.need_token()
         site = urlsplit(self.site.api)
         address = site._replace(path=Requester.get_graphql_prefix(site.path)).geturl()
         headers, text = self._read("POST", address, {}, {"query": query, "variables": variables})
@@ -70,6 +69,10 @@ class Api:
         if reply.errors:
             raise graphql_failure(self.site, reply.errors[0], headers)
         return self._decoded(shape, reply.data)
+
+    def need_token(self) -> None:
+        if not self.site.token:
+            raise Refused(f"GitHub allows this only with a token. {self.site.advice}", 401)
 
     def rubbish(self, what: str = "something that is not its API's") -> NoAnswer:
         return NoAnswer(f"{self._name} answered with {what}. Check the address and any proxy, and try again.")
@@ -89,9 +92,11 @@ class Api:
     def _send(
         self, verb: str, path: str, query: dict[str, str | int], body: object = None, accept: str = JSON
     ) -> tuple[dict[str, Any], str]:
-        requester, line = client = self._client()
+        requester, bounded = self._client()
         try:
-            status, headers, text = requester.requestJson(verb, path, query, {"Accept": accept}, body, line)
+            status, headers, text = requester.requestJson(
+                verb, path, query, {"Accept": accept}, body, bounded
+            )
         except (TimeoutError, requests.Timeout, urllib3.exceptions.TimeoutError):
             raise Stalled(f"{self._name} did not answer in time. Try again in a moment.") from None
         except Oversized:
@@ -103,7 +108,7 @@ class Api:
             raise NoAnswer(f"Cannot reach {self._name}. Check the network, and try again.") from None
         except (RuntimeError, ValueError, OverflowError):  # A redirect to elsewhere, or malformed headers.
             raise self.rubbish() from None
-        self._idle.append(client)
+        self._idle.append((requester, bounded))
         if status >= 300:
             raise http_failure(self.site, status, headers, text)
         return headers, text

@@ -1,11 +1,19 @@
 """The state of a commit's checks, in a few words."""
 
+from typing import NamedTuple
+
 from reviewdesk.adapters.github.api import Api
 from reviewdesk.adapters.github.shapes import CheckRuns, CommitStatuses
 from reviewdesk.core.pull import RepoRef
 from reviewdesk.core.secrets import mask
 
-UNKNOWN = [("", "unknown")]  # Stands for a list that could not be read.
+
+class Outcome(NamedTuple):
+    check: str
+    state: str | None
+
+
+UNKNOWN = [Outcome("", "unknown")]  # Stands for a list that could not be read.
 
 _WORDS = {
     "unknown": "unknown",
@@ -18,21 +26,21 @@ _WORDS = {
 }
 
 
-def check_runs(api: Api, repo: RepoRef, commit: str) -> list[tuple[str, str | None]]:
+def check_runs(api: Api, repo: RepoRef, commit: str) -> list[Outcome]:
     pages = api.pages(CheckRuns, f"/repos/{repo}/commits/{commit}/check-runs")
-    return [(run.name, run.conclusion) for page in pages for run in page.check_runs]
+    return [Outcome(run.name, run.conclusion) for page in pages for run in page.check_runs]
 
 
-def statuses(api: Api, repo: RepoRef, commit: str) -> list[tuple[str, str | None]]:
+def statuses(api: Api, repo: RepoRef, commit: str) -> list[Outcome]:
     """What CI services report that do not use check runs."""
     pages = api.pages(CommitStatuses, f"/repos/{repo}/commits/{commit}/status")
-    return [(status.context, status.state) for page in pages for status in page.statuses]
+    return [Outcome(status.context, status.state) for page in pages for status in page.statuses]
 
 
-def in_words(outcomes: list[tuple[str, str | None]]) -> str | None:
+def in_words(outcomes: list[Outcome]) -> str | None:
     names: dict[str, list[str]] = {"failing": [], "running": [], "passing": [], "skipped": [], "unknown": []}
-    for name, outcome in outcomes:
-        names[_WORDS.get(outcome, "failing")].append(name)
+    for check, state in outcomes:
+        names[_WORDS.get(state, "failing")].append(check)
     unread = names.pop("unknown")
     parts = [f"{len(found)} {word}" for word, found in names.items() if found]
     if failing := names["failing"]:

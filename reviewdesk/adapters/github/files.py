@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from reviewdesk.adapters.github.api import Api, Stalled
-from reviewdesk.adapters.github.forge import pull_path
+from reviewdesk.adapters.github.pulls import pull_path
 from reviewdesk.adapters.github.refusals import Refused
 from reviewdesk.adapters.github.shapes import ChangedFile, PullRequest
 from reviewdesk.core.diff import FileDiff, Hunk, Status
@@ -81,9 +81,8 @@ def _file(changed: ChangedFile) -> FileDiff:
     if not changed.patch:
         if file.added or file.removed:
             return file._replace(withheld=TOO_LARGE)
-        return file._replace(
-            binary=changed.status in ("added", "removed", "modified") and changed.sha != _EMPTY_BLOB
-        )
+        is_binary = changed.status in ("added", "removed", "modified") and changed.sha != _EMPTY_BLOB
+        return file._replace(binary=is_binary)
     try:
         hunks = hunks_of(changed.patch)
     except BadInput:

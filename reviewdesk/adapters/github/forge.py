@@ -11,21 +11,13 @@ from urllib.parse import quote
 from reviewdesk.adapters.files import make_private_folder
 from reviewdesk.adapters.github import shapes
 from reviewdesk.adapters.github.api import Api
-from reviewdesk.adapters.github.refusals import Refused
+from reviewdesk.adapters.github.pulls import pull_path, read_pull
+from reviewdesk.adapters.github.refusals import Refused, cannot_open, write_failure
 from reviewdesk.adapters.github.shapes import GHOST
 from reviewdesk.adapters.github.threads import plain_reply, read_threads
-from reviewdesk.core.errors import BadInput, Unavailable
+from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.github.marks import has_review_mark
-from reviewdesk.core.github.submission import (
-    OWN_PULL,
-    PENDING_REVIEW,
-    AnchorRefused,
-    Inline,
-    PostedReview,
-    PullStatus,
-    Stance,
-    Submission,
-)
+from reviewdesk.core.github.submission import Inline, PostedReview, PullStatus, Stance, Submission
 from reviewdesk.core.pull import InboxEntry, PullRef, Reaction, Reply, RepoRef, Thread
 from reviewdesk.core.secrets import mask
 
@@ -39,14 +31,6 @@ _STANCES: dict[str, Stance] = {
     "APPROVED": "approve",
     "CHANGES_REQUESTED": "request-changes",
 }
-_REFUSALS = {
-    r"own pull request": OWN_PULL,
-    r"pending review": PENDING_REVIEW,
-    r"commit.{0,60}(not part of|not found|invalid)": (
-        "A force push has removed the commit that you reviewed. Reload: your comments follow their code."
-    ),
-}
-_BAD_ANCHOR = r"could not be resolved|part of the diff|same hunk|must precede|diff.{0,20}too large|position"
 
 
 class GitHub:
@@ -56,18 +40,19 @@ class GitHub:
         self._viewer: shapes.User | None = None
 
     def viewer(self) -> str | None:
-        """None for an app's token, and empty where the server does not say."""
-        self._need_token()
+        self._api.need_token()
         try:
             self._viewer = self._viewer or self._api.get(shapes.User, "/user")
         except Refused as refusal:
-            if refusal.status in (403, 404):
-                return None if refusal.status == 403 else ""
+            if refusal.status == 403:
+                return None
+            if refusal.status == 404:
+                return ""
             raise
         return self._viewer.login
 
     def inbox(self) -> list[InboxEntry]:
-        self._need_token()
+        self._api.need_token()
         entries: dict[PullRef, InboxEntry] = {}
         for role in ("review-requested", "author"):
             query = f"is:pr is:open archived:false {role}:@me"
@@ -117,7 +102,7 @@ class GitHub:
         try:
             return self._api.post(shapes.Review, f"{pull_path(ref)}/reviews", body).html_url or ref.url
         except Refused as refusal:
-            raise _explained(refusal) from None
+            raise write_failure(refusal) from None
 
     def threads(self, ref: PullRef) -> tuple[Thread, ...]:
         return read_threads(self._api, ref)
@@ -129,7 +114,7 @@ class GitHub:
         try:
             return plain_reply(self._api.post(shapes.ReviewComment, path, {"body": body}))
         except Refused as refusal:
-            raise _explained(refusal) from None
+            raise write_failure(refusal) from None
 
     def set_resolved(self, thread: Thread, resolved: bool) -> None:
         name = "resolveReviewThread" if resolved else "unresolveReviewThread"
@@ -139,13 +124,13 @@ class GitHub:
         self._api.graphql(dict[str, dict[str, object]], mutation, id=thread.id)
 
     def recent(self, repo: RepoRef, limit: int) -> list[PullRef]:
-        self._need_token()
+        self._api.need_token()
         path = f"/repos/{repo}/pulls"
         pages = self._api.pages(list[shapes.Numbered], path, state="all", sort="updated", direction="desc")
         try:
             return [PullRef(*repo, pull.number) for pull in islice(chain.from_iterable(pages), limit)]
         except Refused as refusal:
-            raise _cannot_open(str(repo), refusal) from None
+            raise cannot_open(str(repo), refusal) from None
 
     def thumbs(self, repo: RepoRef, reply: Reply) -> list[Reaction]:
         pages = self._api.pages(
@@ -166,7 +151,7 @@ class GitHub:
                 self._api.text(f"{group}/{quote(login, safe='')}")
             except Refused as refusal:
                 # To an outsider GitHub answers 403 for collaborators and 302 for members.
-                known &= refusal.status == 404
+                known = known and refusal.status == 404
             else:
                 return True
         return False if known else None
@@ -180,25 +165,6 @@ class GitHub:
             ref, mask(issue.title), (issue.user or GHOST).login, issue.updated_at, own, issue.draft
         )
 
-    def _need_token(self) -> None:
-        if not self._api.site.token:
-            raise Unavailable(f"GitHub allows this only with a token. {self._api.site.advice}")
-
-
-def pull_path(ref: PullRef) -> str:
-    return f"/repos/{ref.repo}/pulls/{ref.number}"
-
-
-def read_pull(api: Api, ref: PullRef) -> shapes.PullRequest:
-    try:
-        return api.get(shapes.PullRequest, pull_path(ref))
-    except Refused as refusal:
-        raise _cannot_open(str(ref), refusal) from None
-
-
-def _cannot_open(name: str, refusal: Refused) -> Exception:
-    return BadInput(f"Cannot open {name}. {refusal}") if refusal.status == 404 else refusal
-
 
 def _posted(review: shapes.Review, ref: PullRef) -> PostedReview:
     stance = _STANCES.get(review.state)
@@ -210,12 +176,3 @@ def _inline(comment: Inline) -> dict[str, object]:
     side = "RIGHT" if anchor.side == "new" else "LEFT"
     start = {"start_line": anchor.start_line, "start_side": side} if anchor.start_line else {}
     return {"path": anchor.path, "body": comment.body, "line": anchor.line, "side": side, **start}
-
-
-def _explained(refusal: Refused) -> Unavailable:
-    for pattern, explanation in _REFUSALS.items():
-        if re.search(pattern, refusal.said, re.IGNORECASE):
-            return Unavailable(explanation)
-    if refusal.status == 422 and re.search(_BAD_ANCHOR, refusal.said, re.IGNORECASE):
-        return AnchorRefused(str(refusal))
-    return refusal

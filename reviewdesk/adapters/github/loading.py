@@ -9,7 +9,7 @@ from reviewdesk.adapters.cache import SqliteCache
 from reviewdesk.adapters.github import checks
 from reviewdesk.adapters.github.api import Api, Stalled
 from reviewdesk.adapters.github.files import read_files, shortfalls
-from reviewdesk.adapters.github.forge import pull_path, read_pull
+from reviewdesk.adapters.github.pulls import pull_path, read_pull
 from reviewdesk.adapters.github.shapes import GHOST, Commit, PullRequest
 from reviewdesk.adapters.github.stored import masked_files, restore, store
 from reviewdesk.adapters.github.threads import read_plain_threads, read_threads
@@ -79,7 +79,7 @@ def _completed(api: Api, cache: SqliteCache, asked: PullRef, target: Target, req
     threads = start(_threads, api, pull.ref)
     runs = start(checks.check_runs, api, pull.ref.repo, pull.head)
     statuses = start(checks.statuses, api, pull.ref.repo, pull.head)
-    policy = start(read_policy, tree)
+    policy = start(_policy, tree)
     email = start(_email, api, pull.ref, target.author)
     latest = start(read_pull, api, pull.ref)
     files = masked_files(target.diff)
@@ -101,9 +101,14 @@ def _completed(api: Api, cache: SqliteCache, asked: PullRef, target: Target, req
     if extras.take(latest, request).head.sha != pull.head:
         problems += ("The pull request was pushed to while it loaded. Load it again.",)
     target = target._replace(problems=problems)
-    if not (broke_off and (copy := restore(cache, asked, "")) and copy.pull and copy.pull.head == pull.head):
+    if not (broke_off and _is_stored(cache, asked, pull.head)):  # Half a diff does not replace a whole one.
         store(cache, asked, target, files)
     return target
+
+
+def _is_stored(cache: SqliteCache, ref: PullRef, head: str) -> bool:
+    copy = restore(cache, ref, team="")
+    return bool(copy and copy.pull and copy.pull.head == head)
 
 
 class _Extras:
@@ -144,6 +149,15 @@ def _threads(api: Api, ref: PullRef) -> tuple[Thread, ...]:
         raise
     except DeskError:
         return read_plain_threads(api, ref)
+
+
+def _policy(tree: PullTree) -> Policy:
+    """To a tree, a file that could not be fetched is like one that is not there. Here the two differ."""
+    policy = read_policy(tree)
+    if tree.failure:
+        warning = f"The repository's settings may not all have been read. {tree.failure}"
+        return policy._replace(warnings=(*policy.warnings, warning))
+    return policy
 
 
 def _email(api: Api, ref: PullRef, login: str | None) -> str | None:

@@ -1,6 +1,7 @@
 """GitHub's refusals, in words that say what to do next."""
 
 import math
+import re
 import time
 from typing import Any
 
@@ -8,12 +9,20 @@ import msgspec
 
 from reviewdesk.adapters.github.shapes import Complaint, Failure
 from reviewdesk.adapters.github.sites import Site
-from reviewdesk.core.errors import Unavailable
-from reviewdesk.core.github.submission import NoAnswer, RateLimited
+from reviewdesk.core.errors import BadInput, DeskError, Unavailable
+from reviewdesk.core.github.submission import OWN_PULL, PENDING_REVIEW, AnchorRefused, NoAnswer, RateLimited
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.text import counted, one_line
 
 _GRAPHQL_STATUSES = {"NOT_FOUND": 404, "FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "RATE_LIMITED": 429}
+_WRITE_REFUSALS = {
+    r"own pull request": OWN_PULL,
+    r"pending review": PENDING_REVIEW,
+    r"commit.{0,60}(not part of|not found|invalid)": (
+        "A force push has removed the commit that you reviewed. Reload: your comments follow their code."
+    ),
+}
+_BAD_ANCHOR = r"could not be resolved|part of the diff|same hunk|must precede|diff.{0,20}too large|position"
 
 
 class Refused(Unavailable):
@@ -34,6 +43,19 @@ def http_failure(site: Site, status: int, headers: dict[str, Any], body: str) ->
 
 def graphql_failure(site: Site, error: Complaint, headers: dict[str, Any]) -> Unavailable:
     return _explained(site, _GRAPHQL_STATUSES.get(error.type, 422), headers, error.message)
+
+
+def cannot_open(name: str, refusal: Refused) -> DeskError:
+    return BadInput(f"Cannot open {name}. {refusal}") if refusal.status == 404 else refusal
+
+
+def write_failure(refusal: Refused) -> Unavailable:
+    for pattern, explanation in _WRITE_REFUSALS.items():
+        if re.search(pattern, refusal.said, re.IGNORECASE):
+            return Unavailable(explanation)
+    if refusal.status == 422 and re.search(_BAD_ANCHOR, refusal.said, re.IGNORECASE):
+        return AnchorRefused(str(refusal))
+    return refusal
 
 
 def _explained(site: Site, status: int, headers: dict[str, Any], words: str) -> Unavailable:

@@ -94,10 +94,9 @@ def _checked(token: str, origin: str) -> str:
 def _hosts_of_gh() -> list[str]:
     """The hosts that the user has signed in to with gh."""
     settings = env("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    folder = env("GH_CONFIG_DIR") or os.path.join(settings, "gh")
     try:
-        with open(
-            os.path.join(env("GH_CONFIG_DIR") or os.path.join(settings, "gh"), "hosts.yml"), "rb"
-        ) as file:
+        with open(os.path.join(folder, "hosts.yml"), "rb") as file:
             return re.findall(r"(?m)^(\S+):\s*$", file.read().decode(errors="replace").lower())
     except OSError:
         return []

@@ -11,6 +11,7 @@ from reviewdesk.core.errors import BadInput
 from reviewdesk.core.limits import MB
 from reviewdesk.core.pull import Pull, PullRef
 from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets.sides import mask_sides
 from reviewdesk.core.skips import never_sent
 from reviewdesk.core.target import Policy, Target
 
@@ -86,9 +87,9 @@ def _stored(file: FileDiff) -> StoredFile:
 def _masked_lines(hunk: Hunk) -> Iterator[str]:
     yield f"@@ -{hunk.old_start},{hunk.old_count} +{hunk.new_start},{hunk.new_count} @@ {mask(hunk.section)}"
     lines = hunk.buffer[hunk.start : hunk.stop].decode(errors="replace").removesuffix("\n").split("\n")
-    # Without their signs, which would hide a secret of several lines or be masked with it.
-    texts = mask("\n".join(line[1:] for line in lines)).split("\n")
-    yield from ((line[:1] or " ") + text for line, text in zip(lines, texts, strict=True))
+    signs = [line[:1] or " " for line in lines]
+    texts = mask_sides(signs, [line[1:] for line in lines])
+    yield from (sign + text for sign, text in zip(signs, texts, strict=True))
 
 
 def _file(stored: StoredFile) -> FileDiff:

@@ -7,8 +7,9 @@ from typing import Generic, TypeVar
 from msgspec import Struct, field
 
 from reviewdesk.adapters.github.api import MAX_PAGES, Api
+from reviewdesk.adapters.github.pulls import pull_path
 from reviewdesk.adapters.github.refusals import Refused
-from reviewdesk.adapters.github.shapes import GHOST, MEMBERS, ReviewComment
+from reviewdesk.adapters.github.shapes import GHOST, MEMBERS, ReviewComment, User
 from reviewdesk.core.diff import Side
 from reviewdesk.core.github.gfm import visible
 from reviewdesk.core.github.marks import mark_in
@@ -41,9 +42,8 @@ class _Page(Struct, Generic[T], rename="camel"):
     page_info: _Paging = _Paging()
 
 
-class _Actor(Struct):
-    login: str
-    kind: str = field(name="__typename", default="User")
+class _Actor(User, frozen=True):
+    type: str = field(name="__typename", default="User")
 
 
 class _Count(Struct, rename="camel", frozen=True):
@@ -118,7 +118,7 @@ def read_threads(api: Api, ref: PullRef) -> tuple[Thread, ...]:
 def read_plain_threads(api: Api, ref: PullRef) -> tuple[Thread, ...]:
     """Threads as REST has them: all seem unresolved, and none can be resolved."""
     threads: dict[int, Thread] = {}
-    for page in api.pages(list[ReviewComment], f"/repos/{ref.repo}/pulls/{ref.number}/comments"):
+    for page in api.pages(list[ReviewComment], f"{pull_path(ref)}/comments"):
         for comment in page:
             first = comment.in_reply_to_id or comment.id
             thread = threads.get(first) or _plain_thread(comment)
@@ -155,17 +155,18 @@ def _all_comments(api: Api, thread: _Thread) -> Iterator[_Comment]:
 def _thread(node: _Thread, comments: list[_Comment]) -> Thread:
     replies = tuple(map(_reply, comments))
     line = None if node.is_outdated else node.line
+    side = _side(node.diff_side)
     return Thread(
         node.id,
         node.path,
         line,
-        _side(node.diff_side),
+        side,
         replies,
         resolved=node.is_resolved,
         outdated=node.is_outdated,
         by_bot=replies[0].by_bot,
         start_line=_start(node.start_line, line),
-        code=_code(comments[0].diff_hunk, node),
+        code=_code(comments[0].diff_hunk, side, node),
         resolved_by=node.resolved_by.login if node.resolved_by else None,
         mark=mark_in(comments[0].body),
     )
@@ -173,22 +174,23 @@ def _thread(node: _Thread, comments: list[_Comment]) -> Thread:
 
 def _plain_thread(comment: ReviewComment) -> Thread:
     line = comment.line if comment.subject_type == "line" else None
+    side = _side(comment.side)
     return Thread(
         f"comment-{comment.id}",
         comment.path,
         line,
-        _side(comment.side),
+        side,
         (),
         outdated=comment.subject_type == "line" and line is None,
         by_bot=(comment.user or GHOST).is_bot,
         start_line=_start(comment.start_line, line),
-        code=_code(comment.diff_hunk, comment),
+        code=_code(comment.diff_hunk, side, comment),
         mark=mark_in(comment.body),
     )
 
 
 def _reply(comment: _Comment) -> Reply:
-    author = comment.author or _Actor(GHOST.login)
+    author = comment.author or GHOST
     groups = comment.reaction_groups or ()
     number = re.search(r"(\d{1,19})\Z", comment.url)  # Its id for REST, which `databaseId` is too small for.
     return Reply(
@@ -197,7 +199,7 @@ def _reply(comment: _Comment) -> Reply:
         comment.created_at,
         int(number[1]) if number else 0,
         by_member=comment.author_association in MEMBERS,
-        by_bot=author.kind == "Bot" or author.login.endswith("[bot]"),
+        by_bot=author.is_bot,
         thumbs=sum(group.reactors.total_count for group in groups if group.content.startswith("THUMBS_")),
     )
 
@@ -210,13 +212,13 @@ def _start(start: int | None, line: int | None) -> int | None:
     return start if start and line and start < line else None
 
 
-def _code(hunk: str, place: _Thread | ReviewComment) -> str:
+def _code(hunk: str, side: Side, place: _Thread | ReviewComment) -> str:
     """A comment's hunk is cut off after the line that it was made on."""
     last = place.original_line or place.line
     if last is None:
         return ""
     first = _start(place.original_start_line, last) or last
-    other_side = "+" if _side(place.diff_side if isinstance(place, _Thread) else place.side) == "old" else "-"
+    other_side = "+" if side == "old" else "-"
     lines = hunk.replace("\r\n", "\n").removesuffix("\n").split("\n")
     texts = mask("\n".join(line[1:] for line in lines if not line.startswith((other_side, "@@", "\\"))))
     return "\n".join(texts.split("\n")[first - last - 1 :])

@@ -26,14 +26,12 @@ class PullTree:
         self._links = {file.path for file in diff.files if _may_be_link(file)}
         self._changed = {file.old_path for file in diff.files} - {POLICY_FILE, ATTRIBUTES_FILE}
         self._fetched: dict[str, str | None] = {}
-        # After one failure the files that remain are not each waited for.
-        self._reachable = not pull.offline
+        self.failure: DeskError | None = None  # After one, the files that remain are not each waited for.
 
     def read(self, path: str, side: Side) -> str | None:
         if path in self._links or {"", ".", ".."}.intersection(path.split("/")):
             return None
-        commit = self._pull.head if side == "new" else self._fork_point if path in self._changed else None
-        commit = commit or self._pull.base
+        commit = self._commit(path, side)
         key = f"{self._pull.ref.repo.team} {commit} {path}"
         if key in self._fetched:
             return self._fetched[key]
@@ -42,12 +40,23 @@ class PullTree:
             return kept
         try:
             text = self._fetched[key] = self._fetch(path, commit)
-        except DeskError:
-            self._reachable = False
+        except DeskError as failure:
+            self.failure = failure
             return kept
         if text is not None and not never_sent(FileDiff(path, path)):
             self._cache.put(_CACHED, key, mask(text))
         return text
+
+    @property
+    def _reachable(self) -> bool:
+        return not self._pull.offline and self.failure is None
+
+    def _commit(self, path: str, side: Side) -> str:
+        if side == "new":
+            return self._pull.head
+        if path in self._changed and self._fork_point:
+            return self._fork_point
+        return self._pull.base
 
     def _fetch(self, path: str, commit: str) -> str | None:
         address = f"/repos/{self._pull.ref.repo}/contents/{quote(path, errors='replace')}"
@@ -55,12 +64,7 @@ class PullTree:
             found: Content | list[object] = self._api.get(Content | list[object], address, ref=commit)  # type: ignore[arg-type]
         except Refused:
             return None
-        # A folder is a list, a file over 1 MB has no encoding, and a link may answer as its target.
-        if isinstance(found, list) or (found.type, found.encoding, found.path or path) != (
-            "file",
-            "base64",
-            path,
-        ):
+        if isinstance(found, list) or not _is_whole_file(found, path):  # A folder is a list.
             return None
         try:
             data = base64.b64decode(found.content)
@@ -78,6 +82,11 @@ class PullTree:
                 commit = self._api.get(Comparison, address, per_page=1).merge_base_commit.sha
                 self._cache.put(_CACHED, key, commit)
         return commit
+
+
+def _is_whole_file(found: Content, path: str) -> bool:
+    """A file over 1 MB has no encoding, and a link may answer as its target."""
+    return found.type == "file" and found.encoding == "base64" and (found.path or path) == path
 
 
 def _may_be_link(file: FileDiff) -> bool:

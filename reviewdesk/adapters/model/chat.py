@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from reviewdesk.adapters.model.refusals import Complaint, Party, refusal_from
+from reviewdesk.adapters.model.refusals import Complaint, ServerNames, refusal_from
 from reviewdesk.adapters.model.wire import Dialect, completion_from, models_from
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.limits import MB, REPLY_BYTES
@@ -21,14 +21,14 @@ _LISTING_SECONDS = 10
 
 
 class HttpChat(ABC):
-    def __init__(self, party: Party, url: str, timeout: float, dialect: Dialect) -> None:
-        self._party, self._timeout, self._dialect = party, timeout, dialect
+    def __init__(self, server: ServerNames, url: str, timeout: float, dialect: Dialect) -> None:
+        self._server, self._timeout, self._dialect = server, timeout, dialect
         self._deadlines: set[asyncio.Timeout] = set()
         try:
             self._http = _client(httpx.URL(url))
         except (httpx.InvalidURL, ImportError, ValueError, OSError) as error:
-            advice = f"Check {party.url_setting}, and the proxy and certificate variables."
-            raise Unavailable(f"Cannot connect to {party.name} ({type(error).__name__}). {advice}") from None
+            advice = f"Check {server.url_setting}, and the proxy and certificate variables."
+            raise Unavailable(f"Cannot connect to {server.name} ({type(error).__name__}). {advice}") from None
 
     @abstractmethod
     async def _post(self, body: dict[str, Any], ask: Ask) -> httpx.Response:
@@ -47,9 +47,10 @@ class HttpChat(ABC):
             seconds = time.monotonic() - started
             answer = completion_from(response.content, response.headers, ask, seconds)
             if answer and response.is_success:
-                self._dialect = dialect if ask.structured else self._dialect
+                if ask.structured:
+                    self._dialect = dialect
                 return answer
-            refusal, status = refusal_from(response, self._party, ask), response.status_code
+            refusal, status = refusal_from(response, self._server, ask), response.status_code
             if refusal.kind not in ("final", "faulty") or status not in (400, 422, 500, 501):
                 return refusal
             if not (plainer := dialect.after(ask, Complaint.of(response).whole, blind=status != 500)):
@@ -61,14 +62,14 @@ class HttpChat(ABC):
         if isinstance(response, Refusal):
             raise Unavailable(response.text)
         if not response.is_success or (models := models_from(response.content)) is None:
-            raise Unavailable(refusal_from(response, self._party).text)
+            raise Unavailable(refusal_from(response, self._server).text)
         return models
 
     async def aclose(self) -> None:
         await self._http.aclose()
 
     async def _within(self, seconds: float, request: Awaitable[httpx.Response]) -> httpx.Response | Refusal:
-        name, setting = self._party.name, self._party.url_setting
+        name, setting = self._server.name, self._server.url_setting
         deadline = asyncio.timeout(seconds)
         try:
             async with deadline:
@@ -116,7 +117,8 @@ class _Bounded(httpx.AsyncByteStream):
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = 0
         async for chunk in self._stream:
-            if (size := size + len(chunk)) > REPLY_BYTES:
+            size += len(chunk)
+            if size > REPLY_BYTES:
                 raise _Oversized("The reply is too large.")
             yield chunk
 

@@ -11,14 +11,14 @@ import groq
 import httpx
 
 from reviewdesk.adapters.model.chat import TIMEOUT, HttpChat
-from reviewdesk.adapters.model.refusals import Party
+from reviewdesk.adapters.model.refusals import ServerNames
 from reviewdesk.adapters.model.wire import Dialect
 from reviewdesk.core.model.chat import Ask
 
 
 class GroqChat(HttpChat):
-    def __init__(self, party: Party, url: str, key: str, timeout: float) -> None:
-        super().__init__(party, url, timeout, Dialect(length_field="max_completion_tokens"))
+    def __init__(self, server: ServerNames, url: str, key: str, timeout: float) -> None:
+        super().__init__(server, url, timeout, Dialect(length_field="max_completion_tokens"))
         self._sdk = groq.AsyncGroq(
             api_key=key,
             base_url=url.rstrip("/").removesuffix("/v1").removesuffix("/openai"),  # The SDK adds these.
@@ -26,7 +26,7 @@ class GroqChat(HttpChat):
             timeout=TIMEOUT,
             max_retries=0,  # Its own waits can be neither seen nor cancelled.
         )
-        # To name the operating system in a header, the SDK would first start `uname` and read Python's binary.
+        # To name the system in a header, the SDK would first start `uname` and read Python's binary.
         self._sdk._platform = "Unknown"
 
     async def _post(self, body: dict[str, Any], ask: Ask) -> httpx.Response:

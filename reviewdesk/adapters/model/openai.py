@@ -5,7 +5,7 @@ from typing import Any
 import httpx
 
 from reviewdesk.adapters.model.chat import HttpChat
-from reviewdesk.adapters.model.refusals import Party
+from reviewdesk.adapters.model.refusals import ServerNames
 from reviewdesk.adapters.model.wire import Dialect
 from reviewdesk.core.model.chat import Allowance, Ask, Completion, Refusal, tokens_in
 
@@ -13,8 +13,8 @@ _SMALL_WINDOWS = (2048, 4096, 8192)
 
 
 class OpenAIChat(HttpChat):
-    def __init__(self, party: Party, url: str, key: str, timeout: float) -> None:
-        super().__init__(party, url, timeout, Dialect())
+    def __init__(self, server: ServerNames, url: str, key: str, timeout: float) -> None:
+        super().__init__(server, url, timeout, Dialect())
         self._base = httpx.URL(url)
         if key:
             self._http.headers["Authorization"] = f"Bearer {key}"

@@ -43,8 +43,8 @@ async def check_model(config: Config) -> str:
     from reviewdesk.background import in_thread
     from reviewdesk.core.model.chat import Ask, Refusal
 
-    patient = config.model._replace(timeout=min(config.model.timeout, 20))
-    if not (server := _server(config._replace(model=patient))):
+    impatient = config.model._replace(timeout=min(config.model.timeout, 20))
+    if not (server := _server(config._replace(model=impatient))):
         raise Unavailable(NO_MODEL)
     async with aclosing(await in_thread(server.connect)) as chat:
         models = dict.fromkeys((await server.resolved(chat)).models)
@@ -62,22 +62,23 @@ def _server(config: Config) -> Server | None:
     from reviewdesk.services.model.server import Server
 
     origin = "REVIEWDESK_BASE_URL" if env("REVIEWDESK_BASE_URL") else f"model.base_url in {config.file}"
-    settings = ("REVIEWDESK_API_KEY", origin) if own else ("GROQ_API_KEY", "GROQ_BASE_URL")
-    address, key = own or env("GROQ_BASE_URL") or GROQ_URL, env(settings[0])
-    url = _public(address, settings[1])
+    key_setting, url_setting = ("REVIEWDESK_API_KEY", origin) if own else ("GROQ_API_KEY", "GROQ_BASE_URL")
+    address, key = own or env("GROQ_BASE_URL") or GROQ_URL, env(key_setting)
+    url = _public(address, url_setting)
 
     def connect() -> Chat:
-        from reviewdesk.adapters.model.refusals import Party
+        from reviewdesk.adapters.model.refusals import ServerNames
 
         if not (key.isascii() and key.isprintable()):
-            raise Unavailable(f"{settings[0]} holds a character that no key has. Copy the key again.")
+            raise Unavailable(f"{key_setting} holds a character that no key has. Copy the key again.")
+        names = ServerNames(url if own else "Groq", key_setting, url_setting)
         if own:
             from reviewdesk.adapters.model.openai import OpenAIChat
 
-            return OpenAIChat(Party(url, *settings), address, key, config.model.timeout)
+            return OpenAIChat(names, address, key, config.model.timeout)
         from reviewdesk.adapters.model.groq import GroqChat
 
-        return GroqChat(Party("Groq", *settings), address, key, config.model.timeout)
+        return GroqChat(names, address, key, config.model.timeout)
 
     return Server(url, connect, config.model, config.prices)
 

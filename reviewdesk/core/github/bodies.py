@@ -18,9 +18,10 @@ _QUOTED_LINES = 6
 
 def inline_body(comment: Comment) -> str:
     suggestion = postable_suggestion(comment)
-    # GitHub cannot replace removed lines.
-    replaces = suggestion is not None and comment.side == "new"
-    block = fenced(suggestion or "", "suggestion") if replaces else _as_code(suggestion)
+    if suggestion is not None and comment.side == "new":  # GitHub cannot replace removed lines.
+        block = fenced(suggestion, "suggestion")
+    else:
+        block = _as_code(suggestion)
     return _joined(_text(comment), block, _footer(comment), comment_mark(comment))
 
 

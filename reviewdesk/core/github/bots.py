@@ -6,7 +6,7 @@ import re
 from reviewdesk.core.categories import category_of, severity_of
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.github.bodies import message_in
-from reviewdesk.core.github.gfm import pieces
+from reviewdesk.core.github.gfm import segments
 from reviewdesk.core.learning.cues import reads_as
 from reviewdesk.core.pull import Thread
 
@@ -48,13 +48,13 @@ def _text_and_suggestion(body: str) -> tuple[str, str | None]:
     parts: list[str] = []
     suggestions: list[str] = []
     depth = 0
-    for piece in pieces(body):
-        if piece.language == "suggestion":
-            suggestions.append(piece.code)
-        elif piece.kind != "prose":
-            parts.append("" if depth else piece.raw)
+    for segment in segments(body):
+        if segment.language == "suggestion":
+            suggestions.append(segment.code)
+        elif segment.kind != "prose":
+            parts.append("" if depth else segment.raw)
         else:
-            for part in re.split(r"(</?details\b[^<>]{0,40}>)", piece.raw):
+            for part in re.split(r"(</?details\b[^<>]{0,40}>)", segment.raw):
                 if re.match(r"</?details\b", part):
                     depth = max(0, depth + (-1 if part[1] == "/" else 1))
                 elif not depth:

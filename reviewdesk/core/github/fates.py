@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reviewdesk.core.comment import THREAD
 from reviewdesk.core.github.bots import finding_in
-from reviewdesk.core.github.gfm import pieces
+from reviewdesk.core.github.gfm import segments
 from reviewdesk.core.github.marks import key
 from reviewdesk.core.pull import PullRef, Reaction, Thread
 from reviewdesk.core.records import Decision, Subject, Verdict
@@ -46,7 +46,7 @@ class Signal(NamedTuple):
 
 def is_refusal(reply: str) -> bool:
     """Only a clear one: no question, quotation or doubt, and nothing in the reply that gives in."""
-    prose = " ".join(piece.raw for piece in pieces(reply[:2000]) if piece.kind == "prose")
+    prose = " ".join(segment.raw for segment in segments(reply[:2000]) if segment.kind == "prose")
     text = re.sub(r"(?m)^ *>.*", "", prose).lower().replace("’", "'")
     if re.search(_AGREEMENT, re.sub(r"(?:not|n't) agree", "", text)) or re.search(_DEED, text):
         return False

@@ -23,7 +23,7 @@ _ESCAPES = (
 )
 
 
-class Piece(NamedTuple):
+class Segment(NamedTuple):
     kind: Literal["prose", "span", "block"]
     raw: str
     code: str = ""
@@ -31,41 +31,41 @@ class Piece(NamedTuple):
     closer: str = ""  # The fence that a block lacks at its end.
 
 
-def pieces(text: str) -> Iterator[Piece]:
+def segments(text: str) -> Iterator[Segment]:
     position = 0
     for match in re.finditer(_CODE, text):
-        yield Piece("prose", text[position : match.start()])
+        yield Segment("prose", text[position : match.start()])
         position = match.end()
         if match["ticks"]:
-            yield Piece("span", match[0])
+            yield Segment("span", match[0])
         else:
             code = re.sub(rf"(?m)^ {{0,{len(match['indent'])}}}", "", match["block"].removesuffix("\n"))
             closer = "" if match["close"] else match["indent"] + match["fence"]
-            yield Piece("block", match[0], code, match["info"].strip().lower(), closer)
-    yield Piece("prose", text[position:])
+            yield Segment("block", match[0], code, match["info"].strip().lower(), closer)
+    yield Segment("prose", text[position:])
 
 
 def defused(text: str) -> str:
     """The same words and code, but with no mention, image, HTML, disguised link or suggestion."""
     parts = [""]
-    for piece in pieces(text):
-        if piece.kind == "prose":
-            parts.append(_escaped(piece.raw))
-        elif piece.kind == "span":
+    for segment in segments(text):
+        if segment.kind == "prose":
+            parts.append(_escaped(segment.raw))
+        elif segment.kind == "span":
             # An address that runs into a backtick swallows it, and the code would be prose.
             last_word = re.split(r"[ \n]", "".join(parts[-3:])[-2100:])[-1].lower()
-            parts.append(" " * ("://" in last_word or "www." in last_word) + piece.raw)
+            follows_address = "://" in last_word or "www." in last_word
+            parts.append(f" {segment.raw}" if follows_address else segment.raw)
         else:
-            plain = re.fullmatch(r"[\w+#-]+", piece.language) and not piece.language.startswith(
-                _ACTIVE_BLOCKS
-            )
-            parts.append(fenced(piece.code, piece.language if plain else ""))
+            is_name = re.fullmatch(r"[\w+#-]+", segment.language)
+            is_harmless = is_name and not segment.language.startswith(_ACTIVE_BLOCKS)
+            parts.append(fenced(segment.code, segment.language if is_harmless else ""))
     return "".join(parts)
 
 
 def closed(text: str) -> str:
     """An open block would swallow what follows it."""
-    return text + "".join(f"\n{piece.closer}" for piece in pieces(text) if piece.closer)
+    return text + "".join(f"\n{segment.closer}" for segment in segments(text) if segment.closer)
 
 
 def visible(text: str) -> str:

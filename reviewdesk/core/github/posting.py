@@ -55,7 +55,7 @@ class Plan(NamedTuple):
 
 def plan(draft: Draft, status: PullStatus, *, anchored: bool = True) -> Plan:
     posted = {known for review in status.reviews for known in keys_in(review.body)}
-    accepted = sorted((c for c in draft.comments if c.state == "accepted"), key=_reading_order)
+    accepted = sorted((it for it in draft.comments if it.state == "accepted"), key=_reading_order)
     ours = [comment for comment in accepted if comment.source != THREAD]
     fresh = list(_not_posted(ours, posted))
     reworded = _reworded(fresh, draft, posted)
@@ -64,24 +64,11 @@ def plan(draft: Draft, status: PullStatus, *, anchored: bool = True) -> Plan:
     if len(summary) > SUMMARY_LIMIT:
         raise BadInput(f"The summary is longer than {counted(SUMMARY_LIMIT, 'character')}. Shorten it.")
     summary_key = key("summary", draft.pull.head, summary)
-    parts, keys = ([summary], [summary_key]) if summary and summary_key not in posted else ([], [])
-
-    inline: list[Inline] = []
-    sent: list[Comment] = []
-    size = len(summary)
-    for comment in fresh:
-        anchor = anchor_of(comment, draft.diff) if anchored else None
-        text = "" if anchor else loose_body(comment)
-        cost = len(" ".join(keys_of(comment))) + 1 + (len(text) + len(_RULE) if text else 0)
-        if size + cost > _ROOM:
-            continue
-        size += cost
-        sent.append(comment)
-        keys += keys_of(comment)
-        if anchor:
-            inline.append(Inline(anchor, inline_body(comment)))
-        else:
-            parts.append(text)
+    sent, inline, loose = _as_many_as_fit(fresh, draft.diff if anchored else Diff(), _ROOM - len(summary))
+    keys = [known for comment in sent for known in keys_of(comment)]
+    parts = loose
+    if summary and summary_key not in posted:
+        parts, keys = [summary, *loose], [summary_key, *keys]
 
     counts = {
         "Already posted: {}.": len(ours) - len(fresh) - len(reworded),
@@ -97,7 +84,7 @@ def plan(draft: Draft, status: PullStatus, *, anchored: bool = True) -> Plan:
     body = f"{_RULE.join(parts) or _opening(draft.stance, len(inline))}\n\n{review_mark(keys)}"
     submission = Submission(draft.pull.head, draft.stance, body, tuple(inline))
     warnings, obstacle = tuple(_warnings(draft, status)), _obstacle(draft, status)
-    return Plan(submission, warnings, notes, obstacle, len(sent) - len(inline), len(fresh) - len(sent))
+    return Plan(submission, warnings, notes, obstacle, len(loose), len(fresh) - len(sent))
 
 
 def anchor_of(comment: Comment, diff: Diff) -> Anchor | None:
@@ -105,12 +92,32 @@ def anchor_of(comment: Comment, diff: Diff) -> Anchor | None:
     first, last = comment.line, comment.last_line
     if first is None or last is None or comment.unplaced or comment.outdated:
         return None
+    new = comment.side == "new"
     for hunk in (hunk for file in diff.at(comment.path) for hunk in file.hunks):
-        new = comment.side == "new"
         start, count = (hunk.new_start, hunk.new_count) if new else (hunk.old_start, hunk.old_count)
         if start <= first <= last < start + count:
             return Anchor(comment.path, comment.side, last, first if first < last else None)
     return None
+
+
+def _as_many_as_fit(
+    comments: Iterable[Comment], diff: Diff, room: int
+) -> tuple[list[Comment], list[Inline], list[str]]:
+    """Those for which the review's body has room: all, those at their lines, and the text of the others."""
+    sent, inline, loose = [], [], []
+    for comment in comments:
+        anchor = anchor_of(comment, diff)
+        text = "" if anchor else loose_body(comment)
+        cost = len(" ".join(keys_of(comment))) + 1 + (len(text) + len(_RULE) if text else 0)
+        if cost > room:
+            continue
+        room -= cost
+        sent.append(comment)
+        if anchor:
+            inline.append(Inline(anchor, inline_body(comment)))
+        else:
+            loose.append(text)
+    return sent, inline, loose
 
 
 def _not_posted(comments: Iterable[Comment], posted: set[str]) -> Iterator[Comment]:

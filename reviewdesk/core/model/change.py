@@ -114,16 +114,14 @@ class Excerpt(NamedTuple):
     def covering(cls, change: Change, span: range) -> "Excerpt":
         """The rows around some of the changed lines, up to the changed lines on either side."""
         start = change.changed[span.start - 1] + 1 if span.start else 0
-        return cls(
-            change, start, change.changed[span.stop] if span.stop < len(change.changed) else change.size
-        )
+        stop = change.changed[span.stop] if span.stop < len(change.changed) else change.size
+        return cls(change, start, stop)
 
     @property
     def span(self) -> range:
         """Which of the file's changed lines it holds. Unlike rows, these stay the same through a rebase."""
-        return range(
-            bisect_left(self.change.changed, self.start), bisect_left(self.change.changed, self.stop)
-        )
+        changed = self.change.changed
+        return range(bisect_left(changed, self.start), bisect_left(changed, self.stop))
 
     @property
     def tokens(self) -> int:

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 # Each server has a tokenizer of its own, so sizes are estimates that lean high, and refusals correct them.
 BYTES_A_TOKEN = 3.5
 
+Effort = Literal["low", "medium"]  # How long a reasoning model thinks.
+
 
 class Ask(NamedTuple):
     model: str
@@ -14,7 +16,7 @@ class Ask(NamedTuple):
     turns: Sequence[str]  # The user's and the model's, in turn.
     answer_tokens: int
     structured: bool = False  # Whether the answer must be a review's JSON.
-    effort: Literal["low", "medium"] = "low"
+    effort: Effort = "low"
 
     @property
     def text(self) -> str:

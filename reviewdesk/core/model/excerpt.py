@@ -10,6 +10,7 @@ from reviewdesk.core.model.change import Excerpt, shown
 from reviewdesk.core.model.chat import tokens_in
 from reviewdesk.core.outline import block_end, enclosing
 from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets.sides import mask_sides
 from reviewdesk.core.text import one_line
 
 _LEAD = 20  # Rows that are masked with a cut hunk on either side, as a name may stand above its secret.
@@ -43,9 +44,8 @@ def _row(line: Line) -> str:
 def _runs(excerpt: Excerpt) -> Iterator[_Run]:
     """The excerpt's share of each hunk, masked."""
     change = excerpt.change
-    for hunk, (first, last) in zip(
-        change.file.hunks, pairwise([*change.hunk_starts, change.size]), strict=True
-    ):
+    bounds = pairwise([*change.hunk_starts, change.size])
+    for hunk, (first, last) in zip(change.file.hunks, bounds, strict=True):
         start, stop = max(first, excerpt.start), min(last, excerpt.stop)
         if start < stop:
             lead = max(first, start - _LEAD)
@@ -55,15 +55,11 @@ def _runs(excerpt: Excerpt) -> Iterator[_Run]:
 
 
 def _masked(lines: list[Line]) -> list[Line]:
-    """Each side is masked as the text that it is, since a secret can span lines."""
-    for sign, other in ("+-", "-+"):
-        side = [at for at, line in enumerate(lines) if line.sign != other]
-        if any(lines[at].sign == sign for at in side) or (side and len(side) == len(lines)):
-            texts = mask("\n".join(lines[at].text for at in side)).split("\n")
-            for at, text in zip(side, texts, strict=True):
-                if text != lines[at].text:
-                    lines[at] = lines[at]._replace(text=text)
-    return lines
+    texts = mask_sides([line.sign for line in lines], [line.text for line in lines])
+    return [
+        line if line.text == text else line._replace(text=text)
+        for line, text in zip(lines, texts, strict=True)
+    ]
 
 
 def _surroundings(excerpt: Excerpt, whole: str, room: int) -> list[Line]:
@@ -86,7 +82,8 @@ def _surroundings(excerpt: Excerpt, whole: str, room: int) -> list[Line]:
     chosen = []
     for at in wanted:
         line = Line(" ", None, at + 1, code[at])
-        if (room := room - tokens_in(_row(line)) - 1) < 0:
+        room -= tokens_in(_row(line)) + 1
+        if room < 0:
             break
         chosen.append(line)
     return sorted(chosen, key=lambda line: line.new or 0)

@@ -21,7 +21,7 @@ def pack(excerpts: Iterable[Excerpt], routes: Mapping[Change, Route], room: int)
     """Parts of at most `room` tokens, riskiest first. Only a single line can make one larger."""
     ordered = sorted(excerpts, key=lambda it: (-routes[it.change].risk, it.path, it.change.key, it.start))
     parts: list[Part] = []
-    for piece in (piece for excerpt in _joined(ordered) for piece in _pieces(excerpt, room)):
+    for piece in (piece for excerpt in _joined(ordered) for piece in _cut(excerpt, room)):
         for at in range(max(0, len(parts) - _OPEN_PARTS), len(parts)):
             if (tokens := parts[at].tokens + piece.tokens) <= room:
                 parts[at] = Part([*parts[at].excerpts, piece], parts[at].route, tokens)
@@ -42,7 +42,7 @@ def _joined(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
     return joined
 
 
-def _pieces(excerpt: Excerpt, room: int) -> Iterator[Excerpt]:
+def _cut(excerpt: Excerpt, room: int) -> Iterator[Excerpt]:
     change, start, stop = excerpt
     while start < stop:
         fits = change.tokens(start, stop) <= room

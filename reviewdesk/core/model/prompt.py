@@ -84,7 +84,8 @@ def frame(briefing: Briefing, background: Background, room: int) -> Frame:
         kept, each = [], min(_ITEM_TOKENS, tokens - 2)
         for text in texts:
             item = "- " + one_line(fitted(text, each))
-            if (tokens := tokens - tokens_in(item)) < 0:
+            tokens -= tokens_in(item)
+            if tokens < 0:
                 break
             kept.append(item)
         return kept

@@ -49,7 +49,8 @@ def read_reply(text: str, cut_off: bool = False) -> Reply:
             found, end, broken = _read_list(text, start, closer)
             findings.update(dict.fromkeys(found))
             # Prose may echo the format before or after the answer: an empty list mends nothing that broke.
-            fault = broken if found or broken or is_first else fault
+            if found or broken or is_first:
+                fault = broken
     return Reply(list(findings), "was cut off" if cut_off else fault)
 
 
@@ -76,9 +77,10 @@ def _read_list(text: str, position: int, closer: str) -> tuple[list[Finding], in
     """Item by item, so that a break costs only what follows it."""
     findings: list[Finding] = []
     fault = None
-    gap = re.compile(r"[\s,]*")
+    gap = re.compile(r"[\s,]+")
     while True:
-        position = match.end() if (match := gap.match(text, position)) else position
+        if skipped := gap.match(text, position):
+            position = skipped.end()
         if text.startswith("]", position) and re.compile(closer).match(text, position):
             return findings, position, fault
         try:
@@ -104,8 +106,9 @@ def _finding(fields: dict[str, object]) -> Finding:
 def _as_meant(finding: Finding) -> Finding:
     """A suggestion gets written to a file, so a fence or the prompt's row numbers must not come with it."""
     code = finding.suggestion
-    if code and (fenced := re.fullmatch(r"(?s)\s*```[\w+#-]*\n(.*)\n```\s*", code)):
-        code = code if finding.path.lower().endswith((".md", ".markdown", ".mdx")) else fenced[1]
+    is_markdown = finding.path.lower().endswith((".md", ".markdown", ".mdx"))
+    if code and not is_markdown and (fenced := re.fullmatch(r"(?s)\s*```[\w+#-]*\n(.*)\n```\s*", code)):
+        code = fenced[1]
     if code and code.startswith(f"{finding.line} +"):
         code = re.sub(r"(?m)^\d+ [+ ]", "", code)
     return finding._replace(suggestion=code, author=None, rule_code=None)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from reviewdesk.core.briefing import Briefing
 from reviewdesk.core.diff import FileDiff, Hunk
 from reviewdesk.core.languages import language_of
+from reviewdesk.core.model.sensitive import sensitive_topics
 from reviewdesk.core.pieces import pieces
 from reviewdesk.core.secrets import find_secrets
 
@@ -15,63 +16,6 @@ _BRANCH = 3
 
 _READ_BYTES = 1_000_000  # A change is complex long before this, so the rest cannot alter its model.
 
-_CI_PATH = r"workflows/|github/actions/|circleci|jenkinsfile|buildkite|travis|pipelines|dockerfile|\bci\b"
-# Words of names and paths, as in `check_password` or `app/auth`.
-_SENSITIVE = {
-    "authentication": "auth authn authz authenticate authenticated authentication authorize authorized "
-    "authorization login logout signin oauth jwt saml ldap session sessions cookie cookies csrf "
-    "cors permission permissions acl rbac admin superuser privilege privileged sudo chmod setuid "
-    "security staff forbidden unauthorized denied",
-    "SQL": "sql sqlite mysql postgres psycopg sqlalchemy jdbc cursor execute executemany "
-    "executescript migration migrations",
-    "shell": "shell subprocess popen spawn exec execv execve execvp eval sh bash passthru",
-    "crypto": "crypto cryptography crypt cipher encrypt decrypt hmac hashlib sha aes rsa bcrypt scrypt "
-    "nonce salt signature signer ssl tls cert certificate random",
-    "deserialisation": "pickle unpickle marshal unmarshal deserialize deserialise deserializer unserialize "
-    "loads shelve dill joblib etree lxml extractall",
-    "secrets": "secret secrets password passwords passwd passphrase token tokens credential credentials",
-    "untrusted input": "sanitize escape unescape unsafe dangerously redirect upload strcpy strcat "
-    "memcpy gets",
-    "concurrency": "thread threads threading mutex lock unlock semaphore atomic synchronized volatile chan",
-}
-# Patterns for text in small letters. Each starts with plain text, which `re` finds quickly.
-_SENSITIVE_PHRASES = {
-    "authentication": (r"40(?<![\w.]40)[13]\b", r"role(?!=[\"'])s?\b", r"is_?owner", r"current_?user"),
-    "SQL": (
-        *(
-            "insert into ",
-            "delete from ",
-            "drop table",
-            "alter table",
-            r"update(?:\s+\S+\s+set\b|(?<=[\"']update) )",
-        ),
-        *(
-            r"select\s[^;]{0,300}?\sfrom\s",
-            r"select(?<=[\"'`]select) ",
-            r"\.where\(",
-            r"\.raw\(",
-            r"query(?!_?selector)",
-        ),
-    ),
-    "shell": (
-        *(r"system\s*\(", "command::new", "processbuilder", r"process\.start", "child_process", "proc_open"),
-        *(r"rm -[a-z]*r", r"curl ", r"wget ", r"`[^`\n]{0,200}#\{", r"%x[({]"),
-    ),
-    "crypto": ("md5", r"verify(?!\w*\((?:\w+\)|\w+, \w+\(\d*\)\))\.)"),  # Not a mock's `verify(it).call()`.
-    "deserialisation": (r"yaml\.load", r"torch\.load", "readobject", "objectinputstream", "binaryformatter"),
-    "secrets": (r"api_?key", r"private_?key"),
-    "untrusted input": (
-        *(
-            "innerhtml",
-            "v-html",
-            r"sprintf(?<!\.sprintf)",
-            r"\$_(?:get|post|request|files)",
-            r"params\[",
-            "formvalue",
-        ),
-        r"req(?:uest)?\.(?:args|form|get\b|post\b|files|values|json|data|body|params|getparameter)",
-    ),
-}
 _BRANCHES = (
     r"\b(?:if|elif|elsif|unless|for|foreach|while|loop|case|when|catch|except|rescue|and|or)\b|&&|\|\|"
 )
@@ -119,7 +63,7 @@ def route(file: FileDiff, briefing: Briefing) -> Route:
 
     # Its function and neighbours count too: a flipped comparison says nothing of the password above it.
     text = "\n".join([file.path, *(hunk.section for hunk in hunks), *(line.text for line in around)])
-    if topics := [] if is_prose else _topics(file.path, text):
+    if not is_prose and (topics := sensitive_topics(file.path, text)):
         return strong(f"sensitive code: {topics[0]}", 3 + min(len(topics), 3))
     if file.path in briefing.defect_paths:
         return strong("accepted defects in this file", 3)
@@ -138,17 +82,6 @@ def _opening(file: FileDiff) -> Iterator[Hunk]:
     read = 0
     for piece in (piece for hunk in file.hunks for piece in pieces(hunk)):
         yield piece
-        if (read := read + piece.stop - piece.start) > _READ_BYTES:
+        read += piece.stop - piece.start
+        if read > _READ_BYTES:
             return
-
-
-def _topics(path: str, text: str) -> list[str]:
-    names = " ".join(set(re.findall(r"[A-Za-z]{2,}", text)))
-    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", names)}
-    lowered = text.lower()
-    return ["CI workflow"] * bool(re.search(_CI_PATH, path.lower())) + [
-        topic
-        for topic, cues in _SENSITIVE.items()
-        if not words.isdisjoint(cues.split())
-        or any(re.search(it, lowered) for it in _SENSITIVE_PHRASES.get(topic, ()))
-    ]

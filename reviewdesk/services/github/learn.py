@@ -61,8 +61,9 @@ class Learner:
         bots = {reply.author for thread in threads for reply in thread.replies if reply.by_bot}
 
         def counts(login: str) -> bool:
-            is_bot = login in bots or login.endswith("[bot]")
-            return not is_bot and (members.get(login) or self._is_member(login, spoke=login in members))
+            if login in bots or login.endswith("[bot]"):
+                return False
+            return members[login] if login in members else self._is_member(login)
 
         for thread in threads:
             # Anyone can write a mark, and with it choose the category that a vote would go to.
@@ -77,10 +78,8 @@ class Learner:
         thumbs = self._patiently(ask) if opening.thumbs and opening.number else []
         return fates.signals(thread, thumbs)
 
-    def _is_member(self, login: str, spoke: bool) -> bool:
+    def _is_member(self, login: str) -> bool:
         """A comment says who its author is to the repository. A reaction does not, so GitHub is asked."""
-        if spoke:
-            return False
         if login not in self._members:
             self._members[login] = self._patiently(partial(self._forge.is_member, self._repo, login))
         if self._members[login] is None:

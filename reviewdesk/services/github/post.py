@@ -59,11 +59,12 @@ def _send(forge: Forge, ref: PullRef, planned: Plan, before: PullStatus) -> Rece
     try:
         url = forge.submit(ref, planned.submission)
     except NoAnswer as silence:
-        if not (url := _arrived(forge, ref, planned.submission, before)):
-            advice = (
-                "The review has not shown up there. Posting again is safe: it sends only what is missing."
-            )
-            raise Unavailable(f"{silence} {advice}") from None
+        url = _arrived(forge, ref, planned.submission, before)
+        if not url:
+            raise Unavailable(
+                f"{silence} The review has not shown up there. "
+                "Posting again is safe: it sends only what is missing."
+            ) from None
     except AnchorRefused:
         raise
     except DeskError as refusal:

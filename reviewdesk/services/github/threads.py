@@ -55,8 +55,9 @@ def _reply(forge: Forge, ref: PullRef, thread: Thread, body: str) -> Thread:
 
 def _current(forge: Forge, ref: PullRef, thread: Thread) -> Thread:
     """The thread with GitHub's latest replies, still at its line in the commit under review."""
+    number = thread.replies[0].number  # Unlike the id, it is the same in REST and GraphQL. It may be missing.
     for current in forge.threads(ref):
-        if current.replies[0].number == thread.replies[0].number:
+        if current.id == thread.id or (number and current.replies[0].number == number):
             return thread._replace(replies=current.replies, resolved=current.resolved)
     raise BadInput("That thread has been deleted on GitHub. Reload to see the others.")
 

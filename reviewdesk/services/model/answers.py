@@ -20,7 +20,7 @@ class Claim(msgspec.Struct, frozen=True):
     anchor: tuple[int, int] | None = None  # Its line, in terms that outlast a rebase.
 
 
-class Piece(msgspec.Struct, frozen=True):
+class Answer(msgspec.Struct, frozen=True):
     """The answer for a run of a file's changed lines."""
 
     start: int
@@ -36,34 +36,36 @@ class Answers:
         self._scope = sha256("\0".join(scope).encode(errors="replace")).hexdigest()[:16]
         self._by_key = {change.key: change for change in changes}
         self._by_path = {change.file.path: change for change in changes}
-        self._pieces: dict[str, list[Piece]] = {key: [] for key in self._by_key}
+        self._answers: dict[str, list[Answer]] = {key: [] for key in self._by_key}
         self._lock = Lock()
         self.renewed: set[str] = set()  # The keys of the changes that have had an answer since.
 
     def load(self, only: Collection[str] | None = None) -> None:
         """`only` names the changes, by their keys, whose earlier answers may be used."""
-        decoder = msgspec.json.Decoder(list[Piece])
-        for key in self._pieces if only is None else self._pieces.keys() & only:
+        decoder = msgspec.json.Decoder(list[Answer])
+        for key in self._answers if only is None else self._answers.keys() & only:
             with suppress(msgspec.DecodeError):  # A damaged entry is no entry.
-                self._pieces[key] = decoder.decode(self._cache.get(KIND, self._scope + key) or "[]")
+                self._answers[key] = decoder.decode(self._cache.get(KIND, self._scope + key) or "[]")
 
     @property
     def depend_on_rules(self) -> bool:
-        return any(piece.holds for pieces in self._pieces.values() for piece in pieces)
+        return any(answer.holds for answers in self._answers.values() for answer in answers)
 
     def drop_stale(self, rules: Collection[str]) -> None:
         """What the model never wrote the gate cannot show, so a lifted rule calls for a new answer."""
-        for pieces in self._pieces.values():
-            pieces[:] = [piece for piece in pieces if all(rule in rules for rule in piece.holds)]
+        for answers in self._answers.values():
+            answers[:] = [answer for answer in answers if all(rule in rules for rule in answer.holds)]
 
     def findings(self) -> list[Finding]:
-        claims = (claim for pieces in self._pieces.values() for piece in pieces for claim in piece.claims)
+        claims = (
+            claim for answers in self._answers.values() for answer in answers for claim in answer.claims
+        )
         return [self._moved(claim) for claim in claims if claim.about is None or claim.about in self._by_key]
 
     def missing(self) -> list[Excerpt]:
         gaps = []
         for key, change in self._by_key.items():
-            done = sorted((piece.start, piece.stop) for piece in self._pieces[key])
+            done = sorted((answer.start, answer.stop) for answer in self._answers[key])
             reached = 0
             for start, stop in [*done, (len(change.changed), 0)]:
                 if start > reached:
@@ -82,9 +84,9 @@ class Answers:
         with self._lock:
             for excerpt, made in claims.items():
                 self.renewed.add(excerpt.change.key)
-                pieces = self._pieces[excerpt.change.key]
-                pieces.append(Piece(excerpt.span.start, excerpt.span.stop, holds, made))
-                self._cache.put(KIND, self._scope + excerpt.change.key, msgspec.json.encode(pieces).decode())
+                answers = self._answers[excerpt.change.key]
+                answers.append(Answer(excerpt.span.start, excerpt.span.stop, holds, made))
+                self._cache.put(KIND, self._scope + excerpt.change.key, msgspec.json.encode(answers).decode())
 
     def _moved(self, claim: Claim) -> Finding:
         finding = claim.finding

@@ -34,7 +34,7 @@ class ModelAssistant:
                 ask = _fitted(lane, texts)
                 outcome = await chat.complete(ask)
                 if isinstance(outcome, Completion):
-                    return self._text(lane, outcome), server.usage(lane.model, "a question", outcome)
+                    return _text(lane.model, outcome), server.usage(lane.model, "a question", outcome)
                 lane.hear(outcome, ask.tokens)
                 wait = lane.opens_at(0) - time.monotonic()
                 if outcome.kind not in ("busy", "too large") or wait > _LONGEST_WAIT:
@@ -42,10 +42,11 @@ class ModelAssistant:
                 await asyncio.sleep(wait)
             raise Unavailable(outcome.text)
 
-    def _text(self, lane: Lane, answer: Completion) -> str:
-        if not (text := without_thoughts(answer.text)):
-            raise Unavailable(f"The answer of {lane.model} was empty. Ask again.")
-        return mask(text) + " … (cut off)" * answer.cut_off
+
+def _text(model: str, answer: Completion) -> str:
+    if not (text := without_thoughts(answer.text)):
+        raise Unavailable(f"The answer of {model} was empty. Ask again.")
+    return f"{mask(text)} … (cut off)" if answer.cut_off else mask(text)
 
 
 def _fitted(lane: Lane, texts: Sequence[str]) -> Ask:

@@ -19,6 +19,9 @@ class Budget:
         self.requests += requests
         self.dollars += dollars
 
+    def refund(self, requests: int, dollars: float) -> None:
+        self.spend(-requests, -dollars)
+
     def passed_by(self, requests: int, dollars: float) -> str | None:
         """The limit that so much more would pass, in words."""
         if self.lifted:

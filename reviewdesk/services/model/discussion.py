@@ -48,21 +48,28 @@ class Topic(NamedTuple):
         return "What does this code do, and what could go wrong?"
 
 
+class Exchange(NamedTuple):
+    question: str
+    answer: str
+    usage: Usage
+
+
 class Discussion:
     def __init__(self, assistant: Assistant, target: Target, topic: Topic) -> None:
         if reason := never_sent(next(iter(target.diff.at(topic.path)), FileDiff(topic.path, topic.path))):
             raise BadInput(f"{topic.path} is never sent to a model ({reason}).")
         self._assistant, self._target, self.topic = assistant, target, topic
         self._data: str | None = None
-        self.exchanges: list[tuple[str, str, Usage]] = []
+        self.exchanges: list[Exchange] = []
 
     async def ask(self, question: str) -> Usage:
         """The answer joins `exchanges`. Raises `Unavailable`."""
         self._data = self._data or await in_thread(self._background)
-        turns = [text for exchange in self.exchanges[-_REMEMBERED_EXCHANGES:] for text in exchange[:2]]
+        recent = self.exchanges[-_REMEMBERED_EXCHANGES:]
+        turns = [text for exchange in recent for text in (exchange.question, exchange.answer)]
         # The code goes with the instructions, so that making room for it never cuts a question.
         answer, usage = await self._assistant.answer(f"{INSTRUCTIONS}\n\n{self._data}", [*turns, question])
-        self.exchanges.append((question, answer, usage))
+        self.exchanges.append(Exchange(question, answer, usage))
         return usage
 
     def _background(self) -> str:

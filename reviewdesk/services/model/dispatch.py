@@ -24,6 +24,7 @@ from reviewdesk.services.ports.source import Confirm
 _HEAD_START = 0.08
 _PAUSE_AFTER_FAULT = 0.3
 _LOST_IN_A_ROW = 4  # Parts that fail twice with no answer between them, before the rest is left unsent.
+_ALL_OF_IT = "Review all of it? Otherwise the riskiest code comes first, up to the limit."
 
 
 class Dispatch:
@@ -34,7 +35,7 @@ class Dispatch:
         self._shortfall = Shortfall()
         self._queue: list[Job] = []
         self._flying = 0
-        self._width = 1
+        self._width = 1  # How many requests may be under way at once.
         self._done = 0
         self._lost = 0
         self._sent: set[str] = set()
@@ -76,9 +77,8 @@ class Dispatch:
         if self._flying >= self._width:
             return math.inf
         # One model's wait does not hold up the other, but nothing overtakes at the cost of riskier code.
-        heads = {
-            job.lane: job for job in reversed(self._queue[: self._budget.requests_left] or self._queue[:1])
-        }
+        affordable = self._queue[: self._budget.requests_left] or self._queue[:1]
+        heads = {job.lane: job for job in reversed(affordable)}  # Each lane's first.
         now = time.monotonic()
         job = min(heads.values(), key=lambda it: (max(now, it.lane.opens_at(it.tokens)), -it.part.route.risk))
         if limit := self._budget.passed_by(1, self._plan.cost(job)):
@@ -91,7 +91,8 @@ class Dispatch:
             return opens
         self._queue.remove(job)
         self._flying += 1
-        self._reserve(job, +1)
+        job.lane.flying += job.tokens
+        self._budget.spend(1, self._plan.cost(job))
         return job
 
     def _drop_hopeless(self) -> None:
@@ -108,14 +109,7 @@ class Dispatch:
             return
         due = [job for job in self._queue if job.is_possible]
         if due and (warning := self._budget.warning(len(due), sum(map(self._plan.cost, due)))):
-            question = (
-                f"{warning} Review all of it? Otherwise the riskiest code comes first, up to the limit."
-            )
-            self._budget.lifted = await self._confirm(question)
-
-    def _reserve(self, job: Job, sign: int) -> None:
-        job.lane.flying += sign * job.tokens
-        self._budget.spend(sign, sign * self._plan.cost(job))
+            self._budget.lifted = await self._confirm(f"{warning} {_ALL_OF_IT}")
 
     async def _send(self, job: Job) -> AsyncIterator[SourceEvent]:
         for event in self._progress():
@@ -128,7 +122,8 @@ class Dispatch:
             yield Sent(self._server.url, ask.model, ask.text)
         outcome = await self._chat.complete(ask)
         ceiling = job.lane.ceiling
-        self._reserve(job, -1)
+        job.lane.flying -= job.tokens
+        self._budget.refund(1, self._plan.cost(job))
         job.lane.hear(outcome, min(ask.tokens, job.tokens))
         if job.lane.ceiling != ceiling:
             self._cut_again([])
@@ -155,7 +150,8 @@ class Dispatch:
             self._failed(job, f"The answer of {job.lane.model} {fault}, also at the second try. {advice}")
         else:
             self._done, self._lost = self._done + 1, 0
-            self._width += not job.retried
+            if not job.retried:
+                self._width += 1
         # What a broken answer did say is worth showing only when no better one is coming.
         if findings and (job.retried or not fault):
             yield Found(findings)

@@ -38,9 +38,7 @@ class Lane:
     @property
     def ceiling(self) -> int:
         """The largest request."""
-        stated = [
-            it for it in (self._allowance.tokens_a_minute, self._allowance.context, self._context) if it
-        ]
+        stated = filter(None, (self._allowance.tokens_a_minute, self._allowance.context, self._context))
         return int(min(min(stated, default=self.assumed) * _MARGIN, LARGEST_TOKENS, self._proven))
 
     @property
@@ -96,7 +94,8 @@ class Lane:
         self._proven = min(self._proven, fits)
 
     def _wait(self, refusal: Refusal, now: float) -> None:
-        self._waits += now >= self._waits_until  # Requests that were sent together count once.
+        if now >= self._waits_until:  # Requests that were sent together count once.
+            self._waits += 1
         is_trusted = refusal.wait and self._waits <= 3  # Past that, its estimates are plainly too low.
         backoff = 0 if is_trusted else 2.0 ** (self._waits - 2)
         self._waits_until = max(self._waits_until, now + max(refusal.wait, backoff))

@@ -1,7 +1,6 @@
 """Turning what is still to be reviewed into requests that fit each model's limits."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from reviewdesk.core.briefing import Briefing
@@ -9,7 +8,7 @@ from reviewdesk.core.diff import Side
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.limits import CONTEXT_BYTES
 from reviewdesk.core.model.change import Excerpt
-from reviewdesk.core.model.chat import BYTES_A_TOKEN, Ask, tokens_in
+from reviewdesk.core.model.chat import BYTES_A_TOKEN, Ask, Effort, tokens_in
 from reviewdesk.core.model.excerpt import written
 from reviewdesk.core.model.parts import Part, pack
 from reviewdesk.core.model.prompt import CONVENTION_FILES, Background, Frame, frame
@@ -92,14 +91,14 @@ class Plan:
         excerpts = []
         for done, excerpt in enumerate(job.part.excerpts):
             share = spare // (len(job.part.excerpts) - done)
-            whole = self._read(excerpt.path, "new") if share > 10 and _surroundings_wanted(excerpt) else None
+            whole = self._read(excerpt.path, "new") if share > 10 and _wants_surroundings(excerpt) else None
             excerpts.append(written(excerpt, whole, share))
             spare -= tokens_in(excerpts[-1]) - excerpt.tokens
         # Reasoning is paid from the answer's room, and is what a cut-off answer usually ran out on.
-        thinks = job.part.route.strong and not job.retried
+        effort: Effort = "medium" if job.part.route.strong and not job.retried else "low"
         data = job.frame.around(excerpts)
         return Ask(
-            job.lane.model, job.frame.system, [data], job.answer_tokens, True, "medium" if thinks else "low"
+            job.lane.model, job.frame.system, [data], job.answer_tokens, structured=True, effort=effort
         )
 
     def _jobs(self, excerpts: Sequence[Excerpt], lane: Lane) -> list[Job]:
@@ -110,22 +109,22 @@ class Plan:
         room = max(_LEAST_ROOM, ceiling - answer - around.tokens)
         jobs = []
         for part in pack(excerpts, self._routes, int(room * (1 - _SURROUNDINGS_SHARE))):
-            wanted = sum(_surroundings_wanted(excerpt) for excerpt in part.excerpts)
-            prompt = (
-                around.tokens + part.tokens + max(0, min(room - part.tokens, wanted, SURROUNDINGS_TOKENS))
-            )
+            prompt = around.tokens + part.tokens
+            if any(map(_wants_surroundings, part.excerpts)):
+                prompt += max(0, min(room - part.tokens, SURROUNDINGS_TOKENS))
             reason = part.route.reason if len(self.lanes) > 1 else "your chosen model"
             jobs.append(Job(part, lane, reason, around, ceiling, prompt, answer))
         return jobs
 
     def _read(self, path: str, side: Side) -> str | None:
-        with suppress(Unavailable):  # Context is a help, and the change can be reviewed without it.
+        try:
             return self._target.tree.read(path, side)
-        return None
+        except Unavailable:  # Context is a help, and the change can be reviewed without it.
+            return None
 
 
-def _surroundings_wanted(excerpt: Excerpt) -> int:
+def _wants_surroundings(excerpt: Excerpt) -> bool:
     change = excerpt.change
     is_whole = change.file.status == "added" and excerpt.start == 0
     is_huge = change.tokens(0, change.size) * BYTES_A_TOKEN > CONTEXT_BYTES
-    return 0 if is_whole or is_huge or change.file.status == "deleted" else SURROUNDINGS_TOKENS
+    return not (is_whole or is_huge or change.file.status == "deleted")

@@ -65,8 +65,9 @@ class ModelSource:
         return await in_thread(Plan, self._server, assignment.target, await assignment.briefing(), todo)
 
     def _recall_limits(self, plan: Plan) -> None:
-        for lane in () if self._fresh else plan.lanes.values():
-            lane.recall(self._cache, self._server.url)
+        if not self._fresh:
+            for lane in plan.lanes.values():
+                lane.recall(self._cache, self._server.url)
 
     async def _ask(
         self, assignment: Assignment, todo: Sequence[Excerpt], answers: Answers
@@ -96,7 +97,7 @@ class ModelSource:
         self._recall_limits(plan)
         jobs = plan.first_jobs(todo)
         for job in jobs:
-            if job.tokens > job.ceiling:
+            if not job.is_possible:
                 shortfall.too_long(job)
             else:
                 yield Sent(self._server.url, job.lane.model, (await in_thread(plan.ask, job)).text)

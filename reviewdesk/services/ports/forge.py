@@ -9,7 +9,7 @@ from reviewdesk.core.pull import InboxEntry, PullRef, Reaction, Reply, RepoRef, 
 
 class Forge(Protocol):
     def viewer(self) -> str | None:
-        """The user's login; None for an app's token, which has no user."""
+        """The user's login; None for an app's token, and empty where the server does not say."""
 
     def inbox(self) -> list[InboxEntry]: ...
 
