@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
 
 _ACTION_SECONDS = 0.3  # How long later keys wait for an action to end or to open its dialog.
+_CLOSING_SECONDS = 0.05
 _LOADING_SECONDS = 3.0
 _PAUSE_SECONDS = 0.5
 
@@ -45,6 +46,9 @@ class Keyboard:
         if isinstance(event, events.Key) and event.key == "ctrl+c":
             self._desk.call_later(self._desk.exit)
         self._waiting.put_nowait(event)
+
+    def key_of(self, event: events.Key) -> Key | None:
+        return self._desk.keymap.pressed.get(_name(event))
 
     def run(self, name: str) -> None:
         """Act as if an action's key had been pressed."""
@@ -82,13 +86,14 @@ class Keyboard:
         if isinstance(typed, events.Paste):
             desk.say(f"Pasted text does nothing here. {desk.key_for('switch')} takes a link.", "warn")
             return
-        key = typed if isinstance(typed, Key) else desk.keymap.pressed.get(name := _name(typed))
+        key = typed if isinstance(typed, Key) else self.key_of(typed)
         if overlay := desk.page.overlay:  # Any other key closes it, and does no more.
             desk.page.overlay = overlay if key and overlay.move(key.name) else None
             desk.repaint()
             return
         if key is None:
-            desk.say(f"{name} does nothing. {desk.key_for('help')} lists the keys.", "muted")
+            assert isinstance(typed, events.Key)
+            desk.say(f"{_name(typed)} does nothing. {desk.key_for('help')} lists the keys.", "muted")
             return
         desk.page.status.message = None
         if not key.early and desk.session and not desk.session.ready.is_set():
@@ -112,9 +117,9 @@ class Keyboard:
                     await _turn_of(pump)
             self._patient_until = time.monotonic() + _ACTION_SECONDS
         while self._action and not self._action.done() and desk.is_reading:
+            await asyncio.sleep(0.001)
             if time.monotonic() > self._patient_until:
                 break
-            await asyncio.sleep(0.001)
         if not desk.is_reading:
             await _turn_of(desk.screen)
 
@@ -126,8 +131,8 @@ def _name(event: events.Key) -> str:
 
 
 async def _turn_of(pump: MessagePump) -> None:
-    """Wait until it has dealt with the messages that it has now."""
+    """Wait until it has dealt with the messages that it has now, however long that takes, or is closed."""
     reached = asyncio.Event()
-    if pump.call_later(reached.set):
-        with contextlib.suppress(TimeoutError):  # It was closed meanwhile.
-            await asyncio.wait_for(reached.wait(), _ACTION_SECONDS)
+    while not reached.is_set() and pump.call_later(reached.set):
+        with contextlib.suppress(TimeoutError):  # A pump that closes drops its messages, so ask again.
+            await asyncio.wait_for(reached.wait(), _CLOSING_SECONDS)

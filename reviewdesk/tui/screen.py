@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.strip import Strip
 from textual.widget import Widget
 
-from reviewdesk.tui.theme import rich_style
+from reviewdesk.tui.theme import strip_of
 from reviewdesk.view.rows import Gap, Notice, Spot
 from reviewdesk.view.spans import Spans
 
@@ -36,8 +35,7 @@ class Canvas(Widget):
     def render_line(self, y: int) -> Strip:
         if y >= len(self._frame):
             return Strip.blank(self.size.width)
-        pen = self._desk.palette.pen
-        return Strip([Segment(text, rich_style(pen(role))) for text, role in self._frame[y]])
+        return strip_of(self._frame[y], self._desk.palette)
 
     def on_mouse_scroll_down(self) -> None:
         self._wheel(_WHEEL_LINES)
@@ -80,7 +78,7 @@ class Canvas(Widget):
 
     def _wheel(self, lines: int) -> None:
         if overlay := self._desk.page.overlay:
-            overlay.move("down" if lines > 0 else "up")
+            overlay.sheet.scroll(lines)
         else:
             self._desk.page.reader.scroll(lines, carry_cursor=False)
         self._desk.repaint()

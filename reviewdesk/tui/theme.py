@@ -5,8 +5,10 @@ from dataclasses import replace
 from functools import cache, lru_cache
 
 from rich.color import Color, ColorSystem
+from rich.segment import Segment
 from rich.style import Style as RichStyle
 from textual.content import Content, Span
+from textual.strip import Strip
 from textual.style import Style
 from textual.theme import BUILTIN_THEMES, Theme
 
@@ -52,6 +54,10 @@ def styled(spans: Spans, palette: Palette) -> Content:
 
 def styled_lines(lines: Iterable[Spans], palette: Palette) -> Content:
     return styled([span for line in lines for span in (("\n", ""), *line)][1:], palette)
+
+
+def strip_of(spans: Spans, palette: Palette) -> Strip:
+    return Strip([Segment(text, rich_style(palette.pen(role))) for text, role in spans])
 
 
 @cache

@@ -6,10 +6,12 @@ from itertools import zip_longest
 from reviewdesk.core.events import Usage
 from reviewdesk.core.text import counted
 from reviewdesk.view.blocks import hinted
+from reviewdesk.view.sheet import Item, Sheet
 from reviewdesk.view.spans import Spans, fit, label, paragraphs, tail, under, wrap
 from reviewdesk.view.status import NO_MODEL, Status, cost_of, dollars
 
 _COLUMN = 38
+_NARROWEST_KEYS = 5
 _MOST_FILES = 1000
 
 
@@ -19,25 +21,21 @@ class Overlay:
     def __init__(self, title: str, lines: Callable[[int], list[Spans]]) -> None:
         """`lines` takes a width."""
         self._title, self._lines = title, lines
-        self._top = self._height = 0
+        self.sheet: Sheet[None] = Sheet()
 
     def move(self, action: str) -> bool:
-        """Scroll as the key table's action would in the diff. Return whether it is one that does."""
-        page = self._height - 1
-        steps = {"down": 1, "half_down": page // 2, "page_down": page, "viewed": page, "bottom": 10**9}
-        steps |= {"up": -1, "half_up": -page // 2, "page_up": -page, "top": -self._top}
-        self._top += steps.get(action, 0)
-        return action in steps
+        """Return whether the key table's action is one that scrolls. Space turns the page, as in a pager."""
+        return self.sheet.move("page_down" if action == "viewed" else action)
 
     def frame(self, keys: Mapping[str, str], width: int, height: int) -> list[Spans]:
-        lines, self._height = [[], *self._lines(width - 4)], height - 2
-        self._top = max(min(self._top, len(lines) - self._height), 0)
-        rest = len(lines) - self._top - self._height
-        shown = lines[self._top : self._top + self._height] + [[]] * -rest
-        hints = [("page_down", f"{counted(rest, 'more line')}")] * (rest > 0) + [("cancel", "back")]
+        self.sheet.hold([Item([[], *self._lines(width - 4)])])
+        shown = self.sheet.window(width - 2, height - 2)
+        hints = [("cancel", "back")]
+        if rest := self.sheet.lines_below:
+            hints.insert(0, ("page_down", counted(rest, "more line")))
         return [
             under(fit([(f"  {self._title}", "strong")], width), "head"),
-            *(fit([("  ", ""), *line], width) for line in shown),
+            *([("  ", ""), *line] for line in shown),
             under(fit([("  ", ""), *hinted(hints, keys, width)], width), "chrome"),
         ]
 
@@ -47,9 +45,11 @@ def key_lines(groups: Mapping[str, Sequence[tuple[str, str]]], width: int) -> li
     columns: list[list[Spans]] = [[] for _ in range(min(max(width // _COLUMN, 1), 3))]
     for name, rows in groups.items():
         column = min(columns, key=len)
-        widest = max(len(keys) for keys, _ in rows)
-        column += [[]] * bool(column) + [[(name, "strong")]]
-        column += [[(f"{keys:<{widest}} ", "key"), (does, "")] for keys, does in rows]
+        widest = max(_NARROWEST_KEYS, *(len(keys) for keys, _ in rows))
+        if column:
+            column.append([])
+        column.append([(name, "strong")])
+        column += [[(f"{keys:<{widest}}  ", "key"), (does, "")] for keys, does in rows]
     room = min(width // len(columns), _COLUMN + 10)
     return [[span for cell in cells for span in fit(cell or [], room)] for cells in zip_longest(*columns)]
 

@@ -48,6 +48,10 @@ class Page:
         if place:
             self.reader.resume(place)
 
+    def cover(self, overlay: Overlay) -> None:
+        self.overlay = overlay
+        self.frame()  # A key that was typed ahead must find its lines laid out.
+
     def refilter(self, shown: Filter) -> None:
         with self.reader.keeping_place():
             self.document.filter = shown

@@ -147,6 +147,13 @@ def paragraphs(text: str, cells: int, role: str = "") -> list[Spans]:
     return lines
 
 
+def code_lines(code: str, sign: str, role: str, cells: int, most: int = 8) -> list[Spans]:
+    """The start of some outside code, without the indentation that its lines share."""
+    lines = [visible(line[:500]) for line in code.split("\n", most)[:most]] if code.strip() else []
+    shared = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
+    return [fit([(sign, role), (line[shared:], "" if role == "muted" else role)], cells) for line in lines]
+
+
 def bar(done: int, total: int, cells: int = 5) -> Spans:
     filled = min(cells * done // max(total, 1), cells)
     return [("▰" * filled, "accent"), ("▱" * (cells - filled), "muted")]

@@ -116,7 +116,7 @@ async def test_t_opens_another_target_and_keeps_this_one_if_it_cannot(open_desk)
     await desk.type("tno-such-branch\n")
     await desk.until("no-such-branch")
     assert "uncommitted" in desk.header
-    await desk.press("t", "up", "up", "enter")
+    await desk.press("t", "pagedown", "up", "enter")
     await desk.until("committed words")
 
 

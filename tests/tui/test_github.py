@@ -32,7 +32,10 @@ async def test_accepted_and_own_comments_are_previewed_then_posted_once(open_des
     await desk.until("Nearly there.")
     assert not hub.asked("new_review")
 
+    answer = threading.Event()  # The second Enter must come while the review is on its way.
+    hub.fail("new_review", lambda: answer.wait(30) and None, arrives=True)
     await desk.press("enter", "enter")
+    answer.set()
     await desk.until("Posted a review with 2 comments")
     await desk.press("P")
     await desk.until("Nothing new to post")

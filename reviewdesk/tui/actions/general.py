@@ -14,11 +14,11 @@ def show_help(desk: Desk) -> None:
     groups = {
         name: [(" ".join(labels.get(key.name, ())), key.does) for key in keys] for name, keys in TABLE.items()
     }
-    desk.page.overlay = Overlay("Help", lambda width: key_lines(groups, width))
+    desk.page.cover(Overlay("Help", lambda width: key_lines(groups, width)))
 
 
 def details(desk: Desk) -> None:
-    desk.page.overlay = Overlay("This review", lambda width: review_lines(desk.page.status, width))
+    desk.page.cover(Overlay("This review", lambda width: review_lines(desk.page.status, width)))
 
 
 def reload(desk: Desk) -> None:

@@ -6,12 +6,11 @@ from reviewdesk.core.pull import USUAL_HOST, Pull, Thread
 from reviewdesk.services.github import threads
 from reviewdesk.services.github.post import SUMMARY, draft_of
 from reviewdesk.tui.app import Desk
+from reviewdesk.tui.dialogs.base import LEAD_WIDTH
 from reviewdesk.tui.dialogs.compose import Compose
 from reviewdesk.tui.dialogs.inbox import Inbox
 from reviewdesk.tui.dialogs.post import PostPreview
 from reviewdesk.view.spans import fit, label
-
-_LEAD_WIDTH = 72
 
 
 async def post(desk: Desk) -> None:
@@ -38,7 +37,7 @@ async def reply(desk: Desk) -> None:
     pull, thread = _under_cursor(desk)
     writer, last = desk.review.writer, thread.replies[-1]
     purpose = f"reply\n{thread.replies[0].number}"
-    lead = [fit([(label(last.author), "strong"), (f"  {label(last.body[:200])}", "muted")], _LEAD_WIDTH)]
+    lead = [fit([(label(last.author), "strong"), (f"  {label(last.body[:200])}", "muted")], LEAD_WIDTH)]
     text = await desk.ask(Compose(desk, "Reply on GitHub", purpose, lead=lead, submit="send"))
     if not text or not text.strip():
         return

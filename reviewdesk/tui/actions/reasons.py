@@ -3,11 +3,10 @@
 from reviewdesk.core.comment import ADVICE, SECRETS, Comment
 from reviewdesk.core.records import Why
 from reviewdesk.tui.app import Desk
+from reviewdesk.tui.dialogs.base import LEAD_WIDTH
 from reviewdesk.tui.dialogs.choose import Choice, Choose
 from reviewdesk.tui.dialogs.line import AskLine
 from reviewdesk.view.spans import Spans, fit, label
-
-_LEAD_WIDTH = 72
 
 
 async def accept_with_reason(desk: Desk) -> None:
@@ -45,4 +44,4 @@ def _reach_of_never(comment: Comment) -> str:
 
 
 def _lead(comment: Comment) -> list[Spans]:
-    return [fit([(label(comment.message[: 2 * _LEAD_WIDTH]), "muted")], _LEAD_WIDTH)]
+    return [fit([(label(comment.message[: 2 * LEAD_WIDTH]), "muted")], LEAD_WIDTH)]

@@ -6,13 +6,13 @@ from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.switch import Switch
 
 _STAGED, _INBOX = "--staged", ":inbox"
-_USUAL = (
-    (UNCOMMITTED, "uncommitted changes"),
-    (_STAGED, "staged changes"),
-    (BRANCH, "the branch against its base"),
-    ("HEAD", "the last commit"),
-    (_INBOX, "a pull request from the inbox"),
-)
+_USUAL = {
+    UNCOMMITTED: "uncommitted changes",
+    _STAGED: "staged changes",
+    BRANCH: "the branch against its base",
+    "HEAD": "the last commit",
+    _INBOX: "a pull request from the inbox",
+}
 
 
 async def switch(desk: Desk) -> None:

@@ -5,11 +5,12 @@ from reviewdesk.core.errors import BadInput
 from reviewdesk.core.review import Edit
 from reviewdesk.core.suggestion import join_suggestion, split_suggestion
 from reviewdesk.tui.app import Desk
+from reviewdesk.tui.dialogs.base import LEAD_WIDTH
 from reviewdesk.tui.dialogs.comment import ComposeComment
 from reviewdesk.view.cards import excerpt
 from reviewdesk.view.spans import Spans
 
-_LEAD_WIDTH, _LEAD_LINES = 72, 4
+_LEAD_LINES = 4
 _BARE_SUGGESTION = "Suggested change."
 
 
@@ -69,7 +70,7 @@ def _replaceable(comment: Comment) -> str | None:
 
 
 def _lead(comment: Comment) -> list[Spans]:
-    lines = excerpt(comment, _LEAD_WIDTH)
+    lines = excerpt(comment, LEAD_WIDTH)
     return lines if len(lines) <= _LEAD_LINES else [*lines[: _LEAD_LINES - 1], [("…", "muted")]]
 
 

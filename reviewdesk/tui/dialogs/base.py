@@ -1,17 +1,19 @@
-"""The frame that all dialogs share: a title, a body, a line of key hints, and Esc to leave."""
+"""What all dialogs share: a frame with a title and key hints, and the keys that move, choose and leave."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
+from reviewdesk.tui.dialogs.pane import Pane
 from reviewdesk.tui.theme import styled, styled_lines
 from reviewdesk.view.spans import Spans, joined, label
 
@@ -21,30 +23,37 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Hints = Sequence[tuple[str, str]]
 
+LEAD_WIDTH = 72  # What stands above a question fits a frame on the smallest terminal.
+# These move in every dialog, also while text is being typed. Otherwise the desk's own keys do too.
+_ARROWS = {"up": "up", "down": "down", "pageup": "page_up", "pagedown": "page_down"}
+_WHEEL_LINES = 3
+
 
 class Dialog(ModalScreen[T | None]):
     """Subclasses write `body`. The result is None when the user backs out."""
 
     DEFAULT_CSS = Path(__file__).with_suffix(".tcss").read_text()
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "leave"), Binding("enter", "choose")]
+    pane: Pane[Any] | None = None  # The list or text that the keys move in.
 
     def __init__(self, desk: Desk, title: str, hints: Hints = (), *, whole_screen: bool = False) -> None:
         super().__init__(classes="-whole" if whole_screen else None)
         self.desk = desk
-        self._title = title
+        self.frame = Vertical(id="frame")
+        self.frame.border_title = styled([(label(title), "strong")], desk.palette)
         self._hints = hints
+        self._footer = self.text([self._hint_line()], id="hints")
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
-        with Vertical(id="frame") as frame:
-            frame.border_title = styled([(label(self._title), "strong")], self.desk.palette)
+        with self.frame:
             yield from self.body()
-            yield self.text([self._hint_line()], id="hints")
+            yield self._footer
 
-    def text(self, lines: Iterable[Spans], id: str | None = None, classes: str | None = None) -> Static:
-        return Static(styled_lines(list(lines), self.desk.palette), id=id, classes=classes, markup=False)
+    def text(self, lines: Iterable[Spans], id: str | None = None) -> Static:
+        return Static(styled_lines(lines, self.desk.palette), id=id, markup=False)
 
     def line_input(self, placeholder: str = "", value: str = "") -> Input:
         field = Input(value, placeholder, select_on_focus=False)
@@ -57,11 +66,62 @@ class Dialog(ModalScreen[T | None]):
 
     def say(self, text: str, role: str = "warn") -> None:
         """Show a message above the hints, until the next one."""
-        lines = [[(label(text), role)]] * bool(text) + [self._hint_line()]
-        self.query_one("#hints", Static).update(styled_lines(lines, self.desk.palette))
+        message = [[(label(text), role)]] if text else []
+        self._footer.update(styled_lines([*message, self._hint_line()], self.desk.palette))
+
+    def lay_out(self) -> None:
+        """Call when the pane has other things to show."""
+        if self.pane:
+            self.pane.lay_out()
+            self.moved()
+
+    def moved(self) -> None:
+        if self.pane:
+            self.pane.draw()
+            self.frame.border_subtitle = self.pane.sheet.position
+
+    def move(self, action: str) -> bool:
+        """Return whether the key table's action is one that moves here."""
+        if not (self.pane and self.pane.sheet.move(action)):
+            return False
+        self.moved()
+        return True
+
+    def action_choose(self) -> None:
+        """Enter, or a click on an item."""
 
     def action_leave(self) -> None:
         self.dismiss(None)
+
+    def on_mount(self) -> None:
+        self.lay_out()
+
+    def on_key(self, event: events.Key) -> None:
+        action = _ARROWS.get(event.key)
+        if not (action or self.focused or event.key in self.active_bindings):
+            action = (key := self.desk.keyboard.key_of(event)) and key.name
+        if action and self.move(action):
+            event.stop()
+
+    def on_click(self, event: events.Click) -> None:
+        inside = event.get_content_offset(self.pane) if self.pane else None
+        if self.pane and inside is not None and self.pane.sheet.point(inside.y):
+            self.moved()
+            self.action_choose()
+
+    def on_mouse_scroll_down(self, event: events.MouseEvent) -> None:
+        self._wheel(event, _WHEEL_LINES)
+
+    def on_mouse_scroll_up(self, event: events.MouseEvent) -> None:
+        self._wheel(event, -_WHEEL_LINES)
+
+    def _wheel(self, event: events.MouseEvent, lines: int) -> None:
+        pane = event.widget if isinstance(event.widget, Pane) else self.pane
+        if pane:
+            pane.sheet.scroll(lines)
+            pane.draw()
+        if pane is self.pane:
+            self.moved()
 
     def _hint_line(self) -> Spans:
         return joined(([(key, "key"), (f" {does}", "muted")] for key, does in self._hints), ("  ", ""))

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from textual.app import ComposeResult
 from textual.events import Key
-from textual.widgets import OptionList
 
 from reviewdesk.tui.dialogs.base import Dialog
-from reviewdesk.tui.dialogs.menu import Menu
-from reviewdesk.tui.theme import styled
+from reviewdesk.tui.dialogs.pane import Pane
+from reviewdesk.view.sheet import Item
 from reviewdesk.view.spans import Spans, label
 
 if TYPE_CHECKING:
@@ -28,31 +27,31 @@ class Choice(NamedTuple, Generic[T]):
 
 
 class Choose(Dialog[T]):
+    pane: Pane[T]
+
     def __init__(
         self, desk: Desk, title: str, choices: Sequence[Choice[T]], lead: Sequence[Spans] = ()
     ) -> None:
         super().__init__(desk, title, [("↑↓", "move"), ("enter", "choose"), ("esc", "back")])
+        self.pane = Pane(desk.palette, self._items)
         self._choices = choices
         self._lead = lead
 
     def body(self) -> ComposeResult:
         if self._lead:
             yield self.text([*self._lead, []])
-        widest = max(len(choice.name) for choice in self._choices)
-        rows = (
-            [
-                (f"{choice.key or ' '} ", "key"),
-                (f" {choice.name:<{widest}}  ", ""),
-                (label(choice.effect), "muted"),
-            ]
-            for choice in self._choices
-        )
-        yield Menu(*(styled(row, self.desk.palette) for row in rows), markup=False)
+        yield self.pane
 
     def on_key(self, event: Key) -> None:
         if chosen := next((choice for choice in self._choices if choice.key == event.key), None):
-            event.stop()
+            event.stop().prevent_default()
             self.dismiss(chosen.value)
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._choices[event.option_index].value)
+    def action_choose(self) -> None:
+        self.dismiss(self.pane.sheet.value)
+
+    def _items(self, width: int) -> Iterator[Item[T]]:
+        widest = max(len(choice.name) for choice in self._choices)
+        for key, name, value, effect in self._choices:
+            own_key = [(f"{key}  ", "key")] if key else []
+            yield Item([[*own_key, (f"{name:<{widest}}  ", ""), (label(effect), "muted")]], value)

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 class Compose(Dialog[str]):
     """The draft stays until the caller has used the text and calls `writer.keep_draft(purpose, None)`."""
 
-    CSS_PATH = "compose.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+s", "save", priority=True),
         Binding("ctrl+g", "suggest", priority=True),
@@ -41,7 +40,7 @@ class Compose(Dialog[str]):
         submit: str = "save",
         more_hints: Hints = (),
     ) -> None:
-        suggest = [("^g", "suggest code")] * (code is not None)
+        suggest = [] if code is None else [("^g", "suggest code")]
         super().__init__(
             desk, title, [("^s", submit), *suggest, *more_hints, ("^o", "editor"), ("esc", "later")]
         )

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Confirm(Dialog[bool]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "agree"), Binding("n,q", "leave")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "agree"), Binding("n", "leave")]
 
     def __init__(self, desk: Desk, question: str) -> None:
         super().__init__(desk, "Before going on", [("y", "yes"), ("n", "no")])

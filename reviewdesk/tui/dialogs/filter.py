@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
-from textual.widgets import Static
+from textual.binding import Binding, BindingType
 
 from reviewdesk.core.comment import ADVICE, DEFECTS, SEVERITIES, STATES
 from reviewdesk.tui.dialogs.base import Dialog
@@ -19,85 +19,97 @@ from reviewdesk.view.spans import Spans, fit
 if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
 
-# A heading, the filter's field, the values, and a width.
+
+class _Column(NamedTuple):
+    heading: str
+    field: str  # Of the filter.
+    values: tuple[str | None, ...]
+    width: int
+
+
 _COLUMNS = (
-    ("State", "states", STATES, 17),
-    ("Severity", "severities", SEVERITIES, 17),
-    ("Defects", "categories", DEFECTS, 21),
-    ("Advice", "categories", (*ADVICE, None), 21),
+    _Column("State", "states", STATES, 17),
+    _Column("Severity", "severities", SEVERITIES, 17),
+    _Column("Defects", "categories", DEFECTS, 21),
+    _Column("Advice", "categories", (*ADVICE, None), 21),
 )
-_STEPS = {
-    "down": (0, 1),
-    "j": (0, 1),
-    "up": (0, -1),
-    "k": (0, -1),
-    "right": (1, 0),
-    "l": (1, 0),
-    "tab": (1, 0),
-}
-_STEPS |= {"left": (-1, 0), "h": (-1, 0)}
+_ROWS = max(len(column.values) for column in _COLUMNS)
+_HINTS = [("←↑↓→", "move"), ("space", "on or off"), ("o", "only this"), ("r", "reset"), ("esc", "done")]
 
 
 class FilterDialog(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right,l,tab", "step(1, 0)"),
+        Binding("left,h,shift+tab", "step(-1, 0)"),
+        Binding("space", "switch"),
+        Binding("o", "only"),
+        Binding("r", "reset"),
+        Binding("enter,F", "leave"),
+    ]
+
     def __init__(self, desk: Desk) -> None:
-        hints = [
-            ("←↑↓→", "move"),
-            ("space", "on or off"),
-            ("o", "only this"),
-            ("r", "reset"),
-            ("enter", "done"),
-        ]
-        super().__init__(desk, "Show comments", hints)
+        super().__init__(desk, "Show comments", _HINTS)
         self._column = self._row = 0
+        self._table = self.text(self._lines())
 
     def body(self) -> ComposeResult:
-        yield self.text(self._table(), id="table")
+        yield self._table
 
-    def on_key(self, event: events.Key) -> None:
-        shown = self.desk.page.document.filter
-        _, field, values, _ = _COLUMNS[self._column]
-        if step := _STEPS.get(event.key):
-            self._column = (self._column + step[0]) % len(_COLUMNS)
-            self._row = max(min(self._row + step[1], len(_COLUMNS[self._column][2]) - 1), 0)
-        elif event.key in ("space", "o"):
-            value: Any = frozenset({values[self._row]})
-            self._apply(
-                shown._replace(**{field: value if event.key == "o" else getattr(shown, field) ^ value})
-            )
-        elif event.key == "r":
-            self._apply(Filter())
-        elif event.key in ("enter", "q", "F"):
-            self.dismiss(None)
-        self.query_one("#table", Static).update(styled_lines(self._table(), self.desk.palette))
+    def move(self, action: str) -> bool:
+        rows = {"down": 1, "up": -1, "bottom": _ROWS, "top": -_ROWS}.get(action, 0)
+        self.action_step(0, rows)
+        return bool(rows)
+
+    def action_step(self, columns: int, rows: int) -> None:
+        self._column = (self._column + columns) % len(_COLUMNS)
+        self._row = max(min(self._row + rows, len(_COLUMNS[self._column].values) - 1), 0)
+        self._draw()
+
+    def action_switch(self) -> None:
+        column = _COLUMNS[self._column]
+        self._show(getattr(self.desk.page.document.filter, column.field) ^ {column.values[self._row]})
+
+    def action_only(self) -> None:
+        self._show(frozenset({_COLUMNS[self._column].values[self._row]}))
+
+    def action_reset(self) -> None:
+        self._apply(Filter())
 
     def on_click(self, event: events.Click) -> None:
-        if (inside := event.get_content_offset(self.query_one("#table"))) is None:
+        if (inside := event.get_content_offset(self._table)) is None:
             return
-        columns = [at for at, (*_, width) in enumerate(_COLUMNS) for _ in range(width)]
-        if inside.x < len(columns) and 0 < inside.y <= len(_COLUMNS[columns[inside.x]][2]):
+        columns = [at for at, column in enumerate(_COLUMNS) for _ in range(column.width)]
+        if inside.x < len(columns) and 0 < inside.y <= len(_COLUMNS[columns[inside.x]].values):
             self._column, self._row = columns[inside.x], inside.y - 1
-            self.on_key(events.Key("space", " "))
+            self.action_switch()
+
+    def _show(self, values: Any) -> None:
+        self._apply(self.desk.page.document.filter._replace(**{_COLUMNS[self._column].field: values}))
 
     def _apply(self, shown: Filter) -> None:
         self.desk.page.refilter(shown)
         self.desk.repaint()
+        self._draw()
 
-    def _table(self) -> list[Spans]:
+    def _draw(self) -> None:
+        self._table.update(styled_lines(self._lines(), self.desk.palette))
+
+    def _lines(self) -> list[Spans]:
         document = self.desk.page.document
-        counts = Counter(
-            value for c in document.comments.values() for value in (c.state, c.severity, c.category)
+        counts: Counter[str | None] = Counter(
+            value
+            for each in document.comments.values()
+            for value in (each.state, each.severity, each.category)
         )
-        columns = []
-        for at, (heading, field, values, width) in enumerate(_COLUMNS):
-            cells = [fit([(heading, "strong")], width)]
-            for row, value in enumerate(values):
-                is_on, here = value in getattr(document.filter, field), (at, row) == (self._column, self._row)
-                name = (value or "no category", "reverse" if here else "" if is_on else "muted")
-                count = (f" {counts[value] or ''}", "muted")
-                cells.append(fit([("✓ ", "good") if is_on else ("· ", "muted"), name, count], width))
-            columns.append(cells)
-        widths = [width for *_, width in _COLUMNS]
-        return [
-            [span for cell, width in zip(cells, widths, strict=True) for span in cell or fit([], width)]
-            for cells in zip_longest(*columns)
-        ]
+        lines: list[Spans] = [[] for _ in range(1 + _ROWS)]
+        for at, column in enumerate(_COLUMNS):
+            cells = [[(column.heading, "strong")]]
+            for row, value in enumerate(column.values):
+                is_on = value in getattr(document.filter, column.field)
+                sign, role = (("✓ ", "good"), "") if is_on else (("· ", "muted"), "muted")
+                if (at, row) == (self._column, self._row):
+                    role = "reverse"
+                cells.append([sign, (value or "no category", role), (f" {counts[value] or ''}", "muted")])
+            for line, cell in zip_longest(lines, cells):
+                line += fit(cell or [], column.width)
+        return lines

@@ -8,60 +8,43 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import OptionList
-from textual.widgets.option_list import Option
 
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.pull import InboxEntry, PullRef
 from reviewdesk.tui.dialogs.base import Dialog
-from reviewdesk.tui.dialogs.menu import Menu
-from reviewdesk.tui.theme import styled
+from reviewdesk.tui.dialogs.pane import Pane
 from reviewdesk.view.pages.inbox import EMPTY, inbox_rows
+from reviewdesk.view.sheet import Item
 
 if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
 
-_FRAME = 6  # The border, the padding and the scroll bar.
+_WIDEST = 120
 
 
 class Inbox(Dialog[PullRef]):
-    CSS_PATH = "github.tcss"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j", "move(1)"),
-        Binding("k", "move(-1)"),
-        Binding("ctrl+r", "load"),
-        Binding("q", "leave"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "load")]
+    pane: Pane[InboxEntry]
 
     def __init__(self, desk: Desk, fetch: Callable[[], list[InboxEntry]], news: str = "") -> None:
         way_out = "back" if desk.target else "quit"
-        hints = [("j k", "move"), ("enter", "open"), ("^r", "reload"), ("esc", way_out)]
+        hints = [("↑↓", "move"), ("enter", "open"), ("^r", "reload"), ("esc", way_out)]
         super().__init__(desk, "Inbox", hints, whole_screen=True)
         self._fetch = fetch
         self._news = news
         self._entries: list[InboxEntry] = []
-        self._rows: list[InboxEntry | None] = []
-        self._list = Menu(markup=False)
+        self.pane = Pane(desk.palette, self._items).add_class("spaced")
 
     def body(self) -> ComposeResult:
-        yield self._list
+        yield self.pane
 
     def on_mount(self) -> None:
         self.action_load()
 
-    def on_resize(self) -> None:
-        self._draw()
-
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        if entry := self._rows[event.option_index]:
+    def action_choose(self) -> None:
+        if entry := self.pane.sheet.value:
             self.dismiss(entry.ref)
-
-    def action_move(self, step: int) -> None:
-        if step > 0:
-            self._list.action_cursor_down()
-        else:
-            self._list.action_cursor_up()
 
     def action_load(self) -> None:
         self.say(f"{self._news} Asking GitHub…", "muted")
@@ -73,15 +56,13 @@ class Inbox(Dialog[PullRef]):
         except DeskError as error:
             self.say(f"{self._news} {error}", "bad")
             return
-        self._draw()
+        chosen = self.pane.sheet.value
+        self.pane.lay_out()
+        refs = [entry.ref for entry in self.pane.sheet.values]
+        self.pane.sheet.go(refs.index(chosen.ref) if chosen and chosen.ref in refs else 0)
+        self.moved()
         self.say(self._news if self._entries else f"{self._news} {EMPTY}", "good")
 
-    def _draw(self) -> None:
-        kept = None if self._list.highlighted is None else self._rows[self._list.highlighted]
-        rows = list(inbox_rows(self._entries, datetime.now(UTC), self.app.size.width - _FRAME))
-        self._rows = [entry for _, entry in rows]
-        self._list.set_options(
-            Option(styled(spans, self.desk.palette), disabled=entry is None) for spans, entry in rows
-        )
-        if self._entries:
-            self._list.highlighted = self._rows.index(kept) if kept in self._entries else 1
+    def _items(self, width: int) -> list[Item[InboxEntry]]:
+        rows = inbox_rows(self._entries, datetime.now(UTC), min(width, _WIDEST))
+        return [Item([spans], entry) for spans, entry in rows]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
@@ -18,10 +17,10 @@ from reviewdesk.services.lessons.insights import DEFAULT_PERIOD, insights, start
 from reviewdesk.tui.dialogs.base import Dialog, Hints
 from reviewdesk.tui.dialogs.choose import Choice, Choose
 from reviewdesk.tui.dialogs.line import AskLine
-from reviewdesk.tui.theme import styled_lines
+from reviewdesk.tui.dialogs.pane import Pane
 from reviewdesk.view.pages.figures import Entry, Figure, listed, with_lessons
 from reviewdesk.view.pages.insights import TOP, page
-from reviewdesk.view.pages.sheet import Sheet
+from reviewdesk.view.sheet import Item
 from reviewdesk.view.spans import Spans, fit
 
 if TYPE_CHECKING:
@@ -34,75 +33,31 @@ PERIODS = {
     "1y": "the last year",
     "all": "all time",
 }
-_FRAME = (6, 5)  # The columns and lines that the border, the cursor, the hints and a message take.
 _AT_ONCE = 100
 _WIDEST = 120
 
 
 class _Page(Dialog[None]):
-    """Only the lines in view are drawn."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j,down", "move(1)"),
-        Binding("k,up", "move(-1)"),
-        Binding("ctrl+d,pagedown", "turn(1)"),
-        Binding("ctrl+u,pageup", "turn(-1)"),
-        Binding("g,home", "move(-1_000_000)"),
-        Binding("G,end", "move(1_000_000)"),
-        Binding("enter", "open"),
-        Binding("q", "leave"),
-    ]
+    pane: Pane[Entry]
 
     def __init__(self, desk: Desk, title: str, hints: Hints, lessons: dict[str, Experience]) -> None:
-        super().__init__(desk, title, [("j k", "move"), *hints, ("esc", "back")], whole_screen=True)
+        super().__init__(desk, title, [("↑↓", "move"), *hints, ("esc", "back")], whole_screen=True)
         self.lessons = lessons  # Added since the figures were read, by the fix that each amends.
-        self.sheet = Sheet(())
-        self._lines = self.text([])
-        self._lines.styles.height = "1fr"
+        self.pane = Pane(desk.palette, self._items)
 
     def entries(self, width: int) -> Sequence[Entry]:
         raise NotImplementedError
 
     def body(self) -> ComposeResult:
-        yield self._lines
+        yield self.pane
 
-    def on_resize(self) -> None:
-        self.lay_out()
-
-    def lay_out(self) -> None:
-        self.sheet = self.sheet.holding(self.entries(min(max(self.app.size.width - _FRAME[0], 40), _WIDEST)))
-        self._draw()
-
-    def action_move(self, steps: int) -> None:
-        self.sheet.move(steps)
-        self._draw()
-
-    def action_turn(self, pages: int) -> None:
-        self.sheet.turn(pages * self._height)
-        self._draw()
-
-    def action_open(self) -> None:
-        if (entry := self.sheet.entry) and entry.behind:
+    def action_choose(self) -> None:
+        if (entry := self.pane.sheet.value) and entry.behind:
             self.app.push_screen(Behind(self.desk, entry.name, entry.behind, self.lessons))
 
-    def on_mouse_scroll_down(self) -> None:
-        self.action_move(1)
-
-    def on_mouse_scroll_up(self) -> None:
-        self.action_move(-1)
-
-    def on_click(self, event: events.Click) -> None:
-        if (inside := event.get_content_offset(self._lines)) is not None and self.sheet.point(inside.y):
-            self._draw()
-            self.action_open()
-
-    @property
-    def _height(self) -> int:
-        return max(self.app.size.height - _FRAME[1], 1)
-
-    def _draw(self) -> None:
-        self._lines.update(styled_lines(self.sheet.window(self._height), self.desk.palette))
-        self.query_one("#frame").border_subtitle = self.sheet.position
+    def _items(self, width: int) -> list[Item[Entry]]:
+        entries = self.entries(min(max(width, 40), _WIDEST))
+        return [Item(entry.lines, entry if entry.name else None) for entry in entries]
 
 
 class Behind(_Page):
@@ -125,7 +80,7 @@ class Behind(_Page):
         return lead + listed(with_lessons(self._figures, self.lessons), width, _AT_ONCE)
 
     def action_lesson(self) -> None:
-        if (entry := self.sheet.entry) and entry.fix:
+        if (entry := self.pane.sheet.value) and entry.fix:
             self.run_worker(self._add_lesson(entry.fix))
         else:
             self.say("No fix is remembered for this one, so there is nothing to add a line to.")

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
-from textual.widgets import Static
 
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import DeskError
@@ -17,8 +15,9 @@ from reviewdesk.core.github.submission import PullStatus, Stance
 from reviewdesk.services.github.post import SUMMARY, Receipt, post
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.compose import Compose
-from reviewdesk.tui.theme import styled_lines
+from reviewdesk.tui.dialogs.pane import Pane
 from reviewdesk.view.pages.posting import preview
+from reviewdesk.view.sheet import Item
 
 if TYPE_CHECKING:
     from reviewdesk.services.ports.forge import Forge
@@ -32,11 +31,10 @@ _HINTS = [
     ("e", "summary"),
     ("esc", "back"),
 ]
-_FRAME = 6  # The border, the padding and the scroll bar.
+_WIDEST = 120
 
 
 class PostPreview(Dialog[Receipt]):
-    CSS_PATH = "github.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,y", "send"),
         Binding("c", "stance('comment')"),
@@ -44,10 +42,9 @@ class PostPreview(Dialog[Receipt]):
         Binding("r", "stance('request-changes')"),
         Binding("e", "summary"),
         Binding("ctrl+r", "ask_github"),
-        Binding("j", "scroll(1)"),
-        Binding("k", "scroll(-1)"),
-        Binding("q,n", "leave"),
+        Binding("n", "leave"),
     ]
+    pane: Pane[None]
 
     def __init__(self, desk: Desk, draft: Draft) -> None:
         super().__init__(desk, f"Post to {draft.pull.ref}", _HINTS, whole_screen=True)
@@ -55,8 +52,7 @@ class PostPreview(Dialog[Receipt]):
         self._status: PullStatus | None = None
         self._shown: Plan | None = None  # Nothing but what is on the screen is ever sent.
         self._sending = False
-        self._page = Static(markup=False)
-        self._scroller = VerticalScroll(self._page)
+        self.pane = Pane(desk.palette, self._items).add_class("spaced")
 
     @cached_property
     def _forge(self) -> Forge:
@@ -64,13 +60,10 @@ class PostPreview(Dialog[Receipt]):
         return self.desk.workbench.forge(self._draft.pull.ref.host)
 
     def body(self) -> ComposeResult:
-        yield self._scroller
+        yield self.pane
 
     def on_mount(self) -> None:
         self.action_ask_github()
-
-    def on_resize(self) -> None:
-        self._draw()
 
     def action_ask_github(self) -> None:
         if not self._sending:
@@ -80,20 +73,17 @@ class PostPreview(Dialog[Receipt]):
     def action_stance(self, stance: Stance) -> None:
         if not self._sending:
             self._draft = self._draft._replace(stance=stance)
-            self._draw()
+            self._plan()
 
     def action_summary(self) -> None:
         def use(text: str | None) -> None:
             # The box keeps each keystroke as the draft, which is also what the post command reads.
             summary = self.desk.review.writer.draft(SUMMARY) if text is None else text
             self._draft = self._draft._replace(summary=summary or "")
-            self._draw()
+            self._plan()
 
         if not self._sending:
             self.app.push_screen(Compose(self.desk, "Summary of the review", SUMMARY), use)
-
-    def action_scroll(self, lines: int) -> None:
-        self._scroller.scroll_relative(y=lines, animate=False)
 
     def action_send(self) -> None:
         if self._sending:
@@ -119,7 +109,7 @@ class PostPreview(Dialog[Receipt]):
         except DeskError as error:
             message = message or f"{error} Your comments are kept; ctrl+r tries again."
         self.say(message, "bad")
-        self._draw()
+        self._plan()
 
     async def _send(self, previewed: Plan) -> None:
         try:
@@ -129,7 +119,7 @@ class PostPreview(Dialog[Receipt]):
             self.say(str(error), "bad")
             await self._ask_github(str(error))
 
-    def _draw(self) -> None:
+    def _plan(self) -> None:
         if self._status is None:
             return
         try:
@@ -137,6 +127,7 @@ class PostPreview(Dialog[Receipt]):
         except DeskError as error:
             self._shown = None
             self.say(str(error), "bad")
-            return
-        lines = preview(self._shown, self._draft.pull.ref, self.app.size.width - _FRAME)
-        self._page.update(styled_lines(lines, self.desk.palette))
+        self.lay_out()
+
+    def _items(self, width: int) -> list[Item[None]]:
+        return [Item(preview(self._shown, self._draft.pull.ref, min(width, _WIDEST)))] if self._shown else []

@@ -2,43 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.widgets import Input, OptionList
+from textual.widgets import Input
 
 from reviewdesk.tui.dialogs.base import Dialog
-from reviewdesk.tui.dialogs.menu import Menu
-from reviewdesk.tui.theme import styled
+from reviewdesk.tui.dialogs.pane import Pane
+from reviewdesk.view.sheet import Item
 
 if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
 
 
 class Switch(Dialog[str]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("up", "step(-1)"), Binding("down", "step(1)")]
+    pane: Pane[str]
 
-    def __init__(self, desk: Desk, usual: Sequence[tuple[str, str]]) -> None:
+    def __init__(self, desk: Desk, usual: Mapping[str, str]) -> None:
+        """`usual` has a name for each of some targets."""
         super().__init__(desk, "Review something else", [("↑↓", "move"), ("enter", "open"), ("esc", "back")])
-        self._specs = [spec for spec, _ in usual]
-        self._list = Menu(*(styled([(name, "")], desk.palette) for _, name in usual), classes="spaced")
-        self._list.can_focus = False
+        self.pane = Pane(desk.palette, self._items).add_class("spaced")
+        self._usual = usual
+        self._field = self.line_input("Paste a link, or type a commit, a range or a file")
 
     def body(self) -> ComposeResult:
-        yield self.line_input("Paste a link, or type a commit, a range or a file")
-        yield self._list
+        yield self._field
+        yield self.pane
 
-    def action_step(self, by: int) -> None:
-        self.query_one(Input).clear()
-        self._list.highlighted = ((self._list.highlighted or 0) + by) % len(self._specs)
+    def move(self, action: str) -> bool:
+        self._field.clear()
+        self.lay_out()
+        return super().move(action)
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        self._list.highlighted = None if event.value else self._list.highlighted or 0
+    def on_input_changed(self) -> None:
+        self.lay_out()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value.strip().strip("'\"") or self._specs[self._list.highlighted or 0])
+        self.dismiss(event.value.strip().strip("'\"") or self.pane.sheet.value)
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._specs[event.option_index])
+    def action_choose(self) -> None:
+        self.dismiss(self.pane.sheet.value)
+
+    def _items(self, width: int) -> list[Item[str]]:
+        if self._field.value:  # What is typed wins, so the list has no cursor.
+            return [Item([[(f"  {name}", "muted")]]) for name in self._usual.values()]
+        return [Item([[(name, "")]], spec) for spec, name in self._usual.items()]

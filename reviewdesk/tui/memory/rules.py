@@ -9,6 +9,7 @@ from reviewdesk.core.records import Effect
 from reviewdesk.core.rule import Rule
 from reviewdesk.services import steering
 from reviewdesk.services.judging import rules_for
+from reviewdesk.tui.dialogs.base import LEAD_WIDTH
 from reviewdesk.tui.dialogs.choose import Choice, Choose
 from reviewdesk.tui.dialogs.confirm import confirm
 from reviewdesk.tui.dialogs.line import AskLine
@@ -47,7 +48,7 @@ class RulesPage(Page[Rule]):
         category = None if kind == "tell" else await self._category(effect)
         if kind != "tell" and category is None:
             return ""
-        purpose = "The rule, in your own words" + " (optional)" * bool(category)
+        purpose = "The rule, in your own words" + (" (optional)" if category else "")
         text = await self.desk.ask(AskLine(self.desk, "Add a rule", purpose, "add"))
         if text is None:
             return ""
@@ -66,7 +67,7 @@ class RulesPage(Page[Rule]):
             "Limit the rule to",
             purpose,
             "limit",
-            paragraphs(rule.text, 72, "muted"),
+            paragraphs(rule.text, LEAD_WIDTH, "muted"),
             ", ".join(rule.paths),
         )
         answer = await self.desk.ask(question)

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
 from textual.events import Click, Key
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import DeskError
 from reviewdesk.tui.dialogs.base import Dialog
-from reviewdesk.tui.dialogs.menu import Menu
+from reviewdesk.tui.dialogs.pane import Pane
 from reviewdesk.tui.memory.page import MOST_ITEMS, Command, Page
 from reviewdesk.tui.memory.recall import AskPage, NotesPage, PromptPage
 from reviewdesk.tui.memory.records import FixesPage, HistoryPage
 from reviewdesk.tui.memory.rules import RulesPage
 from reviewdesk.tui.theme import styled_lines
 from reviewdesk.view.pages.memory import totals_line
+from reviewdesk.view.sheet import Item
 from reviewdesk.view.spans import Spans, joined, label, paragraphs, span_width, spread
 
 if TYPE_CHECKING:
@@ -29,8 +28,8 @@ if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
 
 _PAGES = (RulesPage, NotesPage, PromptPage, HistoryPage, FixesPage, AskPage)
-_FRAME = 5  # The border, the padding and a scroll bar.
-_CURSOR = 2  # The menu's gutter.
+_FRAME = 4  # The border and the padding.
+_WIDEST = 120
 _PATIENCE = 0.3  # Seconds before a page says that it is still waiting.
 
 
@@ -41,15 +40,11 @@ class MemoryScreen(Dialog[None]):
         Binding("tab,right", "turn(1)"),
         Binding("shift+tab,left", "turn(-1)"),
         *(Binding(str(number + 1), f"open({number})") for number in range(len(_PAGES))),
-        Binding("j,down", "move(1)"),
-        Binding("k,up", "move(-1)"),
-        Binding("ctrl+d,pagedown,space", "move(10)"),
-        Binding("ctrl+u,pageup", "move(-10)"),
-        Binding("g,home", "move(-1000000)"),
-        Binding("G,end", "move(1000000)"),
+        Binding("space", "page_down"),
         Binding("slash", "search"),
-        Binding("q,m", "leave"),
+        Binding("m", "leave"),
     ]
+    pane: Pane[int]
 
     def __init__(self, desk: Desk, review: Review) -> None:
         super().__init__(desk, f"Memory of {review.target.team}", whole_screen=True)
@@ -59,25 +54,24 @@ class MemoryScreen(Dialog[None]):
         self._totals: Spans = []
         self._head = self.text([], id="head")
         self._search = self.line_input("Search")
-        self._list = Menu(markup=False)
-        self._details = self.text([])
-        self._scroll = VerticalScroll(self._details, can_focus=False)
-        # Keys go to the screen, so that they mean the same on every page.
-        self._list.can_focus = self._search.display = False
+        self._search.display = False
+        self._loaded = False
+        self.pane = Pane(desk.palette, self._items)
+        self._details: Pane[None] = Pane(desk.palette, self._details_of_chosen).add_class("-below")
 
     def body(self) -> ComposeResult:
-        yield from (self._head, self._search, self._list, self._scroll)
+        yield from (self._head, self._search, self.pane, self._details)
 
     def on_mount(self) -> None:
         self.action_open(0)
 
     def on_resize(self) -> None:
-        self._draw()
+        self._draw_head()
 
     def on_key(self, event: Key) -> None:
         command = next((command for command in self._page.commands if command.key == event.key), None)
         if command and not self._search.has_focus:
-            event.stop()
+            event.stop().prevent_default()
             self.run_worker(self._obey(command))
 
     def on_click(self, event: Click) -> None:
@@ -94,31 +88,31 @@ class MemoryScreen(Dialog[None]):
         self._search.display = bool(self._page.query)
         self.set_focus(None)
 
-    def on_option_list_option_highlighted(self) -> None:
-        if self._list.highlighted not in (None, self._page.index):  # By the mouse.
-            self.action_move((self._list.highlighted or 0) - self._page.index)
+    def moved(self) -> None:
+        super().moved()
+        if (index := self.pane.sheet.value) is not None:
+            self._page.index = index
+        self._details.sheet.top = 0
+        self._details.lay_out()
 
     def action_open(self, number: int) -> None:
         page = self._page = self._pages[number]
         self._search.value, self._search.display = page.query, bool(page.query)
         self.set_focus(None)
-        moving = [("j k", "scroll")] if page.layout == "text" else [("/", "search")]
+        moving = [("↑↓", "scroll")] if page.layout == "text" else [("/", "search")]
         self.hint(
             [("tab", "next page"), *moving, *(command[:2] for command in page.commands), ("esc", "back")]
         )
-        self._draw(loaded=False)
+        self._loaded = False
+        self.pane.sheet.top = 0
+        self._draw()
         self._reload()
 
     def action_turn(self, step: int) -> None:
         self.action_open((self._pages.index(self._page) + step) % len(self._pages))
 
-    def action_move(self, step: int) -> None:
-        page = self._page
-        if page.layout == "text":
-            self._scroll.scroll_relative(y=step, animate=False)
-        elif page.items:
-            page.index = self._list.highlighted = max(0, min(page.index + step, len(page.items) - 1))
-            self._draw_details()
+    def action_page_down(self) -> None:
+        self.move("page_down")
 
     def action_search(self) -> None:
         if self._page.layout == "text":
@@ -154,15 +148,16 @@ class MemoryScreen(Dialog[None]):
         finally:
             waiting.stop()
         page.index = max(0, min(page.index, len(page.items) - 1))
+        self._loaded = True
+        if page.layout == "text":
+            self.pane.sheet.top = 0
         self._draw()
-        cut = f"These are the first {MOST_ITEMS}. Search to find the others." * (
-            len(page.items) == MOST_ITEMS
-        )
-        self.say(news or cut, "good" if news else "muted")
-
-    @property
-    def _width(self) -> int:
-        return max(self.app.size.width - _FRAME, 20)
+        if news:
+            self.say(news, "good")
+        elif len(page.items) == MOST_ITEMS:
+            self.say(f"These are the first {MOST_ITEMS}. Search to find the others.", "muted")
+        else:
+            self.say("")
 
     def _tabs(self) -> list[Spans]:
         return [
@@ -170,33 +165,35 @@ class MemoryScreen(Dialog[None]):
             for number, page in enumerate(self._pages, 1)
         ]
 
-    def _draw(self, loaded: bool = True) -> None:
-        page = self._page
-        memory = self._review.memory
+    def _draw(self) -> None:
+        self._draw_head()
+        self._details.display = self._page.layout == "split" and bool(self._page.items)
+        self.pane.lay_out()
+        self.pane.sheet.go(self._page.index)
+        self.moved()
+
+    def _draw_head(self) -> None:
+        memory, width = self._review.memory, max(self.app.size.width - _FRAME, 20)
         where = memory.trouble or (f"shared through {memory.address}" if memory.address else "kept locally")
         status = spread(
-            self._totals,
-            [(label(where)[: self._width // 2], "warn" if memory.trouble else "muted")],
-            self._width,
+            self._totals, [(label(where)[: width // 2], "warn" if memory.trouble else "muted")], width
         )
-        self._show(self._head, [joined(self._tabs(), (" ", "")), [], status])
-        self._list.display = page.layout != "text" and bool(page.items)
-        self._scroll.display = page.layout != "list" or not page.items
-        self._scroll.set_class(self._list.display, "-below")
-        rows = (page.rows(item, self._width - _CURSOR) for item in page.items) if self._list.display else ()
-        self._list.set_options(styled_lines(lines, self.desk.palette) for lines in rows)
-        if self._list.display:
-            self._list.highlighted = page.index
-        self._draw_details(loaded)
+        self._head.update(styled_lines([joined(self._tabs(), (" ", "")), [], status], self.desk.palette))
 
-    def _draw_details(self, loaded: bool = True) -> None:
+    def _items(self, width: int) -> list[Item[int]]:
         page = self._page
-        if page.items:
-            self._show(self._details, page.details(page.chosen, self._width))
-        else:
+        if not page.items:
             nothing = "Nothing has all of these words. Esc ends the search." if page.query else page.empty()
-            self._show(self._details, paragraphs(nothing, self._width, "muted") if loaded else [])
-        self._scroll.scroll_home(animate=False)
+            return [Item(paragraphs(nothing, width, "muted"))] if self._loaded else []
+        if page.layout == "text":
+            return [Item(page.details(page.chosen, width))]
+        width = width if page.layout == "split" else min(width, _WIDEST)
+        return [Item(page.rows(item, width), index) for index, item in enumerate(page.items)]
 
-    def _show(self, place: Static, lines: Iterable[Spans]) -> None:
-        place.update(styled_lines(list(lines), self.desk.palette))
+    def _details_of_chosen(self, width: int) -> list[Item[None]]:
+        page = self._page
+        return (
+            [Item(page.details(page.chosen, min(width, _WIDEST)))]
+            if page.layout == "split" and page.items
+            else []
+        )

@@ -8,7 +8,7 @@ from reviewdesk.core.lessons.insights import Asked, Held
 from reviewdesk.core.lessons.repeats import Mistake
 from reviewdesk.core.lessons.sightings import Sighting
 from reviewdesk.core.records import Decision, Experience, Subject
-from reviewdesk.view.spans import Spans, fit, joined, label, paragraphs, spread, tail, visible
+from reviewdesk.view.spans import Spans, code_lines, fit, joined, label, paragraphs, spread, tail
 from reviewdesk.view.status import dollars
 
 Item = Mistake | Sighting | Decision | Held | Asked
@@ -89,12 +89,6 @@ def remedy(comment: Subject, fix: Experience, width: int) -> list[Spans]:
     lines += code_lines(fix.replaced, "- ", "bad", width) + code_lines(fix.fix, "+ ", "good", width)
     lines += _prose(f"Outcome: {fix.outcome}", width, "muted")
     return lines + (_prose(f"Lesson: {fix.lesson}", width, "warn") if fix.lesson else [])
-
-
-def code_lines(code: str, sign: str, role: str, width: int, most: int = _LINES) -> list[Spans]:
-    lines = [visible(line[:500]) for line in code.split("\n")[:most]] if code.strip() else []
-    shared = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
-    return [fit([(sign, role), (line[shared:], "" if role == "muted" else role)], width) for line in lines]
 
 
 def _prose(text: str, width: int, role: str = "") -> list[Spans]:

@@ -25,8 +25,12 @@ def inbox_rows(
         yield [("Yours" if own else "Awaiting your review", "strong"), (f"  {len(section)}", "muted")], None
         for entry in section:
             name = fit([(tail(str(entry.ref), column), "accent")], column)
-            left = [("  ", ""), *name, ("  ", ""), (label(entry.title), "")]
-            facts = ("draft" * entry.draft, "" if own else label(entry.author), _age(entry.updated, now))
+            left = [*name, ("  ", ""), (label(entry.title), "")]
+            facts = (
+                "draft" if entry.draft else "",
+                "" if own else label(entry.author),
+                _age(entry.updated, now),
+            )
             right = joined([(fact, "muted")] for fact in facts if fact)
             yield spread(left, right, width) if width else [*left, ("  ", ""), *right], entry
 
@@ -36,10 +40,7 @@ def _age(written: str, now: datetime) -> str:
         minutes = max(0, int((now - datetime.fromisoformat(written)).total_seconds() // 60))
     except (ValueError, TypeError):
         return ""
-    return (
-        f"{minutes} min"
-        if minutes < 60
-        else f"{minutes // 60} h"
-        if minutes < 2880
-        else f"{minutes // 1440} d"
-    )
+    if minutes < 60:
+        return f"{minutes} min"
+    hours = minutes // 60
+    return f"{hours} h" if hours < 48 else f"{hours // 24} d"

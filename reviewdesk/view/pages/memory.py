@@ -8,19 +8,14 @@ from reviewdesk.core.memory.bank import Answer
 from reviewdesk.core.records import Decision, Experience
 from reviewdesk.core.rule import Rule, Tally
 from reviewdesk.core.text import counted
-from reviewdesk.view.spans import Spans, fit, joined, label, paragraphs, visible, wrap
+from reviewdesk.view.spans import Spans, code_lines, fit, joined, label, paragraphs, visible, wrap
 
 NO_RULES = (
     "No rules yet. Six rejections of one kind of advice make one, and 'never this kind' makes one at once."
 )
 _WHY = {"wrong": "wrong here", "kind": "never this kind", "once": "just this once"}
-_VERDICT: dict[str, tuple[str, str]] = {
-    "accept": ("accepted", "accepted"),
-    "reject": ("rejected", "rejected"),
-}
 _GUTTER = 8
 _UNWRAPPED = 10_000
-_CODE_LINES = 6
 _BRIEF = 600  # More of a message than any row shows.
 
 
@@ -53,9 +48,9 @@ def rule_lines(rule: Rule, width: int, held: int = 0) -> list[Spans]:
 
 
 def decision_row(decision: Decision) -> Spans:
-    comment = decision.comment
+    comment, state = decision.comment, f"{decision.verdict}ed"
     return [
-        _VERDICT[decision.verdict],
+        (state, state),
         (f"  {comment.category or '':<15}  ", "muted"),
         (label(comment.as_comment().where), "strong"),
         ("  " + label(comment.message[:_BRIEF]), ""),
@@ -65,11 +60,13 @@ def decision_row(decision: Decision) -> Spans:
 def decision_lines(decision: Decision, width: int) -> list[Spans]:
     comment = decision.comment
     facts = [f"{decision.verdict}ed by {decision.by}", _minute(decision.at), _WHY.get(decision.why or "", "")]
-    facts += ["overruled a hold"] * (decision.overruled and decision.verdict == "accept")
-    facts += [f"learnt from {decision.link}"] * bool(decision.link)
+    if decision.overruled and decision.verdict == "accept":
+        facts.append("overruled a hold")
+    if decision.link:
+        facts.append(f"learnt from {decision.link}")
     lines = wrap([(label(" · ".join(filter(None, [*facts, comment.source, comment.id]))), "muted")], width)
     lines += paragraphs(f"Reason: {decision.reason}", width, "accent") if decision.reason else []
-    return lines + paragraphs(comment.message, width) + _code(comment.code, " ", "muted", width)
+    return lines + paragraphs(comment.message, width) + code_lines(comment.code, "│ ", "muted", width)
 
 
 def fix_row(fix: Experience) -> Spans:
@@ -83,9 +80,8 @@ def fix_row(fix: Experience) -> Spans:
 
 def fix_lines(fix: Experience, width: int) -> list[Spans]:
     lines = wrap([(label(f"{fix.outcome} · {fix.by} · {_minute(fix.at)}"), "muted")], width)
-    lines += _code(fix.replaced or fix.comment.code, "-", "removed", width) + _code(
-        fix.fix, "+", "added", width
-    )
+    lines += code_lines(fix.replaced or fix.comment.code, "- ", "bad", width)
+    lines += code_lines(fix.fix, "+ ", "good", width)
     lines += paragraphs(f"Lesson: {fix.lesson}", width, "accent") if fix.lesson else []
     lines += paragraphs(f"Cause: {fix.comment.cause}", width) if fix.comment.cause else []
     return lines + paragraphs(fix.comment.message, width)
@@ -130,11 +126,6 @@ def printed_history(decisions: Sequence[Decision], totals: Tally) -> Iterator[Sp
     else:
         part = [(f"{len(decisions):,} of ", "strong")] if len(decisions) < sum(totals) else []
         yield part + totals_line(totals)
-
-
-def _code(code: str, sign: str, role: str, width: int) -> list[Spans]:
-    shown = code.split("\n", _CODE_LINES)[:_CODE_LINES] if code else []
-    return [fit([(f"{sign} {visible(line[:_BRIEF])}", role)], width) for line in shown]
 
 
 def _minute(at: datetime) -> str:

@@ -27,7 +27,7 @@ def preview(plan: Plan, ref: PullRef, width: int) -> list[Spans]:
         head = [
             [(name, f"{role} strong"), (f" on {ref} at {submission.commit[:7]}", "")],
             [(f"{counted(len(submission.comments), 'comment')} on lines", "")],
-            [(f"{plan.loose:,} in the body", "")] * bool(plan.loose),
+            [(f"{plan.loose:,} in the body", "")] if plan.loose else [],
         ]
         lines += wrap(joined(head), width)
     else:
@@ -47,7 +47,8 @@ def preview(plan: Plan, ref: PullRef, width: int) -> list[Spans]:
 def _source(body: str, width: int) -> list[Spans]:
     """Markdown as it is sent, with what GitHub hides or makes small dimmed."""
     lines: list[Spans] = []
-    for raw in body.replace("@\u200b", "@").split("\n"):
+    shown = re.sub(r"\n\n(?=<!-- reviewdesk:|<sub>)", "\n", body.replace("@\u200b", "@"))
+    for raw in shown.split("\n"):
         text = visible(raw)
         spans = [(text, "muted" if re.match(r"<!-- reviewdesk:|<sub>|```|---$", text) else "")]
         parts = breaks(text, max(width - len(_BAR), 8), words=not text.startswith(" "))

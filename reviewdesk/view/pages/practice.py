@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from reviewdesk.core.briefing import WeakSpot
 from reviewdesk.core.lessons.sightings import Sighting
 from reviewdesk.core.text import counted
-from reviewdesk.view.pages.figures import code_lines, remedy
-from reviewdesk.view.spans import Spans, fit, label, paragraphs
+from reviewdesk.view.pages.figures import remedy
+from reviewdesk.view.spans import Spans, code_lines, fit, label, paragraphs
 
 EMPTY = "Nothing to practise yet. Defects that are accepted or fixed in your own changes will show here."
 EXAMPLES = 3

@@ -1,6 +1,4 @@
-from reviewdesk.view.pages.figures import Entry, heading
 from reviewdesk.view.pages.plots import Series, bar_of, line_plot
-from reviewdesk.view.pages.sheet import Sheet
 from reviewdesk.view.spans import plain
 
 
@@ -18,16 +16,3 @@ def test_a_line_plot_tells_measured_points_from_those_between():
         "    a   z",
         "    ● up   ○ none",
     ]
-
-
-def test_a_sheets_cursor_passes_over_headings_and_stays_in_view():
-    rows = [Entry([[(f"row {n}", "")], [("more", "")]], str(n)) for n in range(20)]
-    sheet = Sheet([heading("Title"), *rows])
-    assert [plain(line).strip() for line in sheet.window(2)] == ["Title", "▶ row 0"]
-    sheet.turn(10)
-    assert "▶ row 5" in map(plain, sheet.window(10))
-    sheet.move(99)
-    assert (plain(sheet.window(10)[-2]), sheet.position) == ("▶ row 19", "20 of 20")
-    assert sheet.point(1)
-    assert (sheet.entry.name, sheet.point(10)) == ("15", False)
-    assert sheet.holding([heading("Empty")]).entry is None
