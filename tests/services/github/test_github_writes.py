@@ -1,6 +1,8 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from graphql import build_schema, print_schema
 
 from reviewdesk import config
 from reviewdesk.cli.wiring.github import check_github, open_forge
@@ -70,6 +72,15 @@ def test_a_reply_that_did_not_arrive_is_not_called_sent(forge, hub, pull, thread
     hub.fail("new_reply", Response(502))
     with pytest.raises(DeskError, match="502"):
         threads.reply(forge, ref_of(pull), thread, "Because.")
+
+
+def test_threads_without_numbers_are_not_mistaken_for_each_other(forge, hub, pull):
+    hub.schema = build_schema(re.sub(r"url: \w+!?", "", print_schema(hub.schema)))
+    pull.thread("app.py", 5, "maintainer", "Why here?").say("reviewer", "Done.")
+    pull.thread("app.py", 6, "maintainer", "And here?")
+    _, second = forge.threads(ref_of(pull))
+    with pytest.raises(DeskError, match="does not say where a reply would go"):
+        threads.reply(forge, ref_of(pull), second, "Done.")
 
 
 def test_without_permission_a_thread_stays_as_it_is(forge, hub, pull, thread):
