@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from reviewdesk.adapters.disk import DiskTree, is_binary, is_plain_path
+from reviewdesk.adapters.disk import FILE_BYTES, DiskTree, is_binary, is_plain_path
 from reviewdesk.adapters.git.objects import GitTree, Objects
 from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.adapters.new_files import added
@@ -37,7 +37,7 @@ class PatchTree(NamedTuple):
         files = self.diff.at(path)
         if not files:
             return self.local.read(path, "new")
-        if len(files) != 1 or files[0].binary or files[0].is_link:
+        if len(files) != 1 or files[0].binary or files[0].is_link or files[0].size > FILE_BYTES:
             return None
         file = files[0]
         if file.status in ("added", "deleted"):

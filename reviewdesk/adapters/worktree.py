@@ -13,6 +13,7 @@ from reviewdesk.core.diff import Diff
 from reviewdesk.core.errors import DeskError, Unavailable
 from reviewdesk.core.fix import Applied, Spot, find
 from reviewdesk.core.patches.whole import ended_lines
+from reviewdesk.core.pieces import each_line
 from reviewdesk.core.secrets import has_mask, mask
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -114,7 +115,7 @@ class WorkingTree:
         code = comment.code.removeprefix("\ufeff").split("\n")
         for hunk in (hunk for file in self._diff.at(comment.path)[-1:] for hunk in file.hunks):
             if 0 <= (offset := line - hunk.new_start) < hunk.new_count:
-                shown = _bare(mask("".join(f"{row.text}\n" for row in hunk.lines() if row.new)))
+                shown = _bare(mask("".join(f"{row.text}\n" for row in each_line([hunk]) if row.new)))
                 return Spot.within(shown, offset, offset + len(code))._replace(start=line - 1, lines=code)
         return Spot(line - 1, code)
 

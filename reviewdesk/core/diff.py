@@ -12,6 +12,8 @@ from typing import Literal, NamedTuple
 Side = Literal["new", "old"]
 Status = Literal["added", "deleted", "modified", "renamed", "copied"]
 
+_BITE = 100_000  # Bytes. A hunk may be too large to copy whole.
+
 
 class Line(NamedTuple):
     sign: str  # "+", "-" or " "
@@ -60,8 +62,13 @@ class Hunk(NamedTuple):
 
     def digest(self) -> int:
         """Identify what the hunk changes, wherever it sits and whatever surrounds it."""
-        changed = re.findall(rb"(?m)^[-+].*", self.buffer[self.start : self.stop])
-        return zlib.crc32(b"\n".join(changed))
+        digest, start, separator = 0, self.start, b""
+        while start < self.stop:
+            stop = self.buffer.find(b"\n", start + _BITE, self.stop) + 1 or self.stop
+            if changed := re.findall(rb"(?m)^[-+].*", self.buffer[start:stop]):
+                digest, separator = zlib.crc32(separator + b"\n".join(changed), digest), b"\n"
+            start = stop
+        return digest
 
     def __repr__(self) -> str:
         return f"Hunk(-{self.old_start},{self.old_count} +{self.new_start},{self.new_count})"
@@ -78,6 +85,11 @@ class FileDiff(NamedTuple):
     new_mode: str | None = None
     binary: bool = False
     withheld: str | None = None  # Why the lines are missing, if the diff's maker left them out.
+
+    @property
+    def size(self) -> int:
+        """The bytes of its hunks."""
+        return sum(hunk.stop - hunk.start for hunk in self.hunks)
 
     @property
     def is_link(self) -> bool:

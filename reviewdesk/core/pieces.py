@@ -1,8 +1,8 @@
 """Reading a long hunk a little at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from reviewdesk.core.diff import Hunk
+from reviewdesk.core.diff import Hunk, Line
 
 _PIECE = 3000  # Bytes.
 _LONGEST_PIECE = 60_000
@@ -20,6 +20,13 @@ def pieces(hunk: Hunk) -> Iterator[Hunk]:
         same = buffer.count(b"\n", start, stop - 1) + 1 - added - removed - marks
         yield Hunk(buffer, start, stop, old, same + removed, new, same + added, added, removed, hunk.section)
         start, old, new = stop, old + same + removed, new + same + added
+
+
+def each_line(hunks: Iterable[Hunk]) -> Iterator[Line]:
+    """Their lines, without ever holding many."""
+    for hunk in hunks:
+        for piece in pieces(hunk):
+            yield from piece.lines()
 
 
 def first_lines(hunk: Hunk) -> tuple[int, int]:

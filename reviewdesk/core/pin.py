@@ -146,7 +146,7 @@ def _best_match(listing: Listing, quote: str, hint: int | None) -> Match | None:
         return abs(listing.number(match.start) - hint) if hint else 0
 
     def rank(match: Match) -> tuple[bool, bool, int, bool]:
-        unchanged = listing.lines[match.start].sign == " "
+        unchanged = listing.signs(match.start, 1) == " "
         return not hint or distance(match) > 0, not match.whole, distance(match), unchanged
 
     telling = len(squeezed(quote)) >= _TELLING_FRAGMENT

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from reviewdesk.core.diff import FileDiff
+from reviewdesk.core.pieces import each_line
 from reviewdesk.core.target import Policy
 
 if TYPE_CHECKING:
@@ -160,5 +161,5 @@ def _looks_minified(file: FileDiff) -> bool:
     if any(hunk.stop - hunk.start <= _MINIFIED_WIDTH * hunk.line_count for hunk in file.hunks):
         return False
     # One long line that is added to a written file does not make it minified.
-    old = [len(line.text) for line in file.hunks[0].lines() if line.sign != "+"]
+    old = [len(line.text) for line in each_line(file.hunks[:1]) if line.sign != "+"]
     return file.status == "added" or sum(old) > _MINIFIED_WIDTH * len(old)

@@ -3,17 +3,20 @@
 import os
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from urllib.parse import unquote
 
 from reviewdesk.adapters.analyzers.ruff_rules import RULES
 from reviewdesk.adapters.findings.reported import Reported
 from reviewdesk.core.comment import Finding
+from reviewdesk.core.diff import Diff
+from reviewdesk.core.pieces import each_line
 from reviewdesk.core.replacement import with_fix
 from reviewdesk.core.target import Target
 
 _DEEPEST = 40
+_LONGEST_FIX = 2000  # Lines.
 
 
 def placed(reports: Sequence[Reported], target: Target) -> list[Finding]:
@@ -21,27 +24,45 @@ def placed(reports: Sequence[Reported], target: Target) -> list[Finding]:
     def path_of(written: str) -> str:
         return _path_meant(written, target)
 
-    @cache
-    def lines_of(path: str) -> dict[int, str]:
-        return {line.new: line.text for file in target.diff.at(path) for line in file.lines() if line.new}
+    reports = [Reported(finding._replace(path=path_of(finding.path)), fix) for finding, fix in reports]
+    lines = _lines_to_fix(reports, target.diff)
+    return [_categorised(_fixed(report, lines.get(report.finding.path, {}))) for report in reports]
 
-    findings = []
+
+def _lines_to_fix(reports: Sequence[Reported], diff: Diff) -> dict[str, dict[int, str]]:
+    """By path and number. A file may be too large to keep all of its lines."""
+    wanted: dict[str, set[int]] = {}
     for finding, fix in reports:
-        finding = finding._replace(path=path_of(finding.path))
         if fix:
-            lines = lines_of(finding.path)
-            # Tools count columns in bytes, characters or UTF-16 units, which agree only on ASCII.
-            if all(
-                (piece.column, piece.end_column) == (1, None)
-                or (lines.get(piece.line, "") + lines.get(piece.end_line, "")).isascii()
-                for piece in fix
-            ):
-                finding = with_fix(finding, fix, lines)
-        if not finding.category and (finding.author or "").lower() in ("ruff", "flake8", "pyflakes"):
-            rule = RULES.get(finding.rule_code or "")
-            finding = finding._replace(category=rule.category, severity=rule.severity) if rule else finding
-        findings.append(finding)
-    return findings
+            first, last = min(piece.line for piece in fix), max(piece.end_line for piece in fix)
+            wanted.setdefault(finding.path, set()).update(range(first, last + 1)[:_LONGEST_FIX])
+    return {
+        path: {
+            line.new: line.text
+            for file in diff.at(path)
+            for line in each_line(file.hunks)
+            if line.new and line.new in numbers
+        }
+        for path, numbers in wanted.items()
+    }
+
+
+def _fixed(report: Reported, lines: Mapping[int, str]) -> Finding:
+    # Tools count columns in bytes, characters or UTF-16 units, which agree only on ASCII.
+    is_exact = all(
+        (piece.column, piece.end_column) == (1, None)
+        or (lines.get(piece.line, "") + lines.get(piece.end_line, "")).isascii()
+        for piece in report.fix
+    )
+    return with_fix(report.finding, report.fix, lines) if is_exact else report.finding
+
+
+def _categorised(finding: Finding) -> Finding:
+    """Our own choice of ruff's rules says what kind of problem each code is."""
+    if finding.category or (finding.author or "").lower() not in ("ruff", "flake8", "pyflakes"):
+        return finding
+    rule = RULES.get(finding.rule_code or "")
+    return finding._replace(category=rule.category, severity=rule.severity) if rule else finding
 
 
 def _path_meant(written: str, target: Target) -> str:

@@ -38,6 +38,12 @@ def number_at(value: object, *keys: str | int) -> int | None:
     return found if found and found > 0 else None
 
 
+def last_line_at(value: object, line: str, column: str) -> int | None:
+    """A span that ends at the start of a line takes nothing of that line."""
+    last = number_at(value, line)
+    return last - 1 if last and number_at(value, column) == 1 else last
+
+
 def list_at(value: object, *keys: str | int) -> list[Any]:
     found = at(value, *keys)
     return found if isinstance(found, list) else []

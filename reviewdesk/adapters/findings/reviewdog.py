@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reviewdesk.adapters.findings.reported import Reported, at, list_at, number_at, text_at
+from reviewdesk.adapters.findings.reported import Reported, at, last_line_at, list_at, number_at, text_at
 from reviewdesk.core.categories import category_of_rule
 from reviewdesk.core.findings import finding_from
 from reviewdesk.core.replacement import Replacement
@@ -14,13 +14,12 @@ def read_diagnostic(diagnostic: dict[str, Any], defaults: object = None) -> Repo
     span = at(diagnostic, "location", "range")
     severity = at(diagnostic, "severity") or at(defaults, "severity")
     code = text_at(diagnostic, "code", "value")
-    end_line = number_at(span, "end", "line")
     finding = finding_from(
         {
             "path": at(diagnostic, "location", "path") or "",
             "message": at(diagnostic, "message"),
             "line": at(span, "start", "line"),
-            "end_line": end_line and end_line - (number_at(span, "end", "column") == 1),
+            "end_line": last_line_at(at(span, "end"), "line", "column"),
             "severity": _NUMBERED_SEVERITIES.get(severity) if isinstance(severity, int) else severity,
             "category": at(diagnostic, "category") or category_of_rule(code),
             "rule_code": code,

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from reviewdesk.adapters.findings.reported import Reported, at, each, list_at, number_at, text_at
+from reviewdesk.adapters.findings.reported import (
+    Reported,
+    at,
+    each,
+    last_line_at,
+    list_at,
+    number_at,
+    text_at,
+)
 from reviewdesk.core.categories import category_of, category_of_rule, severity_of
 from reviewdesk.core.comment import FINDINGS, Severity
 from reviewdesk.core.events import Problem
@@ -43,16 +51,14 @@ class _Run:
         location = at(result, "locations", 0, "physicalLocation")
         region, properties = at(location, "region"), at(result, "properties")
         path = self._path(at(location, "artifactLocation"))
-        end_line = number_at(region, "endLine")
+        end_line = last_line_at(region, "endLine", "endColumn")
         is_removed = at(properties, "side") == "old"  # As we write a comment on a removed line.
         finding = finding_from(
             {
                 "path": path,
                 "message": _message(result, rule),
                 "line": at(properties, "line") if is_removed else at(region, "startLine"),
-                "end_line": at(properties, "end_line")
-                if is_removed
-                else end_line and end_line - (number_at(region, "endColumn") == 1),
+                "end_line": at(properties, "end_line") if is_removed else end_line,
                 "side": "old" if is_removed else "new",
                 "quote": text_at(region, "snippet", "text"),
                 "category": _category(result, rule, code),

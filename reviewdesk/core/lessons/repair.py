@@ -194,6 +194,6 @@ def as_removed(diff: Diff, subjects: Iterable[Subject]) -> Iterator[Comment]:
         length = subject.code.count("\n") + 1
         starts = old.occurrences(subject.code)
         # With the code there twice, nothing says which was meant.
-        if len(starts) == 1 and any(line.sign == "-" for line in old.lines[starts[0] : starts[0] + length]):
+        if len(starts) == 1 and "-" in old.signs(starts[0], length):
             above, below = old.surroundings(starts[0], length)
             yield Comment(**asdict(subject))._replace(line=old.number(starts[0]), above=above, below=below)

@@ -1,11 +1,12 @@
 """A whole file as a diff, and a file rebuilt from one."""
 
 from reviewdesk.core.diff import FileDiff, Side
+from reviewdesk.core.pieces import pieces
 
 
 def as_addition(content: bytes) -> bytes:
     """A patch that adds the content, for the diff reader to hold to its limits. The name is a stand-in."""
-    lines = content.count(b"\n") + (not content.endswith(b"\n"))
+    lines = content.count(b"\n", 0, -1) + 1
     head = b"--- /dev/null\n+++ new\n@@ -0,0 +1,%d @@\n+" % lines
     ending = b"\n" if content.endswith(b"\n") else b"\n\\ No newline at end of file\n"
     return b"".join((head, content.removesuffix(b"\n").replace(b"\n", b"\n+"), ending))
@@ -14,17 +15,18 @@ def as_addition(content: bytes) -> bytes:
 def other_side(file: FileDiff, text: str, side: Side) -> str | None:
     """Given the text of one side, the other's. None if the hunks do not fit the text."""
     known = ended_lines(text)
-    pieces, done = [], 0
-    for hunk in file.hunks:
-        lines = hunk.lines()
+    absent = "+" if side == "new" else "-"
+    parts, done = [], 0
+    for piece in (piece for hunk in file.hunks for piece in pieces(hunk)):
+        lines = piece.lines()
         here = [line.text + line.end for line in lines if line.number(side) is not None]
-        start = (hunk.new_start if side == "new" else hunk.old_start) - bool(here)
+        start = (piece.new_start if side == "new" else piece.old_start) - 1
         if not done <= start <= len(known) or known[start : start + len(here)] != here:
             return None
-        pieces += known[done:start]
-        pieces += [line.text + line.end for line in lines if line.sign != ("+" if side == "new" else "-")]
+        parts += known[done:start]
+        parts.append("".join(line.text + line.end for line in lines if line.sign != absent))
         done = start + len(here)
-    return "".join(pieces + known[done:])
+    return "".join(parts + known[done:])
 
 
 def ended_lines(text: str) -> list[str]:
