@@ -9,6 +9,16 @@ from typing import ParamSpec, TypeVar
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_M_ARENA_MAX = -8
+
+
+def share_one_heap() -> None:
+    """Glibc gives each thread a heap, which keeps what it once held. Under one lock that gains nothing."""
+    import ctypes
+
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
+
 
 def start(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Future[T]:
     """Run blocking work in a daemon thread, so that quitting never waits for it."""

@@ -63,6 +63,7 @@ class Launch:
     def _hand_over(self, terminal: Terminal, afterwards: Callable[[], Awaitable[None]]) -> Desk:
         import asyncio
 
+        from reviewdesk.background import share_one_heap
         from reviewdesk.tui.app import Desk
 
         async def run() -> Desk:
@@ -76,6 +77,7 @@ class Launch:
                 await afterwards()
             return desk
 
+        share_one_heap()
         sys.setswitchinterval(0.001)  # A key must not wait long for a busy source's thread.
         desk = asyncio.run(run())
         if desk.failure:

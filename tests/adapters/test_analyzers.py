@@ -231,3 +231,18 @@ async def test_a_ruff_that_hangs_fails_or_is_missing_is_said_so(script, words, t
     monkeypatch.setattr(program, "TIMEOUT", 0.2 if "finish" in words else 30)
     with pytest.raises(Unavailable, match=words):
         await events_of(change({"a.py": "import os\n"}))
+
+
+async def test_each_of_many_runs_reports_only_its_own_files(monkeypatch):
+    monkeypatch.setattr("reviewdesk.adapters.analyzers.ruff._RUN_CHARACTERS", 1)
+    files = {"a.py": filler(50) + "import os\nimport re\n", "b.py": "value = 1\n", "c.py": "eval(input())\n"}
+    findings = await findings_of(change(files))
+    assert [(finding.path, finding.line) for finding in findings] == [("a.py", 51), ("a.py", 52), ("c.py", 1)]
+
+
+async def test_repeats_are_capped_but_each_file_keeps_its_first():
+    files = {f"part_{number}.py": "print(unknown)\n" * 60 for number in range(12)}
+    findings = await findings_of(change(files))
+    assert [finding.line for finding in findings if finding.path == "part_0.py"] == list(range(1, 51))
+    assert {finding.path for finding in findings} == set(files)
+    assert len(findings) == 12 + 500

@@ -1,24 +1,23 @@
 """The built-in analyzers. Each comments on added lines only, and is imported once it has a file to read."""
 
+import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
 from reviewdesk.background import in_thread
 from reviewdesk.core.comment import SECRETS, Finding
 from reviewdesk.core.diff import FileDiff
+from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Found, Problem, SourceEvent
 from reviewdesk.core.languages import language_of
-from reviewdesk.core.limits import MB
 from reviewdesk.core.skips import skip_reason
 from reviewdesk.core.target import Target
 
-# Large enough that starting a program is a small part of a batch, and small enough to keep memory flat.
-_BATCH_FILES = 100
-_BATCH_BYTES = MB // 2
+_BATCH_SECONDS = 0.2
 # The gate judges each repeat of a rule before they fold into one comment, so each takes memory.
-_REPEATS_IN_A_FILE, _REPEATS_IN_ALL = 50, 500
+REPEATS_IN_A_FILE, _REPEATS_IN_ALL = 50, 500
 _INTERPRETERS = {
     "sh": "Shell",
     "bash": "Shell",
@@ -35,51 +34,63 @@ class Assignment(Protocol):
     def target(self) -> Target: ...
 
 
+Result = Finding | Problem
+# A check's results, a few files at a time. It can be stopped between two steps.
+Steps = Iterator[Iterable[Result]]
+
+
 class Analyzer(NamedTuple):
     name: str
-    check: str  # "module:function" in this package. It takes files and the target, and yields its results.
+    check: str  # "module:function" in this package. It takes files and the target, and returns `Steps`.
     wants: Callable[[FileDiff, Target], bool]
 
     async def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
         batches = self._batches(assignment.target)
-        repeats: Counter[tuple[str, str | None]] = Counter()
-        room = _REPEATS_IN_ALL
-
-        def is_kept(finding: Finding) -> bool:
-            nonlocal room
-            repeats[finding.path, finding.rule_code] += 1
-            if self.name == SECRETS or (number := repeats[finding.path, finding.rule_code]) == 1:
-                return True
-            room -= number <= _REPEATS_IN_A_FILE
-            return room >= 0 and number <= _REPEATS_IN_A_FILE
-
-        while (results := await in_thread(self._check_next, batches, assignment.target)) is not None:
-            if findings := [result for result in results if isinstance(result, Finding) and is_kept(result)]:
+        while (results := await in_thread(lambda: next(batches, None))) is not None:
+            if findings := [result for result in results if isinstance(result, Finding)]:
                 yield Found(findings)
             for result in results:
                 if isinstance(result, Problem):
                     yield result
 
-    def _check_next(
-        self, batches: Iterator[list[FileDiff]], target: Target
-    ) -> list[Finding | Problem] | None:
-        if (batch := next(batches, None)) is None:
-            return None
+    def _batches(self, target: Target) -> Iterator[list[Result]]:
+        files = [file for file in target.diff.files if file.added and self.wants(file, target)]
+        if not files:
+            return
         module, _, function = self.check.partition(":")
-        return list(getattr(import_module(f"{__name__}.{module}"), function)(batch, target))
-
-    def _batches(self, target: Target) -> Iterator[list[FileDiff]]:
-        batch: list[FileDiff] = []
-        size = 0
-        for file in target.diff.files:
-            if file.added and self.wants(file, target):
-                batch.append(file)
-                size += sum(hunk.stop - hunk.start for hunk in file.hunks)
-                if len(batch) == _BATCH_FILES or size >= _BATCH_BYTES:
+        steps: Steps = getattr(import_module(f"{__name__}.{module}"), function)(files, target)
+        repeats = _Repeats()
+        batch: list[Result] = []
+        due = 0.0
+        try:
+            for step in steps:
+                batch += step if self.name == SECRETS else repeats.capped(step)
+                if time.monotonic() >= due:
                     yield batch
-                    batch, size = [], 0
-        if batch:
-            yield batch
+                    batch, due = [], time.monotonic() + _BATCH_SECONDS
+        except Unavailable:
+            yield batch  # What was found before the failure still counts.
+            raise
+        yield batch
+
+
+class _Repeats:
+    def __init__(self) -> None:
+        self._room = _REPEATS_IN_ALL
+        self._seen: Counter[tuple[str, str | None]] = Counter()
+
+    def capped(self, step: Iterable[Result]) -> Iterator[Result]:
+        """Each rule's first finding in a file, and its repeats while there is room."""
+        seen = self._seen
+        for result in step:
+            if isinstance(result, Finding):
+                rule = (result.path, result.rule_code)
+                seen[rule] += 1
+                if seen[rule] > 1:
+                    if seen[rule] > REPEATS_IN_A_FILE or not self._room:
+                        continue
+                    self._room -= 1
+            yield result
 
 
 def _any_file(file: FileDiff, target: Target) -> bool:

@@ -6,15 +6,17 @@ import re
 import sys
 import tomllib
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from functools import cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from reviewdesk.adapters.analyzers import language_in, program
+from reviewdesk.adapters.analyzers import Steps, language_in
 from reviewdesk.adapters.analyzers.new_code import Excerpt, NewCode, is_test, once_per_line, readable
+from reviewdesk.adapters.analyzers.program import Program
 from reviewdesk.core.comment import Category, Finding, Severity
 from reviewdesk.core.diff import FileDiff
-from reviewdesk.core.events import Problem
+from reviewdesk.core.groups import in_groups
 from reviewdesk.core.replacement import Replacement, with_fix
 from reviewdesk.core.target import Target
 
@@ -29,6 +31,7 @@ GRAMMARS = {
     "C": ("c", "c"),
     "Shell": ("shell", "bash"),
 }
+_RUN_CHARACTERS = 400_000  # Enough that starting an interpreter is a small part of a run.
 _PASSED_ON = ("PYTHONHOME", "LD_LIBRARY_PATH")  # What an interpreter may need in order to start.
 
 
@@ -59,13 +62,13 @@ def rules_in(name: str) -> list[GrepRule]:
         return [GrepRule(code, **fields) for code, fields in tomllib.load(file).items()]
 
 
-def check(files: Sequence[FileDiff], target: Target) -> Iterator[Finding | Problem]:
-    codes, problems = readable(files, target.tree, "ast-grep")
-    yield from problems
-    if jobs := [job for code in codes for job in _jobs(code)]:
-        answers = zip(jobs, _matches(jobs), strict=True)
-        findings = (_finding(job, *match) for job, matches in answers for match in matches)
-        yield from once_per_line(filter(None, findings))
+def check(files: Sequence[FileDiff], target: Target) -> Steps:
+    files, problems = readable(files, "ast-grep")
+    yield problems
+    with closing(_matcher()) as matcher:
+        for group in in_groups(files, _RUN_CHARACTERS, lambda file: file.size):
+            jobs = [job for file in group for job in _jobs(NewCode(file, target.tree))]
+            yield once_per_line(_findings(matcher, jobs)) if jobs else ()
 
 
 def _jobs(code: NewCode) -> Iterator[_Job]:
@@ -82,16 +85,22 @@ def _jobs(code: NewCode) -> Iterator[_Job]:
         yield _Job(code, excerpt, "tsx" if path.endswith(".tsx") else grammar, sound)
 
 
-def _matches(jobs: Sequence[_Job]) -> Any:
+def _matcher() -> Program:
     # A parse holds the interpreter's lock throughout, and hostile code can make it hang or crash.
-    request = [
-        (job.grammar, job.excerpt.text, [(rule.match, rule.fix) for rule in job.rules]) for job in jobs
-    ]
     command = [sys.executable, "-P", "-S", os.path.join(_HERE, "matcher.py")]
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     if (library := find_spec("ast_grep_py")) and library.origin:
         env["PYTHONPATH"] = os.path.dirname(os.path.dirname(library.origin))
-    return json.loads(program.run("ast-grep", command, env, json.dumps(request).encode()))
+    return Program("ast-grep", command, env, most_texts=1)
+
+
+def _findings(matcher: Program, jobs: Sequence[_Job]) -> Iterator[Finding]:
+    request = [
+        (job.grammar, job.excerpt.text, [(rule.match, rule.fix) for rule in job.rules]) for job in jobs
+    ]
+    with matcher.run([json.dumps(request)]) as output:
+        for job, matches in zip(jobs, map(json.loads, output), strict=True):
+            yield from filter(None, (_finding(job, *match) for match in matches))
 
 
 def _finding(

@@ -1,9 +1,9 @@
 """What should be in no file: conflict markers, and characters that reorder the text around them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from reviewdesk.adapters.analyzers.new_code import once_per_line
+from reviewdesk.adapters.analyzers import Steps
 from reviewdesk.adapters.analyzers.passages import AddedLine, holds, passages
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.diff import FileDiff
@@ -15,39 +15,41 @@ _CONFLICT = r"(?m)^\+(?:<{7}|>{7}|\|{7})(?: [^\n]*)?\r?$"
 _DIRECTION = "[\u202a-\u202e\u2066-\u2069]"
 
 
-def check_conflicts(files: Sequence[FileDiff], target: Target) -> Iterator[Finding]:
-    return once_per_line(
-        Finding(
-            file.path,
-            "A merge conflict marker was left in. Resolve the conflict and remove its markers.",
-            line.number,
-            quote=line.text,
-            category="bug",
-            severity="high",
-            rule_code="conflict-marker",
-        )
-        for file in files
-        if holds(file, b"<" * 7) or holds(file, b">" * 7)
-        for line in _matching(file, _CONFLICT)
+def check_conflicts(files: Sequence[FileDiff], target: Target) -> Steps:
+    for file in files:
+        if holds(file, b"<" * 7) or holds(file, b">" * 7):
+            yield [_conflict(file.path, line) for line in _matching(file, _CONFLICT)]
+
+
+def check_direction(files: Sequence[FileDiff], target: Target) -> Steps:
+    for file in files:
+        if holds(file, b"\xe2"):  # In UTF-8 each of them starts with this byte.
+            yield [_override(file.path, line) for line in _matching(file, _DIRECTION)]
+
+
+def _conflict(path: str, line: AddedLine) -> Finding:
+    return Finding(
+        path,
+        "A merge conflict marker was left in. Resolve the conflict and remove its markers.",
+        line.number,
+        quote=line.text,
+        category="bug",
+        severity="high",
+        rule_code="conflict-marker",
     )
 
 
-def check_direction(files: Sequence[FileDiff], target: Target) -> Iterator[Finding]:
-    return once_per_line(
-        Finding(
-            file.path,
-            "A hidden Unicode direction override (bidirectional control) can make this line read differently "
-            "from how it runs. Remove it, or write it as an escape.",
-            line.number,
-            quote=line.text,
-            category="security",
-            severity="high",
-            suggestion=re.sub(_DIRECTION, "", line.text) or None,
-            rule_code="direction-override",
-        )
-        for file in files
-        if holds(file, b"\xe2")  # In UTF-8 each of them starts with this byte.
-        for line in _matching(file, _DIRECTION)
+def _override(path: str, line: AddedLine) -> Finding:
+    return Finding(
+        path,
+        "A hidden Unicode direction override (bidirectional control) can make this line read differently "
+        "from how it runs. Remove it, or write it as an escape.",
+        line.number,
+        quote=line.text,
+        category="security",
+        severity="high",
+        suggestion=re.sub(_DIRECTION, "", line.text) or None,
+        rule_code="direction-override",
     )
 
 
@@ -56,6 +58,8 @@ def _matching(file: FileDiff, pattern: str) -> list[AddedLine]:
     found: dict[int, AddedLine] = {}
     for passage in passages(file):
         for line in passage.added_lines(match.start() for match in re.finditer(pattern, passage.text)):
-            if line and found.setdefault(line.number, line) and len(found) == 2:
+            if line:
+                found[line.number] = line
+            if len(found) == 2:
                 return [*found.values()]
     return [*found.values()]

@@ -24,4 +24,6 @@ def _filled(template: str, node: SgNode) -> str:
 
 
 if __name__ == "__main__":
-    print(json.dumps([list(matches(*job)) for job in json.load(sys.stdin.buffer)]))
+    with open(sys.argv[1], "rb") as request:
+        for job in json.load(request):
+            print(json.dumps(list(matches(*job))))

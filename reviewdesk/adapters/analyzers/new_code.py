@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from reviewdesk.adapters.analyzers import REPEATS_IN_A_FILE
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.diff import FileDiff, Hunk
 from reviewdesk.core.events import Problem
 from reviewdesk.core.limits import ANALYZED_BYTES, MB
+from reviewdesk.core.pieces import each_line
 from reviewdesk.core.target import Tree
 
 
@@ -26,7 +28,12 @@ class NewCode:
     @cached_property
     def added(self) -> dict[int, str]:
         """The added lines by number. It is the costly part, so ask only once something was found."""
-        return {line.new: line.text for line in self.file.lines() if line.sign == "+" and line.new}
+        lines = each_line(self.file.hunks)
+        return {line.new: line.text for line in lines if line.sign == "+" and line.new}
+
+    @property
+    def size(self) -> int:
+        return sum(len(excerpt.text) for excerpt in ([self.whole] if self.whole else self.hunks))
 
     @cached_property
     def has_conflict(self) -> bool:
@@ -53,23 +60,26 @@ class NewCode:
         return Excerpt(text, whole=True)
 
 
-def readable(files: Sequence[FileDiff], tree: Tree, analyzer: str) -> tuple[list[NewCode], list[Problem]]:
+def readable(files: Sequence[FileDiff], analyzer: str) -> tuple[list[FileDiff], list[Problem]]:
     """The files that a parser can be given, and a word about each of the others."""
-    codes, problems = [], []
+    small, problems = [], []
     for file in files:
-        if sum(hunk.stop - hunk.start for hunk in file.hunks) <= ANALYZED_BYTES:
-            codes.append(NewCode(file, tree))
+        if file.size <= ANALYZED_BYTES:
+            small.append(file)
         else:
             text = f"{analyzer} did not read {file.path}: its change is over {ANALYZED_BYTES // MB} MB."
             problems.append(Problem(analyzer, text, incomplete=False))
-    return codes, problems
+    return small, problems
 
 
 def once_per_line(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Each rule once on a line, in the order of the lines."""
+    """Each rule once on a line, in the order of the lines, and no further than a review keeps its repeats."""
     by_rule: dict[tuple[str, str | None], dict[int, Finding]] = {}
     for finding in findings:
-        by_rule.setdefault((finding.path, finding.rule_code), {}).setdefault(finding.line or 0, finding)
+        by_line = by_rule.setdefault((finding.path, finding.rule_code), {})
+        by_line.setdefault(finding.line or 0, finding)
+        if len(by_line) > REPEATS_IN_A_FILE:
+            del by_line[max(by_line)]
     for by_line in by_rule.values():
         yield from (by_line[line] for line in sorted(by_line))
 

@@ -3,24 +3,27 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import closing
 from itertools import groupby
-from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
-from reviewdesk.adapters.analyzers import program
+from reviewdesk.adapters.analyzers import Steps
 from reviewdesk.adapters.analyzers.new_code import Excerpt, NewCode, is_test, once_per_line, readable
+from reviewdesk.adapters.analyzers.program import Program, explained
 from reviewdesk.adapters.analyzers.ruff_rules import RULES, SYNTAX, RuffRule
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.diff import FileDiff
-from reviewdesk.core.events import Problem
+from reviewdesk.core.groups import in_groups
 from reviewdesk.core.replacement import Replacement, with_fix
 from reviewdesk.core.target import Target
 
 _OPTIONS = ("--isolated", "--no-cache", "--exit-zero", "--output-format=json-lines", "--target-version=py314")
-_OPEN_FILES = 100  # macOS allows a process 256.
+# One thread, so that a core is left for the desk, and an allocator that hoards nothing.
+_ENVIRONMENT = {"RAYON_NUM_THREADS": "1", "_RJEM_MALLOC_CONF": "narenas:1,tcache:false,dirty_decay_ms:0"}
+# What one run is given. Ruff keeps all that it finds until its end, which can be 30 times the code's size.
+_RUN_TEXTS, _RUN_CHARACTERS = 64, 100_000
 _FILE_WIDE_NOQA = r"(?im)^[ \t]*# ?(?:ruff|flake8): ?noqa[ \t]*$"
 # A hunk rarely shows its file's imports, and ruff knows a call only through them.
 _USUAL_IMPORTS = "import hashlib, httpx, logging, os, pdb, pickle, requests, ssl, subprocess, time, yaml"
@@ -31,14 +34,20 @@ class _Text(NamedTuple):
     excerpt: Excerpt
 
 
-def check(files: Sequence[FileDiff], target: Target) -> Iterator[Finding | Problem]:
-    codes, problems = readable(
-        [file for file in files if not file.path.endswith(".pyi")], target.tree, "ruff"
-    )
-    yield from problems
-    texts = [_Text(code, excerpt) for code in codes for excerpt in _excerpts(code)]
-    groups = (texts[start : start + _OPEN_FILES] for start in range(0, len(texts), _OPEN_FILES))
-    yield from once_per_line(finding for group in groups for finding in _lint(group))
+def check(files: Sequence[FileDiff], target: Target) -> Steps:
+    files, problems = readable([file for file in files if not file.path.endswith(".pyi")], "ruff")
+    yield problems
+    with explained("ruff"):
+        command = [find_ruff_bin(), "check", *_OPTIONS, f"--select={','.join(RULES)}"]
+    # The largest file sets ruff's peak, so it goes first, while the desk is still small.
+    if (largest := max(files, key=lambda file: file.size, default=None)) and largest.size > _RUN_CHARACTERS:
+        files.sort(key=lambda file: file is not largest)
+    codes = (NewCode(file, target.tree) for file in files)
+    with closing(Program("ruff", command, _ENVIRONMENT, _RUN_TEXTS)) as ruff:
+        for group in in_groups(codes, _RUN_CHARACTERS, lambda code: code.size):
+            texts = [_Text(code, excerpt) for code in group for excerpt in _excerpts(code)]
+            runs = (texts[start : start + _RUN_TEXTS] for start in range(0, len(texts), _RUN_TEXTS))
+            yield once_per_line(finding for run in runs for finding in _lint(ruff, run))
 
 
 def _excerpts(code: NewCode) -> Iterator[Excerpt]:
@@ -72,26 +81,12 @@ def _standing_alone(lines: Sequence[str], first_line: int) -> Excerpt:
     return Excerpt("\n".join([_USUAL_IMPORTS, *openers, *lines, *filling, ""]), first_line - 1 - len(openers))
 
 
-def _lint(texts: Sequence[_Text]) -> Iterator[Finding]:
-    with ExitStack() as stack:
-        # Files without names leave no unmasked code behind, however the program ends.
-        try:
-            command = [find_ruff_bin(), "check", *_OPTIONS, f"--select={','.join(RULES)}"]
-            by_descriptor = {}
-            for text in texts:
-                file = stack.enter_context(TemporaryFile())
-                file.write(text.excerpt.text.encode())
-                file.seek(0)
-                by_descriptor[file.fileno()] = text
-        except OSError as error:
-            raise program.cannot_run("ruff", error) from error
-        by_name = {f"/dev/fd/{descriptor}": text for descriptor, text in by_descriptor.items()}
-        # One thread, so that a core is left for the desk.
-        output = program.run("ruff", [*command, *by_name], {"RAYON_NUM_THREADS": "1"}, files=[*by_descriptor])
-    for line in output.splitlines():
-        diagnostic = json.loads(line)
-        if finding := _finding(diagnostic, *by_name[diagnostic["filename"]]):
-            yield finding
+def _lint(ruff: Program, texts: Sequence[_Text]) -> Iterator[Finding]:
+    with ruff.run([text.excerpt.text for text in texts]) as output:
+        by_path = {ruff.path(index): text for index, text in enumerate(texts)}
+        for diagnostic in map(json.loads, output):
+            if finding := _finding(diagnostic, *by_path[diagnostic["filename"]]):
+                yield finding
 
 
 def _finding(diagnostic: dict[str, Any], code: NewCode, excerpt: Excerpt) -> Finding | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from reviewdesk.adapters.analyzers import Steps
 from reviewdesk.adapters.analyzers.new_code import is_test
 from reviewdesk.adapters.analyzers.passages import AddedLine, Passage, passages
 from reviewdesk.core.comment import Finding
@@ -27,12 +28,12 @@ class _Sighting(NamedTuple):
     passage: Passage
 
 
-def check(files: Sequence[FileDiff], target: Target) -> Iterator[Finding]:
+def check(files: Sequence[FileDiff], target: Target) -> Steps:
     for file in files:
-        if sightings := list(_sightings(file)):
-            yield from _values(file.path, [seen for seen in sightings if seen.secret.code != PRIVATE_KEY])
-            rows = [seen for seen in sightings if seen.secret.code == PRIVATE_KEY]
-            yield from _private_keys(file.path, rows, target.tree)
+        sightings = list(_sightings(file))
+        values = [seen for seen in sightings if seen.secret.code != PRIVATE_KEY]
+        rows = [seen for seen in sightings if seen.secret.code == PRIVATE_KEY]
+        yield [*_values(file.path, values), *_private_keys(file.path, rows, target.tree)] if sightings else []
 
 
 def _sightings(file: FileDiff) -> Iterator[_Sighting]:

@@ -21,7 +21,7 @@ _OPTIONS = (
 )
 _FILE_START = b"\ndiff --git "
 _FIRST_BATCH_BYTES = 6_000  # More than a screenful.
-_BATCH_BYTES = limits.MB
+_BATCH_BYTES = limits.MB // 8
 
 
 class Changes:

@@ -40,6 +40,11 @@ class Objects:
                 self._process = process
             return found
 
+    def rest(self) -> None:
+        """End the process, until something is asked for again."""
+        with self._lock:
+            self._process = None
+
     def commit(self, name: str) -> Commit | None:
         found = self.get(name)
         if found and found.kind == "tag":

@@ -76,6 +76,7 @@ def _compared(
             target = target._replace(
                 checked_out=revisions.holds(comparison), problems=tuple(changes.problems)
             )
+            revisions.objects.rest()
         yield target._replace(diff=diff, complete=complete, policy=reader.policy)
 
 
