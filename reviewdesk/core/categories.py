@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from unicodedata import normalize
 
 from reviewdesk.core.comment import Category, Severity
@@ -41,7 +42,7 @@ def category_of(label: object) -> Category | None:
 
 def category_of_rule(code: str) -> Category | None:
     """From a code such as "lint/security/noEval". Its last part is no label, as "undefined-name" shows."""
-    family, last = code[:_LONGEST].replace(".", "/").rpartition("/")[::2]
+    family, _, last = code[:_LONGEST].replace(".", "/").rpartition("/")
     if _words(last) & {"injection", "xss", "csrf", "ssrf", "insecure", "cwe"}:
         return "security"
     return category_of(last) if last in _CATEGORY_WORDS else category_of(family.removeprefix("lint"))
@@ -68,5 +69,5 @@ def _words(label: str) -> set[str]:
     """A label's words and pairs of words, also in the singular, however they are cased and joined."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", label))
     words = re.findall(r"[a-z0-9]+", spaced.lower())
-    words += map(str.__add__, words[:], words[1:])
+    words += [first + second for first, second in pairwise(words)]
     return {*words, *(word.removesuffix("s") for word in words)}

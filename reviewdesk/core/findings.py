@@ -65,7 +65,9 @@ def _text(given: Mapping[str, object], field: str) -> str | None:
 
 def _label(given: Mapping[str, object], field: str) -> str | None:
     """An optional name. Some tools keep an object under the same key, which is none of our business."""
-    return (_text(given, field) or "").strip() or None if isinstance(_value(given, field), str) else None
+    if not isinstance(_value(given, field), str):
+        return None
+    return (_text(given, field) or "").strip() or None
 
 
 def _line(given: Mapping[str, object], field: str) -> int | None:

@@ -45,12 +45,10 @@ def find(spot: Spot, lines: Sequence[str]) -> int | None:
         below = zip(spot.after, lines[index + length : index + length + NEIGHBOURS], strict=False)
         return sum(then == now and bool(then.strip()) for then, now in (*above, *below))
 
-    starts = range(len(lines) - length + 1)
-    found = {
-        i: company(i)
-        for i in starts
-        if lines[i : i + 1][:length] == wanted[:1] and lines[i : i + length] == wanted
-    }
+    starts: Sequence[int] = range(len(lines) - length + 1)
+    if wanted:
+        starts = [index for index in starts if lines[index] == wanted[0]]
+    found = {index: company(index) for index in starts if lines[index : index + length] == wanted}
     best = max(found.values(), default=0)
     if found.get(spot.start) == best:
         return spot.start

@@ -38,9 +38,9 @@ class Repository:
         fields = git.start("config", "--list", "--show-scope", "-z").text().split("\0")
         for scope, entry in zip(fields[::2], fields[1::2], strict=False):
             key, _, value = entry.partition("\n")
-            if not (
-                key.startswith("remote.") and key in self.settings
-            ):  # Git fetches from the first address.
+            if key.startswith("remote."):
+                self.settings.setdefault(key, value)  # Git fetches from the first address.
+            else:
                 self.settings[key] = value
             if scope in ("local", "worktree"):
                 self._own_keys.append(key)
@@ -81,12 +81,7 @@ class Repository:
 
     @property
     def person(self) -> str:
-        emails = (
-            self.settings.get("user.email"),
-            os.environ.get("GIT_AUTHOR_EMAIL"),
-            os.environ.get("EMAIL"),
-        )
-        return next((email.strip() for email in emails if email and email.strip()), None) or _login_name()
+        return _person(self.settings.get("user.email", ""))
 
     def working_files(self) -> list[str]:
         """Paths from the root: tracked, or untracked and not ignored."""
@@ -110,7 +105,18 @@ class Repository:
         return os.path.realpath(inner if os.path.isdir(inner) else folder)
 
 
-def _login_name() -> str:
+def person_at(folder: str) -> str:
+    """As `Repository.person`, without asking git for anything else."""
+    try:
+        return _person(Git(folder).start("config", "user.email").text())
+    except GitMissing:
+        return _person("")
+
+
+def _person(configured: str) -> str:
+    for email in (configured, os.environ.get("GIT_AUTHOR_EMAIL", ""), os.environ.get("EMAIL", "")):
+        if email.strip():
+            return email.strip()
     import getpass
 
     try:

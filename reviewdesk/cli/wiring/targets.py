@@ -6,7 +6,7 @@ import os
 from typing import TYPE_CHECKING
 
 from reviewdesk.adapters.disk import DiskTree
-from reviewdesk.adapters.git.repository import Repository
+from reviewdesk.adapters.git.repository import Repository, person_at
 from reviewdesk.adapters.teams import read_aliases
 from reviewdesk.config import env
 from reviewdesk.core.errors import BadInput
@@ -25,7 +25,7 @@ def current_team(config: Config, named: str | None = None, cwd: str = ".") -> st
 
 
 def current_person(cwd: str = ".") -> str:
-    return Repository(cwd).person
+    return person_at(cwd)
 
 
 def remote_team(cwd: str = ".") -> str:

@@ -144,7 +144,10 @@ def _first_form(text: str, position: int, before: str, name: str) -> re.Match[st
         if not text.startswith(form.starts, position):
             continue
         match = re.compile(form.pattern).match(text, position)
-        if match and (not form.lead or re.search(f"{form.lead}$", before + name * ("(" in form.starts))):
+        if not match:
+            continue
+        lead = before + name if "(" in form.starts else before  # A method is told by its own name too.
+        if not form.lead or re.search(f"{form.lead}$", lead):
             return match
     return None
 

@@ -74,14 +74,12 @@ SHAPES = (
         LIKELY,
     ),
 )
+_BY_CUE = [(cue, shape) for shape in SHAPES for cue in shape.cues]
 
 
 def find_tokens(text: str) -> Iterator[Secret]:
-    for shape in {shape: None for cue, shape in _BY_CUE if cue in text}:
+    for shape in dict.fromkeys(shape for cue, shape in _BY_CUE if cue in text):
         for match in re.finditer(shape.pattern, text, re.ASCII):
             start, end = match.span(match.lastindex or 0)
             confidence = LIKELY if looks_made_up(text[start:end]) else shape.confidence
             yield Secret(start, end, shape.code, shape.name, confidence)
-
-
-_BY_CUE = [(cue, shape) for shape in SHAPES for cue in shape.cues]
