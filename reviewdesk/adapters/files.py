@@ -39,6 +39,5 @@ def replace_file(path: str, content: bytes) -> None:
 
 
 def cannot_write(path: str, error: OSError) -> Unavailable:
-    return Unavailable(
-        f"Cannot write {path}: {error.strerror}. Free some space, or set REVIEWDESK_HOME to a writable folder."
-    )
+    remedy = "Free some space, or set REVIEWDESK_HOME to a writable folder."
+    return Unavailable(f"Cannot write {path}: {error.strerror}. {remedy}")

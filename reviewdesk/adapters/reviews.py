@@ -14,6 +14,7 @@ from reviewdesk.core.target import Target
 from reviewdesk.core.team import slug
 
 FORMAT_VERSION = 1
+_DEFAULTS = [Comment._field_defaults.get(name, ...) for name in Comment._fields]
 
 
 class Located(NamedTuple):
@@ -42,18 +43,25 @@ class StoredReview:
     def dormant(self) -> list[Comment]:
         return [_comment(fields) for fields in self._get("dormant", [])]
 
+    def has_comments(self) -> bool:
+        return _parsed(self._cache.get("comments", self._key)) is not None
+
     def save_comments(self, shown: Sequence[Comment], dormant: Sequence[Comment], person: str) -> None:
-        self._put("comments", [_fields(comment) for comment in shown])
         self._put("dormant", [_fields(comment) for comment in dormant])
+        self._put("comments", [_fields(comment) for comment in shown])
         changed = {comment.id: comment for comment in shown if self._located.get(comment.id) != comment}
+        # Deciding needs nothing of the code around a comment, which is most of its size.
+        bare = (_fields(comment._replace(above="", below="")) for comment in changed.values())
         self._cache.put_many(
-            "located",
-            (
-                (key, json.dumps([*self._origin, person, _fields(comment)]))
-                for key, comment in changed.items()
-            ),
+            "located", ((each["id"], json.dumps([*self._origin, person, each])) for each in bare)
         )
         self._located |= changed
+
+    def retired(self) -> list[Comment]:
+        return [_comment(fields) for fields in self._get("retired", [])]
+
+    def save_retired(self, comments: Sequence[Comment]) -> None:
+        self._put("retired", [_fields(comment) for comment in comments])
 
     def failed_on(self) -> dict[str, dict[str, str]]:
         return dict(self._get("failed-on", {}))
@@ -81,10 +89,13 @@ class StoredReview:
             if stored["version"] > FORMAT_VERSION:
                 raise Unavailable(f"{self._writing_path} is from a newer Review Desk. Upgrade to open it.")
             edits = {key: Edit(**edit) for key, edit in stored["edits"].items()}
-            return Writing(tuple(map(_comment, stored["own"])), edits, stored["drafts"])
+            own, edited = (
+                tuple(map(_comment, listed)) for listed in (stored["own"], stored.get("edited", ()))
+            )
+            return Writing(own, edits, dict(stored["drafts"]), edited)
         except (FileNotFoundError, NotADirectoryError):
             return Writing()
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise Unavailable(
                 f"Cannot read your comments in {self._writing_path} ({error}). Repair it or move it away."
             ) from error
@@ -95,6 +106,7 @@ class StoredReview:
             "own": [_fields(comment) for comment in writing.own],
             "edits": {key: edit._asdict() for key, edit in writing.edits.items()},
             "drafts": writing.drafts,
+            "edited": [_fields(comment) for comment in writing.edited],
         }
         replace_file(self._writing_path, json.dumps(stored, indent=1).encode())
 
@@ -121,8 +133,8 @@ def _parsed(text: str | None) -> Any:
 
 
 def _fields(comment: Comment) -> dict[str, Any]:
-    defaults = Comment._field_defaults
-    return {name: value for name, value in comment._asdict().items() if defaults.get(name, ...) != value}
+    named = zip(Comment._fields, comment, _DEFAULTS, strict=True)
+    return {name: value for name, value, default in named if value != default}
 
 
 def _comment(fields: dict[str, Any]) -> Comment:

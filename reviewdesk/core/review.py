@@ -37,3 +37,4 @@ class Writing(NamedTuple):
     own: tuple[Comment, ...] = ()
     edits: Mapping[str, Edit] = {}
     drafts: Mapping[str, str] = {}  # Half-written text, by what it is meant for.
+    edited: tuple[Comment, ...] = ()  # The sources' comments that have an edit, should the cache lose them.

@@ -7,6 +7,7 @@ from reviewdesk.core.wording import same_problem, similarity
 
 # Within one category on one line, fewer shared words are enough: a linter and a model phrase things apart.
 _ALIKE_IN_CATEGORY = 0.14
+_COMPARED = 50  # Of one source's comments on one line. Past them, a twin is shown twice.
 _STATE_ORDER = {"accepted": 0, "rejected": 1, "open": 2, "held": 3}
 
 
@@ -16,18 +17,24 @@ def merge_twins(comments: Iterable[Comment]) -> list[Comment]:
     A decided comment stands for the set, else the earliest, so that nothing changes under the reader.
     A held one never stands for a twin that the gate would show.
     """
-    kept: dict[str, Comment] = {}
-    on_line: dict[tuple[str, int], list[str]] = {}
-    for comment in sorted(comments, key=lambda comment: _STATE_ORDER[comment.state]):
+    ordered = sorted(comments, key=lambda comment: _STATE_ORDER[comment.state])
+    sources = {comment.source for comment in ordered}
+    if len(sources) < 2:
+        return ordered
+    kept: list[Comment] = []
+    on_line: dict[tuple[str, str, int], list[int]] = {}  # By source, side and line, places in `kept`.
+    for comment in ordered:
         lines = range(comment.line, (comment.end_line or comment.line) + 1) if comment.line else ()
-        near = (kept[key] for line in lines for key in on_line.get((comment.side, line), ()))
-        if first := next((other for other in near if _stands_for(other, comment)), None):
-            kept[first.id] = _merged(first, comment)
+        spots = ((source, comment.side, line) for source in sources - {comment.source} for line in lines)
+        near = sorted({index for spot in spots for index in on_line.get(spot, ())[:_COMPARED]})
+        first = next((index for index in near if _stands_for(kept[index], comment)), None)
+        if first is not None:
+            kept[first] = _merged(kept[first], comment)
             continue
-        kept[comment.id] = comment
         for line in lines:
-            on_line.setdefault((comment.side, line), []).append(comment.id)
-    return list(kept.values())
+            on_line.setdefault((comment.source, comment.side, line), []).append(len(kept))
+        kept.append(comment)
+    return kept
 
 
 def fold_siblings(comments: Iterable[Comment]) -> list[Comment]:
@@ -57,7 +64,7 @@ def fold_siblings(comments: Iterable[Comment]) -> list[Comment]:
 
 
 def _stands_for(first: Comment, second: Comment) -> bool:
-    if first.source == second.source or OWN in (first.source, second.source) or second.source == SECRETS:
+    if OWN in (first.source, second.source) or second.source == SECRETS:
         return False
     if second.state in ("accepted", "rejected"):
         return False

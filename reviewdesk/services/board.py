@@ -1,105 +1,134 @@
-"""A review's comments over time: those that are raised, those of them that show, and those that wait."""
+"""A review's comments over time. Each is in one of three places.
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+- Raised: on its code, as its source said it. What is shown is made from these, and never flows back.
+- Dormant: its code is gone or its source is off. It is raised again when the review opens with both.
+- Retired: its source no longer says it. It is kept only until a run has looked for its fix.
+"""
+
+from collections.abc import Callable, Collection, Iterable
 from operator import attrgetter
 
-from reviewdesk.core.comment import CHECK, OWN, Comment, Finding
+from reviewdesk.core.comment import CHECK, OWN, Comment
 from reviewdesk.core.learning.gate import Gate
-from reviewdesk.core.pin import Pinner, claim_of
+from reviewdesk.core.pin import Pinner
 from reviewdesk.core.twins import fold_siblings, merge_twins
 from reviewdesk.services.ports.store import ReviewStore
 from reviewdesk.services.writing import Writer
-
-_PATH = attrgetter("path")
 
 
 class Board:
     def __init__(
         self, store: ReviewStore, pinner: Pinner, writer: Writer, gate_for: Callable[[Collection[str]], Gate]
     ) -> None:
-        self.shown: dict[str, Comment] = {}
         self.restored = False
+        self.dormant: dict[str, Comment] = {}
+        self.retired: dict[str, Comment] = {}
         self._store, self._pinner, self._writer, self._gate_for = store, pinner, writer, gate_for
-        self._by_path: dict[str, dict[str, Comment]] = {}
-        # Their code is gone or their source is off. They are kept until that source has had its say.
-        self._dormant: dict[str, Comment] = {}
+        self._raised: dict[str, dict[str, Comment]] = {}  # By path, then id.
+        self._shown: dict[str, Comment] = {}
+        self._stale: set[str] = set()  # Paths whose twins and siblings have yet to be merged again.
+        self._met: set[str] = set()  # Every id that has been here.
+        self._saved: object = None
+
+    @property
+    def shown(self) -> dict[str, Comment]:
+        """Merged only when it is wanted, or each batch of a file's findings would cost as much as all."""
+        while self._stale:
+            raised = self.on(self._stale.pop())
+            merged = _by_id(fold_siblings(merge_twins(raised)))
+            for comment in raised:
+                if comment.id not in merged:
+                    self._shown.pop(comment.id, None)
+            self._shown |= merged
+        return self._shown
 
     def raised(self) -> list[Comment]:
-        return [comment for comments in self._by_path.values() for comment in comments.values()]
+        return [comment for comments in self._raised.values() for comment in comments.values()]
 
     def known(self) -> list[Comment]:
-        return [*self.raised(), *self._dormant.values()]
+        return [*self.raised(), *self.dormant.values(), *self.retired.values()]
 
     def on(self, path: str) -> Collection[Comment]:
-        return self._by_path.get(path, {}).values()
+        return self._raised.get(path, {}).values()
 
-    def restore(self, waits: Callable[[Comment], bool]) -> frozenset[str]:
+    def unmerged(self, shown: Comment) -> Comment:
+        """A shown comment without what its twins lend it."""
+        return self._raised.get(shown.path, {}).get(shown.id, shown)
+
+    def stored(self) -> list[Comment]:
+        """The raised and dormant comments of the latest save, in any process."""
+        comments = _by_id((*self._store.comments(), *self._store.dormant())).values()
+        return [comment for comment in comments if comment.source != OWN]
+
+    def restore(self, stored: Collection[Comment], waits: Callable[[Comment], bool]) -> frozenset[str]:
         """Bring back the comments of earlier runs, each on the lines where its code stands now."""
-        shown = [comment for comment in self._store.comments() if comment.source != OWN]
-        self._dormant = {comment.id: comment for comment in (*shown, *self._store.dormant())}
-        superseded = {comment.id for comment in self._dormant.values() if comment.source == CHECK}
-        superseded -= {comment.id for comment in shown}
-        stored = sorted(self._dormant.values(), key=_PATH)
-        followed = (
-            self._pinner.follow(each) for each in stored if not (waits(each) or each.id in superseded)
-        )
-        paths = self.put([*self._writer.own(), *filter(None, followed)])
+        self.retired = _by_id(self._store.retired())
+        followed = []
+        for comment in sorted(stored, key=attrgetter("path")):
+            if moved := None if waits(comment) else self._pinner.follow(comment):
+                followed.append(moved)
+            elif comment.source == CHECK:  # Only its command can say that it still fails.
+                self.retired[comment.id] = comment
+            else:
+                self.dormant[comment.id] = comment
+        self._met.update(self.dormant, self.retired)
+        paths = self.put([*self._writer.own(), *followed])
         self.restored = True
         return paths
 
     def save(self, person: str) -> None:
-        if self.restored:
-            unseen = [comment for comment in self.known() if comment.id not in self.shown]
-            self._store.save_comments(list(self.shown.values()), unseen, person)
-
-    def pinned(self, findings: Sequence[Finding], source: str, earlier: Iterable[Comment]) -> list[Comment]:
-        """Block, and return the findings as comments. One that was pinned before stays with its code."""
-        claimed = {each.claim: each for each in earlier if each.claim and each.source == source and each.line}
-        comments = []
-        for finding in sorted(findings, key=_PATH):
-            before = claimed.get(claim_of(finding) or "")
-            moved = before and self._pinner.follow(before)
-            if comment := moved if before else self._pinner.pin(finding, source):
-                comments.append(comment)
-        return comments
+        """Keep what another process has added to this review meanwhile."""
+        shown = self.shown
+        unshown = [comment for comment in self.raised() if shown.get(comment.id) != comment]
+        state = list(shown.values()), [*unshown, *self.dormant.values()], list(self.retired.values())
+        if not self.restored or state == self._saved:
+            return
+        visible, dormant, retired = state
+        self._store.save_retired([*retired, *self._unmet(self._store.retired())])
+        self._store.save_comments(visible, [*dormant, *self._unmet(self.stored())], person)
+        self._saved = state
 
     def put(self, comments: Collection[Comment]) -> frozenset[str]:
-        """Judge comments, new or known, and return the paths on which that changed what is shown."""
-        paths = {comment.path for comment in comments}
-        if not paths:
+        """Judge and raise comments, new or known, and return the paths on which that changed any."""
+        if not comments:
             return frozenset()
-        gate = self._gate_for(paths)
+        gate, changed = self._gate_for({comment.path for comment in comments}), set()
         for comment in comments:
-            self._dormant.pop(comment.id, None)
-            alone = (
-                comment._replace(twins=(), sibling_lines=()) if comment.twins or comment.siblings else comment
-            )
-            self._by_path.setdefault(comment.path, {})[comment.id] = gate.judge(self._writer.edited(alone))
-        return self._show(paths)
+            self._met.add(comment.id)
+            self.dormant.pop(comment.id, None)
+            self.retired.pop(comment.id, None)
+            on_path = self._raised.setdefault(comment.path, {})
+            judged = gate.judge(self._writer.edited(comment))
+            if on_path.get(comment.id) != judged:
+                on_path[comment.id] = judged
+                self._stale.add(comment.path)
+                changed.add(comment.path)
+        return frozenset(changed)
 
-    def remove(self, comments: Collection[Comment]) -> frozenset[str]:
+    def update(self, comments: Iterable[Comment]) -> frozenset[str]:
+        """Put back comments that were worked on in the background, unless they have left meanwhile."""
+        return self.put([each for each in comments if each.id in self._raised.get(each.path, ())])
+
+    def remove(self, comments: Iterable[Comment]) -> frozenset[str]:
+        paths = set()
         for comment in comments:
-            del self._by_path[comment.path][comment.id]
-            self.shown.pop(comment.id, None)
-        paths = frozenset(comment.path for comment in comments)
-        return paths | self._show(paths)
+            self.dormant.pop(comment.id, None)
+            self._shown.pop(comment.id, None)
+            if self._raised.get(comment.path, {}).pop(comment.id, None):
+                paths.add(comment.path)
+        self._stale |= paths
+        return frozenset(paths)
 
-    def retire(self, comments: Collection[Comment], is_over: Callable[[Comment], bool]) -> frozenset[str]:
-        """Take comments off the board. They, and the other dormant ones, are kept unless they are over."""
-        self._dormant = {each.id: each for each in (*self._dormant.values(), *comments) if not is_over(each)}
+    def retire(self, comments: Collection[Comment]) -> frozenset[str]:
+        self.retired |= _by_id(comments)
         return self.remove(comments)
 
-    def keep_dormant(self, comments: Iterable[Comment]) -> None:
-        self._dormant |= {comment.id: comment for comment in comments}
+    def forget_retired(self, is_over: Callable[[Comment], bool]) -> None:
+        self.retired = {key: comment for key, comment in self.retired.items() if not is_over(comment)}
 
-    def _show(self, paths: Iterable[str]) -> frozenset[str]:
-        changed = set()
-        for path in paths:
-            merged = {comment.id: comment for comment in fold_siblings(merge_twins(self.on(path)))}
-            for key in self._by_path[path]:
-                if self.shown.get(key) != merged.get(key):
-                    changed.add(path)
-                if key not in merged:
-                    self.shown.pop(key, None)
-            self.shown |= merged
-        return frozenset(changed)
+    def _unmet(self, comments: Iterable[Comment]) -> list[Comment]:
+        return [comment for comment in comments if comment.id not in self._met]
+
+
+def _by_id(comments: Iterable[Comment]) -> dict[str, Comment]:
+    return {comment.id: comment for comment in comments}

@@ -10,7 +10,7 @@ from reviewdesk.background import in_thread
 from reviewdesk.core.briefing import Briefing
 from reviewdesk.core.comment import CHECK, MODEL, OWN, Comment, Finding
 from reviewdesk.core.errors import DeskError
-from reviewdesk.core.events import Changed, Event, Problem, Sent, Usage
+from reviewdesk.core.events import Changed, Event, Problem, Sent, Skipped, Usage
 from reviewdesk.core.learning.gate import Gate
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.records import Request, Run, Subject, Verdict, Why
@@ -24,11 +24,13 @@ from reviewdesk.services.briefing import briefing_from
 from reviewdesk.services.consultation import Consultation
 from reviewdesk.services.fixing import Fixer
 from reviewdesk.services.judging import gate_for
-from reviewdesk.services.lessons.experience import with_history
+from reviewdesk.services.lessons.experience import has_run, record_fixes
+from reviewdesk.services.lessons.repeats import History, with_recalled, without_history
 from reviewdesk.services.memory.memory import Memory
 from reviewdesk.services.ports.log import Log
 from reviewdesk.services.ports.source import Assignment, Confirm, Source
 from reviewdesk.services.ports.store import ReviewStore
+from reviewdesk.services.recovery import recovered
 from reviewdesk.services.writing import Writer
 
 
@@ -79,13 +81,13 @@ class Review:
         self.sent: list[Sent] = []
         self.prompts: list[str] = []  # Those of the last run that sent any.
         self.briefing = Briefing()
-        self.earlier: list[Comment] = []  # What was known when the latest run began.
         pinner = Pinner(target)
         self.writer = Writer(store, pinner)
         self.board = Board(store, pinner, self.writer, self._gate)
         self.fixer = Fixer()
         self._sources = sources
-        self._assignment = Assignment(target, self.brief, may_send, confirm)
+        self._confirm = confirm
+        self._held: set[str] = set()  # The comments that are known to have been held.
         self._recorded = 0  # How much of the usage is in the log.
         self._recall: asyncio.Future[None] | None = None
 
@@ -106,24 +108,35 @@ class Review:
         if self.board.restored:
             return frozenset()
         self.prompts = self.store.prompts()
-        return self.board.restore(waits)
+        stored = self.board.stored()
+        if not self.store.has_comments():
+            stored += recovered(self.log, self.store, self.target)
+        self._held = {comment.id for comment in stored if comment.state == "held"}
+        return self.board.restore(stored if self.manner.recall else self._with_history(stored), waits)
 
-    async def run(self, only: Collection[str] | None = None) -> AsyncGenerator[Event, None]:
-        """Consult the sources, all at once. `only` names those to consult again."""
+    async def run(self) -> AsyncGenerator[Event, None]:
+        """Consult the sources, all at once."""
         await in_thread(self._prepare)
         yield Changed(self.restore())
-        sources = [source for source in self._sources if only is None or source.name in only]
-        names = {source.name for source in sources}
-        self.problems = [problem for problem in self.problems if problem.source not in names]
-        self.earlier = self.board.known()
+        self.problems = [problem for problem in self.problems if problem.source not in self.source_names]
+        consultation = Consultation(
+            self.board,
+            Assignment(self.target, self.brief, self.may_send, self._confirm),
+            with_history=self._with_history,
+            is_edited=self.writer.is_edited,
+            note=self._note,
+            fresh=self.manner.fresh,
+        )
         try:
-            async with aclosing(Consultation(self, self._assignment).run(sources)) as events:
+            async with aclosing(consultation.run(self._sources)) as events:
                 async for event in events:
                     yield event
+            if not self.manner.dry_run and (paths := await self._learn(consultation)):
+                yield Changed(paths)
         finally:
             if not self.manner.dry_run:
-                known = {comment.id for comment in self.earlier}
-                self._record([comment for comment in self.comments.values() if comment.id not in known])
+                held = [each for each in self.comments.values() if each.state == "held"]
+                self._record([comment for comment in held if comment.id not in self._held])
                 self.store.save_prompts(self.prompts)
                 self.save()
 
@@ -142,7 +155,7 @@ class Review:
     def decide(self, key: str, verdict: Verdict, why: Why | None = None, reason: str | None = None) -> Lesson:
         self.restore()
         comment, target = self.comments[key], self.target
-        states = {other.id: other.state for other in self.comments.values()}
+        shown = dict(self.comments)
         before = {rule.id: rule for rule in self.log.rules()}
         decide.decide(self.log, self.person, target.review, comment, verdict, why, reason, target.author)
         after = {rule.id: rule for rule in self.log.rules()}
@@ -150,7 +163,9 @@ class Review:
             paths = self.board.put([other for other in self.board.on(comment.path) if _near(other, comment)])
         else:
             paths = self.rejudge()
-        moves = Counter((states.get(other.id), other.state) for other in self.comments.values())
+        now = self.comments
+        touched = (other.id for path in paths for other in self.board.on(path) if other.id in now)
+        moves = Counter((shown[name].state, now[name].state) for name in touched if name in shown)
         made = tuple(rule for name, rule in after.items() if name not in before)
         lifted = tuple(rule for name, rule in before.items() if name not in after)
         return Lesson(paths, made, moves["open", "held"], lifted, moves["held", "open"])
@@ -173,13 +188,10 @@ class Review:
     def rejudge(self) -> frozenset[str]:
         return self.board.put(self.board.raised())
 
-    async def recount(self) -> frozenset[str]:
+    async def recount(self, unless: Collection[str] = ()) -> frozenset[str]:
         """Look again for what was seen and fixed before, now that the log holds more."""
-        raised = [comment for comment in self.board.raised() if comment.source != OWN]
-        return self.board.put(await in_thread(self.with_history, raised))
-
-    def with_history(self, comments: list[Comment]) -> list[Comment]:
-        return with_history(self.log, self.target, comments, self.earlier) if self.manner.recall else comments
+        raised = [each for each in self.board.raised() if each.source != OWN and each.id not in unless]
+        return self.board.update(await in_thread(self._with_history, raised))
 
     def write(self, finding: Finding) -> Comment:
         comment = self.writer.add(finding)
@@ -187,6 +199,7 @@ class Review:
         return self.comments[comment.id]
 
     def edit(self, comment: Comment, edit: Edit) -> None:
+        comment = self.board.unmerged(comment)
         self.writer.edit(comment, edit)
         self.board.put([comment])
         # A standing decision is made again, so that its vote goes to the corrected category.
@@ -205,10 +218,52 @@ class Review:
         self._record()
 
     def save(self) -> None:
-        self.board.save(self.person)
+        if not self.manner.dry_run:
+            self.board.save(self.person)
+
+    def _note(self, event: Event) -> None:
+        if isinstance(event, Problem):
+            self.problems.append(event)
+        elif isinstance(event, Usage):
+            self.usage.append(event)
+        elif isinstance(event, Skipped):
+            self.skipped[event.path] = event.reason
+        elif isinstance(event, Sent):
+            self.sent.append(event)
+            self.prompts = [sent.prompt for sent in self.sent]
+
+    def _with_history(self, comments: Sequence[Comment]) -> list[Comment]:
+        told = History(self.log, self.target).told if self.manner.recall else without_history
+        return [told(comment) for comment in comments]
+
+    async def _learn(self, run: Consultation) -> frozenset[str]:
+        """Record what was fixed since the last run, and offer earlier fixes for what is raised now."""
+        log, board, counted = self.log, self.board, run.said
+        with self._despite_the_log():
+            fixes = await in_thread(
+                record_fixes,
+                log,
+                self.store,
+                self.person,
+                self.target,
+                run.earlier,
+                board.raised(),
+                run.finished,
+            )
+            board.forget_retired(lambda each: has_run(each, run.finished) and each.id not in fixes.unproven)
+            if fixes.recorded:  # A fix and the next such problem may come in one run.
+                counted = set()
+        if not self.manner.recall:
+            return frozenset()
+        paths = await self.recount(unless=counted)
+        shown = self.comments.values()
+        unhelped = [board.unmerged(each) for each in shown if each.state == "open" and not each.previous_fix]
+        if recalled := await self.memory.similar_fixes(unhelped):
+            paths |= board.update(await in_thread(with_recalled, log, self.target, unhelped, recalled))
+        return paths
 
     @contextmanager
-    def despite_the_log(self) -> Iterator[None]:
+    def _despite_the_log(self) -> Iterator[None]:
         """A review is whole even if its bookkeeping cannot be written."""
         try:
             yield
@@ -229,16 +284,15 @@ class Review:
     def _gate(self, paths: Collection[str]) -> Gate:
         return gate_for(self.log, self.target, self.person, paths, learning=self.manner.rules)
 
-    def _record(self, new: Sequence[Comment] = ()) -> None:
-        """Log what was spent since the last such record, and which of the new comments are held."""
+    def _record(self, newly_held: Sequence[Comment] = ()) -> None:
+        """Log what was spent since the last such record, and what the gate holds for the first time."""
         usage, self._recorded = self.usage[self._recorded :], len(self.usage)
-        requests = tuple(Request(*answered) for answered in usage)
-        held = tuple(Subject.of(comment) for comment in new if comment.state == "held")
+        self._held.update(comment.id for comment in newly_held)
+        requests, held = tuple(Request(*each) for each in usage), tuple(map(Subject.of, newly_held))
         if requests or held:
-            with self.despite_the_log():
-                self.log.append(
-                    [Run(by=self.person, review=self.target.review, requests=requests, held=held)]
-                )
+            run = Run(by=self.person, review=self.target.review, requests=requests, held=held)
+            with self._despite_the_log():
+                self.log.append([run])
 
 
 def _near(one: Comment, other: Comment) -> bool:

@@ -27,6 +27,9 @@ class Writer:
         edit = self._edits.get(comment.id)
         return comment._replace(**edit._asdict()) if edit else comment
 
+    def is_edited(self, comment: Comment) -> bool:
+        return comment.id in self._edits
+
     def add(self, finding: Finding) -> Comment:
         comment = self._pinner.pin(finding, OWN)
         writing = self._store.writing()
@@ -39,7 +42,9 @@ class Writer:
         edit = edit._replace(message=mask(edit.message), suggestion=edit.suggestion and mask(edit.suggestion))
         writing = self._store.writing()
         self._edits = {**writing.edits, comment.id: edit}
-        self._store.save_writing(writing._replace(edits=self._edits))
+        others = (other for other in writing.edited if other.id != comment.id)
+        edited = writing.edited if comment.source == OWN else (*others, self.edited(comment))
+        self._store.save_writing(writing._replace(edits=self._edits, edited=edited))
 
     def delete(self, comment: Comment) -> None:
         writing = self._store.writing()

@@ -1,11 +1,10 @@
-"""What went wrong before, and what fixed it: recording a fix, and offering it the next time."""
+"""What went wrong, and what fixed it: recording a fix, and what the records say about an author."""
 
 import time
 import uuid
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
-from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -13,15 +12,15 @@ from msgspec.structs import replace
 from reviewdesk.core.briefing import WeakSpot
 from reviewdesk.core.comment import CHECK, OWN, Comment
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.lessons.likeness import differ, gist, is_exact, is_similar, same_place
+from reviewdesk.core.lessons.likeness import is_exact, is_similar
 from reviewdesk.core.lessons.profile import checked_first
 from reviewdesk.core.lessons.sightings import Sighting
+from reviewdesk.core.listing import squeezed
 from reviewdesk.core.records import Experience, Subject
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.target import Target
 from reviewdesk.core.text import one_line
 from reviewdesk.services.lessons.mending import remember_code, sole_edit
-from reviewdesk.services.lessons.repeats import History
 from reviewdesk.services.ports.log import Log
 from reviewdesk.services.ports.store import ReviewStore
 
@@ -34,56 +33,7 @@ LESSON_LENGTH = 500
 
 class Fixes(NamedTuple):
     recorded: list[Experience]
-    unproven: list[Comment]  # Failures that a newer one may only be hiding. A later run has to tell.
-
-
-def with_history(
-    log: Log, target: Target, comments: Sequence[Comment], earlier: Sequence[Comment] = ()
-) -> list[Comment]:
-    """Say how often each comment's problem was seen before it, and what fixed it then."""
-    history, now = History(log, target), time.time()
-    known = {comment.id: comment for comment in earlier}
-    spots: dict[tuple[str, object], list[Comment]] = {}
-    elsewhere: dict[tuple[str, int], list[Comment]] = {}
-    for old in earlier:
-        for spot in _spots(old):
-            spots.setdefault(spot, []).append(old)
-        if old.code and not target.diff.at(old.path):
-            elsewhere.setdefault((old.code, old.occurrence), []).append(old)
-
-    def renamed(new: Comment) -> Iterator[Comment]:
-        # The diff shows no rename of a file that the change itself has added.
-        for old in elsewhere.get((new.code, new.occurrence), ())[:5]:
-            if is_similar(old, new) and not exists(old.path) and exists(new.path):
-                yield old._replace(former_path=old.former_path or old.path)
-
-    exists = cache(lambda path: target.tree.read(path, "new") is not None)
-    told = []
-    for comment in comments:
-        # An amend may reword a comment or its line. It is still the same time that the mistake was made.
-        there = (old for spot in _spots(comment) for old in spots.get(spot, ())[:5] if _became(old, comment))
-        befores = chain(there, renamed(comment))
-        same = comment if comment.first_seen else known.get(comment.id) or next(befores, comment)
-        aged = comment._replace(
-            first_seen=same.first_seen or now, recalled=same.recalled, former_path=same.former_path
-        )
-        told.append(history.told(aged))
-    return told
-
-
-def with_recalled(
-    log: Log, target: Target, comments: Sequence[Comment], candidates: Mapping[str, Sequence[Experience]]
-) -> list[Comment]:
-    """Return the comments that gain something from the fixes that Hindsight found by meaning."""
-    history = History(log, target)
-    changed = []
-    for comment in comments:
-        fixes = (
-            fix for fix in candidates.get(comment.id, ()) if not differ(gist(comment), gist(fix.comment))
-        )
-        if recalled := tuple(fix.amends or fix.id for fix in fixes):
-            changed.append(history.told(comment._replace(recalled=recalled)))
-    return changed
+    unproven: set[str]  # The ids of failures that a newer one may only be hiding. A later run has to tell.
 
 
 def record_fixes(
@@ -99,11 +49,11 @@ def record_fixes(
     gone = _gone(log, target, earlier, current, finished)
     known = {comment.id for comment in earlier}
     fresh = [comment for comment in current if comment.id not in known]
-    failing = [each for each in current if each.source == CHECK and f"{CHECK}: {each.author}" in finished]
+    failing = [each for each in current if each.source == CHECK and has_run(each, finished)]
     repairs = list(_repairs(target, gone)) if gone else []
-    persisting = {comment.id for comment, repair in repairs if _persists(comment, repair, current)}
+    persisting = set(_persisting(repairs, current))
     unproven = {
-        comment.id: comment
+        comment.id
         for comment in gone
         if comment.id not in persisting and any(_may_hide(other, comment, known) for other in failing)
     }
@@ -112,10 +62,10 @@ def record_fixes(
         for comment, repair in repairs
         if comment.id not in persisting and comment.id not in unproven
     ]
-    explained = {comment.author for comment in (*failing, *(each[0] for each in mended))}
+    explained = {comment.author for comment in (*failing, *(comment for comment, _, _ in mended))}
     mended += _mended_elsewhere(store, target, [each for each in gone if each.author not in explained])
     if CHECK in finished:
-        ended = {comment.id for comment in (*gone, *failing)} - unproven.keys()
+        ended = {comment.id for comment in (*gone, *failing)} - unproven
         remember_code(store, target, failing, [each for each in earlier if each.id not in ended])
     # The edit was made before this run, so it counts for the comments that this run has raised.
     last_run = max((comment.first_seen for comment in earlier), default=0.0)
@@ -140,7 +90,14 @@ def record_fixes(
         if not any(is_exact(comment, twin) for twin in twins):
             experiences.append(experience)
     new = {record.id for record in log.merge(experiences)} if experiences else set()
-    return Fixes([experience for experience in experiences if experience.id in new], [*unproven.values()])
+    return Fixes([experience for experience in experiences if experience.id in new], unproven)
+
+
+def has_run(comment: Comment, finished: Collection[str]) -> bool:
+    """Whether its source has had its say. One check's silence says nothing about another's failures."""
+    if comment.source == CHECK:
+        return f"{CHECK}: {comment.author}" in finished
+    return comment.source in finished or comment.source == OWN
 
 
 def add_lesson(log: Log, person: str, experience: Experience, text: str) -> Experience:
@@ -168,21 +125,6 @@ def weak_spots_behind(log: Log, target: Target) -> dict[WeakSpot, list[Sighting]
     return checked_first(accepted, (file.path for file in target.diff.files), datetime.now(UTC))
 
 
-def _spots(comment: Comment) -> Iterator[tuple[str, object]]:
-    yield comment.path, comment.line
-    if comment.code:
-        yield comment.path, (comment.code.strip(), comment.occurrence)
-        yield comment.path, (comment.above.rpartition("\n")[2], comment.below.partition("\n")[0], None)
-
-
-def _became(old: Comment, new: Comment) -> bool:
-    if same_place(old, new):
-        is_another = old.occurrence != new.occurrence
-    else:
-        is_another = bool(old.code) and old.code in f"{new.above}\n{new.below}"  # It was only pushed aside.
-    return not is_another and is_similar(old, new)
-
-
 def _gone(
     log: Log,
     target: Target,
@@ -190,17 +132,15 @@ def _gone(
     current: Sequence[Comment],
     finished: Collection[str],
 ) -> list[Comment]:
-    def ran(comment: Comment) -> bool:
-        if comment.source == CHECK:
-            return f"{CHECK}: {comment.author}" in finished
-        return comment.source in finished or comment.source == OWN
-
     standing = {comment.id for comment in current if not comment.outdated}
     comments = {comment.id: comment for comment in (*_accepted_long_ago(log, target), *earlier)}
     gone = [
         comment
         for comment in comments.values()
-        if comment.id not in standing and comment.code and comment.side == "new" and ran(comment)
+        if comment.id not in standing
+        and comment.code
+        and comment.side == "new"
+        and has_run(comment, finished)
     ]
     verdicts: dict[str, set[str]] = {}
     for made in log.standing(comments=[comment.id for comment in gone]) if gone else ():
@@ -260,17 +200,24 @@ def _mended_elsewhere(
     stored = store.failed_on() if failures else {}
     for basis, comment in failures.items():
         if basis in stored and (edit := sole_edit(target, stored[basis])):
-            yield comment, edit[1], edit[0]
+            path, repair = edit
+            yield comment, repair, path
 
 
-def _persists(comment: Comment, repair: "Repair", current: Iterable[Comment]) -> bool:
-    """Whether the edit left the problem there."""
-    for other in current:
-        kept = same_place(other, comment) and other.occurrence == comment.occurrence
-        there = other.path == comment.path and (other.line in repair.lines or (kept and not repair.replaced))
-        if there and not other.outdated and is_similar(comment, other):
-            return True
-    return False
+def _persisting(repairs: Sequence[tuple[Comment, "Repair"]], current: Iterable[Comment]) -> Iterator[str]:
+    """The ids of the comments whose problem is still there after the edit."""
+    on_line: dict[tuple[str, int | None], list[Comment]] = {}
+    on_code: dict[tuple[str, str, int], list[Comment]] = {}
+    for other in current if repairs else ():
+        if not other.outdated:
+            on_line.setdefault((other.path, other.line), []).append(other)
+            on_code.setdefault((other.path, squeezed(other.code), other.occurrence), []).append(other)
+    for comment, repair in repairs:
+        there = [other for line in repair.lines for other in on_line.get((comment.path, line), ())]
+        if not repair.replaced:
+            there += on_code.get((comment.path, squeezed(comment.code), comment.occurrence), ())
+        if any(is_similar(comment, other) for other in there):
+            yield comment.id
 
 
 def _may_hide(failure: Comment, gone: Comment, known: Collection[str]) -> bool:

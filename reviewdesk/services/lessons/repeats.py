@@ -1,9 +1,10 @@
-"""How often a comment's problem was seen before it."""
+"""How often a comment's problem was seen before it, and what fixed it then."""
 
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from reviewdesk.core.comment import Comment
-from reviewdesk.core.lessons.likeness import is_exact, is_similar, search_texts
+from reviewdesk.core.lessons.likeness import differ, gist, is_exact, is_similar, search_texts
 from reviewdesk.core.lessons.sightings import Change, Sighting, shown_fix, sightings
 from reviewdesk.core.records import Decision, Experience
 from reviewdesk.core.target import Target
@@ -65,6 +66,25 @@ class History:
         return [
             fix for fix in self._log.experiences(paths=paths) if (fix.amends or fix.id) in comment.recalled
         ]
+
+
+def with_recalled(
+    log: Log, target: Target, comments: Sequence[Comment], candidates: Mapping[str, Sequence[Experience]]
+) -> list[Comment]:
+    """Return the comments that gain something from the fixes that Hindsight found by meaning."""
+    history = History(log, target)
+    changed = []
+    for comment in comments:
+        fixes = (
+            fix for fix in candidates.get(comment.id, ()) if not differ(gist(comment), gist(fix.comment))
+        )
+        if recalled := tuple(fix.amends or fix.id for fix in fixes):
+            changed.append(history.told(comment._replace(recalled=recalled)))
+    return changed
+
+
+def without_history(comment: Comment) -> Comment:
+    return comment._replace(times_seen=1, exact_repeats=0, previous_fix=None, previous_cause=None)
 
 
 def _is_at_fault(fix: Experience, comment: Comment) -> bool:

@@ -22,9 +22,17 @@ class ReviewStore(Protocol):
         """What was shown last time, where it was then."""
 
     def dormant(self) -> list[Comment]:
-        """What was kept but not shown: merged twins, and comments that wait for their source to run."""
+        """What was not shown as its source said it: twins before their merging, and comments that wait."""
+
+    def has_comments(self) -> bool:
+        """False for a new review, and for one that the cache has lost. An empty list counts."""
 
     def save_comments(self, shown: Sequence[Comment], dormant: Sequence[Comment], person: str) -> None: ...
+
+    def retired(self) -> list[Comment]:
+        """What its source no longer says, and whose fix has yet to be looked for."""
+
+    def save_retired(self, comments: Sequence[Comment]) -> None: ...
 
     def failed_on(self) -> dict[str, dict[str, str]]:
         """By a failing check's basis, the changed files as they read then."""

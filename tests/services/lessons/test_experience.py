@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from reviewdesk.core.records import Decision, Subject
-from reviewdesk.services.lessons.experience import add_lesson, weak_spots, with_recalled
+from reviewdesk.services.lessons.experience import add_lesson, weak_spots
+from reviewdesk.services.lessons.repeats import with_recalled
 from tests.doubles.groq import GroqDouble
 from tests.reviewer import Reviewer
 from tests.world import ME
