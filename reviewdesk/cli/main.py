@@ -1,6 +1,7 @@
 """The entry point: picks a command, and turns failures into one line and an exit code."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -32,9 +33,13 @@ COMMANDS = {
     "completions": "print a shell's completion script",
 }
 FAILED_ON, BAD_INPUT, INCOMPLETE, INTERRUPTED, BROKEN_PIPE = 1, 2, 3, 130, 141
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 def main() -> int:
+    # Records and comments come by the hundred thousand and form no cycles. By default, looking for
+    # cycles among them takes a third of the time, and more the more there are.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that cannot show every letter.
     try:
