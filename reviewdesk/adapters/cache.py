@@ -3,23 +3,21 @@
 A cache must never stop a review: if it cannot be read it is empty, and if it is damaged it starts over.
 """
 
-import contextlib
 import os
 import sqlite3
 import time
+import zlib
 from _thread import allocate_lock
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from reviewdesk.adapters.files import make_private_folder
+from reviewdesk.adapters import sqlite_files
 from reviewdesk.core.limits import MB
 
 FORMAT_VERSION = 1
 MAX_BYTES = 200 * MB
 
 _SCHEMA = """
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS entries (kind, key, written, value, PRIMARY KEY (kind, key));
 CREATE INDEX IF NOT EXISTS by_age ON entries (written);
 """
@@ -44,16 +42,15 @@ class SqliteCache:
         if not os.path.exists(self._path):  # The first screen of a first run need not wait for its making.
             return None
         rows = self._run("SELECT value FROM entries WHERE kind = ? AND key = ?", [(kind, key)])
-        return rows[0][0] if rows else None
+        return _unsealed(rows[0][0]) if rows else None
 
     def put(self, kind: str, key: str, value: str) -> None:
         self.put_many(kind, [(key, value)])
 
     def put_many(self, kind: str, entries: Iterable[tuple[str, str]]) -> None:
         now = time.time()
-        self._run(
-            "REPLACE INTO entries VALUES (?, ?, ?, ?)", [(kind, key, now, value) for key, value in entries]
-        )
+        rows = [(kind, key, now, _sealed(value.encode())) for key, value in entries]
+        self._run("REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
         if any(used > self._max_bytes for (used,) in self._run(_USED_BYTES, [()])):
             self._run(_DROP_OLDEST, [()])
 
@@ -67,26 +64,23 @@ class SqliteCache:
         with self._lock:
             for _ in range(2):
                 try:
-                    with self._connected() as connection:
+                    self._connection = self._connection or sqlite_files.connect(self._path, _SCHEMA)
+                    with self._connection as connection:
                         return [row for values in bindings for row in connection.execute(statement, values)]
                 except (sqlite3.OperationalError, OSError):  # Full, read-only or busy: do without.
                     break
                 except sqlite3.DatabaseError:
-                    self._start_over()
+                    self._connection = None
+                    sqlite_files.discard(self._path)
         return []
 
-    def _connected(self) -> sqlite3.Connection:
-        if self._connection is None:
-            make_private_folder(os.path.dirname(self._path))
-            if not os.path.exists(self._path):  # SQLite would let others read it.
-                os.close(os.open(self._path, os.O_CREAT, 0o600))
-            connection = sqlite3.connect(self._path, check_same_thread=False)
-            connection.executescript(_SCHEMA)
-            self._connection = connection
-        return self._connection
 
-    def _start_over(self) -> None:
-        self._connection = None
-        for suffix in ("", "-wal", "-shm"):
-            with contextlib.suppress(OSError):
-                os.unlink(self._path + suffix)
+def _sealed(content: bytes) -> bytes:
+    """With a checksum in front: SQLite does not notice a byte that changed inside a value."""
+    return b"%08x%s" % (zlib.crc32(content), content)
+
+
+def _unsealed(stored: object) -> str | None:
+    if isinstance(stored, bytes) and stored == _sealed(stored[8:]):
+        return stored[8:].decode()
+    return stored if isinstance(stored, str) else None  # Text has no checksum: the first caches held that.

@@ -41,6 +41,19 @@ def test_the_cache_stays_within_its_bound_and_what_a_person_wrote_is_never_prune
     assert stored(home).writing() == WRITING
 
 
+def test_a_value_with_a_changed_byte_is_gone_and_the_others_stay(home):
+    cache = SqliteCache(str(home))
+    cache.put_many("kind", [("one", "the zebra is here"), ("other", "so is the café")])
+    cache.drop_containing("nothing")  # This leaves everything in the one file.
+    (file,) = (home / "cache").glob("*.sqlite")
+    (copy := home / "copy" / "cache").mkdir(parents=True)
+    (copy / file.name).write_bytes(file.read_bytes().replace(b"zebra", b"zebrb"))
+    damaged = SqliteCache(str(copy.parent))
+    assert (damaged.get("kind", "one"), damaged.get("kind", "other")) == (None, "so is the café")
+    damaged.drop_containing("café")
+    assert damaged.get("kind", "other") is None
+
+
 @pytest.mark.parametrize("damage", [lambda data: b"rubbish" * 999, lambda data: data[:4096] + b"\xff" * 9000])
 def test_a_damaged_cache_starts_over(home, damage):
     SqliteCache(str(home)).put("kind", "key", "value")

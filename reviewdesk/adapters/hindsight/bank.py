@@ -28,6 +28,7 @@ MISSION = (
     "Never name or rank people."
 )
 REFLECT_SECONDS = 120.0
+_TASKS = 100  # On one page of the server's queue.
 
 
 class HindsightBank:
@@ -141,7 +142,7 @@ class HindsightBank:
         request = api.memory.recall_memories_without_preload_content(self.id, RecallRequest.from_dict(search))
         reply = await server.read(request, replies.Recalled)
         hits = [
-            Hit(fact.document_id, (fact.scores and fact.scores.semantic) or 0.0)
+            Hit(fact.document_id, fact.closeness)
             for fact in (reply.results if reply else ())
             if fact.document_id
         ]
@@ -164,8 +165,8 @@ class HindsightBank:
         reply = await server.require(request, replies.Reflection, REFLECT_SECONDS)
         if not reply.text.strip():
             raise Unavailable(f"{self.name} gave an empty answer.")
-        facts = (reply.based_on and reply.based_on.memories) or ()
-        return Answer(reply.text, [Citation(fact.text, fact.document_id) for fact in facts])
+        facts = reply.based_on.memories if reply.based_on else None
+        return Answer(reply.text, [Citation(fact.text, fact.document_id) for fact in facts or ()])
 
     async def delete(self) -> None:
         server, api = await self._open()
@@ -192,9 +193,9 @@ class HindsightBank:
         server, api = await self._open()
         holders: list[str] = []
         seen: set[str] = set()
-        for offset in count(0, 100):
+        for offset in count(0, _TASKS):
             request = api.operations.list_operations_without_preload_content(
-                self.id, type="retain", limit=100, offset=offset
+                self.id, type="retain", limit=_TASKS, offset=offset
             )
             listed = await server.read(request, replies.Tasks)
             tasks = [task for task in (listed.operations if listed else ()) if task.id not in seen]
@@ -206,7 +207,7 @@ class HindsightBank:
                 status = await server.read(request, replies.Status)
                 if status and f'"{document}"'.encode() in bytes(status.task_payload):
                     holders.append(task.id)
-            if len(tasks) < 100 or tasks[-1].created_at < stored.created_at - timedelta(days=1):
+            if len(tasks) < _TASKS or tasks[-1].created_at < stored.created_at - timedelta(days=1):
                 break
         for holder in holders:
             request = api.operations.delete_operation_without_preload_content(self.id, holder)
@@ -229,7 +230,6 @@ class HindsightBank:
 
 def _may_have_carried(task: replies.Task, stored: replies.Stored) -> bool:
     if task.status == "completed":
-        return task.created_at <= stored.updated_at and stored.created_at <= (
-            task.updated_at or stored.created_at
-        )
+        ended = task.updated_at or stored.created_at
+        return task.created_at <= stored.updated_at and stored.created_at <= ended
     return task.status in ("failed", "cancelled")

@@ -1,21 +1,17 @@
 """What one bank holds and still lacks, in SQLite. Losing it costs one full listing of the bank."""
 
-import contextlib
 import json
-import os
 import sqlite3
 import threading
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from reviewdesk.adapters.files import make_private_folder
+from reviewdesk.adapters import sqlite_files
 from reviewdesk.core.errors import Unavailable
 
 FORMAT_VERSION = 1
 
 _SCHEMA = """
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS bookmark (only INTEGER PRIMARY KEY, position, last);
 CREATE TABLE IF NOT EXISTS documents (arrival INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE);
 CREATE TABLE IF NOT EXISTS erasures (id PRIMARY KEY, record);
@@ -128,7 +124,8 @@ class SqliteLedger:
                 except sqlite3.DatabaseError as error:
                     if isinstance(error, sqlite3.OperationalError):  # Full, read-only or busy, not damaged.
                         raise
-                    self._discard()
+                    self._connection = None
+                    sqlite_files.discard(self._path)
                     return self._transact(statements, values)
             except (sqlite3.DatabaseError, OSError) as error:
                 raise Unavailable(
@@ -137,18 +134,6 @@ class SqliteLedger:
                 ) from error
 
     def _transact(self, statements: tuple[str, ...], values: Mapping[str, object]) -> list[Any]:
-        if self._connection is None:
-            make_private_folder(os.path.dirname(self._path))
-            if not os.path.exists(self._path):  # SQLite would let others read it.
-                os.close(os.open(self._path, os.O_CREAT, 0o600))
-            connection = sqlite3.connect(self._path, isolation_level="IMMEDIATE", check_same_thread=False)
-            connection.executescript(_SCHEMA)
-            self._connection = connection
+        self._connection = self._connection or sqlite_files.connect(self._path, _SCHEMA)
         with self._connection:
             return [self._connection.execute(statement, values).fetchall() for statement in statements][-1]
-
-    def _discard(self) -> None:
-        self._connection = None
-        for suffix in ("", "-wal", "-shm"):
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(self._path + suffix)

@@ -68,6 +68,10 @@ class Fact(Struct):
     document_id: str | None = None
     scores: Scores | None = None
 
+    @property
+    def closeness(self) -> float:
+        return self.scores.semantic if self.scores and self.scores.semantic else 0.0
+
 
 class Recalled(Struct):
     results: list[Fact]
