@@ -2,9 +2,10 @@
 
 import uuid
 from datetime import UTC, datetime
+from functools import cache
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field, structs
+from msgspec import Meta, Struct, field, json, structs
 
 from reviewdesk.core.comment import Category, Comment, Severity
 from reviewdesk.core.diff import FileDiff
@@ -17,7 +18,7 @@ Why = Literal["wrong", "kind", "once"]
 Effect = Literal["hold", "favour"]
 
 
-class Subject(Struct, frozen=True, omit_defaults=True):
+class Subject(Struct, frozen=True, omit_defaults=True, gc=False):
     """The comment that a record is about, as it read at the time."""
 
     id: str
@@ -47,8 +48,8 @@ class Subject(Struct, frozen=True, omit_defaults=True):
         return Comment(**structs.asdict(self))
 
 
-class Stamped(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):
-    """Records are ordered by time, then id."""
+class Stamped(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind", gc=False):
+    """Records are ordered by time, then id. They form no cycles, so the garbage collector skips them."""
 
     by: str
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
@@ -126,6 +127,16 @@ Record = Decision | Undo | Erasure | WrittenRule | RuleRemoval | Experience | Ru
 
 # The other kinds only point at a record or rule. Erasing one of those would bring back what it ended.
 Erasable = Decision | WrittenRule | Experience | Run
+
+
+def decode_record(line: bytes | str) -> Record:
+    """Raises `msgspec.DecodeError`, `UnicodeError` or `RecursionError` for whatever is no record."""
+    return _decoder().decode(line)
+
+
+@cache
+def _decoder() -> "json.Decoder[Record]":
+    return json.Decoder(Record)
 
 
 def storable(text: str) -> str:

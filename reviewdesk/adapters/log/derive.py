@@ -1,18 +1,28 @@
 """Works new records into the index, so that the result is the same in whatever order they come."""
 
 import sqlite3
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 import msgspec
 
+from reviewdesk.adapters.log import search
 from reviewdesk.adapters.log.journal import Entry
-from reviewdesk.adapters.log.search import WordIndex
 from reviewdesk.core.comment import CATEGORIES
 from reviewdesk.core.learning.gate import place_of
 from reviewdesk.core.learning.rules import rule_on
 from reviewdesk.core.learning.votes import LASTING, WINDOW, Vote, unfaded, votes_of
-from reviewdesk.core.records import Decision, Erasable, Erasure, Experience, Record, Undo, may_undo
+from reviewdesk.core.records import (
+    Decision,
+    Erasable,
+    Erasure,
+    Experience,
+    Record,
+    Undo,
+    decode_record,
+    may_undo,
+)
 from reviewdesk.core.rule import Tally
 
 SCHEMA = """
@@ -45,6 +55,10 @@ WHERE subject = ? AND by = ? AND kind = 'Decision' AND NOT undone ORDER BY at DE
 _STANDING_DECISION = """
 SELECT id FROM records INDEXED BY by_subject WHERE subject = ? AND by = ? AND kind = 'Decision' AND stands
 """
+_ENTANGLED = """
+SELECT 1 FROM records INDEXED BY every_by_subject WHERE subject = ?
+UNION ALL SELECT 1 FROM records INDEXED BY every_by_subject WHERE subject = ? AND by = ? LIMIT 1
+"""
 _VOTES = "SELECT at, record, say, weight, mislabelled FROM votes"
 _LATEST_VOTES = f"{_VOTES} WHERE topic = ? ORDER BY at DESC, record DESC LIMIT {WINDOW}"
 _EARLIER_VOTES = f"""
@@ -52,8 +66,6 @@ _EARLIER_VOTES = f"""
 ORDER BY at DESC, record DESC LIMIT ?
 """
 _EPOCH = datetime.fromtimestamp(0, UTC)
-
-decode = msgspec.json.Decoder(Record).decode
 
 
 def micros(at: datetime) -> int:
@@ -65,8 +77,8 @@ class Update:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._run = database.execute
-        self._words = WordIndex(database)
-        self._topics: set[str] = set()
+        self._database = database
+        self._gained: defaultdict[str, Counter[str]] = defaultdict(Counter)  # By topic, then by what is said.
         self.erased: set[str] = set()  # Records whose text is still in the journal.
         self.touched: set[str] = set()  # Comments and places whose standing decisions changed.
 
@@ -75,26 +87,33 @@ class Update:
             if record:
                 self._add(offset, line, record)
         if self.erased:
-            self._words.purge()
-        if self._topics:
-            self._derive_rules()
+            search.purge(self._database)
+        for topic, says in self._gained.items():
+            self._run(_TALLY, (topic, says["accept"], says["reject"] + says["never"]))
+        if topics := self._gained.keys() - {TOTALS}:
+            self._derive_rules(topics)
 
     def _add(self, offset: int, line: bytes, record: Record) -> None:
         about = record if isinstance(record, Decision | Experience) else None
         pointer = record.record if isinstance(record, Undo | Erasure) else None
+        subject = about.comment.id if about else pointer
+        # Nearly always nothing points at it and it replaces nothing. Then it stands, with no more look-ups.
+        is_plain = not self._run(_ENTANGLED, (record.id, subject, record.by)).fetchone()
         row = (
-            *(offset, record.id, type(record).__name__, micros(record.at), record.by),
-            about.comment.id if about else pointer,
+            *(offset, record.id, type(record).__name__, micros(record.at), record.by, subject),
             place_of(record.comment.path, record.comment) if isinstance(record, Decision) else None,
-            about and about.comment.path,
-            about and about.change_author,
+            *((about.comment.path, about.change_author) if about else (None, None)),
             record.verdict if isinstance(record, Decision) else None,
+            is_plain,
             line,
         )
-        if not self._run("INSERT OR IGNORE INTO records VALUES (?,?,?,?,?,?,?,?,?,?,0,0,?)", row).rowcount:
+        if not self._run("INSERT OR IGNORE INTO records VALUES (?,?,?,?,?,?,?,?,?,?,0,?,?)", row).rowcount:
             return
-        self._words.add(offset, record)
-        self._settle(record)
+        search.add(self._database, offset, record)
+        if is_plain:
+            self._count(record, stands=True)
+        else:
+            self._settle(record)
         if pointer and isinstance(target := self._find(pointer), Erasable):
             self._settle(target)
 
@@ -115,7 +134,7 @@ class Update:
             (offset,) = self._run(
                 "DELETE FROM records WHERE id = ? RETURNING offset", (record.id,)
             ).fetchone()
-            self._words.remove(offset, record)
+            search.remove(self._database, offset, record)
             self.erased.add(record.id)
 
     def _elect(self, decision: Decision) -> None:
@@ -130,15 +149,17 @@ class Update:
                     self._stand(decision if row[0] == decision.id else self._get(row[0]), stands)
 
     def _stand(self, record: Record, stands: bool) -> None:
-        if not self._run(
+        change = self._run(
             "UPDATE records SET stands = ?1 WHERE id = ?2 AND stands != ?1", (stands, record.id)
-        ).rowcount:
-            return
+        )
+        if change.rowcount:
+            self._count(record, stands)
+
+    def _count(self, record: Record, stands: bool) -> None:
+        """Cast the votes of a record that has come to stand, or withdraw those of one that no longer does."""
         step = 1 if stands else -1
         if isinstance(record, Decision):
-            self._run(
-                _TALLY, (TOTALS, step * (record.verdict == "accept"), step * (record.verdict == "reject"))
-            )
+            self._gained[TOTALS][record.verdict] += step
             self.touched |= {record.comment.id, place_of(record.comment.path, record.comment)}
         for topic, say, weight, mislabelled, _ in votes_of(record):
             key = (topic, micros(record.at), record.id)
@@ -146,12 +167,11 @@ class Update:
                 self._run("INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?)", (*key, say, weight, mislabelled))
             else:
                 self._run("DELETE FROM votes WHERE topic = ? AND at = ? AND record = ?", key)
-            self._run(_TALLY, (topic, step * (say == "accept"), step * (say in ("reject", "never"))))
-            self._topics.add(topic)
+            self._gained[topic][say] += step
 
-    def _derive_rules(self) -> None:
+    def _derive_rules(self, topics: set[str]) -> None:
         # A vote on one category changes every other's share, and with it the evidence that they need.
-        tallies = {topic: self._tally(topic) for topic in {*self._topics, *CATEGORIES}}
+        tallies = {topic: self._tally(topic) for topic in {*topics, *CATEGORIES}}
         cast = sum(sum(tallies[category]) for category in CATEGORIES)
         for topic, tally in tallies.items():
             if rule := rule_on(topic, self._votes(topic), tally, sum(tally) / (cast or 1), self._get):
@@ -176,7 +196,7 @@ class Update:
 
     def _find(self, name: str) -> Record | None:
         row = self._run("SELECT body FROM records WHERE id = ?", (name,)).fetchone()
-        return decode(row[0]) if row else None
+        return decode_record(row[0]) if row else None
 
     def _get(self, name: str) -> Record:
         if record := self._find(name):

@@ -11,22 +11,24 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from reviewdesk.adapters import sqlite_files
 from reviewdesk.adapters.log import derive, search
 from reviewdesk.adapters.log.journal import Journal
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.learning.gate import NEAREST
 from reviewdesk.core.learning.rules import by_importance
 from reviewdesk.core.limits import MB
-from reviewdesk.core.records import Decision, storable
+from reviewdesk.core.records import Decision, decode_record, storable
 from reviewdesk.core.rule import Rule
 
 T = TypeVar("T")
 
 # Raise it with any change to the schema, or to how votes, words or rules are derived.
-VERSION = 1
+VERSION = 2
 _BATCH_BYTES = 4 * MB
 _SEAL_BYTES = 512
-_PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+# Records come in no order of id or place, so building the index touches all of its pages again and again.
+_PRAGMAS = "PRAGMA secure_delete = ON; PRAGMA cache_size = -65536;"
 _SCHEMA = f"""
 BEGIN; {derive.SCHEMA} {search.SCHEMA}
 CREATE TABLE progress (offset, seal, damaged); INSERT INTO progress VALUES (0, 0, 0);
@@ -53,7 +55,7 @@ class Index:
         self._progress = Progress()
         self._decisions: dict[str, Sequence[Decision]] = {}
         self._rules: list[Rule] | None = None
-        self._words: search.WordIndex | None = None
+        self._search: search.Search | None = None
 
     def catch_up(self) -> Progress:
         return self._robustly(lambda _: self._progress)
@@ -73,15 +75,10 @@ class Index:
 
         return self._robustly(read)
 
-    def search(self, text: str, shelves: Sequence[str], limit: int) -> list[Any]:
+    def search(self, text: str, shelves: tuple[str, ...], limit: int) -> list[Any]:
         def read(database: sqlite3.Connection) -> list[Any]:
-            self._words = self._words or search.WordIndex(database)
-            found: list[Any] = []
-            for offset in self._words.best(text, shelves):
-                if len(found) >= limit:
-                    break
-                found += _records(database, "offset = ? AND stands", (offset,))
-            return found
+            self._search = self._search or search.Search(database)
+            return self._search.best(text, shelves, limit)
 
         return self._robustly(read)
 
@@ -163,7 +160,7 @@ class Index:
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         for key in update.touched:
             self._decisions.pop(key, None)
-        self._rules = self._words = None
+        self._rules = self._search = None
         return progress
 
     def _blank(self, ids: set[str]) -> None:
@@ -174,10 +171,7 @@ class Index:
                 raise
 
     def _connect(self, on_disk: bool) -> sqlite3.Connection:
-        if on_disk and not os.path.exists(self._path):  # SQLite would let others read it.
-            os.close(os.open(self._path, os.O_CREAT, 0o600))
-        database = sqlite3.connect(self._path if on_disk else ":memory:", check_same_thread=False)
-        database.executescript(_PRAGMAS)
+        database = sqlite_files.connect(self._path if on_disk else sqlite_files.IN_MEMORY, _PRAGMAS)
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version == 0:
             database.executescript(_SCHEMA)
@@ -193,15 +187,13 @@ class Index:
         self._forget()
         if on_disk:
             with self.turn():
-                for suffix in ("", "-wal", "-shm"):
-                    with contextlib.suppress(OSError):
-                        os.unlink(self._path + suffix)
+                sqlite_files.discard(self._path)
 
     def _forget(self) -> None:
-        self._progress, self._decisions, self._rules, self._words = Progress(), {}, None, None
+        self._progress, self._decisions, self._rules, self._search = Progress(), {}, None, None
 
 
 def _records(database: sqlite3.Connection, condition: str, values: Sequence[object]) -> list[Any]:
     bound = [storable(value) if isinstance(value, str) else value for value in values]
     rows = database.execute(f"SELECT body FROM records WHERE {condition}", bound)
-    return [derive.decode(body) for (body,) in rows]
+    return [decode_record(body) for (body,) in rows]

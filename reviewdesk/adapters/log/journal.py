@@ -19,7 +19,7 @@ from tinydb.table import Table
 
 from reviewdesk.adapters.files import cannot_write, make_private_folder
 from reviewdesk.core.errors import Unavailable
-from reviewdesk.core.records import FORMAT_VERSION, Record
+from reviewdesk.core.records import FORMAT_VERSION, Record, decode_record
 
 TABLE = "records"
 HEADER = b'{"version":%d}\n' % FORMAT_VERSION
@@ -170,10 +170,9 @@ class Database(TinyDB):
 
 def parse(line: bytes) -> Record | None:
     try:
-        record: Record = msgspec.json.decode(line, type=Record)
+        return decode_record(line)
     except (ValueError, msgspec.DecodeError, RecursionError):
         return None
-    return record
 
 
 def _version_in(line: bytes) -> int | None:

@@ -2,9 +2,11 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 
-from reviewdesk.core.records import Decision, Experience, Record
+from reviewdesk.core.records import Decision, Experience, Record, decode_record
 from reviewdesk.core.wording import words
 
 # Apart, so that a flood of one kind cannot crowd out the others.
@@ -16,43 +18,55 @@ SCHEMA = "".join(
 _DEPTH = 200  # Of the records that have a word, only this many of the latest are looked at.
 
 
-class WordIndex:
+def add(database: sqlite3.Connection, offset: int, record: Record) -> None:
+    if isinstance(record, Decision | Experience):
+        statement = f"INSERT INTO {_shelf(record)} (rowid, words) VALUES (?, ?)"
+        database.execute(statement, (offset, _words(record)))
+
+
+def remove(database: sqlite3.Connection, offset: int, record: Record) -> None:
+    if isinstance(record, Decision | Experience):
+        shelf = _shelf(record)
+        statement = f"INSERT INTO {shelf} ({shelf}, rowid, words) VALUES ('delete', ?, ?)"
+        database.execute(statement, (offset, _words(record)))
+
+
+def purge(database: sqlite3.Connection) -> None:
+    """Until its segments are merged, FTS5 keeps the words of what was removed."""
+    for shelf in SHELVES:
+        database.execute(f"INSERT INTO {shelf} ({shelf}) VALUES ('optimize')")
+
+
+class Search:
+    """Keeps what it has read, since a review searches for every comment. It is good until the log grows."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._run = database.execute
-        self._having: dict[tuple[str, str], list[int]] = {}
+        self._ranked = lru_cache(maxsize=4)(self._rank)
+        self._having = lru_cache(maxsize=16384)(self._latest_having)
+        self._standing = lru_cache(maxsize=8192)(self._standing_at)
 
-    def add(self, offset: int, record: Record) -> None:
-        if isinstance(record, Decision | Experience):
-            self._run(f"INSERT INTO {_shelf(record)} (rowid, words) VALUES (?, ?)", (offset, _words(record)))
+    def best(self, text: str, shelves: tuple[str, ...], limit: int) -> list[Record]:
+        """Standing records, by how many words they share with the text. Rare words count double."""
+        found: Iterator[Record] = filter(None, map(self._standing, self._ranked(text, shelves)))
+        return list(islice(found, limit))
 
-    def remove(self, offset: int, record: Record) -> None:
-        if isinstance(record, Decision | Experience):
-            shelf = _shelf(record)
-            self._run(
-                f"INSERT INTO {shelf} ({shelf}, rowid, words) VALUES ('delete', ?, ?)",
-                (offset, _words(record)),
-            )
-
-    def purge(self) -> None:
-        """Until its segments are merged, FTS5 keeps the words of what was removed."""
-        for shelf in SHELVES:
-            self._run(f"INSERT INTO {shelf} ({shelf}) VALUES ('optimize')")
-
-    def best(self, text: str, shelves: Iterable[str]) -> list[int]:
-        """The offsets of records, by how many words they share with the text. Rare words count double."""
+    def _rank(self, text: str, shelves: tuple[str, ...]) -> list[int]:
         scores: Counter[int] = Counter()
-        stems = sorted(words(text))
         for shelf in shelves:
-            for stem in stems:
-                offsets = self._latest_having(shelf, stem)
+            for stem in words(text):
+                offsets = self._having(shelf, stem)
                 scores.update(offsets if len(offsets) == _DEPTH else offsets * 2)
-        return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
+        latest_first = sorted(scores, reverse=True)
+        return sorted(latest_first, key=scores.__getitem__, reverse=True)
 
     def _latest_having(self, shelf: str, stem: str) -> list[int]:
-        if (shelf, stem) not in self._having:
-            query = f"SELECT rowid FROM {shelf}(?) ORDER BY rowid DESC LIMIT {_DEPTH}"
-            self._having[shelf, stem] = [offset for (offset,) in self._run(query, (f'"{stem}"',))]
-        return self._having[shelf, stem]
+        query = f"SELECT rowid FROM {shelf}(?) ORDER BY rowid DESC LIMIT {_DEPTH}"
+        return [offset for (offset,) in self._run(query, (f'"{stem}"',))]
+
+    def _standing_at(self, offset: int) -> Record | None:
+        row = self._run("SELECT body FROM records WHERE offset = ? AND stands", (offset,)).fetchone()
+        return decode_record(row[0]) if row else None
 
 
 def _shelf(record: Decision | Experience) -> str:

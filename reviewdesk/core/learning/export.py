@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
@@ -11,7 +10,7 @@ import msgspec
 from reviewdesk.core.encoding import decode
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.limits import MB
-from reviewdesk.core.memory.documents import shareable
+from reviewdesk.core.memory.documents import shareable, stamped_record
 from reviewdesk.core.records import FORMAT_VERSION, Record, Run
 
 EXPORT_BYTES = 200 * MB
@@ -20,13 +19,6 @@ EXPORT_BYTES = 200 * MB
 class _Header(msgspec.Struct):
     version: int
     team: str | None = None
-
-
-class _Stamp(msgspec.Struct):
-    """A record that lacked these would get new ones from each import, and so count again."""
-
-    id: str
-    at: datetime
 
 
 class Export(NamedTuple):
@@ -46,20 +38,20 @@ def read_export(data: bytes, name: str) -> Export:
     header: _Header | None = None
     records: list[Record] = []
     faults = []
-    as_record, as_stamp = msgspec.json.Decoder(Record), msgspec.json.Decoder(_Stamp)
-    for number, found_line in enumerate(re.finditer("(?m)^.*$", decode(data)), 1):
-        if not (line := found_line[0].strip()):
+    lines = re.finditer("(?m)^.*$", decode(data))  # Splitting would hold a second copy of the whole file.
+    for number, written in enumerate(lines, 1):
+        if not (line := written[0].strip()):
             continue
         try:
-            record = as_record.decode(line)
-            as_stamp.decode(line)
+            record = stamped_record(line)
         except (msgspec.DecodeError, RecursionError) as error:
             if found := _header_in(line, name):
                 header = found
             else:
                 faults.append(f"line {number} is no record, and was left out: {error}.")
         else:
-            records += [] if isinstance(record, Run) else [shareable(record)]
+            if not isinstance(record, Run):
+                records.append(shareable(record))
     if header is None and not records:
         raise BadInput(f"{name} is not a Review Desk log. Make one with 'reviewdesk export'.")
     return Export(header.team if header else None, records, faults)

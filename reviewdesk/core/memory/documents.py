@@ -1,6 +1,7 @@
 """A record as one immutable document in the bank, and back."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import TypeVar
 
 import msgspec
@@ -9,14 +10,29 @@ from msgspec.structs import replace
 from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.memory.bank import Document, Shelf
 from reviewdesk.core.memory.notes import brief, fix_text, note_text
-from reviewdesk.core.records import FORMAT_VERSION, Decision, Experience, Record, Run, WrittenRule
+from reviewdesk.core.records import (
+    FORMAT_VERSION,
+    Decision,
+    Experience,
+    Record,
+    Run,
+    WrittenRule,
+    decode_record,
+)
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.skips import never_sent
 
 TEXT_LENGTH = 50_000  # Any one record must fit in a reply, or it would block the listing for everyone.
 
 _NAMES = frozenset({"id", "by", "change_author", "review", "record", "rule", "amends", "held_by", "path"})
+_CLOSED_SETS = frozenset({"verdict", "why", "effect", "category", "severity"})
+_UNMASKED = _NAMES | _CLOSED_SETS
 S = TypeVar("S", bound=msgspec.Struct)
+
+
+class _Stamp(msgspec.Struct):
+    id: str
+    at: datetime
 
 
 def document_of(record: Record, team: str) -> Document:
@@ -36,27 +52,32 @@ def document_of(record: Record, team: str) -> Document:
 
 def record_in(key: str, metadata: Mapping[str, object], team: str) -> Record | None:
     """None for whatever is not one of this team's records: anyone with the key can write to a bank."""
-    stored = metadata.get("record")
     if (metadata.get("version"), metadata.get("team")) != (str(FORMAT_VERSION), team):
         return None
     try:
-        record: Record = msgspec.json.decode(str(stored), type=Record)
+        record = stamped_record(str(metadata.get("record")))
     except (msgspec.DecodeError, RecursionError):
         return None
-    if record.id != key or isinstance(record, Run):
-        return None
-    # A record without a time would get the time of reading, and so another place in every log.
-    return _masked(record) if '"at"' in str(stored) else None
+    return _masked(record) if record.id == key and not isinstance(record, Run) else None
+
+
+def stamped_record(text: str) -> Record:
+    """Without an id and a time of its own, a record would get new ones from each machine that reads it."""
+    record = decode_record(text)
+    msgspec.json.decode(text, type=_Stamp)
+    return record
 
 
 def shareable(record: S) -> S:
     """The record as it may leave this machine."""
-    changes: dict[str, object] = {}
     if isinstance(record, Decision | Experience) and _stays_here(record.comment.path):
-        changes["comment"] = replace(record.comment, code="", suggestion=None, cause=None)
+        changes: dict[str, object] = {
+            "comment": replace(record.comment, code="", suggestion=None, cause=None)
+        }
         if isinstance(record, Experience):
             changes |= {"fix": "", "replaced": "", "context": ""}
-    return _masked(replace(record, **changes))
+        return _masked(replace(record, **changes))
+    return _masked(record)
 
 
 def _stays_here(path: str) -> bool:
@@ -68,7 +89,7 @@ def _masked(part: S) -> S:
     changes: dict[str, object] = {
         name: mask(text)[:TEXT_LENGTH]
         for name, text in fields
-        if isinstance(text, str) and name not in _NAMES
+        if text and isinstance(text, str) and name not in _UNMASKED
     }
     if isinstance(part, Decision | Experience):
         changes["comment"] = _masked(part.comment)
