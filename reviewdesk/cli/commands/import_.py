@@ -23,18 +23,17 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk.cli.wiring.targets import current_team
     from reviewdesk.core.learning.export import EXPORT_BYTES, read_export
     from reviewdesk.core.text import counted, one_line
-    from reviewdesk.services.memory.forget import scrub_erased
+    from reviewdesk.services.memory.forget import remove_traces
 
     settings = config.load()
     team = current_team(settings, args.team)
     log = open_log(settings, team)
     export = read_export(read_input(args.file, EXPORT_BYTES), "That input" if args.file == "-" else args.file)
-    scrub_erased(log, export.records, cache_scrub(settings))
+    remove_traces(log, export.records, cache_scrub(settings))
     starts = range(0, len(export.records), _BATCH)
     new = sum(len(log.merge(export.records[start : start + _BATCH])) for start in starts)
     origin = f" from {export.team}" if export.team not in (None, team) else ""
     known = f"; {len(export.records) - new:,} known already" if new < len(export.records) else ""
     print(one_line(f"Imported {counted(new, 'record')}{origin} into {team}{known}."))
-    if export.faults:
-        complain_about(export.faults)
+    complain_about(export.faults)
     return BAD_INPUT if export.faults else 0

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from uuid import uuid4
+from uuid import NAMESPACE_OID, uuid5
 
 from msgspec.structs import replace
 
@@ -38,25 +38,33 @@ def holders(log: Log, key: str) -> list[Record]:
 
 
 def forget(log: Log, person: str, records: list[Record], scrub: Scrub) -> None:
-    comments = {record.comment.id for record in records if isinstance(record, Decision | Experience)}
-    runs = [run for run in log.records(Run) if any(subject.id in comments for subject in run.held)]
-    # A run that quotes the comment gives way to a copy that does not, so that its cost still counts.
-    copies = [
-        replace(
-            run, id=str(uuid4()), held=tuple(subject for subject in run.held if subject.id not in comments)
-        )
-        for run in runs
-    ]
-    erasures = [Erasure(by=person, record=record.id) for record in (*records, *runs)]
-    scrub_erased(log, erasures, scrub)
-    log.append([*copies, *erasures])
+    erasures = [Erasure(by=person, record=record.id) for record in records]
+    remove_traces(log, erasures, scrub)
+    log.append(erasures)
 
 
-def scrub_erased(log: Log, arrivals: Iterable[Record], scrub: Scrub) -> None:
-    """Call this before they enter the log, while their texts can still be read."""
-    if erased := [record.record for record in arrivals if isinstance(record, Erasure)]:
-        for trace in {trace for record in log.find(erased) for trace in _traces(record)}:
-            scrub(trace)
+def remove_traces(log: Log, arrivals: Iterable[Record], scrub: Scrub) -> None:
+    """Clear what quotes the records that these erase: the caches, and this machine's own runs.
+
+    Call it before they enter the log, while the texts can still be read.
+    """
+    if not (ids := [record.record for record in arrivals if isinstance(record, Erasure)]):
+        return
+    erased = log.find(ids)
+    for trace in {trace for record in erased for trace in _traces(record)}:
+        scrub(trace)
+    if comments := {record.comment.id for record in erased if isinstance(record, Decision | Experience)}:
+        log.append([record for run in log.records(Run) for record in _replacement(run, comments)])
+
+
+def _replacement(run: Run, comments: set[str]) -> list[Record]:
+    """A run that quotes one of the comments gives way to a copy that does not, so its cost still counts."""
+    held = tuple(subject for subject in run.held if subject.id not in comments)
+    if held == run.held:
+        return []
+    # Two processes that do this at once make the same copy.
+    copy = replace(run, id=str(uuid5(NAMESPACE_OID, run.id)), held=held)
+    return [copy, Erasure(by=run.by, record=run.id)]
 
 
 def _same_story(one: Record, other: Experience) -> bool:

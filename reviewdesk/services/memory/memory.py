@@ -55,8 +55,10 @@ class Memory:
             return 0
         if self._pulling is None or self._pulling.done():
             self._pulling = asyncio.create_task(self._pull(exchange))
-        pulling = self._pulling
-        await (asyncio.shield(pulling) if wait else self._briefly(exchange, lambda: asyncio.shield(pulling)))
+        if wait:
+            await self._pulled()
+        else:
+            await self._briefly(exchange, self._pulled)
         arrived, self._reported = exchange.received - self._reported, exchange.received
         return arrived
 
@@ -148,6 +150,11 @@ class Memory:
         except DeskError as error:
             self.trouble = str(error)
 
+    async def _pulled(self) -> None:
+        """Whoever stops waiting leaves the pull running."""
+        if self._pulling:
+            await asyncio.shield(self._pulling)
+
     async def _recall(
         self, queries: Sequence[str], shelves: Sequence[Shelf], floor: float
     ) -> list[list[Hit]]:
@@ -157,8 +164,7 @@ class Memory:
             async def recall() -> None:
                 for hits, query in zip(recalled, queries, strict=True):
                     hits += await exchange.bank.recall(query, shelves, floor)
-                if self._pulling:  # It may be bringing these very records, or their undoing.
-                    await asyncio.shield(self._pulling)
+                await self._pulled()  # It may be bringing these very records, or their undoing.
 
             await self._briefly(exchange, recall)
         return recalled

@@ -4,7 +4,6 @@ The bank only nominates. Whether a record still stands, and its wording, come fr
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from statistics import median
 from typing import TypeVar
 
 from reviewdesk.core.briefing import Note
@@ -67,6 +66,8 @@ def fixes_for(
     log: Log, asked: Sequence[Comment], recalled: Sequence[Sequence[Hit]]
 ) -> dict[str, list[Experience]]:
     """By comment, the fixes that are near in meaning: those in the same file first, then the closest."""
+    from statistics import median  # Its 3 ms would delay every review's first request.
+
     unrelated, *answers = recalled
     zero = median([hit.closeness for hit in unrelated if hit.closeness] or [0.0])
     fixes = {}
@@ -85,6 +86,6 @@ def distinct(records: Iterable[R]) -> list[R]:
     """Each once, in the order given. A fix's latest copy with a lesson takes the place of the others."""
     kept: dict[str, R] = {}
     for record in records:
-        key = record.amends or record.id if isinstance(record, Experience) else record.id
+        key = record.amends if isinstance(record, Experience) and record.amends else record.id
         kept[key] = max(record, kept.get(key, record), key=lambda copy: copy.at)
     return list(kept.values())

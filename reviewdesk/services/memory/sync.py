@@ -15,7 +15,7 @@ from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.memory.bank import Document, Page
 from reviewdesk.core.memory.documents import document_of, record_in
 from reviewdesk.core.records import Erasure, Record, Run
-from reviewdesk.services.memory.forget import Scrub, scrub_erased
+from reviewdesk.services.memory.forget import Scrub, remove_traces
 from reviewdesk.services.ports.bank import Bank, Ledger
 from reviewdesk.services.ports.log import Log
 
@@ -52,11 +52,11 @@ class Exchange:
 
     async def push(self, wait: bool) -> AsyncIterator[int]:
         """Send what the bank lacks, and yield the backlog after each round."""
-        mine: set[str] = set()
+        own: set[str] = set()  # Operations that this push began. Only their failure is raised.
         pause, progressed, before = 0.1, time.monotonic(), None
         while True:
             async with self._turn:
-                await self._round(mine)
+                await self._round(own)
             backlog = await self.backlog()
             yield backlog
             if not (backlog and wait):
@@ -70,23 +70,23 @@ class Exchange:
             await asyncio.sleep(pause)
             pause = min(pause * 1.3, 1.0)
 
-    async def _round(self, mine: set[str]) -> None:
+    async def _round(self, own: set[str]) -> None:
         await self.backlog()
-        if not mine and time.monotonic() - self._listed_at > FRESH_SECONDS:
+        if not own and time.monotonic() - self._listed_at > FRESH_SECONDS:
             await self._list()  # The bank may have them already, or hold their erasure.
         for operation, records in (await in_thread(self.ledger.operations, ROUND)).items():
-            await self._follow(operation, records, mine)
+            await self._follow(operation, records, own)
         for _ in range(ROUND):
             operation = str(uuid.uuid4())
             if not (records := await in_thread(self.ledger.claim, operation, BATCH)):
                 break
-            await self._send(operation, records, mine)
+            await self._send(operation, records, own)
         for document in await in_thread(self._doomed):
             await self.bank.erase(document)
             await in_thread(self.ledger.remove, document)
             self.erased += 1
 
-    async def _follow(self, operation: str, records: Sequence[str], mine: set[str]) -> None:
+    async def _follow(self, operation: str, records: Sequence[str], own: set[str]) -> None:
         state, reason = await self.bank.status(operation, records[0])
         if state == "done":
             await in_thread(self.ledger.add, records)
@@ -95,14 +95,14 @@ class Exchange:
                 raise Unavailable(reason)
         elif state == "failed":
             await in_thread(self.ledger.reassign, operation, None)  # The server would ignore that id now.
-            if operation in mine:
+            if operation in own:
                 raise Unavailable(reason)
         elif state == "unknown":
-            if operation in mine:
+            if operation in own:
                 raise Unavailable(f"{self.bank.name} took the records and lost them. See its log.")
-            await self._send(operation, records, mine)  # Under the same id, in case it is only late.
+            await self._send(operation, records, own)  # Under the same id, in case it is only late.
 
-    async def _send(self, operation: str, records: Sequence[str], mine: set[str]) -> None:
+    async def _send(self, operation: str, records: Sequence[str], own: set[str]) -> None:
         documents = await in_thread(self._documents, records)
         if not documents:
             return
@@ -112,7 +112,7 @@ class Exchange:
         taken = await self.bank.retain(operation, documents)
         if taken != operation:
             await in_thread(self.ledger.reassign, operation, taken)
-        mine.add(taken)
+        own.add(taken)
         self.sent += len(documents)
 
     def _documents(self, keys: Collection[str]) -> list[Document]:
@@ -137,12 +137,12 @@ class Exchange:
             seen.update(page.documents)
             offset += len(page.documents)
             caught_up, missing = await in_thread(self._absorb, page)
-            if offset >= page.total and len(seen) == page.total:
+            at_the_end = offset >= page.total
+            if at_the_end and len(seen) == page.total:
                 await in_thread(self.ledger.keep_only, seen, mark)
-            elif not (caught_up and missing == 0) and moved_on and offset < page.total:
-                limit = min(missing + 1, PAGE) if offset == 1 and missing >= 0 else PAGE
-                continue
-            break
+            if at_the_end or not moved_on or (caught_up and missing == 0):
+                break
+            limit = min(missing + 1, PAGE) if offset == 1 and missing >= 0 else PAGE
         self._listed_at = time.monotonic()
         await self.backlog()
 
@@ -153,14 +153,15 @@ class Exchange:
         records = sorted((record for record in read if record), key=lambda record: (record.at, record.id))
         self.foreign += len(new) - len(records)
         if new:
-            scrub_erased(self._log, records, self._scrub)
+            remove_traces(self._log, records, self._scrub)
             self.received += len(self._log.merge(records))
             self._note_erasures(records)
             self.ledger.add(new)
         missing = page.total - self.ledger.size()
         if missing < 0:  # Whoever erased a record has probably deleted its document.
             missing = min(0, missing + len(self._doomed()))
-        return next(reversed(list(page.documents)), None) not in new, missing
+        oldest = next(reversed(list(page.documents)), None)
+        return oldest not in new, missing
 
     def _take_in(self) -> int:
         position, last = self.ledger.bookmark()

@@ -8,7 +8,7 @@ from reviewdesk.adapters.cache import SqliteCache
 from reviewdesk.adapters.hindsight import connection
 from reviewdesk.cli.wiring.memory import cache_scrub
 from reviewdesk.core.memory.documents import document_of
-from reviewdesk.core.records import Decision, Erasure, Experience, Run, Subject, Undo, WrittenRule
+from reviewdesk.core.records import Decision, Erasure, Experience, Request, Run, Subject, Undo, WrittenRule
 from reviewdesk.services.lessons.experience import add_lesson
 from reviewdesk.services.memory import memory, sync
 from reviewdesk.services.memory.forget import forget, holders
@@ -386,6 +386,20 @@ async def test_forgetting_reaches_the_bank_its_queue_and_teammates(laptop, serve
         await each.sync()
         assert each.log.standing() == [kept] and not each.files_holding("zebra")
     assert server.stored[made.id] == 1
+
+
+async def test_forgetting_reaches_a_teammate_whose_gate_held_the_comment(laptop):
+    ann, bob = laptop("ann"), laptop("bob")
+    made, other = ann.reject("Document the zebra deal"), ann.reject("Add a docstring")
+    await ann.sync()
+    await bob.sync()
+    spent = (Request("model", "plain change", 1.0, 800, 200),)
+    bob.log.append([Run(by=bob.person, review="branch", requests=spent, held=(made.comment, other.comment))])
+    erase(ann, made.comment.id)
+    await ann.sync()
+    await bob.sync()
+    [run] = bob.log.records(Run)
+    assert (run.requests, run.held) == (spent, (other.comment,)) and not bob.files_holding("zebra")
 
 
 async def test_a_record_forgotten_on_its_way_is_erased_when_it_lands(laptop, server):
