@@ -1,13 +1,15 @@
-"""Whether two texts speak of the same thing, by the words that they share."""
+"""Whether two texts speak of the same thing, by the words that they share, and how they are quoted."""
 
 import re
 from functools import lru_cache
+from math import sqrt
 
 SAME_CODE = 0.30  # On one line of code, two comments that share this much are about one problem.
 ANYWHERE = 0.40  # With no code in common to vouch for them, they must share more.
 
 _LONGEST = 2000  # A comment has made its point by then.
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[\u3040-\u9fff]|[^\W\dA-Za-z_\u3040-\u9fff]+"
+_ADDRESS = r"[\w.+-]{1,64}@(?:(?:[\w-]{1,63}\.)+[^\W\d_][\w-]{1,62}|\d{1,3}(?:\.\d{1,3}){3})"
 _ENDINGS = ("ations", "ation", "ingly", "ings", "ing", "ied", "ies", "ed", "es", "ly", "s", "e", "y")
 _FILLER = frozenset(
     """
@@ -30,7 +32,7 @@ def words(text: str) -> frozenset[str]:
 
 def overlap(shared: int, one: int, other: int) -> float:
     """The cosine of two word sets, from their sizes."""
-    return float(shared and shared / (one * other) ** 0.5)
+    return shared / sqrt(one * other) if shared else 0.0
 
 
 def similarity(one: str, other: str) -> float:
@@ -42,6 +44,15 @@ def similarity(one: str, other: str) -> float:
 def same_problem(one: str, other: str) -> bool:
     """Whether two comments on the same code reword each other."""
     return similarity(one, other) >= SAME_CODE
+
+
+def without_addresses(text: str) -> str:
+    """For what goes into prompts, where nobody's address belongs. `react@18.2.0` is none."""
+    return re.sub(_ADDRESS, "someone", text) if "@" in text else text
+
+
+def cut_to(line: str, length: int) -> str:
+    return line if len(line) <= length else line[: length - 1] + "…"
 
 
 @lru_cache(maxsize=32768)

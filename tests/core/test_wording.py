@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewdesk.core.learning.cues import reads_as
-from reviewdesk.core.wording import same_problem, similarity
+from reviewdesk.core.wording import same_problem, similarity, without_addresses
 
 
 @pytest.mark.parametrize(
@@ -39,3 +39,10 @@ def test_similarity_is_symmetric_and_bounded(one, other):
 )
 def test_a_text_overrules_its_label_only_when_it_is_plain(label, text, kind):
     assert reads_as(label, text) == kind
+
+
+def test_addresses_are_left_out_and_versions_stay():
+    text = "Ask ann.lee+x@mail.example.com, bob@bücher.de or root@10.0.0.7."
+    assert without_addresses(text) == "Ask someone, someone or someone."
+    versions = "Pin react@18.2.0 and actions/checkout@v4.1.1"
+    assert without_addresses(versions) == versions

@@ -37,18 +37,14 @@ def run(args: argparse.Namespace) -> int:
     team = current_team(settings, args.team)
 
     async def ask() -> Answer:
-        async with contextlib.aclosing(
-            open_memory(settings, team, open_log(settings, team), asked_for)
-        ) as memory:
+        memory = open_memory(settings, team, open_log(settings, team), asked_for)
+        async with contextlib.aclosing(memory):
             return await memory.ask(question)
 
     answer = asyncio.run(ask())
     if args.json:
-        print(
-            json.dumps(
-                answer._asdict() | {"memories": [used._asdict() for used in answer.memories]}, indent=2
-            )
-        )
+        memories = [used._asdict() for used in answer.memories]
+        print(json.dumps(answer._asdict() | {"memories": memories}, indent=2))
         return 0
     print(clean(answer.text.replace("\r\n", "\n")).strip())
     if answer.memories:

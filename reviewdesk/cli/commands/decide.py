@@ -72,10 +72,10 @@ def _decide_all(finder: CommentFinder) -> int:
     for log, decisions in made.items():
         log.append(decisions)
     print(f"Recorded {counted(sum(map(len, made.values())), 'decision')}.", flush=True)
-    for log in (log for log, decisions in made.items() if len(decisions) >= _BULK):
-        log.totals()
-    if faults:
-        complain_about(faults)
+    for log, decisions in made.items():
+        if len(decisions) >= _BULK:
+            log.totals()
+    complain_about(faults)
     return BAD_INPUT if faults else 0
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from reviewdesk.cli.parser import add_team
@@ -36,9 +35,10 @@ def run(args: argparse.Namespace) -> int:
     located = None if args.team else locate(SqliteCache(settings.home), key)
     team = located.team if located else current_team(settings, args.team)
     log = open_log(settings, team)
-    logs = chain([log], () if args.team else every_log(settings.home))
-    holder, records = next(((one, found) for one in logs if (found := holders(one, key))), (log, []))
-    if not records:
+    for holder in [log] if args.team else [log, *every_log(settings.home)]:
+        if records := holders(holder, key):
+            break
+    else:
         raise BadInput(f"The log of {team} holds nothing under {key[:40]}. See 'reviewdesk history'.")
     forget(holder, current_person(), records, cache_scrub(settings))
     print(f"Erased {counted(len(records), 'record')} here.", flush=True)

@@ -91,6 +91,7 @@ def _check(args: argparse.Namespace) -> None:
 
 def _pulls(repository: Repository, args: argparse.Namespace) -> list[Merged]:
     from reviewdesk.adapters.git.history import History
+    from reviewdesk.cli.inputs import read_input
     from reviewdesk.core.encoding import decode
     from reviewdesk.core.learning.replay import listed
 
@@ -99,13 +100,8 @@ def _pulls(repository: Repository, args: argparse.Namespace) -> list[Merged]:
         if pulls := history.latest(args.limit or LIMIT):
             return pulls
         raise BadInput("Nothing in this history changes 4 to 200 lines. Name pull requests with --prs FILE.")
-    try:
-        with open(os.path.expanduser(args.prs), "rb") as file:
-            content = file.read(MB + 1)
-    except OSError as error:
-        raise BadInput(f"Cannot read {args.prs}: {error.strerror}. Check the path.") from error
-    if len(content) > MB or not (entries := listed(decode(content))):
-        raise BadInput(f"{args.prs} must list pull requests, one on each line, in at most 1 MB.")
+    if not (entries := listed(decode(read_input(os.path.expanduser(args.prs), MB)))):
+        raise BadInput(f"{args.prs} must list pull requests, one on each line.")
     return history.named(entries[-(args.limit or len(entries)) :])
 
 

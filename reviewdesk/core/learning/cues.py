@@ -109,7 +109,8 @@ def _scores(text: str) -> Counter[Category]:
     scores: Counter[Category] = Counter()
     for start in cues.keys() & {word[:_START] for word in words}:
         for cue in cues[start]:
-            scores[cue.kind] += cue.weight * (cue.text in plain)
+            if cue.text in plain:
+                scores[cue.kind] += cue.weight
     return scores
 
 

@@ -64,16 +64,16 @@ class Gate(NamedTuple):
             return Judgement("accepted" if mine.verdict == "accept" else "rejected")
         if comment.source == OWN:
             return Judgement("accepted")
-        learnt = self.rulebook and self._from_memory(comment, same, self.rulebook)
-        if comment.unplaced and not comment.is_vital and not (learnt and learnt.state != "open"):
+        learnt = self._from_memory(comment, same, self.rulebook) if self.rulebook else Judgement()
+        if learnt.state != "open":
+            return learnt
+        if comment.unplaced and not comment.is_vital:
             return Judgement("held", "Its quoted code is nowhere in this file's diff.")
-        if comment.withdrawn and not (learnt and learnt.state != "open"):
+        if comment.withdrawn:
             return Judgement("held", "The code around it changed, and the model did not raise it again.")
-        return learnt or Judgement()
+        return learnt
 
-    def _from_memory(
-        self, comment: Comment, same: Sequence[Decision], rulebook: Rulebook
-    ) -> Judgement | None:
+    def _from_memory(self, comment: Comment, same: Sequence[Decision], rulebook: Rulebook) -> Judgement:
         """The particular wins over the general, and my own word over a teammate's."""
         paths = {comment.path, self.old_paths.get(comment.path, comment.path)}
         near = [
@@ -82,13 +82,14 @@ class Gate(NamedTuple):
             for decision in self.precedents.on_code(place_of(path, comment))
             if decision.comment.id != comment.id and _on_same_code(decision.comment, comment)
         ]
-        alike = sorted((*same, *(d for d in near if _speaks_for(d, comment))), key=_order(comment))
+        alike = [*same, *(decision for decision in near if _speaks_for(decision, comment))]
+        alike.sort(key=lambda decision: (_is_same(decision.comment, comment), decision.at, decision.id))
         rule = rulebook.holding(comment)
         if mine := [decision for decision in alike if self._is_mine(decision)]:
             return _from_mine(mine[-1], comment, rule)
         if alike:
             return _from_teammates(alike, comment, rule)
-        return rule and self._from_rule(rule, comment)
+        return self._from_rule(rule, comment) if rule else Judgement()
 
     def _is_mine(self, decision: Decision) -> bool:
         """What was read into my reaction on a thread is a guess, and must never get a comment posted."""
@@ -102,7 +103,7 @@ class Gate(NamedTuple):
 
 def _from_mine(decision: Decision, comment: Comment, rule: Rule | None) -> Judgement:
     if decision.verdict == "reject":
-        return Judgement("held", _told(decision, comment), rule and rule.id)
+        return Judgement("held", _told(decision, comment), rule.id if rule else None)
     if _is_same(decision.comment, comment):
         return Judgement("accepted")
     return Judgement(remark=_told(decision, comment))
@@ -116,7 +117,7 @@ def _from_teammates(alike: Sequence[Decision], comment: Comment, rule: Rule | No
     is_defect = comment.is_vital or (comment.category or reads_as(None, comment.message)) in DEFECTS
     if is_defect or comment.source == SECRETS or len(rejections) < len(latest):
         return Judgement(remark=told)
-    return Judgement("held", told, rule and rule.id)
+    return Judgement("held", told, rule.id if rule else None)
 
 
 def _on_same_code(earlier: Subject, comment: Comment) -> bool:
@@ -142,10 +143,6 @@ def _speaks_for(decision: Decision, comment: Comment) -> bool:
     if earlier.rule_code and comment.rule_code and earlier.source == comment.source:
         return earlier.rule_code == comment.rule_code and same_problem(earlier.message, comment.message)
     return same_problem(earlier.message, comment.message)
-
-
-def _order(comment: Comment) -> Callable[[Decision], tuple[object, ...]]:
-    return lambda decision: (_is_same(decision.comment, comment), decision.at, decision.id)
 
 
 def _told(decision: Decision, comment: Comment) -> str:

@@ -1,6 +1,5 @@
 """Rules in words: from a topic's votes, from a person, or from the repository."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 
 from reviewdesk.core.comment import ADVICE, CATEGORIES, Category
@@ -9,6 +8,7 @@ from reviewdesk.core.records import Decision, Effect, Record, WrittenRule
 from reviewdesk.core.rule import Rule, Tally
 from reviewdesk.core.target import RepositoryRule
 from reviewdesk.core.text import one_line
+from reviewdesk.core.wording import cut_to, without_addresses
 
 _QUOTE_LENGTH = 300
 
@@ -17,16 +17,15 @@ def rule_on(
     topic: str, votes: Sequence[Vote], tally: Tally, share: float, find: Callable[[str], Record]
 ) -> Rule | None:
     """The rule that a topic's latest votes, oldest first, make."""
-    outcome = count(topic, votes, share)
     if written := next((vote for vote in votes if vote.say == "write"), None):
         removed = any(vote.say == "remove" for vote in votes)
         record = find(written.record)
         return written_rule(record, tally) if isinstance(record, WrittenRule) and not removed else None
-    if outcome is None:
+    if (outcome := count(topic, votes, share)) is None:
         return None
     decisions = [record for vote in outcome.votes if isinstance(record := find(vote.record), Decision)]
     last = decisions[-1]
-    category = next((category for category in CATEGORIES if category == topic), None)
+    category = next((known for known in CATEGORIES if known == topic), None)
     rule = Rule(rule_id(topic, outcome.effect), "", outcome.effect, "votes", category, *tally)
     rule = rule._replace(by=last.by, at=last.at.isoformat())
     if outcome.votes[-1].say != "never":
@@ -47,7 +46,7 @@ def rule_on(
 def written_rule(record: WrittenRule, tally: Tally) -> Rule:
     return Rule(
         rule_id(short_hash(record.id), record.effect),
-        _unsigned(record.text),
+        without_addresses(one_line(record.text)),
         record.effect,
         "written",
         record.category,
@@ -66,7 +65,7 @@ def repository_rules(asked: Iterable[RepositoryRule]) -> list[Rule]:
     rules = []
     for rule in asked:
         effect: Effect = "hold" if rule.effect == "hold" else "favour"
-        category = next((category for category in CATEGORIES if category == rule.category), None)
+        category = next((known for known in CATEGORIES if known == rule.category), None)
         if effect == "favour" or category is None or category in ADVICE:
             text = _quoted(rule.text) or plain_text(effect, category)
             name = rule_id(short_hash(repr(rule)), effect)
@@ -106,13 +105,4 @@ def _never_text(rule: Rule, decision: Decision) -> str:
 
 
 def _quoted(text: str) -> str:
-    line = _unsigned(text[: 4 * _QUOTE_LENGTH])
-    return line if len(line) <= _QUOTE_LENGTH else line[: _QUOTE_LENGTH - 1] + "…"
-
-
-def _unsigned(text: str) -> str:
-    """A rule's text goes into prompts, where nobody's address belongs."""
-    line = one_line(text)
-    return (
-        re.sub(r"\b[\w.+-]{1,64}@[\w-]+(\.[\w-]+)*\.[A-Za-z]{2,}", "someone", line) if "@" in line else line
-    )
+    return cut_to(without_addresses(one_line(text[: 4 * _QUOTE_LENGTH])), _QUOTE_LENGTH)

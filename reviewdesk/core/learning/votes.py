@@ -88,7 +88,7 @@ class _Poll:
     def __init__(self, topic: str, share: float) -> None:
         self._topic, self._share = topic, share
         self._cast = {"hold": 0.0, "favour": 0.0}
-        self._hold = self._favour = 0.0  # The faded weights.
+        self._faded = {"hold": 0.0, "favour": 0.0}
         self.outcome: Outcome | None = None
 
     def take(self, vote: Vote) -> None:
@@ -98,28 +98,25 @@ class _Poll:
         self._cast[side] += vote.weight
         # Wanting a bug that was labelled as style says nothing about style.
         if agrees or not vote.mislabelled:
-            self._hold = self._hold * _FADING + vote.weight * (side == "hold")
-            self._favour = self._favour * _FADING + vote.weight * (side == "favour")
+            self._faded = {effect: weight * _FADING for effect, weight in self._faded.items()}
+            self._faded[side] += vote.weight
         demands = standing.votes if standing and standing.votes[0].say == "never" else ()
         if vote.say == "never":
-            self._hold, self._favour = max(self._hold, ENOUGH), 0.0
+            self._faded = {"hold": max(self._faded["hold"], ENOUGH), "favour": 0.0}
             self.outcome = Outcome("hold", (*demands, vote))
         elif agrees:
             self.outcome = Outcome(side, demands or (vote,))
         elif standing is None:
             self.outcome = Outcome(side, (vote,)) if self._convinces(side) else None
-        elif self._weight(standing.effect) < _LIFTS_BELOW * (self._hold + self._favour):
+        elif self._faded[standing.effect] < _LIFTS_BELOW * sum(self._faded.values()):
             self.outcome = None
-
-    def _weight(self, side: Effect) -> float:
-        return self._hold if side == "hold" else self._favour
 
     def _convinces(self, side: Effect) -> bool:
         if self._cast[side] < ENOUGH or not _may_be_voted(self._topic, side):
             return False
         if self._cast[side] == sum(self._cast.values()):
             return True
-        agreeing, total = self._weight(side), self._hold + self._favour
+        agreeing, total = self._faded[side], sum(self._faded.values())
         # A held comment gets no votes, so the commoner its kind, the further beyond chance the majority.
         deviations = min(1.0 + 4.0 * self._share, 2.375)
         beyond_chance = agreeing - total / 2 >= deviations * sqrt(total) / 2

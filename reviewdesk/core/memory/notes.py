@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from itertools import islice
 
+from reviewdesk.core.diff import Hunk
 from reviewdesk.core.records import Decision, Experience
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.skips import never_sent, skip_reason
 from reviewdesk.core.target import Target
 from reviewdesk.core.text import one_line
+from reviewdesk.core.wording import cut_to, without_addresses
 
 _REJECTED = {"wrong": "Rejected as wrong there", "once": "Rejected just that once"}
 
@@ -43,22 +45,22 @@ def topic(target: Target) -> str:
     files = (file for file in target.diff.files if not (never_sent(file) or skip_reason(file, target.policy)))
     sample = list(islice(files, 12))
     hunks = [hunk for file in sample for hunk in islice(file.hunks, 5)]
-    code = "\n".join(
-        hunk.buffer[hunk.start : min(hunk.stop, hunk.start + 4000)]
-        .decode(errors="replace")
-        .rpartition("\n")[0]
-        for hunk in hunks
-    )
+    code = "\n".join(map(_opening, hunks))
     changed = "\n".join(line for line in mask(code).split("\n") if line.startswith(("+", "-")))
-    words = Counter(re.findall(r"\b[A-Za-z_]{4,30}\b", _without_addresses(changed))).most_common(30)
+    words = Counter(re.findall(r"\b[A-Za-z_]{4,30}\b", without_addresses(changed))).most_common(30)
     parts = [target.title, *(file.path for file in sample), *(word for word, _ in words)]
     return " ".join(brief(part, 200) for part in parts if part)
 
 
 def brief(text: str, length: int) -> str:
     # Masking comes first: a secret that has been cut in two is no longer recognised.
-    line = one_line(_without_addresses(mask(text)[: length * 4]))
-    return line if len(line) <= length else line[: length - 1] + "…"
+    return cut_to(one_line(without_addresses(mask(text)[: length * 4])), length)
+
+
+def _opening(hunk: Hunk) -> str:
+    """Its first whole lines, with their signs."""
+    start = hunk.buffer[hunk.start : min(hunk.stop, hunk.start + 4000)]
+    return start.decode(errors="replace").rpartition("\n")[0]
 
 
 def _details(record: Decision | Experience) -> str:
@@ -67,7 +69,3 @@ def _details(record: Decision | Experience) -> str:
     else:
         details = {"Reason": record.reason}
     return "".join(f" {label}: {brief(text, 160)}" for label, text in details.items() if text)
-
-
-def _without_addresses(text: str) -> str:
-    return re.sub(r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", "someone", text) if "@" in text else text
