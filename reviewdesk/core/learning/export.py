@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -12,8 +13,10 @@ from reviewdesk.core.errors import BadInput
 from reviewdesk.core.limits import MB
 from reviewdesk.core.memory.documents import shareable, stamped_record
 from reviewdesk.core.records import FORMAT_VERSION, Record, Run
+from reviewdesk.core.secrets import mask
 
 EXPORT_BYTES = 200 * MB
+_REMEMBERED = 4096  # Masking is most of the work, and sources and analyzers' messages recur.
 
 
 class _Header(msgspec.Struct):
@@ -29,7 +32,8 @@ class Export(NamedTuple):
 
 def write_export(team: str, records: Sequence[Record]) -> str:
     """In ASCII, which a terminal shows as it is and no mailer re-encodes."""
-    parts = (_Header(FORMAT_VERSION, team), *map(shareable, records))
+    hide = lru_cache(_REMEMBERED)(mask)
+    parts = (_Header(FORMAT_VERSION, team), *(shareable(record, hide) for record in records))
     return "".join(json.dumps(msgspec.to_builtins(part)) + "\n" for part in parts)
 
 
@@ -38,6 +42,7 @@ def read_export(data: bytes, name: str) -> Export:
     header: _Header | None = None
     records: list[Record] = []
     faults = []
+    hide = lru_cache(_REMEMBERED)(mask)
     lines = re.finditer("(?m)^.*$", decode(data))  # Splitting would hold a second copy of the whole file.
     for number, written in enumerate(lines, 1):
         if not (line := written[0].strip()):
@@ -51,7 +56,7 @@ def read_export(data: bytes, name: str) -> Export:
                 faults.append(f"line {number} is no record, and was left out: {error}.")
         else:
             if not isinstance(record, Run):
-                records.append(shareable(record))
+                records.append(shareable(record, hide))
     if header is None and not records:
         raise BadInput(f"{name} is not a Review Desk log. Make one with 'reviewdesk export'.")
     return Export(header.team if header else None, records, faults)

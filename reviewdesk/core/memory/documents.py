@@ -1,6 +1,6 @@
 """A record as one immutable document in the bank, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import TypeVar
 
@@ -58,7 +58,7 @@ def record_in(key: str, metadata: Mapping[str, object], team: str) -> Record | N
         record = stamped_record(str(metadata.get("record")))
     except (msgspec.DecodeError, RecursionError):
         return None
-    return _masked(record) if record.id == key and not isinstance(record, Run) else None
+    return _masked(record, mask) if record.id == key and not isinstance(record, Run) else None
 
 
 def stamped_record(text: str) -> Record:
@@ -68,7 +68,7 @@ def stamped_record(text: str) -> Record:
     return record
 
 
-def shareable(record: S) -> S:
+def shareable(record: S, hide: Callable[[str], str] = mask) -> S:
     """The record as it may leave this machine."""
     if isinstance(record, Decision | Experience) and _stays_here(record.comment.path):
         changes: dict[str, object] = {
@@ -76,21 +76,21 @@ def shareable(record: S) -> S:
         }
         if isinstance(record, Experience):
             changes |= {"fix": "", "replaced": "", "context": ""}
-        return _masked(replace(record, **changes))
-    return _masked(record)
+        return _masked(replace(record, **changes), hide)
+    return _masked(record, hide)
 
 
 def _stays_here(path: str) -> bool:
     return never_sent(FileDiff(path, path)) is not None
 
 
-def _masked(part: S) -> S:
+def _masked(part: S, hide: Callable[[str], str]) -> S:
     fields = msgspec.structs.asdict(part).items()
     changes: dict[str, object] = {
-        name: mask(text)[:TEXT_LENGTH]
+        name: hide(text)[:TEXT_LENGTH]
         for name, text in fields
         if text and isinstance(text, str) and name not in _UNMASKED
     }
     if isinstance(part, Decision | Experience):
-        changes["comment"] = _masked(part.comment)
+        changes["comment"] = _masked(part.comment, hide)
     return replace(part, **changes)
