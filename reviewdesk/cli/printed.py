@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from reviewdesk.cli.paint import page_width, print_spans
 from reviewdesk.core.comment import MODEL, STATES
+from reviewdesk.core.events import total_cost
 from reviewdesk.core.text import clean, counted, one_line
 from reviewdesk.view.cards import card, excerpt
 from reviewdesk.view.markdown import in_reading_order, markdown
@@ -91,8 +92,8 @@ def _remarks(review: Review, states: Collection[str]) -> Iterator[str]:
         yield f"Weak spot: {spot}"
     yield from _omissions(review, states)
     if usage := review.usage:
-        costs = [answered.cost for answered in usage if answered.cost is not None]
-        cost = f"${sum(costs):.4f}" if len(costs) == len(usage) else "cost unknown"
+        dollars = total_cost(answered.cost for answered in usage)
+        cost = "cost unknown" if dollars is None else f"${dollars:.4f}"
         tokens = sum(answered.prompt_tokens + answered.completion_tokens for answered in usage)
         models = ", ".join(dict.fromkeys(answered.model for answered in usage))
         yield f"{models}: {counted(len(usage), 'request')}, {counted(tokens, 'token')}, {cost}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from reviewdesk.core.comment import Comment
+from reviewdesk.core.events import total_cost
 from reviewdesk.view.markdown import in_reading_order
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _PUBLIC = (
 
 def report(review: Review) -> dict[str, Any]:
     target, usage, reasons = review.target, review.usage, review.skipped
-    costs = [answered.cost for answered in usage if answered.cost is not None]
+    cost = total_cost(answered.cost for answered in usage)
     return {
         "target": target.label,
         "team": target.team,
@@ -38,10 +39,11 @@ def report(review: Review) -> dict[str, Any]:
             "requests": len(usage),
             "prompt_tokens": sum(answered.prompt_tokens for answered in usage),
             "completion_tokens": sum(answered.completion_tokens for answered in usage),
-            "cost_usd": round(sum(costs), 8) if len(costs) == len(usage) else None,
+            "cost_usd": None if cost is None else round(cost, 8),
             "models": [{"model": answered.model, "reason": answered.reason} for answered in usage],
         },
         "problems": [problem.text for problem in review.problems],
+        **({"would_send": [sent._asdict() for sent in review.sent]} if review.manner.dry_run else {}),
     }
 
 

@@ -1,6 +1,6 @@
 """What sources and services report while they work. The desk and the commands read the same stream."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from reviewdesk.core.comment import Finding
@@ -47,6 +47,12 @@ class Usage(NamedTuple):
     completion_tokens: int
     cost: float | None  # In dollars; None when the price is unknown.
     strong_cost: float | None  # What the strong model would have charged.
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    """None if any price is unknown: a partial sum would pass for the whole."""
+    listed = list(costs)
+    return None if None in listed else sum(filter(None, listed))
 
 
 class Changed(NamedTuple):

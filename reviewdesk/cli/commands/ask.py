@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.text import clean, one_line
@@ -23,7 +24,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import asyncio
     import contextlib
-    import json
 
     from reviewdesk import config
     from reviewdesk.cli.wiring.log import open_log
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     answer = asyncio.run(ask())
     if args.json:
         memories = [used._asdict() for used in answer.memories]
-        print(json.dumps(answer._asdict() | {"memories": memories}, indent=2))
+        print_json(answer._asdict() | {"memories": memories})
         return 0
     print(clean(answer.text.replace("\r\n", "\n")).strip())
     if answer.memories:

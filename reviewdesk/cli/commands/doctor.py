@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from reviewdesk.cli.main import INCOMPLETE
+from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     import asyncio
-    import json
 
     from reviewdesk import config
     from reviewdesk.cli.health import examine
@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
 
     results = asyncio.run(examine(config.load(), args.team))
     if args.json:
-        print(json.dumps([result._asdict() for result in results], indent=2))
+        print_json([result._asdict() for result in results])
     else:
         print_spans(
             [_SIGNS[state], (f" {part:<10}", "strong"), (label(text), "")] for part, state, text in results

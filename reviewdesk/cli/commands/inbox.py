@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING
 
+from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json
 
 if TYPE_CHECKING:
@@ -33,14 +34,13 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _print(entries: list[InboxEntry], as_json: bool) -> None:
-    import json
     from datetime import UTC, datetime
 
     from reviewdesk.cli.paint import print_spans
     from reviewdesk.view.pages.inbox import EMPTY, inbox_rows
 
     if as_json:
-        print(json.dumps([_fields(entry) for entry in entries], indent=2))
+        print_json([_fields(entry) for entry in entries])
     else:
         print_spans([row for row, _ in inbox_rows(entries, datetime.now(UTC), None)] or [[(EMPTY, "")]])
 

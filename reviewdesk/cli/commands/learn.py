@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING
 
+from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
 from reviewdesk.core.errors import BadInput, Unavailable
 from reviewdesk.core.text import counted, one_line
@@ -64,14 +65,13 @@ def _log_line(progress: Progress) -> None:
 
 
 def _report(learner: Learner, team: str, rules: list[Rule], as_json: bool) -> None:
-    import json
     import shlex
 
     accepted, rejected = learner.added["accept"], learner.added["reject"]
     if as_json:
         counts = {"pull_requests": learner.read, "accepted": accepted, "rejected": rejected}
         more = {"new_rules": [rule.text for rule in rules], "unverified": sorted(learner.unverified)}
-        print(json.dumps({"team": team, **counts, **more}, indent=2))
+        print_json({"team": team, **counts, **more})
         return
     learnt = f"{counted(accepted + rejected, 'new decision')} ({accepted} accepted, {rejected} rejected)"
     print(one_line(f"Read {counted(learner.read, 'pull request')}: {learnt} for {team}."))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
 from reviewdesk.core.errors import BadInput
 
@@ -57,7 +58,6 @@ def _print(fixed: Sequence[Sighting]) -> None:
 
 
 def _print_json(fixed: Sequence[Sighting]) -> None:
-    import json
 
     fixes = [
         {
@@ -77,4 +77,4 @@ def _print_json(fixed: Sequence[Sighting]) -> None:
         for seen in fixed
         if (fix := seen.fix)
     ]
-    print(json.dumps(fixes, indent=2))
+    print_json(fixes)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any
 
+from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
 
 if TYPE_CHECKING:
@@ -31,9 +32,7 @@ def run(args: argparse.Namespace) -> int:
     drills = Drills(open_log(settings, team), team, current_person(), SqliteCache(settings.home))
     found = drills.next()
     if args.json:
-        import json
-
-        print(json.dumps(_as_json(found), indent=2))
+        print_json(_as_json(found))
     elif _shown(found, args.reveal) and found.drill:
         drills.done(found.drill)
     return 0

@@ -7,6 +7,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from reviewdesk.cli.main import INCOMPLETE
+from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json
 from reviewdesk.core.errors import BadInput, Unavailable
 from reviewdesk.core.limits import MB
@@ -151,7 +152,6 @@ def _played(replay: Replay) -> list[Result]:
 
 
 def _print(setting: Setting, results: Sequence[Result], *, as_json: bool) -> None:
-    import json
 
     from reviewdesk.cli.paint import page_width, print_spans
     from reviewdesk.view.pages.replay import caveats, report
@@ -171,5 +171,5 @@ def _print(setting: Setting, results: Sequence[Result], *, as_json: bool) -> Non
             "pulls": [pull._asdict() for pull in setting.pulls],
             "caveats": list(caveats(setting, results)),
         }
-        print(json.dumps(setting._asdict() | told | {"arms": arms}, indent=2))
+        print_json(setting._asdict() | told | {"arms": arms})
     sys.stdout.flush()  # The scores are about to be deleted.

@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from reviewdesk.cli.main import FAILED_ON, INCOMPLETE
+from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_review_options
 from reviewdesk.core.comment import STATES, Severity, at_least
 
@@ -69,25 +70,18 @@ def exit_code(review: Review, fail_on: Severity | None) -> int:
 
 
 def _print(review: Review, form: str, states: list[str]) -> None:
-    import json
-
     from reviewdesk.cli import printed
     from reviewdesk.cli.report import report
 
     if form == "json":
-        sent = {"would_send": [sent._asdict() for sent in review.sent]} if review.manner.dry_run else {}
-        print(json.dumps(report(review) | sent, indent=2))
+        print_json(report(review))
     elif review.manner.dry_run:
         printed.print_dry_run(review)
     elif form == "sarif":
         from reviewdesk.core.sarif import to_sarif
 
         problems = [problem.text for problem in review.problems]
-        print(
-            json.dumps(
-                to_sarif(list(review.comments.values()), problems, complete=not review.incomplete), indent=2
-            )
-        )
+        print_json(to_sarif(list(review.comments.values()), problems, complete=not review.incomplete))
         printed.print_problems(review)
     elif form == "markdown":
         printed.print_markdown(review, states)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
 from reviewdesk.core.comment import CATEGORIES
 from reviewdesk.core.errors import BadInput
@@ -47,7 +48,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import json
 
     from reviewdesk import config
     from reviewdesk.cli.wiring.log import open_log
@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
         rules = [rule]
     if args.json:
         public = [{name: getattr(rule, name) for name in _PUBLIC} for rule in rules]
-        print(json.dumps(public[0] if done else public, indent=2))
+        print_json(public[0] if done else public)
     else:
         from reviewdesk.cli.paint import print_spans
         from reviewdesk.view.pages.memory import printed_rules

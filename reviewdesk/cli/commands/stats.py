@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
 from reviewdesk.core.errors import BadInput
 
@@ -39,9 +40,7 @@ def run(args: argparse.Namespace) -> int:
     team = current_team(settings, args.team)
     found = insights(open_log(settings, team), since)
     if args.json:
-        import json
-
-        print(json.dumps(as_json(team, found), indent=2))
+        print_json(as_json(team, found))
     else:
         _print(team, found, args.open)
     return 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.text import counted, one_line
@@ -21,7 +22,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import json
 
     from reviewdesk import config
     from reviewdesk.cli.wiring.log import open_log
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     sync_to_the_end(exchange)
     if args.json:
         counts = {name: getattr(exchange, name) for name in ("sent", "received", "erased", "foreign")}
-        print(json.dumps({"team": team, **counts}, indent=2))
+        print_json({"team": team, **counts})
         return 0
     erased = f", erased {exchange.erased:,}" if exchange.erased else ""
     moved = f"sent {counted(exchange.sent, 'record')}, received {exchange.received:,}{erased}"

@@ -3,6 +3,7 @@
 import argparse
 import os
 
+from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
 from reviewdesk.config import Config, load
 from reviewdesk.core.errors import BadInput
@@ -95,7 +96,6 @@ def _retire_former(config: Config, team: str) -> None:
 
 
 def _show(config: Config, team: str, as_json: bool) -> None:
-    import json
 
     from reviewdesk.adapters.files import team_folder
     from reviewdesk.adapters.teams import read_aliases
@@ -105,7 +105,7 @@ def _show(config: Config, team: str, as_json: bool) -> None:
     formerly = read_aliases(config.home).former(team)
     facts = {"person": current_person(), "bank": slug(team), "folder": team_folder(config.home, team)}
     if as_json:
-        print(json.dumps({"team": team, **facts, "formerly": formerly}, indent=2))
+        print_json({"team": team, **facts, "formerly": formerly})
         return
     print(one_line(team))
     for label, value in (*facts.items(), *(("formerly", name) for name in formerly)):

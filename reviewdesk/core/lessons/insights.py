@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, timedelta
 from typing import NamedTuple, TypeVar
 
+from reviewdesk.core.events import total_cost
 from reviewdesk.core.lessons.repeats import Mistake, kinds
 from reviewdesk.core.lessons.sightings import sightings
 from reviewdesk.core.records import Decision, Experience, Request, Run, Subject
@@ -74,13 +75,12 @@ class Spending(NamedTuple):
 
     @property
     def cost(self) -> float | None:
-        """None if any price is unknown: a partial sum would pass for the whole."""
-        return _total([each.request.cost for each in self.asked])
+        return total_cost(each.request.cost for each in self.asked)
 
     @property
     def saving(self) -> float | None:
         """Against asking the strong model every time."""
-        cost, strong = self.cost, _total([each.request.strong_cost for each in self.asked])
+        cost, strong = self.cost, total_cost(each.request.strong_cost for each in self.asked)
         return None if cost is None or strong is None else strong - cost
 
 
@@ -171,7 +171,3 @@ def _grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
-
-
-def _total(amounts: Sequence[float | None]) -> float | None:
-    return None if None in amounts else sum(filter(None, amounts))
