@@ -44,11 +44,11 @@ class StoredReview:
         return [_comment(fields) for fields in self._get("dormant", [])]
 
     def has_comments(self) -> bool:
-        return _parsed(self._cache.get("comments", self._key)) is not None
+        return self._cache.get("comments", self._key) is not None
 
     def save_comments(self, shown: Sequence[Comment], dormant: Sequence[Comment], person: str) -> None:
-        self._put("dormant", [_fields(comment) for comment in dormant])
-        self._put("comments", [_fields(comment) for comment in shown])
+        self._put_comments("dormant", dormant)
+        self._put_comments("comments", shown)
         changed = {comment.id: comment for comment in shown if self._located.get(comment.id) != comment}
         # Deciding needs nothing of the code around a comment, which is most of its size.
         bare = (_fields(comment._replace(above="", below="")) for comment in changed.values())
@@ -61,7 +61,7 @@ class StoredReview:
         return [_comment(fields) for fields in self._get("retired", [])]
 
     def save_retired(self, comments: Sequence[Comment]) -> None:
-        self._put("retired", [_fields(comment) for comment in comments])
+        self._put_comments("retired", comments)
 
     def failed_on(self) -> dict[str, dict[str, str]]:
         return dict(self._get("failed-on", {}))
@@ -115,6 +115,10 @@ class StoredReview:
 
     def _put(self, kind: str, value: object) -> None:
         self._cache.put(kind, self._key, json.dumps(value))
+
+    def _put_comments(self, kind: str, comments: Sequence[Comment]) -> None:
+        # One at a time: all their dictionaries at once are several times the size of the text.
+        self._cache.put(kind, self._key, f"[{','.join(json.dumps(_fields(each)) for each in comments)}]")
 
 
 def locate(cache: SqliteCache, comment_id: str) -> Located | None:

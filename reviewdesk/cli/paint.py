@@ -18,6 +18,6 @@ def print_spans(lines: Iterable[Spans]) -> None:
 
 
 def page_width(piped: int = _WIDEST) -> int:
-    return (
-        max(min(os.get_terminal_size().columns or 80, _WIDEST), _NARROWEST) if sys.stdout.isatty() else piped
-    )
+    if not sys.stdout.isatty():
+        return piped
+    return max(min(os.get_terminal_size().columns or 80, _WIDEST), _NARROWEST)

@@ -45,8 +45,12 @@ class Finding(NamedTuple):
 
 
 class Comment(NamedTuple):
-    """A finding pinned to a line, a range, a file or the whole review. Its texts are masked."""
+    """A finding pinned to a line, a range, a file or the whole review. Its texts are masked.
 
+    Its fields are grouped by the step that fills them in, in the order of the steps.
+    """
+
+    # What the source said, and where it stands (core/pin.py).
     id: str
     source: str
     path: str  # Empty for the whole review. It may name a file that the diff does not touch.
@@ -68,24 +72,33 @@ class Comment(NamedTuple):
     claim: str | None = None  # For a findings file's comment, the finding as it stood in that file.
     basis: str | None = None  # For a check, the digest of the diff that it failed on.
     unplaced: bool = False  # Its quoted code is nowhere in the file's diff.
+
+    # What became of its code in later runs.
     outdated: bool = False  # A person's own comment whose code has since changed.
     stirred: bool = False  # The code around it has changed since it was raised.
     withdrawn: bool = False  # The model read that change, and did not raise it again.
-    siblings: tuple[str, ...] = ()  # The ids of the same analyzer rule's other comments that it stands for.
-    sibling_lines: tuple[int, ...] = ()
-    twins: tuple[str, ...] = ()  # Other sources that said the same.
-    # What the log says about it. These are derived again whenever the log changes.
-    state: State = "open"
-    held_because: str | None = None
-    held_by: str | None = None  # The id of the rule that holds it.
-    remark: str | None = None  # Such as a teammate's rejection of a defect that stays open.
+
+    # Its age (core/lessons/ages.py).
     first_seen: float = 0.0  # In this review, in seconds since the epoch. Only what came before counts.
     former_path: str | None = None  # Where it was first seen, if its file has been renamed since.
+
+    # Its history in the log (services/lessons/repeats.py).
     times_seen: int = 1
     exact_repeats: int = 0  # How many of the earlier times had this file, code and problem.
     recalled: tuple[str, ...] = ()  # The experiences that Hindsight found to mean the same.
     previous_cause: str | None = None
     previous_fix: str | None = None
+
+    # The gate's judgement, made again whenever the log changes (core/learning/gate.py).
+    state: State = "open"
+    held_because: str | None = None
+    held_by: str | None = None  # The id of the rule that holds it.
+    remark: str | None = None  # Such as a teammate's rejection of a defect that stays open.
+
+    # Whom it stands for when it is shown (core/twins.py). A decision keeps its siblings.
+    siblings: tuple[str, ...] = ()  # The ids of the same analyzer rule's other comments.
+    sibling_lines: tuple[int, ...] = ()
+    twins: tuple[str, ...] = ()  # Other sources that said the same.
 
     @property
     def last_line(self) -> int | None:
@@ -99,8 +112,9 @@ class Comment(NamedTuple):
     @property
     def replacement(self) -> str | None:
         """The suggestion as it would stand in the file."""
-        exact = self.source in (OWN, THREAD) or self.suggestion is None
-        return self.suggestion if exact else _indented_like(self.code, self.suggestion or "")
+        if self.suggestion is None or self.source in (OWN, THREAD):
+            return self.suggestion
+        return _indented_like(self.code, self.suggestion)
 
     @property
     def where(self) -> str:

@@ -2,8 +2,10 @@
 
 import re
 import zlib
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import islice
 
 from reviewdesk.core.comment import CHECK, MODEL, OWN, Comment, Finding
 from reviewdesk.core.diff import Side
@@ -18,10 +20,6 @@ _LISTINGS_KEPT = 2  # A file's two sides.
 _DECORATION = r"(?m)^\s*```\w*$|^\s*`|`\s*$|^\s*(?:-?\d+\s*[:|]?\s*[-+]?|[-+])"
 
 
-def pin(finding: Finding, source: str, target: Target) -> Comment:
-    return Pinner(target).pin(finding, source)
-
-
 def identity(team: str, comment: Comment) -> str:
     """A comment's id. No line number goes into it, so it outlasts a move."""
     code = squeezed(comment.code) if comment.side == "new" else "-\n" + squeezed(comment.code)
@@ -31,7 +29,7 @@ def identity(team: str, comment: Comment) -> str:
 def claim_of(finding: Finding) -> str | None:
     """Names a finding that is read again from the same file, whose line numbers are as old as that file."""
     said = (finding.written, finding.path, finding.line, finding.side, finding.message, finding.quote)
-    return finding.written and _hash(said)
+    return _hash(said) if finding.written else None
 
 
 def _hash(parts: tuple[object, ...]) -> str:
@@ -150,10 +148,24 @@ def _best_match(listing: Listing, quote: str, hint: int | None) -> Match | None:
         return not hint or distance(match) > 0, not match.whole, distance(match), unchanged
 
     telling = len(squeezed(quote)) >= _TELLING_FRAGMENT
-    matches = (
-        match for match in listing.search(quote) if match.whole or telling or (hint and not distance(match))
-    )
+    found = _whole_lines(listing, quote, hint) or listing.search(quote)
+    matches = (match for match in found if match.whole or telling or (hint and not distance(match)))
     return min(matches, key=rank, default=None)
+
+
+def _whole_lines(listing: Listing, quote: str, hint: int | None) -> list[Match]:
+    """The usual case, without the search of the whole file that each of its findings would need."""
+    hinted = listing.index_of(hint)
+    if "\n" in quote or (hinted is not None and squeezed(quote) in squeezed(listing.code(hinted, 1))):
+        return []
+    starts = listing.occurrences(quote) if squeezed(quote) else ()
+    if hint:
+        after = bisect_left(starts, hint, key=listing.number)
+        nearest = list(starts[max(after - 1, 0) : after + 1])
+    else:
+        changed = (start for start in starts if listing.signs(start, 1) != " ")
+        nearest = [*starts[:1], *islice(changed, 1)]
+    return [Match(start, 1, whole=True) for start in nearest]
 
 
 def _neighbours(comment: Comment) -> str:

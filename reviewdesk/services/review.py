@@ -12,6 +12,7 @@ from reviewdesk.core.comment import CHECK, MODEL, OWN, Comment, Finding
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.events import Changed, Event, Problem, Sent, Skipped, Usage
 from reviewdesk.core.learning.gate import Gate
+from reviewdesk.core.lessons.sightings import Change
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.records import Request, Run, Subject, Verdict, Why
 from reviewdesk.core.review import Edit
@@ -87,6 +88,7 @@ class Review:
         self.fixer = Fixer()
         self._sources = sources
         self._confirm = confirm
+        self._change = Change(target)
         self._held: set[str] = set()  # The comments that are known to have been held.
         self._recorded = 0  # How much of the usage is in the log.
         self._recall: asyncio.Future[None] | None = None
@@ -193,6 +195,10 @@ class Review:
         raised = [each for each in self.board.raised() if each.source != OWN and each.id not in unless]
         return self.board.update(await in_thread(self._with_history, raised))
 
+    def history(self) -> History:
+        """Of the log as it is now."""
+        return History(self.log, self._change)
+
     def write(self, finding: Finding) -> Comment:
         comment = self.writer.add(finding)
         self.board.put([comment])
@@ -233,7 +239,7 @@ class Review:
             self.prompts = [sent.prompt for sent in self.sent]
 
     def _with_history(self, comments: Sequence[Comment]) -> list[Comment]:
-        told = History(self.log, self.target).told if self.manner.recall else without_history
+        told = self.history().told if self.manner.recall else without_history
         return [told(comment) for comment in comments]
 
     async def _learn(self, run: Consultation) -> frozenset[str]:
@@ -259,7 +265,7 @@ class Review:
         shown = self.comments.values()
         unhelped = [board.unmerged(each) for each in shown if each.state == "open" and not each.previous_fix]
         if recalled := await self.memory.similar_fixes(unhelped):
-            paths |= board.update(await in_thread(with_recalled, log, self.target, unhelped, recalled))
+            paths |= board.update(await in_thread(with_recalled, self.history(), unhelped, recalled))
         return paths
 
     @contextmanager

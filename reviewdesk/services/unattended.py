@@ -9,9 +9,8 @@ from reviewdesk.services.review import Review
 
 async def run_unattended(review: Review, show: Callable[[Event], None]) -> None:
     """Run the sources while teammates' records come in and this machine's go out."""
-    exchanging = (
-        review.memory.address and (review.manner.rules or review.manner.recall) and not review.manner.dry_run
-    )
+    manner = review.manner
+    exchanging = review.memory.address and (manner.rules or manner.recall) and not manner.dry_run
     exchange = asyncio.create_task(_exchange(review)) if exchanging else None
     async for event in review.run():
         show(event)

@@ -4,7 +4,7 @@ import pytest
 
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.patches.reader import parse
-from reviewdesk.core.pin import Pinner, pin
+from reviewdesk.core.pin import Pinner
 from reviewdesk.core.target import Target
 
 OLD = "import os\n\ndef fetch(url):\n    return get(url)\n\ndef close():\n    pass\n"
@@ -35,7 +35,7 @@ def change(new=NEW, old=OLD, path="src/app.py", team="t", **files):
 
 
 def placed(source="model", target=None, path="src/app.py", **fields):
-    return pin(Finding(path, "A problem.", **fields), source, target or change())
+    return Pinner(target or change()).pin(Finding(path, "A problem.", **fields), source)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_a_masked_quote_finds_its_line_and_the_secret_is_kept_nowhere():
     secret = "ghp_" + "a1B2" * 9
     target = change(NEW.replace("total_12 = reply.count", f'token = "{secret}"'))
     told = Finding("src/app.py", f"{secret} is a token.", quote=f'token = "{secret}"', suggestion=secret)
-    comment, neighbour = pin(told, "findings", target), placed(target=target, line=4)
+    comment, neighbour = Pinner(target).pin(told, "findings"), placed(target=target, line=4)
     assert comment.line == placed(target=target, quote=comment.code).line == 5
     assert secret not in repr(comment) + repr(neighbour)
 

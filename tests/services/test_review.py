@@ -2,7 +2,8 @@
 
 import asyncio
 import shutil
-from contextlib import aclosing
+import sqlite3
+from contextlib import aclosing, closing
 
 import pytest
 
@@ -161,3 +162,13 @@ def test_accepted_and_edited_comments_outlast_the_cache(run, home):
     for fresh in (False, True):
         comments = shown(run(Saying("model"), fresh=fresh))
         assert {(each.id, each.message, each.side, each.state) for each in comments} == expected
+
+
+@pytest.mark.parametrize("damage", [b'"lwo"', b"12345"])
+def test_a_review_that_is_damaged_inside_the_cache_starts_over(run, home, damage):
+    run(Saying("model", TIMEOUT))
+    (file,) = (home / "cache").glob("*.sqlite")
+    with closing(sqlite3.connect(file)) as database, database:
+        damaged = "CAST(replace(value, '\"low\"', ?) AS BLOB)"
+        database.execute(f"UPDATE entries SET value = {damaged}", [damage.decode()])
+    assert [comment.message for comment in shown(run(Saying("model", DOCS)))] == [DOCS.message]

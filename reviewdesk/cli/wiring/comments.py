@@ -15,7 +15,7 @@ from reviewdesk.core.errors import BadInput, Unavailable
 from reviewdesk.core.records import Decision, storable
 
 
-class Sighting(NamedTuple):
+class FoundComment(NamedTuple):
     log: JournalLog
     person: str
     review: str
@@ -30,17 +30,17 @@ class CommentFinder:
         self._here = Repository(".")
         self._logs: dict[str, JournalLog] = {}
 
-    def find(self, comment_id: str) -> Sighting:
+    def find(self, comment_id: str) -> FoundComment:
         name = storable(comment_id)
         if seen := locate(self._cache, name):
-            return Sighting(
+            return FoundComment(
                 self._log(seen.team), self._person(seen), seen.review, seen.comment, seen.change_author
             )
         # The cache may forget, but a decided comment is also in its team's log.
         for log in self._readable_logs:
             if made := [record for record in log.about(name) if isinstance(record, Decision)]:
                 last = made[-1]
-                return Sighting(
+                return FoundComment(
                     log, self._here.person, last.review, last.comment.as_comment(), last.change_author
                 )
         raise BadInput(f"No comment has the id '{name[:40]}'. 'reviewdesk review' prints each comment's id.")

@@ -82,7 +82,9 @@ class Bench:
         from reviewdesk.services.review import Manner, Review
 
         options, analyzers = self.options, analyzer_sources()
-        muted = [MODEL] * options.no_model + [source.name for source in analyzers if options.no_analyzers]
+        muted = {source.name for source in analyzers if options.no_analyzers}
+        if options.no_model:
+            muted.add(MODEL)
         sources = self._model_sources()
         if not options.dry_run:
             sources += [*analyzers, *self._other_sources(target)]
@@ -97,7 +99,11 @@ class Bench:
             may_send=may_send,
             confirm=confirm,
             manner=Manner(
-                not options.no_memory, not options.no_memory, options.fresh, options.dry_run, muted
+                rules=not options.no_memory,
+                recall=not options.no_memory,
+                fresh=options.fresh,
+                dry_run=options.dry_run,
+                muted=muted,
             ),
         )
 

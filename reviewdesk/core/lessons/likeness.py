@@ -12,6 +12,7 @@ from reviewdesk.core.wording import ANYWHERE, overlap, same_problem, words
 _SAME_ERROR = 0.6  # A tool words one error the same way each time.
 _MANY_WORDS, _LONG_TEXTS = 4, 0.35  # Long texts share a smaller part, but hardly so many words by chance.
 _TOKENS = 60
+_NONE = frozenset[str]()
 _OPENING, _SEARCHED = 30, 16  # A comment names its problem first.
 _NAME = r"""^\W*[`'"‘“]|[`'"’”]\W*$|\w[_./(\[]\w|[a-z][A-Z]|\w\(\)|\d"""
 # What any reviewer says of any problem, and what any failed test says.
@@ -69,7 +70,9 @@ def gist(problem: Comment | Subject) -> Gist:
 def search_texts(problem: Comment | Subject) -> list[str]:
     """What to ask the log for, to find what may be alike: the problem's name, and its words."""
     essence = gist(problem)
-    plain = " ".join([token for token in problem.message.split()[:_TOKENS] if _stems(token)[1]][:_SEARCHED])
+    plain = " ".join(
+        [token for token in problem.message.split()[:_TOKENS] if _plain_stems(token)][:_SEARCHED]
+    )
     return list(filter(None, (essence.rule_code, essence.classic, plain or problem.message)))
 
 
@@ -96,16 +99,7 @@ def is_similar(one: Comment | Subject, other: Comment | Subject) -> bool:
 
 
 def alike(one: Gist, other: Gist) -> bool:
-    if differ(one, other):
-        return False
-    if one.label and (one.label == other.label or (one.rule_code and one.rule_code == other.rule_code)):
-        return True
-    shared = len(one.words & other.words)
-    if shared < 2:
-        return bool(shared) and one.words == other.words
-    floor = ANYWHERE if shared < _MANY_WORDS else _LONG_TEXTS
-    floor = _SAME_ERROR if one.by_check and other.by_check else floor
-    return overlap(shared, len(one.words), len(other.words)) >= floor
+    return not differ(one, other) and (_named_alike(one, other) or _worded_alike(one, other))
 
 
 def differ(one: Gist, other: Gist) -> bool:
@@ -121,22 +115,39 @@ def differ(one: Gist, other: Gist) -> bool:
     return False
 
 
+def _named_alike(one: Gist, other: Gist) -> bool:
+    if not (label := one.label):
+        return False
+    return label == other.label or (bool(one.rule_code) and one.rule_code == other.rule_code)
+
+
+def _worded_alike(one: Gist, other: Gist) -> bool:
+    shared = len(one.words & other.words)
+    if shared < 2:
+        return shared == 1 and one.words == other.words
+    floor = ANYWHERE if shared < _MANY_WORDS else _LONG_TEXTS
+    floor = _SAME_ERROR if one.by_check and other.by_check else floor
+    return overlap(shared, len(one.words), len(other.words)) >= floor
+
+
 @lru_cache(maxsize=32768)
 def _gist(message: str, category: Category | None, by_check: bool, rule_code: str | None) -> Gist:
-    stems = list(map(_stems, message.split(maxsplit=_TOKENS)[:_TOKENS]))
-    every = frozenset[str]().union(*[pair[0] for pair in stems[:_OPENING]])
-    plain = frozenset[str]().union(*[pair[1] for pair in stems])
+    tokens = message.split(maxsplit=_TOKENS)[:_TOKENS]
+    opening = _NONE.union(*map(_stems, tokens[:_OPENING]))
     phrases = _phrases()
-    cues = (phrase for cue in every & phrases.keys() for phrase in phrases[cue])
-    classic = min((name for wanted, name in cues if wanted <= every), default=None)
-    return Gist(category, by_check, rule_code, classic, plain - words(_HOLLOW if by_check else _STOCK))
+    cued = (phrase for cue in opening & phrases.keys() for phrase in phrases[cue])
+    classic = min((name for wanted, name in cued if wanted <= opening), default=None)
+    plain = _NONE.union(*map(_plain_stems, tokens)) - words(_HOLLOW if by_check else _STOCK)
+    return Gist(category, by_check, rule_code, classic, plain)
+
+
+_stems = lru_cache(maxsize=65536)(words)  # A log has more different tokens than `words` keeps.
 
 
 @lru_cache(maxsize=65536)
-def _stems(token: str) -> tuple[frozenset[str], frozenset[str]]:
-    """A token's stems, and the same again unless it is a name from the code."""
-    stems = words(token)
-    return stems, stems if _is_plain(token) else frozenset()
+def _plain_stems(token: str) -> frozenset[str]:
+    """A name from the code has none."""
+    return _stems(token) if _is_plain(token) else _NONE
 
 
 def _is_plain(token: str) -> bool:

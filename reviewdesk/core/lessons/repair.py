@@ -9,8 +9,6 @@ from operator import eq
 from textwrap import dedent
 from typing import NamedTuple
 
-from msgspec.structs import asdict
-
 from reviewdesk.core.comment import CHECK, Comment
 from reviewdesk.core.diff import Diff
 from reviewdesk.core.listing import Listing, squeezed
@@ -94,8 +92,9 @@ class Revised:
                 if old_start == 0 and (after.start > 0 or expected > 0):
                     after = after[max(len(after) - len(before), 0) :]
                 if old_stop == len(keys):
-                    after = after[: len(before) + _NEXT_DOOR * bool(before)]
-                edits += [_Edit(before, after)] if before or after else []
+                    after = after[: len(before) + _NEXT_DOOR if before else 0]
+                if before or after:
+                    edits.append(_Edit(before, after))
         return edits, now
 
     def _offset(self, keys: Sequence[str], expected: int) -> int:
@@ -196,4 +195,4 @@ def as_removed(diff: Diff, subjects: Iterable[Subject]) -> Iterator[Comment]:
         # With the code there twice, nothing says which was meant.
         if len(starts) == 1 and "-" in old.signs(starts[0], length):
             above, below = old.surroundings(starts[0], length)
-            yield Comment(**asdict(subject))._replace(line=old.number(starts[0]), above=above, below=below)
+            yield subject.as_comment()._replace(line=old.number(starts[0]), above=above, below=below)

@@ -7,8 +7,11 @@ from typing import NamedTuple
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.lessons.likeness import first_path, is_exact, is_similar
 from reviewdesk.core.listing import squeezed
+from reviewdesk.core.pieces import each_line
 from reviewdesk.core.records import Decision, Experience, Subject
 from reviewdesk.core.target import Target
+
+_TRIED = 19  # Of the latest sightings on one piece of code.
 
 
 class Sighting(NamedTuple):
@@ -37,7 +40,9 @@ def sightings(records: Iterable[Decision | Experience]) -> list[Sighting]:
         elif record.verdict != "accept":
             continue
         here = places.setdefault((first_path(comment), squeezed(comment.code), comment.occurrence), [])
-        known = next((index for index in here[:-20:-1] if is_exact(found[index].comment, comment)), None)
+        known = next(
+            (index for index in reversed(here[-_TRIED:]) if is_exact(found[index].comment, comment)), None
+        )
         spot = (record.review, comment.path, comment.line)
         if known is None and (amended := lines.get(spot)) is not None:
             # An amend changed the line and left the mistake on it.
@@ -57,7 +62,7 @@ class Change:
 
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._lines: dict[tuple[str, str], set[str]] = {}
+        self._hashes: dict[tuple[str, str], set[int]] = {}  # Of the changed lines, which may be millions.
 
     def before(self, comment: Comment, similar: Sequence[Sighting]) -> list[Sighting]:
         """Those of a comment's similar sightings that came before it."""
@@ -71,11 +76,13 @@ class Change:
                     copied.append(seen)
                 else:  # It is this very comment, so what followed it is no earlier time either.
                     until = min(until, seen.at.timestamp())
-            elif seen.review == self._target.review or not self._has(
-                seen.comment.path, "+", seen.comment.code
-            ):
+            elif not self._is_this_change(seen):
                 earlier.append(seen)
         return [seen for seen in earlier if seen.at.timestamp() <= until] + copied
+
+    def _is_this_change(self, seen: Sighting) -> bool:
+        """Whether it was seen in another view of the same change, such as its commit or pull request."""
+        return seen.review != self._target.review and self._has(seen.comment.path, "+", seen.comment.code)
 
     def _came_back(self, seen: Sighting) -> bool:
         """The index or an old commit still shows a mistake after its fix. That is no new time."""
@@ -95,12 +102,13 @@ class Change:
         return squeezed("".join(old[: code.count("\n") + 1])) == squeezed(code)
 
     def _has(self, path: str, sign: str, code: str) -> bool:
-        if (path, sign) not in self._lines:
-            lines = (line for file in self._target.diff.at(path) for line in file.lines())
-            self._lines[path, sign] = {squeezed(line.text) for line in lines if line.sign == sign}
+        """Whether the change adds, or removes, that code."""
+        if (path, sign) not in self._hashes:
+            lines = (line for file in self._target.diff.at(path) for line in each_line(file.hunks))
+            self._hashes[path, sign] = {hash(squeezed(line.text)) for line in lines if line.sign == sign}
         if not code:
-            return sign == "+" and bool(self._lines[path, sign])
-        return squeezed(max(code.split("\n"), key=len)) in self._lines[path, sign]
+            return sign == "+" and bool(self._hashes[path, sign])
+        return hash(squeezed(max(code.split("\n"), key=len))) in self._hashes[path, sign]
 
 
 def shown_fix(experience: Experience) -> str:

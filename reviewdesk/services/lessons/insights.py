@@ -12,7 +12,8 @@ from reviewdesk.core.records import Decision, Experience, Run
 from reviewdesk.services.ports.log import Log
 
 DEFAULT_PERIOD = "90d"
-_DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
+_SPAN = r"(\d{0,4}) ?(d|days?|w|weeks?|m|months?|y|years?)?"
+_DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
 
 
 def start_of(period: str) -> datetime | None:
@@ -21,12 +22,10 @@ def start_of(period: str) -> datetime | None:
     if text == "all":
         return None
     try:
-        if span := re.fullmatch(
-            r"(\d{0,4}) ?(?:(d)(?:ays?)?|(w)(?:eeks?)?|(m)(?:onths?)?|(y)(?:ears?)?|)", text
-        ):
-            days = int(span[1] or bool(text)) * _DAYS["".join(filter(None, span.groups()[1:]))]
-            if days:
-                return datetime.now(UTC) - timedelta(days)
+        if text and (span := re.fullmatch(_SPAN, text)):
+            count, unit = int(span[1] or 1), (span[2] or "d")[0]
+            if count:
+                return datetime.now(UTC) - timedelta(count * _DAYS[unit])
         return datetime.strptime(text, "%Y-%m-%d").astimezone(UTC)
     except (ValueError, OverflowError) as error:
         raise BadInput(f"'{period}' is not a period. Use one like 30d, 8w, 6m, 2026-01-31 or all.") from error

@@ -7,7 +7,6 @@ from reviewdesk.core.comment import Comment
 from reviewdesk.core.lessons.likeness import differ, gist, is_exact, is_similar, search_texts
 from reviewdesk.core.lessons.sightings import Change, Sighting, shown_fix, sightings
 from reviewdesk.core.records import Decision, Experience
-from reviewdesk.core.target import Target
 from reviewdesk.services.ports.log import Log
 
 # Candidates come best first, so more are read only while the last few still hold a like one.
@@ -17,9 +16,9 @@ _DEPTHS = (10, 30, 100)
 class History:
     """The log's memory of the mistakes in one change."""
 
-    def __init__(self, log: Log, target: Target) -> None:
+    def __init__(self, log: Log, change: Change) -> None:
         self._log = log
-        self._change = Change(target)
+        self._change = change
         self._search = cache(log.mistakes)
         self._sightings: dict[frozenset[str], list[Sighting]] = {}
 
@@ -31,7 +30,6 @@ class History:
         return self._sightings[key]
 
     def before(self, comment: Comment) -> list[Sighting]:
-        """The list behind "seen N times", without the comment itself."""
         return self._change.before(comment, self.similar(comment))
 
     def told(self, comment: Comment) -> Comment:
@@ -69,10 +67,9 @@ class History:
 
 
 def with_recalled(
-    log: Log, target: Target, comments: Sequence[Comment], candidates: Mapping[str, Sequence[Experience]]
+    history: History, comments: Sequence[Comment], candidates: Mapping[str, Sequence[Experience]]
 ) -> list[Comment]:
     """Return the comments that gain something from the fixes that Hindsight found by meaning."""
-    history = History(log, target)
     changed = []
     for comment in comments:
         fixes = (

@@ -8,7 +8,6 @@ from reviewdesk.background import in_thread
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.lessons.likeness import is_exact
 from reviewdesk.services.lessons.experience import weak_spots_behind
-from reviewdesk.services.lessons.repeats import History
 from reviewdesk.tui.dialogs.insights import Behind, InsightsPage
 from reviewdesk.view.pages.figures import Figure
 from reviewdesk.view.spans import label
@@ -35,7 +34,7 @@ async def show_repeats(desk: Desk) -> None:
         )
         return
     comment = desk.require_comment()
-    history = History(review.log, review.target)
+    history = review.history()
     before = await in_thread(history.before, comment)
     others = [seen for seen in history.similar(comment) if seen.fix and seen not in before]
     if not (before or others):

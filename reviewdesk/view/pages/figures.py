@@ -33,6 +33,9 @@ class Entry(NamedTuple):
     fix: Experience | None = None
 
 
+GAP = Entry([[]])
+
+
 def heading(text: str, note: str = "") -> Entry:
     return Entry([[(text, "strong"), (f"  {note}", "muted")]])
 
@@ -42,7 +45,9 @@ def listed(figures: Sequence[Figure], width: int, most: int | None = None) -> li
     entries: list[Entry] = []
     for figure in figures:
         if figure.items:
-            entries += [Entry([[]])] * bool(entries) + [heading(f"{figure.name}: {len(figure.items):,}")]
+            if entries:
+                entries.append(GAP)
+            entries.append(heading(f"{figure.name}: {len(figure.items):,}"))
             entries += (entry_for(item, width) for item in figure.items[::-1][:most])
             if most and (rest := figure.items[:-most]):
                 more = [[(f"… {len(rest):,} earlier", "accent")]]

@@ -5,14 +5,13 @@ from itertools import islice
 
 from reviewdesk.core.lessons.insights import Insights, Repeats, Spending, Verdicts, Week
 from reviewdesk.core.text import counted
-from reviewdesk.view.pages.figures import Entry, Figure, heading
+from reviewdesk.view.pages.figures import GAP, Entry, Figure, heading
 from reviewdesk.view.pages.plots import Series, bar_of, line_plot
 from reviewdesk.view.spans import Spans, fit, joined, label, tail, wrap
 
 EMPTY = "Nothing in this period. Accept or reject some comments, or choose a longer period."
 TOP = 8
 
-_GAP = Entry([[]])
 _COLUMN = 10
 _REPEATS = ("mistakes", "exact", "similar")
 _VERDICTS = ("accepted", "rejected", "held", "accept")
@@ -34,26 +33,20 @@ def page(found: Insights, width: int, top: int | None = TOP) -> list[Entry]:
         _sources(found.sources, width),
         _models(found, width, top),
     )
-    return [entry for section in map(list, sections) if len(section) > 1 for entry in (_GAP, *section)][1:]
+    return [entry for section in map(list, sections) if len(section) > 1 for entry in (GAP, *section)][1:]
 
 
 def _summary(found: Insights, width: int) -> Iterator[Entry]:
     repeats, verdicts, spending = found.repeats, found.verdicts, found.spending
     share = f" ({_percent(repeats.repeated / repeats.total)})" if repeats.total else ""
-    said = [
-        [
-            (
-                f"{repeats.repeated:,} of {counted(repeats.total, 'mistake')} had been made before{share}",
-                "strong",
-            )
-        ],
-        [(f"{len(repeats.exact):,} exact", "")],
-        [(f"{len(repeats.similar):,} similar", "")],
-    ]
+    repeated = f"{repeats.repeated:,} of {counted(repeats.total, 'mistake')} had been made before{share}"
+    exact, similar = f"{len(repeats.exact):,} exact", f"{len(repeats.similar):,} similar"
+    said = [[(repeated, "strong")], [(exact, "")], [(similar, "")]]
     yield Entry(wrap(joined(said), width), "mistakes", _repeat_figures(repeats))
     counts = [[(f"{len(items):,} {name}", name)] for name, items in verdicts._asdict().items()]
-    rate = [(f"{_percent(verdicts.acceptance)} acceptance", "")] * (verdicts.acceptance is not None)
-    yield Entry(wrap(joined([*counts, rate]), width), "decisions", _verdict_figures(verdicts))
+    if verdicts.acceptance is not None:
+        counts.append([(f"{_percent(verdicts.acceptance)} acceptance", "")])
+    yield Entry(wrap(joined(counts), width), "decisions", _verdict_figures(verdicts))
     fixes = f"{len(found.fixed):,} {'fix' if len(found.fixed) == 1 else 'fixes'} remembered"
     yield Entry([[(fixes, "")]], "fixes", [Figure("Fixed", found.fixed)])
     if spending.asked:

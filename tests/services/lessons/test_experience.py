@@ -184,7 +184,7 @@ def test_a_fix_recalled_by_meaning_counts_unless_it_is_known_to_differ(repo, rev
     )
     assert meant.previous_fix is None
     candidates = {meant.id: review.fixes, other.id: review.fixes}
-    [told] = with_recalled(review.latest.log, review.latest.target, [meant, other], candidates)
+    [told] = with_recalled(review.latest.history(), [meant, other], candidates)
     assert (told.id, told.times_seen, told.previous_fix) == (meant.id, 2, GOOD)
 
 
