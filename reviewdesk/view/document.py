@@ -42,6 +42,13 @@ class Filter(NamedTuple):
         )
 
 
+class _Cut(NamedTuple):
+    file: FileDiff
+    context: Context | None
+    look: Look
+    parts: list[Part]
+
+
 class Document:
     """Section 0 is the overview, if there is anything to say in it. Call `forget` after changing a field."""
 
@@ -61,7 +68,7 @@ class Document:
         self.comments: dict[str, Comment] = {}
         self._cards: dict[str, list[Card]] = {}
         self._outside: list[str] = []
-        self._latest: tuple[FileDiff, Context | None, list[Part]] | None = None
+        self._latest: _Cut | None = None
         self.set_comments(comments)
 
     def __len__(self) -> int:
@@ -155,7 +162,8 @@ class Document:
 
     def set_viewed(self, file: FileDiff, viewed: bool) -> None:
         self.viewed.pop(file.path, None)
-        self.viewed |= {file.path: self._digest(file.path)} if viewed else {}
+        if viewed:
+            self.viewed[file.path] = self._digest(file.path)
         self.turned.discard(file.path)
         self.forget([file.path])
 
@@ -209,9 +217,10 @@ class Document:
 
     def _parts(self, file: FileDiff, context: Context | None) -> list[Part]:
         """A decision makes its file's section again, and should not have to cut up a huge file again."""
-        if self._latest is None or self._latest[0] is not file or self._latest[1] is not context:
-            self._latest = file, context, parts_of(file, context)
-        return self._latest[2]
+        cut, look = self._latest, self.look
+        if cut is None or cut.file is not file or cut.context is not context or cut.look != look:
+            cut = self._latest = _Cut(file, context, look, parts_of(file, context, look.ignore_space))
+        return cut.parts
 
     def _overview(self) -> list[Row]:
         target = self.target
@@ -219,7 +228,8 @@ class Document:
         if pull := target.pull:
             if checks := pull.checks:
                 rows.append(Notice(f"Checks: {checks}", "bad" if "fail" in checks else "muted"))
-            rows += [Notice("GitHub did not answer, so this is the stored copy.", "warn")] * pull.offline
+            if pull.offline:
+                rows.append(Notice("GitHub did not answer, so this is the stored copy.", "warn"))
         if not target.diff.files and not target.complete:
             rows.append(Notice("Loading…"))
         elif not target.diff.files:

@@ -21,6 +21,10 @@ def code_rows(lines: Sequence[Line], *, split: bool, ignore_space: bool) -> list
     return rows
 
 
+def squeezed(line: Line) -> str:
+    return "".join(line.text.split())
+
+
 def _change(removed: list[Line], added: list[Line], split: bool) -> list[Code]:
     indexes = pair_up([line.text for line in removed], [line.text for line in added])
     pairs = [(None if a is None else removed[a], None if b is None else added[b]) for a, b in indexes]
@@ -35,14 +39,19 @@ def _without_space(removed: list[Line], added: list[Line], split: bool) -> list[
     """Lines that differ only in whitespace become unchanged ones, and so do empty lines."""
     from difflib import SequenceMatcher
 
-    old, new = (["".join(line.text.split()) for line in side] for side in (removed, added))
+    old, new = list(map(squeezed, removed)), list(map(squeezed, added))
     rows: list[Code] = []
     for step, a, a_stop, b, b_stop in SequenceMatcher(None, old, new).get_opcodes():
         if step == "equal":
             pairs = zip(removed[a:a_stop], added[b:b_stop], strict=True)
-            rows += [Code(same := after._replace(sign=" ", old=before.old), same) for before, after in pairs]
+            rows += (_unchanged(after, before.old) for before, after in pairs)
         elif any(old[a:a_stop]) or any(new[b:b_stop]):
             rows += _change(removed[a:a_stop], added[b:b_stop], split)
         else:
-            rows += [Code(same := line._replace(sign=" "), same) for line in added[b:b_stop]]
+            rows += (_unchanged(line, None) for line in added[b:b_stop])
     return rows
+
+
+def _unchanged(line: Line, old: int | None) -> Code:
+    same = line._replace(sign=" ", old=old)
+    return Code(same, same)

@@ -1,6 +1,6 @@
 """A file's rows, in blocks that are made only when asked for."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from reviewdesk.view.rows import Card, Code, Gap, Head, Notice, Row, Space
 
 _STRETCH = 80  # Lines of context in one block.
 _KEPT_BLOCKS = 32
+_MOST_MATCHED = 100_000  # Changed lines. In a larger file, whitespace is hidden piece by piece.
 
 
 class Context(NamedTuple):
@@ -27,7 +28,7 @@ class Part(NamedTuple):
     old: int  # Its first line on each side.
     new: int
     gap: int  # The number of the hunk that it belongs to or stands before.
-    length: int = 0  # Unchanged lines that it shows or hides.
+    length: int = 0  # Unchanged lines that it shows or hides. For a piece, the lines that changed in any way.
     piece: Hunk | None = None
     opened: bool = False
 
@@ -103,10 +104,8 @@ class Section:
             return [*_apart(cards), Space()]
         if part.piece:
             rows = code_rows(part.piece.lines(), split=self.split, ignore_space=self._ignore_space)
-            if self._ignore_space and not cards and _only_space_changed(part.piece, rows):
-                return [
-                    Notice(f"{counted(part.piece.added + part.piece.removed, 'line')} of whitespace changes")
-                ]
+            if self._ignore_space and part.length and not cards and all(row.line.sign == " " for row in rows):
+                return [Notice(f"{counted(part.length, 'line')} of whitespace changes")]
             return _with_cards(rows, cards)
         if part.opened and self._context:
             texts = self._context.lines[part.new - 1 : part.new - 1 + part.length]
@@ -146,24 +145,26 @@ def context_of(file: FileDiff, text: str) -> Context | None:
     lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
     for hunk in file.hunks:
         first = next((line for piece in pieces(hunk) for line in piece.lines() if line.new), None)
-        if (
-            first
-            and first.new
-            and [first.text.strip("\ufeff")]
-            != [line.strip("\ufeff") for line in lines[first.new - 1 : first.new]]
-        ):
-            return None
+        if first and first.new:
+            found = lines[first.new - 1].strip("\ufeff") if first.new <= len(lines) else None
+            if found != first.text.strip("\ufeff"):
+                return None
     return Context(lines, {})
 
 
-def parts_of(file: FileDiff, context: Context | None) -> list[Part]:
+def parts_of(file: FileDiff, context: Context | None, ignore_space: bool) -> list[Part]:
+    matches = ignore_space and file.added + file.removed <= _MOST_MATCHED
     parts: list[Part] = []
     old = new = 1
     for gap, hunk in enumerate(file.hunks):
         old_start, new_start = first_lines(hunk)
         opened = context.opened.get(gap, 0) if context else 0
         parts += _gap(Part(old, new, gap, max(new_start - new, 0)), opened if gap else 0, opened)
-        parts += [Part(piece.old_start, piece.new_start, gap, piece=piece) for piece in pieces(hunk)]
+        parts += (
+            _pieces_without_space(hunk, gap)
+            if matches and hunk.added and hunk.removed
+            else _pieces(hunk, gap)
+        )
         old, new = old_start + hunk.old_count, new_start + hunk.new_count
     if context:
         gap = len(file.hunks)
@@ -186,8 +187,28 @@ def _gap(whole: Part, above: int, below: int) -> list[Part]:
     return [*stretch(0, above), at(above, hidden, False), *stretch(above + hidden, whole.length)]
 
 
-def _only_space_changed(piece: Hunk, rows: Sequence[Code]) -> bool:
-    return bool(piece.added or piece.removed) and all(row.line.sign == " " for row in rows)
+def _pieces(hunk: Hunk, gap: int) -> list[Part]:
+    return [
+        Part(each.old_start, each.new_start, gap, each.added + each.removed, each) for each in pieces(hunk)
+    ]
+
+
+def _pieces_without_space(hunk: Hunk, gap: int) -> list[Part]:
+    from reviewdesk.view.whitespace import matched_afresh
+
+    def count(numbers: list[int], start: int, length: int) -> int:
+        return bisect_left(numbers, start + length) - bisect_left(numbers, start)
+
+    lines = hunk.lines()
+    removed = [line.old for line in lines if line.old and line.sign == "-"]
+    added = [line.new for line in lines if line.new and line.sign == "+"]
+    parts = []
+    for each in pieces(matched_afresh(hunk)):
+        changed = count(removed, each.old_start, each.old_count) + count(
+            added, each.new_start, each.new_count
+        )
+        parts.append(Part(each.old_start, each.new_start, gap, changed, each))
+    return parts
 
 
 def _apart(cards: Sequence[Card]) -> list[Card]:
@@ -203,6 +224,8 @@ def _with_cards(code: Sequence[Code], cards: Sequence[Card]) -> list[Row]:
     rows: list[Row] = []
     for row in code:
         rows.append(row)
-        rows += waiting.pop(("old", row.old.old), []) if row.old else []
-        rows += waiting.pop(("new", row.new.new), []) if row.new else []
+        if row.old and row.old.old:
+            rows += waiting.pop(("old", row.old.old), [])
+        if row.new:
+            rows += waiting.pop(("new", row.new.new), [])
     return rows + _apart([card for rest in waiting.values() for card in rest])

@@ -1,12 +1,19 @@
+import random
+import textwrap
+from itertools import product
+
 import pytest
 
 from reviewdesk.core.briefing import WeakSpot
+from reviewdesk.core.comment import SEVERITIES, STATES
 from reviewdesk.core.diff import Hunk
 from reviewdesk.core.events import Problem, Progress, Usage
 from reviewdesk.core.pieces import pieces
 from reviewdesk.core.pull import Mark, Pull, PullRef, Reply, Thread
+from reviewdesk.view.document import Filter
 from reviewdesk.view.overlays import review_lines
 from reviewdesk.view.palette import DARK, LIGHT, ROLES, Palette
+from reviewdesk.view.rows import Card, Code
 from reviewdesk.view.spans import plain, span_width, visible, width
 from tests.view.scenes import comment, lines_of, numbered, page_of, patch_of, text_of, with_role
 
@@ -14,6 +21,8 @@ OLD = numbered(60)
 NEW = OLD.replace("step_10 = 10", "step_10 = get(url)").replace("step_50 = 50\n", "")
 FILES = {"app.py": (OLD, NEW)}
 HOSTILE = "[/b]\x1b]0;owned\x07\x9b2J\u202e\u200b"
+
+NESTED = numbered(60, "function f{0}(a) {{\n  if (a) {{\n    do {{\n      go({0});\n    }}\n  }}\n}}\n\n")
 
 
 def index_of(text, lines):
@@ -128,6 +137,59 @@ def test_whitespace_changes_can_be_hidden_even_when_a_long_block_was_indented():
     signs = [line[9] for line in lines_of(page_of({"a.py": (old, new)}, ignore_space=True))[2:-1]]
     assert signs == ["+"] + [" "] * 20
     assert "2 lines of whitespace" in text_of(page_of({"a.py": ("a = 1\n", "a  = 1\n")}, ignore_space=True))
+
+
+@pytest.mark.parametrize(
+    ("old", "edit", "expected"),
+    [
+        (NESTED, lambda text: "wrap {\n" + textwrap.indent(text, "  "), ["+wrap {"]),
+        (
+            numbered(5000),
+            lambda text: text.replace(" = ", "\t=\t").replace("step_4000\t=\t4000\n", ""),
+            ["-step_4000 = 4000"],
+        ),
+        (
+            NESTED,
+            lambda text: textwrap.indent(text, "\t").replace("go(30)", "stop()"),
+            ["-      go(30);", "+\t      stop();"],
+        ),
+    ],
+    ids=["closing braces", "a long hunk", "an edit within"],
+)
+def test_hiding_whitespace_leaves_just_the_real_changes(repo, old, edit, expected):
+    repo.commit(files={"a.js": old})
+    repo.write("a.js", edit(old))
+    section = page_of(repo.git("diff").encode() + b"\n", ignore_space=True).document.section(1)
+    lines = [
+        row.line for block in range(len(section)) for row in section.rows(block) if isinstance(row, Code)
+    ]
+    assert [line.sign + line.text for line in lines if line.sign != " "] == expected
+    new = edit(old).split("\n")
+    assert all(line.text == new[line.new - 1] for line in lines if line.new)
+
+
+def test_any_filter_shows_just_the_comments_that_it_names():
+    kinds = product(STATES, SEVERITIES, ("bug", "docs", None), ("a.py", "elsewhere.py", ""))
+    comments = [
+        comment(path, 1 if path else None, str(number), state=state, severity=severity, category=category)
+        for number, (state, severity, category, path) in enumerate(kinds)
+    ]
+    page, chance = page_of({"a.py": ("", "x\n")}, comments), random.Random(0)
+    for _ in range(20):
+        named = [
+            chance.sample(values, chance.randint(0, 3))
+            for values in (STATES, SEVERITIES, ("bug", "docs", None))
+        ]
+        page.refilter(Filter(*map(frozenset, named)))
+        rows = [page.reader.block(spot).rows[spot.at] for spot in page.reader.spots(page.reader.start)]
+        states, severities, categories = named
+        wanted = [
+            c.id
+            for c in comments
+            if c.state in states and c.severity in severities and c.category in categories
+        ]
+        assert sorted(row.id for row in rows if isinstance(row, Card)) == sorted(wanted)
+        assert "filtered" in lines_of(page)[0]
 
 
 def test_a_long_line_wraps_and_loses_nothing():
