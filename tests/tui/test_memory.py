@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from reviewdesk.core.records import Experience, Subject
@@ -51,8 +53,7 @@ async def test_history_is_searched_undone_and_forgotten(desk, home):
     await desk.press("slash")
     await desk.type("suffice")
     await desk.press("enter")
-    await desk.until("Reason: Names suffice.")
-    assert "better" not in desk.text
+    await desk.until(lambda: "Reason: Names suffice." in desk.text and "better" not in desk.text)
     await desk.press("u")
     await desk.until("Took back the reject")
     assert states(desk) == ["open", "open", "accepted"]
@@ -61,6 +62,18 @@ async def test_history_is_searched_undone_and_forgotten(desk, home):
     await desk.press("x", "y")
     await desk.until("No decisions yet")
     assert "better" not in next(home.glob("teams/*/log.jsonl")).read_text()
+
+
+async def test_a_key_typed_ahead_of_a_search_acts_on_what_it_finds(desk, monkeypatch):
+    await desk.press("4")
+    await desk.until("▶ accepted")
+    log, answer = desk.app.review.log, threading.Event()
+    totals = log.totals
+    monkeypatch.setattr(log, "totals", lambda: answer.wait(30) and totals())
+    await desk.type("/suffice\nu")
+    answer.set()
+    await desk.until("Took back the reject")
+    assert states(desk) == ["open", "open", "accepted"]
 
 
 async def test_notes_prompts_fixes_and_answers_have_their_pages(desk):

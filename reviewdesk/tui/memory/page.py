@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, ClassVar, Generic, Literal, NamedTuple, ParamSpec, TypeVar
 
 from reviewdesk.background import in_thread
@@ -26,14 +26,13 @@ MOST_ITEMS = 200  # Searching finds the rest.
 class Command(NamedTuple):
     key: str
     hint: str
-    method: str  # An async method of the page. What it returns is said.
+    run: Callable[[], Awaitable[str]]  # What it returns is said.
 
 
 class Page(Generic[T]):
     title: ClassVar[str]
     # A list alone; a list above the chosen item's details; or one item's details at a time.
     layout: ClassVar[Literal["list", "split", "text"]]
-    commands: ClassVar[tuple[Command, ...]] = ()
 
     def __init__(self, desk: Desk, review: Review) -> None:
         self.desk = desk
@@ -44,6 +43,9 @@ class Page(Generic[T]):
 
     async def load(self) -> Sequence[T]:
         raise NotImplementedError
+
+    def commands(self) -> list[Command]:
+        return []
 
     def empty(self) -> str:
         """Why there is nothing, and what to do about it."""

@@ -37,7 +37,9 @@ class NotesPage(Page[Note]):
 class PromptPage(Page[str]):
     title = "Prompt"
     layout = "text"
-    commands = (Command("n", "next request", "forward"), Command("y", "copy", "copy"))
+
+    def commands(self) -> list[Command]:
+        return [Command("n", "next request", self.forward), Command("y", "copy", self.copy)]
 
     async def load(self) -> Sequence[str]:
         return self.review.prompts
@@ -63,8 +65,10 @@ class PromptPage(Page[str]):
 class AskPage(Page[tuple[str, Answer]]):
     title = "Ask"
     layout = "text"
-    commands = (Command("enter", "ask", "ask"),)
     _unanswered = ""
+
+    def commands(self) -> list[Command]:
+        return [Command("enter", "ask", self.ask)]
 
     async def load(self) -> Sequence[tuple[str, Answer]]:
         if question := self._unanswered:

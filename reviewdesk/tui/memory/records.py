@@ -15,7 +15,9 @@ from reviewdesk.view.spans import Spans, fit
 class HistoryPage(Page[Decision]):
     title = "History"
     layout = "split"
-    commands = (Command("u", "undo", "undo"), Command("x", "forget", "forget"))
+
+    def commands(self) -> list[Command]:
+        return [Command("u", "undo", self.undo), Command("x", "forget", self.forget)]
 
     async def load(self) -> Sequence[Decision]:
         return (await in_thread(self.review.log.standing, containing=self.query, latest=MOST_ITEMS))[::-1]
@@ -41,7 +43,9 @@ class HistoryPage(Page[Decision]):
 class FixesPage(Page[Experience]):
     title = "Fixes"
     layout = "split"
-    commands = (Command("l", "add a lesson", "teach"), Command("x", "forget", "forget"))
+
+    def commands(self) -> list[Command]:
+        return [Command("l", "add a lesson", self.teach), Command("x", "forget", self.forget)]
 
     async def load(self) -> Sequence[Experience]:
         fixes = await in_thread(self.review.log.experiences)

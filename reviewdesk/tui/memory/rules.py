@@ -27,7 +27,13 @@ _KINDS: list[Choice[Effect | Literal["tell"]]] = [
 class RulesPage(Page[Rule]):
     title = "Rules"
     layout = "list"
-    commands = (Command("a", "add", "add"), Command("l", "limit", "limit"), Command("x", "remove", "remove"))
+
+    def commands(self) -> list[Command]:
+        return [
+            Command("a", "add", self.add),
+            Command("l", "limit", self.limit),
+            Command("x", "remove", self.remove),
+        ]
 
     async def load(self) -> Sequence[Rule]:
         rules = await in_thread(rules_for, self.review.log, self.review.target)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -55,6 +56,8 @@ class MemoryScreen(Dialog[None]):
         self._head = self.text([], id="head")
         self._search = self.line_input("Search")
         self._search.display = False
+        self._searched = asyncio.Event()
+        self._searched.set()
         self._loaded = False
         self.pane = Pane(desk.palette, self._items)
         self._details: Pane[None] = Pane(desk.palette, self._details_of_chosen).add_class("-below")
@@ -69,7 +72,7 @@ class MemoryScreen(Dialog[None]):
         self._draw_head()
 
     def on_key(self, event: Key) -> None:
-        command = next((command for command in self._page.commands if command.key == event.key), None)
+        command = next((command for command in self._page.commands() if command.key == event.key), None)
         if command and not self._search.has_focus:
             event.stop().prevent_default()
             self.run_worker(self._obey(command))
@@ -82,6 +85,7 @@ class MemoryScreen(Dialog[None]):
     def on_input_changed(self, event: Input.Changed) -> None:
         if event.value != self._page.query:
             self._page.query, self._page.index = event.value, 0
+            self._searched.clear()
             self._reload()
 
     def on_input_submitted(self) -> None:
@@ -101,7 +105,12 @@ class MemoryScreen(Dialog[None]):
         self.set_focus(None)
         moving = [("↑↓", "scroll")] if page.layout == "text" else [("/", "search")]
         self.hint(
-            [("tab", "next page"), *moving, *(command[:2] for command in page.commands), ("esc", "back")]
+            [
+                ("tab", "next page"),
+                *moving,
+                *((command.key, command.hint) for command in page.commands()),
+                ("esc", "back"),
+            ]
         )
         self._loaded = False
         self.pane.sheet.top = 0
@@ -129,8 +138,11 @@ class MemoryScreen(Dialog[None]):
             super().action_leave()
 
     async def _obey(self, command: Command) -> None:
+        page = self._page
+        await self._searched.wait()  # A key that was typed ahead means what the search finds.
         try:
-            self._reload(await getattr(self._page, command.method)())
+            if page is self._page:
+                self._reload(await command.run())
         except DeskError as error:
             self.say(str(error))
 
@@ -143,12 +155,17 @@ class MemoryScreen(Dialog[None]):
             self._totals = totals_line(await in_thread(self._review.log.totals))
             page.items = await page.load()
         except DeskError as error:
+            if not self._searched.is_set():  # The list on the screen is not the one that was asked for.
+                page.items = ()
+                self._searched.set()
+                self._draw()
             self.say(str(error), "bad")
             return
         finally:
             waiting.stop()
         page.index = max(0, min(page.index, len(page.items) - 1))
         self._loaded = True
+        self._searched.set()
         if page.layout == "text":
             self.pane.sheet.top = 0
         self._draw()
