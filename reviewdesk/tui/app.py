@@ -93,7 +93,7 @@ class Desk(TerminalApp, inherit_bindings=False):
 
     def require_comment(self) -> Comment:
         """The comment under the cursor, once it has been drawn."""
-        self.frames.draw()
+        self.frames.catch_up()
         if (comment := self.comment) is None or comment.id not in self.review.comments:
             onward = f"{self.key_for('next')} goes to the next open one."
             raise BadInput(f"There is no comment here. {onward if self.page.document.counts['open'] else ''}")

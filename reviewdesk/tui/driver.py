@@ -58,10 +58,6 @@ class TerminalApp(App[None]):
     def terminal_changed(self) -> None:
         """Its size or its palette is different now."""
 
-    def write_raw(self, sequence: str) -> None:
-        if self._driver:
-            self._driver.write(sequence)
-
     @contextmanager
     def lending_terminal(self) -> Iterator[None]:
         driver = self._driver if self.terminal else None
@@ -111,7 +107,7 @@ class TerminalDriver(Driver):
         self._terminal.enter()
         self._loop.add_reader(KEYS, self._read)
         self._loop.add_signal_handler(signal.SIGWINCH, self._resized)
-        for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM):
             self._loop.add_signal_handler(number, self._end, number)
         self._post_size()
 

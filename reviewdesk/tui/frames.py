@@ -27,10 +27,6 @@ class Frames:
         self._resting: asyncio.TimerHandle | None = None
         self._colouring: asyncio.Task[None] | None = None
 
-    @property
-    def is_current(self) -> bool:
-        return self._due is None and (self._colouring is None or self._colouring.done())
-
     def begin(self) -> None:
         asyncio.get_running_loop().call_later(_ANSWER_SECONDS, self._settle_on_a_background)
         self.request(0)
@@ -41,6 +37,11 @@ class Frames:
             if self._due:
                 self._due.cancel()
             self._due = loop.call_later(delay, self.draw)
+
+    def catch_up(self) -> None:
+        """Draw now what is waiting to be drawn."""
+        if self._due:
+            self.draw()
 
     def draw(self) -> None:
         desk, page = self._desk, self._desk.page

@@ -10,7 +10,7 @@ Run = tuple[str, Pen]
 Line = list[Run]  # As wide as the screen.
 
 _PLAIN = Pen()
-_WORTH_ERASING = 10  # Spaces. Fewer are cheaper to write.
+_WORTH_ERASING = 10  # Spaces. Fewer are cheaper to write than to erase and step over.
 _WORTH_SCROLLING = 4  # Lines.
 
 
@@ -101,7 +101,7 @@ class Painter:
             out.append(" " * count)
         elif x + count == self._columns:
             out.append("\x1b[K")
-        elif count < _WORTH_ERASING:
+        elif count < (_WORTH_ERASING // 2 if last else _WORTH_ERASING):
             out.append(" " * count)
         else:
             out.append(f"\x1b[{count}X" if last else f"\x1b[{count}X\x1b[{count}C")

@@ -94,14 +94,15 @@ class Session:
             await self._adopt(target)
         except DeskError as error:
             if isinstance(error, BadInput) and self._desk.is_first_target:
-                return self._desk.fail(error)
-            status.problems = [Problem("target", str(error))]
-            return None
+                self._desk.fail(error)
+            else:
+                status.problems = [Problem("target", str(error))]
+            return
         finally:
             status.progress = {}
             self.ready.set()
             self._desk.repaint(_GATHER_SECONDS)
-        return await self._consult()
+        await self._consult()
 
     async def _reload(self, earlier: asyncio.Task[None]) -> None:
         try:

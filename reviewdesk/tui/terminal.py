@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import termios
+import tty
 from codecs import getincrementaldecoder
 from collections.abc import Sequence
 from typing import Any
@@ -46,15 +47,15 @@ class Terminal:
             return
         self._settings = termios.tcgetattr(KEYS)
         raw = termios.tcgetattr(KEYS)
-        raw[0] &= ~(termios.IXON | termios.IXOFF | termios.ICRNL | termios.INLCR | termios.IGNCR)
-        raw[3] &= ~(termios.ECHO | termios.ICANON | termios.IEXTEN | termios.ISIG)
-        raw[6][termios.VMIN], raw[6][termios.VTIME] = 1, 0
-        termios.tcsetattr(
-            KEYS, termios.TCSANOW, raw
-        )  # Unlike `tty.setraw`, this keeps the keys typed so far.
+        raw[tty.IFLAG] &= ~(termios.IXON | termios.IXOFF | termios.ICRNL | termios.INLCR | termios.IGNCR)
+        raw[tty.LFLAG] &= ~(termios.ECHO | termios.ICANON | termios.IEXTEN | termios.ISIG)
+        raw[tty.CC][termios.VMIN], raw[tty.CC][termios.VTIME] = 1, 0
+        # Unlike `tty.setraw`, this keeps the keys typed so far.
+        termios.tcsetattr(KEYS, termios.TCSANOW, raw)
         self._painter.forget()
-        asks = self.palette.background is None and self.palette.depth in ("256", "true")
-        self.write(_ENTER + _ASK_BACKGROUND * asks)
+        self.write(_ENTER)
+        if self.palette.background is None and self.palette.depth in ("256", "true"):
+            self.write(_ASK_BACKGROUND)
 
     def leave(self) -> None:
         if self._settings is not None:

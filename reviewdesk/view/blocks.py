@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from reviewdesk.core.comment import OWN
+from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.outline import enclosing
 from reviewdesk.core.text import counted
 from reviewdesk.view.cards import BAR, card, excerpt, thread_card
@@ -43,12 +44,10 @@ def hinted(hints: Iterable[Hint], keys: Mapping[str, str], width: int) -> Spans:
     """As many hints as fit."""
     line: Spans = []
     for action, text in hints:
-        longer = (
-            joined([line, [(keys[action], "key"), (f" {text}", "muted")]], ("  ", ""))
-            if action in keys
-            else line
-        )
-        line = longer if span_width(longer) <= width else line
+        if action in keys:
+            longer = joined([line, [(keys[action], "key"), (f" {text}", "muted")]], ("  ", ""))
+            if span_width(longer) <= width:
+                line = longer
     return line
 
 
@@ -122,22 +121,16 @@ class Block:
         file = self.section.file
         facts: list[Spans] = [[("not in the diff", "muted")]] if number and not file else []
         if file:
-            modes = file.old_mode and file.new_mode and file.old_mode != file.new_mode
-            words = [
-                f"{file.status} from {tail(label(file.old_path), 40)}" * (file.old_path != file.path),
-                {"added": "new file", "deleted": "deleted"}.get(file.status, ""),
-                f"mode {label(file.old_mode or '')[-3:]} → {label(file.new_mode or '')[-3:]}"
-                if modes
-                else "",
-                "link" * file.is_link or "submodule" * file.is_submodule,
-            ]
-            facts = [[(word, "muted")] for word in words if word and not function]
-            facts += [[("✓ viewed", "good")] * document.is_viewed(file)]
-            facts += [[("changed since your last look", "warn")] * (file.path in document.changed_paths)]
+            if not function:
+                facts += ([(word, "muted")] for word in _what_became_of(file))
+            if document.is_viewed(file):
+                facts.append([("✓ viewed", "good")])
+            if file.path in document.changed_paths:
+                facts.append([("changed since your last look", "warn")])
         right = joined([changes(file.added, file.removed), self._position()], ("  ", "")) if file else []
         room = self._width - span_width(right) - 2
         name = tail(label(self.section.path), room - 1) if number else "Overview"
-        left = joined([[(name, "strong")], *facts, [(function, "accent")] * bool(function)], ("  ", ""))
+        left = joined([[(name, "strong")], *facts, [(function, "accent")] if function else []], ("  ", ""))
         mark = ("▶", "key") if cursor else (" ", "")
         return under([mark, *fit([(" ", ""), *left], room), (" ", ""), *right, (" ", "")], "head")
 
@@ -226,9 +219,9 @@ class Block:
         if isinstance(row, Card):
             return self._card(row)
         if isinstance(row, Gap):
-            hidden = [(counted(row.hidden, "unchanged line"), "muted")] * bool(row.hidden)
-            words = [hidden, [("new since your last look", "warn")] * row.is_new]
-            words.append([(label(row.section), "accent muted")] * bool(row.section))
+            hidden = [(counted(row.hidden, "unchanged line"), "muted")] if row.hidden else []
+            words = [hidden, [("new since your last look", "warn")] if row.is_new else []]
+            words.append([(label(row.section), "accent muted")] if row.section else [])
             return [[("⋯".center(self._listing.indent - 2), "gutter"), ("  ", ""), *joined(words)]]
         if not isinstance(row, Notice):
             return [[]]
@@ -256,21 +249,33 @@ class Block:
         indent = self._listing.indent - 2 if self.section.part(self._spot.block) else 1
         half = self._listing.half
         if self.section.split and not row.apart and half >= _NARROWEST_HALF:  # It stands under its own side.
-            return indent + (half + 1) * (row.anchor[0] == "new"), min(half - indent, _PROSE_WIDTH)
+            side = half + 1 if row.anchor[0] == "new" else 0
+            return side + indent, min(half - indent, _PROSE_WIDTH)
         return indent, min(self._width - indent - 1, _PROSE_WIDTH)
 
 
 def changes(added: int, removed: int) -> Spans:
     return joined(
-        [[(f"+{added}", "good")] * bool(added), [(f"-{removed}", "bad")] * bool(removed)], (" ", "")
+        [[(f"+{added}", "good")] if added else [], [(f"-{removed}", "bad")] if removed else []], (" ", "")
     )
+
+
+def _what_became_of(file: FileDiff) -> Iterator[str]:
+    if file.old_path != file.path:
+        yield f"{file.status} from {tail(label(file.old_path), 40)}"
+    if file.status in ("added", "deleted"):
+        yield "new file" if file.status == "added" else "deleted"
+    if file.old_mode and file.new_mode and file.old_mode != file.new_mode:
+        yield f"mode {label(file.old_mode)[-3:]} → {label(file.new_mode)[-3:]}"
+    if file.is_link or file.is_submodule:
+        yield "link" if file.is_link else "submodule"
 
 
 def _hints(row: Card, is_fixed: bool) -> list[Hint]:
     hints: list[Hint] = []
     if comment := row.comment:
         has_fix = comment.suggestion is not None and comment.line is not None and comment.side == "new"
-        fix = [("apply_fix", "take back the fix" if is_fixed else "apply fix")] * has_fix
+        fix = [("apply_fix", "take back the fix" if is_fixed else "apply fix")] if has_fix else []
         by_state = {
             "open": [
                 ("accept", "accept"),
@@ -283,7 +288,8 @@ def _hints(row: Card, is_fixed: bool) -> list[Hint]:
             "held": [("accept", "accept and overrule"), ("memory", "rules")],
         }
         hints = [("edit", "edit"), *fix] if comment.source == OWN else by_state[comment.state]
-        hints += [("repeats", "earlier ones")] * (comment.times_seen > 1)
+        if comment.times_seen > 1:
+            hints.append(("repeats", "earlier ones"))
     if thread := row.thread:
         hints += [("write", "reply"), ("resolve", "reopen" if thread.resolved else "resolve")]
     return hints

@@ -48,7 +48,7 @@ def card(
 def thread_card(thread: Thread, width: int, *, brief: bool = False) -> list[Spans]:
     inner = max(width - len(BAR), 8)
     state = [("✓ resolved", "good")] if thread.resolved else []
-    head = joined([[("thread", "strong")], state, [("outdated", "warn")] * thread.outdated])
+    head = joined([[("thread", "strong")], state, [("outdated", "warn")] if thread.outdated else []])
     if brief and thread.replies:
         first = thread.replies[0]
         body = [fit([(label(f"{first.author}: {first.body[:_LONGEST_CODE]}"), "muted")], inner)]
@@ -83,19 +83,19 @@ def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) ->
     state = f"{STATE_SIGNS[comment.state]} {comment.state}"
     left = joined(
         [
-            [(state, f"{comment.state} strong")] * (comment.state != "open"),
-            [(comment.category or "", "strong")] * bool(comment.category),
+            [(state, f"{comment.state} strong")] if comment.state != "open" else [],
+            [(comment.category or "", "strong")] if comment.category else [],
             [(comment.severity, comment.severity)],
             [(label(speaker), "muted")],
-            [(f"lines {comment.line}-{comment.end_line}", "muted")] * bool(comment.end_line),
-            [("posted", "good")] * bool(thread and thread.mark),
-            [("resolved", "good")] * bool(thread and thread.resolved),
-            [("unplaced", "warn")] * comment.unplaced,
-            [("outdated", "warn")] * comment.outdated,
+            [(f"lines {comment.line}-{comment.end_line}", "muted")] if comment.end_line else [],
+            [("posted", "good")] if thread and thread.mark else [],
+            [("resolved", "good")] if thread and thread.resolved else [],
+            [("unplaced", "warn")] if comment.unplaced else [],
+            [("outdated", "warn")] if comment.outdated else [],
         ]
     )
-    seen = [(f"seen {comment.times_seen} times", "warn")] * (comment.times_seen > 1)
-    right = joined([seen, [(comment.id, "muted")] * with_id])
+    seen = [(f"seen {comment.times_seen} times", "warn")] if comment.times_seen > 1 else []
+    right = joined([seen, [(comment.id, "muted")] if with_id else []])
     if right and span_width(left + right) + 2 <= width:
         return [spread(left, right, width)]
     return wrap(joined([left, right]), width)
@@ -160,10 +160,12 @@ def _prose(text: str, width: int) -> list[Spans]:
 def _code_lines(code: str) -> list[str]:
     lines = code.replace("\r\n", "\n").removesuffix("\n").split("\n") if code else []
     shown = [
-        visible(text[:_LONGEST_CODE]) + "…" * (len(text) > _LONGEST_CODE) for text in lines[:_MOST_CODE_LINES]
+        visible(text[:_LONGEST_CODE]) + ("…" if len(text) > _LONGEST_CODE else "")
+        for text in lines[:_MOST_CODE_LINES]
     ]
-    rest = len(lines) - len(shown)
-    return shown + [f"… and {rest:,} more lines"] * (rest > 0)
+    if rest := len(lines) - len(shown):
+        shown.append(f"… and {rest:,} more lines")
+    return shown
 
 
 def _wrapped(spans: Spans, text: str, width: int) -> list[Spans]:

@@ -23,9 +23,9 @@ def narrowed(texts: Sequence[str], typed: str, keep_order: bool = False) -> list
 def file_line(document: Document, path: str, width: int) -> Spans:
     files, comments = document.target.diff.at(path), document.open_counts[path]
     facts = [
-        [("new", "warn")] * (path in document.changed_paths),
-        [("✓ viewed", "good")] * bool(files and document.is_viewed(files[0])),
-        [(f"●{comments}", "open")] * bool(comments),
+        [("new", "warn")] if path in document.changed_paths else [],
+        [("✓ viewed", "good")] if files and document.is_viewed(files[0]) else [],
+        [(f"●{comments}", "open")] if comments else [],
         changes(sum(file.added for file in files), sum(file.removed for file in files)),
     ]
     right = joined(facts, ("  ", ""))
@@ -41,7 +41,8 @@ def comment_line(comment: Comment, width: int) -> Spans:
         else f"{STATE_SIGNS[comment.state]} "
     )
     line: Spans = [(f"{comment.severity:<9}", comment.severity), (state, comment.state)]
-    line += [(f"{comment.category or '':<16}", "muted")] * (width > 100)
+    if width > 100:
+        line.append((f"{comment.category or '':<16}", "muted"))
     line += [
         *fit([(tail(label(comment.where), room), "accent")], room + 2),
         (label(comment.message[:300]), ""),

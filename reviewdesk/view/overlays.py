@@ -66,9 +66,8 @@ def review_lines(status: Status, width: int) -> list[Spans]:
         [*fit([(label(reason), "warn")], 24), (" " + tail(label(path), width - 25), "")]
         for path, reason in list(status.skipped.items())[:_MOST_FILES]
     ]
-    skipped += [[(f"… and {len(status.skipped) - _MOST_FILES:,} more", "muted")]] * (
-        len(status.skipped) > _MOST_FILES
-    )
+    if (rest := len(status.skipped) - _MOST_FILES) > 0:
+        skipped.append([(f"… and {rest:,} more", "muted")])
     no_requests = (
         f"{NO_MODEL}." if status.lacks_model else "No request was made: none was needed, or none has ended."
     )
@@ -91,5 +90,5 @@ def _requests(usage: Sequence[Usage], width: int) -> list[Spans]:
             [(label(each.model), "accent"), (figures, ""), (f"  {label(each.reason)}", "muted")], width
         )
     cost, saved = cost_of(usage)
-    saving = f", {dollars(saved)} less than the strong model alone would have cost" * (saved > 0)
+    saving = f", {dollars(saved)} less than the strong model alone would have cost" if saved > 0 else ""
     return lines + paragraphs(f"{counted(len(usage), 'request')}: {dollars(cost)}{saving}.", width, "good")

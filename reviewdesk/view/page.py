@@ -69,7 +69,7 @@ class Page:
         width, height = self.size
         if width < SMALLEST[0] or height < SMALLEST[1]:
             self.reader.drawn.clear()
-            return [fit([("Make the window larger.", "")] * (y == 0), width) for y in range(height)]
+            return [fit([("Make the window larger.", "")] if y == 0 else [], width) for y in range(height)]
         if self.overlay:
             self.reader.drawn.clear()
             return self.overlay.frame(self.reader.brush.keys, width, height)

@@ -5,6 +5,7 @@ Only the tints behind text are mixed here.
 """
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from reviewdesk.core.errors import BadInput
@@ -29,6 +30,7 @@ class Pen(NamedTuple):
         effects = "".join(sorted({*base.effects, *self.effects}))
         return Pen(self.colour or base.colour, self.background or base.background, effects)
 
+    @lru_cache(maxsize=2048)  # noqa: B019  Pens are few, and live as long as the program.
     def after(self, previous: "Pen") -> str:
         """The shortest sequence that changes the previous pen into this one."""
         afresh = ";".join(["0", *filter(None, (*self.effects, self.colour, self.background))])
@@ -36,8 +38,10 @@ class Pen(NamedTuple):
         kept = set(previous.effects) - ({BOLD, FAINT} if dropped & {BOLD, FAINT} else set())
         changes = sorted({"22" if effect == BOLD else f"2{effect}" for effect in dropped})
         changes += [effect for effect in self.effects if effect not in kept]
-        changes += [self.colour or "39"] * (self.colour != previous.colour)
-        changes += [self.background or "49"] * (self.background != previous.background)
+        if self.colour != previous.colour:
+            changes.append(self.colour or "39")
+        if self.background != previous.background:
+            changes.append(self.background or "49")
         return f"\x1b[{min(afresh, ';'.join(changes), key=len)}m" if changes else ""
 
 

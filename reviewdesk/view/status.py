@@ -48,9 +48,9 @@ def header(document: Document, status: Status, width: int) -> Spans:
     incomplete = any(problem.incomplete for problem in status.problems)
     filtered = document.filter._replace(states=document.filter.states - {"held"}) != Filter()
     right: list[Spans] = [
-        [("incomplete", "bad strong")] * incomplete,
-        [("filtered", "warn")] * filtered,
-        [("whitespace hidden", "warn")] * document.look.ignore_space,
+        [("incomplete", "bad strong")] if incomplete else [],
+        [("filtered", "warn")] if filtered else [],
+        [("whitespace hidden", "warn")] if document.look.ignore_space else [],
     ]
     for state in STATES:
         right.append([(f"{counts[state]:,} {state}", state)] if counts[state] or state == "open" else [])
@@ -61,7 +61,7 @@ def notices(status: Status, keys: Mapping[str, str], width: int) -> list[Spans]:
     """What stands above the footer: a tour's hint, the first problem, and the answer to the last key."""
     lines: list[Spans] = []
     if status.tour:
-        onward = hinted([("next_step", "next")] * bool(status.tour[1:]), keys, width)
+        onward = hinted([("next_step", "next")] if status.tour[1:] else [], keys, width)
         lines += _notice("★", (status.tour[0].hint, "accent"), onward, width)
     if problems := sorted(status.problems, key=lambda problem: not problem.incomplete):
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
@@ -85,7 +85,7 @@ def footer(reader: Reader, status: Status, width: int) -> Spans:
             left = longer
     room -= span_width(left) + 2
     leave = hinted([("quit", "quit")], keys, room - 20)
-    hints = hinted(_hints(reader, status), keys, room - span_width(leave) - 2 * bool(leave))
+    hints = hinted(_hints(reader, status), keys, room - span_width(leave) - (2 if leave else 0))
     right = joined([hints, leave, hinted(help_hint, keys, width)], ("  ", ""))
     return under(spread([(" ", ""), *left], [*right, (" ", "")], width), "chrome")
 
@@ -127,10 +127,13 @@ def _facts(reader: Reader, status: Status, width: int) -> list[Spans]:
         cost, saved = cost_of(usage)
         spent = f"{max(each.seconds for each in usage):.1f} s  {tokens:,} tokens  {dollars(cost)}"
         facts.append([(f"{' + '.join(models)}  {spent}", "muted")])
-        facts.append([(f"saved {dollars(saved)}", "muted")] * (saved > 0))
-    skipped = [(f"{counted(len(status.skipped), 'file')} skipped", "muted")] * bool(status.skipped)
-    no_model = NO_MODEL if width >= 120 else "No model: set GROQ_API_KEY to add one"
-    return [*facts, [(no_model, "muted")] * (status.lacks_model and not status.settling), skipped]
+        if saved > 0:
+            facts.append([(f"saved {dollars(saved)}", "muted")])
+    if status.lacks_model and not status.settling:
+        facts.append([(NO_MODEL if width >= 120 else "No model: set GROQ_API_KEY to add one", "muted")])
+    if status.skipped:
+        facts.append([(f"{counted(len(status.skipped), 'file')} skipped", "muted")])
+    return facts
 
 
 def _progress(status: Status) -> Spans:
@@ -166,12 +169,15 @@ def _hints(reader: Reader, status: Status) -> list[Hint]:
         return [("write", "comment"), ("copy", "copy"), ("cancel", "cancel")]
     if status.search:
         return [("next", "next match"), ("cancel", "end search")]
-    hints = [("cancel", "cancel")] * (status.wait is not None)
-    hints += [("next", "next")] * bool(document.counts["open"])
-    hints += [("held", "hide held" if "held" in document.filter.states else "held")] * bool(
-        document.counts["held"]
-    )
-    hints += [("next_new", "new")] * bool(document.changed_paths)
-    hints += [("post", "post")] * bool(document.target.pull and document.counts["accepted"])
-    details = [("details", "details")] * bool(status.usage or status.skipped)
-    return [*hints, ("write", "comment"), ("search", "search"), *details]
+    counts = document.counts
+    is_of_use = {
+        ("cancel", "cancel"): status.wait,
+        ("next", "next"): counts["open"],
+        ("held", "hide held" if "held" in document.filter.states else "held"): counts["held"],
+        ("next_new", "new"): document.changed_paths,
+        ("post", "post"): document.target.pull and counts["accepted"],
+        ("write", "comment"): True,
+        ("search", "search"): True,
+        ("details", "details"): status.usage or status.skipped,
+    }
+    return [hint for hint, useful in is_of_use.items() if useful]

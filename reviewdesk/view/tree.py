@@ -80,18 +80,14 @@ def _named(
     name: str, size: tuple[int, int], comments: int, viewed: bool, is_new: bool, current: bool, width: int
 ) -> Spans:
     marks = [
-        [("new", "warn")] * is_new,
-        [(f"●{comments}", "open")] * bool(comments),
-        [("✓", "good")] * viewed,
+        [("new", "warn")] if is_new else [],
+        [(f"●{comments}", "open")] if comments else [],
+        [("✓", "good")] if viewed else [],
     ]
     left = [("▸" if current else " ", "key"), (name, "strong" if current else "muted" if viewed else "")]
     right = joined([*marks, [] if viewed else under(changes(*size), "muted")], (" ", ""))
     if span_width(left + right) + 2 > width:
         right = joined(marks, (" ", ""))
-    line = [
-        *fit(left, width - span_width(right) - 1 - bool(right)),
-        (" " * bool(right), ""),
-        *right,
-        (" ", ""),
-    ]
+    right = [(" ", ""), *right, (" ", "")] if right else [(" ", "")]
+    line = fit(left, width - span_width(right)) + right
     return under(line, "chrome") if current else line

@@ -59,7 +59,7 @@ def _differing(ours: list[str], theirs: list[str]) -> Ranges:
     tail = _shared(ours[head:][::-1], theirs[head:][::-1])
     ours, theirs = ours[head : len(ours) - tail], theirs[head : len(theirs) - tail]
     if not theirs or not 1 < len(ours) * len(theirs) <= _MOST_COMPARISONS:
-        return [(head, head + len(ours))] * bool(ours)
+        return [(head, head + len(ours))] if ours else []
     from difflib import SequenceMatcher
 
     steps = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()

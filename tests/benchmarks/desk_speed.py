@@ -14,10 +14,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+from unittest import mock
 
-from tests.doubles.groq import GroqDouble
-from tests.world import COMMAND
+from reviewdesk.core.patches.reader import parse
+from tests.doubles.groq import GroqDouble, refusal
+from tests.doubles.hindsight import HindsightDouble
+from tests.world import COMMAND, Repo
 
 MARKER = "FIRST_MARKER"
 PAGE_DOWN = b"\x1b[6~"
@@ -59,9 +63,13 @@ class Bench:
             subprocess.run([sys.executable, maker, str(size), folder], check=True, capture_output=True)
         os.chdir(folder / "repo")
 
-    def session(self, command):
-        os.environ["REVIEWDESK_HOME"] = tempfile.mkdtemp(dir=self.scratch)
-        return contextlib.closing(self.pty.Session(command, 160, 50))
+    @contextlib.contextmanager
+    def session(self, command, **env):
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+            with mock.patch.dict(os.environ, env, REVIEWDESK_HOME=home):
+                run = self.pty.Session(command, 160, 50)
+            with contextlib.closing(run):
+                yield run
 
     def start(self, name):
         """Milliseconds to the first content, and to the answer to a key that was typed at once."""
@@ -84,7 +92,7 @@ class Bench:
 
 
 def row(measure, figure, target):
-    print(f"{measure:<46}{figure:<58}{target}", flush=True)
+    print(f"{measure:<48}{figure:<58}{target}", flush=True)
 
 
 def starting(bench, size, runs):
@@ -129,38 +137,56 @@ def moving(bench):
         )
 
 
-def deciding(bench):
-    from reviewdesk.core.patches.reader import parse
+class SlowHindsight(HindsightDouble):
+    def respond(self, request):
+        time.sleep(1)
+        return super().respond(request)
 
-    diff = parse(Path("../change.patch").read_bytes())
-    added = [
-        (file.path, line.new)
-        for file in diff.files
-        for line in file.lines()
-        if line.sign == "+" and line.text
-    ]
+
+def deciding(bench, case, places, **env):
     findings = bench.scratch / "findings.jsonl"
     with findings.open("w") as file:
-        for number, (path, line) in enumerate(added[:: len(added) // 500][:500]):
-            print(
-                json.dumps({"path": path, "line": line, "category": "bug", "message": f"Fault {number}."}),
-                file=file,
-            )
-    with bench.session([COMMAND, "--no-analyzers", "--findings", str(findings)]) as run:
+        for number, (path, line) in enumerate(places[:: len(places) // 500][:500]):
+            finding = {"path": path, "line": line, "category": "bug", "message": f"Fault {number}."}
+            print(json.dumps(finding), file=file)
+    with bench.session([COMMAND, "--no-analyzers", "--findings", str(findings)], **env) as run:
         bench.rest(run)
         run.press(b"n", 1, 0.2)
         times = [run.press(key, 1, 0.15)["median_ms"] for key in (b"a", b"r") * 8]
-        row("a decision among 500 comments", f"{statistics.median(times):.1f} ms", "16 ms")
+        run.replay([], {})
+        assert "8 accepted  8 rejected" in run.screen.display[0], run.screen.display
+        row(f"a decision among 500 comments{case}", f"{statistics.median(times):.1f} ms", "16 ms")
 
 
-def waiting(bench):
-    with GroqDouble(delay=30) as groq:
-        os.environ.update(groq.env)
-        with bench.session([COMMAND, "--no-analyzers"]) as run:
-            run.read(3, 3)
-            row(
-                "bytes a second while waiting", f"{sum(len(data) for _, data in run.read(4, 4)) / 4:.0f}", 300
-            )
+def decisions(bench):
+    files = parse(Path("../change.patch").read_bytes()).files
+    added = [
+        (file.path, line.new) for file in files for line in file.lines() if line.sign == "+" and line.text
+    ]
+    deciding(bench, "", added)
+    with SlowHindsight() as hindsight:
+        deciding(bench, ", slow memory", added, HINDSIGHT_API_URL=hindsight.url)
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Repo(Path("repo").resolve()).commit()
+        os.chdir("repo")
+        Path("long.py").write_text("".join(f'value_{n} = compute({n}, "x")\n' for n in range(3000)))
+        deciding(bench, ", one file", [("long.py", line) for line in range(1, 3001)])
+
+
+def waiting(bench, case, groq, sign):
+    with groq, bench.session([COMMAND, "--no-analyzers"], **groq.env) as run:
+        run.read(3, 3)
+        sent = sum(len(data) for _, data in run.read(4, 4))
+        run.replay([], {})
+        assert sign in run.screen.display[-1], run.screen.display[-1]
+        row(f"bytes a second while {case}", f"{sent / 4:.0f}", 300)
+
+
+def waits(bench):
+    waiting(bench, "the model thinks", GroqDouble(delay=30), "▱")
+    limited = GroqDouble()
+    limited.script += [refusal(429, "rate_limit_exceeded", "Slow down.", headers={"retry-after": "40"})] * 20
+    waiting(bench, "a rate limit counts down", limited, "0:3")
 
 
 def main():
@@ -184,9 +210,9 @@ def main():
                 weighing(bench, size)
         bench.enter(10_000)
         moving(bench)
-        deciding(bench)
+        decisions(bench)
         bench.enter(200)
-        waiting(bench)
+        waits(bench)
 
 
 if __name__ == "__main__":

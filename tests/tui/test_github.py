@@ -1,3 +1,4 @@
+import itertools
 import threading
 
 from tests.doubles.github import rate_limited
@@ -132,11 +133,16 @@ def test_in_a_terminal_the_inbox_opens_a_pull_request_and_posting_returns_to_it(
 
 def test_in_a_terminal_the_first_of_300_files_show_while_the_rest_load(repo, hub):
     pull = hub.add({f"src/m{number}.py": f"value = {number}\n" * 65 for number in range(300)})
-    answer = threading.Event()
-    hub.fail("files", lambda: answer.wait(30) and None, skip=1, arrives=True)
+    answer, respond, turns = threading.Event(), hub.respond, itertools.count(1)
+
+    def only_six_until_told(request):
+        if next(turns) > 6 or request.query.get("page", "1") != "1":
+            answer.wait(60)
+        return respond(request)
+
+    hub.respond = only_six_until_told
     with Terminal([hub.link(pull), "--no-analyzers"], cwd=repo.path) as terminal:
         terminal.wait("value = 0")
-        assert len(hub.requests) <= 6
         answer.set()
         terminal.wait("/300")
         assert terminal.quit() == 0

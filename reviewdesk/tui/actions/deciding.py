@@ -42,7 +42,7 @@ def decide(desk: Desk, comment: Comment, verdict: Verdict, why: Why | None, reas
     if lesson.rules or lesson.lifted:
         desk.say(_announcement(desk, lesson), "held strong")
     else:
-        held = f" That also holds {counted(lesson.held, 'comment')} like it." * bool(lesson.held)
+        held = f" That also holds {counted(lesson.held, 'comment')} like it." if lesson.held else ""
         rest = f"{desk.key_for('undo')} undoes it." if onward else why_none_open(desk)
         desk.say(f"{verdict.capitalize()}ed.{held} {rest}", "accepted" if verdict == "accept" else "")
     desk.settle()
@@ -59,7 +59,9 @@ def undo(desk: Desk) -> None:
         said = f"Undone: the comment is {comment.state} again."
     else:
         said = f"Undone. {desk.key_for('reload')} brings the comment back."
-    desk.say(said + f" Its fix is taken out of {comment.path}." * (review.fixer.reverted == comment.id))
+    if review.fixer.reverted == comment.id:
+        said += f" Its fix is taken out of {comment.path}."
+    desk.say(said)
     desk.settle()
 
 
@@ -70,21 +72,20 @@ def toggle_held(desk: Desk) -> None:
         raise BadInput("No comment is held.")
     page.refilter(shown._replace(states=shown.states ^ {"held"}))
     if "held" in shown.states:
-        return desk.say("Held comments are hidden again.", "muted")
+        desk.say("Held comments are hidden again.", "muted")
+        return
     spot = next_card(
         page.document, page.reader.cursor, True, lambda c: bool(c.comment and c.comment.state == "held")
     )
     page.reader.go(spot or page.reader.cursor)
     onward, overrule = desk.key_for("next"), desk.key_for("accept")
-    return desk.say(f"Showing {counted(held, 'held comment')}. {onward} goes on; {overrule} overrules one.")
+    desk.say(f"Showing {counted(held, 'held comment')}. {onward} goes on; {overrule} overrules one.")
 
 
 def _announcement(desk: Desk, lesson: Lesson) -> str:
     """The effect comes first, because a rule's text may be too long to show whole."""
     if lesson.rules:
         held = f"it has just held {counted(lesson.held, 'comment')} ({desk.key_for('held')} shows). "
-        return f"New rule: {held * bool(lesson.held)}{' '.join(rule.text for rule in lesson.rules)}"
-    freed = f"that opens {counted(lesson.freed, 'held comment')}. "
-    return (
-        f"Rule lifted: {freed * bool(lesson.freed)}It said: {' '.join(rule.text for rule in lesson.lifted)}"
-    )
+        return f"New rule: {held if lesson.held else ''}{' '.join(rule.text for rule in lesson.rules)}"
+    freed = f"that opens {counted(lesson.freed, 'held comment')}. " if lesson.freed else ""
+    return f"Rule lifted: {freed}It said: {' '.join(rule.text for rule in lesson.lifted)}"

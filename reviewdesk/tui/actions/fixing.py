@@ -26,8 +26,9 @@ def open_editor(desk: Desk) -> None:
     if not lines.path:
         raise BadInput("There is no file here. Move to a line first.")
     path = desk.workbench.working_tree(desk.review.target).locate(lines.path)
+    line = lines.first if lines.side == "new" else None
     with desk.suspend():
-        desk.workbench.edit(path, (lines.side == "new" and lines.first) or desk.page.reader.nearest_new_line)
+        desk.workbench.edit(path, line or desk.page.reader.nearest_new_line)
     desk.say(f"If you changed the file, {desk.key_for('reload')} reviews it again.")
 
 

@@ -82,11 +82,7 @@ def _to_stop(desk: Desk, forward: bool) -> None:
     reader, document, status = desk.page.reader, desk.page.document, desk.page.status
     origin = reader.cursor
     if status.search:
-        _go(
-            desk,
-            desk.page.match(status.search, forward),
-            f"'{status.search}' is not in the diff.",
-        )
+        _go(desk, desk.page.match(status.search, forward), f"'{status.search}' is not in the diff.")
     else:
         _go(desk, next_card(document, origin, forward, is_open), why_none_open(desk))
     if reader.cursor == origin:
@@ -101,11 +97,12 @@ def why_none_open(desk: Desk) -> str:
         return f"The filter hides every open comment. {desk.key_for('filter')} changes it."
     if desk.page.status.progress:
         return "No comment is open yet. The review is still running."
-    held = f" {desk.key_for('held')} shows the held ones." * (
-        "held" not in document.filter.states and document.counts["held"] > 0
-    )
-    post = f" {desk.key_for('post')} posts the review." * bool(document.target.pull)
-    return f"No comment is open.{post}{held}"
+    said = "No comment is open."
+    if document.target.pull:
+        said += f" {desk.key_for('post')} posts the review."
+    if document.counts["held"] and "held" not in document.filter.states:
+        said += f" {desk.key_for('held')} shows the held ones."
+    return said
 
 
 def _go(desk: Desk, spot: Spot | None, otherwise: str) -> None:

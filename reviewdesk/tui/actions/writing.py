@@ -18,7 +18,8 @@ async def write(desk: Desk) -> None:
     if desk.thread:
         from reviewdesk.tui.actions.github import reply
 
-        return await reply(desk)
+        await reply(desk)
+        return
     review, lines = desk.review, desk.selection
     about = Comment("", OWN, lines.path, "", lines.first, None, lines.side, lines.code)
     about = about._replace(end_line=lines.last if lines.last != lines.first else None)
@@ -29,7 +30,8 @@ async def write(desk: Desk) -> None:
     )
     text = await desk.ask(box)
     if text is None:
-        return _say_if_kept(desk, purpose)
+        _say_if_kept(desk, purpose)
+        return
     message, suggestion = split_suggestion(text)
     if not message and suggestion is None:
         raise BadInput("The comment was empty, so there is none.")
@@ -39,7 +41,7 @@ async def write(desk: Desk) -> None:
     desk.clear_selection()
     desk.redraw({comment.path})
     desk.go_to(comment)
-    return desk.say("Your comment is saved.")
+    desk.say("Your comment is saved.")
 
 
 async def edit(desk: Desk) -> None:
@@ -50,7 +52,8 @@ async def edit(desk: Desk) -> None:
     box = ComposeComment(desk, title, purpose, written, code=code, lead=lead, category=comment.category)
     text = await desk.ask(box)
     if text is None:
-        return _say_if_kept(desk, purpose)
+        _say_if_kept(desk, purpose)
+        return
     message, suggestion = split_suggestion(text)
     if message or suggestion is not None:
         review.edit(comment, Edit(message or _BARE_SUGGESTION, suggestion, box.category))
@@ -62,7 +65,7 @@ async def edit(desk: Desk) -> None:
         desk.say(f"A comment cannot be empty. {desk.key_for('reject')} rejects it.")
     review.writer.keep_draft(purpose, None)
     desk.redraw()
-    return desk.settle()
+    desk.settle()
 
 
 def _replaceable(comment: Comment) -> str | None:
