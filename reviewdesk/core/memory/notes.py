@@ -36,8 +36,9 @@ def bears_on_others(record: Decision | Experience) -> bool:
     """Whether a prompt may learn from it. What the model never writes, the gate cannot show."""
     if isinstance(record, Experience) or record.verdict == "accept":
         return True
-    comment = record.comment
-    return record.why != "once" and comment.category != "security" and comment.severity != "critical"
+    if record.why == "kind":  # Its rule is in the prompt already, under the words that exempt vital problems.
+        return True
+    return record.why != "once" and not record.comment.as_comment().is_vital
 
 
 def topic(target: Target) -> str:

@@ -349,6 +349,12 @@ async def test_what_was_undone_or_must_not_teach_the_model_is_no_note(laptop):
     assert await asyncio.gather(bob.memory.pull(), bob.memory.notes(change("The total price"))) == [1, ()]
 
 
+async def test_never_this_kind_is_a_note_whatever_the_comments_label(laptop):
+    ann = laptop("ann", None)
+    never = ann.reject("The total price is deprecated", "kind", category="security")
+    assert [note.record for note in await ann.memory.notes(change("Something else"))] == [never.id]
+
+
 async def test_without_a_server_a_few_notes_come_from_the_log(laptop):
     ann = laptop("ann", None)
     ann.reject_many(30)
