@@ -9,15 +9,16 @@ from typing import ParamSpec, TypeVar
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_M_ARENA_MAX = -8
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # From malloc.h.
 
 
 def share_one_heap() -> None:
-    """Glibc gives each thread a heap, which keeps what it once held. Under one lock that gains nothing."""
+    """Glibc gives each thread a heap that keeps what it once held, which buys Python no speed."""
     import ctypes
 
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_ARENA_MAX, 1)
+        mallopt(_M_MMAP_THRESHOLD, 65_536)  # Larger blocks stay out of it, and go back when they are freed.
 
 
 def start(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Future[T]:

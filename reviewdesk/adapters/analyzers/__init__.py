@@ -61,11 +61,12 @@ class Analyzer(NamedTuple):
         steps: Steps = getattr(import_module(f"{__name__}.{module}"), function)(files, target)
         repeats = _Repeats()
         batch: list[Result] = []
-        due = 0.0
+        due, is_first = time.monotonic() + _BATCH_SECONDS, True
         try:
             for step in steps:
                 batch += step if self.name == SECRETS else repeats.capped(step)
-                if time.monotonic() >= due:
+                if time.monotonic() >= due or (batch and is_first):  # The first comment does not wait.
+                    is_first = is_first and not batch
                     yield batch
                     batch, due = [], time.monotonic() + _BATCH_SECONDS
         except Unavailable:
@@ -81,16 +82,17 @@ class _Repeats:
 
     def capped(self, step: Iterable[Result]) -> Iterator[Result]:
         """Each rule's first finding in a file, and its repeats while there is room."""
-        seen = self._seen
-        for result in step:
-            if isinstance(result, Finding):
-                rule = (result.path, result.rule_code)
-                seen[rule] += 1
-                if seen[rule] > 1:
-                    if seen[rule] > REPEATS_IN_A_FILE or not self._room:
-                        continue
-                    self._room -= 1
-            yield result
+        return (result for result in step if isinstance(result, Problem) or self._admits(result))
+
+    def _admits(self, finding: Finding) -> bool:
+        self._seen[finding.path, finding.rule_code] += 1
+        count = self._seen[finding.path, finding.rule_code]
+        if count == 1:
+            return True
+        if count > REPEATS_IN_A_FILE or not self._room:
+            return False
+        self._room -= 1
+        return True
 
 
 def _any_file(file: FileDiff, target: Target) -> bool:

@@ -10,7 +10,7 @@ from reviewdesk.core.comment import Finding
 from reviewdesk.core.diff import FileDiff, Hunk
 from reviewdesk.core.events import Problem
 from reviewdesk.core.limits import ANALYZED_BYTES, MB
-from reviewdesk.core.pieces import each_line
+from reviewdesk.core.pieces import each_line, pieces
 from reviewdesk.core.target import Tree
 
 
@@ -52,12 +52,7 @@ class NewCode:
             return None
         text = _plain(text)
         # The file may have moved on since the diff was made, and then its line numbers mean nothing.
-        lines = text.split("\n")
-        for hunk in self.hunks:
-            shown = hunk.text.removesuffix("\n").split("\n")
-            if lines[hunk.first_line - 1 : hunk.first_line - 1 + len(shown)] != shown:
-                return None
-        return Excerpt(text, whole=True)
+        return Excerpt(text, whole=True) if _has_in_place(text, self.hunks) else None
 
 
 def readable(files: Sequence[FileDiff], analyzer: str) -> tuple[list[FileDiff], list[Problem]]:
@@ -90,14 +85,28 @@ def is_test(path: str) -> bool:
     return re.search(rf"(?i:(?:^|[/_.-]){words}[/_.-])|Tests?\.\w+$", path) is not None
 
 
+def _has_in_place(text: str, hunks: Sequence[Excerpt]) -> bool:
+    number, start = 1, 0
+    for hunk in sorted(hunks, key=lambda hunk: hunk.first_line):
+        while number < hunk.first_line:
+            number, start = number + 1, text.find("\n", start) + 1
+            if not start:
+                return False
+        shown = hunk.text.removesuffix("\n")
+        end = start + len(shown)
+        if not text.startswith(shown, start) or text[end : end + 1] not in ("", "\n"):
+            return False
+    return True
+
+
 def _new_side(hunk: Hunk) -> str:
-    body = b"\n" + hunk.buffer[hunk.start : hunk.stop]
-    if hunk.old_count or b"\n\\" in body:
-        body = re.sub(rb"\n[-\\][^\n]*", b"", body)
-        body = re.sub(rb"\n[+ ]", b"\n", body)
-    else:
-        body = body.replace(b"\n+", b"\n")
-    return _plain(body[1:].decode(errors="replace"))
+    return _plain("".join(map(_without_signs, pieces(hunk))))
+
+
+def _without_signs(piece: Hunk) -> str:
+    body = b"\n" + piece.buffer[piece.start : piece.stop]
+    body = re.sub(rb"\n[-\\][^\n]*", b"", body)
+    return re.sub(rb"\n[+ ]", b"\n", body)[1:].decode(errors="replace")
 
 
 def _plain(text: str) -> str:

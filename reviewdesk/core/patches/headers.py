@@ -1,6 +1,7 @@
 """What the lines above a file's first hunk say: its names, its modes and what became of it."""
 
 import re
+import sys
 
 from reviewdesk.core.diff import FileDiff, Status
 
@@ -12,7 +13,7 @@ _NEVER = (b"1970-01-01", b"1969-12-31", b"Thu Jan  1", b"(nonexistent)", b"(revi
 
 def path_text(name: bytes) -> str:
     """Bytes that are not UTF-8 stay visible, so that two such names stay apart."""
-    return name.decode(errors="backslashreplace")
+    return sys.intern(name.decode(errors="backslashreplace"))  # Most names and modes come twice.
 
 
 def git_file(names: bytes, fields: dict[bytes, bytes]) -> FileDiff:
