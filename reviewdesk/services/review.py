@@ -137,8 +137,6 @@ class Review:
                 yield Changed(paths)
         finally:
             if not self.manner.dry_run:
-                held = [each for each in self.comments.values() if each.state == "held"]
-                self._record([comment for comment in held if comment.id not in self._held])
                 self.store.save_prompts(self.prompts)
                 self.save()
 
@@ -225,6 +223,7 @@ class Review:
 
     def save(self) -> None:
         if not self.manner.dry_run:
+            self._record()
             self.board.save(self.person)
 
     def _note(self, event: Event) -> None:
@@ -290,9 +289,12 @@ class Review:
     def _gate(self, paths: Collection[str]) -> Gate:
         return gate_for(self.log, self.target, self.person, paths, learning=self.manner.rules)
 
-    def _record(self, newly_held: Sequence[Comment] = ()) -> None:
+    def _record(self) -> None:
         """Log what was spent since the last such record, and what the gate holds for the first time."""
         usage, self._recorded = self.usage[self._recorded :], len(self.usage)
+        newly_held = [
+            each for each in self.comments.values() if each.state == "held" and each.id not in self._held
+        ]
         self._held.update(comment.id for comment in newly_held)
         requests, held = tuple(Request(*each) for each in usage), tuple(map(Subject.of, newly_held))
         if requests or held:

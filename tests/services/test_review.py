@@ -172,3 +172,11 @@ def test_a_review_that_is_damaged_inside_the_cache_starts_over(run, home, damage
         damaged = "CAST(replace(value, '\"low\"', ?) AS BLOB)"
         database.execute(f"UPDATE entries SET value = {damaged}", [damage.decode()])
     assert [comment.message for comment in shown(run(Saying("model", DOCS)))] == [DOCS.message]
+
+
+def test_a_comment_that_is_held_only_after_the_run_counts_as_held(run):
+    review = run(Saying("model", DOCS, DOCS._replace(line=3, message="Explain the result.")))
+    first, second = shown(review)
+    assert review.decide(first.id, "reject", "kind").held == 1
+    review.save()
+    assert [held.id for each in run().log.records(Run) for held in each.held] == [second.id]
