@@ -25,7 +25,7 @@ from reviewdesk.services.briefing import briefing_from
 from reviewdesk.services.consultation import Consultation
 from reviewdesk.services.fixing import Fixer
 from reviewdesk.services.judging import gate_for
-from reviewdesk.services.lessons.experience import has_run, record_fixes
+from reviewdesk.services.lessons.fixes import has_run, record_fixes
 from reviewdesk.services.lessons.repeats import History, with_recalled, without_history
 from reviewdesk.services.memory.memory import Memory
 from reviewdesk.services.ports.log import Log

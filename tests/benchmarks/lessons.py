@@ -22,7 +22,7 @@ from reviewdesk.core.records import Decision, Experience, Request, Run, Subject
 from tests.world import ME, TEAM, Cli, Repo
 
 RUNS = 5
-FINDINGS = 10
+FINDINGS = (10, 100, 300)
 
 
 def texts(shared, seed):
@@ -70,18 +70,19 @@ def timings(shared, sizes, folder):
     repo = Repo(folder / "shop")
     repo.commit("Start", {"src/m1.py": "".join(f"old_{n} = {n}\n" for n in range(20))})
     repo.write("src/m1.py", "".join(f"item_{n} = load({n})\n" for n in range(200)))
-    messages = enumerate(itertools.islice(texts(shared, 2), FINDINGS))
-    found = [
-        {"path": "src/m1.py", "line": 1 + 9 * n, "category": "bug", "message": text} for n, text in messages
-    ]
-    cli, review, bare = Cli(repo.path), ("review", "--json", "--findings", repo.findings(*found)), None
+    cli, bare = Cli(repo.path), {}
     for size in (0, *sizes):
         os.environ["REVIEWDESK_HOME"] = str(folder / f"home-{size}")
         open_log(config.load(), TEAM).append(list(records(shared, size)))
-        wall, used = best(cli, *review)
-        bare = bare or (wall, used)
-        ratio = f"{wall / bare[0]:.2f}x (processor {used / bare[1]:.2f}x; target 2x)"
-        print(f"{size:>7,} records: a review with {FINDINGS} findings {wall:.0f} ms, {ratio}")
+        for count in FINDINGS:
+            found = (
+                {"path": "src/m1.py", "line": 1 + 9 * n % 200, "category": "bug", "message": text}
+                for n, text in enumerate(itertools.islice(texts(shared, 2), count))
+            )
+            wall, used = best(cli, "review", "--json", "--findings", repo.findings(*found))
+            bare_wall, bare_used = bare.setdefault(count, (wall, used))
+            ratio = f"{wall / bare_wall:.2f}x (processor {used / bare_used:.2f}x; target 2x)"
+            print(f"{size:>7,} records: a review with {count} findings {wall:.0f} ms, {ratio}")
         for command, target in (("stats", "; target 500 ms at 10,000"), ("practice", "")) if size else ():
             wall, used = best(cli, command)
             print(

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from reviewdesk.core.comment import CHECK, DEFECTS, Category, Comment
@@ -70,9 +71,8 @@ def gist(problem: Comment | Subject) -> Gist:
 def search_texts(problem: Comment | Subject) -> list[str]:
     """What to ask the log for, to find what may be alike: the problem's name, and its words."""
     essence = gist(problem)
-    plain = " ".join(
-        [token for token in problem.message.split()[:_TOKENS] if _plain_stems(token)][:_SEARCHED]
-    )
+    tokens = problem.message.split(maxsplit=_TOKENS)[:_TOKENS]
+    plain = " ".join(islice(filter(_plain_stems, tokens), _SEARCHED))
     return list(filter(None, (essence.rule_code, essence.classic, plain or problem.message)))
 
 

@@ -40,9 +40,8 @@ def sightings(records: Iterable[Decision | Experience]) -> list[Sighting]:
         elif record.verdict != "accept":
             continue
         here = places.setdefault((first_path(comment), squeezed(comment.code), comment.occurrence), [])
-        known = next(
-            (index for index in reversed(here[-_TRIED:]) if is_exact(found[index].comment, comment)), None
-        )
+        latest = reversed(here[-_TRIED:])
+        known = next((index for index in latest if is_exact(found[index].comment, comment)), None)
         spot = (record.review, comment.path, comment.line)
         if known is None and (amended := lines.get(spot)) is not None:
             # An amend changed the line and left the mistake on it.

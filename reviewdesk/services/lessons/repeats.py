@@ -47,14 +47,13 @@ class History:
         )
 
     def _alike(self, comment: Comment, text: str) -> list[Decision | Experience]:
+        likes: dict[str, bool] = {}
         for limit in _DEPTHS:
             best = self._search(text, limit)
-            found = [record for record in best if is_similar(comment, record.comment)]
-            if len(best) < limit or not any(
-                is_similar(comment, last.comment) for last in best[-_DEPTHS[0] :]
-            ):
+            likes |= {each.id: is_similar(comment, each.comment) for each in best if each.id not in likes}
+            if len(best) < limit or not any(likes[each.id] for each in best[-_DEPTHS[0] :]):
                 break
-        return found
+        return [each for each in best if likes[each.id]]
 
     def _recalled(self, comment: Comment) -> list[Experience]:
         """Read again, since one may have been erased or given a lesson."""
