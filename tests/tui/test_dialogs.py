@@ -52,9 +52,9 @@ async def test_where_text_is_typed_only_the_arrows_move(desk):
 
 async def test_keys_typed_ahead_wait_for_a_dialog_that_is_slow_to_open(desk, monkeypatch):
     async def slowly(self):
-        await asyncio.sleep(0.7)
+        await asyncio.sleep(1)
 
-    monkeypatch.setattr(AskLine, "on_mount", slowly, raising=False)
+    monkeypatch.setattr(AskLine, "on_compose", slowly, raising=False)
     await desk.type("AIt matters.\n")
     await desk.until("4 accepted")
     assert desk.app.review.log.standing()[-1].reason == "It matters."
