@@ -21,6 +21,15 @@ _CODE_WIDTH = 91  # Eighty columns, with the cursor and the numbers.
 _PROSE_WIDTH = 100
 _NARROWEST_HALF = 56
 _LONGEST_OPENING = 200
+_KEPT_CARDS = 1000
+
+
+class _CardLook(NamedTuple):
+    row: Card
+    turned: bool
+    indent: int
+    width: int
+    room: int  # The width of the lines that it stands on.
 
 
 class Brush(NamedTuple):
@@ -28,6 +37,7 @@ class Brush(NamedTuple):
 
     syntax: Syntax
     keys: Mapping[str, str]  # An action's name to its key, as people write it.
+    cards: dict[str, tuple[_CardLook, list[Spans]]]  # How each was last drawn.
     query: re.Pattern[str] | None = None
 
 
@@ -209,15 +219,14 @@ class Block:
             row = self.rows[index]
             if isinstance(row, Code):
                 lines = self._listing.draw(row, self._brush.query)
+            elif isinstance(row, Card):
+                lines = self._card(row)
             else:
-                width = self._margin - 1 if self._is_aside(row) else self._width
-                lines = [fit(line, width) for line in self._drawing(row)]
+                lines = [fit(line, self._width) for line in self._drawing(row)]
             self._drawn[index] = lines
         return lines
 
     def _drawing(self, row: Row) -> list[Spans]:
-        if isinstance(row, Card):
-            return self._card(row)
         if isinstance(row, Gap):
             hidden = [(counted(row.hidden, "unchanged line"), "muted")] if row.hidden else []
             words = [hidden, [("new since your last look", "warn")] if row.is_new else []]
@@ -231,17 +240,14 @@ class Block:
         return [[(" ", ""), *line] for line in (*lines, *wrap(last, width))]
 
     def _card(self, row: Card) -> list[Spans]:
-        """The last line is left for the hints, so that the height does not depend on the cursor."""
-        indent, width = self._card_place(row)
-        turned = row.id in self._document.turned
-        code: list[Spans] = []
-        if comment := row.comment:
-            lines = card(comment, width, thread=row.thread, brief=(comment.state == "rejected") != turned)
-            code = excerpt(comment, width) if row.apart else []
-        else:
-            assert row.thread is not None
-            lines = thread_card(row.thread, width, brief=row.thread.resolved != turned)
-        return [[(" " * indent, ""), *line] for line in (*code, *lines, [])]
+        """A decision lays its block out again, and should not have to draw the other cards again."""
+        room = self._margin - 1 if self._is_aside(row) else self._width
+        how = _CardLook(row, row.id in self._document.turned, *self._card_place(row), room)
+        if (known := self._brush.cards.get(row.id)) is None or known[0] != how:
+            if len(self._brush.cards) >= _KEPT_CARDS:
+                self._brush.cards.clear()
+            known = self._brush.cards[row.id] = how, _card_lines(*how)
+        return known[1]
 
     def _card_place(self, row: Card) -> tuple[int, int]:
         if self._is_aside(row):
@@ -258,6 +264,18 @@ def changes(added: int, removed: int) -> Spans:
     return joined(
         [[(f"+{added}", "good")] if added else [], [(f"-{removed}", "bad")] if removed else []], (" ", "")
     )
+
+
+def _card_lines(row: Card, turned: bool, indent: int, width: int, room: int) -> list[Spans]:
+    """The last line is left for the hints, so that the height does not depend on the cursor."""
+    code: list[Spans] = []
+    if comment := row.comment:
+        lines = card(comment, width, thread=row.thread, brief=(comment.state == "rejected") != turned)
+        code = excerpt(comment, width) if row.apart else []
+    else:
+        assert row.thread is not None
+        lines = thread_card(row.thread, width, brief=row.thread.resolved != turned)
+    return [fit([(" " * indent, ""), *line], room) for line in (*code, *lines, [])]
 
 
 def _what_became_of(file: FileDiff) -> Iterator[str]:

@@ -28,7 +28,7 @@ class Page:
         self.tree = Tree()
         self.overlay: Overlay | None = None
         self.size = size
-        self.reader = Reader(document, Brush(Syntax(), keys), *self._pane(0))
+        self.reader = Reader(document, Brush(Syntax(), keys, {}), *self._pane(0))
 
     @property
     def document(self) -> Document:
