@@ -73,7 +73,7 @@ class Program:
                 pass_fds=[file.fileno() for file in self._inputs],
                 cwd="/",
                 env=self._env,
-                start_new_session=True,
+                process_group=0,
             )
         self._resources.callback(_end, shell)
         self._line.settimeout(TIMEOUT)
