@@ -1,5 +1,6 @@
 """The entry point: picks a command, and turns failures into one line and an exit code."""
 
+import atexit
 import errno
 import gc
 import io
@@ -34,6 +35,26 @@ COMMANDS = {
 }
 FAILED_ON, BAD_INPUT, INCOMPLETE, INTERRUPTED, BROKEN_PIPE = 1, 2, 3, 130, 141
 _OBJECTS_PER_COLLECTION = 50_000
+
+
+def entry() -> None:
+    """Run a command as the whole process."""
+
+    def leave() -> None:
+        # Taking the interpreter apart can crash it under a daemon thread that is still at work.
+        if len(sys._current_frames()) > 1:
+            try:
+                sys.stdout.flush()
+            finally:
+                os._exit(code)
+
+    code = INCOMPLETE
+    atexit.register(leave)  # Registered first, so it runs after every other clean-up.
+    try:
+        code = main()
+    except SystemExit as asked:  # By --help, or by a signal.
+        code = int(asked.code or 0)
+    sys.exit(code)
 
 
 def main() -> int:

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 
 import pytest
 
@@ -55,3 +56,23 @@ def test_a_crash_report_holds_no_credential(monkeypatch):
         raise RuntimeError("sent " + "plain-" + "looking \x1b[2J")
     report = crash.report(crashed.value)
     assert "RuntimeError: sent $HINDSIGHT_API_KEY ␛[2J" in report
+
+
+def test_the_interpreter_is_not_taken_apart_under_a_working_thread(tmp_path):
+    program = """
+import os, time
+from reviewdesk.background import start
+from reviewdesk.cli.main import entry
+
+class Witness:
+    def __del__(self, write=os.write):
+        write(1, b"taken apart")
+
+witness = Witness()
+start(time.sleep, 60)
+entry()
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program, "undo", "nothing"], cwd=tmp_path, capture_output=True
+    )
+    assert (done.returncode, done.stdout) == (2, b"")

@@ -100,7 +100,7 @@ class Behind(_Page):
         self.desk.settle()
         self.lay_out()
         self.say("Saved. It is shown whenever this fix is offered.", "good")
-        self.desk.redraw(await review.recount())
+        self.desk.start(_recount(self.desk))  # As the desk's work, since closing this page ends its own.
 
 
 class InsightsPage(_Page):
@@ -150,3 +150,7 @@ class InsightsPage(_Page):
             self.say(str(error), "bad")
         else:
             self.lay_out()
+
+
+async def _recount(desk: Desk) -> None:
+    desk.redraw(await desk.review.recount())
