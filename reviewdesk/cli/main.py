@@ -88,6 +88,8 @@ def command_module(name: str) -> str:
 def _dispatch(words: list[str]) -> int:
     name, arguments = (words[0], words[1:]) if words and words[0] in COMMANDS else ("desk", words)
     command = import_module(command_module(name))
+    if name == "desk" and len(words) <= 1 and not "".join(words).startswith("-") and command.has_screen():
+        return int(command.open_plainly(*words))  # Building a parser would delay the first frame.
     from reviewdesk.cli.parser import parser_for
 
     parser = parser_for(name, command.configure)

@@ -1,6 +1,8 @@
 """Argument parsing, and the options that several commands share."""
 
 import argparse
+import os
+import sys
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -16,7 +18,11 @@ class Parser(argparse.ArgumentParser):
 
 
 def parser_for(name: str, configure: Callable[[argparse.ArgumentParser], None]) -> Parser:
-    layout = argparse.RawDescriptionHelpFormatter
+    def layout(prog: str) -> argparse.HelpFormatter:
+        # Left to find the width itself, argparse imports shutil and three compressors for every command.
+        columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
+        return argparse.RawDescriptionHelpFormatter(prog, width=(columns or 80) - 2)
+
     if name in COMMANDS:
         parser = Parser(f"reviewdesk {name}", description=COMMANDS[name], formatter_class=layout)
     else:

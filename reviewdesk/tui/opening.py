@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from reviewdesk.view.sections import Look
 
 _FILES_IN_VIEW = 3
+_SMALL_HUNK, _FEW_COMMENTS = 300, 20
 
 
 def empty_document(look: Look) -> Document:
@@ -56,7 +57,9 @@ class Opening:
         place = self.reading.place
         at = paths.index(place.path) if place and place.path in paths else 0
         in_view = set(paths[max(at - 1, 0) : at + _FILES_IN_VIEW])
-        if not any(comment.path in in_view for comment in comments):
+        # Following costs a fifth of the time to the first frame, and mostly nothing has moved.
+        shown = [comment for comment in comments if comment.path in in_view]
+        if len(shown) <= _FEW_COMMENTS and all(map(self._stands, shown)):
             return comments
         from reviewdesk.core.pin import Pinner
 
@@ -70,3 +73,14 @@ class Opening:
             )
 
         return [comment for comment in map(followed, comments) if comment]
+
+    def _stands(self, comment: Comment) -> bool:
+        """Whether the comment's code is on the very line where it was."""
+        if comment.line is None:
+            return True
+        for file in self.target.diff.at(comment.path):
+            for hunk in file.hunks:
+                if 0 <= comment.line - hunk.new_start < hunk.new_count <= _SMALL_HUNK:
+                    now = (line.text for line in hunk.lines() if line.number(comment.side) == comment.line)
+                    return next(now, None) == comment.code.partition("\n")[0]
+        return False

@@ -3,11 +3,12 @@
 Nothing is made for a file until it is looked at, so the cost of a screen does not depend on the diff's size.
 """
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from reviewdesk.core.briefing import WeakSpot
 from reviewdesk.core.comment import CATEGORIES, SEVERITIES, Comment
 from reviewdesk.core.diff import FileDiff, Hunk
 from reviewdesk.core.pieces import first_lines
@@ -16,6 +17,9 @@ from reviewdesk.core.skips import skip_reason
 from reviewdesk.core.target import Target
 from reviewdesk.view.rows import Card, Notice, Row, Spot
 from reviewdesk.view.sections import Context, Look, Part, Section, parts_of
+
+if TYPE_CHECKING:
+    from reviewdesk.core.briefing import WeakSpot
 
 _KEPT_SECTIONS = 128
 _DESCRIPTION_LINES = 8
@@ -34,7 +38,7 @@ class Filter(NamedTuple):
             and comment.category in self.categories
         )
 
-    def admitting(self, comment: Comment) -> "Filter":
+    def admitting(self, comment: Comment) -> Filter:
         return Filter(
             self.states | {comment.state},
             self.severities | {comment.severity},

@@ -1,7 +1,7 @@
 """Commits and files from git's store, through one process that all threads share."""
 
 import os
-from threading import Lock
+from _thread import allocate_lock
 from typing import NamedTuple
 
 from reviewdesk.adapters.disk import FILE_BYTES, is_plain_path, read_inside, text_of
@@ -21,7 +21,7 @@ class GitObject(NamedTuple):
 class Objects:
     def __init__(self, git: Git) -> None:
         self._git = git
-        self._lock = Lock()
+        self._lock = allocate_lock()
         self._process: Process | None = git.start("cat-file", "--batch")
 
     def get(self, name: str) -> GitObject | None:

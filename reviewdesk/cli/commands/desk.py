@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from reviewdesk import config
 from reviewdesk.cli.main import INCOMPLETE
-from reviewdesk.cli.parser import add_review_options
 
 if TYPE_CHECKING:
     import argparse
@@ -25,20 +25,30 @@ _PATIENCE_SECONDS = 1.0
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    from reviewdesk.cli.parser import add_review_options
+
     add_review_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from reviewdesk import config
-
-    if args.dry_run or not sys.stdout.isatty() or config.env("TERM") == "dumb":
+    if args.dry_run or not has_screen():
         from reviewdesk.cli.commands import review
 
         return review.run(args)
-    gc.disable()  # Starting makes many objects and next to no garbage. The desk turns it on again.
     from reviewdesk.cli.wiring.workbench import Bench, Options
 
     return open_desk(Bench(config.load(), Options.of(args)), args.target, args.staged, fail_on=args.fail_on)
+
+
+def has_screen() -> bool:
+    return sys.stdout.isatty() and config.env("TERM") != "dumb"
+
+
+def open_plainly(spec: str | None = None) -> int:
+    """As `run` does when no option is given."""
+    from reviewdesk.cli.wiring.workbench import Bench, Options
+
+    return open_desk(Bench(config.load(), Options()), spec)
 
 
 def open_desk(
@@ -50,6 +60,7 @@ def open_desk(
     fail_on: Severity | None = None,
 ) -> int:
     """With `start`, an action such as "github:inbox", the desk opens with no target and runs that."""
+    gc.disable()  # Starting makes many objects and next to no garbage. The desk turns it on again.
     with _while_waiting():
         targets = iter(()) if start else bench.load(spec, staged)
         first = next(targets, None)
