@@ -1,0 +1,32 @@
+"""What a released version stored opens, whole, in this one. Those folders are never made again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from reviewdesk import config
+from reviewdesk.adapters.hosts import StoredHosts
+from reviewdesk.cli.wiring.workbench import Bench, Options
+
+RELEASES = sorted((Path(__file__).parent / "fixtures" / "homes").iterdir())
+
+
+def agrees(now, then):
+    """A later release may say more, but nothing else."""
+    return len(now) == len(then) > 0 and all(a.items() >= b.items() for a, b in zip(now, then, strict=True))
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_a_released_home_opens_whole(release, home, repo, cli):
+    shutil.copytree(release / "home", home, symlinks=True)
+    expected, patch = json.loads((release / "expected.json").read_text()), str(release / "change.patch")
+    for command in ("history", "rules", "lesson"):
+        assert agrees(cli.json(command), expected[command]), command
+    assert agrees(cli.comments(patch, "--no-analyzers"), expected["comments"])
+    bench = Bench(config.load(), Options(cwd=str(repo.path)))
+    target = bench.load_whole(patch)
+    assert (target.team, bench.config.desk.split) == ("payments", True)
+    assert bench.store(target).writing().drafts == {"summary": "Half a thought"}
+    assert StoredHosts(str(home), target.team).hosts() == ["models.example.invalid"]
