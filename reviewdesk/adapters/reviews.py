@@ -1,12 +1,13 @@
 """A review's stored parts: what a person wrote in a file of its own, and the rest in the cache."""
 
+import fcntl
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from reviewdesk.adapters.cache import SqliteCache
-from reviewdesk.adapters.files import replace_file, team_folder
+from reviewdesk.adapters.files import cannot_write, make_private_folder, replace_file, team_folder
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.review import Edit, Place, Reading, Writing
@@ -99,6 +100,20 @@ class StoredReview:
             raise Unavailable(
                 f"Cannot read your comments in {self._writing_path} ({error}). Repair it or move it away."
             ) from error
+
+    def change_writing(self, change: Callable[[Writing], Writing]) -> Writing:
+        folder = os.path.dirname(self._writing_path)
+        try:
+            make_private_folder(folder)
+            lock = os.open(folder, os.O_RDONLY)  # The file itself is replaced, so it cannot hold a lock.
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                self.save_writing(changed := change(self.writing()))
+            finally:
+                os.close(lock)
+        except OSError as error:
+            raise cannot_write(self._writing_path, error) from error
+        return changed
 
     def save_writing(self, writing: Writing) -> None:
         stored = {

@@ -142,6 +142,7 @@ class Session:
         document, status = self._page.document, self._page.status
         if self.review:
             review.fixer = self.review.fixer  # A fix can still be taken back after the reload that it led to.
+            review.writer.unsaved_drafts = self.review.writer.unsaved_drafts
             self.opening.store = review.store
         looked, self._looked = frozenset(self._looked), tuple(digest for digest, _ in hunks)
         with self._page.reader.keeping_place():

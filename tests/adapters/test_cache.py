@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from reviewdesk.adapters.cache import SqliteCache
@@ -84,3 +86,13 @@ def test_writing_from_a_newer_release_is_refused_untouched(home):
     with pytest.raises(Unavailable, match="newer Review Desk"):
         stored(home).writing()
     assert file.read_text() == '{"version": 2}'
+
+
+def test_two_desks_that_write_at_once_keep_all_that_each_wrote(home):
+    def write(name):
+        stored(home).change_writing(lambda writing: writing._replace(drafts=writing.drafts | {name: "text"}))
+
+    names = [str(number) for number in range(20)]
+    with ThreadPoolExecutor(4) as desks:
+        list(desks.map(write, names))
+    assert stored(home).writing().drafts.keys() == set(names)

@@ -1,6 +1,6 @@
 """Stored things other than the log."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from reviewdesk.core.comment import Comment
@@ -49,7 +49,8 @@ class ReviewStore(Protocol):
 
     def writing(self) -> Writing: ...
 
-    def save_writing(self, writing: Writing) -> None: ...
+    def change_writing(self, change: Callable[[Writing], Writing]) -> Writing:
+        """Read, change and save it, with no other process's change in between."""
 
 
 class AllowedHosts(Protocol):

@@ -78,5 +78,7 @@ def _lead(comment: Comment) -> list[Spans]:
 
 
 def _say_if_kept(desk: Desk, purpose: str) -> None:
-    if desk.review.writer.draft(purpose):
+    if purpose in desk.review.writer.unsaved_drafts:
+        desk.say("Your draft could not be written to disk, so it lasts only while this is open.", "warn")
+    elif desk.review.writer.draft(purpose):
         desk.say("Your draft is kept. The same key on the same place brings it back.")
