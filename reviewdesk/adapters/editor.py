@@ -32,10 +32,15 @@ def edit_file(path: str, line: int | None = None) -> None:
 
 
 def edit_text(text: str) -> str:
-    with tempfile.TemporaryDirectory(prefix="reviewdesk-") as folder:
-        path = os.path.join(folder, "comment.md")
-        with open(path, "wb") as file:
-            file.write(text.encode())
-        edit_file(path)
-        with open(path, "rb") as saved:
-            return decode(saved.read()).replace("\r\n", "\n")
+    try:
+        with tempfile.TemporaryDirectory(prefix="reviewdesk-") as folder:
+            path = os.path.join(folder, "comment.md")
+            with open(path, "wb") as file:
+                file.write(text.encode())
+            edit_file(path)
+            with open(path, "rb") as saved:
+                return decode(saved.read()).replace("\r\n", "\n")
+    except OSError as error:
+        raise Unavailable(
+            f"Cannot use a temporary file for the editor: {error.strerror}. Go on here, or set TMPDIR."
+        ) from error

@@ -16,6 +16,7 @@ from textual import events
 from textual.message_pump import MessagePump
 
 from reviewdesk.core.errors import DeskError
+from reviewdesk.core.text import clean
 from reviewdesk.tui.driver import Typed
 from reviewdesk.tui.keys import Key
 
@@ -45,6 +46,8 @@ class Keyboard:
         self._typed_at = time.monotonic()
         if isinstance(event, events.Key) and event.key == "ctrl+c":
             self._desk.call_later(self._desk.exit)
+        elif isinstance(event, events.Paste):  # It may be a stranger's, and a text box draws what it holds.
+            event.text = clean(event.text.replace("\r\n", "\n").replace("\r", "\n"))
         self._waiting.put_nowait(event)
 
     def key_of(self, event: events.Key) -> Key | None:

@@ -215,3 +215,48 @@ async def test_an_own_comment_waits_while_its_file_is_not_in_the_diff(open_desk,
     repo.commit(files={"other.txt": "unrelated\n"})
     assert cli.comments("--no-analyzers", "--fail-on", "low") == []
     assert [comment["message"] for comment in cli.comments("HEAD~2..HEAD", "--no-analyzers")] == ["Mine."]
+
+
+async def test_a_comment_that_the_disk_refuses_can_be_saved_later(open_desk, cli, home):
+    desk = await open_desk()
+    home.mkdir(exist_ok=True)
+    shutil.rmtree(home / "teams", ignore_errors=True)
+    (home / "teams").touch()
+    await desk.type("cWorth keeping")
+    await desk.press("ctrl+s")
+    await desk.until("Cannot write")
+    await desk.press("c", "escape")
+    await desk.until("could not be written")
+    (home / "teams").unlink()
+    await desk.press("ctrl+r")
+    await desk.until("Reloaded")
+    await desk.press("c", "ctrl+s")
+    assert [own["message"] for own in cli.comments()] == ["Worth keeping"]
+
+
+async def test_a_fix_is_told_even_if_its_accept_cannot_be_written(open_desk, repo, home):
+    desk = await open_desk("--findings", repo.findings(LEAK))
+    shutil.rmtree(home / "teams", ignore_errors=True)
+    (home / "teams").touch()
+    await desk.press("n", "f")
+    assert "Fixed app.py:2 in the working tree. The comment is not accepted." in desk.text
+    assert (repo.path / "app.py").read_bytes() == FIXED.encode()
+
+
+def test_the_box_outlives_an_editor_whose_file_is_gone(repo, tmp_path):
+    with Terminal([], repo.path, env={"EDITOR": editor(tmp_path, 'rm "$1"')}) as terminal:
+        terminal.send("cMy words\x0f")
+        terminal.wait("Cannot use a temporary file")
+        terminal.wait("My words")
+
+
+def test_pasted_text_reaches_the_terminal_as_text(repo, cli):
+    with Terminal([], repo.path) as terminal:
+        terminal.send("c")
+        terminal.wait("Comment on")
+        terminal.send("\x1b[200~one\u202e\x9b\rtwo\x1b[201~")
+        terminal.wait("two")
+        terminal.send("\x13")
+        terminal.wait("Your comment is saved")
+        assert not [control for control in "\u202e\x9b" if control.encode() in terminal.raw]
+    assert [own["message"] for own in cli.comments()] == ["one<U+202E><U+009B>\ntwo"]

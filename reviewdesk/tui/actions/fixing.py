@@ -1,6 +1,6 @@
 """Taking a comment out of the desk: into the working tree, the editor or the clipboard."""
 
-from reviewdesk.core.errors import BadInput
+from reviewdesk.core.errors import BadInput, DeskError
 from reviewdesk.core.text import clean, counted
 from reviewdesk.tui.app import Desk
 from reviewdesk.view.markdown import comment_blocks, markdown
@@ -12,12 +12,15 @@ def apply_fix(desk: Desk) -> None:
         desk.say(f"Took the fix back: {comment.path} is as it was.")
         return
     is_new = review.fixer.apply(comment, desk.workbench.working_tree(review.target))
-    if comment.state != "accepted":  # Whoever takes the fix agrees with the comment.
-        desk.redraw(review.decide(comment.id, "accept").paths)
-        desk.settle()
     done = (
         f"Fixed {comment.where} in the working tree." if is_new else "The working tree has this fix already."
     )
+    if comment.state != "accepted":  # Whoever takes the fix agrees with the comment.
+        try:
+            desk.redraw(review.decide(comment.id, "accept").paths)
+        except DeskError as error:
+            raise DeskError(f"{done} The comment is not accepted. {error}") from error
+        desk.settle()
     desk.say(f"{done} {desk.key_for('apply_fix')} again takes it back.")
 
 
