@@ -20,7 +20,9 @@ def connect(path: str, script: str) -> sqlite3.Connection:
         if path != IN_MEMORY and not os.path.exists(path):  # SQLite would let others read it.
             make_private_folder(os.path.dirname(path))
             os.close(os.open(path, os.O_CREAT, 0o600))
-    connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False)
+    connection = sqlite3.connect(
+        path, timeout=_BUSY_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False
+    )
     _switch_to_wal(connection)
     connection.executescript(f"PRAGMA synchronous = NORMAL; {script}")
     return connection

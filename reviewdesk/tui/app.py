@@ -228,7 +228,10 @@ class Desk(TerminalApp, inherit_bindings=False):
         return DeskScreen(self.frames.canvas)
 
     def on_mount(self) -> None:
-        asyncio.get_running_loop().set_exception_handler(self._loop_failed)
+        loop = asyncio.get_running_loop()
+        loop.set_exception_handler(self._loop_failed)
+        # From Python 3.12 Textual starts each task at once. Keys typed ahead would run before the session.
+        loop.set_task_factory(None)
         self.start(self.keyboard.feed())
         if opening := self._launch.opening:
             self.session = Session(self, opening)
