@@ -26,6 +26,10 @@ class Consent:
         # One caller's timeout must not withdraw the question from the others.
         return await asyncio.shield(self._answers[host])
 
+    def forget_refusals(self) -> None:
+        """A no lasts for one review, so that a reload can mend a slip of the finger."""
+        self._answers = {host: answer for host, answer in self._answers.items() if not answer.done()}
+
     async def _ask(self, host: str) -> bool:
         question = f"Send code from {self._team} to {host}? Secrets are masked first. A yes is remembered."
         agreed = host in self._named or await self._confirm(question)

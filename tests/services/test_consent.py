@@ -32,6 +32,14 @@ async def test_a_no_is_asked_again_next_time(home):
     assert await consent(home, True, asked).may_send(URL)
 
 
+async def test_a_no_lasts_until_the_next_review(home):
+    asked = []
+    refusing = consent(home, False, asked)
+    assert [await refusing.may_send(URL), await refusing.may_send(URL), len(asked)] == [False, False, 1]
+    refusing.forget_refusals()
+    assert [await refusing.may_send(URL), len(asked)] == [False, 2]
+
+
 async def test_a_host_on_the_command_line_needs_no_question(home):
     allowing = consent(home, False, [], named=["Models.Example.Invalid"])
     assert await allowing.may_send(URL)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from reviewdesk.adapters.cache import SqliteCache
     from reviewdesk.config import Config
     from reviewdesk.core.target import Target
+    from reviewdesk.services.consent import Consent
     from reviewdesk.services.memory.memory import Memory
     from reviewdesk.services.ports.forge import Forge
     from reviewdesk.services.ports.log import Log
@@ -48,7 +49,7 @@ class Bench:
         self.config = config
         self.options = options
         self._findings_for: str | None = None
-        self._teams: dict[str, tuple[Log, Memory, Confirm]] = {}
+        self._teams: dict[str, tuple[Log, Memory, Consent]] = {}
 
     @cached_property
     def cache(self) -> SqliteCache:
@@ -88,7 +89,8 @@ class Bench:
         sources = self._model_sources()
         if not options.dry_run:
             sources += [*analyzers, *self._other_sources(target)]
-        log, memory, may_send = self._team(target.team, confirm)
+        log, memory, consent = self._team(target.team, confirm)
+        consent.forget_refusals()
         return Review(
             target,
             [source for source in sources if source.name not in muted],
@@ -96,7 +98,7 @@ class Bench:
             memory=memory,
             store=self.store(target),
             person=current_person(options.cwd),
-            may_send=may_send,
+            may_send=consent.may_send,
             confirm=confirm,
             manner=Manner(
                 rules=not options.no_memory,
@@ -148,7 +150,7 @@ class Bench:
 
         copy(text)
 
-    def _team(self, team: str, confirm: Confirm) -> tuple[Log, Memory, Confirm]:
+    def _team(self, team: str, confirm: Confirm) -> tuple[Log, Memory, Consent]:
         """One log and one memory for each team, however often the target changes."""
         from reviewdesk.adapters.hosts import StoredHosts
         from reviewdesk.cli.wiring.log import open_log
@@ -159,7 +161,7 @@ class Bench:
             consent = Consent(team, StoredHosts(self.config.home, team), self.options.allow_host, confirm)
             log = open_log(self.config, team)
             may_send = refuse if self.options.dry_run else consent.may_send
-            self._teams[team] = log, open_memory(self.config, team, log, may_send), may_send
+            self._teams[team] = log, open_memory(self.config, team, log, may_send), consent
         return self._teams[team]
 
     def _model_sources(self) -> list[Source]:
