@@ -1,4 +1,5 @@
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,6 +9,7 @@ from reviewdesk.cli.wiring.targets import current_person, current_team, load_tar
 from reviewdesk.core import limits
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.skips import never_sent, skip_reason
+from tests.terminal import Terminal
 from tests.world import ME, TEAM
 
 pytest_plugins = ["tests.doubles.github_fixtures"]
@@ -318,3 +320,13 @@ def test_staged_conflicts_make_the_review_incomplete(repo):
     repo.commit(files={"a": "3\n"})
     repo.git("read-tree", "-m", "main~", "main", "topic")
     assert "conflicts" in load(repo.path, staged=True).problems[0]
+
+
+def test_nothing_that_git_starts_can_read_the_terminal(repo):
+    program = """
+from reviewdesk.adapters.git.process import Git
+print("read:", repr(Git(".", {"alias.ask": "!head -n1 /dev/tty"}).start("ask").text()))
+"""
+    with Terminal([], repo.path, command=[sys.executable, "-c", program], typed="keys\n") as terminal:
+        assert terminal.exit_code() == 0
+        assert "read: ''" in terminal.text

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from reviewdesk.core.errors import Unavailable
 
 _KILL = 9
+_JOB_CONTROL = (21, 22)  # SIGTTIN and SIGTTOU.
 _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
@@ -65,8 +66,11 @@ class Process:
         ends = (its_input, its_output, its_errors)
         joins = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)]
         try:
-            # In a session of its own, nothing that git starts can ask questions on the desk's terminal.
-            self._id = os.posix_spawnp("git", command, environment, file_actions=joins, setsid=True)
+            # In the background, and deaf to job control, whatever git starts fails to read the desk's keys.
+            # A session of its own would do too, but the Pythons of conda and uv cannot spawn one.
+            self._id = os.posix_spawnp(
+                "git", command, environment, file_actions=joins, setpgroup=0, setsigmask=_JOB_CONTROL
+            )
         except OSError as error:
             raise GitMissing(f"Cannot run git: {error.strerror}. Install git 2.31 or newer.") from error
         finally:
