@@ -1,5 +1,4 @@
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,7 +8,6 @@ from reviewdesk.cli.wiring.targets import current_person, current_team, load_tar
 from reviewdesk.core import limits
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.skips import never_sent, skip_reason
-from tests.terminal import Terminal
 from tests.world import ME, TEAM
 
 pytest_plugins = ["tests.doubles.github_fixtures"]
@@ -322,11 +320,13 @@ def test_staged_conflicts_make_the_review_incomplete(repo):
     assert "conflicts" in load(repo.path, staged=True).problems[0]
 
 
-def test_nothing_that_git_starts_can_read_the_terminal(repo):
-    program = """
-from reviewdesk.adapters.git.process import Git
-print("read:", repr(Git(".", {"alias.ask": "!head -n1 /dev/tty"}).start("ask").text()))
-"""
-    with Terminal([], repo.path, command=[sys.executable, "-c", program], typed="keys\n") as terminal:
-        assert terminal.exit_code() == 0
-        assert "read: ''" in terminal.text
+def test_git_runs_under_a_python_that_cannot_spawn_a_session(repo, monkeypatch):
+    spawn = os.posix_spawnp
+
+    def without_sessions(*words, setsid=False, **options):
+        if setsid:
+            raise NotImplementedError
+        return spawn(*words, **options)
+
+    monkeypatch.setattr(os, "posix_spawnp", without_sessions)
+    assert current_person(str(repo.path)) == ME

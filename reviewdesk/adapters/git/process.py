@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from reviewdesk.core.errors import Unavailable
 
 _KILL = 9
-_JOB_CONTROL = (21, 22)  # SIGTTIN and SIGTTOU.
 _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
+    "SSH_ASKPASS_REQUIRE": "force",  # So ssh, fetching for a partial clone, does not ask on the terminal.
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_GLOB_PATHSPECS": "0",
     "GIT_ICASE_PATHSPECS": "0",
@@ -66,11 +66,7 @@ class Process:
         ends = (its_input, its_output, its_errors)
         joins = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)]
         try:
-            # In the background, and deaf to job control, whatever git starts fails to read the desk's keys.
-            # A session of its own would do too, but the Pythons of conda and uv cannot spawn one.
-            self._id = os.posix_spawnp(
-                "git", command, environment, file_actions=joins, setpgroup=0, setsigmask=_JOB_CONTROL
-            )
+            self._id = _spawn(command, environment, joins)
         except OSError as error:
             raise GitMissing(f"Cannot run git: {error.strerror}. Install git 2.31 or newer.") from error
         finally:
@@ -126,3 +122,11 @@ class Process:
         self._said = (self._said + said)[-4000:]
         if not said:
             self._poll.unregister(self._errors)
+
+
+def _spawn(command: list[str], environment: Mapping[str, str], joins: list[tuple[int, int, int]]) -> int:
+    try:
+        # In a session of its own, nothing that git starts can ask questions on the desk's terminal.
+        return os.posix_spawnp("git", command, environment, file_actions=joins, setsid=True)
+    except NotImplementedError:  # As in conda's Python, which is built for old systems.
+        return os.posix_spawnp("git", command, environment, file_actions=joins)
