@@ -131,9 +131,7 @@ class Bench:
         return WorkingTree(target.root, target.diff)
 
     def scrub(self, text: str) -> None:
-        from reviewdesk.cli.wiring.memory import cache_scrub
-
-        cache_scrub(self.config)(text)
+        self.cache.drop_containing(text)
 
     def edit(self, path: str, line: int | None = None) -> None:
         from reviewdesk.adapters.editor import edit_file
