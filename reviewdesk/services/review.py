@@ -12,7 +12,7 @@ from reviewdesk.core.comment import CHECK, MODEL, OWN, Comment, Finding
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.events import Changed, Event, Problem, Sent, Skipped, Usage
 from reviewdesk.core.learning.gate import Gate
-from reviewdesk.core.lessons.sightings import Change
+from reviewdesk.core.lessons.sightings import ThisChange
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.records import Request, Run, Subject, Verdict, Why
 from reviewdesk.core.review import Edit
@@ -88,7 +88,7 @@ class Review:
         self.fixer = Fixer()
         self._sources = sources
         self._confirm = confirm
-        self._change = Change(target)
+        self._change = ThisChange(target)
         self._held: set[str] = set()  # The comments that are known to have been held.
         self._recorded = 0  # How much of the usage is in the log.
         self._recall: asyncio.Future[None] | None = None

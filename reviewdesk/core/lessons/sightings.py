@@ -56,7 +56,7 @@ def sightings(records: Iterable[Decision | Experience]) -> list[Sighting]:
     return found
 
 
-class Change:
+class ThisChange:
     """Tells the times before a change from the change itself, however and whenever it is looked at."""
 
     def __init__(self, target: Target) -> None:

@@ -5,7 +5,7 @@ from functools import cache
 
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.lessons.likeness import differ, gist, is_exact, is_similar, search_texts
-from reviewdesk.core.lessons.sightings import Change, Sighting, shown_fix, sightings
+from reviewdesk.core.lessons.sightings import Sighting, ThisChange, shown_fix, sightings
 from reviewdesk.core.records import Decision, Experience
 from reviewdesk.services.ports.log import Log
 
@@ -16,7 +16,7 @@ _DEPTHS = (10, 30, 100)
 class History:
     """The log's memory of the mistakes in one change."""
 
-    def __init__(self, log: Log, change: Change) -> None:
+    def __init__(self, log: Log, change: ThisChange) -> None:
         self._log = log
         self._change = change
         self._search = cache(log.mistakes)
