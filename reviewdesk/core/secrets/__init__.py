@@ -4,6 +4,8 @@ Whatever may be a secret is masked; only what very likely is one gets reported. 
 the first time that a plain substring search says it could match, and none backtracks without a bound.
 """
 
+from typing import NewType
+
 from reviewdesk.core.secrets.assignments import find_assignments
 from reviewdesk.core.secrets.logins import find_logins
 from reviewdesk.core.secrets.own import find_own_credentials
@@ -11,7 +13,9 @@ from reviewdesk.core.secrets.private_keys import find_private_keys
 from reviewdesk.core.secrets.secret import MASK, Secret
 from reviewdesk.core.secrets.tokens import find_tokens
 
-__all__ = ["MASK", "Secret", "find_secrets", "has_mask", "mask"]
+__all__ = ["MASK", "Masked", "Secret", "find_secrets", "has_mask", "mask", "mask_file"]
+
+Masked = NewType("Masked", str)  # Text whose secrets are hidden. Only this package makes it.
 
 _PASSES = 4  # A mask can make a word boundary, and so bring to light a secret that touched the first.
 
@@ -37,7 +41,7 @@ def find_secrets(text: str) -> list[Secret]:
     return merged
 
 
-def mask(text: str) -> str:
+def mask(text: str) -> Masked:
     """Hide every secret. The line count stays, and masking again changes nothing."""
     for _ in range(_PASSES):
         if not (secrets := find_secrets(text)):
@@ -47,7 +51,12 @@ def mask(text: str) -> str:
             [*(secret.start for secret in secrets), len(text)],
         )
         text = MASK.join(text[start:end] for start, end in zip(starts, ends, strict=True))
-    return text
+    return Masked(text)
+
+
+def mask_file(path: str, text: str) -> Masked:
+    """A file's text, or a part of it, without diff signs. The line count stays."""
+    return mask(text)
 
 
 def has_mask(text: str) -> bool:
