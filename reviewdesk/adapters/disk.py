@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 
 from reviewdesk.core.limits import MB
 
@@ -16,6 +17,27 @@ class DiskTree:
 
     def read(self, path: str, side: str) -> str | None:
         return text_of(read_inside(self._root, path))
+
+
+class DiskSnapshot:
+    """A folder's files as they were when this was made. One that changes before it is read is lost."""
+
+    def __init__(self, root: str | None) -> None:
+        self._root = root
+        self._made = time.time_ns()
+        self._kept: dict[str, bytes | None] = {}
+
+    def keep(self, path: str) -> None:
+        self._kept[path] = read_inside(self._root, path) if self._root else None
+
+    def content(self, path: str) -> bytes | None:
+        if path not in self._kept and self._root and (content := read_inside(self._root, path)) is not None:
+            try:
+                if os.lstat(os.path.join(self._root, path)).st_ctime_ns <= self._made:
+                    self._kept[path] = content
+            except OSError:
+                return None
+        return self._kept.get(path)
 
 
 def is_plain_path(path: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from reviewdesk.adapters.disk import FILE_BYTES, DiskTree, is_binary, is_plain_path
+from reviewdesk.adapters.disk import FILE_BYTES, DiskSnapshot, is_binary, is_plain_path, text_of
 from reviewdesk.adapters.git.objects import GitTree, Objects
 from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.adapters.new_files import added
@@ -25,18 +25,20 @@ from reviewdesk.core.patches.whole import other_side
 from reviewdesk.core.target import NoTree, Policy, Target, Tree
 
 _BATCH_FILES = 20
+_FILES_KEPT = 1_000  # So many of a patch's files are read from the disk as it loads, the rest on demand.
 
 
 class PatchTree(NamedTuple):
     """Whole files for a patch: those that it adds, and tracked ones that its hunks fit."""
 
     diff: Diff
-    local: Tree  # HEAD as the old side, the working tree as the new.
+    head: Tree  # The commit that was checked out when the patch was loaded.
+    disk: DiskSnapshot
 
     def read(self, path: str, side: Side) -> str | None:
         files = self.diff.at(path)
         if not files:
-            return self.local.read(path, "new")
+            return None if side == "new" and self.diff.moved_away(path) else self._unchanged(path)
         if len(files) != 1 or files[0].binary or files[0].is_link or files[0].size > FILE_BYTES:
             return None
         file = files[0]
@@ -46,15 +48,19 @@ class PatchTree(NamedTuple):
         # A stranger's patch must not draw out a file whose lines they do not already know.
         if not any(hunk.old_count for hunk in file.hunks):
             return None
-        head = self.local.read(file.old_path, "old")
+        head = self.head.read(file.old_path, "old")
         if head is None:
             return None
         if (patched := other_side(file, head, "old")) is not None:
             return patched if side == "new" else head
-        for text in (self.local.read(path, "new"), head):
+        for text in (text_of(self.disk.content(path)), head):
             if text is not None and (unpatched := other_side(file, text, "new")) is not None:
                 return text if side == "new" else unpatched
         return None
+
+    def _unchanged(self, path: str) -> str | None:
+        on_disk = self.disk.content(path)
+        return self.head.read(path, "old") if on_disk is None else text_of(on_disk)
 
 
 def from_stdin(repository: Repository, team: str) -> Iterator[Target]:
@@ -89,10 +95,10 @@ def _patch(label: str, data: bytes, repository: Repository, team: str) -> Iterat
     data = as_written(data)
     if not data or data.isspace():
         raise BadInput(f"There is no diff in {label}: it is empty. Check the command that made it.")
-    local = _local_tree(repository)
+    head, disk = _head_tree(repository), DiskSnapshot(repository.root)
     # HEAD may hold the patch already, so a file of the kind that the patch names has no say.
     is_named = cache(lambda name: name.encode() in data)
-    reader = PolicyReader(local, distrusts=lambda path: is_named(os.path.basename(path)))
+    reader = PolicyReader(head, distrusts=lambda path: is_named(os.path.basename(path)))
     title, description, author = _story(data)
     target = Target(
         label,
@@ -113,7 +119,11 @@ def _patch(label: str, data: bytes, repository: Repository, team: str) -> Iterat
             yield batch
 
     for diff, complete in growing(batches()):
-        yield target._replace(diff=diff, complete=complete, tree=PatchTree(diff, local), policy=reader.policy)
+        for file in diff.files[:_FILES_KEPT] if complete else ():
+            if file.hunks and file.status not in ("added", "deleted"):
+                disk.keep(file.path)
+        tree = PatchTree(diff, head, disk)
+        yield target._replace(diff=diff, complete=complete, tree=tree, policy=reader.policy)
 
 
 def _whole_file(spec: str, place: str, data: bytes, cwd: str, repository: Repository, team: str) -> Target:
@@ -129,22 +139,24 @@ def _whole_file(spec: str, place: str, data: bytes, cwd: str, repository: Reposi
     diff = Diff([file])
     identity = file.path if root == repository.root else path_text(os.fsencode(place))
     # The user asked for this very file, so the repository's rules apply but its ignored paths do not.
-    rules = read_policy(_local_tree(repository)).rules if root == repository.root else ()
+    head = _head_tree(repository) if root == repository.root else NoTree()
     return Target(
         spec,
         team,
         f"file:{identity}",
         diff,
         author=repository.person,
-        tree=PatchTree(diff, DiskTree(root)),
-        policy=Policy(rules=rules),
+        tree=PatchTree(diff, head, DiskSnapshot(root)),
+        policy=Policy(rules=read_policy(head).rules),
         root=root,
         checked_out=True,
     )
 
 
-def _local_tree(repository: Repository) -> Tree:
-    return GitTree(Objects(repository.git), "HEAD", None, repository.root) if repository.common else NoTree()
+def _head_tree(repository: Repository) -> Tree:
+    if repository.common and (head := (objects := Objects(repository.git)).commit("HEAD")):
+        return GitTree(objects, head.id, head.id)
+    return NoTree()
 
 
 def _story(patch: bytes) -> Story:

@@ -7,6 +7,7 @@ which is what lets a million-line diff open as quickly as a small one.
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 Side = Literal["new", "old"]
@@ -119,3 +120,10 @@ class Diff:
     def at(self, path: str) -> Sequence[FileDiff]:
         """A mailed series or a change of type names one path more than once."""
         return self._by_path.get(path, ())
+
+    def moved_away(self, path: str) -> bool:
+        return path in self._renamed
+
+    @cached_property
+    def _renamed(self) -> set[str]:
+        return {file.old_path for file in self.files if file.status == "renamed"}

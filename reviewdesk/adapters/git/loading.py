@@ -18,6 +18,7 @@ def load_comparison(
     # Git is at work now, so these imports cost no waiting.
     from reviewdesk.adapters.repository_config import PolicyReader
     from reviewdesk.core.patches.growth import growing
+    from reviewdesk.core.patches.snapshot import SnapshotTree
 
     tree = GitTree(revisions.objects, comparison.old, comparison.new, repository.root)
     reader = PolicyReader(tree)
@@ -30,7 +31,6 @@ def load_comparison(
         title=title,
         description=description,
         author=author,
-        tree=tree,
         root=repository.root,
         checked_out=comparison.new is None,
     )
@@ -46,7 +46,8 @@ def load_comparison(
                 checked_out=revisions.holds(comparison), problems=tuple(changes.problems)
             )
             revisions.objects.rest()
-        yield target._replace(diff=diff, complete=complete, policy=reader.policy)
+        shown = tree if comparison.is_committed else SnapshotTree(diff, tree)
+        yield target._replace(diff=diff, complete=complete, tree=shown, policy=reader.policy)
 
 
 def _unhidden(

@@ -21,7 +21,9 @@ def other_side(file: FileDiff, text: str, side: Side) -> str | None:
         lines = piece.lines()
         here = [line.text + line.end for line in lines if line.number(side) is not None]
         start = (piece.new_start if side == "new" else piece.old_start) - 1
-        if not done <= start <= len(known) or known[start : start + len(here)] != here:
+        there = known[start : start + len(here)]
+        there[-1:] = [line.removesuffix("\r") for line in there[-1:]]  # As `Line` has one with no end.
+        if not done <= start <= len(known) or there != here:
             return None
         parts += known[done:start]
         parts.append("".join(line.text + line.end for line in lines if line.sign != absent))
