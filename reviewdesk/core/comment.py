@@ -24,6 +24,8 @@ FINDINGS = "findings"
 THREAD = "thread"
 OWN = "own"
 
+PARTIAL = "…"  # Starts a symbol that was read from hunks alone, which may not show every definition.
+
 
 class Finding(NamedTuple):
     """A source's raw claim about some code."""
@@ -42,6 +44,7 @@ class Finding(NamedTuple):
     cause: str | None = None  # Why a check failed, in a model's words.
     thread: str | None = None  # The pull request thread that it came from.
     written: str | None = None  # Which writing of a findings file it was read from.
+    fingerprint: str | None = None  # 16 bits of a detected secret's hash.
 
 
 class Comment(NamedTuple):
@@ -62,6 +65,14 @@ class Comment(NamedTuple):
     above: str = ""  # A few lines on each side, by which a later review finds the edit that was made.
     below: str = ""
     occurrence: int = 0  # How many times that code stands earlier in the file's diff.
+    version: str | None = None  # The version of the file that it is anchored to.
+    index: int = 0  # Where its code starts among that version's lines.
+    symbol: str | None = None  # The definitions around it, such as "Cart.total". Empty at the top level.
+    body: str = ""  # A digest of its function when it was raised.
+    copies: int = 1  # How many times that code stands in the symbol.
+    neighbours: str = ""  # A digest that tells those copies apart.
+    secret: str | None = None  # 16 bits of the hash of a secret in its code. They are never posted.
+    former_id: str | None = None  # The id that it has by its text alone, as in records without a symbol.
     category: Category | None = None
     severity: Severity = "medium"
     suggestion: str | None = None
@@ -75,8 +86,15 @@ class Comment(NamedTuple):
 
     # What became of its code in later runs.
     outdated: bool = False  # A person's own comment whose code has since changed.
+    changed: bool = False  # Its lines were edited. `code` is what they were, `line` what replaced them.
     stirred: bool = False  # The code around it has changed since it was raised.
     withdrawn: bool = False  # The model read that change, and did not raise it again.
+
+    # For an own comment (services/writing.py).
+    change: tuple[int, ...] = ()  # Hashes of the nearest changed lines, by which its change is recognised.
+    change_path: str = ""  # The file of those lines.
+    on_change: bool = False  # Whether it stands on added or removed lines, not on their context.
+    posted_in: str | None = None  # The review that has posted it.
 
     # Its age (core/lessons/ages.py).
     first_seen: float = 0.0  # In this review, in seconds since the epoch. Only what came before counts.
@@ -103,6 +121,15 @@ class Comment(NamedTuple):
     @property
     def last_line(self) -> int | None:
         return self.end_line or self.line
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """Under which decisions and posted marks may name it."""
+        return (self.id, self.former_id) if self.former_id and self.former_id != self.id else (self.id,)
+
+    @property
+    def is_serious(self) -> bool:
+        return self.category == "security" or at_least(self.severity, "high") or self.source == SECRETS
 
     @property
     def is_vital(self) -> bool:

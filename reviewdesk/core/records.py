@@ -35,13 +35,19 @@ class Subject(Struct, frozen=True, omit_defaults=True, gc=False):
     cause: str | None = None
     former_path: str | None = None
     siblings: tuple[str, ...] = ()
+    # Its anchor. Records are whole without these, and a reader that does not know them passes them over.
+    symbol: str | None = None
+    body: str = ""
+    copies: int = 1
+    neighbours: str = ""
+    secret: str | None = None
 
     @classmethod
     def of(cls, comment: Comment) -> "Subject":
         fields = {name: getattr(comment, name) for name in cls.__struct_fields__}
         # Records travel, and what stands in an environment or key file never does.
         if never_sent(FileDiff(comment.path, comment.path)):
-            fields |= {"code": "", "suggestion": None, "cause": None}
+            fields |= {"code": "", "suggestion": None, "cause": None, "body": "", "neighbours": ""}
         return cls(**fields)
 
     def as_comment(self) -> Comment:
