@@ -66,10 +66,10 @@ class Opening:
         pinner = Pinner(self.target)
 
         def followed(comment: Comment) -> Comment | None:
-            if comment.path not in in_view or comment.outdated:
+            if comment.path not in in_view or comment.changed:
                 return comment
             return pinner.follow(comment) or (
-                comment._replace(outdated=True) if comment.source == OWN else None
+                comment._replace(changed=True, line=None, end_line=None) if comment.source == OWN else None
             )
 
         return [comment for comment in map(followed, comments) if comment]

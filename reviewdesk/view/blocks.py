@@ -293,7 +293,8 @@ def _hints(row: Card, is_fixed: bool) -> list[Hint]:
     hints: list[Hint] = []
     if comment := row.comment:
         has_fix = comment.suggestion is not None and comment.line is not None and comment.side == "new"
-        fix = [("apply_fix", "take back the fix" if is_fixed else "apply fix")] if has_fix else []
+        offered = is_fixed or (has_fix and not comment.changed)
+        fix = [("apply_fix", "take back the fix" if is_fixed else "apply fix")] if offered else []
         by_state = {
             "open": [
                 ("accept", "accept"),

@@ -59,7 +59,7 @@ def thread_card(thread: Thread, width: int, *, brief: bool = False) -> list[Span
 
 def excerpt(comment: Comment, width: int) -> list[Spans]:
     """The code that a comment is about, numbered, for where the diff does not show it."""
-    if comment.line is None or not comment.code:
+    if comment.line is None or not comment.code or comment.changed:  # A changed one's card has its code.
         return []
     digits = len(str(comment.last_line))
     lines: list[Spans] = []
@@ -91,7 +91,7 @@ def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) ->
             [("posted", "good")] if thread and thread.mark else [],
             [("resolved", "good")] if thread and thread.resolved else [],
             [("unplaced", "warn")] if comment.unplaced else [],
-            [("outdated", "warn")] if comment.outdated else [],
+            [("changed", "warn")] if comment.changed else [],
         ]
     )
     seen = [(f"seen {comment.times_seen} times", "warn")] if comment.times_seen > 1 else []
@@ -103,7 +103,13 @@ def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) ->
 
 def _details(comment: Comment, width: int) -> list[Spans]:
     lines = _labelled("Cause", comment.cause, width)
-    if (replacement := comment.replacement) is not None:
+    if comment.changed:
+        lines += _former_code(comment.code, width)
+    elif (replacement := comment.replacement) is not None:
+        if not replacement:
+            lines += _labelled(
+                "Fix", "delete these lines." if comment.end_line else "delete this line.", width
+            )
         lines += _suggestion(comment.code, replacement, width)
     lines += _labelled("Other lines", ", ".join(map(str, comment.sibling_lines)), width)
     lines += _labelled("Earlier cause", comment.previous_cause, width)
@@ -120,11 +126,17 @@ def _labelled(name: str, text: str | None, width: int, role: str = "muted") -> l
     return [marked(first, [(0, len(name) + 1)], role), *rest]
 
 
+def _former_code(code: str, width: int) -> list[Spans]:
+    if not code.strip():
+        return []
+    (texts,) = _dedented(code)
+    lines = (line for text in texts for line in _wrapped([(text, "muted")], text, width - 2))
+    return [*wrap([("It was about:", "muted")], width), *([("  ", ""), *line] for line in lines)]
+
+
 def _suggestion(code: str, suggestion: str, width: int) -> list[Spans]:
-    """The suggestion as a small diff, without the indentation that all its lines share."""
-    old, new = _code_lines(code), _code_lines(suggestion)
-    shared = min((len(text) - len(text.lstrip()) for text in old + new if text.strip()), default=0)
-    old, new = [text[shared:] for text in old], [text[shared:] for text in new]
+    """The suggestion as a small diff."""
+    old, new = _dedented(code, suggestion)
     pairs = [(a, b) for a, b in pair_up(old, new) if a is not None and b is not None]
     sides = (
         ("- ", "removed", "bad", old, {a: new[b] for a, b in pairs}),
@@ -155,6 +167,14 @@ def _prose(text: str, width: int) -> list[Spans]:
     rest = len(text) - _LONGEST_TEXT
     more = f"\n… and {rest:,} more characters" if rest > 0 else ""
     return paragraphs(text[:_LONGEST_TEXT] + more, width)
+
+
+def _dedented(*codes: str) -> list[list[str]]:
+    """The lines of each, without the indentation that all of them share."""
+    blocks = [_code_lines(code) for code in codes]
+    indents = (len(text) - len(text.lstrip()) for block in blocks for text in block if text.strip())
+    shared = min(indents, default=0)
+    return [[text[shared:] for text in block] for block in blocks]
 
 
 def _code_lines(code: str) -> list[str]:

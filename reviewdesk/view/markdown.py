@@ -32,8 +32,10 @@ def comment_blocks(comment: Comment) -> Iterator[str]:
         yield f"Other lines: {', '.join(map(str, comment.sibling_lines))}"
     if comment.cause:
         yield from ("Cause:", _quoted(comment.cause))
-    if (replacement := comment.replacement) is not None and not has_mask(replacement):
-        yield from ("Replace with:", fenced(clean(replacement)))
+    if comment.changed:
+        yield "That code has changed since."
+    elif (replacement := comment.replacement) is not None and not has_mask(replacement):
+        yield from ("Replace with:", fenced(clean(replacement))) if replacement else ("Delete these lines.",)
     if comment.previous_fix:
         yield from ("What fixed this before:", fenced(clean(comment.previous_fix)))
 

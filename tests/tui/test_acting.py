@@ -76,7 +76,7 @@ async def test_an_own_comment_outlives_its_code(open_desk, repo, cli):
     await desk.reopen()
     await desk.press("g")
     assert "Close it." in desk.text
-    assert "outdated" in desk.text
+    assert "It was about:" in desk.text
 
 
 async def test_an_edit_keeps_the_id_and_moves_the_vote_to_the_corrected_category(open_desk, repo, cli):

@@ -72,7 +72,7 @@ def test_comments_that_have_no_line_in_the_diff_still_show_with_their_code():
         comment("app.py", None, "About the file.", unplaced=True),
         comment("app.py", 30, "Between hunks.", code="step_30 = 30"),
         comment("app.py", 58, "After the last.", code="step_59 = 59"),
-        comment("app.py", 10, "Mine, once.", code="gone()", outdated=True),
+        comment("app.py", 10, "Mine, once.", code="gone()", changed=True),
         comment("lib/other.py", 7, "Elsewhere.", code="boom()"),
     ]
     text = text_of(page_of(FILES, comments, (80, 70)))
@@ -80,7 +80,8 @@ def test_comments_that_have_no_line_in_the_diff_still_show_with_their_code():
         "About it all.",
         "unplaced",
         "gone()",
-        "outdated",
+        "changed",
+        "It was about:",
         "get(url)",
         "30  step_30 = 30",
         "Between hunks.",

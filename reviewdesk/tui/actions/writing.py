@@ -69,7 +69,7 @@ async def edit(desk: Desk) -> None:
 
 
 def _replaceable(comment: Comment) -> str | None:
-    return comment.code if comment.line and comment.side == "new" else None
+    return comment.code if comment.line and comment.side == "new" and not comment.changed else None
 
 
 def _lead(comment: Comment) -> list[Spans]:
