@@ -6,6 +6,7 @@ from reviewdesk.core.diff import Side
 
 GITHUB = "github.com"
 USUAL_HOST = ""  # Stands for the host that the user most likely means.
+_REVIEW_PREFIX = "pull:"
 
 
 class RepoRef(NamedTuple):
@@ -40,7 +41,7 @@ class PullRef(NamedTuple):
     @property
     def review(self) -> str:
         """The review's identity, which outlasts every push."""
-        return f"pull:{self.repo.team}#{self.number}"
+        return f"{_REVIEW_PREFIX}{self.repo.team}#{self.number}"
 
     def __str__(self) -> str:
         return f"{self.repo}#{self.number}"
@@ -116,3 +117,7 @@ class InboxEntry(NamedTuple):
 
 def origin_of(host: str) -> str:
     return host if "://" in host else f"https://{host}"
+
+
+def is_pull_review(review: str) -> bool:
+    return review.startswith(_REVIEW_PREFIX)

@@ -4,9 +4,10 @@ import re
 from functools import lru_cache
 from math import sqrt
 
-SAME_CODE = 0.30  # On one line of code, two comments that share this much are about one problem.
+SAME_CODE = 0.35  # On one line of code, two comments that share this much are about one problem.
 ANYWHERE = 0.40  # With no code in common to vouch for them, they must share more.
 
+_ONE_WORD = 0.5  # Short texts share a word by chance, so a single one must be most of what they say.
 _LONGEST = 2000  # A comment has made its point by then.
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[\u3040-\u9fff]|[^\W\dA-Za-z_\u3040-\u9fff]+"
 _ADDRESS = r"[\w.+-]{1,64}@(?:(?:[\w-]{1,63}\.)+[^\W\d_][\w-]{1,62}|\d{1,3}(?:\.\d{1,3}){3})"
@@ -35,15 +36,21 @@ def overlap(shared: int, one: int, other: int) -> float:
     return shared / sqrt(one * other) if shared else 0.0
 
 
-def similarity(one: str, other: str) -> float:
-    """From 0, for no word in common, to 1."""
-    ours, theirs = words(one), words(other)
-    return 1.0 if one == other else overlap(len(ours & theirs), len(ours), len(theirs))
+def similarity(one: str, other: str, code: str = "") -> float:
+    """From 0, for no word in common, to 1. Names that both take from their `code` do not count."""
+    if one == other:
+        return 1.0
+    ours, theirs, names = words(one), words(other), words(code)
+    if _name_other_things(ours, theirs, names):
+        return 0.0
+    common = len(ours & theirs & names)
+    return overlap(len(ours & theirs) - common, len(ours) - common, len(theirs) - common)
 
 
-def same_problem(one: str, other: str) -> bool:
+def same_problem(one: str, other: str, code: str = "") -> bool:
     """Whether two comments on the same code reword each other."""
-    return similarity(one, other) >= SAME_CODE
+    shared = (words(one) & words(other)) - words(code)
+    return similarity(one, other, code) >= (SAME_CODE if len(shared) > 1 else _ONE_WORD)
 
 
 def without_addresses(text: str) -> str:
@@ -53,6 +60,14 @@ def without_addresses(text: str) -> str:
 
 def cut_to(line: str, length: int) -> str:
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def _name_other_things(ours: frozenset[str], theirs: frozenset[str], names: frozenset[str]) -> bool:
+    """As "`price` may be None" and "`count` may be None" do, on a line that has both."""
+    if not ((ours - theirs) & names and (theirs - ours) & names):
+        return False
+    differing = ours ^ theirs
+    return not ours & theirs & names or 2 * len(differing & names) >= len(differing)
 
 
 @lru_cache(maxsize=32768)

@@ -8,12 +8,17 @@ MODEL = LINTER._replace(
 
 
 def ids(*comments):
-    return [comment.id for comment in merge_twins(comments)]
+    return sorted(comment.id for comment in merge_twins(comments))
 
 
 def test_twins_become_one_comment_with_the_best_of_both():
+    (merged,) = merge_twins([LINTER._replace(severity="low"), MODEL._replace(severity="medium")])
+    assert (merged.id, merged.twins, merged.severity, merged.suggestion) == ("1", ("model",), "medium", "x")
+
+
+def test_the_more_serious_twin_stands_for_both():
     (merged,) = merge_twins([LINTER, MODEL])
-    assert (merged.id, merged.twins, merged.severity, merged.suggestion) == ("1", ("model",), "high", "x")
+    assert (merged.message, merged.twins) == (MODEL.message, ("ruff",))
 
 
 def test_other_problems_other_lines_and_one_sources_comments_stay_apart():

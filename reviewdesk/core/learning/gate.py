@@ -1,18 +1,22 @@
 """Holds a comment back, always with a cause that the reader can check and overrule."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from reviewdesk.core.comment import DEFECTS, OWN, SECRETS, Comment, State
+from reviewdesk.core.anchors import has_lapsed, same_code
+from reviewdesk.core.anchors import place_of as place_of
+from reviewdesk.core.comment import DEFECTS, OWN, Comment, State
 from reviewdesk.core.learning.cues import reads_as
+from reviewdesk.core.learning.rewording import is_graver, resembles, rewords
 from reviewdesk.core.learning.rulebook import Rulebook
-from reviewdesk.core.records import Decision, Subject, storable
+from reviewdesk.core.pull import is_pull_review
+from reviewdesk.core.records import Decision, Subject
 from reviewdesk.core.rule import Rule
 from reviewdesk.core.text import one_line
-from reviewdesk.core.wording import same_problem
 
 NEAREST = 50  # How many of the latest decisions on a piece of code a comment is compared with.
 _WHY = {"wrong": " as wrong", "kind": " as a kind never to raise", "once": " just that once", None: ""}
+_WITHDRAWN = "The code around it changed, and the model did not raise it again."
 
 
 class Precedents(Protocol):
@@ -32,12 +36,6 @@ class Judgement(NamedTuple):
     siblings: tuple[str, ...] = ()  # Those that it stood for when it was decided.
 
 
-def place_of(path: str, comment: Comment | Subject) -> str:
-    """Name a piece of code so that it is found again after it moved, was indented or grew into a range."""
-    first_line = comment.code.strip().partition("\n")[0]
-    return storable(f"{path}\n{comment.occurrence}\n{''.join(first_line[:400].split())}")
-
-
 class Gate(NamedTuple):
     person: str
     review: str
@@ -47,49 +45,65 @@ class Gate(NamedTuple):
     fixed_since: Callable[[Decision], bool] = lambda decision: False
 
     def judge(self, comment: Comment) -> Comment:
-        found = self._judgement(comment)
-        if comment.rule_code and found.state != "open":
-            same = self.precedents.on_comment(comment.id)
+        same = self._on_its_code(comment, map(self.precedents.on_comment, comment.ids))
+        found = self._judgement(comment, same)
+        if found.state != "open":
             found = found._replace(siblings=tuple(key for made in same for key in made.comment.siblings))
         if found == (comment.state, comment.held_because, comment.held_by, comment.remark, comment.siblings):
             return comment
         return comment._replace(**found._asdict())
 
-    def _judgement(self, comment: Comment) -> Judgement:
-        same = self.precedents.on_comment(comment.id)
-        mine = next((decision for decision in same if self._is_mine(decision)), None)
+    def _judgement(self, comment: Comment, same: Sequence[Decision]) -> Judgement:
+        mine = next((decision for decision in reversed(same) if self._is_mine(decision)), None)
         if mine and mine.verdict == "accept" and comment.exact_repeats and self.fixed_since(mine):
             return Judgement(remark=f"Fixed before, and back again. {_told(mine, comment)}")
-        if mine and mine.review == self.review:
+        if mine and mine.review == self.review and _speaks_for(mine, comment):
             return Judgement("accepted" if mine.verdict == "accept" else "rejected")
         if comment.source == OWN:
             return Judgement("accepted")
         learnt = self._from_memory(comment, same, self.rulebook) if self.rulebook else Judgement()
         if learnt.state != "open":
             return learnt
-        if comment.unplaced and not comment.is_vital:
+        if comment.is_serious:
+            return Judgement(remark=learnt.remark or (_WITHDRAWN if comment.withdrawn else None))
+        if comment.unplaced:
             return Judgement("held", "Its quoted code is nowhere in this file's diff.")
-        if comment.withdrawn:
-            return Judgement("held", "The code around it changed, and the model did not raise it again.")
-        return learnt
+        return Judgement("held", _WITHDRAWN) if comment.withdrawn else learnt
 
     def _from_memory(self, comment: Comment, same: Sequence[Decision], rulebook: Rulebook) -> Judgement:
         """The particular wins over the general, and my own word over a teammate's."""
-        paths = {comment.path, self.old_paths.get(comment.path, comment.path)}
-        near = [
-            decision
-            for path in paths
-            for decision in self.precedents.on_code(place_of(path, comment))
-            if decision.comment.id != comment.id and _on_same_code(decision.comment, comment)
-        ]
-        alike = [*same, *(decision for decision in near if _speaks_for(decision, comment))]
-        alike.sort(key=lambda decision: (_is_same(decision.comment, comment), decision.at, decision.id))
+        paths = {comment.path, self.old_paths.get(comment.path), comment.former_path}
+        near = (self.precedents.on_code(place_of(path, comment)) for path in paths if path is not None)
+        decisions = self._on_its_code(comment, (same, *near))
+        decisions.sort(key=lambda decision: _is_same(decision.comment, comment))
+        alike = [decision for decision in decisions if _speaks_for(decision, comment)]
         rule = rulebook.holding(comment)
         if mine := [decision for decision in alike if self._is_mine(decision)]:
-            return _from_mine(mine[-1], comment, rule)
+            return self._from_mine(mine[-1], comment, rule)
         if alike:
             return _from_teammates(alike, comment, rule)
-        return self._from_rule(rule, comment) if rule else Judgement()
+        return self._from_rule(rule, comment) if rule else Judgement(remark=_doubt(decisions, comment))
+
+    def _on_its_code(self, comment: Comment, found: Iterable[Sequence[Decision]]) -> list[Decision]:
+        """Each decision once, oldest first."""
+        unique = {decision.id: decision for decisions in found for decision in decisions}.values()
+        fitting = (decision for decision in unique if same_code(decision, comment, self.review))
+        return sorted(fitting, key=lambda decision: (decision.at, decision.id))
+
+    def _from_mine(self, decision: Decision, comment: Comment, rule: Rule | None) -> Judgement:
+        if decision.verdict == "reject":
+            return Judgement("held", _told(decision, comment), rule.id if rule else None)
+        if self._was_read(decision, comment):
+            return Judgement("accepted")
+        return Judgement(remark=_told(decision, comment))
+
+    def _was_read(self, accept: Decision, comment: Comment) -> bool:
+        """An accepted comment gets posted, so an accept carries over only to the text that was read."""
+        earlier = accept.comment
+        if accept.review != self.review and is_pull_review(accept.review) and is_pull_review(self.review):
+            return False
+        same_text = _is_same(earlier, comment) and comment.suggestion in (None, earlier.suggestion)
+        return same_text and not has_lapsed(earlier, comment)
 
     def _is_mine(self, decision: Decision) -> bool:
         """What was read into my reaction on a thread is a guess, and must never get a comment posted."""
@@ -101,48 +115,48 @@ class Gate(NamedTuple):
         return Judgement("held", f"Rule: {_cited(rule)}", rule.id)
 
 
-def _from_mine(decision: Decision, comment: Comment, rule: Rule | None) -> Judgement:
-    if decision.verdict == "reject":
-        return Judgement("held", _told(decision, comment), rule.id if rule else None)
-    if _is_same(decision.comment, comment):
-        return Judgement("accepted")
-    return Judgement(remark=_told(decision, comment))
-
-
 def _from_teammates(alike: Sequence[Decision], comment: Comment, rule: Rule | None) -> Judgement:
     latest = list({decision.by: decision for decision in alike}.values())
     rejections = [decision for decision in latest if decision.verdict == "reject"]
     told = _told((rejections or latest)[-1], comment)
     # An author must not be able to hide a defect from their reviewer, also by relabelling it.
-    is_defect = comment.is_vital or (comment.category or reads_as(None, comment.message)) in DEFECTS
-    if is_defect or comment.source == SECRETS or len(rejections) < len(latest):
+    is_defect = (comment.category or reads_as(None, comment.message)) in DEFECTS
+    if is_defect or comment.is_serious or len(rejections) < len(latest):
         return Judgement(remark=told)
     return Judgement("held", told, rule.id if rule else None)
 
 
-def _on_same_code(earlier: Subject, comment: Comment) -> bool:
-    """Two ranges may start with a line as common as `try:`, and part ways after it."""
-    shorter, longer = sorted(("".join(text.split()) for text in (earlier.code, comment.code)), key=len)
-    return longer.startswith(shorter)
-
-
 def _is_same(earlier: Subject, comment: Comment) -> bool:
     """On the same code. The id differs after the file or the team was renamed."""
-    return earlier.id == comment.id or (earlier.source, earlier.message) == (comment.source, comment.message)
+    return earlier.id in comment.ids or (earlier.source, earlier.message) == (comment.source, comment.message)
 
 
 def _speaks_for(decision: Decision, comment: Comment) -> bool:
     """Whether a decision on the same code is also one on this comment."""
-    earlier = decision.comment
-    if _is_same(earlier, comment):
-        return True
-    if decision.why == "once" or comment.source == SECRETS:
+    earlier, rejects = decision.comment, decision.verdict == "reject"
+    if rejects and _has_lapsed(decision, comment):
         return False
-    if comment.is_vital and earlier.category not in DEFECTS and earlier.severity != "critical":
-        return False  # Turning down advice says nothing about a danger on the same line.
-    if earlier.rule_code and comment.rule_code and earlier.source == comment.source:
-        return earlier.rule_code == comment.rule_code and same_problem(earlier.message, comment.message)
-    return same_problem(earlier.message, comment.message)
+    if _is_same(earlier, comment):
+        return not (rejects and is_graver(earlier, comment))
+    return decision.why != "once" and rewords(earlier, comment)
+
+
+def _has_lapsed(rejection: Decision, comment: Comment) -> bool:
+    """A comment whose own lines were edited has not been raised on the new ones, so its decision stays."""
+    return not comment.changed and has_lapsed(rejection.comment, comment)
+
+
+def _doubt(decisions: Sequence[Decision], comment: Comment) -> str | None:
+    """Name a rejection on this code that may be about the same problem, and does not hold the comment."""
+    for decision in reversed(decisions):
+        earlier = decision.comment
+        if decision.verdict == "reject" and (_is_same(earlier, comment) or resembles(earlier, comment)):
+            if _has_lapsed(decision, comment):
+                lead = "Its function has changed since"
+            else:
+                lead = "More serious than when" if _is_same(earlier, comment) else "Like an earlier comment:"
+            return f"{lead} {_told(decision, comment)}"
+    return None
 
 
 def _told(decision: Decision, comment: Comment) -> str:

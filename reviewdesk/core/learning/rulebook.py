@@ -35,8 +35,11 @@ class Rulebook:
             narrow += [rule for rule in rules if not comment.is_vital or rule.category == comment.category]
         if rule := _deciding(narrow, comment.path):
             return rule if rule.effect == "hold" else None
-        rule = None if comment.is_vital else self._ruling(comment.category, comment.path, "hold")
-        return None if rule and rule.origin == "votes" and self._reads_as_wanted(comment) else rule
+        # A rule that was made from nits says nothing about a serious problem in the same category.
+        rule = None if comment.is_serious else self._ruling(comment.category, comment.path, "hold")
+        if rule is None or reads_as(comment.category, comment.message) == "security":
+            return None
+        return None if rule.origin == "votes" and self._reads_as_wanted(comment) else rule
 
     def _ruling(self, category: Category | None, path: str, effect: Effect) -> Rule | None:
         rule = _deciding(self._on_category.get(category, ()), path)
