@@ -12,6 +12,7 @@ from tests.doubles.server import Double, Response
 
 TOKEN = "token-of-the-reviewer"
 BODY_LIMIT = 65_536
+COMMENT_LIMIT = 30  # In one review.
 PATCH_LIMIT = 500_000
 
 _PULL = "/repos/{owner}/{repo}/pulls/{pull_number}"
@@ -69,6 +70,7 @@ class GitHubDouble(Double):
         self.tokens = {TOKEN: "reviewer"}
         self.members = {"reviewer": "MEMBER", "maintainer": "COLLABORATOR"}
         self.read_only = set()  # Logins whose token cannot write.
+        self.contents_read_only = set()  # Logins whose token can review, but not resolve threads.
         self.private = False
         self.schema = small_schema()
         self.exchanges = []
@@ -269,6 +271,8 @@ class GitHubDouble(Double):
             raise unprocessable("Body is required")
         if event in ("APPROVE", "REQUEST_CHANGES") and viewer == pull.author:
             raise unprocessable("Review Can not request changes on your own pull request")
+        if len(sent.get("comments", [])) > COMMENT_LIMIT:
+            raise Refusal(403, "You have exceeded a secondary rate limit.", headers={"retry-after": 60})
         _check_writable(pull, viewer, sent.get("body", ""))
         for comment in sent.get("comments", []):
             _check_writable(pull, viewer, comment["body"])

@@ -27,6 +27,7 @@ def hub(monkeypatch):
     """The GitHub that github.com links lead to, with no pauses between tries."""
     monkeypatch.setattr(api, "RETRY_PAUSES", (0, 0))
     monkeypatch.setattr(post, "LOOK_AFTER", (0, 0))
+    monkeypatch.setattr(post, "BETWEEN_REVIEWS", 0)
     with GitHubDouble() as double:
         monkeypatch.setenv("GITHUB_API_URL", double.url)
         monkeypatch.setenv("GH_TOKEN", TOKEN)

@@ -68,7 +68,8 @@ class Graph:
 
     def _resolve(self, key, by):
         pull, thread = self._find(key)
-        if self.viewer in self.hub.read_only or self.viewer not in (*self.hub.members, pull.author):
+        cannot_write = self.viewer in self.hub.read_only | self.hub.contents_read_only
+        if cannot_write or self.viewer not in (*self.hub.members, pull.author):
             raise GraphQLError("Resource not accessible by this token", extensions={"type": "FORBIDDEN"})
         thread.resolved_by = by
         return {"thread": self._thread(pull, thread)}

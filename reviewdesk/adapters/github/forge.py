@@ -121,7 +121,12 @@ class GitHub:
         mutation = (
             f"mutation($id: ID!) {{ {name}(input: {{threadId: $id}}) {{ thread {{ id isResolved }} }} }}"
         )
-        self._api.graphql(dict[str, dict[str, object]], mutation, id=thread.id)
+        try:
+            self._api.graphql(dict[str, dict[str, object]], mutation, id=thread.id)
+        except Refused as refusal:
+            if refusal.status != 403:
+                raise
+            raise Unavailable(f"{refusal} For this a fine-grained token needs 'Contents: write'.") from None
 
     def recent(self, repo: RepoRef, limit: int) -> list[PullRef]:
         self._api.need_token()

@@ -28,7 +28,7 @@ def inline_body(comment: Comment) -> str:
 def loose_body(comment: Comment) -> str:
     """For the review's body, where a comment must say what it is about."""
     where = f"**{span(one_line(comment.where)[:1000])}**" if comment.path else ""
-    note = " (that code has changed since)" if comment.outdated else ""
+    note = " (that code has changed since)" if comment.changed else ""
     quoted = "\n".join(clean(line[:200]) for line in comment.code.split("\n")[:_QUOTED_LINES])
     code = fenced(mask(quoted)) if quoted.strip() and comment.source == OWN else ""
     return _joined(
@@ -43,7 +43,7 @@ def own_words(text: str) -> str:
 
 def postable_suggestion(comment: Comment) -> str | None:
     """Committed with one click, a masked suggestion would put the mask into the code."""
-    if (code := comment.replacement) is None or len(code) > _SUGGESTION_LIMIT:
+    if comment.changed or (code := comment.replacement) is None or len(code) > _SUGGESTION_LIMIT:
         return None
     return None if has_mask(mask(code)) else code.removesuffix("\n")
 

@@ -1,6 +1,6 @@
 """What posting would send, given what GitHub already has."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from reviewdesk.core.comment import OWN, THREAD, Comment
@@ -15,7 +15,7 @@ from reviewdesk.core.github.bodies import (
     postable_suggestion,
 )
 from reviewdesk.core.github.bots import finding_in
-from reviewdesk.core.github.marks import key, keys_in, keys_of, review_mark
+from reviewdesk.core.github.marks import is_among, key, keys_in, keys_of, posted_id, review_mark
 from reviewdesk.core.github.submission import (
     OWN_PULL,
     PENDING_REVIEW,
@@ -25,12 +25,13 @@ from reviewdesk.core.github.submission import (
     Stance,
     Submission,
 )
-from reviewdesk.core.lessons.likeness import is_exact
+from reviewdesk.core.learning.rewording import rewords
 from reviewdesk.core.pull import Mark, Pull, Thread
 from reviewdesk.core.text import counted
 
 SUMMARY_LIMIT = 8_000
-_ROOM = BODY_LIMIT - 200  # The rest is for the opening line and the frame of the mark.
+INLINE_LIMIT = 30  # More in one review meet GitHub's abuse limit.
+_ROOM = BODY_LIMIT - 1_000  # The rest is for the opening line, and the mark with the keys of those on lines.
 _RULE = "\n\n---\n\n"
 
 
@@ -42,6 +43,9 @@ class Draft(NamedTuple):
     comments: Sequence[Comment]  # In any state.
     stance: Stance = "comment"
     summary: str = ""
+    # The way back to the review, for the moment of sending. Both may be called from any thread.
+    rejudged: Callable[[Sequence[Comment]], Sequence[Comment]] = lambda comments: comments
+    note_posted: Callable[[Sequence[str]], None] = lambda own_ids: None
 
 
 class Plan(NamedTuple):
@@ -50,47 +54,72 @@ class Plan(NamedTuple):
     notes: tuple[str, ...] = ()  # What is left out, and why.
     obstacle: str | None = None  # Why GitHub would refuse it.
     loose: int = 0  # Comments that stand in the body.
-    waiting: int = 0  # Comments for which this review has no room.
+    waiting: int = 0  # Comments for which this review's body has no room.
+    sequels: tuple[Submission, ...] = ()  # Further reviews, with the comments on lines past the limit.
+
+    @property
+    def submissions(self) -> tuple[Submission, ...]:
+        return (self.submission, *self.sequels) if self.submission else ()
 
 
-def plan(draft: Draft, status: PullStatus, *, anchored: bool = True) -> Plan:
-    posted = {known for review in status.reviews for known in keys_in(review.body)}
-    accepted = sorted((it for it in draft.comments if it.state == "accepted"), key=_reading_order)
+def plan(draft: Draft, status: PullStatus) -> Plan:
+    posted = posted_keys(status)
+    accepted = _accepted(draft)
     ours = [comment for comment in accepted if comment.source != THREAD]
-    fresh = list(_not_posted(ours, posted))
+    here = [comment for comment in ours if comment.posted_in in (None, draft.pull.ref.review)]
+    fresh = list(_not_posted(here, posted))
     reworded = _reworded(fresh, draft, posted)
     fresh = [comment for comment in fresh if comment.id not in reworded]
     summary = own_words(draft.summary)
     if len(summary) > SUMMARY_LIMIT:
         raise BadInput(f"The summary is longer than {counted(SUMMARY_LIMIT, 'character')}. Shorten it.")
-    summary_key = key("summary", draft.pull.head, summary)
-    sent, inline, loose = _as_many_as_fit(fresh, draft.diff if anchored else Diff(), _ROOM - len(summary))
-    keys = [known for comment in sent for known in keys_of(comment)]
-    parts = loose
-    if summary and summary_key not in posted:
-        parts, keys = [summary, *loose], [summary_key, *keys]
+    summary = "" if _summary_key(draft) in posted else summary
+    inline = [(comment, anchor) for comment in fresh if (anchor := anchor_of(comment, draft.diff))]
+    first, *later = [inline[n : n + INLINE_LIMIT] for n in range(0, len(inline) or 1, INLINE_LIMIT)]
+    unanchored = [comment for comment in fresh if not anchor_of(comment, draft.diff)]
+    loose = _as_many_as_fit(unanchored, _ROOM - len(summary))
+    waiting = len(unanchored) - len(loose)
 
     counts = {
-        "Already posted: {}.": len(ours) - len(fresh) - len(reworded),
+        "Already posted: {}.": len(here) - len(fresh) - len(reworded),
         "Already posted in other words: {}.": len(reworded),
+        "Already posted on another pull request: {}.": len(ours) - len(here),
         "Already on the pull request, from other bots: {}.": len(accepted) - len(ours),
         "Not decided, so not posted: {}.": sum(comment.state == "open" for comment in draft.comments),
-        "No room in this review, so post again afterwards: {}.": len(fresh) - len(sent),
+        "No room in this review, so post again afterwards: {}.": waiting,
+        f"GitHub takes {INLINE_LIMIT} on lines at a time, so further reviews follow with {{}}.": (
+            len(inline) - len(first)
+        ),
     }
-    notes = (*(text.format(counted(n, "comment")) for text, n in counts.items() if n), *_alterations(sent))
-    if not keys and not _changes_stance(draft, status):
+    notes = (*(text.format(counted(n, "comment")) for text, n in counts.items() if n), *_alterations(fresh))
+    if not (summary or first or loose or _changes_stance(draft, status)):
         return Plan(None, notes=notes)
-    # GitHub wants a body, and one that is only a hidden mark shows as an empty box.
-    body = f"{_RULE.join(parts) or _opening(draft.stance, len(inline))}\n\n{review_mark(keys)}"
-    submission = Submission(draft.pull.head, draft.stance, body, tuple(inline))
+    submission = _submission(draft, draft.stance, summary, first, loose)
+    sequels = tuple(_submission(draft, "comment", "", batch, ()) for batch in later)
     warnings, obstacle = tuple(_warnings(draft, status)), _obstacle(draft, status)
-    return Plan(submission, warnings, notes, obstacle, len(loose), len(fresh) - len(sent))
+    return Plan(submission, warnings, notes, obstacle, len(loose), waiting, sequels)
+
+
+def posted_keys(status: PullStatus) -> set[str]:
+    return {known for review in status.reviews for known in keys_in(review.body)}
+
+
+def comments_in(submission: Submission, draft: Draft) -> list[Comment]:
+    keys = keys_in(submission.body)
+    return [comment for comment in _accepted(draft) if posted_id(comment) in keys]
+
+
+def in_the_body(refused: Submission, draft: Draft) -> Submission:
+    """The same review with no comment on a line, as far as its body has room."""
+    summary = own_words(draft.summary) if _summary_key(draft) in keys_in(refused.body) else ""
+    loose = _as_many_as_fit(comments_in(refused, draft), _ROOM - len(summary))
+    return _submission(draft, refused.stance, summary, (), loose)
 
 
 def anchor_of(comment: Comment, diff: Diff) -> Anchor | None:
     """GitHub takes only lines of one hunk, and refuses the whole review for one that it cannot place."""
     first, last = comment.line, comment.last_line
-    if first is None or last is None or comment.unplaced or comment.outdated:
+    if first is None or last is None or comment.unplaced or comment.changed:
         return None
     new = comment.side == "new"
     for hunk in (hunk for file in diff.at(comment.path) for hunk in file.hunks):
@@ -100,38 +129,51 @@ def anchor_of(comment: Comment, diff: Diff) -> Anchor | None:
     return None
 
 
-def _as_many_as_fit(
-    comments: Iterable[Comment], diff: Diff, room: int
-) -> tuple[list[Comment], list[Inline], list[str]]:
-    """Those for which the review's body has room: all, those at their lines, and the text of the others."""
-    sent, inline, loose = [], [], []
+def _accepted(draft: Draft) -> list[Comment]:
+    return sorted((comment for comment in draft.comments if comment.state == "accepted"), key=_reading_order)
+
+
+def _summary_key(draft: Draft) -> str:
+    return key("summary", draft.pull.head, own_words(draft.summary))
+
+
+def _submission(
+    draft: Draft,
+    stance: Stance,
+    summary: str,
+    inline: Sequence[tuple[Comment, Anchor]],
+    loose: Sequence[Comment],
+) -> Submission:
+    keys = [_summary_key(draft)] if summary else []
+    keys += (known for comment in (*(comment for comment, _ in inline), *loose) for known in keys_of(comment))
+    # GitHub wants a body, and one that is only a hidden mark shows as an empty box.
+    text = _RULE.join(filter(None, (summary, *map(loose_body, loose)))) or _opening(stance, len(inline))
+    comments = tuple(Inline(anchor, inline_body(comment)) for comment, anchor in inline)
+    return Submission(draft.pull.head, stance, f"{text}\n\n{review_mark(keys)}", comments)
+
+
+def _as_many_as_fit(comments: Iterable[Comment], room: int) -> list[Comment]:
+    fitting = []
     for comment in comments:
-        anchor = anchor_of(comment, diff)
-        text = "" if anchor else loose_body(comment)
-        cost = len(" ".join(keys_of(comment))) + 1 + (len(text) + len(_RULE) if text else 0)
-        if cost > room:
-            continue
-        room -= cost
-        sent.append(comment)
-        if anchor:
-            inline.append(Inline(anchor, inline_body(comment)))
-        else:
-            loose.append(text)
-    return sent, inline, loose
+        cost = len(" ".join(keys_of(comment))) + 1 + len(loose_body(comment)) + len(_RULE)
+        if cost <= room:
+            room -= cost
+            fitting.append(comment)
+    return fitting
 
 
 def _not_posted(comments: Iterable[Comment], posted: set[str]) -> Iterator[Comment]:
-    known = set(posted)
+    taken: set[str] = set()
     for comment in comments:
-        if known.isdisjoint(keys_of(comment)):
-            known.update(keys_of(comment))
+        if not is_among(comment, posted) and taken.isdisjoint(keys_of(comment)):
+            taken.update(keys_of(comment))
             yield comment
 
 
 def _reworded(comments: Iterable[Comment], draft: Draft, posted: set[str]) -> set[str]:
     """Those whose problem the user has posted on the same lines, as another run of a model put it."""
     # Two comments that stand side by side on this desk were accepted as two.
-    unclaimed = posted - {comment.id for comment in draft.comments}
+    unclaimed = posted - {name for it in draft.comments for name in (*it.ids, posted_id(it))}
     said: dict[tuple[str, str], list[tuple[Thread, Mark]]] = {}
     for thread in draft.pull.threads:
         if thread.mark and thread.mark.id in unclaimed:
@@ -144,7 +186,10 @@ def _reworded(comments: Iterable[Comment], draft: Draft, posted: set[str]) -> se
             return False
         finding = finding_in(thread)
         earlier = Comment(mark.id, mark.source, comment.path, finding.message, code=comment.code)
-        return is_exact(comment, earlier._replace(category=finding.category, rule_code=mark.rule_code))
+        labels = earlier._replace(
+            category=finding.category, severity=finding.severity, rule_code=mark.rule_code
+        )
+        return rewords(labels, comment)
 
     return {
         comment.id
@@ -168,7 +213,8 @@ def _opening(stance: Stance, inline: int) -> str:
 def _alterations(comments: Iterable[Comment]) -> Iterator[str]:
     for comment in comments:
         if comment.suggestion is not None and postable_suggestion(comment) is None:
-            yield f"The suggestion at {comment.where} is left out: it holds a secret, or is too long."
+            why = "its code has changed" if comment.changed else "it holds a secret, or is too long"
+            yield f"The suggestion at {comment.where} is left out: {why}."
         if is_cut(comment):
             yield f"The comment at {comment.where} is cut to fit."
 
