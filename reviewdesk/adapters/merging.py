@@ -62,6 +62,7 @@ def _copy(source: str, goal: str) -> int:
             place = os.path.join(goal, _WRITING, name)
             written = _stored(os.path.join(folder, name))
             both = _joined(_stored(place), written) if os.path.exists(place) else written
+            both["version"] = max(both["version"], written["version"])
             replace_file(place, json.dumps(both, indent=1).encode())
     return len(moved)
 

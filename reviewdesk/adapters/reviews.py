@@ -1,9 +1,10 @@
 """A review's stored parts: what a person wrote in a file of its own, and the rest in the cache."""
 
+import contextlib
 import fcntl
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from reviewdesk.adapters.cache import SqliteCache
@@ -14,7 +15,7 @@ from reviewdesk.core.review import Edit, Place, Reading, Writing
 from reviewdesk.core.target import Target
 from reviewdesk.core.team import slug
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DEFAULTS = [Comment._field_defaults.get(name, ...) for name in Comment._fields]
 
 
@@ -37,15 +38,16 @@ class StoredReview:
             team_folder(home, target.team), "writing", f"{slug(target.review)}.json"
         )
         self._located: dict[str, Comment] = {}
+        self._saved_versions: set[str] = set()
 
     def comments(self) -> list[Comment]:
-        return [_comment(fields) for fields in self._get("comments", [])]
+        return self._get_comments("comments")
 
     def dormant(self) -> list[Comment]:
-        return [_comment(fields) for fields in self._get("dormant", [])]
+        return self._get_comments("dormant")
 
     def has_comments(self) -> bool:
-        return self._cache.get("comments", self._key) is not None
+        return _latest(self._cache, "comments", self._key) is not None
 
     def save_comments(self, shown: Sequence[Comment], dormant: Sequence[Comment], person: str) -> None:
         self._put_comments("dormant", dormant)
@@ -54,12 +56,13 @@ class StoredReview:
         # Deciding needs nothing of the code around a comment, which is most of its size.
         bare = (_fields(comment._replace(above="", below="")) for comment in changed.values())
         self._cache.put_many(
-            "located", ((each["id"], json.dumps([*self._origin, person, each])) for each in bare)
+            f"located-{FORMAT_VERSION}",
+            ((each["id"], json.dumps([*self._origin, person, each])) for each in bare),
         )
         self._located |= changed
 
     def retired(self) -> list[Comment]:
-        return [_comment(fields) for fields in self._get("retired", [])]
+        return self._get_comments("retired")
 
     def save_retired(self, comments: Sequence[Comment]) -> None:
         self._put_comments("retired", comments)
@@ -83,47 +86,52 @@ class StoredReview:
     def save_reading(self, reading: Reading) -> None:
         self._put("reading", reading)
 
-    def writing(self) -> Writing:
-        try:
-            with open(self._writing_path, "rb") as file:
-                stored = json.load(file)
-            if stored["version"] > FORMAT_VERSION:
-                raise Unavailable(f"{self._writing_path} is from a newer Review Desk. Upgrade to open it.")
-            edits = {key: Edit(**edit) for key, edit in stored["edits"].items()}
-            own, edited = (
-                tuple(map(_comment, listed)) for listed in (stored["own"], stored.get("edited", ()))
-            )
-            return Writing(own, edits, dict(stored["drafts"]), edited)
-        except (FileNotFoundError, NotADirectoryError):
-            return Writing()
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise Unavailable(
-                f"Cannot read your comments in {self._writing_path} ({error}). Repair it or move it away."
-            ) from error
+    def version(self, name: str) -> str | None:
+        return self._cache.get("version-1", name)
 
-    def change_writing(self, change: Callable[[Writing], Writing]) -> Writing:
+    def save_versions(self, versions: Mapping[str, str]) -> None:
+        if new := versions.keys() - self._saved_versions:
+            self._cache.put_many("version-1", ((name, versions[name]) for name in new))
+            self._saved_versions |= new
+
+    def writing(self) -> Writing:
+        return _read_writing(self._writing_path)
+
+    def writing_elsewhere(self) -> dict[str, Writing]:
+        folder, own = os.path.split(self._writing_path)
+        found = {}
+        for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+            if name != own and name.endswith(".json"):
+                with contextlib.suppress(Unavailable):  # Its own review says what is wrong with it.
+                    found[name] = _read_writing(os.path.join(folder, name))
+        return found
+
+    def change_writing(self, change: Callable[[Writing], Writing], name: str | None = None) -> Writing:
         folder = os.path.dirname(self._writing_path)
+        path = os.path.join(folder, name) if name else self._writing_path
         try:
             make_private_folder(folder)
             lock = os.open(folder, os.O_RDONLY)  # The file itself is replaced, so it cannot hold a lock.
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX)
-                self.save_writing(changed := change(self.writing()))
+                self.save_writing(changed := change(_read_writing(path)), path)
             finally:
                 os.close(lock)
         except OSError as error:
-            raise cannot_write(self._writing_path, error) from error
+            raise cannot_write(path, error) from error
         return changed
 
-    def save_writing(self, writing: Writing) -> None:
+    def save_writing(self, writing: Writing, path: str | None = None) -> None:
+        used = {comment.version for comment in writing.own}
         stored = {
             "version": FORMAT_VERSION,
             "own": [_fields(comment) for comment in writing.own],
             "edits": {key: edit._asdict() for key, edit in writing.edits.items()},
             "drafts": writing.drafts,
             "edited": [_fields(comment) for comment in writing.edited],
+            "versions": {name: packed for name, packed in writing.versions.items() if name in used},
         }
-        replace_file(self._writing_path, json.dumps(stored, indent=1).encode())
+        replace_file(path or self._writing_path, json.dumps(stored, indent=1).encode())
 
     def _get(self, kind: str, default: Any) -> Any:
         return _parsed(self._cache.get(kind, self._key)) or default
@@ -133,15 +141,50 @@ class StoredReview:
 
     def _put_comments(self, kind: str, comments: Sequence[Comment]) -> None:
         # One at a time: all their dictionaries at once are several times the size of the text.
-        self._cache.put(kind, self._key, f"[{','.join(json.dumps(_fields(each)) for each in comments)}]")
+        listed = ",".join(json.dumps(_fields(each)) for each in comments)
+        self._cache.put(f"{kind}-{FORMAT_VERSION}", self._key, f"[{listed}]")
+
+    def _get_comments(self, kind: str) -> list[Comment]:
+        return list(filter(None, map(_cached_comment, _parsed(_latest(self._cache, kind, self._key)) or ())))
 
 
 def locate(cache: SqliteCache, comment_id: str) -> Located | None:
     """Find a comment by its id alone, as `decide` must from any folder."""
-    if not (stored := _parsed(cache.get("located", comment_id))):
+    if not (stored := _parsed(_latest(cache, "located", comment_id))):
         return None
     team, review, change_author, person, fields = stored
-    return Located(team, review, change_author, person, _comment(fields))
+    comment = _cached_comment(fields)
+    return Located(team, review, change_author, person, comment) if comment else None
+
+
+def _latest(cache: SqliteCache, kind: str, key: str) -> str | None:
+    """Version 1, whose comments have no anchor, is read until the review is saved again."""
+    return cache.get(f"{kind}-{FORMAT_VERSION}", key) or cache.get(kind, key)
+
+
+def _read_writing(path: str) -> Writing:
+    try:
+        with open(path, "rb") as file:
+            stored = json.load(file)
+        if stored["version"] > FORMAT_VERSION:
+            raise Unavailable(f"{path} is from a newer Review Desk. Upgrade to open it.")
+        edits = {key: Edit(**edit) for key, edit in stored["edits"].items()}
+        own, edited = (tuple(map(_comment, listed)) for listed in (stored["own"], stored.get("edited", ())))
+        return Writing(own, edits, dict(stored["drafts"]), edited, dict(stored.get("versions", {})))
+    except (FileNotFoundError, NotADirectoryError):
+        return Writing()
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise Unavailable(
+            f"Cannot read your comments in {path} ({error}). Repair it or move it away."
+        ) from error
+
+
+def _cached_comment(fields: dict[str, Any]) -> Comment | None:
+    """None for one that this release cannot read. Its source will raise it again."""
+    try:
+        return _comment(fields)
+    except (TypeError, AttributeError):
+        return None
 
 
 def _parsed(text: str | None) -> Any:
@@ -157,5 +200,6 @@ def _fields(comment: Comment) -> dict[str, Any]:
 
 
 def _comment(fields: dict[str, Any]) -> Comment:
+    fields.pop("outdated", None)  # Version 1 has it. Following the comment finds that out again.
     fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
     return Comment(**fields)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from reviewdesk.core.comment import Comment
+from reviewdesk.core.comment import OWN, Comment
 from reviewdesk.core.events import total_cost
 from reviewdesk.view.markdown import in_reading_order
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _PUBLIC = (
     *("id", "path", "line", "end_line", "side", "category", "severity", "message", "suggestion"),
-    *("source", "author", "rule_code", "twins", "sibling_lines", "cause", "unplaced", "outdated"),
+    *("source", "author", "rule_code", "twins", "sibling_lines", "cause", "unplaced", "changed"),
     *("state", "held_because", "remark", "times_seen", "exact_repeats", "previous_cause", "previous_fix"),
 )
 
@@ -48,4 +48,5 @@ def report(review: Review) -> dict[str, Any]:
 
 
 def _public(comment: Comment) -> dict[str, Any]:
-    return {name: getattr(comment, name) for name in _PUBLIC}
+    outdated = comment.changed and comment.source == OWN
+    return {name: getattr(comment, name) for name in _PUBLIC} | {"outdated": outdated}

@@ -66,7 +66,7 @@ class Comment(NamedTuple):
     below: str = ""
     occurrence: int = 0  # How many times that code stands earlier in the file's diff.
     version: str | None = None  # The version of the file that it is anchored to.
-    index: int = 0  # Where its code starts among that version's lines.
+    start: int = 0  # Where its code starts among that version's lines.
     symbol: str | None = None  # The definitions around it, such as "Cart.total". Empty at the top level.
     body: str = ""  # A digest of its function when it was raised.
     copies: int = 1  # How many times that code stands in the symbol.

@@ -24,15 +24,15 @@ def enclosing(lines: Sequence[str], index: int) -> int | None:
     depth: int | None = None
     for at in range(min(index, len(lines) - 1), max(index - REACH, -1), -1):
         text = lines[at].strip()
-        if _says_nothing(text):
+        if says_nothing(text):
             # A closing bracket belongs to the block that it closes.
             if depth is None and text.startswith(("}", ")")):
-                depth = _indent(lines[at]) + 1
+                depth = indent_of(lines[at]) + 1
             continue
-        indent = _indent(lines[at])
+        indent = indent_of(lines[at])
         if depth is not None and indent >= depth:
             continue
-        if _opens(text) and (depth is not None or _has_body(lines, at)):
+        if opens_definition(text) and (depth is not None or has_body(lines, at)):
             return at
         if indent == 0:
             return None
@@ -42,27 +42,27 @@ def enclosing(lines: Sequence[str], index: int) -> int | None:
 
 def block_end(lines: Sequence[str], opening: int) -> int:
     """The index just past the last line of the block that `lines[opening]` opens."""
-    depth, end = _indent(lines[opening]), opening + 1
+    depth, end = indent_of(lines[opening]), opening + 1
     for at in range(opening + 1, min(opening + REACH, len(lines))):
         text = lines[at].strip()
-        if text and _indent(lines[at]) <= depth and not text.startswith((")", "{", "#")):
+        if text and indent_of(lines[at]) <= depth and not text.startswith((")", "{", "#")):
             return at + 1 if text.startswith("}") or text == "end" else end
         end = at + 1 if text else end
     return end
 
 
-def _says_nothing(text: str) -> bool:
+def says_nothing(text: str) -> bool:
     return not text or text.startswith(("#", "//", "/*", "* ", "*/", "}", ")", "{"))
 
 
-def _opens(text: str) -> bool:
+def opens_definition(text: str) -> bool:
     return not re.match(_CONTROL, text) and re.match(_OPENS, text[:200]) is not None
 
 
-def _has_body(lines: Sequence[str], at: int) -> bool:
+def has_body(lines: Sequence[str], at: int) -> bool:
     following = next((line for line in lines[at + 1 : at + 4] if line.strip()), "")
-    return _indent(following) > _indent(lines[at]) or following.strip() == "{"
+    return indent_of(following) > indent_of(lines[at]) or following.strip() == "{"
 
 
-def _indent(line: str) -> int:
+def indent_of(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip())].expandtabs(4))

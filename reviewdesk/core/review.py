@@ -38,3 +38,4 @@ class Writing(NamedTuple):
     edits: Mapping[str, Edit] = {}
     drafts: Mapping[str, str] = {}  # Half-written text, by what it is meant for.
     edited: tuple[Comment, ...] = ()  # The sources' comments that have an edit, should the cache lose them.
+    versions: Mapping[str, str] = {}  # Those that the own comments are anchored to.

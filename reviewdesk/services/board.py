@@ -1,7 +1,7 @@
 """A review's comments over time. Each is in one of three places.
 
-- Raised: on its code, as its source said it. What is shown is made from these, and never flows back.
-- Dormant: its code is gone or its source is off. It is raised again when the review opens with both.
+- Raised: as its source said it, on its code or marked as changed. What is shown is made from these.
+- Dormant: this target does not show its code, or its source is off. It waits until the review has both.
 - Retired: its source no longer says it. It is kept only until a run has looked for its fix.
 """
 
@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable
 from operator import attrgetter
 
 from reviewdesk.core.comment import CHECK, OWN, Comment
+from reviewdesk.core.following import Follower
 from reviewdesk.core.learning.gate import Gate
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.twins import fold_siblings, merge_twins
@@ -63,9 +64,9 @@ class Board:
     def restore(self, stored: Collection[Comment], waits: Callable[[Comment], bool]) -> frozenset[str]:
         """Bring back the comments of earlier runs, each on the lines where its code stands now."""
         self.retired = _by_id(self._store.retired())
-        followed = []
+        follower, followed = Follower(self._pinner), []
         for comment in sorted(stored, key=attrgetter("path")):
-            if moved := None if waits(comment) else self._pinner.follow(comment):
+            if moved := None if waits(comment) else follower.follow(comment):
                 followed.append(moved)
             elif comment.source == CHECK:  # Only its command can say that it still fails.
                 self.retired[comment.id] = comment
@@ -84,6 +85,7 @@ class Board:
         if not self.restored or state == self._saved:
             return
         visible, dormant, retired = state
+        self._store.save_versions(self._pinner.versions.packed(each.version for each in self.known()))
         self._store.save_retired([*retired, *self._unmet(self._store.retired())])
         self._store.save_comments(visible, [*dormant, *self._unmet(self.stored())], person)
         self._saved = state

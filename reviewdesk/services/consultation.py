@@ -7,8 +7,11 @@ from reviewdesk.background import in_thread, interleave
 from reviewdesk.core.comment import MODEL, SECRETS, Comment, Finding, at_least
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.events import Changed, Event, Finished, Found, Problem
+from reviewdesk.core.following import Follower
+from reviewdesk.core.identities import Identities
 from reviewdesk.core.lessons.ages import Ages
 from reviewdesk.core.pin import Pinner, claim_of
+from reviewdesk.core.versions import Versions
 from reviewdesk.services.board import Board
 from reviewdesk.services.ports.source import Assignment, Source
 
@@ -18,6 +21,7 @@ class Consultation:
         self,
         board: Board,
         assignment: Assignment,
+        versions: Versions,
         *,
         with_history: Callable[[Sequence[Comment]], list[Comment]],
         is_edited: Callable[[Comment], bool],
@@ -31,8 +35,9 @@ class Consultation:
         self._board, self._assignment, self._target = board, assignment, assignment.target
         self._with_history, self._is_edited, self._note, self._fresh = with_history, is_edited, note, fresh
         self._ages = Ages(self._target, self.earlier)
-        self._pinner = Pinner(self._target)
-        self._claimed = {each.claim: each for each in self.earlier if each.claim and each.line}
+        self._pinner = Pinner(self._target, versions)
+        self._follower, self._identities = Follower(self._pinner), Identities(board.raised())
+        self._claimed = {each.claim: each for each in self.earlier if each.claim and (each.line or each.code)}
 
     def run(self, sources: Sequence[Source]) -> AsyncGenerator[Event, None]:
         return interleave(map(self._consult, sources))
@@ -69,9 +74,10 @@ class Consultation:
     def _comments(self, findings: Sequence[Finding], source: str) -> list[Comment]:
         comments: dict[str, Comment] = {}
         for finding in sorted(findings, key=attrgetter("path")):
-            # One that was pinned before stays with its code.
-            before = self._claimed.get(claim_of(finding) or "")
-            comment = self._pinner.follow(before) if before else self._pinner.pin(finding, source)
+            if before := self._claimed.get(claim_of(finding) or ""):  # It stays with its code.
+                comment = (followed := self._follower.follow(before)) and self._follower.with_body(followed)
+            else:
+                comment = self._identities.identified(self._pinner.pin(finding, source))
             if comment and at_least(comment.severity, comments.get(comment.id, comment).severity):
                 comments[comment.id] = comment
         return self._with_history([self._ages.aged(comment) for comment in comments.values()])
@@ -94,4 +100,5 @@ class Consultation:
             return bool(self._target.pull and self._target.pull.offline)
         # A model rarely says the same twice, so its silence about unchanged code means nothing.
         worked_on = comment.state in ("accepted", "rejected") or self._is_edited(comment)
-        return comment.source == MODEL and (worked_on or (comment.line is not None and not self._fresh))
+        is_kept = worked_on or (comment.line is not None and not self._fresh)
+        return comment.source == MODEL and is_kept and not comment.changed

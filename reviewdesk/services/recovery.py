@@ -1,7 +1,8 @@
 """What a person worked on in a review, for when the cache has lost it. A model would not say it again."""
 
 from reviewdesk.core.comment import FINDINGS, MODEL, Comment
-from reviewdesk.core.pin import Pinner, identity
+from reviewdesk.core.following import Follower
+from reviewdesk.core.pin import Pinner, anchored_id, text_id
 from reviewdesk.core.records import Subject
 from reviewdesk.core.target import Target
 from reviewdesk.services.ports.log import Log
@@ -10,21 +11,21 @@ from reviewdesk.services.ports.store import ReviewStore
 _LATEST_ACCEPTS = 2000  # On the changed files, in any review.
 
 
-def recovered(log: Log, store: ReviewStore, target: Target) -> list[Comment]:
+def recovered(log: Log, store: ReviewStore, pinner: Pinner) -> list[Comment]:
     """The accepted and the edited comments whose code is still there. Other sources repeat themselves."""
+    target, follower = pinner.target, Follower(pinner)
     paths = {"", *(file.path for file in target.diff.files)}
     accepted = log.standing(paths=paths, verdict="accept", latest=_LATEST_ACCEPTS)
     comments = [_as_comment(made.comment, target) for made in accepted if made.review == target.review]
     lost = {comment.id: comment for comment in (*comments, *store.writing().edited)}
-    pinner = Pinner(target)
-    followed = (pinner.follow(comment) for comment in lost.values() if comment.source in (MODEL, FINDINGS))
-    # A record does not hold the code around its comment, so that cannot be said to have changed.
-    return [comment._replace(stirred=False) for comment in followed if comment]
+    followed = (follower.follow(comment) for comment in lost.values() if comment.source in (MODEL, FINDINGS))
+    return [comment._replace(stirred=False) for comment in followed if comment and not comment.changed]
 
 
 def _as_comment(subject: Subject, target: Target) -> Comment:
     comment = subject.as_comment()
     if not comment.code:
         return comment._replace(line=None)
-    removed = comment._replace(side="old")  # Only the id remembers the side.
-    return removed if identity(target.first_team or target.team, removed) == comment.id else comment
+    team, removed = target.first_team or target.team, comment._replace(side="old")
+    # Only the id remembers the side.
+    return removed if comment.id in (text_id(team, removed), anchored_id(team, removed)) else comment

@@ -19,6 +19,7 @@ from reviewdesk.core.review import Edit
 from reviewdesk.core.rule import Rule
 from reviewdesk.core.skips import skip_reason
 from reviewdesk.core.target import Target
+from reviewdesk.core.versions import Versions
 from reviewdesk.services import decide
 from reviewdesk.services.board import Board
 from reviewdesk.services.briefing import briefing_from
@@ -82,7 +83,8 @@ class Review:
         self.sent: list[Sent] = []
         self.prompts: list[str] = []  # Those of the last run that sent any.
         self.briefing = Briefing()
-        pinner = Pinner(target)
+        self._versions = Versions(store.version)
+        pinner = Pinner(target, self._versions)
         self.writer = Writer(store, pinner)
         self.board = Board(store, pinner, self.writer, self._gate)
         self.fixer = Fixer()
@@ -112,7 +114,7 @@ class Review:
         self.prompts = self.store.prompts()
         stored = self.board.stored()
         if not self.store.has_comments():
-            stored += recovered(self.log, self.store, self.target)
+            stored += recovered(self.log, self.store, Pinner(self.target, self._versions))
         self._held = {comment.id for comment in stored if comment.state == "held"}
         return self.board.restore(stored if self.manner.recall else self._with_history(stored), waits)
 
@@ -124,6 +126,7 @@ class Review:
         consultation = Consultation(
             self.board,
             Assignment(self.target, self.brief, self.may_send, self._confirm),
+            self._versions,
             with_history=self._with_history,
             is_edited=self.writer.is_edited,
             note=self._note,

@@ -1,10 +1,13 @@
 """What a person writes in a review. Each change is on disk before it shows."""
 
+from collections.abc import Collection
+
 from reviewdesk.core.comment import OWN, Comment, Finding
 from reviewdesk.core.errors import DeskError
+from reviewdesk.core.own_changes import OwnChanges
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.review import Edit, Writing
-from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets import mask, mask_file
 from reviewdesk.services.ports.store import ReviewStore
 
 
@@ -14,16 +17,23 @@ class Writer:
     def __init__(self, store: ReviewStore, pinner: Pinner) -> None:
         self._store = store
         self._pinner = pinner
-        self._edits = store.writing().edits
+        self._edits = dict(store.writing().edits)
+        self._homes: dict[
+            str, str
+        ] = {}  # For a comment that was written in another review, where it is kept.
         self.unsaved_drafts: dict[str, str] = {}  # Those that the disk refused.
 
     def own(self) -> list[Comment]:
-        """A person's comment outlives its code: it moves to the file, and waits if that has left the diff."""
-        return [
-            self._pinner.follow(comment) or comment._replace(line=None, end_line=None, outdated=True)
-            for comment in self._store.writing().own
-            if self._pinner.concerns(comment.path)
-        ]
+        """The person's comments on this change, in whichever review they were written."""
+        changes, shown = OwnChanges(self._pinner), {}
+        for home, writing in {"": self._store.writing(), **self._store.writing_elsewhere()}.items():
+            self._pinner.versions.include(dict(writing.versions))
+            for written in writing.own:
+                if written.id not in shown and (comment := changes.shown(written, at_home=not home)):
+                    shown[comment.id], self._homes[comment.id] = comment, home
+                    if edit := writing.edits.get(comment.id):
+                        self._edits[comment.id] = edit
+        return list(shown.values())
 
     def edited(self, comment: Comment) -> Comment:
         edit = self._edits.get(comment.id)
@@ -33,17 +43,24 @@ class Writer:
         return comment.id in self._edits
 
     def add(self, finding: Finding) -> Comment:
-        comment = self._pinner.pin(finding, OWN)
+        comment = OwnChanges(self._pinner).marked(self._pinner.pin(finding, OWN))
+        version = self._pinner.versions.packed([comment.version])
 
         def added(writing: Writing) -> Writing:
-            edits = {key: edit for key, edit in writing.edits.items() if key != comment.id}
-            return writing._replace(own=(*_without(writing.own, comment), comment), edits=edits)
+            return writing._replace(
+                own=(*_without(writing.own, comment), comment),
+                edits={key: edit for key, edit in writing.edits.items() if key != comment.id},
+                versions={**writing.versions, **version},
+            )
 
-        self._edits = self._store.change_writing(added).edits
+        self._store.change_writing(added)
+        self._edits.pop(comment.id, None)
+        self._homes.pop(comment.id, None)
         return comment
 
     def edit(self, comment: Comment, edit: Edit) -> None:
-        edit = edit._replace(message=mask(edit.message), suggestion=edit.suggestion and mask(edit.suggestion))
+        suggestion = edit.suggestion and mask_file(comment.path, edit.suggestion)
+        edit = edit._replace(message=mask(edit.message), suggestion=suggestion)
 
         def changed(writing: Writing) -> Writing:
             edited = (*_without(writing.edited, comment), comment._replace(**edit._asdict()))
@@ -52,10 +69,24 @@ class Writer:
                 edited=writing.edited if comment.source == OWN else edited,
             )
 
-        self._edits = self._store.change_writing(changed).edits
+        self._store.change_writing(changed, self._homes.get(comment.id))
+        self._edits[comment.id] = edit
 
     def delete(self, comment: Comment) -> None:
-        self._store.change_writing(lambda writing: writing._replace(own=_without(writing.own, comment)))
+        self._store.change_writing(
+            lambda writing: writing._replace(own=_without(writing.own, comment)), self._homes.get(comment.id)
+        )
+
+    def note_posted(self, ids: Collection[str]) -> None:
+        """Keep every other review from posting these again."""
+
+        def posted(writing: Writing) -> Writing:
+            here = self._pinner.target.review
+            own = (each._replace(posted_in=here) if each.id in ids else each for each in writing.own)
+            return writing._replace(own=tuple(own))
+
+        for home in {self._homes.get(comment.id) for comment in self.own() if comment.id in ids}:
+            self._store.change_writing(posted, home)
 
     def draft(self, purpose: str) -> str | None:
         return self.unsaved_drafts.get(purpose) or self._store.writing().drafts.get(mask(purpose))

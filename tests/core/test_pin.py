@@ -3,6 +3,7 @@ import difflib
 import pytest
 
 from reviewdesk.core.comment import Finding
+from reviewdesk.core.following import Follower
 from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.target import Target
@@ -32,6 +33,10 @@ class Files(dict):
 def change(new=NEW, old=OLD, path="src/app.py", team="t", **files):
     lines = difflib.unified_diff(old.splitlines(True), new.splitlines(True), f"a/{path}", f"b/{path}", n=1)
     return Target("test", team, "r", parse("".join(lines).encode()), tree=Files({path: new}, **files))
+
+
+def followed(comment, new):
+    return Follower(Pinner(change(new))).follow(comment)
 
 
 def placed(source="model", target=None, path="src/app.py", **fields):
@@ -121,14 +126,14 @@ def test_an_id_ignores_the_line_but_not_the_code_team_or_source():
 
 def test_a_comment_follows_its_code_until_the_code_changes():
     comment = placed(quote="return None", line=9)
-    assert Pinner(change("# one\n" + NEW)).follow(comment).line == 10
-    assert Pinner(change(NEW.replace("return None", "raise Gone"))).follow(comment) is None
+    assert followed(comment, "# one\n" + NEW).line == 10
+    assert followed(comment, NEW.replace("return None", "raise Gone")).changed
 
 
-def test_a_failed_check_is_not_restored_onto_other_code():
+def test_a_failed_check_is_marked_as_changed_once_any_code_is():
     comment = placed("check", line=4)
-    assert Pinner(change()).follow(comment) == comment
-    assert Pinner(change(NEW + "fixed = True\n")).follow(comment) is None
+    assert followed(comment, NEW) == comment
+    assert followed(comment, NEW + "fixed = True\n").changed
 
 
 def test_a_masked_quote_finds_its_line_and_the_secret_is_kept_nowhere():

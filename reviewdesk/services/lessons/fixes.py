@@ -102,7 +102,7 @@ def _gone(
     current: Sequence[Comment],
     finished: Collection[str],
 ) -> list[Comment]:
-    standing = {comment.id for comment in current if not comment.outdated}
+    standing = {comment.id for comment in current if not (comment.changed and comment.source == OWN)}
     comments = {comment.id: comment for comment in (*_accepted_long_ago(log, target), *earlier)}
     gone = [
         comment
@@ -179,7 +179,7 @@ def _persisting(repairs: Sequence[tuple[Comment, "Repair"]], current: Iterable[C
     on_line: dict[tuple[str, int | None], list[Comment]] = {}
     on_code: dict[tuple[str, str, int], list[Comment]] = {}
     for other in current if repairs else ():
-        if not other.outdated:
+        if not other.changed:
             on_line.setdefault((other.path, other.line), []).append(other)
             on_code.setdefault((other.path, squeezed(other.code), other.occurrence), []).append(other)
     for comment, repair in repairs:

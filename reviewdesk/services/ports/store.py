@@ -1,6 +1,6 @@
 """Stored things other than the log."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from reviewdesk.core.comment import Comment
@@ -47,9 +47,16 @@ class ReviewStore(Protocol):
 
     def save_reading(self, reading: Reading) -> None: ...
 
+    def version(self, name: str) -> str | None: ...
+
+    def save_versions(self, versions: Mapping[str, str]) -> None: ...
+
     def writing(self) -> Writing: ...
 
-    def change_writing(self, change: Callable[[Writing], Writing]) -> Writing:
+    def writing_elsewhere(self) -> dict[str, Writing]:
+        """What the person wrote in the team's other reviews, by a name that `change_writing` takes."""
+
+    def change_writing(self, change: Callable[[Writing], Writing], name: str | None = None) -> Writing:
         """Read, change and save it, with no other process's change in between."""
 
 
