@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from reviewdesk.core.comment import OWN, Comment
+from reviewdesk.core.comment import Comment
 from reviewdesk.core.diff import Diff
 from reviewdesk.core.review import Reading
-from reviewdesk.core.target import Target
+from reviewdesk.core.target import NoTree, Target
 from reviewdesk.view.document import Document
 
 if TYPE_CHECKING:
@@ -61,22 +61,18 @@ class Opening:
         shown = [comment for comment in comments if comment.path in in_view]
         if len(shown) <= _FEW_COMMENTS and all(map(self._stands, shown)):
             return comments
+        from reviewdesk.core.following import Follower
         from reviewdesk.core.pin import Pinner
+        from reviewdesk.core.versions import Versions
 
-        pinner = Pinner(self.target)
-
-        def followed(comment: Comment) -> Comment | None:
-            if comment.path not in in_view or comment.changed:
-                return comment
-            return pinner.follow(comment) or (
-                comment._replace(changed=True, line=None, end_line=None) if comment.source == OWN else None
-            )
-
-        return [comment for comment in map(followed, comments) if comment]
+        hunks_only = self.target._replace(tree=NoTree(), checkout=NoTree())  # The first frame reads no file.
+        follower = Follower(Pinner(hunks_only, Versions(self.store.version)))
+        followed = (follower.follow(each) if each.path in in_view else each for each in comments)
+        return [comment for comment in followed if comment]
 
     def _stands(self, comment: Comment) -> bool:
         """Whether the comment's code is on the very line where it was."""
-        if comment.line is None:
+        if comment.line is None or comment.changed:
             return True
         for file in self.target.diff.at(comment.path):
             for hunk in file.hunks:

@@ -79,10 +79,10 @@ def test_comments_that_have_no_line_in_the_diff_still_show_with_their_code():
     order = [
         "About it all.",
         "unplaced",
-        "gone()",
+        "get(url)",
         "changed",
         "It was about:",
-        "get(url)",
+        "gone()",
         "30  step_30 = 30",
         "Between hunks.",
     ]

@@ -9,8 +9,8 @@ import msgspec
 
 from reviewdesk.adapters.log import search
 from reviewdesk.adapters.log.journal import Entry
+from reviewdesk.core.anchors import place_of
 from reviewdesk.core.comment import CATEGORIES
-from reviewdesk.core.learning.gate import place_of
 from reviewdesk.core.learning.rules import rule_on
 from reviewdesk.core.learning.votes import LASTING, WINDOW, Vote, unfaded, votes_of
 from reviewdesk.core.records import (

@@ -24,7 +24,7 @@ from reviewdesk.core.rule import Rule
 T = TypeVar("T")
 
 # Raise it with any change to the schema, or to how votes, words or rules are derived.
-VERSION = 2
+VERSION = 3
 _BATCH_BYTES = 4 * MB
 _SEAL_BYTES = 512
 # Records come in no order of id or place, so building the index touches all of its pages again and again.

@@ -22,18 +22,19 @@ def preview(plan: Plan, ref: PullRef, width: int) -> list[Spans]:
         lines += [*wrap([(f"! {label(warning)}", "warn strong")], width), []]
     if plan.obstacle:
         lines += [*wrap([(f"✗ {label(plan.obstacle)}", "bad strong")], width), []]
-    if submission := plan.submission:
-        name, role = STANCES[submission.stance]
+    if first := plan.submission:
+        name, role = STANCES[first.stance]
+        comments = [comment for each in plan.submissions for comment in each.comments]
         head = [
-            [(name, f"{role} strong"), (f" on {ref} at {submission.commit[:7]}", "")],
-            [(f"{counted(len(submission.comments), 'comment')} on lines", "")],
+            [(name, f"{role} strong"), (f" on {ref} at {first.commit[:7]}", "")],
+            [(f"{counted(len(comments), 'comment')} on lines", "")],
             [(f"{plan.loose:,} in the body", "")] if plan.loose else [],
         ]
         lines += wrap(joined(head), width)
     else:
         lines.append([("Nothing new to post.", "strong")])
     lines += (line for note in plan.notes for line in wrap([(label(note), "muted")], width))
-    if submission:
+    for submission in plan.submissions:
         lines += [[], [("Body", "strong")], *_source(submission.body, width)]
         for comment in submission.comments:
             lines += [
