@@ -77,7 +77,9 @@ def _whole_text(comment: Comment, message: str) -> str:
 
 
 def _as_code(suggestion: str | None) -> str:
-    return f"Suggested:\n\n{fenced(suggestion)}" if suggestion else ""
+    if suggestion is None:
+        return ""
+    return f"Suggested:\n\n{fenced(suggestion)}" if suggestion else "Suggested: delete these lines."
 
 
 def _footer(comment: Comment) -> str:

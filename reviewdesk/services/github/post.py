@@ -61,7 +61,8 @@ def post(forge: Forge, draft: Draft, previewed: Plan) -> Receipt:
         posted = posted_keys(status)
         _note_posted(draft, (it for it in draft.comments if it.source == OWN and is_among(it, posted)))
         current = plan(draft._replace(comments=draft.rejudged(draft.comments)), status)
-        if current.submission is None:
+        # What GitHub has got since the preview is done. What was rejected since is not.
+        if current.submission is None and plan(draft, status).submission is None:
             return Receipt("Nothing new to post.")
         if current.obstacle:
             raise Unavailable(f"{current.obstacle} Nothing was posted, and your comments are kept.")
