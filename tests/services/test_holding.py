@@ -184,3 +184,9 @@ def test_serious_siblings_are_never_folded_under_a_rejected_one():
         ]
 
     assert (left("medium"), left("high")) == (["rejected"], ["rejected", "open"])
+
+
+def test_an_own_comment_that_was_rejected_in_one_review_is_rejected_in_all():
+    mine = FIRST._replace(source="own", severity="high")
+    assert judged(mine).state == "accepted"
+    assert judged(mine._replace(body="after"), decided(mine)).state == "rejected"

@@ -45,13 +45,20 @@ class Gate(NamedTuple):
     fixed_since: Callable[[Decision], bool] = lambda decision: False
 
     def judge(self, comment: Comment) -> Comment:
-        same = self._on_its_code(comment, map(self.precedents.on_comment, comment.ids))
-        found = self._judgement(comment, same)
+        by_id = [self.precedents.on_comment(name) for name in comment.ids]
+        same = self._on_its_code(comment, by_id)
+        found = self._own(by_id) if comment.source == OWN else self._judgement(comment, same)
         if found.state != "open":
             found = found._replace(siblings=tuple(key for made in same for key in made.comment.siblings))
         if found == (comment.state, comment.held_because, comment.held_by, comment.remark, comment.siblings):
             return comment
         return comment._replace(**found._asdict())
+
+    def _own(self, by_id: Iterable[Sequence[Decision]]) -> Judgement:
+        """It shows in every review of its change, so its writer's last word in any of them stands."""
+        mine = (decision for decisions in by_id for decision in decisions if self._is_mine(decision))
+        last = max(mine, key=lambda decision: decision.at, default=None)
+        return Judgement("rejected" if last and last.verdict == "reject" else "accepted")
 
     def _judgement(self, comment: Comment, same: Sequence[Decision]) -> Judgement:
         mine = next((decision for decision in reversed(same) if self._is_mine(decision)), None)
@@ -59,8 +66,6 @@ class Gate(NamedTuple):
             return Judgement(remark=f"Fixed before, and back again. {_told(mine, comment)}")
         if mine and mine.review == self.review and _speaks_for(mine, comment):
             return Judgement("accepted" if mine.verdict == "accept" else "rejected")
-        if comment.source == OWN:
-            return Judgement("accepted")
         learnt = self._from_memory(comment, same, self.rulebook) if self.rulebook else Judgement()
         if learnt.state != "open":
             return learnt

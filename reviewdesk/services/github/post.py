@@ -51,7 +51,7 @@ def draft_of(review: Review, stance: Stance = "comment", summary: str = "") -> D
     review.restore()
     review.rejudge()
     comments = list(review.comments.values())
-    return Draft(pull, review.target.diff, comments, stance, summary, rejudged)
+    return Draft(pull, review.target.diff, comments, stance, summary, rejudged, review.writer.note_posted)
 
 
 def post(forge: Forge, draft: Draft, previewed: Plan) -> Receipt:
