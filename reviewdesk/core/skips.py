@@ -1,12 +1,13 @@
 """Which files are not worth reviewing, and which must never leave the machine."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.pieces import each_line
-from reviewdesk.core.target import Policy
+from reviewdesk.core.target import Policy, Target
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -44,6 +45,8 @@ _MARKER = (
 
 def skip_reason(file: FileDiff, policy: Policy) -> str | None:
     """Why the file is folded and left unreviewed, in a word or two."""
+    if file.withheld == "encrypted":
+        return file.withheld
     if file.binary:
         return "binary"
     if file.is_submodule:
@@ -57,8 +60,38 @@ def skip_reason(file: FileDiff, policy: Policy) -> str | None:
     return "minified" if _looks_minified(file) else file.withheld
 
 
+def exempt_by_base(target: Target) -> Callable[[FileDiff], bool]:
+    """Whether the analyzers may pass over a file. The change chose its name, so only the base can say so."""
+    policy = target.policy
+
+    @cache
+    def is_in_base(folder: str) -> bool:
+        inside = [file for file in target.diff.files if file.old_path.startswith(folder)]
+        if any(file.status != "added" for file in inside):
+            return True
+        # A patch's base is HEAD, which may hold the patch already.
+        return not {file.path for file in inside}.issuperset(target.base_files(folder))
+
+    def is_exempt_path(path: str) -> bool:
+        if not _reason_by_path(path, policy):
+            return False
+        names = path.split("/")
+        depth = next((at for at, name in enumerate(names[:-1], 1) if name.lower() in _VENDOR_FOLDERS), 0)
+        if matches(policy.ignored, path) or matches(policy.generated, path):
+            return True
+        vendored = _verdict(policy.vendored, path)
+        return bool(depth and is_in_base("/".join(names[:depth]) + "/")) if vendored is None else vendored
+
+    def is_exempt(file: FileDiff) -> bool:
+        return all(map(is_exempt_path, {file.path, file.old_path})) or _was_and_stays_marked(file, policy)
+
+    return is_exempt
+
+
 def never_sent(file: FileDiff) -> str | None:
     """Why none of the file's lines may go to another machine."""
+    if file.withheld == "encrypted":
+        return "encrypted file"
     if file.is_link:
         return "symbolic link"
     for path in (file.path, file.old_path):

@@ -1,5 +1,6 @@
 """What the user named, resolved."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from reviewdesk.core.diff import Diff, Side
@@ -8,6 +9,7 @@ from reviewdesk.core.pull import Pull
 # Targets that name outright what no target at all would choose between. No revision looks like these.
 UNCOMMITTED = ":uncommitted"
 BRANCH = ":branch"
+ALL = ":all"  # Both of them as one diff, which is what --fail-on guards.
 
 
 class Tree(Protocol):
@@ -43,6 +45,14 @@ class RepositoryRule(NamedTuple):
     paths: tuple[str, ...] = ()
 
 
+def _no_files(folder: str) -> list[str]:
+    return []
+
+
+def _never(path: str) -> bool:
+    return False
+
+
 class Target(NamedTuple):
     """Loaders yield a series of these, each with more of the diff, so that reading can start early."""
 
@@ -62,3 +72,11 @@ class Target(NamedTuple):
     pull: Pull | None = None
     problems: tuple[str, ...] = ()  # What could not be loaded, which makes the review incomplete.
     first_team: str | None = None  # The team's name before a rename or merge, which comment ids keep.
+    # Blocks, and lists the paths under a folder on the old side, as far as they can be known.
+    base_files: Callable[[str], list[str]] = _no_files
+    encrypted: Callable[[str], bool] = _never  # Whether git keeps this path encrypted. It may block.
+
+    def with_warning(self, text: str | None) -> "Target":
+        if not text:
+            return self
+        return self._replace(policy=self.policy._replace(warnings=(*self.policy.warnings, text)))

@@ -154,7 +154,8 @@ async def test_a_hostile_repository_neither_runs_nor_silences_anything(tmp_path,
 
 async def test_skipped_files_are_searched_for_secrets_but_not_linted():
     code = f"import os\nkey = '{KEY}'\n"
-    target = change({"vendor/a.py": code, "own/a.py": code}, policy=Policy(ignored=("own/",)))
+    files = {"vendor/a.py": code, "own/a.py": code}
+    target = change(files, policy=Policy(ignored=("own/",)), base_files=lambda folder: ["vendor/b.py"])
     assert await spots(target) == [("groq-key", 2), ("groq-key", 2)]
 
 

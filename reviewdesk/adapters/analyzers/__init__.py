@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
@@ -12,7 +12,7 @@ from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Found, Problem, SourceEvent
 from reviewdesk.core.languages import language_of
-from reviewdesk.core.skips import skip_reason
+from reviewdesk.core.skips import exempt_by_base
 from reviewdesk.core.target import Target
 
 _BATCH_SECONDS = 0.2
@@ -42,7 +42,7 @@ Steps = Iterator[Iterable[Result]]
 class Analyzer(NamedTuple):
     name: str
     check: str  # "module:function" in this package. It takes files and the target, and returns `Steps`.
-    wants: Callable[[FileDiff, Target], bool]
+    languages: tuple[str, ...] = ()  # With none it reads every file, also those that the base exempts.
 
     async def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
         batches = self._batches(assignment.target)
@@ -54,7 +54,11 @@ class Analyzer(NamedTuple):
                     yield result
 
     def _batches(self, target: Target) -> Iterator[list[Result]]:
-        files = [file for file in target.diff.files if file.added and self.wants(file, target)]
+        files = [file for file in target.diff.files if file.added]
+        if self.languages:
+            is_exempt = exempt_by_base(target)
+            files = [file for file in files if language_in(file) in self.languages and not file.is_link]
+            files = [file for file in files if file.hunks and not is_exempt(file)]
         if not files:
             return
         module, _, function = self.check.partition(":")
@@ -95,18 +99,6 @@ class _Repeats:
         return True
 
 
-def _any_file(file: FileDiff, target: Target) -> bool:
-    return True
-
-
-def _written_in(*languages: str) -> Callable[[FileDiff, Target], bool]:
-    def wants(file: FileDiff, target: Target) -> bool:
-        language = language_in(file)
-        return language in languages and not file.is_link and not skip_reason(file, target.policy)
-
-    return wants
-
-
 def language_in(file: FileDiff) -> str | None:
     """By the file's name or, for a script without an ending, by a first line that the diff shows."""
     if language := language_of(file.path):
@@ -119,15 +111,10 @@ def language_in(file: FileDiff) -> str | None:
     return next((_INTERPRETERS[word] for word in words if word in _INTERPRETERS), None)
 
 
-# The first three read skipped files too: nobody else will look there.
 ANALYZERS = (
-    Analyzer(SECRETS, "secrets:check", _any_file),
-    Analyzer("conflicts", "markers:check_conflicts", _any_file),
-    Analyzer("unicode", "markers:check_direction", _any_file),
-    Analyzer("ruff", "ruff:check", _written_in("Python")),
-    Analyzer(
-        "ast-grep",
-        "ast_grep:check",
-        _written_in("JavaScript", "TypeScript", "Go", "Java", "Rust", "C", "Shell"),
-    ),
+    Analyzer(SECRETS, "secrets:check"),
+    Analyzer("conflicts", "markers:check_conflicts"),
+    Analyzer("unicode", "markers:check_direction"),
+    Analyzer("ruff", "ruff:check", ("Python",)),
+    Analyzer("ast-grep", "ast_grep:check", ("JavaScript", "TypeScript", "Go", "Java", "Rust", "C", "Shell")),
 )

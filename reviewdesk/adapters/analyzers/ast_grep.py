@@ -12,11 +12,12 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from reviewdesk.adapters.analyzers import Steps, language_in
-from reviewdesk.adapters.analyzers.new_code import Excerpt, NewCode, is_test, once_per_line, readable
+from reviewdesk.adapters.analyzers.new_code import Excerpt, NewCode, once_per_line, readable
 from reviewdesk.adapters.analyzers.program import Program
 from reviewdesk.core.comment import Category, Finding, Severity
 from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.groups import in_groups
+from reviewdesk.core.path_kinds import is_test
 from reviewdesk.core.replacement import Replacement, with_fix
 from reviewdesk.core.target import Target
 

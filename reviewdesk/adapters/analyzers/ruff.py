@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from reviewdesk.adapters.analyzers import Steps
-from reviewdesk.adapters.analyzers.new_code import Excerpt, NewCode, is_test, once_per_line, readable
+from reviewdesk.adapters.analyzers.new_code import Excerpt, NewCode, once_per_line, readable
 from reviewdesk.adapters.analyzers.program import Program, explained
 from reviewdesk.adapters.analyzers.ruff_rules import RULES, SYNTAX, RuffRule
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.groups import in_groups
+from reviewdesk.core.path_kinds import is_test
 from reviewdesk.core.replacement import Replacement, with_fix
 from reviewdesk.core.target import Target
 
