@@ -1,9 +1,12 @@
-"""The names that teams had before they were renamed or merged."""
+"""The names that teams had before they were renamed or merged, or their repository got a new remote."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from reviewdesk.core.errors import Unavailable
+from reviewdesk.core.team import slug
 
 FORMAT_VERSION = 1
 
@@ -27,6 +30,46 @@ class Aliases(NamedTuple):
         return Aliases(now, self.first | ({new: self.first_name(old)} if renamed else {}))
 
 
+class CloneHistory:
+    """The teams that one clone has belonged to. Losing it costs only an offer to merge."""
+
+    def __init__(self, home: str, git_folder: str) -> None:
+        import json
+
+        self._path = os.path.join(home, "clones", f"{slug(git_folder)}.json")
+        self.teams: list[str] = []
+        self.dismissed: list[str] = []  # Those that the user chose not to merge.
+        with suppress(OSError, ValueError, KeyError, TypeError), open(self._path, "rb") as file:
+            stored = json.load(file)
+            self.teams, self.dismissed = (list(map(str, stored[part])) for part in ("teams", "dismissed"))
+
+    def add(self, team: str) -> None:
+        if team not in self.teams:
+            self.teams.append(team)
+            with suppress(Unavailable):
+                self._save()
+
+    def dismiss(self, team: str) -> None:
+        self.dismissed.append(team)
+        self._save()
+
+    def _save(self) -> None:
+        _save(self._path, {"teams": self.teams, "dismissed": self.dismissed})
+
+
+@contextmanager
+def moving_teams(home: str) -> Iterator[None]:
+    """Two commands that start at once must not both move one team."""
+    import fcntl
+
+    lock = os.open(home, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(lock)
+
+
 def read_aliases(home: str) -> Aliases:
     path = _path(home)
     if not os.path.exists(path):
@@ -48,11 +91,15 @@ def read_aliases(home: str) -> Aliases:
 
 
 def save_aliases(home: str, aliases: Aliases) -> None:
+    _save(_path(home), aliases._asdict())
+
+
+def _save(path: str, content: dict[str, object]) -> None:
     import json
 
     from reviewdesk.adapters.files import replace_file
 
-    replace_file(_path(home), json.dumps({"version": FORMAT_VERSION, **aliases._asdict()}, indent=1).encode())
+    replace_file(path, json.dumps({"version": FORMAT_VERSION, **content}, indent=1).encode())
 
 
 def _path(home: str) -> str:

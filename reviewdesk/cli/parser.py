@@ -55,7 +55,8 @@ def add_review_options(parser: argparse.ArgumentParser, target: bool = True) -> 
             nargs="?",
             metavar="TARGET",
             help="COMMIT, A..B, A...B, a pull request link, owner/repo#12, '#12', a patch, a file, or - for "
-            "standard input (default: uncommitted changes, else the branch, else the last commit)",
+            "standard input (default: uncommitted changes, else the branch, else the last commit; "
+            "with --fail-on, the branch and the uncommitted changes together)",
         )
     add("--staged", action="store_true", help="review the staged changes")
     add("--findings", action="append", default=[], metavar="FILE", help="add another tool's findings")

@@ -4,6 +4,7 @@ import re
 import zlib
 
 PERSONAL = "personal"
+_PUBLIC_HOSTS = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
 
 
 def slug(team: str) -> str:
@@ -29,6 +30,31 @@ def team_at(url: str) -> str | None:
         host = "github.com"
     path = path.partition("?")[0].partition("#")[0].strip("/").removesuffix(".git")
     return f"{host}/{path}".rstrip("/")
+
+
+def uses_ssh(url: str) -> bool:
+    scheme, found, _ = url.lower().partition("://")
+    return not found or "ssh" in scheme
+
+
+def real_host(alias: str, configured: str) -> str:
+    """The host that an SSH name stands for. `configured` is its `HostName`, or the name itself."""
+    if alias in _PUBLIC_HOSTS:
+        return alias
+    host = configured.removeprefix("altssh.").removeprefix("ssh.")
+    if host in _PUBLIC_HOSTS:
+        return host
+    # `HostName` may also be the route to a real host, which teammates know by its own name.
+    is_route = "." in alias and (
+        re.fullmatch(r"[\d.]+|[^.]+", configured)
+        or configured.endswith(f".{alias}")
+        or (re.search(r"\.(?:com|org|net|io|dev|edu|gov|[a-z]{2})$", alias) and configured not in alias)
+    )
+    host = alias if is_route else configured
+    # The usual spellings need no settings: "github.com-work" and "github-work".
+    if suffixed := re.fullmatch(r"(.+\.(?:com|org|net|io))[-_][^.]+", host):
+        return suffixed[1]
+    return "github.com" if re.fullmatch(r"github[-_][^.]+", host) else host
 
 
 def team_named(name: str) -> str:

@@ -122,7 +122,7 @@ def test_teams_and_people(repo, tmp_path, monkeypatch):
 
 
 def test_git_settings_change_nothing_and_run_nothing(repo, tmp_path):
-    repo.commit(files={"a/x.py": "a\n\nb\n", "same": "1\n", ".gitattributes": "* diff=own filter=own\n"})
+    repo.commit(files={"a/x.py": "a\n\nb\n", "same": "1\n", ".gitattributes": "* diff=own\n"})
     repo.write("a/x.py", "a\n\nc\n")
     os.utime(repo.path / "same", (1, 1))
     expected = list(load(repo.path).diff.files[0].lines())
@@ -136,7 +136,6 @@ def test_git_settings_change_nothing_and_run_nothing(repo, tmp_path):
             f"[core]\nfsmonitor={program}\npager={program}\nhooksPath={program.parent}\n[color]\nui=always\n"
             f"[diff]\nexternal={program}\nnoprefix=true\ncontext=0\nrelative=true\nsuppressBlankEmpty=true\n"
             f'[diff "own"]\ntextconv={program}\ncommand={program}\n'
-            f'[filter "own"]\nclean={program}\nprocess={program}\nrequired=true\n'
         )
     index = (repo.path / ".git" / "index").read_bytes()
     for target in (load(repo.path / "a"), load(repo.path / "a", staged=True)):

@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 
 from reviewdesk.adapters.git.process import Git, GitMissing
-from reviewdesk.core.team import PERSONAL, team_at
+from reviewdesk.core.team import PERSONAL, real_host, team_at, uses_ssh
 
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
@@ -58,12 +58,15 @@ class Repository:
             )
 
     @cached_property
+    def own_filters(self) -> set[str]:
+        """The filters of the repository's own configuration, which are never run."""
+        return {key[7:].rpartition(".")[0] for key in self._own_keys if key.startswith("filter.")} - {""}
+
+    @cached_property
     def git(self) -> Git:
         """Git, without the programs that the repository's own configuration would have it run."""
-        filters = {key.rpartition(".")[0] for key in self._own_keys if key.startswith("filter.")}
-        off = {
-            f"{name}.{step}": "" for name in filters for step in ("clean", "smudge", "process", "required")
-        }
+        steps = ("clean", "smudge", "process", "required")
+        off = {f"filter.{name}.{step}": "" for name in self.own_filters for step in steps}
         # A partial clone fetches missing files as they are read.
         may_fetch = not any(key.endswith(_FETCH_PROGRAMS) for key in self._own_keys)
         return Git(self.root or self._folder, off, may_fetch=may_fetch)
@@ -71,13 +74,31 @@ class Repository:
     @cached_property
     def remotes(self) -> dict[str, str]:
         """Each remote's team by the remote's name: upstream first, then origin."""
-        names = [key[7:-4] for key in self.settings if key.startswith("remote.") and key.endswith(".url")]
-        names.sort(key=lambda name: (name != "upstream", name != "origin", name))
-        return {name: self._team_of(url) for name in names if (url := self.settings[f"remote.{name}.url"])}
+        return {name: self._team_behind(url) for name, url in self._urls.items()}
 
     @property
     def team(self) -> str:
         return next(iter(self.remotes.values()), self.common or PERSONAL)
+
+    @property
+    def team_as_written(self) -> str:
+        """As `team`, with an SSH alias left in place of its host."""
+        return next(map(self._team_of, self._urls.values()), self.team)
+
+    @property
+    def ssh_aliases(self) -> dict[str, str]:
+        """A team named after an SSH alias, to the team of the alias's host."""
+        teams = {self._team_of(url): self.remotes[name] for name, url in self._urls.items()}
+        return {written: team for written, team in teams.items() if written != team}
+
+    @property
+    def possible_teams(self) -> list[str]:
+        """What the team was if remotes were added since: another fork, or the repository's own folder."""
+        project = self.team.rpartition("/")[2]
+        forks = [
+            team for name, team in self.remotes.items() if name == "origin" or team.endswith(f"/{project}")
+        ]
+        return [*forks, self.common or PERSONAL]
 
     @property
     def person(self) -> str:
@@ -88,14 +109,38 @@ class Repository:
         listing = self.git.start("ls-files", "--cached", "--others", "--exclude-standard", "-z").text()
         return list(dict.fromkeys(listing.split("\0")[:-1]))
 
+    def files_at(self, revision: str, folder: str) -> list[str]:
+        options = ("-r", "--name-only", "--full-tree", "-z")
+        return self.git.start("ls-tree", *options, revision, "--", folder).text().split("\0")[:-1]
+
+    @cached_property
+    def _urls(self) -> dict[str, str]:
+        names = [key[7:-4] for key in self.settings if key.startswith("remote.") and key.endswith(".url")]
+        names.sort(key=lambda name: (name != "upstream", name != "origin", name))
+        return {name: self._spelt_out(url) for name in names if (url := self.settings[f"remote.{name}.url"])}
+
+    def _spelt_out(self, url: str) -> str:
+        """A shorthand such as "gh:" is spelt out. A real host stays: a mirror of it is not another team."""
+        if "." in (team_at(url) or "").partition("/")[0]:
+            return url
+        longer = [
+            key[4:-10] + url[len(short) :]
+            for key, short in self.settings.items()
+            if key.startswith("url.") and key.endswith(".insteadof") and url.startswith(short)
+        ]
+        return next(filter(team_at, reversed(longer)), url)
+
+    def _team_behind(self, url: str) -> str:
+        team = self._team_of(url)
+        if not team_at(url) or not uses_ssh(url) or team.startswith("github.com/"):
+            return team
+        from reviewdesk.adapters.ssh_config import host_name
+
+        alias, slash, path = team.partition("/")
+        return real_host(alias, host_name(alias)) + slash + path
+
     def _team_of(self, url: str) -> str:
-        team = team_at(url)
-        # A shorthand such as "gh:" is spelt out. A real host stays: a mirror of it is not another team.
-        if team is None or "." not in team.partition("/")[0]:
-            for key, short in self.settings.items():
-                if key.startswith("url.") and key.endswith(".insteadof") and url.startswith(short):
-                    team = team_at(key[4:-10] + url[len(short) :]) or team
-        if team:
+        if team := team_at(url):
             return team
         # A clone of a folder agrees with the repository in that folder.
         folder = os.path.join(

@@ -1,14 +1,14 @@
 """Which two states of the repository a target means."""
 
-from collections.abc import Iterator
+import re
 from typing import NamedTuple
 
+from reviewdesk.adapters.git.bases import BaseFinder
 from reviewdesk.adapters.git.objects import INDEX, Objects
 from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.patches.story import Commit, Story, story_of
 
-_USUAL_TRUNKS = ("main", "master", "trunk", "develop")
 _COMMITS_TOLD = 50
 
 
@@ -56,18 +56,10 @@ class Revisions:
             else Comparison("uncommitted changes", old, None)
         )
 
-    def defaults(self) -> Iterator[Comparison]:
-        """What no target at all may mean. The first that has changes is the one."""
-        if self._repository.root or not self.head:
-            yield self.uncommitted()
-        if self.head:
-            if branch := self.against_base():
-                yield branch
-            yield self.named("HEAD")._replace(label=f"last commit {self.head.id[:7]}")
-
     def against_base(self) -> Comparison | None:
-        base = self._base() if self.head else None
-        return self.named(f"{base}...HEAD") if base else None
+        """None if the branch is not ahead of its base. Raises `BaseNotFound`."""
+        base = BaseFinder(self._repository, self.branch).find() if self.head else None
+        return self.named(f"{base.ref}...HEAD")._replace(label=f"{base.name}...HEAD") if base else None
 
     def named(self, spec: str) -> Comparison:
         first, dots, second = spec.partition("..." if "..." in spec else "..")
@@ -98,11 +90,12 @@ class Revisions:
         return f"commits:{comparison.old}..{comparison.new if comparison.is_committed else ''}"
 
     def story(self, comparison: Comparison) -> Story:
-        if not comparison.is_committed:
+        head = self.head.id if self.head else comparison.old
+        if not comparison.is_committed and comparison.old == head:
             return Story(author=self._repository.person)
         if comparison.named and len(comparison.named.parents) < 2:
             return story_of([comparison.named])
-        span = f"{comparison.old}..{comparison.new}"
+        span = f"{comparison.old}..{comparison.new or head}"
         ids = (
             self._git.start("rev-list", f"--max-count={_COMMITS_TOLD}", "--reverse", span, "--")
             .text()
@@ -127,7 +120,10 @@ class Revisions:
     def _agrees(self, *command: str) -> bool:
         # Only a patch tells a changed file from one that was merely touched.
         options = ("--patch", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
-        process = self._git.start(*command, *options, "--")
+        # Without its filter, an encrypted file always differs.
+        filters = (name for name in self._repository.own_filters if re.fullmatch(r"[\w-]+", name, re.ASCII))
+        encrypted = (f":(exclude,attr:filter={name})" for name in filters)
+        process = self._git.start("--no-literal-pathspecs", *command, *options, "--", *encrypted)
         return not process.read() and not process.failure()
 
     def _commit(self, name: str) -> Commit:
@@ -145,34 +141,3 @@ class Revisions:
         raise BadInput(
             f"The parent of {commit.id[:7]} is not in this shallow clone. Run 'git fetch --deepen=1' first."
         )
-
-    def _base(self) -> str | None:
-        """The nearest of the branches that this one may have grown from, if this one is ahead of it."""
-        walks = {
-            name: self._git.start("rev-list", "--left-right", "--boundary", f"{ref}..HEAD", "--")
-            for name, ref in self._possible_bases().items()
-        }
-        distances = {}
-        for name, walk in walks.items():
-            commits = walk.output().split()
-            # With no boundary commit, the two have no history in common.
-            if not commits or commits[-1].startswith(b"-"):
-                distances[name] = sum(not commit.startswith(b"-") for commit in commits)
-        nearest = min(distances, key=distances.__getitem__, default=None)
-        return nearest if nearest and distances[nearest] else None
-
-    def _possible_bases(self) -> dict[str, str]:
-        settings = self._repository.settings
-        remotes = [f"refs/remotes/{name}/" for name in list(self._repository.remotes)[:2]]
-        listing = self._git.start("for-each-ref", "--format=%(refname) %(symref)", "refs/heads/", *remotes)
-        refs = dict(line.partition(" ")[::2] for line in listing.text().split("\n"))
-        places = ["refs/heads/", *remotes]
-        names = [refs.get(f"{remote}HEAD", "").removeprefix(remote) for remote in remotes]
-        names += [settings.get("init.defaultbranch", ""), *_USUAL_TRUNKS]
-        trunks = [name for name in names if any(place + name in refs for place in places)][:1]
-        # A stacked branch tracks the one below it.
-        tracked = settings.get(f"branch.{self.branch}.merge", "").removeprefix("refs/heads/")
-        if tracked != self.branch and settings.get(f"branch.{self.branch}.remote") == ".":
-            trunks.append(tracked)
-        found = [place + name for name in trunks for place in places if place + name in refs]
-        return {ref.split("/", 2)[2]: ref for ref in found if ref != f"refs/heads/{self.branch}"}

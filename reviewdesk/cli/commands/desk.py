@@ -77,6 +77,8 @@ def open_desk(
         return INCOMPLETE
     from reviewdesk.cli.commands.review import exit_code
 
+    if review and fail_on:
+        review.rejudge()  # Another shell may have decided or undone something meanwhile.
     return exit_code(review, fail_on) if review else 0
 
 

@@ -15,8 +15,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "action",
         nargs="?",
         type=str.lower,
-        choices=("show", "rename", "merge"),
-        help="'rename NAME' gives this team a new name; 'merge NAME' moves that team's log into this one",
+        choices=("show", "rename", "merge", "dismiss"),
+        help="'rename NAME' gives this team a new name; 'merge NAME' moves that team's log into this one; "
+        "'dismiss NAME' ends the offer to merge it",
     )
     parser.add_argument("name", nargs="?", metavar="NAME")
     add_team(parser)
@@ -25,16 +26,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk.cli.wiring.targets import current_team
+    from reviewdesk.cli.wiring.teams import retire_former
     from reviewdesk.core.team import team_named
 
     config = load()
-    team, name = current_team(config, args.team), team_named(args.name or "")
+    acts = args.action not in (None, "show")
+    team, name = current_team(config, args.team, quiet=acts), team_named(args.name or "")
     said = None
-    if args.action in ("rename", "merge"):
-        if not name:
-            raise BadInput(f"Give the name too: 'reviewdesk team {args.action} NAME'.")
+    if acts and not name:
+        raise BadInput(f"Give the name too: 'reviewdesk team {args.action} NAME'.")
+    if args.action == "dismiss":
+        said = _dismiss(config, name)
+    elif acts:
         team, said = _rename(config, team, name) if args.action == "rename" else _merge(config, team, name)
-        _retire_former(config, team)
+        retire_former(config.home, team)
     elif name:
         raise BadInput("To show another team, use --team NAME.")
     if said and not args.json:
@@ -47,6 +52,7 @@ def run(args: argparse.Namespace) -> int:
 def _rename(config: Config, team: str, name: str) -> tuple[str, str]:
     from reviewdesk.adapters.teams import read_aliases
     from reviewdesk.cli.wiring.log import open_log
+    from reviewdesk.cli.wiring.teams import move_team
 
     owner = read_aliases(config.home).team(name)
     if name == team:
@@ -55,7 +61,7 @@ def _rename(config: Config, team: str, name: str) -> tuple[str, str]:
         raise BadInput(
             f"There is a team called {name} already. To join it: reviewdesk team merge {team} --team {name}"
         )
-    _move(config, team, name, renamed=True)
+    move_team(config.home, team, name, renamed=True, with_hosts=True)
     return name, f"Renamed {team} to {name}. Teammates who share a bank need the same name."
 
 
@@ -63,40 +69,34 @@ def _merge(config: Config, team: str, name: str) -> tuple[str, str]:
     from reviewdesk.adapters.files import team_folder
     from reviewdesk.adapters.teams import read_aliases
     from reviewdesk.cli.wiring.targets import current_team
+    from reviewdesk.cli.wiring.teams import move_team
 
     other = read_aliases(config.home).team(name)
     if other == team:
         return team, f"{name} is part of {team} already."
     # This repository's team may join another before it has stored anything.
-    if not os.path.isdir(team_folder(config.home, other)) and other != current_team(config):
+    if not os.path.isdir(team_folder(config.home, other)) and other != current_team(config, quiet=True):
         raise BadInput(
             f"No team called {name} is known here. Run 'reviewdesk team' in its repository for its name."
         )
-    moved = _move(config, other, team, renamed=False)
+    # Leave to send one team's code to a machine does not extend to another team's.
+    moved = move_team(config.home, other, team, renamed=False, with_hosts=False)
     return team, f"Merged {other} into {team}: {counted(moved, 'record')} moved."
 
 
-def _move(config: Config, old: str, new: str, *, renamed: bool) -> int:
-    from reviewdesk.adapters.merging import copy_team
-    from reviewdesk.adapters.teams import read_aliases, save_aliases
+def _dismiss(config: Config, name: str) -> str:
+    from reviewdesk.adapters.files import team_folder
+    from reviewdesk.adapters.git.repository import Repository
+    from reviewdesk.adapters.teams import CloneHistory
 
-    # Leave to send one team's code to a machine does not extend to another team's.
-    moved = copy_team(config.home, old, new, with_hosts=renamed)
-    save_aliases(config.home, read_aliases(config.home).joined(old, new, renamed=renamed))
-    return moved
-
-
-def _retire_former(config: Config, team: str) -> None:
-    """All of them, so that running the command again finishes one that was interrupted."""
-    from reviewdesk.adapters.merging import retire_team
-    from reviewdesk.adapters.teams import read_aliases
-
-    for name in read_aliases(config.home).former(team):
-        retire_team(config.home, name, team)
+    common = Repository(".").common
+    if not common or not os.path.isdir(team_folder(config.home, name)):
+        raise BadInput(f"No merge of {name} is on offer here. 'reviewdesk team' shows an offer.")
+    CloneHistory(config.home, common).dismiss(name)
+    return f"The records of {name} stay there. Read them with --team, or merge them later."
 
 
 def _show(config: Config, team: str, as_json: bool) -> None:
-
     from reviewdesk.adapters.files import team_folder
     from reviewdesk.adapters.teams import read_aliases
     from reviewdesk.cli.wiring.targets import current_person

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
+from functools import partial
 from typing import TYPE_CHECKING
 
 from reviewdesk.adapters.disk import DiskTree
 from reviewdesk.adapters.git.repository import Repository, person_at
 from reviewdesk.adapters.teams import read_aliases
+from reviewdesk.cli.wiring.teams import merge_offer, repository_team
 from reviewdesk.config import env
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.team import team_named
@@ -20,8 +23,24 @@ if TYPE_CHECKING:
     from reviewdesk.core.target import Target
 
 
-def current_team(config: Config, named: str | None = None, cwd: str = ".") -> str:
-    return read_aliases(config.home).team(_named_team(named) or remote_team(cwd))
+def current_team(config: Config, named: str | None = None, cwd: str = ".", *, quiet: bool = False) -> str:
+    """For commands: unless quiet, it says on standard error if records remain under an earlier name."""
+    if name := _named_team(named):
+        return read_aliases(config.home).team(name)
+    repository = Repository(cwd)
+    team = _team_here(config, repository)
+    if not quiet and (offer := merge_offer(config.home, repository, team)):
+        from reviewdesk.core.text import one_line
+
+        print(f"reviewdesk: {one_line(offer)}", file=sys.stderr)
+    return team
+
+
+def offer_for(team: str, config: Config, named: str | None, repository: Repository) -> str | None:
+    """The offer to merge, if the team is the one that this repository gives."""
+    if _named_team(named) or team != _team_here(config, repository):
+        return None
+    return merge_offer(config.home, repository, team)
 
 
 def current_person(cwd: str = ".") -> str:
@@ -45,7 +64,8 @@ def load_target(
         raise BadInput("--staged is a target of its own. Leave out either it or the other target.")
     repository = Repository(cwd)
     ref = _pull_ref(spec, repository)
-    name = _named_team(team) or (ref.repo.team if ref else repository.team)
+    here = repository_team(config.home, repository)
+    name = _named_team(team) or (ref.repo.team if ref else here)
     aliases = read_aliases(config.home)
     if ref:
         targets = _pull(ref, config, aliases.team(name), repository)
@@ -54,6 +74,11 @@ def load_target(
     for target in targets:
         checkout = DiskTree(target.root) if target.root else target.checkout
         yield target._replace(first_team=aliases.first_name(name), checkout=checkout)
+
+
+def _team_here(config: Config, repository: Repository) -> str:
+    name = repository_team(config.home, repository)
+    return read_aliases(config.home).team(name)
 
 
 def _named_team(named: str | None) -> str:
@@ -79,6 +104,8 @@ def _pull(ref: PullRef, config: Config, team: str, repository: Repository) -> It
             checked_out = Revisions(repository).holds(
                 Comparison(target.label, target.pull.base, target.pull.head)
             )
+        if root and target.pull:
+            target = target._replace(base_files=partial(repository.files_at, target.pull.base))
         yield target._replace(root=root, checked_out=checked_out)
 
 
@@ -93,7 +120,7 @@ def _local(spec: str | None, staged: bool, cwd: str, repository: Repository, tea
     if spec == "-":
         from reviewdesk.adapters.patches import from_stdin
 
-        return from_stdin(repository, team)
+        return _beside_head(from_stdin(repository, team), repository)
     from reviewdesk.core.patches.saved import PATCH_ENDINGS
 
     place = os.path.join(cwd, os.path.expanduser(spec))
@@ -108,7 +135,14 @@ def _local(spec: str | None, staged: bool, cwd: str, repository: Repository, tea
         raise BadInput(_why_not(spec, place, repository))
     from reviewdesk.adapters.patches import from_file
 
-    return from_file(os.path.expanduser(spec), cwd, repository, team)
+    return _beside_head(from_file(os.path.expanduser(spec), cwd, repository, team), repository)
+
+
+def _beside_head(targets: Iterator[Target], repository: Repository) -> Iterator[Target]:
+    """HEAD is the nearest that a patch has to a base."""
+    if not repository.common:
+        return targets
+    return (target._replace(base_files=partial(repository.files_at, "HEAD")) for target in targets)
 
 
 def _why_not(spec: str, place: str, repository: Repository) -> str:

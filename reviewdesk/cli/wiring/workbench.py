@@ -5,24 +5,27 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from reviewdesk.cli.wiring.targets import current_person, load_target
+from reviewdesk.adapters.git.repository import Repository
+from reviewdesk.cli.wiring.targets import load_target, offer_for
 from reviewdesk.core.comment import MODEL
 from reviewdesk.core.errors import DeskError
+from reviewdesk.core.target import ALL
 
 if TYPE_CHECKING:
     import argparse
     from collections.abc import Iterator, Sequence
 
     from reviewdesk.adapters.cache import SqliteCache
+    from reviewdesk.adapters.reviews import StoredReview
     from reviewdesk.config import Config
     from reviewdesk.core.target import Target
     from reviewdesk.services.consent import Consent
     from reviewdesk.services.memory.memory import Memory
+    from reviewdesk.services.ports.drafts import Drafts
     from reviewdesk.services.ports.forge import Forge
     from reviewdesk.services.ports.log import Log
     from reviewdesk.services.ports.model import Assistant
     from reviewdesk.services.ports.source import Confirm, Source
-    from reviewdesk.services.ports.store import ReviewStore
     from reviewdesk.services.ports.workbench import WorkingTree
     from reviewdesk.services.review import Review
 
@@ -38,6 +41,7 @@ class Options(NamedTuple):
     allow_host: Sequence[str] = ()
     team: str | None = None
     cwd: str = "."
+    fail_on: str | None = None
 
     @classmethod
     def of(cls, args: argparse.Namespace) -> Options:
@@ -67,16 +71,23 @@ class Bench:
         return findings_source(self.options.findings)
 
     def load(self, spec: str | None, staged: bool = False) -> Iterator[Target]:
+        if spec is None and not staged and self.options.fail_on:
+            spec = ALL  # A stray file must not stand in for the branch that a hook is to guard.
         return load_target(spec, self.config, staged=staged, team=self.options.team, cwd=self.options.cwd)
 
     def load_whole(self, spec: str | None, staged: bool = False) -> Target:
         *_, target = self.load(spec, staged)
         return target
 
-    def store(self, target: Target) -> ReviewStore:
+    def store(self, target: Target) -> StoredReview:
         from reviewdesk.adapters.reviews import StoredReview
 
         return StoredReview(self.config.home, self.cache, target)
+
+    def drafts(self, target: Target) -> Drafts:
+        from reviewdesk.adapters.drafts import DraftFiles
+
+        return DraftFiles(self.config.home, target, self.store(target))
 
     def review(self, target: Target, confirm: Confirm) -> Review:
         from reviewdesk.cli.wiring.analyzers import analyzer_sources
@@ -91,13 +102,14 @@ class Bench:
             sources += [*analyzers, *self._other_sources(target)]
         log, memory, consent = self._team(target.team, confirm)
         consent.forget_refusals()
+        repository = Repository(options.cwd)
         return Review(
-            target,
+            target.with_warning(offer_for(target.team, self.config, options.team, repository)),
             [source for source in sources if source.name not in muted],
             log=log,
             memory=memory,
             store=self.store(target),
-            person=current_person(options.cwd),
+            person=repository.person,
             may_send=consent.may_send,
             confirm=confirm,
             manner=Manner(
