@@ -160,3 +160,28 @@ def test_a_masked_quote_finds_its_line_and_the_secret_is_kept_nowhere():
 )
 def test_a_suggestion_gets_back_the_indentation_that_it_lost(suggestion, replacement):
     assert placed(line=10, suggestion=suggestion).replacement == replacement
+
+
+PAID = "def mean(items):\n    count = len([i for i in items if i.kind == 'paid'])\n" + "    log()\n" * 8
+MEAN = PAID + "    return total / count\n\ndef other():\n    return total - count\n"
+
+
+@pytest.mark.parametrize(
+    ("quote", "line"),
+    [
+        ('count = len([i for i in items if i.kind == "paid"])', 2),
+        ("i.kind == “paid”", 2),
+        ('i.kind == \\"paid\\"', 2),
+        ("count = len([...])", 2),
+        ("count = len([i for i in it…", 2),
+        ("... if i.kind == 'paid'])", 2),
+        ("count = len([i for i in items if i.kind == 'paid']);", 2),
+        ("return total / count", 11),
+        ("return total - count", None),  # The model was not shown that function.
+        ("count = sum(...)", None),
+        ("...", None),
+    ],
+)
+def test_a_quote_that_is_nearly_right_is_placed(quote, line):
+    target = change(MEAN, MEAN.replace(" if i.kind == 'paid'", ""))
+    assert placed(target=target, quote=quote, line=5).line == line
