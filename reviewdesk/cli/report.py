@@ -48,5 +48,8 @@ def report(review: Review) -> dict[str, Any]:
 
 
 def _public(comment: Comment) -> dict[str, Any]:
-    outdated = comment.changed and comment.source == OWN
-    return {name: getattr(comment, name) for name in _PUBLIC} | {"outdated": outdated}
+    return {name: getattr(comment, name) for name in _PUBLIC} | {
+        "suggestion": comment.suggestion or None,
+        "delete": comment.suggestion == "",
+        "outdated": comment.changed and comment.source == OWN,
+    }

@@ -114,7 +114,7 @@ class Comment(NamedTuple):
     remark: str | None = None  # Such as a teammate's rejection of a defect that stays open.
 
     # Whom it stands for when it is shown (core/twins.py). A decision keeps its siblings.
-    siblings: tuple[str, ...] = ()  # The ids of the same analyzer rule's other comments.
+    siblings: tuple[str, ...] = ()  # The ids of its twins, and of the same analyzer rule's other comments.
     sibling_lines: tuple[int, ...] = ()
     twins: tuple[str, ...] = ()  # Other sources that said the same.
 

@@ -63,7 +63,7 @@ class Follower:
                 symbol=comment.symbol, copies=comment.copies, neighbours=comment.neighbours
             )
         return moved._replace(
-            stirred=comment.stirred or not _same_surroundings(comment, moved),
+            stirred=comment.stirred or _edits_around(comment, listing, index) > 0,
             suggestion=_reindented(comment.suggestion, comment.code, moved.code),
         )
 
@@ -77,7 +77,7 @@ class Follower:
         elif (index := _unmoved(comment, listing)) is None:
             above, below = (text.split("\n") if text else [] for text in (comment.above, comment.below))
             remembered = [line_key(line) for line in (*above, *comment.code.split("\n"), *below)]
-            line_map, start = LineMap(remembered, listing.keys), len(above)
+            line_map, start = LineMap(remembered, listing.keys, finds_moves=False), len(above)
             index = line_map.follow(start, length)
         if index is None:
             return None, line_map.replacement(start) if line_map else None
@@ -118,9 +118,8 @@ def _unmoved(comment: Comment, listing: Listing) -> int | None:
     """Without its version: the one copy of its code that has all that is remembered around it."""
 
     def fits(index: int) -> bool:
-        above, below = listing.surroundings(index, _length(comment))
         is_same_symbol = comment.symbol in (None, listing.symbol(index)) or not listing.whole
-        return is_same_symbol and _same_surroundings(comment, comment._replace(above=above, below=below))
+        return is_same_symbol and not _edits_around(comment, listing, index)
 
     starts = listing.occurrences(comment.code)
     if (old := listing.index_of(comment.line)) is not None and old in starts and fits(old):
@@ -144,18 +143,20 @@ def _is_another_function(comment: Comment, listing: Listing, index: int) -> bool
         return False
     now = listing.symbol(index)
     shorter, longer = sorted((f"{then}.", f"{now}."), key=len)
-    return not longer.startswith(shorter) and then in listing.symbols.names
+    if longer.startswith(shorter):
+        return False
+    return then in listing.symbols.names or _edits_around(comment, listing, index) > 1
 
 
-def _same_surroundings(one: Comment, other: Comment) -> bool:
-    """The three lines on either side, as far as both have them."""
+def _edits_around(comment: Comment, listing: Listing, index: int) -> int:
+    """Among the three lines on either side, as far as both versions have them."""
 
-    def agree(ours: list[str], theirs: list[str]) -> bool:
-        pairs = zip(ours[:3], theirs, strict=False)
-        return ours == [""] or theirs == [""] or all(squeezed(a) == squeezed(b) for a, b in pairs)
+    def differing(then: str, now: str, step: int) -> int:
+        pairs = zip(then.split("\n")[::step][:3], now.split("\n")[::step], strict=False)
+        return sum(squeezed(one) != squeezed(other) for one, other in pairs) if then and now else 0
 
-    above = agree(one.above.split("\n")[::-1], other.above.split("\n")[::-1])
-    return above and agree(one.below.split("\n"), other.below.split("\n"))
+    above, below = listing.surroundings(index, _length(comment))
+    return differing(comment.above, above, -1) + differing(comment.below, below, 1)
 
 
 def _reindented(suggestion: str | None, then: str, now: str) -> str | None:

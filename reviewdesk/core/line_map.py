@@ -10,20 +10,22 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
 Lines = Sequence[Hashable]  # Texts or their hashes. An empty line is "" or 0.
+_COMPANY = 10  # Lines.
 
 
 class LineMap:
     """Indexes count from 0."""
 
-    def __init__(self, old: Lines, new: Lines) -> None:
-        self._old, self._new = old, new
+    def __init__(self, old: Lines, new: Lines, *, finds_moves: bool = True) -> None:
+        """Given only a part of the old version, nothing is known to be unique, or so to have moved."""
+        self._old, self._new, self._finds_moves = old, new, finds_moves
         self._matched = dict(_matches(old, new))
 
     def follow(self, start: int, length: int = 1) -> int | None:
         """Where those lines begin now, or None if any of them was edited or removed."""
         found = self._matched.get(start)
         if found is None or any(self._matched.get(start + n) != found + n for n in range(length)):
-            found = self._moved(start, length)
+            found = self._moved(start, length) if self._finds_moves else None
         return None if found is None or self._was_replaced(start, length, found) else found
 
     def replacement(self, start: int) -> int | None:
@@ -42,21 +44,35 @@ class LineMap:
 
     def _moved(self, start: int, length: int) -> int | None:
         """A block counts as moved if it is unique, and left a hole or took a neighbour along."""
-        block = list(self._old[start : start + length])
-        was, now = _places(block, self._old, self._old_index), _places(block, self._new, self._new_index)
-        if len(was) != 1 or len(now) != 1 or not any(block):
-            return None
-        pairs = zip(
-            _neighbours(self._old, start, length), _neighbours(self._new, now[0], length), strict=True
-        )
-        has_company = any(then == later and len(self._old_index.get(then, ())) == 1 for then, later in pairs)
-        left_a_hole = not any(self._new[index] for index in self._gap(start)[1])
-        return now[0] if has_company or left_a_hole else None
+        for above, below in ((0, 0), (1, 0), (0, 1), (2, 0), (0, 2)):  # Its neighbours may make it unique.
+            block = list(self._old[max(start - above, 0) : start + length + below])
+            was, now = _places(block, self._old, self._old_index), _places(block, self._new, self._new_index)
+            if len(was) == len(now) == 1 and any(block):
+                found = now[0] + start - was[0]
+                left_a_hole = not any(self._new[index] for index in self._gap(start)[1])
+                is_alone = not (above or below)
+                return (
+                    found if (left_a_hole and is_alone) or self._has_company(start, length, found) else None
+                )
+        return None
+
+    def _has_company(self, start: int, length: int, found: int) -> bool:
+        """Whether the lines on one side of it are as they were, up to one that was unique."""
+        for step, offset in ((-1, 0), (1, length - 1)):
+            then, now = start + offset, found + offset
+            for _ in range(_COMPANY):
+                then, now = _next_filled(self._old, then, step), _next_filled(self._new, now, step)
+                inside = 0 <= then < len(self._old) and 0 <= now < len(self._new)
+                if not inside or self._old[then] != self._new[now]:
+                    break
+                if len(self._old_index[self._old[then]]) == 1:
+                    return True
+        return False
 
     def _was_replaced(self, start: int, length: int, found: int) -> bool:
         """Whether other lines stand between its old neighbours, as after a fix that swaps two lines."""
         around = _neighbours(self._old, start, length)
-        if around == _neighbours(self._new, found, length):
+        if around == _neighbours(self._new, found, length) or self._has_company(start, length, found):
             return False
 
         def slots(lines: Lines, index: dict[Hashable, list[int]]) -> int:

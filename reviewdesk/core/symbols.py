@@ -104,7 +104,8 @@ def _name_in(header: str) -> str:
     if test := re.match(r"""([\w.]+)\( *["'`]([^"'`]*)""", header):
         return f"{test[1]} {test[2]}".replace(".", " ")
     head = re.split(
-        r"[(={]|:(?: |$)| (?:extends|implements|<) ", re.sub(r"pub\(\w+\)|<\S[^(]*>", "", header)
+        r"[(={]|:(?: |$)| (?:extends|implements|<) ",
+        re.sub(r"pub\(\w+\)|<\S(?:[^<>]|<[^<>]*>)*>", "", header),
     )[0]
     return str(next(reversed(re.findall(r"[\w$:~]+", head)), "function"))
 

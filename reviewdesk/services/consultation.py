@@ -11,6 +11,7 @@ from reviewdesk.core.following import Follower
 from reviewdesk.core.identities import Identities
 from reviewdesk.core.lessons.ages import Ages
 from reviewdesk.core.pin import Pinner, claim_of
+from reviewdesk.core.twins import joins
 from reviewdesk.core.versions import Versions
 from reviewdesk.services.board import Board
 from reviewdesk.services.ports.source import Assignment, Source
@@ -88,12 +89,17 @@ class Consultation:
         def unsaid(comments: Collection[Comment]) -> list[Comment]:
             return [each for each in comments if each.source == source and each.id not in self.said]
 
-        silent = unsaid(self._board.raised())
+        silent = [each for each in unsaid(self._board.raised()) if not self._is_reworded(each)]
         lasting = (comment for comment in silent if source == MODEL and self._lasts(comment))
         paths = self._board.put([each._replace(withdrawn=True) for each in lasting if each.stirred])
         # A finding that is still in its file waits for its code to come back.
         gone = [each for each in unsaid(self._board.dormant.values()) if each.claim not in self.said]
         return paths | self._board.retire([*gone, *(each for each in silent if not self._lasts(each))])
+
+    def _is_reworded(self, comment: Comment) -> bool:
+        """An accepted comment stays, and the new wording joins it."""
+        said = (other for other in self._board.on(comment.path) if other.id in self.said)
+        return comment.state == "accepted" and any(joins(comment, other) for other in said)
 
     def _lasts(self, comment: Comment) -> bool:
         if comment.source == SECRETS:  # A stored pull request is masked, so they cannot be found in it again.

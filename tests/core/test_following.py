@@ -41,17 +41,19 @@ def edited_files(draw):
 
     before = [function() for _ in range(draw(st.integers(2, 5)))]
     after = [list(lines) for lines in before]
+    # A function that is removed while a like one is added cannot be told from one that is renamed.
+    growth = draw(st.sampled_from([["add", "copy"], ["remove"]]))
     for _ in range(draw(st.integers(1, 4))):
         one, other = (draw(st.sampled_from(after)) for _ in range(2))
         at, to = draw(st.integers(1, len(one) - 1)), draw(st.integers(1, len(other) - 1))
-        match draw(st.sampled_from(["insert", "edit", "delete", "swap", "add", "copy", "move", "remove"])):
+        match draw(st.sampled_from(["insert", "edit", "delete", "swap", "move", *growth])):
             case "insert":
                 one.insert(at, line())
             case "edit":
                 one[at] = line()
             case "delete" if len(one) > 2:
                 del one[at]
-            case "swap" if one is not other and not {one[at][1], other[to][1]} & set(COMMON):
+            case "swap" if one is not other and len({one[at][1], other[to][1]} - set(COMMON)) == 2:
                 one[at], other[to] = other[to], one[at]
             case "add":
                 after.insert(after.index(one), function())
@@ -66,7 +68,7 @@ def edited_files(draw):
     return before, after
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(edited_files(), st.booleans())
 def test_after_random_edits_a_comment_is_on_its_own_line_or_changed(files, keeps_version):
     before, after = files

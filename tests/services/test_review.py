@@ -76,11 +76,11 @@ def shown(review):
 
 
 def test_what_a_twin_lent_goes_when_the_twin_does(run):
-    twin = TIMEOUT._replace(severity="critical", category="security", suggestion="    reply = None")
+    twin = TIMEOUT._replace(severity="medium", suggestion="    reply = None")
     run(Saying("model", TIMEOUT))
     review = run(Saying("model"), Saying("linter", twin))
     [merged] = shown(review)
-    assert (merged.source, merged.severity, merged.twins) == ("model", "critical", ("linter",))
+    assert (merged.source, merged.severity, merged.twins) == ("model", "medium", ("linter",))
     assert shown(run()) == [merged]
     [alone] = shown(run(Saying("model"), Saying("linter")))
     assert (alone.severity, alone.category, alone.suggestion, alone.twins) == ("low", "bug", None, ())
