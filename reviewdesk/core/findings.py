@@ -7,6 +7,7 @@ from reviewdesk.core.categories import category_of, severity_of
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.diff import Side
 from reviewdesk.core.errors import BadInput
+from reviewdesk.core.suggestion_cleanup import is_code
 
 # Our name for each field, then other tools' names for it, in small letters and without separators.
 _NAMES = {
@@ -24,7 +25,7 @@ _SIDES: dict[str, Side] = {"new": "new", "right": "new", "old": "old", "left": "
 
 def finding_from(fields: Mapping[str, object]) -> Finding:
     """Raise `BadInput`, naming the field, if it cannot be used. An unknown label counts as no label."""
-    given = {key.strip().lower().replace("_", "").replace("-", ""): value for key, value in fields.items()}
+    given = plain_keys(fields)
     path, message = _text(given, "path"), (_text(given, "message") or "").strip()
     if path is None:
         raise BadInput("'path' is missing")
@@ -41,20 +42,42 @@ def finding_from(fields: Mapping[str, object]) -> Finding:
         end_line=end_line if line and end_line and end_line > line else None,
         side=_SIDES[side],
         quote=_text(given, "quote") or None,
-        category=category_of(_value(given, "category")),
-        severity=severity_of(_value(given, "severity")) or "medium",
-        suggestion=_text(given, "suggestion") or None,
+        category=category_of(field_of(given, "category")),
+        severity=severity_of(field_of(given, "severity")) or "medium",
+        suggestion=_suggestion(given),
         author=_label(given, "author"),
         rule_code=_label(given, "rule_code"),
     )
 
 
-def _value(given: Mapping[str, object], field: str) -> object:
+def _suggestion(given: Mapping[str, object]) -> str | None:
+    """Outside, an empty suggestion means none. Inside, it removes the lines, which `delete` asks for."""
+    text = _text(given, "suggestion") or ""
+    if str(given.get("delete")).strip().lower() != "true":
+        return text or None
+    # If it also gives new code, to delete the lines would lose that code.
+    is_new_code = is_code(text) and text.split() != (_text(given, "quote") or "").split()
+    return text if is_new_code else ""
+
+
+def plain_keys(fields: Mapping[str, object]) -> dict[str, object]:
+    """The same, with keys in small letters and without separators."""
+    return {
+        key.strip().lower().replace("_", "").replace("-", "").replace(" ", ""): value
+        for key, value in fields.items()
+    }
+
+
+def has_field(given: Mapping[str, object], field: str) -> bool:
+    return any(name in given for name in _NAMES[field])
+
+
+def field_of(given: Mapping[str, object], field: str) -> object:
     return next((given[name] for name in _NAMES.get(field, (field,)) if given.get(name) is not None), None)
 
 
 def _text(given: Mapping[str, object], field: str) -> str | None:
-    value = _value(given, field)
+    value = field_of(given, field)
     if value is None:
         return None
     if not isinstance(value, str):
@@ -65,14 +88,14 @@ def _text(given: Mapping[str, object], field: str) -> str | None:
 
 def _label(given: Mapping[str, object], field: str) -> str | None:
     """An optional name. Some tools keep an object under the same key, which is none of our business."""
-    if not isinstance(_value(given, field), str):
+    if not isinstance(field_of(given, field), str):
         return None
     return (_text(given, field) or "").strip() or None
 
 
 def _line(given: Mapping[str, object], field: str) -> int | None:
     """Tools write 0 or -1 for "no line"."""
-    value = _value(given, field)
+    value = field_of(given, field)
     if value is None or (isinstance(value, str) and not value.strip()):
         return None
     if (number := whole_number(value)) is None:

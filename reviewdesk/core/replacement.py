@@ -41,7 +41,10 @@ def with_fix(finding: Finding, replacements: Sequence[Replacement], lines: Mappi
         parts += text[position:start], piece.text.replace("\r\n", "\n")
         position = end
     fixed = "".join(parts) + text[position:]
-    # A suggestion cannot delete its lines or restore bytes that were not UTF-8.
-    if not fixed.strip() or not fixed.endswith("\n") or fixed == text or "\ufffd" in text or "\ufeff" in text:
+    if fixed == text or "\ufffd" in text or "\ufeff" in text:  # It cannot restore bytes that were not text.
         return finding
-    return finding._replace(suggestion=fixed[:-1], end_line=last if last > first else None)
+    finding_on_range = finding._replace(end_line=last if last > first else None)
+    if not fixed or (text.strip() and not fixed.strip()):
+        return finding_on_range._replace(suggestion="")
+    is_whole_lines = fixed.strip() and fixed.endswith("\n")
+    return finding_on_range._replace(suggestion=fixed[:-1]) if is_whole_lines else finding

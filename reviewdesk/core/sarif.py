@@ -8,6 +8,7 @@ from reviewdesk import __version__
 from reviewdesk.core.comment import Comment, Severity
 from reviewdesk.core.secrets import has_mask
 
+TOOL_NAME = "Review Desk"
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS: dict[Severity, str] = {"critical": "error", "high": "error", "medium": "warning", "low": "note"}
 
@@ -25,7 +26,7 @@ def to_sarif(
         ],
     }
     run = {
-        "tool": {"driver": {"name": "Review Desk", "version": __version__, "rules": rules}},
+        "tool": {"driver": {"name": TOOL_NAME, "version": __version__, "rules": rules}},
         "invocations": [invocation],
         "results": results,
     }
@@ -66,8 +67,11 @@ def _result(comment: Comment) -> dict[str, Any]:
     elif comment.line:
         region = {"startLine": comment.line, "endLine": comment.last_line}
         location["region"] = region | ({"snippet": {"text": comment.code}} if comment.code else {})
-        if comment.replacement and not has_mask(comment.replacement):
-            replacement = {"deletedRegion": region, "insertedContent": {"text": comment.replacement}}
+        if (code := comment.replacement) is not None and not has_mask(code):
+            replacement = {"deletedRegion": region, "insertedContent": {"text": code}}
+            if not code:  # A region without columns leaves out its last line end.
+                end = {"endLine": (comment.last_line or 0) + 1, "endColumn": 1}
+                replacement = {"deletedRegion": {"startLine": comment.line, "startColumn": 1, **end}}
             result["fixes"] = [
                 {"artifactChanges": [{"artifactLocation": file, "replacements": [replacement]}]}
             ]
