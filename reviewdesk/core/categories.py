@@ -28,10 +28,10 @@ _CATEGORY_WORDS: dict[Category, str] = {
 }
 _SEVERITY_WORDS: dict[Severity, str] = {
     "critical": "critical crit blocker fatal p0",
-    "high": "high error major severe serious important blocking p1",
+    "high": "high error major severe serious important blocking urgent err p1",
     "medium": "medium med moderate warning warn normal p2",
     "low": "low minor info informational information note notice hint nit nitpick trivial suggestion style "
-    "convention none p3 p4",
+    "convention refactor none p3 p4",
 }
 
 

@@ -6,6 +6,7 @@ from reviewdesk.adapters.findings.formats import read_findings
 from reviewdesk.adapters.findings.placing import placed
 from reviewdesk.adapters.findings.reported import Reported
 from reviewdesk.core.comment import Comment
+from reviewdesk.core.encoding import decode
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.pin import Pinner
@@ -48,12 +49,17 @@ SEEDS = [
     json.dumps({"comments": [FINDING]}).encode(),
     json.dumps({"source": {"name": "ruff"}, "diagnostics": [DIAGNOSTIC]}).encode(),
     json.dumps(SARIF).encode(),
+    b'[{"filename": "a.py", "location": {"row": 1}, "code": "F401", "message": "No.", "fix": {"edits": []}}]',
+    b'[{"filePath": "a.py", "source": "x", "messages": [{"message": "No.", "fix": {"range": [0, 1]}}]}]',
+    b'[{"description": "No.", "severity": "major", "location": {"path": "a.py", "lines": {"begin": 1}}}]',
+    b'<checkstyle><file name="a.py"><error line="1" severity="error" message="No."/></file></checkstyle>',
+    b"a.py:1:2: error: No.  [misc]\nE401 No.\n --> a.py:2:1\nFound 2 errors.\n",
 ]
 
 
 def feed(data: bytes) -> None:
     try:
-        reports = [it for it in read_findings(data) if isinstance(it, Reported)]
+        reports = [it for it in read_findings(decode(data)) if isinstance(it, Reported)]
     except BadInput:
         return
     comments = [Pinner(TARGET).pin(finding, "findings") for finding in placed(reports, TARGET)]

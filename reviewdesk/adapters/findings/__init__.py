@@ -9,11 +9,14 @@ from reviewdesk.adapters.findings.placing import placed
 from reviewdesk.adapters.findings.reported import Reported
 from reviewdesk.background import in_thread
 from reviewdesk.core.comment import FINDINGS
+from reviewdesk.core.encoding import decode
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.events import Found, Problem, SourceEvent
 from reviewdesk.core.limits import FINDINGS_BYTES, MB
 
 _BATCH = 2000
+# A clean run still writes a document in these formats. In the others it may write nothing.
+_NEVER_EMPTY = (".sarif", ".sarif.json", ".xml")
 
 
 class FindingsFiles:
@@ -52,10 +55,14 @@ def _read(path: str) -> tuple[str, list[Reported | Problem]]:
             f"{path} is over the limit of {FINDINGS_BYTES // MB} MB for findings. Run its tool on less code."
         )
     try:
-        return written, read_findings(data)
+        text = decode(data)
+        reported = read_findings(text)
     except MemoryError as error:
         raise BadInput(f"{path} does not fit in memory. Run its tool on less code.") from error
     except BadInput as error:
         raise BadInput(
-            f"Cannot read findings from {path}: {error}. Correct the file and try again."
+            f"Cannot read findings from {path}: {error}. Correct the file, or ask its tool for SARIF."
         ) from error
+    if not text.strip() and path.lower().endswith(_NEVER_EMPTY):
+        raise BadInput(f"{path} is empty, so its tool did not finish. Run the tool again.")
+    return written, reported

@@ -1,14 +1,22 @@
 """What the readers of each format share."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from reviewdesk.core.categories import category_of, severity_of
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.findings import whole_number
+from reviewdesk.core.findings import field_of, finding_from, has_field, plain_keys, whole_number
 from reviewdesk.core.replacement import Replacement
 
 T = TypeVar("T")
+
+_LINE_KEY = re.compile(
+    r"line(?:s|n[or]|num|range|start|begin|from|$)|^(?:loc|pos|row|range|span|region|start|begin|ln$)"
+)
+_SEVERITY_KEY = re.compile(r"severity|^(?:level|priority|sev|impact|risk|risklevel)$")
+_NO_SEVERITY = ("", "unknown", "unknown_severity", "unspecified", "n/a", "null")
 
 
 class Reported(NamedTuple):
@@ -16,6 +24,34 @@ class Reported(NamedTuple):
 
     finding: Finding
     fix: Sequence[Replacement] = ()
+    is_from_linter: bool = True  # A linter's paths start where it ran. Ours start at the repository's top.
+
+
+def checked_finding(fields: Mapping[str, object]) -> Finding:
+    """Refuse an object whose line or severity would be lost, since `--fail-on` could then pass wrongly."""
+    finding, given = finding_from(fields), plain_keys(fields)
+    if not has_field(given, "line") and not finding.quote:
+        places = [value for key, value in _entries(given) if _LINE_KEY.search(key)]
+        if re.search(r"\d", str(places)) or re.search(r":\d+$", finding.path):
+            raise BadInput("the line is given in a form that is not known")
+    label = field_of(given, "severity")
+    if severity_of(label):
+        return finding
+    kind = field_of(given, "category")
+    if label is None and not category_of(kind) and (severity := severity_of(kind)):  # "type": "error"
+        return finding._replace(severity=severity)
+    for key, value in _entries(given):
+        if _SEVERITY_KEY.search(key) and value is not None and str(value).strip().lower() not in _NO_SEVERITY:
+            raise BadInput("the severity is not one of critical, high, medium and low")
+    return finding
+
+
+def _entries(given: Mapping[str, object], depth: int = 3) -> Iterator[tuple[str, object]]:
+    for key, value in given.items():
+        yield key, value
+        for inner in value if isinstance(value, list) else [value]:
+            if depth and isinstance(inner, dict):
+                yield from _entries(plain_keys(inner), depth - 1)
 
 
 def at(value: object, *keys: str | int) -> Any:

@@ -2,25 +2,39 @@
 
 from typing import Any
 
-from reviewdesk.adapters.findings.reported import Reported, at, last_line_at, list_at, number_at, text_at
+from reviewdesk.adapters.findings.reported import (
+    Reported,
+    at,
+    checked_finding,
+    last_line_at,
+    list_at,
+    number_at,
+    text_at,
+)
 from reviewdesk.core.categories import category_of_rule
-from reviewdesk.core.findings import finding_from
+from reviewdesk.core.errors import BadInput
 from reviewdesk.core.replacement import Replacement
 
-_NUMBERED_SEVERITIES = {1: "error", 2: "warning", 3: "info"}
+_NUMBERED_SEVERITIES = {"0": None, "1": "error", "2": "warning", "3": "info"}
 
 
 def read_diagnostic(diagnostic: dict[str, Any], defaults: object = None) -> Reported:
     span = at(diagnostic, "location", "range")
+    location = at(diagnostic, "location") or {}
+    is_placed = not span or at(span, "start") == {} or at(span, "start", "line") is not None
+    if not is_placed or not isinstance(location, dict) or location.keys() - {"path", "range"}:
+        raise BadInput("the location is given in a form that is not known")
+    if not location and diagnostic.keys() & {"file", "filename", "path", "line", "range"}:
+        raise BadInput("'location' is missing")
     severity = at(diagnostic, "severity") or at(defaults, "severity")
     code = text_at(diagnostic, "code", "value")
-    finding = finding_from(
+    finding = checked_finding(
         {
             "path": at(diagnostic, "location", "path") or "",
             "message": at(diagnostic, "message"),
             "line": at(span, "start", "line"),
             "end_line": last_line_at(at(span, "end"), "line", "column"),
-            "severity": _NUMBERED_SEVERITIES.get(severity) if isinstance(severity, int) else severity,
+            "severity": _NUMBERED_SEVERITIES.get(str(severity), severity),
             "category": at(diagnostic, "category") or category_of_rule(code),
             "rule_code": code,
             "author": text_at(diagnostic, "source", "name") or text_at(defaults, "source", "name"),

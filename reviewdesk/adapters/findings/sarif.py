@@ -19,6 +19,7 @@ from reviewdesk.core.comment import FINDINGS, Severity
 from reviewdesk.core.events import Problem
 from reviewdesk.core.findings import finding_from
 from reviewdesk.core.replacement import Replacement
+from reviewdesk.core.sarif import TOOL_NAME
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.text import one_line
 
@@ -27,6 +28,8 @@ _SCORES: tuple[tuple[float, Severity], ...] = ((9, "critical"), (7, "high"), (4,
 
 
 def read_sarif(log: dict[str, Any]) -> Iterator[Reported | Problem]:
+    if log.get("runs") is None:  # SARIF's way to say that the tool failed.
+        raise BadInput("it holds no run")
     for run in each(log.get("runs"), "run", _Run):
         yield from run.failures()
         yield from filter(None, each(run.results, "result", run.read))
@@ -70,7 +73,10 @@ class _Run:
         changes = list_at(result, "fixes", 0, "artifactChanges")
         is_here = len(changes) == 1 and self._path(at(changes[0], "artifactLocation")) == path
         pieces = list_at(changes[0], "replacements") if is_here else []
-        return Reported(finding, [_replacement(piece) for piece in pieces])
+        if any(at(piece, "insertedContent", "binary") for piece in pieces):
+            pieces = []
+        is_ours = text_at(self._run, "tool", "driver", "name") == TOOL_NAME
+        return Reported(finding, [_replacement(piece) for piece in pieces], is_from_linter=not is_ours)
 
     def failures(self) -> Iterator[Problem]:
         """What a tool that failed did not report says nothing about the code."""

@@ -7,7 +7,7 @@ from reviewdesk.core.failures.failure import Failure, Frame
 
 _ARROW = re.compile(r"\s*--> (.+?):(\d{1,9}):\d+$")
 _LOCATED = re.compile(
-    r"\s*+(?:\[(?P<maven>ERROR|WARNING)\] |vet: |[\w.-]++: (?=\S+:\d+: ))?"
+    r"\s*+(?:\[(?P<maven>ERROR|WARNING|WARN)\] |vet: |[\w.-]++: (?=\S+:\d+: ))?"
     r"(?P<path>[^\s:(][^:]*?)"
     r"(?::(?P<line>\d{1,9})(?::\d+)?(?::\s*| - )|\((?P<tsc>\d{1,9})(?:,\d+)?\): |:\[(?P<pom>\d{1,9}),\d+\] "
     r"|: line (?P<shell>\d{1,9}): )(?P<text>.*)"
@@ -33,7 +33,15 @@ def arrows(lines: Sequence[str]) -> Iterator[Failure]:
                 )
 
 
+def is_located(line: str) -> bool:
+    return bool(_LOCATED.match(line))
+
+
 def plain(lines: Sequence[str]) -> Iterator[Failure]:
+    return (it for it in plain_with_notes(lines) if not it.text.startswith(("note:", "help:", "remark:")))
+
+
+def plain_with_notes(lines: Sequence[str]) -> Iterator[Failure]:
     """`file:line: message`, as javac, gcc, clang, Go, tsc and most others write it."""
     callers: list[Frame] = []  # How the user's code led into a header or a template.
     for index, line in enumerate(lines):
@@ -45,12 +53,12 @@ def plain(lines: Sequence[str]) -> Iterator[Failure]:
             text = match["text"] or " ".join(" ".join(following).split())  # Testify starts on the next line.
             if text.startswith(("required from", "required by", "in expansion of")):
                 callers = [*callers[-20:], frame]
-            elif text and not text.startswith(("note:", "help:", "remark:")):
+            elif text:
                 symbols = (after.partition("symbol:")[2].strip() for after in following)
                 text = ": ".join([text, *filter(None, symbols)][:2])
-                level = f"{match['maven'].lower()}: " if match["maven"] else ""
+                level = {"E": "error: ", "W": "warning: "}[match["maven"][0]] if match["maven"] else ""
                 yield _diagnosed(level + text, [frame, *callers], range(index, index + 1 + len(following)))
-                callers = []
+                callers = callers if text.startswith("note:") else []
 
 
 def _diagnosed(text: str, frames: Sequence[Frame], lines: range) -> Failure:
