@@ -31,7 +31,7 @@ _TELLING = 8  # A shorter line, such as "}" or "else:", may well stand twice.
 
 
 def usable_suggestion(comment: Comment) -> str | None:
-    """The comment's suggestion, fit to replace its lines; None if it cannot be made so. Empty deletes them."""
+    """The suggestion, fit to replace the comment's lines, or None. An empty one deletes them."""
     text = comment.suggestion
     if text is None or comment.source == OWN:
         return text

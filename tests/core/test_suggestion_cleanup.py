@@ -40,7 +40,8 @@ def offered(suggestion, file=MEAN, path="m.py", source="model"):
         f"    -{OLD}\n    +{NEW}",
         f"+    {NEW}",
         f"+ {NEW}",
-        f"--- a/m.py\n+++ b/m.py\n@@ -2,3 +2,3 @@\n     total = sum(xs)\n-    {OLD}\n+    {NEW}\n     return result",
+        f"--- a/m.py\n+++ b/m.py\n@@ -2,3 +2,3 @@\n"
+        f"     total = sum(xs)\n-    {OLD}\n+    {NEW}\n     return result",
         f"```diff\n-    {OLD}\n+    {NEW}\n```",
         f"Use this:\n```python\n{NEW}\n```\nIt avoids the crash.",
         f"`{NEW}`",

@@ -65,9 +65,9 @@ def _diagnostics(lines: Sequence[str]) -> list[Failure]:
             unread[failure.lines.start : failure.lines.stop] = [""] * len(failure.lines)
             found.append(failure)
     for number, line in enumerate(unread, 1):
-        if _NOT_UNDERSTOOD.match(line) if found else not _CLEAN_RUN.match(line):
-            if not (found and diagnostics.is_located(line)):
-                raise BadInput(f"line {number} is not valid JSON, Checkstyle or `file:line: message`")
+        is_lost = _NOT_UNDERSTOOD.match(line) and not diagnostics.is_located(line)
+        if is_lost if found else not _CLEAN_RUN.match(line):
+            raise BadInput(f"line {number} is not valid JSON, Checkstyle or `file:line: message`")
     return sorted(found, key=lambda failure: failure.lines.start)
 
 

@@ -16,6 +16,7 @@ from reviewdesk.adapters.findings.reported import (
 )
 from reviewdesk.core.categories import category_of, category_of_rule, severity_of
 from reviewdesk.core.comment import FINDINGS, Severity
+from reviewdesk.core.errors import BadInput
 from reviewdesk.core.events import Problem
 from reviewdesk.core.findings import finding_from
 from reviewdesk.core.replacement import Replacement
