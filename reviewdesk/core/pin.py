@@ -99,11 +99,6 @@ class Pinner:
             neighbours=listing.neighbours(index),
         )
 
-    def follow(self, comment: Comment) -> Comment | None:
-        from reviewdesk.core.following import Follower
-
-        return Follower(self).follow(comment)
-
     def concerns(self, path: str) -> bool:
         return not path or bool(self.target.diff.at(path))
 

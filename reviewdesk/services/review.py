@@ -178,13 +178,14 @@ class Review:
         self.restore()
         # A fix takes its comment away at the next reload.
         comments = {name: fix.comment for name, fix in self.fixer.applied.items()} | self.comments
-        if key is None:
-            mine = [made for made in self.log.standing(comments=list(comments)) if made.by == self.person]
-            if not mine:
-                raise DeskError("Nothing to undo: no comment here has a decision of yours.")
-            key = mine[-1].comment.id
+        named = {name: each.id for each in comments.values() if key in (None, each.id) for name in each.ids}
+        standing = self.log.standing(comments=list(named))
+        chosen = [made for made in standing if made.by == self.person] or (standing if key else [])
+        if not chosen:
+            raise DeskError("Nothing to undo: no comment here has a decision of yours.")
+        key = named[chosen[-1].comment.id]
         self.fixer.revert(key)
-        decide.undo(self.log, self.person, key)
+        decide.undo(self.log, self.person, chosen[-1].comment.id)
         self.rejudge()
         return self.comments.get(key, comments[key])
 
