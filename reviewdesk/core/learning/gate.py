@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from reviewdesk.core.anchors import has_lapsed, same_code
-from reviewdesk.core.anchors import place_of as place_of
+from reviewdesk.core.anchors import has_lapsed, place_of, same_code
 from reviewdesk.core.comment import DEFECTS, OWN, Comment, State
 from reviewdesk.core.learning.cues import reads_as
 from reviewdesk.core.learning.rewording import is_graver, resembles, rewords

@@ -13,7 +13,7 @@ from reviewdesk.core.github.posting import Draft, anchor_of, plan
 from reviewdesk.services.github import threads
 from reviewdesk.services.github.post import post
 from tests.doubles.github import rate_limited, unprocessable
-from tests.doubles.github_fixtures import opened, ref_of
+from tests.doubles.github_fixtures import SECRET, opened, ref_of
 from tests.doubles.github_world import Review
 from tests.doubles.server import Response
 
@@ -142,3 +142,28 @@ def test_resolving_names_the_permission_that_it_needs(forge, hub, pull):
     hub.contents_read_only.add("reviewer")
     with pytest.raises(DeskError, match="Contents: write"):
         threads.toggle_resolved(forge, opened(pull).pull.threads[0])
+
+
+def accept_all(command, *options):
+    comments = json.loads(command("review", "#1", "--json", *options))["comments"]
+    for comment in comments:
+        command("decide", comment["id"], "accept")
+    return comments
+
+
+def test_a_rewording_joins_its_accepted_comment_and_makes_no_second_thread(command, repo, pull):
+    for message in (HANGS.message, "Without a timeout it hangs when the server stalls."):
+        findings = repo.findings({"path": "app.py", "line": 5, "message": message})
+        [shown] = accept_all(command, "--no-analyzers", "--findings", findings)
+        command("post", "#1", "--yes")
+    assert (shown["message"], shown["state"], len(pull.threads)) == (HANGS.message, "accepted", 1)
+
+
+def test_a_second_secret_on_a_posted_line_is_read_and_posted_too(command, pull):
+    for secret in (SECRET, SECRET[:-4] + "Zx81"):
+        pull.push({"keys.py": f'TOKEN = "{secret}"\n'})
+        comments = accept_all(command)
+        assert [it["state"] for it in comments if it["source"] == "secrets"] == ["open"]
+        for _ in range(2):
+            command("post", "#1", "--yes")
+    assert [thread.path for thread in pull.threads].count("keys.py") == 2
