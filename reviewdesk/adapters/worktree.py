@@ -3,19 +3,22 @@
 import codecs
 import contextlib
 import os
+import re
 import stat
 import tempfile
 from typing import NamedTuple
 
-from reviewdesk.adapters.disk import inside, read_inside
+from reviewdesk.adapters.disk import inside, read_inside, text_of
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.diff import Diff
 from reviewdesk.core.errors import DeskError, Unavailable
-from reviewdesk.core.fix import Applied, Spot, find
+from reviewdesk.core.fix import Applied, LineRange
 from reviewdesk.core.patches.whole import ended_lines
 from reviewdesk.core.pieces import each_line
-from reviewdesk.core.secrets import has_mask, mask
+from reviewdesk.core.secrets import MASK, has_mask, mask_file
+from reviewdesk.core.target import NoTree, Tree
 
+_OTHER_CODING = r"(?i)\A(?:.*\n)?.*coding[:=]\s*+[\"']?+(?!utf)\w"  # As Python, Ruby and XML declare one.
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -35,21 +38,28 @@ class _File(NamedTuple):
     def content(self) -> bytes:
         return self.mark + "".join(self.lines).encode(self.encoding, "surrogateescape")
 
-    def as_reviewed(self) -> list[str]:
-        """As a diff shows them: masked, without line ends, and with U+FFFD for what is not UTF-8."""
-        text = "".join(self.lines).encode(errors="surrogateescape").decode(errors="replace")
-        return _bare(mask(text))[: len(self.lines)]
+    def text(self) -> str:
+        """As a diff shows it."""
+        return text_of("".join(self.lines).encode(errors="surrogateescape")) or ""
 
     def is_unicode(self) -> bool:
         text = "".join(self.lines)
-        return text.encode(errors="ignore").decode() == text
+        return text.encode(errors="ignore").decode() == text and not re.match(_OTHER_CODING, text[:500])
+
+    def replacing(self, start: int, stop: int, lines: list[str]) -> "_File":
+        spliced = [*self.lines[:start], *lines, *self.lines[stop:]]
+        end = "\r\n" if spliced[:1] and spliced[0].endswith("\r\n") else "\n"
+        # A last line without an end may have come to stand before another.
+        ended = [line if line.endswith("\n") else line + end for line in spliced[:-1]]
+        return self._replace(lines=ended + spliced[-1:])
 
 
 class WorkingTree:
-    def __init__(self, root: str, diff: Diff | None = None) -> None:
-        """With the reviewed diff, lines are also found after they have moved."""
+    def __init__(self, root: str, diff: Diff | None = None, tree: Tree | None = None) -> None:
+        """`tree` has the reviewed files. Where it lacks one, the diff's hunks stand in for it."""
         self._root = os.path.realpath(root)
         self._diff = diff or Diff()
+        self._tree = tree or NoTree()
 
     def locate(self, path: str) -> str:
         place = inside(self._root, path)
@@ -62,69 +72,76 @@ class WorkingTree:
         return place
 
     def apply(self, comment: Comment) -> Applied:
-        if comment.suggestion is None:
-            raise DeskError("This comment suggests no fix.")
-        if comment.line is None or comment.side != "new" or comment.outdated:
-            raise DeskError("This fix is not on lines of the new code. Make the change by hand.")
-        if has_mask(comment.suggestion):
-            raise DeskError(
-                "This fix holds a masked secret, which would overwrite the real one. Edit by hand."
-            )
-        file = self._read(comment.path)
-        if "\ufffd" in comment.suggestion or not (comment.suggestion.isascii() or file.is_unicode()):
-            raise DeskError(
-                f"This fix has letters that would damage the encoding of {comment.path}. Edit by hand."
-            )
-        spot = self._spot(comment, comment.line)
-        start = find(spot, file.as_reviewed())
-        if start is None:
-            raise DeskError(f"{comment.where} has changed since it was reviewed. Reload, or edit by hand.")
-        stop = start + len(spot.lines)
+        if refusal := _refusal(comment):
+            raise DeskError(refusal)
+        path, code = comment.path, comment.replacement or ""
+        file = self._read(path)
+        if "\ufffd" in code or "\0" in code or not (code.isascii() or file.is_unicode()):
+            raise DeskError(f"This fix has letters that would damage the encoding of {path}. Edit by hand.")
+        reviewed = self._reviewed(comment)
+        start = reviewed.find(_compared(path, file.text())) if reviewed else None
+        if reviewed is None or start is None:
+            raise DeskError(_changed(comment))
+        stop = start + reviewed.length
         replaced = "".join(file.lines[start:stop])
-        written = _ended_like(_bare(comment.replacement or ""), replaced, around=file.lines[0])
-        file.lines[start:stop] = written
-        self._write(comment.path, file)
-        return Applied(comment.path, Spot.within(file.as_reviewed(), start, start + len(written)), replaced)
+        written = _ended_like(_bare(code), replaced, around=file.lines[0])
+        fixed = file.replacing(start, stop, written)
+        from reviewdesk.adapters.syntax import breaks_syntax  # `o` uses this class too, and needs no parser.
+
+        if breaks_syntax(path, file.text(), fixed.text()):
+            raise DeskError(f"This fix would break the syntax of {path}, so it is left alone. Edit by hand.")
+        self._write(path, fixed)
+        return Applied(
+            path, LineRange(_compared(path, fixed.text()), start, start + len(written)), reviewed, replaced
+        )
 
     def standing(self, comment: Comment) -> Applied | None:
         """The comment's fix, if the file has it already."""
-        wanted = _bare(comment.replacement or "")
-        if not wanted or comment.line is None or comment.side != "new" or has_mask(comment.code):
+        if _refusal(comment) or has_mask(comment.code) or not (reviewed := self._reviewed(comment)):
             return None
-        file, spot = self._read(comment.path), self._spot(comment, comment.line)
-        lines = file.as_reviewed()
-        start = find(spot._replace(lines=wanted), lines)
-        if (kept := find(spot, lines)) is not None:  # Then only a fix that adds lines around them can be in.
-            around = range(max(kept + len(spot.lines) - len(wanted), 0), kept + 1)
-            start = next((at for at in around if lines[at : at + len(wanted)] == wanted), None)
-        if start is None or wanted == spot.lines:
+        file, wanted = self._read(comment.path), _bare(comment.replacement or "")
+        lines = _compared(comment.path, file.text())
+        # While the old lines are there, only a fix that adds lines around them can be in.
+        if len(wanted) <= reviewed.length and reviewed.find(lines) is not None:
+            return None
+        start = reviewed.replaced_by(wanted).find(lines) if wanted else reviewed.find_gap(lines)
+        old = _bare(comment.code.removeprefix("\ufeff") + "\n")
+        if start is None or not file.lines or not (comment.code.isascii() or file.is_unicode()):
             return None
         stop = start + len(wanted)
-        replaced = _ended_like(list(spot.lines), "".join(file.lines[start:stop]), around=file.lines[0])
-        return Applied(comment.path, Spot.within(lines, start, stop), "".join(replaced))
+        replaced = _ended_like(old, "".join(file.lines[start:stop]) or file.lines[0], around=file.lines[0])
+        return Applied(comment.path, LineRange(lines, start, stop), reviewed, "".join(replaced))
 
     def revert(self, applied: Applied) -> None:
-        file = self._read(applied.path)
-        start = find(applied.spot, file.as_reviewed())
+        path, written = applied.path, applied.written
+        file = self._read(path)
+        start = applied.find(_compared(path, file.text()))
         if start is None:
-            raise DeskError(f"{applied.path}:{applied.line} has changed since the fix. Undo it by hand.")
-        file.lines[start : start + len(applied.spot.lines)] = ended_lines(applied.replaced)
-        self._write(applied.path, file)
+            raise DeskError(f"{path}:{written.start + 1} has changed since the fix. Undo it by hand.")
+        self._write(path, file.replacing(start, start + written.length, ended_lines(applied.replaced)))
 
-    def _spot(self, comment: Comment, line: int) -> Spot:
-        code = comment.code.removeprefix("\ufeff").split("\n")
-        for hunk in (hunk for file in self._diff.at(comment.path)[-1:] for hunk in file.hunks):
-            if 0 <= (offset := line - hunk.new_start) < hunk.new_count:
-                shown = _bare(mask("".join(f"{row.text}\n" for row in each_line([hunk]) if row.new)))
-                return Spot.within(shown, offset, offset + len(code))._replace(start=line - 1, lines=code)
-        return Spot(line - 1, code)
+    def _reviewed(self, comment: Comment) -> LineRange | None:
+        """The comment's lines in the reviewed version. None if that has other code there."""
+        path, start = comment.path, (comment.line or 0) - 1
+        code = _bare(comment.code.removeprefix("\ufeff") + "\n")
+        if (text := self._tree.read(path, "new")) is not None:
+            lines = LineRange(_compared(path, text), start, start + len(code))
+        else:
+            lines = LineRange(code, 0, len(code), offset=start)
+            for hunk in (hunk for file in self._diff.at(path)[-1:] for hunk in file.hunks):
+                if 0 <= (index := start + 1 - hunk.new_start) < hunk.new_count:
+                    shown = _compared(path, "".join(f"{row.text}\n" for row in each_line([hunk]) if row.new))
+                    lines = LineRange(shown, index, index + len(code), offset=start - index)
+        there = lines.version[lines.start : lines.stop]
+        return lines if len(there) == len(code) and all(map(_is_same, there, code)) else None
 
     def _read(self, path: str) -> _File:
         self.locate(path)
         data = read_inside(self._root, path)
         with contextlib.suppress(UnicodeError):
-            if data is not None:
-                return _File.of(data)
+            # Zero bytes that are left after decoding mean an encoding that we cannot write.
+            if data is not None and "\0" not in "".join((file := _File.of(data)).lines):
+                return file
         raise DeskError(f"{path} is unreadable or too large to change from here. Edit it by hand.")
 
     def _write(self, path: str, file: _File) -> None:
@@ -145,6 +162,35 @@ class WorkingTree:
                 os.replace(part, place)
         except OSError as error:
             raise Unavailable(f"Cannot write {path}: {error.strerror}. The file is as it was.") from error
+
+
+def _refusal(comment: Comment) -> str | None:
+    if comment.changed:
+        return _changed(comment)
+    if comment.suggestion is None:
+        return "This comment suggests no fix."
+    if comment.line is None or comment.side != "new":
+        return "This fix is not on lines of the new code. Make the change by hand."
+    if has_mask(comment.suggestion):
+        return "This fix holds a masked secret, which would overwrite the real one. Edit by hand."
+    if comment.path.lower().endswith(".ipynb"):  # The lines under review are its cells', not the file's.
+        return "This fix is for a notebook's cell. Make the change in the notebook."
+    return None
+
+
+def _changed(comment: Comment) -> str:
+    return f"{comment.where} has changed since it was reviewed. Reload, or edit by hand."
+
+
+def _compared(path: str, text: str) -> list[str]:
+    """Masked, because a reviewed version that comes from the cache is."""
+    return _bare(mask_file(path, text.removeprefix("\ufeff")))
+
+
+def _is_same(line: str, other: str) -> bool:
+    """A line may be masked in one text and not in another, which has less around it."""
+    shorter, longer = sorted((it.partition(MASK)[0] for it in (line, other)), key=len)
+    return line == other or (has_mask(line + other) and longer.startswith(shorter))
 
 
 def _bare(text: str) -> list[str]:

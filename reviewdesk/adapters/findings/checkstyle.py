@@ -15,7 +15,7 @@ def read_checkstyle(text: str) -> Iterator[Reported | Problem]:
     if "<!ENTITY" in text:  # A few of them can expand to gigabytes.
         raise BadInput("it declares XML entities")
     try:
-        root = ElementTree.fromstring(text.strip())  # noqa: S314
+        root = ElementTree.fromstring(text.strip())
     except ElementTree.ParseError as error:
         raise BadInput(f"it is not valid XML ({error})") from error
     if root.tag.rpartition("}")[2].lower() != "checkstyle":

@@ -80,14 +80,12 @@ def _from_ruff(fields: dict[str, Any]) -> Reported:
     if cell := number_at(fields, "cell"):  # A notebook's rows count from the start of each cell.
         message = f"Cell {cell}, line {finding.line}: {finding.message}"
         return Reported(finding._replace(line=None, message=message))
-    return Reported(finding, ruff_fix(fields))
+    return Reported(finding, _ruff_fix(fields))
 
 
-def ruff_fix(diagnostic: object, shift: int = 0) -> list[Replacement]:
-    """The edits of a fix that ruff calls safe, moved down by `shift` lines."""
-
+def _ruff_fix(diagnostic: object) -> list[Replacement]:
     def position(edit: object, end: str) -> tuple[int, int]:
-        return (number_at(edit, end, "row") or 0) + shift, number_at(edit, end, "column") or 1
+        return number_at(edit, end, "row") or 0, number_at(edit, end, "column") or 1
 
     is_safe = at(diagnostic, "fix", "applicability") == "safe"
     return [
