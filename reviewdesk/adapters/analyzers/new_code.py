@@ -18,6 +18,8 @@ class Excerpt(NamedTuple):
     text: str
     first_line: int = 1
     whole: bool = False
+    unsure: frozenset[int] = frozenset()  # Lines that were made up to let it parse, or lie in a string.
+    cut_off: frozenset[int] = frozenset()  # Lines that open a block whose end the hunk does not show.
 
 
 class NewCode:

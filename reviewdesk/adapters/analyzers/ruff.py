@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
@@ -12,6 +11,7 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 from reviewdesk.adapters.analyzers import Steps
 from reviewdesk.adapters.analyzers.new_code import Excerpt, NewCode, once_per_line, readable
 from reviewdesk.adapters.analyzers.program import Program, explained
+from reviewdesk.adapters.analyzers.python_fragments import fragments
 from reviewdesk.adapters.analyzers.ruff_rules import RULES, SYNTAX, RuffRule
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.diff import FileDiff
@@ -26,13 +26,14 @@ _ENVIRONMENT = {"RAYON_NUM_THREADS": "1", "_RJEM_MALLOC_CONF": "narenas:1,tcache
 # What one run is given. Ruff keeps all that it finds until its end, which can be 30 times the code's size.
 _RUN_TEXTS, _RUN_CHARACTERS = 64, 100_000
 _FILE_WIDE_NOQA = r"(?im)^[ \t]*# ?(?:ruff|flake8): ?noqa[ \t]*$"
-# A hunk rarely shows its file's imports, and ruff knows a call only through them.
-_USUAL_IMPORTS = "import hashlib, httpx, logging, os, pdb, pickle, requests, ssl, subprocess, time, yaml"
+# Any directive but one that names a rule for one line.
+_BLANKET = r"(?i)#\s*(?:noqa(?!\s*:\s*[a-z]+\d)|(?:ruff|flake8)\s*:\s*(?:noqa|disable|file-ignore))"
 
 
 class _Text(NamedTuple):
     code: NewCode
     excerpt: Excerpt
+    only_security: bool = False
 
 
 def check(files: Sequence[FileDiff], target: Target) -> Steps:
@@ -46,47 +47,40 @@ def check(files: Sequence[FileDiff], target: Target) -> Steps:
     codes = (NewCode(file, target.tree) for file in files)
     with closing(Program("ruff", command, _ENVIRONMENT, _RUN_TEXTS)) as ruff:
         for group in in_groups(codes, _RUN_CHARACTERS, lambda code: code.size):
-            texts = [_Text(code, excerpt) for code in group for excerpt in _excerpts(code)]
+            texts = [text for code in group for text in _texts(code)]
             runs = (texts[start : start + _RUN_TEXTS] for start in range(0, len(texts), _RUN_TEXTS))
             yield once_per_line(finding for run in runs for finding in _lint(ruff, run))
 
 
-def _excerpts(code: NewCode) -> Iterator[Excerpt]:
-    if code.whole:
-        text = code.whole.text
-        if "noqa" in text and any(re.match(_FILE_WIDE_NOQA, line) for line in code.added.values()):
-            text = re.sub(_FILE_WIDE_NOQA, "#", text)  # A change cannot exempt itself.
-        yield code.whole._replace(text=text)
-        return
-    # Each hunk and each run of added lines may be valid by itself. Ruff finds nothing in those that are not.
-    for hunk in code.hunks:
-        lines = hunk.text.removesuffix("\n").split("\n")
-        yield _standing_alone(lines, hunk.first_line)
-        for is_added, run in groupby(enumerate(lines, hunk.first_line), lambda line: line[0] in code.added):
-            if is_added:
-                numbers, texts = zip(*run, strict=True)
-                yield _standing_alone(texts, numbers[0])
+def _texts(code: NewCode) -> Iterator[_Text]:
+    """A change cannot exempt itself: if it adds a blanket `noqa`, security is checked again without that."""
+    for excerpt in [code.whole] if code.whole else fragments(code):
+        if not re.search(_BLANKET, excerpt.text):
+            yield _Text(code, excerpt)
+            continue
+        yield _Text(code, _without(_FILE_WIDE_NOQA, code, excerpt))
+        if (bared := _without(_BLANKET, code, excerpt)) != excerpt:
+            yield _Text(code, bared, only_security=True)
 
 
-def _standing_alone(lines: Sequence[str], first_line: int) -> Excerpt:
-    """Open the blocks that the lines stand in, and fill the one that they open last."""
-    code = [line for line in lines if line.strip() and not line.lstrip().startswith("#")] or [""]
-    indents: list[str] = []
-    for line in code:
-        indent = line[: len(line) - len(line.lstrip())]
-        if not indents or len(indent) < len(indents[-1]):
-            indents.append(indent)
-    openers = [f"{indent}if 1:" for indent in sorted({"", *indents}, key=len)[:-1]]
-    last = code[-1].rstrip()
-    filling = [last[: len(last) - len(last.lstrip())] + "    ..."] if last.endswith(":") else []
-    return Excerpt("\n".join([_USUAL_IMPORTS, *openers, *lines, *filling, ""]), first_line - 1 - len(openers))
+def _without(directive: str, code: NewCode, excerpt: Excerpt) -> Excerpt:
+    """Misspell the directives on added lines, which moves no column."""
+    lines = (
+        re.sub(directive, lambda found: found[0].lower().replace("a", "_").replace("e", "_"), line)
+        if number in code.added
+        else line
+        for number, line in enumerate(excerpt.text.split("\n"), excerpt.first_line)
+    )
+    return excerpt._replace(text="\n".join(lines))
 
 
 def _lint(ruff: Program, texts: Sequence[_Text]) -> Iterator[Finding]:
     with ruff.run([text.excerpt.text for text in texts]) as output:
         by_path = {ruff.path(index): text for index, text in enumerate(texts)}
         for diagnostic in map(json.loads, output):
-            if finding := _finding(diagnostic, *by_path[diagnostic["filename"]]):
+            code, excerpt, only_security = by_path[diagnostic["filename"]]
+            finding = _finding(diagnostic, code, excerpt)
+            if finding and (finding.category == "security" or not only_security):
                 yield finding
 
 
@@ -96,7 +90,9 @@ def _finding(diagnostic: dict[str, Any], code: NewCode, excerpt: Excerpt) -> Fin
     number = diagnostic["location"]["row"] + shift
     if not _applies(name, rule, code, excerpt) or number not in code.added:
         return None
-    if not re.search(rule.cue, code.added[number]):
+    if rule.needs_whole_block and number in excerpt.cut_off:
+        return None
+    if number in excerpt.unsure or not re.search(rule.cue, code.added[number]):
         return None
     # Comments keep their ids when lines move, so "from line 12" has to go.
     message = re.sub(r" (?:from|on) line \d+", "", diagnostic["message"]).rstrip(".")

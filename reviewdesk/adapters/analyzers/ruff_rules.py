@@ -10,6 +10,7 @@ class RuffRule(NamedTuple):
     severity: Severity
     why: str = ""  # What goes wrong, where ruff's own message does not say.
     needs_whole_file: bool = False  # It depends on names or blocks that a hunk may not show.
+    needs_whole_block: bool = False  # A later line of the block, such as `raise`, may make it right.
     in_tests: bool = True
     cue: str = ""  # A pattern that the line must hold.
     rewrite: tuple[str, str] | None = None  # A pattern and its replacement, where ruff has no fix.
@@ -59,10 +60,13 @@ RULES = {
         "error-handling",
         "medium",
         "It also catches KeyboardInterrupt and SystemExit.",
+        needs_whole_block=True,
         rewrite=(r"\bexcept\s*:", "except Exception:"),
     ),
     "B012": RuffRule("error-handling", "medium"),
-    "S110": RuffRule("error-handling", "low", "A failure here leaves no trace.", in_tests=False),
+    "S110": RuffRule(
+        "error-handling", "low", "A failure here leaves no trace.", needs_whole_block=True, in_tests=False
+    ),
     "S113": RuffRule(
         "error-handling",
         "medium",
