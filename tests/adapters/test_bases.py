@@ -5,7 +5,6 @@ import subprocess
 
 import pytest
 
-from reviewdesk.adapters.git import targets
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.target import ALL
 from tests.adapters.test_targets import load, paths
@@ -123,12 +122,15 @@ _LIKE_CI = "git init && git remote add origin {url} && git fetch {depth} origin 
         "git clone --depth 2 -b work {url} . && git checkout --detach",
         _LIKE_CI.replace("{depth}", "--depth 2") + " && git checkout FETCH_HEAD",
         _LIKE_CI.replace("{depth}", "") + " && git checkout FETCH_HEAD",
+        _LIKE_CI.replace("{depth}", "--depth 2") + " && git checkout -B master FETCH_HEAD",
+        "git clone --single-branch -b develop {url} .",
     ],
 )
 def test_a_missing_base_is_an_error_whose_command_mends_it(server, checkout, checked_out):
     server.git("switch", "-qc", "work")
     add(server, *MINE)
     server.git("update-ref", "refs/pull/1/head", "HEAD")
+    server.git("branch", "develop")
     server.git("switch", "-q", checked_out)
     copy = Repo.__new__(Repo)
     copy.path = server.path.with_name("ci")
@@ -162,20 +164,13 @@ def test_a_branch_with_no_base_at_all_passes_no_gate_and_otherwise_says_so(repo)
     assert "Only the last commit" in load(repo.path).policy.warnings[0]
 
 
-def test_encrypted_files_never_displace_the_branch(repo, monkeypatch):
-    loaded = targets.load_comparison
-
-    def encrypting(*arguments):
-        for target in loaded(*arguments):
-            files = [f._replace(withheld="encrypted") if "pay" in f.path else f for f in target.diff.files]
-            yield target._replace(diff=type(target.diff)(files))
-
-    monkeypatch.setattr(targets, "load_comparison", encrypting)
-    add(repo, "first")
+def test_encrypted_files_never_displace_the_branch(repo):
+    repo.commit(files={".gitattributes": "*.csv filter=vault\n"})
+    repo.git("config", "filter.vault.clean", "base64")
     repo.git("switch", "-qc", "work")
     add(repo, "mine")
-    for number in range(40):
+    for number in range(40):  # More than the first batch.
         repo.write(f"pay{number}.csv", "clerk,91000\n")
-    assert paths(load(repo.path)) == ["mine"]
+    assert paths(load(repo.path)) == paths(load(repo.path, ALL)) == ["mine"]
     repo.write("zebra.py", "a = 1\n")
     assert load(repo.path).label == "uncommitted changes"

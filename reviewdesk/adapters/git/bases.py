@@ -79,7 +79,8 @@ class BaseFinder:
         if bases:
             nearest = min(bases, key=lambda base: len(base.commits))
             return nearest if nearest.commits else None
-        if trunk and trunk == self._branch and not named_by_ci:
+        # A shallow checkout may have put any commit on a branch called "master".
+        if trunk and trunk == self._branch and not named_by_ci and not (self._is_shallow and self._remotes):
             return None
         raise self._why_not(trunk, refs)
 
@@ -94,6 +95,8 @@ class BaseFinder:
             elif not self._is_shallow and not self._is_single_branch(remote):
                 folders.append(head)
         names = [*hosted, self._repository.settings.get("init.defaultbranch", ""), *_USUAL_TRUNKS, *folders]
+        if self._branch == "develop" and self._is_single_branch(self._tracked_remote):
+            names.remove("develop")  # It is the main branch only if there is no other, which is not known.
         if not self._remotes and len(self._names) == 1:
             names += self._names
         return next((name for name in names if name in self._names), "")
@@ -204,7 +207,7 @@ class BaseFinder:
         """Made with --single-branch, and no other branch was fetched since."""
         place = f"refs/remotes/{remote}/"
         fetched = [ref for ref in self._refs if ref.startswith(place) and ref != f"{place}HEAD"]
-        return len(fetched) < 2 and "*" not in self._repository.settings.get(f"remote.{remote}.fetch", "")
+        return len(fetched) == 1 and "*" not in self._repository.settings.get(f"remote.{remote}.fetch", "")
 
     def _why_not(self, trunk: str, refs: list[str]) -> BaseNotFound:
         if refs and not self._is_shallow:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from reviewdesk.adapters.disk import DiskTree
+from reviewdesk.adapters.git.filters import Filters, GuardedTree
 from reviewdesk.adapters.git.repository import Repository, person_at
 from reviewdesk.adapters.teams import read_aliases
 from reviewdesk.cli.wiring.teams import merge_offer, repository_team
@@ -72,7 +73,7 @@ def load_target(
     else:
         targets = _local(spec, staged, cwd, repository, aliases.team(name))
     for target in targets:
-        checkout = DiskTree(target.root) if target.root else target.checkout
+        checkout = GuardedTree(DiskTree(target.root), target.encrypted) if target.root else target.checkout
         yield target._replace(first_team=aliases.first_name(name), checkout=checkout)
 
 
@@ -98,14 +99,16 @@ def _pull(ref: PullRef, config: Config, team: str, repository: Repository) -> It
     from reviewdesk.cli.wiring.github import load_pull
 
     root = repository.root if ref.repo.team in repository.remotes.values() else None
+    encrypted = Filters(repository).hides if root else None
     for target in load_pull(ref, config, team):
         checked_out = False
         if root and target.complete and target.pull:
             checked_out = Revisions(repository).holds(
                 Comparison(target.label, target.pull.base, target.pull.head)
             )
-        if root and target.pull:
-            target = target._replace(base_files=partial(repository.files_at, target.pull.base))
+        if encrypted and target.pull:
+            base_files = partial(repository.files_at, target.pull.base)
+            target = target._replace(base_files=base_files, encrypted=encrypted)
         yield target._replace(root=root, checked_out=checked_out)
 
 
