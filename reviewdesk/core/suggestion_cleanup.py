@@ -79,7 +79,11 @@ def _could_replace(text: str, code: str) -> bool:
     # A line of a docstring is a sentence too, and so is much of `echo this is it`.
     is_like_code = lines[0].split()[:1] == old[0].split()[:1] or re.match(r"(?:echo|printf) ", lines[0])
     is_text = _is_sentence(old[0]) or re.fullmatch(r"[A-Z][a-z]+(?: [\w',-]+)*[.!?]?", old[0])
-    return bool(is_like_code or is_text) or not _is_sentence(lines[0])
+    words, old_words = set(lines[0].split()), set(old[0].split())
+    is_reworded = len(words & old_words) >= max(0.7 * len(words | old_words), 3) and not re.match(
+        _ADVICE, lines[0]
+    )
+    return bool(is_like_code or is_text or is_reworded) or not _is_sentence(lines[0])
 
 
 def _is_sentence(line: str) -> bool:

@@ -83,6 +83,7 @@ def test_what_cannot_replace_the_lines_is_not_offered(suggestion):
         ("m.py", MEAN, "    return a if it is not None else the"),
         ("m.py", MEAN, "    # Make sure that the list has items.\n    result = 0"),
         ("m.py", '"""\n>Retruns the mean.\n"""', "Gives the mean of the list."),
+        ("a.h", "/*\n>see COPYING for all details.\n*/", "Please see COPYING for all details."),
         ("m.py", "x = (\n    a\n>    - b\n)", "    - c\n    + d"),
         ("m.py", "a()\n>a()\nb()", "a()\nc()"),
         ("a.js", PAY, "    if (a.ok) {\n      send(a);\n    }"),

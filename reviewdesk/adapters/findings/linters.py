@@ -50,7 +50,7 @@ _FORMATS = (
         },
     ),
 )
-_ESLINT_SEVERITIES = {"1": "warning", "2": "error"}
+_ESLINT_SEVERITIES = {1: "warning", 2: "error"}
 
 
 def read_linter(item: dict[str, Any]) -> Reported | None:
@@ -111,7 +111,7 @@ def read_eslint(file: dict[str, Any]) -> Iterator[Reported]:
                 **message,
                 "path": file["filePath"],
                 "endLine": None,  # A problem's node may be a whole function.
-                "severity": _ESLINT_SEVERITIES.get(str(severity), severity),
+                "severity": _ESLINT_SEVERITIES.get(number_at(severity) or 0, severity),
                 "category": category_of_rule(text_at(message, "ruleId")),
                 "author": "ESLint",
             }
