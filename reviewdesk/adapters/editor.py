@@ -5,16 +5,18 @@ import shlex
 import subprocess
 import tempfile
 
+from reviewdesk.adapters.git.process import Git, GitMissing
 from reviewdesk.config import env
 from reviewdesk.core.encoding import decode
 from reviewdesk.core.errors import Unavailable
 
 # Most editors take "+LINE FILE". These take "FILE:LINE", some after a flag.
 _COLON_STYLE = {"code": ["-g"], "codium": ["-g"], "cursor": ["-g"], "subl": [], "zed": [], "hx": []}
+_CANNOT_START = (126, 127)  # The shell's exit codes.
 
 
 def edit_file(path: str, line: int | None = None) -> None:
-    editor = env("VISUAL") or env("EDITOR") or "vi"
+    editor = env("VISUAL") or env("EDITOR") or _gits_editor() or "vi"
     try:
         words = shlex.split(editor)
         flags = _COLON_STYLE.get(os.path.basename(words[0]))
@@ -22,13 +24,14 @@ def edit_file(path: str, line: int | None = None) -> None:
             place = [path]
         else:
             place = [f"+{line}", path] if flags is None else [*flags, f"{path}:{line}"]
-        subprocess.run([*words, *place], check=True)
-    except (OSError, ValueError) as error:
-        raise Unavailable(
-            f"Cannot start the editor '{editor}'. Set EDITOR to one that is installed."
-        ) from error
-    except subprocess.CalledProcessError as error:
-        raise Unavailable(f"The editor '{editor}' exited with {error.returncode}.") from error
+        # Through the shell, as git runs it, so that `~` and variables work. The path stays an argument.
+        code = subprocess.run(["/bin/sh", "-c", f'{editor} "$@"', editor, *place], check=False).returncode
+    except (OSError, ValueError, IndexError):
+        code = _CANNOT_START[0]
+    if code in _CANNOT_START:
+        raise Unavailable(f"Cannot start the editor '{editor}'. Set EDITOR to one that is installed.")
+    if code:
+        raise Unavailable(f"The editor '{editor}' exited with {code}.")
 
 
 def edit_text(text: str) -> str:
@@ -44,3 +47,10 @@ def edit_text(text: str) -> str:
         raise Unavailable(
             f"Cannot use a temporary file for the editor: {error.strerror}. Go on here, or set TMPDIR."
         ) from error
+
+
+def _gits_editor() -> str:
+    try:
+        return Git(".").start("var", "GIT_EDITOR").text().strip()
+    except GitMissing:
+        return ""

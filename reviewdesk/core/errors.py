@@ -11,3 +11,7 @@ class BadInput(DeskError):
 
 class Unavailable(DeskError):
     """A server, a program or the disk did not do its part."""
+
+
+class Busy(Unavailable):
+    """Another process holds a lock, and this thread must not wait. Nothing was written."""

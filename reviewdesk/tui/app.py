@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Collection, Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from textual import events
@@ -13,6 +13,7 @@ from textual.screen import Screen
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import BadInput, DeskError
 from reviewdesk.core.review import Place
+from reviewdesk.key_thread import answering_keys
 from reviewdesk.tui.driver import TerminalApp, Typed
 from reviewdesk.tui.frames import Frames
 from reviewdesk.tui.keyboard import Keyboard
@@ -20,6 +21,7 @@ from reviewdesk.tui.opening import Opening
 from reviewdesk.tui.screen import DeskScreen
 from reviewdesk.tui.session import Session
 from reviewdesk.tui.theme import theme_for
+from reviewdesk.tui.writes import WriteQueue
 from reviewdesk.view.places import find
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from reviewdesk.core.pull import Thread
     from reviewdesk.core.records import Verdict, Why
     from reviewdesk.core.target import Target
+    from reviewdesk.services.ports.drafts import Drafts
     from reviewdesk.services.review import Review
     from reviewdesk.tui.launch import Launch
     from reviewdesk.tui.terminal import Terminal
@@ -46,12 +49,16 @@ class Desk(TerminalApp, inherit_bindings=False):
         self.workbench, self.keymap, self.page = launch.workbench, launch.keymap, launch.page
         self.session: Session | None = None
         self.from_inbox = False
+        self.is_leaving = False  # It has asked whether to quit.
+        self.all_drafts: dict[tuple[str, str], Drafts] = {}  # By team and review.
+        self.writes = WriteQueue(self)
         self.keyboard = Keyboard(self, super().on_event)
         self.frames = Frames(self)
         self.animation_level = "none"
         self._launch = launch
         self._tasks: set[asyncio.Task[None]] = set()
         self._one_question = asyncio.Lock()
+        self._until_closed = ExitStack()
         self._wear_theme()
 
     @property
@@ -80,6 +87,14 @@ class Desk(TerminalApp, inherit_bindings=False):
         return self.session.review
 
     @property
+    def drafts(self) -> Drafts:
+        target = self.review.target
+        if (key := (target.team, target.review)) not in self.all_drafts:
+            self.all_drafts[key] = drafts = self.workbench.drafts(target)
+            self._until_closed.callback(drafts.close)
+        return self.all_drafts[key]
+
+    @property
     def comment(self) -> Comment | None:
         return card.comment if (card := self.page.reader.card) and not self.page.reader.anchor else None
 
@@ -101,6 +116,11 @@ class Desk(TerminalApp, inherit_bindings=False):
             self.go_to(comment)
             raise BadInput("That comment was out of view. Here it is.")
         return self.review.comments[comment.id]
+
+    def reread(self, comment: Comment | None = None) -> None:
+        """Take up what other processes have decided, on one comment's file or on all."""
+        review = self.review
+        self.redraw(review.board.put(list(review.board.on(comment.path))) if comment else review.rejudge())
 
     def key_for(self, name: str) -> str:
         return self.keymap.labels.get(name, f"'{name}' in the command palette")
@@ -161,6 +181,7 @@ class Desk(TerminalApp, inherit_bindings=False):
 
         async def switch() -> None:
             opening = await in_thread(Opening.of, self.workbench, spec, staged)
+            await self.writes.drained()
             if previous := self.session:
                 await previous.close()
                 if previous.opening.target.review == opening.target.review:
@@ -223,6 +244,7 @@ class Desk(TerminalApp, inherit_bindings=False):
             await self.session.close()
         for task in self._tasks:
             task.cancel()
+        self._until_closed.close()
 
     def get_default_screen(self) -> Screen[None]:
         return DeskScreen(self.frames.canvas)
@@ -232,6 +254,7 @@ class Desk(TerminalApp, inherit_bindings=False):
         loop.set_exception_handler(self._loop_failed)
         # From Python 3.12 Textual starts each task at once. Keys typed ahead would run before the session.
         loop.set_task_factory(None)
+        self._until_closed.enter_context(answering_keys())
         self.start(self.keyboard.feed())
         if opening := self._launch.opening:
             self.session = Session(self, opening)

@@ -62,6 +62,7 @@ class Frames:
             self.request(1)
         if desk.session:
             desk.session.save_soon()
+            desk.session.follow_index()
         self._colour()
         self._resting = asyncio.get_running_loop().call_later(_REST_SECONDS, self._work_ahead)
 

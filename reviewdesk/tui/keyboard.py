@@ -27,6 +27,7 @@ _ACTION_SECONDS = 0.3  # How long later keys wait for an action to end or to ope
 _CLOSING_SECONDS = 0.05
 _LOADING_SECONDS = 3.0
 _PAUSE_SECONDS = 0.5
+_SAME_WITH_SHIFT = {"space": " ", "enter": "\r", "backspace": "\x7f"}
 
 
 class Keyboard:
@@ -44,7 +45,8 @@ class Keyboard:
 
     def put(self, event: Typed) -> None:
         self._typed_at = time.monotonic()
-        if isinstance(event, events.Key) and event.key == "ctrl+c":
+        session = self._desk.session
+        if _is_interrupt(event) and not (session and session.review):  # It must not queue behind the loading.
             self._desk.call_later(self._desk.exit)
         elif isinstance(event, events.Paste):  # It may be a stranger's, and a text box draws what it holds.
             event.text = clean(event.text.replace("\r\n", "\n").replace("\r", "\n"))
@@ -65,7 +67,11 @@ class Keyboard:
         while True:
             typed = await self._waiting.get()
             await self._catch_up()
-            if self._desk.is_reading and not isinstance(typed, events.MouseEvent):
+            if isinstance(typed, events.Key) and not (self._desk.is_reading and self.key_of(typed)):
+                typed = _unshifted(typed)
+            if _is_interrupt(typed):
+                self.act("general:leave")
+            elif self._desk.is_reading and not isinstance(typed, events.MouseEvent):
                 await self._to_desk(typed)
             elif not isinstance(typed, Key):
                 await self._to_textual(typed)
@@ -125,6 +131,16 @@ class Keyboard:
                 break
         if not desk.is_reading:
             await _turn_of(desk.screen)
+
+
+def _is_interrupt(event: Typed | Key) -> bool:
+    return isinstance(event, events.Key) and event.key == "ctrl+c"
+
+
+def _unshifted(event: events.Key) -> events.Key:
+    """The kitty protocol tells these apart when Shift or Caps Lock is on, and then they type nothing."""
+    name = event.key.removeprefix("shift+")
+    return events.Key(name, _SAME_WITH_SHIFT[name]) if name in _SAME_WITH_SHIFT else event
 
 
 def _name(event: events.Key) -> str:

@@ -12,6 +12,7 @@ from reviewdesk.core.errors import BadInput, DeskError
 from reviewdesk.core.events import Changed, Event, Finished, Problem, Progress
 from reviewdesk.core.review import Reading
 from reviewdesk.core.text import counted
+from reviewdesk.key_thread import answering_keys
 from reviewdesk.tui.settler import Settler
 
 if TYPE_CHECKING:
@@ -36,7 +37,6 @@ class Session:
         self.finished = False  # Every source has had its say.
         self._desk = desk
         self._page = desk.page
-        self._looked = opening.reading.looked
         self._arriving: asyncio.TimerHandle | None = None
         self._laid_out_at = 0.0
         self._unsaved = False
@@ -58,6 +58,10 @@ class Session:
         self._unsaved = True
         self._settler.settle(self._desk.review.memory)
 
+    def follow_index(self) -> None:
+        if self.review and self.review.log.is_behind:
+            self._settler.await_index(self.review)
+
     def save_soon(self) -> None:
         if self._saving:
             self._saving.cancel()
@@ -67,7 +71,9 @@ class Session:
         if self._saving:
             self._saving.cancel()
         document = self._page.document
-        self.opening.store.save_reading(Reading(self._page.reader.place, document.viewed, self._looked))
+        self.opening.store.save_reading(
+            Reading(self._page.reader.place, document.viewed, document.seen.looked)
+        )
         if self.review and self._unsaved:
             self._unsaved = False
             self.review.save()
@@ -107,7 +113,7 @@ class Session:
     async def _reload(self, earlier: asyncio.Task[None]) -> None:
         try:
             target = await in_thread(self._loaded_again)
-            while not self._desk.is_reading:  # A dialog is writing to the present review.
+            while self._desk.writes or not self._desk.is_reading:  # They write to the present review.
                 await asyncio.sleep(0.1)
         except DeskError:
             self.work = earlier
@@ -135,22 +141,18 @@ class Session:
     async def _adopt(self, target: Target) -> None:
         def prepare() -> tuple[Review, list[tuple[int, str]]]:
             review = self._desk.workbench.review(target, self._desk.confirm)
-            review.restore()
+            with answering_keys():  # Keys wait for this, so it must not wait for another process.
+                review.restore()
             return review, [(hunk.digest(), file.path) for file in target.diff.files for hunk in file.hunks]
 
         review, hunks = await in_thread(prepare)
         document, status = self._page.document, self._page.status
         if self.review:
             review.fixer = self.review.fixer  # A fix can still be taken back after the reload that it led to.
-            review.writer.unsaved_drafts = self.review.writer.unsaved_drafts
             self.opening.store = review.store
-        looked, self._looked = frozenset(self._looked), tuple(digest for digest, _ in hunks)
         with self._page.reader.keeping_place():
             document.contexts = document.contexts if target is document.target else {}
-            document.looked = looked
-            document.changed_paths = frozenset(
-                path for digest, path in hunks if looked and digest not in looked
-            )
+            document.seen.compare(hunks)
             document.target = target
             document.set_comments(review.comments.values())
         first, self.review = self.review is None, review
@@ -160,17 +162,17 @@ class Session:
         self._settler.catch_up(review)
 
     def _drafts(self, review: Review) -> str:
-        for purpose, text in review.store.writing().drafts.items():
+        for purpose in self._desk.drafts.waiting():
             kind, subject, *_ = *purpose.split("\n"), ""
-            if text.strip() and kind == "comment":
+            if kind == "comment":
                 key = self._desk.key_for("write")
                 return f"A draft waits in {subject or 'the overview'}: {key} on the same code opens it."
-            if text.strip() and kind == "edit" and (comment := review.comments.get(subject)):
+            if kind == "edit" and (comment := review.comments.get(subject)):
                 return f"A draft waits at {comment.where}: {self._desk.key_for('edit')} there opens it."
         return ""
 
     def _news(self) -> str:
-        if not (paths := self._page.document.changed_paths):
+        if not (paths := self._page.document.seen.paths):
             return ""
         key = self._desk.key_for("next_new")
         return f"New changes in {counted(len(paths), 'file')} since your last look: {key} goes to them."

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import asyncio
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import asyncio
+from reviewdesk.background import in_thread
 
+if TYPE_CHECKING:
     from reviewdesk.services.memory.memory import Memory
     from reviewdesk.services.review import Review
     from reviewdesk.tui.app import Desk
+
+_INDEX_SECONDS = 0.5  # Between looks at an index that another process keeps adding to.
 
 
 class Settler:
@@ -17,11 +20,12 @@ class Settler:
         self._desk = desk
         self._pulling: asyncio.Task[None] | None = None
         self._settling: asyncio.Task[None] | None = None
+        self._indexing: asyncio.Task[None] | None = None
         self._log_grew = False
 
     @property
     def tasks(self) -> list[asyncio.Task[None]]:
-        return [task for task in (self._pulling, self._settling) if task]
+        return [task for task in (self._pulling, self._settling, self._indexing) if task]
 
     def catch_up(self, review: Review) -> None:
         """Fetch teammates' records, and send what was left unsent."""
@@ -35,6 +39,24 @@ class Settler:
         self._log_grew = True
         if self._settling is None or self._settling.done():
             self._settling = self._desk.start(self._follow(memory))
+
+    def await_index(self, review: Review) -> None:
+        """Decisions show without the index. The rules that they make come once it has caught up."""
+        if self._indexing is None or self._indexing.done():
+            self._indexing = self._desk.start(self._index(review))
+
+    async def _index(self, review: Review) -> None:
+        desk, log = self._desk, review.log
+        known = {rule.id for rule in log.rules()}
+        while True:
+            await in_thread(log.rules)
+            made = [rule for rule in log.rules() if rule.id not in known]
+            if not log.is_behind:
+                break
+            await asyncio.sleep(_INDEX_SECONDS)
+        desk.reread()
+        if made:
+            desk.say(f"New rule: {' '.join(rule.text for rule in made)}", "held strong")
 
     async def _pull(self, review: Review) -> None:
         if await review.memory.pull(wait=True):

@@ -26,10 +26,7 @@ _ANSWER_SO_FAR = r"\x1b\](?:1(?:1(?:;[\w:/]*\x1b?)?)?)?\Z"
 class Terminal:
     def __init__(self, palette: Palette) -> None:
         if not os.isatty(KEYS):  # A patch came that way.
-            try:
-                keyboard = os.open("/dev/tty", os.O_RDWR)
-            except OSError as error:
-                raise BadInput("There is no keyboard to read. 'reviewdesk review' needs none.") from error
+            keyboard = _open_keyboard()
             os.dup2(keyboard, KEYS)
             os.close(keyboard)
         self.palette = palette
@@ -99,6 +96,16 @@ class Terminal:
             if begun := re.search(_ANSWER_SO_FAR, text):
                 text, self._unfinished = text[: begun.start()], begun[0]
         return text if data else None
+
+
+def _open_keyboard() -> int:
+    """By the terminal's own name, because macOS cannot wait on /dev/tty. After `su`, only that one opens."""
+    with contextlib.suppress(OSError):
+        return os.open(os.ttyname(SCREEN), os.O_RDWR | os.O_NOCTTY)
+    try:
+        return os.open("/dev/tty", os.O_RDWR)
+    except OSError as error:
+        raise BadInput("There is no keyboard to read. 'reviewdesk review' needs none.") from error
 
 
 def _colour(answer: str) -> Rgb | None:

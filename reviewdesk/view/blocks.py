@@ -135,7 +135,7 @@ class Block:
                 facts += ([(word, "muted")] for word in _what_became_of(file))
             if document.is_viewed(file):
                 facts.append([("✓ viewed", "good")])
-            if file.path in document.changed_paths:
+            if file.path in document.seen.paths:
                 facts.append([("changed since your last look", "warn")])
         right = joined([changes(file.added, file.removed), self._position()], ("  ", "")) if file else []
         room = self._width - span_width(right) - 2

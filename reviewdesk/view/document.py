@@ -10,13 +10,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from reviewdesk.core.comment import CATEGORIES, SEVERITIES, Comment
-from reviewdesk.core.diff import FileDiff, Hunk
+from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.pieces import first_lines
 from reviewdesk.core.review import Reading
 from reviewdesk.core.skips import skip_reason
 from reviewdesk.core.target import Target
 from reviewdesk.view.rows import Card, Notice, Row, Spot
 from reviewdesk.view.sections import Context, Look, Part, Section, parts_of
+from reviewdesk.view.seen import Seen
 
 if TYPE_CHECKING:
     from reviewdesk.core.briefing import WeakSpot
@@ -61,8 +62,7 @@ class Document:
         self.look = look
         self.filter = Filter()
         self.viewed = dict(reading.viewed)
-        self.looked = frozenset(reading.looked)
-        self.changed_paths: frozenset[str] = frozenset()  # Those with a hunk that is new since that look.
+        self.seen = Seen(reading.looked)
         self.weak_spots: Sequence[WeakSpot] = ()
         self.fixed: Collection[str] = ()  # Comments whose suggestion is in the working tree.
         self.turned: set[str] = set()  # Paths and cards that were folded or unfolded by hand.
@@ -168,6 +168,7 @@ class Document:
         self.viewed.pop(file.path, None)
         if viewed:
             self.viewed[file.path] = self._digest(file.path)
+            self.seen.mark(file)
         self.turned.discard(file.path)
         self.forget([file.path])
 
@@ -176,9 +177,6 @@ class Document:
         if path not in self._digests or self._digests[path][0] is not files[0]:
             self._digests[path] = files[0], " ".join(file.digest() for file in files)
         return self._digests[path][1]
-
-    def is_new(self, hunk: Hunk) -> bool:
-        return bool(self.looked) and hunk.digest() not in self.looked
 
     def fold_reason(self, file: FileDiff) -> str | None:
         """Why a file starts out folded."""
@@ -216,7 +214,7 @@ class Document:
             parts=[] if folded else self._parts(file, context),
             context=context,
             look=self.look,
-            is_new=self.is_new,
+            is_new=self.seen.is_new,
         )
 
     def _parts(self, file: FileDiff, context: Context | None) -> list[Part]:

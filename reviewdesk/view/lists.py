@@ -23,7 +23,7 @@ def narrowed(texts: Sequence[str], typed: str, keep_order: bool = False) -> list
 def file_line(document: Document, path: str, width: int) -> Spans:
     files, comments = document.target.diff.at(path), document.open_counts[path]
     facts = [
-        [("new", "warn")] if path in document.changed_paths else [],
+        [("new", "warn")] if path in document.seen.paths else [],
         [("✓ viewed", "good")] if files and document.is_viewed(files[0]) else [],
         [(f"●{comments}", "open")] if comments else [],
         changes(sum(file.added for file in files), sum(file.removed for file in files)),

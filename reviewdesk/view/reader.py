@@ -189,6 +189,9 @@ class Reader:
                 )
             stop = min(len(block.slots), start + self.height - len(lines))
             self.drawn.update(block.cards_on(start + (not lines), stop))
+            if block.section.path in self.document.seen.paths:
+                rows = (slot.row for slot in block.slots[start:stop])
+                self.document.seen.show(block.section, spot.block, rows)
             lines += [block.line(at, cursor, selected) for at in range(start, stop)]
             if len(lines) == self.height:
                 break

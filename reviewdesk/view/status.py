@@ -178,7 +178,7 @@ def _hints(reader: Reader, status: Status) -> list[Hint]:
         ("cancel", "cancel"): status.wait,
         ("next", "next"): counts["open"],
         ("held", "hide held" if "held" in document.filter.states else "held"): counts["held"],
-        ("next_new", "new"): document.changed_paths,
+        ("next_new", "new"): document.seen.paths,
         ("post", "post"): document.target.pull and counts["accepted"],
         ("write", "comment"): True,
         ("search", "search"): True,

@@ -64,9 +64,7 @@ def _file(document: Document, entry: Entry, current: bool, width: int) -> Spans:
     viewed = bool(file and document.is_viewed(file))
     size = (file.added, file.removed) if file else (0, 0)
     name = "  " * entry.depth + (label(path.rpartition("/")[2]) or "Overview")
-    return _named(
-        name, size, document.open_counts[path], viewed, path in document.changed_paths, current, width
-    )
+    return _named(name, size, document.open_counts[path], viewed, path in document.seen.paths, current, width)
 
 
 @lru_cache(maxsize=512)

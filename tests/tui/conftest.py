@@ -112,6 +112,12 @@ class DrivenDesk:
             raise failure
 
 
+@pytest.fixture(autouse=True)
+def no_system_clipboard(monkeypatch):
+    """As over SSH, so that a test leaves the developer's clipboard alone."""
+    monkeypatch.setenv("SSH_CONNECTION", "::1 50000 ::1 22")
+
+
 @pytest.fixture
 async def open_desk(repo):
     """Takes the command line's words. With `finish=False` it returns while the review still runs."""

@@ -161,7 +161,8 @@ async def test_more_context_comes_on_demand_up_to_the_whole_file(desk):
 async def test_a_file_that_changed_on_disk_is_not_passed_off_as_context(desk, repo):
     repo.insert_lines("app.py", at=1, count=3)
     await desk.press("j", "enter")
-    await desk.until("no longer matches this diff")
+    await desk.until("1   1   step_1 = 1")
+    assert "inserted_" not in desk.text
 
 
 async def test_a_lock_file_is_folded_and_says_so_until_asked_or_searched(desk):

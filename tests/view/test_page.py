@@ -80,7 +80,7 @@ def test_comments_that_have_no_line_in_the_diff_still_show_with_their_code():
         "About it all.",
         "unplaced",
         "get(url)",
-        "changed",
+        "· changed",
         "It was about:",
         "gone()",
         "30  step_30 = 30",

@@ -1,7 +1,6 @@
 """An SQLite file that follows the journal. It is never trusted further than it can be rebuilt."""
 
 import contextlib
-import fcntl
 import os
 import sqlite3
 import threading
@@ -12,13 +11,14 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from reviewdesk.adapters import sqlite_files
+from reviewdesk.adapters.locks import lock
 from reviewdesk.adapters.log import derive, search
 from reviewdesk.adapters.log.journal import Journal
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.learning.gate import NEAREST
 from reviewdesk.core.learning.rules import by_importance
 from reviewdesk.core.limits import MB
-from reviewdesk.core.records import Decision, decode_record, storable
+from reviewdesk.core.records import Decision, Experience, decode_record, storable
 from reviewdesk.core.rule import Rule
 
 T = TypeVar("T")
@@ -63,8 +63,11 @@ class Index:
     def rows(self, query: str, *values: object) -> list[Any]:
         return self._robustly(lambda database: database.execute(query, values).fetchall())
 
-    def records(self, condition: str, *values: object) -> list[Any]:
-        return self._robustly(lambda database: _records(database, condition, values))
+    def records(self, condition: str, *values: object, fresh: bool = True) -> list[Any]:
+        return self._robustly(lambda database: _records(database, condition, values), fresh=fresh)
+
+    def about(self, comment: str, *, fresh: bool = True) -> list[Decision | Experience]:
+        return self.records("subject = ? AND +path IS NOT NULL ORDER BY at, id", comment, fresh=fresh)
 
     def rules(self) -> list[Rule]:
         def read(database: sqlite3.Connection) -> list[Rule]:
@@ -98,7 +101,7 @@ class Index:
                 descriptor = os.open(self._folder, os.O_RDONLY)
                 stack.callback(os.close, descriptor)
                 stack.callback(setattr, self, "_has_turn", False)
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
+                lock(descriptor)
                 self._has_turn = True
             yield
 

@@ -1,7 +1,8 @@
 """TinyDB's storage: a version line, then one line of JSON for each record.
 
 The stock storage rewrites its whole file for every insert, and so loses all of it to a second writer or a
-full disk. This one only appends, under a lock, and syncs before it returns.
+full disk. This one only appends, under a lock, and syncs before it returns. No lock is held for longer
+than one write: a reader takes it only to learn where the last finished append ends.
 """
 
 import contextlib
@@ -18,6 +19,7 @@ from tinydb.storages import Storage
 from tinydb.table import Table
 
 from reviewdesk.adapters.files import cannot_write, make_private_folder
+from reviewdesk.adapters.locks import lock
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.records import FORMAT_VERSION, Record, decode_record
 
@@ -72,12 +74,16 @@ class Journal(Storage):
     def blank(self, ids: Collection[str]) -> None:
         """Write spaces over records, and over torn copies of them, so that no other line moves."""
         wanted, own_id = {name.encode() for name in ids}, re.compile(_OWN_ID)
-        with self._writing() as descriptor, open(descriptor, "rb", closefd=False) as file:
-            offset = 0
-            for line in file:
-                if (found := own_id.search(line)) and found[1] in wanted:
-                    os.pwrite(descriptor, b" " * len(line.rstrip(b"\n")), offset)
+        lengths, offset = {}, 0
+        with self._reading() as file:
+            end = _finished_size(file) if file else 0
+            for line in file or ():
+                if offset < end and (found := own_id.search(line)) and found[1] in wanted:
+                    lengths[offset] = len(line[: end - offset].rstrip(b"\n"))
                 offset += len(line)
+        with self._writing() as descriptor:
+            for offset, length in lengths.items():
+                os.pwrite(descriptor, b" " * length, offset)
             os.fsync(descriptor)
 
     def read_from(self, offset: int, about_bytes: int = -1) -> tuple[list[Entry], int]:
@@ -85,17 +91,26 @@ class Journal(Storage):
         with self._reading() as file:
             if file is None:
                 return [], 0
-            file.seek(max(offset - 1, 0))
-            if len(edge := file.read(2)) != 1 and b"\n" not in edge:
+            end = _finished_size(file)
+            edge = os.pread(file.fileno(), 2, max(offset - 1, 0))
+            if offset != end and (offset > end or b"\n" not in edge):
                 offset = 0
             file.seek(offset)
-            lines = file.readlines(about_bytes)
-        entries = []
-        for line in lines:
-            if line.strip() and not (offset == 0 and _version_in(line)):
-                entries.append(Entry(offset, line, parse(line)))
-            offset += len(line)
-        return entries, offset
+            return _entries(file.readlines(about_bytes), offset, end)
+
+    def peek_from(self, offset: int) -> tuple[list[Entry], int]:
+        """Like `read_from` with no lock, so it may see whole lines of an append that is not finished."""
+        with self._reading() as file:
+            if file is None:
+                return [], 0
+            file.seek(offset)
+            lines = file.readlines()
+        if lines and not parse(lines[-1]):
+            lines.pop()
+        return _entries(lines, offset, offset + sum(map(len, lines)))
+
+    def size(self) -> int:
+        return self.ending_at(0, 0)[1]
 
     def ending_at(self, offset: int, length: int) -> tuple[bytes, int]:
         """The bytes just before an offset, and the journal's size."""
@@ -112,7 +127,7 @@ class Journal(Storage):
                 yield None
                 return
             with open(self.path, "rb") as file:
-                self._lock(file.fileno(), fcntl.LOCK_SH)
+                self._check_version(file.fileno())
                 yield file
         except OSError as error:
             raise Unavailable(f"Cannot read {self.path}: {error.strerror}. Check its permissions.") from error
@@ -123,15 +138,15 @@ class Journal(Storage):
             make_private_folder(os.path.dirname(self.path))
             descriptor = os.open(self.path, os.O_RDWR | flags, 0o600)
             try:
-                self._lock(descriptor, fcntl.LOCK_EX)
+                lock(descriptor)
+                self._check_version(descriptor)
                 yield descriptor
             finally:
                 os.close(descriptor)
         except OSError as error:
             raise cannot_write(self.path, error) from error
 
-    def _lock(self, descriptor: int, mode: int) -> None:
-        fcntl.flock(descriptor, mode)
+    def _check_version(self, descriptor: int) -> None:
         start = os.pread(descriptor, 256, 0)
         version = None if start.startswith(HEADER) else _version_in(start.partition(b"\n")[0])
         if version and version > FORMAT_VERSION:
@@ -173,6 +188,24 @@ def parse(line: bytes) -> Record | None:
         return decode_record(line)
     except (ValueError, msgspec.DecodeError, RecursionError):
         return None
+
+
+def _finished_size(file: BinaryIO) -> int:
+    """What lies beyond it may yet be taken back, if its writer finds the disk full."""
+    lock(file.fileno(), fcntl.LOCK_SH)
+    size = os.fstat(file.fileno()).st_size
+    fcntl.flock(file, fcntl.LOCK_UN)
+    return size
+
+
+def _entries(lines: Iterable[bytes], offset: int, end: int) -> tuple[list[Entry], int]:
+    entries = []
+    for whole in lines:
+        line = whole[: end - offset]
+        if line.strip() and not (offset == 0 and _version_in(line)):
+            entries.append(Entry(offset, line, parse(line)))
+        offset += len(line)
+    return entries, offset
 
 
 def _version_in(line: bytes) -> int | None:

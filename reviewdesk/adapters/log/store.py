@@ -2,8 +2,10 @@
 
 import json
 import os
+import time
 from _thread import allocate_lock
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,20 +13,24 @@ import msgspec
 from tinydb import where
 
 from reviewdesk.adapters.log.journal import TABLE, Database
+from reviewdesk.core.errors import Busy, DeskError
 from reviewdesk.core.records import (
     Decision,
     Erasable,
     Erasure,
     Experience,
     Record,
+    Run,
     Stamped,
     Verdict,
     storable,
 )
 from reviewdesk.core.rule import Rule, Tally
+from reviewdesk.key_thread import is_key_thread
 
 if TYPE_CHECKING:
     from reviewdesk.adapters.log.index import Index
+    from reviewdesk.adapters.log.live import LiveIndex
 
 R = TypeVar("R", bound=Stamped)
 
@@ -36,6 +42,7 @@ _CONTAINS = """CAST(body AS TEXT) LIKE ? ESCAPE '^' AND json_extract(
     '$.comment.id', '$.comment.path', '$.comment.category', '$.comment.rule_code', '$.comment.message'
 ) LIKE ? ESCAPE '^'"""
 _MOST_WORDS = 20
+_MERGED_AT_ONCE = 2000  # A desk that cannot have the index reads this many records beside it.
 
 
 class JournalLog:
@@ -45,44 +52,52 @@ class JournalLog:
         self._table = database.table(TABLE, cache_size=0)
         self._opening = allocate_lock()
         self._opened: Index | None = None
+        self._live: LiveIndex | None = None
 
     @property
     def path(self) -> str:
         return self._journal.path
 
     @property
+    def is_behind(self) -> bool:
+        return self._live is not None and self._live.is_behind
+
+    @property
     def _index(self) -> "Index":
-        """Opened late: deciding needs none of it."""
+        """Opened late: deciding needs none of it. The key thread shares no lock with one that may wait."""
         with self._opening:
             if self._opened is None:
                 from reviewdesk.adapters.log.index import Index
 
                 self._opened = Index(self._journal)
-            return self._opened
+            if not is_key_thread():
+                return self._opened
+            if self._live is None:
+                from reviewdesk.adapters.log.live import LiveIndex
+
+                self._live = LiveIndex(self._journal, self._opened)
+            return self._live
 
     def append(self, records: Sequence[Record]) -> None:
-        if records:
-            self._table.insert_multiple(map(msgspec.to_builtins, records))
+        try:
+            if records:
+                self._table.insert_multiple(map(msgspec.to_builtins, records))
+        except Busy:
+            if not all(isinstance(record, Run) for record in records):
+                raise
+            self._append_later(records)
         if any(isinstance(record, Erasure) for record in records):
             self._index.catch_up()
 
     def merge(self, records: Sequence[Record]) -> list[Record]:
         offered = {record.id: record for record in reversed(records)}
-        with self._index.turn():
-            names = storable(_listed(offered))
-            known = self._column(f"SELECT id FROM records WHERE id {_AMONG}", names)
-            erased = self._column(
-                f"SELECT subject FROM records WHERE subject {_AMONG} AND +kind = 'Erasure'", names
-            )
-            erased |= {record.record for record in records if isinstance(record, Erasure)}
-            new = [
-                record
-                for record in reversed(offered.values())
-                if record.id not in known and not (record.id in erased and isinstance(record, Erasable))
-            ]
-            self.append(new)
-            self._index.catch_up()
-        return new
+        erased = {record.record for record in records if isinstance(record, Erasure)}
+        wanted = [each for each in reversed(offered.values()) if not _is_erased(each, erased)]
+        batches = (wanted[at : at + _MERGED_AT_ONCE] for at in range(0, len(wanted), _MERGED_AT_ONCE))
+        return [record for batch in batches for record in self._merge_batch(batch)]
+
+    def end(self) -> int:
+        return self._journal.size()
 
     def ids(self) -> set[str]:
         erased = self._column("SELECT subject FROM records WHERE kind = 'Erasure' AND stands")
@@ -103,7 +118,7 @@ class JournalLog:
         return self._index.records(f"id {_AMONG} ORDER BY at, id", _listed(ids))
 
     def about(self, comment: str) -> list[Decision | Experience]:
-        return self._index.records("subject = ? AND +path IS NOT NULL ORDER BY at, id", comment)
+        return self._index.about(comment)
 
     def records(self, kind: type[R], since: datetime | None = None) -> list[R]:
         from reviewdesk.adapters.log.derive import micros
@@ -123,9 +138,13 @@ class JournalLog:
         containing: str = "",
         latest: int | None = None,
     ) -> list[Decision]:
-        return self._standing(
+        found = self._standing(
             Decision, latest, containing, subject=comments, path=paths, author=change_author, verdict=verdict
         )
+        narrowed = containing or (paths, change_author, verdict, latest) != (None,) * 4
+        if is_key_thread() and self._live and self._live.is_behind and comments and not narrowed:
+            return self._live.on_comments(comments)
+        return found
 
     def totals(self) -> Tally:
         from reviewdesk.adapters.log.derive import TOTALS
@@ -177,6 +196,32 @@ class JournalLog:
         limit = -1 if latest is None else latest
         return self._index.records(f"offset IN ({chosen}) ORDER BY at, id", *values, kind.__name__, limit)
 
+    def _merge_batch(self, records: Sequence[Record]) -> list[Record]:
+        with self._index.turn():
+            names = storable(_listed([record.id for record in records]))
+            known = self._column(f"SELECT id FROM records WHERE id {_AMONG}", names)
+            erased = self._column(
+                f"SELECT subject FROM records WHERE subject {_AMONG} AND +kind = 'Erasure'", names
+            )
+            new = [each for each in records if each.id not in known and not _is_erased(each, erased)]
+            self.append(new)
+            self._index.catch_up()
+        if len(records) == _MERGED_AT_ONCE:
+            time.sleep(
+                0.001
+            )  # The lock is not fair: without a pause, whoever waits for it would never get it.
+        return new
+
+    def _append_later(self, records: Sequence[Record]) -> None:
+        """Nothing on the screen rests on a run's costs. The process does not end before they are written."""
+        from threading import Thread
+
+        def append() -> None:
+            with suppress(DeskError):
+                self.append(records)
+
+        Thread(target=append, name="late write", daemon=False).start()
+
     def _column(self, query: str, *values: object) -> set[str]:
         return {value for (value,) in self._index.rows(query, *values)}
 
@@ -186,6 +231,10 @@ def every_log(home: str) -> list[JournalLog]:
     names = sorted(os.listdir(teams)) if os.access(teams, os.R_OK) and os.path.isdir(teams) else []
     folders = (os.path.join(teams, name) for name in names)
     return [JournalLog(folder) for folder in folders if not os.path.islink(folder)]  # A renamed team's.
+
+
+def _is_erased(record: Record, erased: Collection[str]) -> bool:
+    return record.id in erased and isinstance(record, Erasable)
 
 
 def _pattern(word: str) -> str:

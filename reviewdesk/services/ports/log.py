@@ -14,11 +14,23 @@ R = TypeVar("R", bound=Stamped)
 
 
 class Log(Protocol):
+    """The key thread never waits here. Its `append` may raise `Busy`, and its answers may be behind."""
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the key thread's last answer lacked records that another process was still indexing.
+
+        `precedents`, `about` and `standing(comments=...)` never lack any. On other threads nothing does.
+        """
+
     def append(self, records: Sequence[Record]) -> None:
         """Return once they are on disk. Short of an erasure, it never reads the log."""
 
     def merge(self, records: Sequence[Record]) -> list[Record]:
         """Append those that are not there yet, and return them."""
+
+    def end(self) -> int:
+        """The position from which `since` gives only what comes after now."""
 
     def ids(self) -> set[str]:
         """Of every record that is there, or was until it was erased."""

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from reviewdesk.core.comment import Comment
     from reviewdesk.core.fix import Applied
     from reviewdesk.core.target import Target
+    from reviewdesk.services.ports.drafts import Drafts
     from reviewdesk.services.ports.forge import Forge
     from reviewdesk.services.ports.model import Assistant
     from reviewdesk.services.ports.source import Confirm
@@ -32,6 +33,8 @@ class Workbench(Protocol):
         """Block, yielding the target again each time that more of it has come."""
 
     def store(self, target: Target) -> ReviewStore: ...
+
+    def drafts(self, target: Target) -> Drafts: ...
 
     def review(self, target: Target, confirm: Confirm) -> Review: ...
 

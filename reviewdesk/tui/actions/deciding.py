@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from reviewdesk.core.comment import OWN, Comment
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.text import counted
+from reviewdesk.core.text import counted, one_line
 from reviewdesk.tui.actions.moving import why_none_open
 from reviewdesk.view.places import awaits_decision, is_open, next_card
 
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from reviewdesk.core.records import Verdict, Why
     from reviewdesk.services.review import Lesson
     from reviewdesk.tui.app import Desk
+
+_DECISIONS = {"accepted": "accept", "rejected": "rejection"}
+_QUOTED = 50  # Characters of a comment, by which it is recognised.
 
 
 def accept(desk: Desk) -> None:
@@ -27,38 +30,57 @@ def reject(desk: Desk) -> None:
 def decide(desk: Desk, comment: Comment, verdict: Verdict, why: Why | None, reason: str | None) -> None:
     if comment.source == OWN:
         raise BadInput(f"This is your own comment. {desk.key_for('edit')} edits or deletes it.")
-    if comment.id not in desk.review.comments:
-        raise BadInput("That comment is gone: its source no longer raises it.")
-    if comment.state == f"{verdict}ed" and not (why or reason):
-        raise BadInput(f"It is {comment.state} already. {desk.key_for('undo')} undoes that.")
-    lesson = desk.review.decide(comment.id, verdict, why, reason)
-    desk.redraw(lesson.paths | {comment.path})
+    lesson: Lesson | None = None
+
+    def record() -> None:
+        nonlocal lesson
+        if comment.state == f"{verdict}ed":
+            desk.reread(comment)
+        if (now := desk.review.comments.get(comment.id)) is None:
+            raise BadInput("That comment is gone: its source no longer raises it.")
+        if now.state == f"{verdict}ed" and not (why or reason):
+            raise BadInput(f"It is {now.state} already. {desk.key_for('undo')} undoes that.")
+        lesson = desk.review.decide(comment.id, verdict, why, reason)
+        desk.redraw(lesson.paths | {comment.path})
+        _tell(desk, verdict, lesson)
+        desk.settle()
+
+    desk.writes.run(record)
+    # Also if the decision has to wait, since the next key is meant for the next comment.
     reader = desk.page.reader
     wanted = is_open if comment.state == "held" else awaits_decision
     if onward := next_card(
         reader.document, reader.cursor, True, lambda card: wanted(card) and card.comment is not None
     ):
         reader.go(onward)
-    if lesson.rules or lesson.lifted:
-        desk.say(_announcement(desk, lesson), "held strong")
-    else:
-        held = f" That also holds {counted(lesson.held, 'comment')} like it." if lesson.held else ""
-        rest = f"{desk.key_for('undo')} undoes it." if onward else why_none_open(desk)
-        desk.say(f"{verdict.capitalize()}ed.{held} {rest}", "accepted" if verdict == "accept" else "")
-    desk.settle()
+    elif lesson:
+        _tell(desk, verdict, lesson, why_none_open(desk))
 
 
 def undo(desk: Desk) -> None:
-    """Take back the decision under the cursor, or else the latest one."""
-    here, review = desk.comment, desk.review
-    is_decided = here and here.source != OWN and here.state in ("accepted", "rejected")
-    comment = review.undo(here.id if here and is_decided else None)
+    """Take back the decision under the cursor, or else the latest one, and say which."""
+    here = desk.comment
+    desk.writes.run(lambda: _undo(desk, here if here and here.source != OWN else None))
+
+
+def _undo(desk: Desk, here: Comment | None) -> None:
+    review, key = desk.review, None
+    if here:
+        desk.reread(here)
+        if (now := review.comments.get(here.id)) and now.state in _DECISIONS:
+            key = here.id
+        elif here.state in _DECISIONS:
+            raise BadInput("That decision was undone elsewhere already, so nothing more is undone.")
+    before = dict(review.comments)
+    comment = review.undo(key)
     desk.redraw()
+    decision = _DECISIONS.get(before.get(comment.id, comment).state, "decision")
+    said = f'Undone: the {decision} of {comment.where}, "{_start_of(comment.message)}".'
     if comment.id in review.comments:
         desk.go_to(comment)
-        said = f"Undone: the comment is {comment.state} again."
+        said += f" It is {comment.state} again."
     else:
-        said = f"Undone. {desk.key_for('reload')} brings the comment back."
+        said += f" {desk.key_for('reload')} brings the comment back."
     if review.fixer.reverted == comment.id:
         said += f" Its fix is taken out of {comment.path}."
     desk.say(said)
@@ -80,6 +102,19 @@ def toggle_held(desk: Desk) -> None:
     page.reader.go(spot or page.reader.cursor)
     onward, overrule = desk.key_for("next"), desk.key_for("accept")
     desk.say(f"Showing {counted(held, 'held comment')}. {onward} goes on; {overrule} overrules one.")
+
+
+def _tell(desk: Desk, verdict: Verdict, lesson: Lesson, hint: str = "") -> None:
+    if lesson.rules or lesson.lifted:
+        desk.say(_announcement(desk, lesson), "held strong")
+    else:
+        held = f" That also holds {counted(lesson.held, 'comment')} like it." if lesson.held else ""
+        hint = hint or f"{desk.key_for('undo')} undoes it."
+        desk.say(f"{verdict.capitalize()}ed.{held} {hint}", "accepted" if verdict == "accept" else "")
+
+
+def _start_of(message: str) -> str:
+    return one_line(message[:_QUOTED]).rstrip(".") + ("…" if len(message) > _QUOTED else "")
 
 
 def _announcement(desk: Desk, lesson: Lesson) -> str:

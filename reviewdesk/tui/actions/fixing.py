@@ -1,6 +1,7 @@
 """Taking a comment out of the desk: into the working tree, the editor or the clipboard."""
 
-from reviewdesk.core.errors import BadInput, DeskError
+from reviewdesk.background import in_thread
+from reviewdesk.core.errors import BadInput, Busy, DeskError
 from reviewdesk.core.text import clean, counted
 from reviewdesk.tui.app import Desk
 from reviewdesk.view.markdown import comment_blocks, markdown
@@ -11,17 +12,27 @@ def apply_fix(desk: Desk) -> None:
     if review.fixer.revert(comment.id):
         desk.say(f"Took the fix back: {comment.path} is as it was.")
         return
+    desk.reread(comment)
+    shown, comment = comment, review.comments.get(comment.id, comment)
+    if comment.state != shown.state and comment.state in ("rejected", "held"):
+        raise BadInput(f"This comment was {comment.state} meanwhile, so the file is left as it is.")
     is_new = review.fixer.apply(comment, desk.workbench.working_tree(review.target))
     done = (
         f"Fixed {comment.where} in the working tree." if is_new else "The working tree has this fix already."
     )
-    if comment.state != "accepted":  # Whoever takes the fix agrees with the comment.
+
+    def accept() -> None:
         try:
             desk.redraw(review.decide(comment.id, "accept").paths)
+        except Busy:
+            raise
         except DeskError as error:
             raise DeskError(f"{done} The comment is not accepted. {error}") from error
         desk.settle()
+
     desk.say(f"{done} {desk.key_for('apply_fix')} again takes it back.")
+    if comment.state != "accepted":  # Whoever takes the fix agrees with the comment.
+        desk.writes.run(accept)
 
 
 def open_editor(desk: Desk) -> None:
@@ -37,8 +48,10 @@ def open_editor(desk: Desk) -> None:
 
 def copy(desk: Desk) -> None:
     lines = desk.selection
-    if desk.comment:
-        _copy(desk, "\n\n".join(comment_blocks(desk.comment)), "the comment")
+    if shown := desk.comment:
+        if desk.session and desk.session.review:
+            desk.reread(shown)
+        _copy(desk, "\n\n".join(comment_blocks(desk.comment or shown)), "the comment")
     elif desk.thread:
         _copy(
             desk, "\n\n".join(f"{reply.author}: {reply.body}" for reply in desk.thread.replies), "the thread"
@@ -53,6 +66,7 @@ def copy(desk: Desk) -> None:
 
 
 def copy_accepted(desk: Desk) -> None:
+    desk.reread()
     accepted = [comment for comment in desk.review.comments.values() if comment.state == "accepted"]
     if not accepted:
         raise BadInput(f"No comment is accepted yet. {desk.key_for('accept')} accepts one.")
@@ -63,5 +77,12 @@ def copy_accepted(desk: Desk) -> None:
 def _copy(desk: Desk, text: str, what: str) -> None:
     # It is likely to be pasted into a terminal.
     desk.copy_to_clipboard(clean(text))
-    desk.workbench.copy(clean(text))
     desk.say(f"Copied {what}.")
+    desk.start(_copy_outside(desk, clean(text), what))
+
+
+async def _copy_outside(desk: Desk, text: str, what: str) -> None:
+    try:
+        await in_thread(desk.workbench.copy, text)
+    except DeskError as error:
+        desk.say(f"Copied {what}, through the terminal only. {error}", "warn")

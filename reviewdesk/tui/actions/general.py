@@ -1,12 +1,18 @@
 """Keys about the desk itself."""
 
+import asyncio
 import os
 import signal
+from collections.abc import Coroutine
+from contextlib import suppress
 
 from reviewdesk.core.errors import BadInput
+from reviewdesk.core.text import counted
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.keys import TABLE
 from reviewdesk.view.overlays import Overlay, key_lines, review_lines
+
+_WRITE_SECONDS = 0.25
 
 
 def show_help(desk: Desk) -> None:
@@ -56,5 +62,35 @@ def suspend(desk: Desk) -> None:
             os.killpg(os.getpgrp(), signal.SIGTSTP)
 
 
-def leave(desk: Desk) -> None:
-    desk.exit()
+def leave(desk: Desk) -> Coroutine[None, None, None] | None:
+    """Asked for a second time, it does not ask again."""
+    if desk.is_leaving or not (desk.writes or _unsaved(desk)):
+        desk.exit()
+        return None
+    return _ask_to_leave(desk)
+
+
+async def _ask_to_leave(desk: Desk) -> None:
+    from reviewdesk.tui.dialogs.confirm import confirm
+
+    desk.is_leaving = True
+    try:
+        with suppress(TimeoutError):  # Another process mostly holds a lock only for a moment.
+            await asyncio.wait_for(desk.writes.drained(), _WRITE_SECONDS)
+        if not (question := _unsaved(desk)) or await confirm(desk, f"{question} Quit anyway?"):
+            desk.exit()
+    finally:
+        desk.is_leaving = False
+
+
+def _unsaved(desk: Desk) -> str:
+    if desk.writes:
+        return (
+            f"Another reviewdesk process is writing, so {counted(len(desk.writes), 'change')} would be lost."
+        )
+    every = desk.all_drafts.values()
+    if any(drafts.unwritten for drafts in every):
+        return "A comment is not saved, and its draft could not be written to disk."
+    if any(drafts.typed for drafts in every):
+        return "A comment is not saved. It stays as a draft."
+    return ""

@@ -14,11 +14,12 @@ from reviewdesk.view.spans import fit, label
 
 
 async def post(desk: Desk) -> None:
-    review = desk.review
-    draft = draft_of(review, summary=review.writer.draft(SUMMARY) or "")
+    await desk.writes.drained()
+    draft = draft_of(desk.review, summary=desk.drafts.open(SUMMARY) or "")
+    desk.redraw(())
     if not (receipt := await desk.ask(PostPreview(desk, draft))):
         return
-    review.writer.keep_draft(SUMMARY, None)
+    desk.drafts.keep(SUMMARY, None)
     desk.say(f"{receipt.text} {receipt.url or ''}", "good")
     if desk.from_inbox:
         await inbox(desk, receipt.text)
@@ -35,7 +36,7 @@ async def inbox(desk: Desk, news: str = "") -> None:
 
 async def reply(desk: Desk) -> None:
     pull, thread = _under_cursor(desk)
-    writer, last = desk.review.writer, thread.replies[-1]
+    drafts, last = desk.drafts, thread.replies[-1]
     purpose = f"reply\n{thread.replies[0].number}"
     lead = [fit([(label(last.author), "strong"), (f"  {label(last.body[:200])}", "muted")], LEAD_WIDTH)]
     text = await desk.ask(Compose(desk, "Reply on GitHub", purpose, lead=lead, submit="send"))
@@ -47,7 +48,7 @@ async def reply(desk: Desk) -> None:
         answered = await in_thread(threads.reply, forge, pull.ref, thread, text)
     except DeskError as error:
         raise DeskError(f"{error} Your reply is kept as a draft.") from error
-    writer.keep_draft(purpose, None)
+    drafts.keep(purpose, None)
     _show(desk, answered, "Your reply is on GitHub.")
 
 

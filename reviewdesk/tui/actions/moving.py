@@ -56,9 +56,11 @@ def hunk_before(desk: Desk) -> None:
 
 def new_hunk(desk: Desk) -> None:
     document, reader = desk.page.document, desk.page.reader
-    if not document.changed_paths:
+    if not document.seen.paths:
         raise BadInput("Nothing is new since your last look.")
-    spots = (next_hunk(document, origin, True, document.is_new) for origin in (reader.cursor, reader.start))
+    spots = (
+        next_hunk(document, origin, True, document.seen.is_new) for origin in (reader.cursor, reader.start)
+    )
     _go(desk, next(filter(None, spots), None), "What is new is in folded files.")
 
 

@@ -1,7 +1,7 @@
 """Moving on to another target."""
 
 from reviewdesk.core.errors import BadInput
-from reviewdesk.core.target import BRANCH, UNCOMMITTED
+from reviewdesk.core.target import ALL, BRANCH, UNCOMMITTED
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.switch import Switch
 
@@ -10,6 +10,7 @@ _USUAL = {
     UNCOMMITTED: "uncommitted changes",
     _STAGED: "staged changes",
     BRANCH: "the branch against its base",
+    ALL: "the branch and the uncommitted changes",
     "HEAD": "the last commit",
     _INBOX: "a pull request from the inbox",
 }

@@ -1,6 +1,6 @@
 """The reviewer's own comments, and their edits of others'."""
 
-from reviewdesk.core.comment import OWN, Comment, Finding
+from reviewdesk.core.comment import OWN, Category, Comment, Finding
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.review import Edit
 from reviewdesk.core.suggestion import join_suggestion, split_suggestion
@@ -36,16 +36,21 @@ async def write(desk: Desk) -> None:
     if not message and suggestion is None:
         raise BadInput("The comment was empty, so there is none.")
     finding = Finding(about.path, message or _BARE_SUGGESTION, about.line, about.end_line, about.side)
-    comment = review.write(finding._replace(category=box.category, suggestion=suggestion))
-    review.writer.keep_draft(purpose, None)
-    desk.clear_selection()
-    desk.redraw({comment.path})
-    desk.go_to(comment)
-    desk.say("Your comment is saved.")
+
+    def save() -> None:
+        comment = review.write(finding._replace(category=box.category, suggestion=suggestion))
+        desk.drafts.keep(purpose, None)
+        desk.clear_selection()
+        desk.redraw({comment.path})
+        if not desk.writes:  # If it had to wait, the reader has moved on.
+            desk.go_to(comment)
+        desk.say("Your comment is saved.")
+
+    desk.writes.run(save)
 
 
 async def edit(desk: Desk) -> None:
-    review, comment = desk.review, desk.require_comment()
+    comment = desk.require_comment()
     purpose, written = f"edit\n{comment.id}", join_suggestion(comment.message, comment.replacement)
     title = "Edit your comment (empty deletes it)" if comment.source == OWN else "Edit the comment"
     code, lead = _replaceable(comment), _lead(comment)
@@ -53,17 +58,22 @@ async def edit(desk: Desk) -> None:
     text = await desk.ask(box)
     if text is None:
         _say_if_kept(desk, purpose)
-        return
+    else:
+        desk.writes.run(lambda: _save_edit(desk, comment, text, box.category, purpose))
+
+
+def _save_edit(desk: Desk, comment: Comment, text: str, category: Category | None, purpose: str) -> None:
+    review = desk.review
     message, suggestion = split_suggestion(text)
     if message or suggestion is not None:
-        review.edit(comment, Edit(message or _BARE_SUGGESTION, suggestion, box.category))
+        review.edit(comment, Edit(message or _BARE_SUGGESTION, suggestion, category))
         desk.say("Your edit is saved.")
     elif comment.source == OWN:
         review.delete(comment)
         desk.say("Your comment is deleted.")
     else:
         desk.say(f"A comment cannot be empty. {desk.key_for('reject')} rejects it.")
-    review.writer.keep_draft(purpose, None)
+    desk.drafts.keep(purpose, None)
     desk.redraw()
     desk.settle()
 
@@ -78,7 +88,7 @@ def _lead(comment: Comment) -> list[Spans]:
 
 
 def _say_if_kept(desk: Desk, purpose: str) -> None:
-    if purpose in desk.review.writer.unsaved_drafts:
+    if purpose in desk.drafts.unwritten:
         desk.say("Your draft could not be written to disk, so it lasts only while this is open.", "warn")
-    elif desk.review.writer.draft(purpose):
+    elif desk.drafts.open(purpose):
         desk.say("Your draft is kept. The same key on the same place brings it back.")

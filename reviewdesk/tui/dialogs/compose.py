@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Compose(Dialog[str]):
-    """The draft stays until the caller has used the text and calls `writer.keep_draft(purpose, None)`."""
+    """The draft stays until the caller has used the text and calls `desk.drafts.keep(purpose, None)`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+s", "save", priority=True),
@@ -44,12 +44,12 @@ class Compose(Dialog[str]):
         super().__init__(
             desk, title, [("^s", submit), *suggest, *more_hints, ("^o", "editor"), ("esc", "later")]
         )
-        self._writer = desk.review.writer
+        self._drafts = desk.drafts
         self._purpose = purpose
         self._original = clean(text)
         self._code = code
         self._lead = lead
-        self._box = TextArea(clean(self._writer.draft(purpose) or text), highlight_cursor_line=False)
+        self._box = TextArea(clean(self._drafts.open(purpose) or text), highlight_cursor_line=False)
         self._box.cursor_blink = False
 
     def body(self) -> ComposeResult:
@@ -65,7 +65,7 @@ class Compose(Dialog[str]):
     def on_text_area_changed(self) -> None:
         text = self._box.text
         try:
-            self._writer.keep_draft(self._purpose, None if text == self._original else text)
+            self._drafts.keep(self._purpose, None if text == self._original else text)
         except DeskError as error:
             self.say(str(error))
 

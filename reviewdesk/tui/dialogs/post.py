@@ -12,7 +12,7 @@ from reviewdesk.background import in_thread
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.github.posting import Draft, Plan, plan
 from reviewdesk.core.github.submission import PullStatus, Stance
-from reviewdesk.services.github.post import SUMMARY, Receipt, post
+from reviewdesk.services.github.post import SUMMARY, Receipt, draft_of, post
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.compose import Compose
 from reviewdesk.tui.dialogs.pane import Pane
@@ -78,8 +78,12 @@ class PostPreview(Dialog[Receipt]):
     def action_summary(self) -> None:
         def use(text: str | None) -> None:
             # The box keeps each keystroke as the draft, which is also what the post command reads.
-            summary = self.desk.review.writer.draft(SUMMARY) if text is None else text
+            summary = self.desk.drafts.open(SUMMARY) if text is None else text
             self._draft = self._draft._replace(summary=summary or "")
+            if text is not None:
+                self.desk.drafts.typed.discard(
+                    SUMMARY
+                )  # It is saved: a summary is a draft until it is posted.
             self._plan()
 
         if not self._sending:
@@ -88,8 +92,12 @@ class PostPreview(Dialog[Receipt]):
     def action_send(self) -> None:
         if self._sending:
             return
-        if self._shown is None:
+        previewed = self._shown
+        self._plan()  # Another shell may have decided something while the preview was open.
+        if previewed is None or self._shown is None:
             self.say("There is no preview yet, so nothing is sent. ctrl+r asks GitHub again.")
+        elif self._shown.submissions != previewed.submissions:
+            self.say("The comments have changed since that preview, so nothing was sent. Look again.")
         elif self._shown.submission is None:
             self.say("Accept or write a comment first, add a summary, or approve.")
         else:
@@ -123,6 +131,8 @@ class PostPreview(Dialog[Receipt]):
         if self._status is None:
             return
         try:
+            self._draft = draft_of(self.desk.review, self._draft.stance, self._draft.summary)
+            self.desk.redraw(())
             self._shown = plan(self._draft, self._status)
         except DeskError as error:
             self._shown = None
