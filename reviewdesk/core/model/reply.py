@@ -19,6 +19,7 @@ _FIELDS = {
     "category": {"type": "string", "enum": CATEGORIES},
     "severity": {"type": "string", "enum": SEVERITIES},
     "suggestion": {"type": ["string", "null"]},
+    "delete": {"type": "boolean"},
 }
 _COMMENT = {"type": "object", "properties": _FIELDS, "required": list(_FIELDS), "additionalProperties": False}
 SCHEMA = {
@@ -28,7 +29,7 @@ SCHEMA = {
     "additionalProperties": False,
 }
 
-_PLACING = ("line", "end_line", "side", "suggestion")
+_PLACING = ("line", "end_line", "side", "suggestion", "delete")
 _MOST_LISTS = 20  # An answer that starts more lists than this is going round in circles.
 _DECODER = json.JSONDecoder(strict=False)  # Small models leave line feeds and tabs unescaped.
 
