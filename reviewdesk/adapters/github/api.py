@@ -19,6 +19,7 @@ from reviewdesk.adapters.github.connection import Connection, Oversized
 from reviewdesk.adapters.github.refusals import Refused, graphql_failure, http_failure
 from reviewdesk.adapters.github.shapes import GraphReply
 from reviewdesk.adapters.github.sites import Site
+from reviewdesk.adapters.network import CERTIFICATE_ADVICE, PROXY_ADVICE
 from reviewdesk.core.github.submission import NoAnswer
 from reviewdesk.core.limits import MB
 
@@ -102,8 +103,9 @@ class Api:
         except Oversized:
             raise Stalled(f"{self._name} sent more than {connection.REPLY_BYTES // MB} MB at once.") from None
         except requests.exceptions.SSLError:
-            advice = "For a private authority, set REQUESTS_CA_BUNDLE."
-            raise Stalled(f"Cannot make a trusted connection to {self._name}. {advice}") from None
+            raise Stalled(f"Cannot make a trusted connection to {self._name}. {CERTIFICATE_ADVICE}") from None
+        except requests.exceptions.ProxyError:
+            raise NoAnswer(f"Cannot reach {self._name} through the proxy. {PROXY_ADVICE}") from None
         except (OSError, urllib3.exceptions.HTTPError):
             raise NoAnswer(f"Cannot reach {self._name}. Check the network, and try again.") from None
         except (RuntimeError, ValueError, OverflowError):  # A redirect to elsewhere, or malformed headers.

@@ -1,12 +1,15 @@
 """PyGithub's connection, with bounds: its own reads a reply of any size for any length of time."""
 
+import ssl
 import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from github.Requester import HTTPSRequestsConnectionClass
+from requests.adapters import HTTPAdapter
 
+from reviewdesk.adapters.network import network_settings
 from reviewdesk.core.limits import MB
 
 SILENCE_SECONDS = 12.0  # GitHub gives up on a request after ten.
@@ -32,11 +35,30 @@ class Answer(NamedTuple):
         return self.text
 
 
+class _TlsAdapter(HTTPAdapter):
+    """Requests itself takes one file of certificates, not a context."""
+
+    def __init__(self, tls: ssl.SSLContext) -> None:
+        super().__init__()
+        self._tls = tls
+
+    def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*args, **kwargs)
+        return host, {**pool, "ssl_context": self._tls}
+
+    def cert_verify(self, *args: Any, **kwargs: Any) -> None:
+        """The context verifies. This would only load the public authorities into it again."""
+
+
 class Connection(HTTPSRequestsConnectionClass):
     def __init__(self, api: str) -> None:
         site = urlsplit(api)
         super().__init__(site.hostname or "", site.port)
         self._origin = f"{site.scheme}://{site.netloc}"
+        network = network_settings(api)
+        self.session.trust_env = False
+        self.session.proxies = {"all": network.proxy} if network.proxy else {}
+        self.session.mount("https://", _TlsAdapter(network.tls))
 
     def getresponse(self) -> Any:
         deadline = time.monotonic() + REPLY_SECONDS

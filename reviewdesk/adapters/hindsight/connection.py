@@ -12,6 +12,7 @@ from hindsight_client import Hindsight
 
 from reviewdesk.adapters.hindsight import ADDRESS_SETTING
 from reviewdesk.adapters.hindsight.replies import Refusal
+from reviewdesk.adapters.network import CERTIFICATE_ADVICE, PROXY_ADVICE, NetworkSettings, network_settings
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.limits import MB, REPLY_BYTES
 from reviewdesk.core.secrets import mask
@@ -31,8 +32,10 @@ class Connection:
         # The client would follow a redirect, and so take the team's code to a host that nobody named.
         redirects = aiohttp.TraceConfig()
         redirects.on_request_redirect.append(self._refuse_redirect)
-        redirects.freeze()
-        self.client.memory.api_client.rest_client.pool_manager.trace_configs.append(redirects)
+        # Its own session would take a proxy from the environment, even for this machine.
+        self._proxy_errors: tuple[type[Exception], ...] = (aiohttp.ClientHttpProxyError,)
+        session = self._session(network_settings(url), redirects)
+        self.client.memory.api_client.rest_client._pool_manager = session
 
     async def read(self, request: Awaitable[Any], shape: type[T], seconds: float | None = None) -> T | None:
         """The reply to one of the client's `..._without_preload_content` calls, or None for a 404.
@@ -50,8 +53,12 @@ class Connection:
         except aiohttp.ClientConnectorError as error:
             secure = isinstance(error, aiohttp.ClientSSLError)
             cause = "its certificate or TLS is not right" if secure else _cause(error.os_error)
-            advice = f"Start it, or check {ADDRESS_SETTING}."
+            advice = CERTIFICATE_ADVICE if secure else f"Start it, or check {ADDRESS_SETTING}."
+            if isinstance(error, aiohttp.ClientProxyConnectionError):
+                raise self._proxy_failure() from error
             raise Unavailable(f"{self._name} cannot be reached: {cause}. {advice}") from error
+        except self._proxy_errors as error:
+            raise self._proxy_failure() from error
         except (aiohttp.ClientError, OSError, ValueError) as error:
             raise Unavailable(f"{self._name} broke off its answer. Try again later.") from error
         if response.status == 404:
@@ -94,6 +101,20 @@ class Connection:
             detail = ": " + self.quoted(msgspec.json.decode(body, type=Refusal).detail)
         advice = " Try again later." if status == 429 or status >= 500 else ""
         return Unavailable(f"{self._name} answered {status}{detail}.{advice}")
+
+    def _session(self, network: NetworkSettings, trace: aiohttp.TraceConfig) -> aiohttp.ClientSession:
+        proxy, tls = network
+        if not (proxy and proxy.startswith("socks5h:")):
+            connector = aiohttp.TCPConnector(ssl=tls)
+            return aiohttp.ClientSession(connector=connector, proxy=proxy, trace_configs=[trace])
+        import aiohttp_socks as socks
+
+        self._proxy_errors = socks.ProxyError, socks.ProxyConnectionError, socks.ProxyTimeoutError, EOFError
+        connector = socks.ProxyConnector.from_url(proxy.replace("5h", "5", 1), rdns=True, ssl=tls)
+        return aiohttp.ClientSession(connector=connector, trace_configs=[trace])
+
+    def _proxy_failure(self) -> Unavailable:
+        return Unavailable(f"{self._name} cannot be reached through the proxy. {PROXY_ADVICE}")
 
     async def _refuse_redirect(self, session: object, context: object, redirect: Any) -> None:
         redirect.response.close()
