@@ -48,12 +48,6 @@ class DeskSettings(NamedTuple):
     split: bool = False
 
 
-PRICES = {
-    "openai/gpt-oss-120b": Price(input=0.15, cached=0.075, output=0.60),
-    "openai/gpt-oss-20b": Price(input=0.075, cached=0.037, output=0.30),
-}
-
-
 class Config(NamedTuple):
     home: str  # The folder for all state.
     file: str
@@ -62,7 +56,7 @@ class Config(NamedTuple):
     github: GitHubSettings = GitHubSettings()
     check: CheckSettings = CheckSettings()
     desk: DeskSettings = DeskSettings()
-    prices: Mapping[str, Price] = PRICES
+    prices: Mapping[str, Price] = {}  # The user's own, which win over list prices.
     keys: Mapping[str, tuple[str, ...]] = {}  # An action's name to the keys that replace its own.
 
 
@@ -129,7 +123,7 @@ def _with_file(config: Config) -> Config:
             changes[name] = _filled(getattr(config, name), table, name)
         elif name == "prices":
             prices = _table(table, name).items()
-            changes[name] = PRICES | {model: _filled(Price(), price, name) for model, price in prices}
+            changes[name] = {model: _filled(Price(), price, name) for model, price in prices}
         elif name == "keys":
             changes[name] = {key: _value(keys, (), key) for key, keys in _table(table, name).items()}
         else:

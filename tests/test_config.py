@@ -29,7 +29,6 @@ def test_the_file_fills_in_the_defaults_and_the_environment_wins(home, monkeypat
     loaded = load(home, SETTINGS.replace('strong = "big"', 'strong = "big"\nname = "filed"'))
     assert (loaded.model.strong, loaded.model.name, loaded.model.request_limit) == ("big", "named", 100)
     assert loaded.prices["big"].output == 3
-    assert "openai/gpt-oss-20b" in loaded.prices
     assert loaded.keys == {"accept": ("y",)}
 
 

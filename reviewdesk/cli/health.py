@@ -51,7 +51,9 @@ async def examine(config: Config, named_team: str | None) -> list[Result]:
 
 async def _tried(part: str, trial: Awaitable[str]) -> Result:
     try:
-        return Result(part, "ok", without_secrets(await asyncio.wait_for(trial, _PATIENCE)))
+        # A model may take minutes to load, and its client keeps to model.timeout.
+        patience = None if part == "model" else _PATIENCE
+        return Result(part, "ok", without_secrets(await asyncio.wait_for(trial, patience)))
     except NotSet as advice:
         return Result(part, "off", str(advice))
     except DeskError as error:

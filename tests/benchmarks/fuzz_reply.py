@@ -4,11 +4,11 @@ import json
 
 import httpx
 
-from reviewdesk.adapters.model.refusals import ServerNames, refusal_from
-from reviewdesk.adapters.model.wire import completion_from
+from reviewdesk.adapters.model.refusals import Complaint, ServerNames, refusal_from
+from reviewdesk.adapters.model.wire import ResponseReader
 from reviewdesk.core.model.chat import Ask
 from reviewdesk.core.model.reply import read_reply
-from tests.doubles.groq import completion, refusal
+from tests.doubles.groq import completion, piece, refusal
 
 _COMMENT = {"path": "a.py", "line": 3, "end_line": 4, "side": "old", "quote": "x[0]", "message": "No."}
 _ANSWER = json.dumps({"comments": [_COMMENT, _COMMENT | {"category": "bug", "suggestion": "\tx\n"}]})
@@ -23,6 +23,7 @@ SEEDS = [
         _ANSWER,
         f'<think>{{"comments": []}}</think>Sure:\n```json\n{_ANSWER}\n```',
         f"```\n[{json.dumps(_COMMENT)}]\n```",
+        f"data: {json.dumps(piece(_ANSWER, 'stop'))}\n\ndata: [DONE]\n\n",
         *map(json.dumps, _BODIES),
     )
 ]
@@ -33,8 +34,10 @@ def feed(data: bytes) -> None:
     reply = read_reply(data.decode(errors="replace"))
     assert reply.fault or b"]" in data
     assert all(finding.message.encode() for finding in reply.findings)
-    if answer := completion_from(data, httpx.Headers(), _ASK, 0):
+    reader, headers = ResponseReader(), httpx.Headers()
+    reader.feed(data)
+    if answer := reader.completion(_ASK, headers, 0):
         read_reply(answer.text)
     for status in (400, 429):
-        refused = refusal_from(httpx.Response(status, content=data), ServerNames("A", "B", "C"), _ASK)
+        refused = refusal_from(Complaint.of(status, data), headers, ServerNames("A", "B", "C"), _ASK)
         assert not {"\x1b", "\n"} & set(refused.text)

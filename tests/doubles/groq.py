@@ -13,7 +13,7 @@ import json
 import math
 import time
 
-from tests.doubles.server import Double, Response
+from tests.doubles.server import Double, Response, Stream
 
 KEY = "gsk_" + "d0uble" * 8 + "test"
 MODELS = ("openai/gpt-oss-120b", "openai/gpt-oss-20b")
@@ -32,6 +32,18 @@ def completion(content, finish_reason="stop", usage=None, headers=None):
         "finish_reason": finish_reason,
     }
     return Response(200, {"object": "chat.completion", "choices": [choice], "usage": usage}, headers or {})
+
+
+def piece(content=None, finish_reason=None, **delta):
+    return {"choices": [{"index": 0, "delta": {"content": content, **delta}, "finish_reason": finish_reason}]}
+
+
+def streamed(response, with_usage):
+    (choice,) = response.body["choices"]
+    text = choice["message"]["content"]
+    pieces = [piece(text[at : at + 40]) for at in range(0, len(text) or 1, 40)]
+    usage = [{"choices": [], "usage": response.body["usage"]}] * with_usage
+    return Stream([*pieces, piece(finish_reason=choice["finish_reason"]), *usage, b"data: [DONE]\n\n"])
 
 
 class OpenAIDouble(Double):
@@ -72,7 +84,13 @@ class OpenAIDouble(Double):
         if (request.method, request.path) != ("POST", f"{self.root}/chat/completions"):
             return refusal(404, "unknown_url", f"Unknown request URL: {request.method} {request.path}.")
         body = request.json
-        return self.refuse(body) or self.complete(body)
+        response = self.refuse(body) or self.complete(body)
+        if body.get("stream") and isinstance(response, Response) and response.status == 200:
+            return streamed(response, with_usage="stream_options" in body)
+        return response
+
+    def is_scripted(self, request):
+        return request.method == "POST"
 
     def refuse(self, body):
         if body["model"] not in self.models:

@@ -5,7 +5,7 @@ import json
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import MappingProxyType
 from typing import NamedTuple
@@ -31,6 +31,12 @@ class Response(NamedTuple):
     headers: Mapping = MappingProxyType({})
 
 
+class Stream(NamedTuple):
+    """Server-sent events. Bytes go as they are, a number is a pause in seconds, anything else is JSON."""
+
+    events: Iterable
+
+
 # Faults, which stand wherever a response may.
 DIE = "close the connection without a word"
 DIE_MIDWAY = "close the connection halfway through the body"
@@ -54,6 +60,9 @@ class Double:
 
     def respond(self, request):
         return Response(404, {"message": "Not Found"})
+
+    def is_scripted(self, request):
+        return True
 
     def start(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -102,8 +111,10 @@ class _Handler(BaseHTTPRequestHandler):
             return self.fail(DIE, double)
         with double.lock:
             double.requests.append(request)
-            scripted = double.script.popleft() if double.script else None
+            scripted = double.script.popleft() if double.script and double.is_scripted(request) else None
         response = scripted or double.respond(request)
+        if isinstance(response, Stream):
+            return self.stream(response, double)
         return self.send(response) if isinstance(response, Response) else self.fail(response, double)
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
@@ -113,6 +124,20 @@ class _Handler(BaseHTTPRequestHandler):
         body = body.encode() if isinstance(body, str) else body
         self.begin(response.status, len(body), response.headers)
         self.wfile.write(body)
+
+    def stream(self, response, double):
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.send_header("connection", "close")
+        self.end_headers()
+        for event in response.events:
+            if isinstance(event, int | float):
+                if double.pause(event):
+                    return
+            elif isinstance(event, bytes):
+                self.wfile.write(event)
+            else:
+                self.wfile.write(f"data: {json.dumps(event, ensure_ascii=False)}\n\n".encode())
 
     def fail(self, fault, double):
         self.close_connection = True

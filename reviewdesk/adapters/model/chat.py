@@ -1,108 +1,160 @@
-"""What every model server is asked, and how long and how much it may answer."""
+"""The one client for every model server: what it asks, and how long and how much the server may answer."""
 
 import asyncio
 import time
-from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Awaitable
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from typing import Any, Protocol
 
 import httpx
+from socksio import SOCKSError
 
+from reviewdesk.adapters.model.dialect import Dialect
 from reviewdesk.adapters.model.refusals import Complaint, ServerNames, refusal_from
-from reviewdesk.adapters.model.wire import Dialect, completion_from, models_from
+from reviewdesk.adapters.model.wire import ResponseReader, models_from
+from reviewdesk.adapters.network import CERTIFICATE_ADVICE, PROXY_ADVICE, network_settings
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.limits import MB, REPLY_BYTES
-from reviewdesk.core.model.chat import Ask, Completion, Refusal
+from reviewdesk.core.model.chat import Ask, Completion, Refusal, tokens_in
+from reviewdesk.core.model.window import overflow
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.text import one_line
 
-TIMEOUT = httpx.Timeout(None, connect=5)  # The rest is one deadline, which a trickle of bytes cannot put off.
+TIMEOUT = httpx.Timeout(None, connect=5)  # The rest is our own deadline, which only an answer puts off.
 _LISTING_SECONDS = 10
+_MOST_TIMEOUTS = 30  # An answer that keeps coming may take this many times the timeout.
 
 
-class HttpChat(ABC):
-    def __init__(self, server: ServerNames, url: str, timeout: float, dialect: Dialect) -> None:
-        self._server, self._timeout, self._dialect = server, timeout, dialect
-        self._deadlines: set[asyncio.Timeout] = set()
+class Transport(Protocol):
+    """Each call returns the response whatever its status, or raises one of httpx's errors."""
+
+    async def complete(self, body: dict[str, Any]) -> httpx.Response:
+        """The response may still be unread."""
+
+    async def models(self) -> httpx.Response: ...
+
+
+class ChatClient:
+    def __init__(
+        self,
+        server: ServerNames,
+        url: str,
+        transport: Callable[[httpx.AsyncClient], Transport],
+        dialect: Dialect,
+        timeout: float,
+    ) -> None:
+        self._server, self._first_dialect, self._timeout = server, dialect, timeout
+        self._dialects: dict[tuple[str, bool], Dialect] = {}  # What has worked, by model and kind of answer.
+        self._deadlines: dict[asyncio.Timeout, float] = {}  # Each with the latest that it may be put off to.
         try:
-            self._http = _client(httpx.URL(url))
-        except (httpx.InvalidURL, ImportError, ValueError, OSError) as error:
-            advice = f"Check {server.url_setting}, and the proxy and certificate variables."
-            raise Unavailable(f"Cannot connect to {server.name} ({type(error).__name__}). {advice}") from None
-
-    @abstractmethod
-    async def _post(self, body: dict[str, Any], ask: Ask) -> httpx.Response:
-        """Return the response whatever its status, or raise one of httpx's errors."""
-
-    @abstractmethod
-    async def _list(self) -> httpx.Response: ...
+            self._http = _http_client(url)
+            self._transport = transport(self._http)
+        except (httpx.InvalidURL, ValueError):
+            raise Unavailable(f"Cannot connect to {server.name}. Check {server.url_setting}.") from None
 
     async def complete(self, ask: Ask) -> Completion | Refusal:
-        dialect = self._dialect
+        key = ask.model, ask.structured
+        dialect = self._dialects.get(key, self._first_dialect)
         while True:
-            started = time.monotonic()
-            response = await self._within(self._timeout, self._post(dialect.body(ask), ask))
-            if isinstance(response, Refusal):
-                return response
+            started, reader = time.monotonic(), ResponseReader()
+            try:
+                response = await self._post(dialect.body(ask), reader)
+            except _NoResponse as failure:
+                return failure.refusal
             seconds = time.monotonic() - started
-            answer = completion_from(response.content, response.headers, ask, seconds)
-            if answer and response.is_success:
-                if ask.structured:
-                    self._dialect = dialect
-                return answer
-            refusal, status = refusal_from(response, self._server, ask), response.status_code
-            if refusal.kind not in ("final", "faulty") or status not in (400, 422, 500, 501):
+            if response.is_success and (answer := reader.completion(ask, response.headers, seconds)):
+                self._dialects[key] = dialect.without_format() if reader.has_only_reasoning else dialect
+                return overflow(ask, answer, dialect.may_cut_prompt) or answer
+            complaint = Complaint.of(response.status_code, reader.failure)
+            if complaint.is_about_full_answer:
+                return Completion("", True, seconds, tokens_in(ask.text), 0, ask.answer_tokens)
+            refusal = refusal_from(complaint, response.headers, self._server, ask)
+            if refusal.kind not in ("declined", "faulty", "model gone") or not complaint.may_be_about_a_field:
                 return refusal
-            if not (plainer := dialect.after(ask, Complaint.of(response).whole, blind=status != 500)):
+            may_guess = key not in self._dialects and (refusal.kind == "declined" or complaint.status == 501)
+            if not (plainer := dialect.after(ask, complaint.whole, may_guess)):
                 return refusal
             dialect = plainer
 
-    async def models(self) -> list[str]:
-        response = await self._within(min(self._timeout, _LISTING_SECONDS), self._list())
-        if isinstance(response, Refusal):
-            raise Unavailable(response.text)
+    async def models(self) -> Mapping[str, str]:
+        try:
+            async with self._within(min(self._timeout, _LISTING_SECONDS)):
+                response = await self._transport.models()
+        except _NoResponse as failure:
+            raise Unavailable(failure.refusal.text) from None
         if not response.is_success or (models := models_from(response.content)) is None:
-            raise Unavailable(refusal_from(response, self._server).text)
+            complaint = Complaint.of(response.status_code, response.content)
+            raise Unavailable(refusal_from(complaint, response.headers, self._server).text)
         return models
 
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def _within(self, seconds: float, request: Awaitable[httpx.Response]) -> httpx.Response | Refusal:
-        name, setting = self._server.name, self._server.url_setting
-        deadline = asyncio.timeout(seconds)
-        try:
-            async with deadline:
-                self._deadlines.add(deadline)
-                response = await request
-        except TimeoutError:
-            advice = "Try again, or raise model.timeout in config.toml."
-            return Refusal("final", f"{name} did not answer within {seconds:g} seconds. {advice}")
-        except _Oversized:
-            text = f"{name} sent a reply of more than {REPLY_BYTES // MB} MB, which is the limit."
-            return Refusal("final", f"{text} Check {setting}.")
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            cause = one_line(mask(str(error)))[:200] or "no answer"
-            return Refusal("final", f"Cannot reach {name} ({cause}). Check that it runs, and {setting}.")
-        except httpx.HTTPError:
-            return Refusal("faulty", f"{name} broke off the connection. Try again later.")
-        finally:
-            self._deadlines.discard(deadline)
-        # A server that works through its queue one by one is slow, not hung.
-        for other in self._deadlines:
-            if not other.expired():
-                other.reschedule(asyncio.get_running_loop().time() + self._timeout)
+    async def _post(self, body: dict[str, Any], reader: ResponseReader) -> httpx.Response:
+        async with self._within(self._timeout), aclosing(await self._transport.complete(body)) as response:
+            async for chunk in response.aiter_bytes():
+                if reader.feed(chunk):
+                    self._put_off_deadlines()
+        self._put_off_deadlines()
         return response
 
+    def _put_off_deadlines(self) -> None:
+        """All of them: a server that works through its queue one by one is slow, not hung."""
+        later = asyncio.get_running_loop().time() + self._timeout
+        for deadline, latest in self._deadlines.items():
+            if not deadline.expired():
+                deadline.reschedule(min(later, latest))
 
-def _client(address: httpx.URL) -> httpx.AsyncClient:
+    @asynccontextmanager
+    async def _within(self, seconds: float) -> AsyncIterator[None]:
+        deadline = asyncio.timeout(seconds)
+        latest = asyncio.get_running_loop().time() + seconds * _MOST_TIMEOUTS
+        try:
+            async with deadline:
+                self._deadlines[deadline] = latest
+                yield
+        except TimeoutError:
+            verb, took = ("finish", _MOST_TIMEOUTS) if deadline.when() == latest else ("answer", 1)
+            text = f"{self._server.name} did not {verb} within {seconds * took:g} seconds."
+            advice = "Try again, or raise model.timeout in config.toml."
+            raise _NoResponse(Refusal("final", f"{text} {advice}")) from None
+        except (httpx.HTTPError, SOCKSError) as error:
+            raise _NoResponse(_refusal_for(error, self._server)) from None
+        finally:
+            self._deadlines.pop(deadline, None)
+
+
+class _NoResponse(Exception):
+    def __init__(self, refusal: Refusal) -> None:
+        self.refusal = refusal
+
+
+def _refusal_for(error: Exception, server: ServerNames) -> Refusal:
+    if isinstance(error, _Oversized):
+        text = f"{server.name} sent a reply of more than {REPLY_BYTES // MB} MB, which is the limit."
+        return Refusal("final", f"{text} Check {server.url_setting}.")
+    cause = one_line(mask(str(error)))[:200] or "no answer"
+    if isinstance(error, httpx.ProxyError | SOCKSError):
+        advice = PROXY_ADVICE
+    elif not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+        return Refusal("faulty", f"{server.name} broke off the connection. Try again later.")
+    elif "CERTIFICATE_VERIFY_FAILED" in cause:
+        advice = CERTIFICATE_ADVICE
+    else:
+        advice = f"Check that it runs, {server.url_setting}, and any proxy on the way."
+    return Refusal("final", f"Cannot reach {server.name} ({cause}). {advice}")
+
+
+def _http_client(url: str) -> httpx.AsyncClient:
+    proxy, tls = network_settings(url)
     return httpx.AsyncClient(
         timeout=TIMEOUT,
         follow_redirects=False,  # Code and keys go to the configured address and no other.
-        verify=address.scheme == "https",  # Loading certificates is slow, and plain HTTP has no use for them.
-        trust_env=address.host not in ("localhost", "127.0.0.1", "::1"),  # A proxy is another machine.
+        trust_env=False,
+        verify=tls,
+        proxy=httpx.Proxy(proxy, ssl_context=tls if proxy.startswith("https:") else None) if proxy else None,
         headers={"Accept-Encoding": "identity"},
-        event_hooks={"response": [_read_bounded]},
+        event_hooks={"response": [_bound]},
     )
 
 
@@ -126,9 +178,8 @@ class _Bounded(httpx.AsyncByteStream):
         await self._stream.aclose()
 
 
-async def _read_bounded(response: httpx.Response) -> None:
+async def _bound(response: httpx.Response) -> None:
     assert isinstance(response.stream, httpx.AsyncByteStream)
     # No compression was asked for, and a small packed reply can unpack to any size.
     response.headers.pop("content-encoding", None)
     response.stream = _Bounded(response.stream)
-    await response.aread()

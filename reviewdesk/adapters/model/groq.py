@@ -10,33 +10,29 @@ from typing import Any
 import groq
 import httpx
 
-from reviewdesk.adapters.model.chat import TIMEOUT, HttpChat
-from reviewdesk.adapters.model.refusals import ServerNames
-from reviewdesk.adapters.model.wire import Dialect
-from reviewdesk.core.model.chat import Ask
+from reviewdesk.adapters.model.chat import TIMEOUT
 
 
-class GroqChat(HttpChat):
-    def __init__(self, server: ServerNames, url: str, key: str, timeout: float) -> None:
-        super().__init__(server, url, timeout, Dialect(length_field="max_completion_tokens"))
+class GroqTransport:
+    def __init__(self, url: str, key: str, http: httpx.AsyncClient) -> None:
         self._sdk = groq.AsyncGroq(
             api_key=key,
             base_url=url.rstrip("/").removesuffix("/v1").removesuffix("/openai"),  # The SDK adds these.
-            http_client=self._http,
+            http_client=http,
             timeout=TIMEOUT,
             max_retries=0,  # Its own waits can be neither seen nor cancelled.
         )
         # To name the system in a header, the SDK would first start `uname` and read Python's binary.
         self._sdk._platform = "Unknown"
 
-    async def _post(self, body: dict[str, Any], ask: Ask) -> httpx.Response:
-        if "gpt-oss" in ask.model:
-            body |= {"reasoning_effort": ask.effort, "include_reasoning": False}
+    async def complete(self, body: dict[str, Any]) -> httpx.Response:
+        if "gpt-oss" in body["model"] and "reasoning_effort" in body:
+            body |= {"include_reasoning": False}
         return await _response(
             self._sdk.post("/openai/v1/chat/completions", cast_to=httpx.Response, body=body)
         )
 
-    async def _list(self) -> httpx.Response:
+    async def models(self) -> httpx.Response:
         return await _response(self._sdk.get("/openai/v1/models", cast_to=httpx.Response))
 
 

@@ -8,7 +8,7 @@ from reviewdesk.config import env
 from reviewdesk.core.errors import BadInput, Unavailable
 
 if TYPE_CHECKING:
-    from reviewdesk.config import Config
+    from reviewdesk.config import Config, Price
     from reviewdesk.services.model.server import Server
     from reviewdesk.services.ports.model import Assistant, Chat
     from reviewdesk.services.ports.source import Source
@@ -43,8 +43,7 @@ async def check_model(config: Config) -> str:
     from reviewdesk.background import in_thread
     from reviewdesk.core.model.chat import Ask, Refusal
 
-    impatient = config.model._replace(timeout=min(config.model.timeout, 20))
-    if not (server := _server(config._replace(model=impatient))):
+    if not (server := _server(config)):
         raise Unavailable(NO_MODEL)
     async with aclosing(await in_thread(server.connect)) as chat:
         models = dict.fromkeys((await server.resolved(chat)).models)
@@ -66,21 +65,33 @@ def _server(config: Config) -> Server | None:
     address, key = own or env("GROQ_BASE_URL") or GROQ_URL, env(key_setting)
     url = _public(address, url_setting)
 
+    def price(model: str) -> Price | None:
+        from reviewdesk.adapters.model.prices import list_price
+
+        return config.prices.get(model) or list_price(url if own else GROQ_URL, model)
+
     def connect() -> Chat:
+        from functools import partial
+
+        from reviewdesk.adapters.model.chat import ChatClient
+        from reviewdesk.adapters.model.dialect import GROQ, Dialect
         from reviewdesk.adapters.model.refusals import ServerNames
 
         if not (key.isascii() and key.isprintable()):
             raise Unavailable(f"{key_setting} holds a character that no key has. Copy the key again.")
-        names = ServerNames(url if own else "Groq", key_setting, url_setting)
+        for model in server.models:
+            price(model)  # Loads the table here, off the event loop.
+        names, timeout = ServerNames(url if own else "Groq", key_setting, url_setting), config.model.timeout
         if own:
-            from reviewdesk.adapters.model.openai import OpenAIChat
+            from reviewdesk.adapters.model.openai import HttpTransport
 
-            return OpenAIChat(names, address, key, config.model.timeout)
-        from reviewdesk.adapters.model.groq import GroqChat
+            return ChatClient(names, url, partial(HttpTransport, address, key), Dialect(), timeout)
+        from reviewdesk.adapters.model.groq import GroqTransport
 
-        return GroqChat(names, address, key, config.model.timeout)
+        return ChatClient(names, url, partial(GroqTransport, address, key), GROQ, timeout)
 
-    return Server(url, connect, config.model, config.prices)
+    server = Server(url, connect, config.model, price)
+    return server
 
 
 def _public(address: str, setting: str) -> str:

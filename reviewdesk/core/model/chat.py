@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 # Each server has a tokenizer of its own, so sizes are estimates that lean high, and refusals correct them.
 BYTES_A_TOKEN = 3.5
+CUT_MARK = " …"
 
 Effort = Literal["low", "medium"]  # How long a reasoning model thinks.
 
@@ -45,6 +46,7 @@ class Completion(NamedTuple):
     cached_tokens: int
     completion_tokens: int
     allowance: Allowance = Allowance()
+    is_counted: bool = False  # Whether the tokens are the server's own count, not our estimate.
 
 
 RefusalKind = Literal[
@@ -52,6 +54,8 @@ RefusalKind = Literal[
     "busy",  # Wait, and send it again.
     "faulty",  # The server stumbled; once more may do.
     "malformed",  # The model wrote something other than what it was asked for.
+    "filtered",  # A content filter objects to something in this request; others may pass.
+    "declined",  # The server will not take this request, for a reason that we do not know.
     "model gone",  # Retired, unknown or used up for the day; another model may still serve.
     "final",  # Nothing will work until the user acts.
 ]
@@ -63,6 +67,7 @@ class Refusal(NamedTuple):
     wait: float = 0.0
     allowance: Allowance = Allowance()
     counted: int = 0  # The request's size in the server's own tokens, if it said.
+    unused: Completion | None = None  # An answer that was paid for, though the request did not fit.
 
 
 def tokens_in(text: str) -> int:
@@ -73,5 +78,5 @@ def shortened(text: str, tokens: int) -> str:
     """As much of the text's start as fits. Mask first: half a secret no longer looks like one."""
     if tokens_in(text) <= tokens:
         return text
-    kept = text.encode(errors="replace")[: max(0, int(tokens * BYTES_A_TOKEN) - len(" …".encode()))]
-    return kept.decode(errors="ignore").rstrip() + " …"
+    kept = text.encode(errors="replace")[: max(0, int(tokens * BYTES_A_TOKEN) - len(CUT_MARK.encode()))]
+    return kept.decode(errors="ignore").rstrip() + CUT_MARK

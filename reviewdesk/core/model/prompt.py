@@ -7,9 +7,9 @@ from typing import NamedTuple
 from reviewdesk.core.briefing import Briefing
 from reviewdesk.core.comment import CATEGORIES, SEVERITIES
 from reviewdesk.core.model.chat import shortened, tokens_in
+from reviewdesk.core.model.question import Question, favouring, paragraphs, sendable
 from reviewdesk.core.rule import Rule
-from reviewdesk.core.secrets import mask
-from reviewdesk.core.text import clean, one_line
+from reviewdesk.core.text import one_line
 
 CONVENTION_FILES = ("REVIEW.md", "AGENTS.md", "CONTRIBUTING.md")
 MOST_WEAK_SPOTS = 5
@@ -21,7 +21,6 @@ CONVENTIONS_TOKENS = 600
 DESCRIPTION_TOKENS = 300
 _ITEM_TOKENS = 120
 _ROOMY = 4000
-_READ_AT_MOST = 50_000  # Characters of a long text that are worth masking before most are left out.
 
 INSTRUCTIONS = f"""\
 You review a code change as a careful senior engineer. Write few comments, and only those that the author \
@@ -59,7 +58,7 @@ class Frame(NamedTuple):
 
     system: str
     preface: str
-    holds: tuple[str, ...]  # The ids of the rules in it that ask the model to leave something unsaid.
+    question: Question
 
     @property
     def tokens(self) -> int:
@@ -82,7 +81,7 @@ def frame(briefing: Briefing, background: Background, room: int) -> Frame:
     share = min(1, max(0, room - tokens_in(INSTRUCTIONS) - _FRAMING_TOKENS) / _ROOMY)
 
     def fitted(text: str, tokens: float) -> str:
-        return shortened(clean(mask(text[:_READ_AT_MOST].replace("\r\n", "\n").strip())), int(tokens))
+        return shortened(sendable(text), int(tokens))
 
     def items(texts: Iterable[str], tokens: float) -> list[str]:
         kept, each = [], min(_ITEM_TOKENS, tokens - 2)
@@ -108,12 +107,12 @@ def frame(briefing: Briefing, background: Background, room: int) -> Frame:
     for done, (name, text) in enumerate(conventions):
         preface.append(_quoted(f"The repository's {name}", fitted(text, left / (len(conventions) - done))))
         left -= tokens_in(preface[-1])
-    preface += [
-        _quoted("Title", fitted(background.title, _ITEM_TOKENS / 2)),
-        _quoted("Description", fitted(background.description, DESCRIPTION_TOKENS * share)),
-    ]
+    title = fitted(background.title, _ITEM_TOKENS / 2)
+    description = fitted(background.description, DESCRIPTION_TOKENS * share)
+    preface += [_quoted("Title", title), _quoted("Description", description)]
     holds = tuple(rule.id for rule in relevant[: len(rules)] if rule.effect == "hold")
-    return Frame("\n\n".join(filter(None, sections)), "\n\n".join(filter(None, preface)), holds)
+    question = Question(holds, tuple(favouring(briefing.rules)), paragraphs(title, description))
+    return Frame("\n\n".join(filter(None, sections)), "\n\n".join(filter(None, preface)), question)
 
 
 def as_data(text: str) -> str:

@@ -31,6 +31,13 @@ SCHEMA = {
 
 _PLACING = ("line", "end_line", "side", "suggestion", "delete")
 _MOST_LISTS = 20  # An answer that starts more lists than this is going round in circles.
+_THOUGHTS = r"(?:\w{1,9}:)?(?:think|thinking|thought|reasoning)"
+_THOUGHTS_START = rf"(?i)<{_THOUGHTS}>|\[think\]"
+# Code under review may hold such a tag too, so a JSON value or a quotation that has it is passed over.
+_THOUGHTS_END = (
+    r'(?is)"\s{0,9}:\s{0,9}"(?:[^"\\]|\\.)*+"(?=\s{0,99}[,}])|`[<\[]/\w{1,9}[>\]]`'
+    rf"|(?P<tag></{_THOUGHTS}>|\[/think\]|<\|channel\|>final<\|message\|>)"
+)
 _DECODER = json.JSONDecoder(strict=False)  # Small models leave line feeds and tabs unescaped.
 
 
@@ -48,6 +55,9 @@ def read_reply(text: str, cut_off: bool = False) -> Reply:
         if start >= end:
             is_first = end == 0
             found, end, broken = _read_list(text, start, closer)
+            if not broken:  # The last whole answer about a file replaces the drafts before it.
+                paths = {finding.path for finding in found}
+                findings = {draft: None for draft in findings if draft.path not in paths}
             findings.update(dict.fromkeys(found))
             # Prose may echo the format before or after the answer: an empty list mends nothing that broke.
             if found or broken or is_first:
@@ -56,11 +66,10 @@ def read_reply(text: str, cut_off: bool = False) -> Reply:
 
 
 def without_thoughts(text: str) -> str:
-    """Some servers leave a model's reasoning in front of its answer."""
-    text = text.strip()
-    if text.startswith("<think>"):
-        return text.partition("</think>")[2].strip()
-    return text
+    """Some servers leave a model's reasoning in front of its answer, with or without its opening tag."""
+    ends = [match.end() for match in re.finditer(_THOUGHTS_END, text) if match["tag"]]
+    text = text[max(ends, default=0) :].strip()
+    return "" if re.match(_THOUGHTS_START, text) else text
 
 
 def _lists(text: str) -> list[tuple[int, str]]:

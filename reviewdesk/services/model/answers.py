@@ -9,29 +9,30 @@ import msgspec
 
 from reviewdesk.core.comment import Finding
 from reviewdesk.core.model.change import Change, Excerpt
+from reviewdesk.core.model.question import Question, QuestionCheck
 from reviewdesk.services.ports.store import Cache
 
-KIND = "answer-1"  # The number is the stored format's version.
+KIND = "answer-2"  # The number is the stored format's version.
 
 
-class Claim(msgspec.Struct, frozen=True):
+class Claim(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     finding: Finding
     about: str | None = None  # The key of the change that it names, which may be another file's.
     anchor: tuple[int, int] | None = None  # Its line, in terms that outlast a rebase.
 
 
-class Answer(msgspec.Struct, frozen=True):
+class Answer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The answer for a run of a file's changed lines."""
 
     start: int
     stop: int
-    holds: tuple[str, ...]  # The rules that told the model what to leave unsaid.
+    question: Question
     claims: list[Claim]
 
 
 class Answers:
     def __init__(self, cache: Cache, scope: Sequence[str], changes: Sequence[Change]) -> None:
-        """`scope` is what else an answer depends on: the team and the models."""
+        """`scope` is what else an answer depends on: the team, the server and its models."""
         self._cache = cache
         self._scope = sha256("\0".join(scope).encode(errors="replace")).hexdigest()[:16]
         self._by_key = {change.key: change for change in changes}
@@ -44,17 +45,17 @@ class Answers:
         """`only` names the changes, by their keys, whose earlier answers may be used."""
         decoder = msgspec.json.Decoder(list[Answer])
         for key in self._answers if only is None else self._answers.keys() & only:
-            with suppress(msgspec.DecodeError):  # A damaged entry is no entry.
+            with suppress(msgspec.DecodeError):  # Damaged, or with a field that we do not know: ask again.
                 self._answers[key] = decoder.decode(self._cache.get(KIND, self._scope + key) or "[]")
 
     @property
-    def depend_on_rules(self) -> bool:
-        return any(answer.holds for answers in self._answers.values() for answer in answers)
+    def questions(self) -> set[Question]:
+        return {answer.question for answers in self._answers.values() for answer in answers}
 
-    def drop_stale(self, rules: Collection[str]) -> None:
-        """What the model never wrote the gate cannot show, so a lifted rule calls for a new answer."""
-        for answers in self._answers.values():
-            answers[:] = [answer for answer in answers if all(rule in rules for rule in answer.holds)]
+    def drop_stale(self, check: QuestionCheck) -> None:
+        for key, answers in self._answers.items():
+            path = self._by_key[key].file.path
+            answers[:] = [answer for answer in answers if check.passes(answer.question, path)]
 
     def findings(self) -> list[Finding]:
         claims = (
@@ -73,7 +74,7 @@ class Answers:
                 reached = max(reached, stop)
         return gaps
 
-    def keep(self, excerpts: Sequence[Excerpt], findings: Sequence[Finding], holds: tuple[str, ...]) -> None:
+    def keep(self, excerpts: Sequence[Excerpt], findings: Sequence[Finding], question: Question) -> None:
         """The findings must be masked."""
         claims: dict[Excerpt, list[Claim]] = {excerpt: [] for excerpt in excerpts}
         for finding in findings:
@@ -85,7 +86,7 @@ class Answers:
             for excerpt, made in claims.items():
                 self.renewed.add(excerpt.change.key)
                 answers = self._answers[excerpt.change.key]
-                answers.append(Answer(excerpt.span.start, excerpt.span.stop, holds, made))
+                answers.append(Answer(excerpt.span.start, excerpt.span.stop, question, made))
                 self._cache.put(KIND, self._scope + excerpt.change.key, msgspec.json.encode(answers).decode())
 
     def _moved(self, claim: Claim) -> Finding:

@@ -14,6 +14,7 @@ from reviewdesk.core.secrets import mask
 from reviewdesk.core.text import clean
 from reviewdesk.services.model.lane import Lane
 from reviewdesk.services.model.server import Server
+from reviewdesk.services.ports.model import Chat
 
 _ANSWER_TOKENS = 1000
 _TRIES = 4
@@ -27,20 +28,31 @@ class ModelAssistant:
 
     async def answer(self, instructions: str, turns: Sequence[str]) -> tuple[str, Usage]:
         async with aclosing(await in_thread(self._server.connect)) as chat:
-            server = self._server = await self._server.resolved(chat)
+            if self._server.leaves_model_open:
+                self._server = await self._server.resolved(chat)
+            server = self._server
             lane = Lane(server.models[0], server.settings.context_tokens)
             texts = await in_thread(lambda: [clean(mask(text)) for text in (instructions, *turns)])
-            for _ in range(_TRIES):
-                ask = _fitted(lane, texts)
-                outcome = await chat.complete(ask)
-                if isinstance(outcome, Completion):
-                    return _text(lane.model, outcome), server.usage(lane.model, "a question", outcome)
-                lane.hear(outcome, ask.tokens)
-                wait = lane.opens_at(0) - time.monotonic()
-                if outcome.kind not in ("busy", "too large") or wait > _LONGEST_WAIT:
-                    break
-                await asyncio.sleep(wait)
-            raise Unavailable(outcome.text)
+            outcome = await _complete(chat, lane, texts, roomy=False)
+            usage = server.usage(lane.model, "a question", outcome)
+            if outcome.cut_off and not without_thoughts(outcome.text):  # Its reasoning used up the answer.
+                first, outcome = outcome, await _complete(chat, lane, texts, roomy=True)
+                usage = server.usage(lane.model, "a question", first, outcome)
+            return _text(lane.model, outcome), usage
+
+
+async def _complete(chat: Chat, lane: Lane, texts: Sequence[str], roomy: bool) -> Completion:
+    for _ in range(_TRIES):
+        ask = _fitted(lane, texts, roomy)
+        outcome = await chat.complete(ask)
+        if isinstance(outcome, Completion):
+            return outcome
+        lane.hear(outcome, ask.tokens)
+        wait = lane.opens_at(0) - time.monotonic()
+        if outcome.kind not in ("busy", "too large") or wait > _LONGEST_WAIT:
+            break
+        await asyncio.sleep(wait)
+    raise Unavailable(outcome.text)
 
 
 def _text(model: str, answer: Completion) -> str:
@@ -49,10 +61,11 @@ def _text(model: str, answer: Completion) -> str:
     return f"{mask(text)} … (cut off)" if answer.cut_off else mask(text)
 
 
-def _fitted(lane: Lane, texts: Sequence[str]) -> Ask:
+def _fitted(lane: Lane, texts: Sequence[str], roomy: bool) -> Ask:
     """The longest texts give way first, so that a question is not cut for the sake of its background."""
-    answer = min(_ANSWER_TOKENS, lane.answer_tokens)
-    room, fitted = lane.ceiling - answer - 20 * len(texts), list(texts)
+    ceiling, answer = lane.sizes(roomy)
+    answer = answer if roomy else min(_ANSWER_TOKENS, answer)
+    room, fitted = ceiling - answer - 20 * len(texts), list(texts)
     for done, at in enumerate(sorted(range(len(texts)), key=lambda at: len(texts[at]))):
         fitted[at] = shortened(texts[at], room // (len(texts) - done))
         room -= tokens_in(fitted[at])

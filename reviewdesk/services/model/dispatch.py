@@ -23,7 +23,7 @@ from reviewdesk.services.ports.source import Confirm
 # The first request goes alone for a moment: it holds the riskiest code, and a refusal comes at once.
 _HEAD_START = 0.08
 _PAUSE_AFTER_FAULT = 0.3
-_LOST_IN_A_ROW = 4  # Parts that fail twice with no answer between them, before the rest is left unsent.
+_LOST_IN_A_ROW = 4  # Parts that are given up with no answer between them, before the rest is left unsent.
 _ALL_OF_IT = "Review all of it? Otherwise the riskiest code comes first, up to the limit."
 
 
@@ -121,12 +121,18 @@ class Dispatch:
             self._sent.add(ask.text)
             yield Sent(self._server.url, ask.model, ask.text)
         outcome = await self._chat.complete(ask)
-        ceiling = job.lane.ceiling
+        limits = job.lane.ceiling, job.lane.reasons_at_length
         job.lane.flying -= job.tokens
         self._budget.refund(1, self._plan.cost(job))
         job.lane.hear(outcome, min(ask.tokens, job.tokens))
-        if job.lane.ceiling != ceiling:
+        if isinstance(outcome, Completion) and not job.roomy:
+            job.lane.count_answer(outcome.cut_off)
+        if (job.lane.ceiling, job.lane.reasons_at_length) != limits:
             self._cut_again([])
+        if paid_for := (outcome if isinstance(outcome, Completion) else outcome.unused):
+            usage = self._server.usage(job.lane.model, job.reason, paid_for)
+            self._budget.spend(1, usage.cost or 0)
+            yield usage
         if isinstance(outcome, Completion):
             async for answered in self._answered(job, outcome):
                 yield answered
@@ -141,11 +147,10 @@ class Dispatch:
         self._stirred.set()
 
     async def _answered(self, job: Job, answer: Completion) -> AsyncIterator[SourceEvent]:
-        usage = self._server.usage(job.lane.model, job.reason, answer)
-        self._budget.spend(1, usage.cost or 0)
-        yield usage
         findings, fault = await in_thread(self._read, job, answer)
-        if fault:
+        if answer.cut_off and not job.retried:
+            self._requeue(*self._plan.with_more_room(job))
+        elif fault:
             advice = "Try again, or choose a stronger model."
             self._failed(job, f"The answer of {job.lane.model} {fault}, also at the second try. {advice}")
         else:
@@ -169,12 +174,22 @@ class Dispatch:
             for finding in reply.findings
         ]
         if not reply.fault:
-            self._answers.keep(job.part.excerpts, findings, job.frame.holds)
+            self._answers.keep(job.part.excerpts, findings, job.frame.question)
         return findings, reply.fault
 
     async def _refused(self, job: Job, refusal: Refusal) -> None:
-        if refusal.kind == "too large":
+        if refusal.kind == "too large" and job.roomy:
+            self._requeue(*self._plan.roomy(job))
+        elif refusal.kind == "too large":
             self._cut_again(job.part.excerpts)
+        elif refusal.kind == "filtered":
+            self._budget.spend(1, 0)
+            if len(job.part.excerpts) > 1:  # One file must not keep its neighbours from ever being read.
+                self._requeue(*self._plan.halves(job))
+            else:
+                self._shortfall.failed(job, refusal.text)
+        elif refusal.kind == "declined":
+            self._give_up(job, refusal.text)
         elif refusal.kind in ("busy", "model gone"):
             self._requeue(job)
         elif refusal.kind == "final":
@@ -188,9 +203,12 @@ class Dispatch:
             self._failed(job, refusal.text)
 
     def _failed(self, job: Job, text: str) -> None:
-        if not job.retried:
+        if job.retried:
+            self._give_up(job, text)
+        else:
             self._requeue(job.again())
-            return
+
+    def _give_up(self, job: Job, text: str) -> None:
         self._shortfall.failed(job, text)
         self._lost += 1
         if self._lost >= _LOST_IN_A_ROW:

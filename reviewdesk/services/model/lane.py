@@ -16,8 +16,12 @@ LARGEST_TOKENS = 14_000  # Models skim longer prompts, and fewer parts leave les
 _MARGIN = 0.97
 _ANSWER_SHARE = 0.28
 _LONGEST_ANSWER = 3000  # It also ends a model that rambles.
+# Reasoning counts as answer. After a cut-off, a request is "roomy": most of it is left to the answer.
+ROOMY_ANSWER = 16_000
+_ROOMY_SHARE = 0.65
+_LEAST_PROMPT = 1600
 
-_PATIENCE = 7  # Waits in a row with no answer between them.
+_PATIENCE = 8  # Waits in a row with no answer between them. Our own backoff then outlasts a minute.
 _LONGEST_WAIT = 15 * 60
 _REMEMBERED_FOR = 24 * 60 * 60
 
@@ -34,16 +38,33 @@ class Lane:
         self._refilled_at = 0.0
         self._waits_until = 0.0
         self._waits = 0
+        self._cut_offs = 0  # Less the whole answers, among requests that were not roomy.
 
     @property
     def ceiling(self) -> int:
         """The largest request."""
-        stated = filter(None, (self._allowance.tokens_a_minute, self._allowance.context, self._context))
-        return int(min(min(stated, default=self.assumed) * _MARGIN, LARGEST_TOKENS, self._proven))
+        return int(min(self._limit(unstated=self.assumed), LARGEST_TOKENS))
 
     @property
     def answer_tokens(self) -> int:
         return min(int(self.ceiling * _ANSWER_SHARE), _LONGEST_ANSWER)
+
+    @property
+    def reasons_at_length(self) -> bool:
+        """Whether cut-offs are the rule, so that every request had better be roomy."""
+        return self._cut_offs >= 2
+
+    def count_answer(self, cut_off: bool) -> None:
+        self._cut_offs += 1 if cut_off else -1
+
+    def sizes(self, roomy: bool) -> tuple[int, int]:
+        """The largest request, and the part of it that is kept for the answer."""
+        if not roomy:
+            return self.ceiling, self.answer_tokens
+        limit = self._limit(unstated=math.inf)
+        most = min(ROOMY_ANSWER, limit * _ROOMY_SHARE, limit - _LEAST_PROMPT)
+        answer = max(self.answer_tokens, int(most))
+        return int(min(limit, self.ceiling - self.answer_tokens + answer)), answer
 
     def opens_at(self, tokens: int) -> float:
         """On `time.monotonic`; infinite if it depends on a request that is under way."""
@@ -84,6 +105,10 @@ class Lane:
     def remember(self, cache: Cache, url: str) -> None:
         limits = time.time(), self._allowance.tokens_a_minute, self._allowance.context
         cache.put(KIND, f"{url} {self.model}", msgspec.json.encode(limits).decode())
+
+    def _limit(self, unstated: float) -> float:
+        stated = filter(None, (self._allowance.tokens_a_minute, self._allowance.context, self._context))
+        return min(min(stated, default=unstated) * _MARGIN, self._proven)
 
     def _shrink(self, refused: int, refusal: Refusal) -> None:
         limit = refusal.allowance.context or refusal.allowance.tokens_a_minute

@@ -14,7 +14,7 @@ from reviewdesk.core.model.parts import Part, pack
 from reviewdesk.core.model.prompt import CONVENTION_FILES, Background, Frame, frame
 from reviewdesk.core.model.routing import route
 from reviewdesk.core.target import Target
-from reviewdesk.services.model.lane import LARGEST_TOKENS, Lane
+from reviewdesk.services.model.lane import LARGEST_TOKENS, ROOMY_ANSWER, Lane
 from reviewdesk.services.model.server import Server
 
 SURROUNDINGS_TOKENS = 1200  # The most that a request spends on the functions around its changes.
@@ -32,6 +32,7 @@ class Job(NamedTuple):
     ceiling: int  # The lane's, when the job was cut to it.
     prompt_tokens: int  # At most.
     answer_tokens: int
+    roomy: bool
     retried: bool = False
 
     @property
@@ -44,7 +45,7 @@ class Job(NamedTuple):
 
     def again(self) -> "Job":
         """A second try, with more room for the answer where there is any."""
-        spare = max(0, self.ceiling - self.tokens)
+        spare = 0 if self.roomy else max(0, self.ceiling - self.tokens)
         return self._replace(retried=True, answer_tokens=self.answer_tokens + min(spare, self.answer_tokens))
 
 
@@ -56,9 +57,6 @@ class Plan:
         self._routes = {change: route(change.file, briefing) for change in {it.change for it in todo}}
         conventions = {name: text for name in CONVENTION_FILES if (text := self._read(name, "old"))}
         self._background = Background(target.title, target.description, conventions)
-        self.use(server)
-
-    def use(self, server: Server) -> None:
         self.server = server
         self.lanes = {model: Lane(model, server.settings.context_tokens) for model in server.models}
 
@@ -82,6 +80,21 @@ class Plan:
             return min(apart, together, key=lambda jobs: sum(self.cost(job, _USUAL_ANSWER) for job in jobs))
         return apart
 
+    def with_more_room(self, job: Job) -> list[Job]:
+        """The second try after a cut-off: a higher limit for the answer, or else less code to answer for."""
+        jobs = self.roomy(job)
+        if len(jobs) == 1 and jobs[0].answer_tokens <= job.answer_tokens * 1.2:
+            jobs = self._jobs(job.part.excerpts, job.lane, roomy=True, most=int(job.part.tokens * 0.6))
+        return [each._replace(retried=True) for each in jobs]
+
+    def roomy(self, job: Job) -> list[Job]:
+        jobs = self._jobs(job.part.excerpts, job.lane, roomy=True)
+        return [each._replace(retried=job.retried) for each in jobs]
+
+    def halves(self, job: Job) -> list[Job]:
+        excerpts, half = job.part.excerpts, len(job.part.excerpts) // 2
+        return self._jobs(excerpts[:half], job.lane) + self._jobs(excerpts[half:], job.lane)
+
     def cost(self, job: Job, answer_tokens: int | None = None) -> float:
         """By default, the most that it can cost. An unknown price counts as nothing."""
         return self.server.cost(job.lane.model, job.prompt_tokens, answer_tokens or job.answer_tokens) or 0
@@ -95,25 +108,31 @@ class Plan:
             excerpts.append(written(excerpt, whole, share))
             spare -= tokens_in(excerpts[-1]) - excerpt.tokens
         # Reasoning is paid from the answer's room, and is what a cut-off answer usually ran out on.
-        effort: Effort = "medium" if job.part.route.strong and not job.retried else "low"
+        effort: Effort = "medium" if job.part.route.strong and not (job.retried or job.roomy) else "low"
         data = job.frame.around(excerpts)
         return Ask(
             job.lane.model, job.frame.system, [data], job.answer_tokens, structured=True, effort=effort
         )
 
-    def _jobs(self, excerpts: Sequence[Excerpt], lane: Lane) -> list[Job]:
+    def _jobs(
+        self, excerpts: Sequence[Excerpt], lane: Lane, roomy: bool = False, most: int = LARGEST_TOKENS
+    ) -> list[Job]:
+        """`most` is the tokens of changed code in one job."""
         if not excerpts:
             return []
-        ceiling, answer = lane.ceiling, lane.answer_tokens
+        roomy = roomy or lane.reasons_at_length
+        ceiling, answer = lane.sizes(roomy)
         around = frame(self._briefing, self._background, ceiling - answer)
         room = max(_LEAST_ROOM, ceiling - answer - around.tokens)
+        for_changes = min(int(room * (1 - _SURROUNDINGS_SHARE)), max(most, _LEAST_ROOM))
         jobs = []
-        for part in pack(excerpts, self._routes, int(room * (1 - _SURROUNDINGS_SHARE))):
+        for part in pack(excerpts, self._routes, for_changes):
             prompt = around.tokens + part.tokens
             if any(map(_wants_surroundings, part.excerpts)):
                 prompt += max(0, min(room - part.tokens, SURROUNDINGS_TOKENS))
             reason = part.route.reason if len(self.lanes) > 1 else "your chosen model"
-            jobs.append(Job(part, lane, reason, around, ceiling, prompt, answer))
+            allowed = max(answer, min(ceiling - prompt, ROOMY_ANSWER)) if roomy else answer
+            jobs.append(Job(part, lane, reason, around, ceiling, prompt, allowed, roomy))
         return jobs
 
     def _read(self, path: str, side: Side) -> str | None:

@@ -1,6 +1,7 @@
 """The model as a source: answers from the cache first, then requests for what is left."""
 
 import asyncio
+import json
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing
 from urllib.parse import urlsplit
@@ -12,6 +13,7 @@ from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Found, Problem, Sent, Skipped, SourceEvent, Usage
 from reviewdesk.core.limits import MODEL_FILE_BYTES, MODEL_FILE_LINES
 from reviewdesk.core.model.change import Change, Excerpt
+from reviewdesk.core.model.question import QuestionCheck
 from reviewdesk.core.skips import never_sent, skip_reason
 from reviewdesk.core.target import Target
 from reviewdesk.services.model.answers import Answers
@@ -23,6 +25,8 @@ from reviewdesk.services.model.shortfall import Shortfall
 from reviewdesk.services.ports.source import Assignment
 from reviewdesk.services.ports.store import Cache
 
+SERVED_KIND = "served-1"  # The number is the stored format's version.
+
 
 class ModelSource:
     name = MODEL
@@ -33,36 +37,54 @@ class ModelSource:
         self._renewed: set[str] = set()  # With `fresh`, a retry still goes on from what this source finished.
 
     async def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
-        omissions, answers = await in_thread(self._survey, assignment.target)
+        """Unless it reports an incomplete problem, every file that it does not skip has been answered for."""
+        omissions, changes = await in_thread(_survey, assignment.target)
         for omission in omissions:
             yield omission
-        if answers.depend_on_rules:
-            answers.drop_stale({rule.id for rule in (await assignment.briefing()).rules})
+        if not changes:
+            return
+        server = await self._identified(assignment)
+        answers = await self._cached(assignment, server, changes)
         if findings := answers.findings():
             yield Found(findings)
         if todo := answers.missing():
             events = (
-                self._preview(assignment, todo) if self._dry_run else self._ask(assignment, todo, answers)
+                self._preview(assignment, todo)
+                if self._dry_run
+                else self._ask(assignment, server, todo, answers)
             )
             async with aclosing(events):
                 async for event in events:
                     yield event
 
-    def _survey(self, target: Target) -> tuple[list[Skipped | Problem], Answers]:
-        skipped, changes, shortfall = [], [], Shortfall()
-        for file in target.diff.files:
-            if reason := skip_reason(file, target.policy) or never_sent(file):
-                skipped.append(Skipped(file.path, reason))
-            elif _is_too_large(file):
-                shortfall.too_large(file)
-            elif file.added or file.removed:
-                changes.append(Change(file))
-        answers = Answers(self._cache, [target.team, *self._server.identity], changes)
-        answers.load(self._renewed if self._fresh else None)
-        return [*skipped, *shortfall.events()], answers
+    async def _identified(self, assignment: Assignment) -> Server:
+        """The model behind an address of one's own can be swapped, so the server is asked each time."""
+        server = self._server
+        if not server.settings.base_url:
+            return server
+        key = json.dumps([assignment.target.team, server.url, *server.models])
+        last_served = await in_thread(self._cache.get, SERVED_KIND, key)
+        if not self._dry_run:
+            if last_served is None:  # Otherwise this team has used the server before.
+                await _require_consent(assignment, server.url)
+            async with aclosing(await in_thread(server.connect)) as chat:
+                server = await server.resolved(chat)
+            if (served := server.served or last_served or "") != last_served:
+                await in_thread(self._cache.put, SERVED_KIND, key, served)
+        # While the server is down, the answers of the model that it ran last still stand.
+        return server._replace(served=server.served or last_served or "")
 
-    async def _plan(self, assignment: Assignment, todo: Sequence[Excerpt]) -> Plan:
-        return await in_thread(Plan, self._server, assignment.target, await assignment.briefing(), todo)
+    async def _cached(self, assignment: Assignment, server: Server, changes: Sequence[Change]) -> Answers:
+        target, rules = assignment.target, assignment.rules
+        own = (server.url, server.served) if server.settings.base_url else ()
+        answers = Answers(self._cache, [target.team, *self._server.models, *own], changes)
+        await in_thread(answers.load, self._renewed if self._fresh else None)
+        if questions := answers.questions:
+            # A recall may be slow, but it can bring word that a teammate has lifted a rule.
+            if rules is None or any(question.holds for question in questions):
+                rules = (await assignment.briefing()).rules
+            await in_thread(answers.drop_stale, QuestionCheck(rules, target.title, target.description))
+        return answers
 
     def _recall_limits(self, plan: Plan) -> None:
         if not self._fresh:
@@ -70,30 +92,24 @@ class ModelSource:
                 lane.recall(self._cache, self._server.url)
 
     async def _ask(
-        self, assignment: Assignment, todo: Sequence[Excerpt], answers: Answers
+        self, assignment: Assignment, server: Server, todo: Sequence[Excerpt], answers: Answers
     ) -> AsyncGenerator[SourceEvent, None]:
-        url = self._server.url
-        if not await assignment.may_send(url):
-            host = urlsplit(url).hostname
-            raise Unavailable(
-                f"Nothing was sent to {host}. To let the model review, add --allow-host {host}."
-            )
+        await _require_consent(assignment, server.url)
         # The client library loads while memory is recalled and the change is scored.
-        chat, plan = await asyncio.gather(in_thread(self._server.connect), self._plan(assignment, todo))
+        chat, plan = await asyncio.gather(in_thread(server.connect), _plan(assignment, server, todo))
         async with aclosing(chat):
-            plan.use(await self._server.resolved(chat))
             self._recall_limits(plan)
             async with aclosing(Dispatch(plan, chat, answers, assignment.confirm).run(todo)) as events:
                 async for event in events:
                     if isinstance(event, Usage):  # Only limits that a request has fitted are worth keeping.
-                        plan.lanes[event.model].remember(self._cache, url)
+                        plan.lanes[event.model].remember(self._cache, server.url)
                     self._renewed |= answers.renewed
                     yield event
 
     async def _preview(
         self, assignment: Assignment, todo: Sequence[Excerpt]
     ) -> AsyncGenerator[SourceEvent, None]:
-        plan, shortfall = await self._plan(assignment, todo), Shortfall()
+        plan, shortfall = await _plan(assignment, self._server, todo), Shortfall()
         self._recall_limits(plan)
         jobs = plan.first_jobs(todo)
         for job in jobs:
@@ -105,6 +121,28 @@ class ModelSource:
             yield event
         if warning := Budget(self._server.settings).warning(len(jobs), sum(map(plan.cost, jobs))):
             yield Problem(MODEL, warning, incomplete=False)
+
+
+def _survey(target: Target) -> tuple[list[Skipped | Problem], list[Change]]:
+    skipped, changes, shortfall = [], [], Shortfall()
+    for file in target.diff.files:
+        if reason := skip_reason(file, target.policy) or never_sent(file):
+            skipped.append(Skipped(file.path, reason))
+        elif _is_too_large(file):
+            shortfall.too_large(file)
+        elif file.added or file.removed:
+            changes.append(Change(file))
+    return [*skipped, *shortfall.events()], changes
+
+
+async def _require_consent(assignment: Assignment, url: str) -> None:
+    if not await assignment.may_send(url):
+        host = urlsplit(url).hostname
+        raise Unavailable(f"Nothing was sent to {host}. To let the model review, add --allow-host {host}.")
+
+
+async def _plan(assignment: Assignment, server: Server, todo: Sequence[Excerpt]) -> Plan:
+    return await in_thread(Plan, server, assignment.target, await assignment.briefing(), todo)
 
 
 def _is_too_large(file: FileDiff) -> bool:

@@ -1,6 +1,6 @@
 """A language model's server, and the short exchanges that other features have with it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from reviewdesk.core.events import Usage
@@ -11,8 +11,8 @@ class Chat(Protocol):
     async def complete(self, ask: Ask) -> Completion | Refusal:
         """Get one answer, in bounded time. Whatever goes wrong comes back as a refusal."""
 
-    async def models(self) -> list[str]:
-        """The models on offer. Raises `Unavailable`."""
+    async def models(self) -> Mapping[str, str]:
+        """The models on offer, each with whatever tells it from another of its name. Raises `Unavailable`."""
 
     async def aclose(self) -> None: ...
 

@@ -1,10 +1,11 @@
 """What makes findings."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from reviewdesk.core.briefing import Briefing
 from reviewdesk.core.events import SourceEvent
+from reviewdesk.core.rule import Rule
 from reviewdesk.core.target import Target
 
 Confirm = Callable[[str], Awaitable[bool]]
@@ -15,6 +16,7 @@ class Assignment(NamedTuple):
     briefing: Callable[[], Awaitable[Briefing]]  # Late, so that recall delays only who needs it.
     may_send: Confirm  # Takes an address; asks the first time that the team's code would go there.
     confirm: Confirm  # Takes a question. Without a screen the answer is no.
+    rules: Sequence[Rule] | None = None  # The briefing's, as far as they are known without a recall.
 
 
 class Source(Protocol):

@@ -41,7 +41,7 @@ async def test_a_stumble_is_retried_once_and_then_stated(server, review, fault):
     (problem,) = (await review(CALL)).problems
     assert problem.isprintable()
     assert problem.endswith("Not reviewed: 3 lines in app.py.")
-    assert len(server.requests) == 2
+    assert len(server.bodies) == 2
     second = await review(CALL)
     assert (second.messages, second.problems) == (["No timeout."], [])
 
@@ -67,7 +67,7 @@ async def test_a_model_that_always_fails_is_not_sent_everything(server, review):
     server.answer = lambda prompt: "I cannot."
     (problem,) = (await review({"big.py": module("big", 8000)})).problems
     assert "8,000 lines" in problem
-    assert len(server.requests) < 25
+    assert len(server.bodies) < 25
 
 
 async def test_what_a_cut_off_answer_did_say_is_shown(server, review):

@@ -1,5 +1,6 @@
 """What goes to the model, and what never does."""
 
+import genai_prices
 import pytest
 
 from reviewdesk.core.briefing import Briefing, Note, WeakSpot
@@ -26,8 +27,9 @@ async def test_a_finding_comes_back_with_its_model_and_its_cost(groq, review):
     (finding,), (usage,), (body,) = done.findings, done.usage, groq.bodies
     assert (finding.quote, finding.line, finding.author) == ("r = get(url)", 2, PLAIN)
     assert body["response_format"]["json_schema"]["strict"] is True
-    assert usage.cost == pytest.approx((usage.prompt_tokens * 0.075 + usage.completion_tokens * 0.3) / 1e6)
-    assert usage.strong_cost == pytest.approx(usage.cost * 2)
+    tokens = genai_prices.Usage(input_tokens=usage.prompt_tokens, output_tokens=usage.completion_tokens)
+    listed = [genai_prices.calc_price(tokens, model, provider_id="groq") for model in (PLAIN, STRONG)]
+    assert [usage.cost, usage.strong_cost] == pytest.approx([float(it.total_price) for it in listed])
     assert not done.problems
 
 
@@ -113,7 +115,7 @@ async def test_a_named_model_does_everything_and_may_have_no_price(serve, review
     server = serve(OpenAIDouble())
     (usage,) = (await review({"a.md": "Words.\n", "z.py": "check(password)\n"})).usage
     assert (usage.model, usage.cost, usage.strong_cost) == ("local-model", None, None)
-    assert len(server.requests) == 1
+    assert len(server.bodies) == 1
 
 
 async def test_parts_run_at_once(serve, review):
