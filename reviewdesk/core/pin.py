@@ -9,6 +9,7 @@ from reviewdesk.core.diff import Side
 from reviewdesk.core.listing import Listing, Match, short_hash, squeezed
 from reviewdesk.core.quotes import best_match, readings
 from reviewdesk.core.secrets import mask, mask_file
+from reviewdesk.core.suggestion_cleanup import usable_suggestion
 from reviewdesk.core.target import Target
 from reviewdesk.core.versions import Versions
 
@@ -44,6 +45,8 @@ class Pinner:
     def pin(self, finding: Finding, source: str) -> Comment:
         quote = (finding.quote or "").strip()
         path = self._path_meant(finding.path, guess=bool(quote) and source != CHECK)
+        if self.target.encrypted(path):  # A tool may quote its plain text.
+            finding, quote = finding._replace(suggestion=None, cause=None), ""
         comment = Comment(
             id="",
             source=source,
@@ -63,7 +66,7 @@ class Pinner:
         if not (spot := self._spot(finding, source, path, mask_file(path, quote))):
             invented = source == MODEL and not self.concerns(path)
             comment = comment._replace(unplaced=invented or (bool(quote) and source != CHECK))
-            return comment._replace(id=text_id(team, comment))
+            return comment._replace(id=text_id(team, comment), suggestion=usable_suggestion(comment))
         listing, match = spot
         wanted = max(match.length, _length(finding))
         length = listing.reach(match.start, wanted)
@@ -77,6 +80,7 @@ class Pinner:
             # Written for more lines than can be shown, it would replace the wrong ones.
             suggestion=comment.suggestion if length == wanted else None,
         )
+        comment = comment._replace(suggestion=usable_suggestion(comment))
         if comment.secret or len(listing.occurrences(comment.code)) > 1:
             return comment._replace(id=anchored_id(team, comment), former_id=text_id(team, comment))
         return comment._replace(id=text_id(team, comment))
