@@ -11,6 +11,7 @@ class Language(NamedTuple):
 # The name, the lexer below `pygments.lexers`, then the endings and whole names of files.
 _TABLE = (
     ("Python", "python.PythonLexer", ".py .pyi .pyw"),
+    ("Notebook", "python.PythonLexer", ".ipynb"),
     ("Cython", "python.CythonLexer", ".pyx .pxd"),
     ("Starlark", "python.PythonLexer", ".bzl .bazel .star"),
     ("JavaScript", "javascript.JavascriptLexer", ".js .mjs .cjs"),
@@ -58,7 +59,7 @@ _TABLE = (
     ("CSS", "css.CssLexer", ".css .tcss"),
     ("SCSS", "css.ScssLexer", ".scss"),
     ("Less", "css.LessCssLexer", ".less"),
-    ("JSON", "data.JsonLexer", ".json .jsonl .jsonc .sarif .ipynb"),
+    ("JSON", "data.JsonLexer", ".json .jsonl .jsonc .sarif"),
     ("YAML", "data.YamlLexer", ".yml .yaml"),
     ("TOML", "configs.TOMLLexer", ".toml pipfile"),
     ("INI", "configs.IniLexer", ".ini .cfg .editorconfig .properties .env"),

@@ -30,6 +30,7 @@ class StoredFile(msgspec.Struct, array_like=True):
     binary: bool
     withheld: str | None
     patch: str
+    converted: bool = False
 
 
 class _Copy(msgspec.Struct):
@@ -79,9 +80,9 @@ def _stored(file: FileDiff) -> StoredFile:
     # Masking knows secrets by their look, and anything in such a file may be one.
     private = None if file.is_link else never_sent(file)
     fields = file._replace(withheld=f"{private}, not kept offline" if private else file.withheld)._asdict()
-    del fields["hunks"]
+    kept = {name: value for name, value in fields.items() if name in StoredFile.__struct_fields__}
     lines = () if private else (line for hunk in file.hunks for line in _masked_lines(hunk))
-    return StoredFile(**fields, patch="\n".join(lines))
+    return StoredFile(**kept, patch="\n".join(lines))
 
 
 def _masked_lines(hunk: Hunk) -> Iterator[str]:
@@ -95,4 +96,5 @@ def _masked_lines(hunk: Hunk) -> Iterator[str]:
 def _file(stored: StoredFile) -> FileDiff:
     fields = msgspec.structs.asdict(stored)
     patch = fields.pop("patch")
+    fields = {name: value for name, value in fields.items() if name in FileDiff._fields}
     return FileDiff(**fields, hunks=hunks_of(patch) if patch else ())
