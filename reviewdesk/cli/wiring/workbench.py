@@ -140,7 +140,7 @@ class Bench:
 
         if target.root is None:
             raise DeskError("There is no working tree here. Open this review from a clone of its repository.")
-        return WorkingTree(target.root, target.diff)
+        return WorkingTree(target.root, target.diff, target.tree)
 
     def scrub(self, text: str) -> None:
         self.cache.drop_containing(text)
