@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import argparse
 
     from reviewdesk.config import Config
+    from reviewdesk.services.ports.drafts import Drafts
     from reviewdesk.services.review import Review
 
 
@@ -40,8 +41,8 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk.view.spans import label
 
     settings = config.load()
-    review = _stored_review(args, settings)
-    summary = review.writer.draft(SUMMARY) if args.body is None else args.body
+    review, drafts = _stored_review(args, settings)
+    summary = drafts.latest(SUMMARY) if args.body is None else args.body
     draft = draft_of(review, args.stance or "comment", summary or "")
     forge = open_forge(settings, draft.pull.ref.host)
     planned = plan(draft, forge.status(draft.pull.ref))
@@ -52,14 +53,14 @@ def run(args: argparse.Namespace) -> int:
         sys.stdout.flush()
         receipt = post(forge, draft, planned)
         print_spans([[(label(receipt.text), "good"), (f" {label(receipt.url or '')}", "")]])
-        if args.body is None:
-            review.writer.keep_draft(SUMMARY, None)
+        if args.body is None and summary:
+            drafts.used(SUMMARY, summary)
     else:
         print("Nothing was sent. Add --yes to post this.")
     return 0
 
 
-def _stored_review(args: argparse.Namespace, settings: Config) -> Review:
+def _stored_review(args: argparse.Namespace, settings: Config) -> tuple[Review, Drafts]:
     from reviewdesk.cli.wiring.github import reviewed_pull
     from reviewdesk.cli.wiring.targets import remote_team, repo_team
     from reviewdesk.cli.wiring.workbench import Bench, Options, refuse
@@ -68,5 +69,6 @@ def _stored_review(args: argparse.Namespace, settings: Config) -> Review:
     if not (ref := pull_ref(args.target, remote_team)):
         raise BadInput(f"'{args.target}' is not a pull request. Name one by its link, or as owner/repo#12.")
     team = repo_team(ref.repo, settings, args.team)
+    bench, target = Bench(settings, Options.of(args)), reviewed_pull(ref, settings, team)
     # The review is only restored, never run, so no source is asked and nothing is spent.
-    return Bench(settings, Options.of(args)).review(reviewed_pull(ref, settings, team), refuse)
+    return bench.review(target, refuse), bench.drafts(target)
