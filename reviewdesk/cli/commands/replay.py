@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
     if not (repository and repository.common):
         raise BadInput(f"'{args.repo}' is not a git repository. Clone it, and name the clone's folder.")
     setting = _setting(settings, args, _pulls(repository, args))
-    allowed = StoredHosts(settings.home, current_team(settings, cwd=place)).hosts()
+    allowed = StoredHosts(settings.home, current_team(settings, cwd=place, quiet=True)).hosts()
     options = Options.of(args)._replace(cwd=place, allow_host=[*args.allow_host, *allowed])
     with closing(ReplayFolder(settings.home, repr((__version__, setting, settings.memory)))) as folder:
         replay = Replay(settings, options, setting, folder, args.keep_going)
