@@ -1,7 +1,6 @@
 """A review's stored parts: what a person wrote in a file of its own, and the rest in the cache."""
 
 import contextlib
-import fcntl
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 
 from reviewdesk.adapters.cache import SqliteCache
 from reviewdesk.adapters.files import cannot_write, make_private_folder, replace_file, team_folder
+from reviewdesk.adapters.locks import lock
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.review import Edit, Place, Reading, Writing
@@ -111,12 +111,14 @@ class StoredReview:
         path = os.path.join(folder, name) if name else self._writing_path
         try:
             make_private_folder(folder)
-            lock = os.open(folder, os.O_RDONLY)  # The file itself is replaced, so it cannot hold a lock.
+            descriptor = os.open(
+                folder, os.O_RDONLY
+            )  # The file itself is replaced, so it cannot hold a lock.
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+                lock(descriptor)
                 self.save_writing(changed := change(_read_writing(path)), path)
             finally:
-                os.close(lock)
+                os.close(descriptor)
         except OSError as error:
             raise cannot_write(path, error) from error
         return changed

@@ -85,7 +85,6 @@ class Comment(NamedTuple):
     unplaced: bool = False  # Its quoted code is nowhere in the file's diff.
 
     # What became of its code in later runs.
-    outdated: bool = False  # A person's own comment whose code has since changed.
     changed: bool = False  # Its lines were edited. `code` is what they were, `line` what replaced them.
     stirred: bool = False  # The code around it has changed since it was raised.
     withdrawn: bool = False  # The model read that change, and did not raise it again.

@@ -125,7 +125,7 @@ class Review:
         self.problems = [problem for problem in self.problems if problem.source not in self.source_names]
         consultation = Consultation(
             self.board,
-            Assignment(self.target, self.brief, self.may_send, self._confirm),
+            Assignment(self.target, self.brief, self.may_send, self._confirm, self.briefing.rules),
             self._versions,
             with_history=self._with_history,
             is_edited=self.writer.is_edited,

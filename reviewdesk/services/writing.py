@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from reviewdesk.core.comment import OWN, Comment, Finding
-from reviewdesk.core.errors import DeskError
 from reviewdesk.core.own_changes import OwnChanges
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.review import Edit, Writing
@@ -21,7 +20,6 @@ class Writer:
         self._homes: dict[
             str, str
         ] = {}  # For a comment that was written in another review, where it is kept.
-        self.unsaved_drafts: dict[str, str] = {}  # Those that the disk refused.
 
     def own(self) -> list[Comment]:
         """The person's comments on this change, in whichever review they were written."""
@@ -87,26 +85,6 @@ class Writer:
 
         for home in {self._homes.get(comment.id) for comment in self.own() if comment.id in ids}:
             self._store.change_writing(posted, home)
-
-    def draft(self, purpose: str) -> str | None:
-        return self.unsaved_drafts.get(purpose) or self._store.writing().drafts.get(mask(purpose))
-
-    def keep_draft(self, purpose: str, text: str | None) -> None:
-        """Keep half-written text for the next time that it is wanted. None discards it."""
-        name, masked = mask(purpose), mask(text) if text else None
-
-        def kept(writing: Writing) -> Writing:
-            others = {key: draft for key, draft in writing.drafts.items() if key != name}
-            return writing._replace(drafts={**others, name: masked} if masked else others)
-
-        self.unsaved_drafts.pop(purpose, None)
-        try:
-            if self._store.writing().drafts.get(name) != masked:
-                self._store.change_writing(kept)
-        except DeskError:
-            if masked:
-                self.unsaved_drafts[purpose] = masked
-            raise
 
 
 def _without(comments: tuple[Comment, ...], comment: Comment) -> tuple[Comment, ...]:

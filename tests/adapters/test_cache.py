@@ -82,10 +82,10 @@ def test_with_no_writable_home_the_cache_is_empty_and_writing_says_why(home):
 def test_writing_from_a_newer_release_is_refused_untouched(home):
     stored(home).save_writing(WRITING)
     (file,) = home.rglob("writing/*.json")
-    file.write_text('{"version": 2}')
+    file.write_text('{"version": 99}')
     with pytest.raises(Unavailable, match="newer Review Desk"):
         stored(home).writing()
-    assert file.read_text() == '{"version": 2}'
+    assert file.read_text() == '{"version": 99}'
 
 
 def test_two_desks_that_write_at_once_keep_all_that_each_wrote(home):
