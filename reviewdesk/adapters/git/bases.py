@@ -9,6 +9,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from reviewdesk.adapters.git.process import Process
 from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.core.errors import BadInput
 
@@ -63,8 +64,9 @@ class BaseFinder:
         }
         self._places = [_LOCAL, *self._remotes]
         options = ("--format=%(refname) %(symref)", *self._places)
-        listing = self._git.start("for-each-ref", *options).text()
-        self._refs = dict(line.partition(" ")[::2] for line in listing.split("\n") if line)
+        listing = self._git.start("for-each-ref", *options)
+        self._reflog_call = self._start_reflog(_LOCAL + branch) if branch else None
+        self._refs = dict(_pairs(listing))
         self._names = {self._name_of(ref) for ref in self._refs} - {"HEAD"}
 
     def find(self) -> Base | None:
@@ -74,7 +76,7 @@ class BaseFinder:
         refs = self._copies(trunk)
         bases = self._walk(refs)
         if not named_by_ci and self._branch != trunk and self._names - {trunk, self._branch}:
-            bases += self._recorded()
+            bases += self._recorded(trunk)
             bases += self._guessed(bases)
         if bases:
             nearest = min(bases, key=lambda base: len(base.commits))
@@ -101,15 +103,16 @@ class BaseFinder:
             names += self._names
         return next((name for name in names if name in self._names), "")
 
-    def _recorded(self) -> list[Base]:
+    def _recorded(self, trunk: str) -> list[Base]:
         """The branches that git's records name: the one that this was created from, and its upstream."""
         start = self._start()
         name = self._name_of(start)
-        sure = self._copies(name) if name != self._branch and _is_long_lived(name) else []
-        doubtful = [place + name for place in self._remotes if name != self._branch]
+        is_other = name not in (self._branch, trunk)
+        sure = self._copies(name) if is_other and _is_long_lived(name) else []
+        doubtful = [place + name for place in self._remotes if is_other]
         if self._tracked_remote == ".":  # A stacked branch tracks the one below it.
             sure += self._copies(self._tracked) if self._tracked != self._branch else []
-        elif self._tracked != self._branch:
+        elif self._tracked not in (self._branch, trunk):
             doubtful.append(f"refs/remotes/{self._tracked_remote}/{self._tracked}")
         # What was pushed from here is the user's own work, perhaps this very branch by another name.
         doubtful = [
@@ -165,7 +168,7 @@ class BaseFinder:
         if start == "HEAD":
             moves = (
                 said.split()[3]
-                for at, said in reversed(self._read_reflog("HEAD"))
+                for at, said in reversed(_pairs(self._start_reflog("HEAD")))
                 if at == commit and said.startswith("checkout: ") and said.endswith(f" to {self._branch}")
             )
             start = next(moves, "")
@@ -180,16 +183,15 @@ class BaseFinder:
 
     @cached_property
     def _reflog(self) -> list[tuple[str, str]]:
-        return self._read_reflog(_LOCAL + self._branch) if self._branch else []
+        return _pairs(self._reflog_call) if self._reflog_call else []
 
     def _was_pushed(self, ref: str) -> bool:
-        return any(said == "update by push" for _, said in self._read_reflog(ref))
+        return any(said == "update by push" for _, said in _pairs(self._start_reflog(ref)))
 
-    def _read_reflog(self, ref: str) -> list[tuple[str, str]]:
+    def _start_reflog(self, ref: str) -> Process:
         """Each commit that the ref was at, and why; the newest first."""
         options = ("--walk-reflogs", "--no-show-signature", "--max-count=1000", "--format=%H %gs")
-        lines = self._git.start("log", *options, ref, "--").text().split("\n")
-        return [line.partition(" ")[::2] for line in lines if line]
+        return self._git.start("log", *options, ref, "--")
 
     def _copies(self, name: str) -> list[str]:
         """A branch's local and remote refs, without the one that is checked out."""
@@ -234,6 +236,11 @@ class BaseFinder:
             f"{'this clone is shallow' if self._is_shallow else 'that branch was not fetched'}. "
             f"Run '{fetch}'.{'' if trunk else unusual} To review only the last commit, name the target HEAD."
         )
+
+
+def _pairs(listing: Process) -> list[tuple[str, str]]:
+    """Each line's first word, and the rest of it."""
+    return [line.partition(" ")[::2] for line in listing.text().split("\n") if line]
 
 
 def _is_long_lived(name: str) -> bool:

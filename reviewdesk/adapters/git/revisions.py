@@ -58,8 +58,11 @@ class Revisions:
 
     def against_base(self) -> Comparison | None:
         """None if the branch is not ahead of its base. Raises `BaseNotFound`."""
-        base = BaseFinder(self._repository, self.branch).find() if self.head else None
-        return self.named(f"{base.ref}...HEAD")._replace(label=f"{base.name}...HEAD") if base else None
+        if not self.head or not (base := BaseFinder(self._repository, self.branch).find()):
+            return None
+        fork, *others = base.forks
+        old = self.named(f"{base.ref}...HEAD").old if others else fork
+        return Comparison(f"{base.name}...HEAD", old, self.head.id)
 
     def named(self, spec: str) -> Comparison:
         first, dots, second = spec.partition("..." if "..." in spec else "..")
