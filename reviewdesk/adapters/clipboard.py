@@ -1,4 +1,4 @@
-"""Copying where the terminal's own clipboard sequence is dropped: inside tmux, and in some desktop terminals."""
+"""Copying where the terminal's own clipboard sequence is dropped: in tmux, and in some desktop terminals."""
 
 import os
 import subprocess

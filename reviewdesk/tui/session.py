@@ -59,7 +59,7 @@ class Session:
         self._settler.settle(self._desk.review.memory)
 
     def follow_index(self) -> None:
-        if self.review and self.review.log.is_behind:
+        if self.review:
             self._settler.await_index(self.review)
 
     def save_soon(self) -> None:

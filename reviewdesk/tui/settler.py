@@ -9,6 +9,7 @@ from reviewdesk.background import in_thread
 
 if TYPE_CHECKING:
     from reviewdesk.services.memory.memory import Memory
+    from reviewdesk.services.ports.log import Log
     from reviewdesk.services.review import Review
     from reviewdesk.tui.app import Desk
 
@@ -42,21 +43,26 @@ class Settler:
 
     def await_index(self, review: Review) -> None:
         """Decisions show without the index. The rules that they make come once it has caught up."""
-        if self._indexing is None or self._indexing.done():
-            self._indexing = self._desk.start(self._index(review))
+        is_idle = self._indexing is None or self._indexing.done()
+        if is_idle and (before := review.log.take_stale_rules()) is not None:
+            self._indexing = self._desk.start(self._index(review.log, {rule.id for rule in before}))
 
-    async def _index(self, review: Review) -> None:
-        desk, log = self._desk, review.log
-        known = {rule.id for rule in log.rules()}
+    async def _index(self, log: Log, known: set[str]) -> None:
+        from reviewdesk.services.review import Lesson
+        from reviewdesk.tui.actions.deciding import announce
+
         while True:
             await in_thread(log.rules)
-            made = [rule for rule in log.rules() if rule.id not in known]
-            if not log.is_behind:
+            log.take_stale_rules()
+            made = tuple(rule for rule in log.rules() if rule.id not in known)
+            if log.take_stale_rules() is None:
                 break
             await asyncio.sleep(_INDEX_SECONDS)
+        desk = self._desk
+        held = desk.page.document.counts["held"]
         desk.reread()
         if made:
-            desk.say(f"New rule: {' '.join(rule.text for rule in made)}", "held strong")
+            announce(desk, Lesson(frozenset(), made, max(desk.page.document.counts["held"] - held, 0)))
 
     async def _pull(self, review: Review) -> None:
         if await review.memory.pull(wait=True):

@@ -123,10 +123,10 @@ def test_a_long_backlog_is_left_to_another_thread(log):
         log.rules()
         log.append(many := [made() for _ in range(400)])
         assert log.standing(comments=[many[-1].comment.id]) == many[-1:]
-        assert log.is_behind
+        assert log.take_stale_rules() == []
         with ThreadPoolExecutor(1) as pool:
             pool.submit(log.rules).result()
-        assert log.totals().rejected == 401 and not log.is_behind
+        assert log.totals().rejected == 401 and log.take_stale_rules() is None
 
 
 def test_a_cache_that_another_process_is_writing_takes_values_and_stores_them_later(home):

@@ -308,3 +308,11 @@ def test_a_removed_line_knows_where_the_new_file_goes_on():
     page = page_of({"app.py": (OLD, "one\ntwo\n" + NEW)})
     page.reader.go(page.match("step_50"))
     assert (page.reader.selection.first, page.reader.nearest_new_line) == (50, 52)
+
+
+def test_a_fix_that_deletes_says_so_and_a_changed_comment_offers_none():
+    deleting = comment("app.py", 10, "Unused.", code="gone()", suggestion="")
+    text = text_of(page_of(FILES, [deleting], (80, 40)))
+    assert "Fix: delete this line." in text and "- gone()" in text and "┃ +" not in text
+    text = text_of(page_of(FILES, [deleting._replace(changed=True)], (80, 40)))
+    assert "It was about:" in text and "delete" not in text and "- gone()" not in text

@@ -70,13 +70,7 @@ class Index:
         return self.records("subject = ? AND +path IS NOT NULL ORDER BY at, id", comment, fresh=fresh)
 
     def rules(self) -> list[Rule]:
-        def read(database: sqlite3.Connection) -> list[Rule]:
-            if self._rules is None:
-                listed = b",".join(body for (body,) in database.execute("SELECT body FROM rules"))
-                self._rules = by_importance(msgspec.json.decode(b"[%s]" % listed, type=list[Rule]))
-            return list(self._rules)
-
-        return self._robustly(read)
+        return self._robustly(self._read_rules)
 
     def search(self, text: str, shelves: tuple[str, ...], limit: int) -> list[Any]:
         def read(database: sqlite3.Connection) -> list[Any]:
@@ -104,6 +98,12 @@ class Index:
                 lock(descriptor)
                 self._has_turn = True
             yield
+
+    def _read_rules(self, database: sqlite3.Connection) -> list[Rule]:
+        if self._rules is None:
+            listed = b",".join(body for (body,) in database.execute("SELECT body FROM rules"))
+            self._rules = by_importance(msgspec.json.decode(b"[%s]" % listed, type=list[Rule]))
+        return list(self._rules)
 
     def _recalled(self, key: str, condition: str) -> Sequence[Decision]:
         """As of the last catching up, and kept until a record touches it."""

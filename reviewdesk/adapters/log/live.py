@@ -16,6 +16,7 @@ from reviewdesk.core.anchors import place_of
 from reviewdesk.core.errors import Busy
 from reviewdesk.core.learning.gate import NEAREST
 from reviewdesk.core.records import Decision, Erasure, Experience, Record, Undo, may_undo
+from reviewdesk.core.rule import Rule
 
 _LARGEST_BACKLOG = 100_000  # Bytes. Indexing more would be felt, so it is left to another thread.
 
@@ -44,10 +45,15 @@ class LiveIndex(Index):
         self._patient = patient  # The one that other threads use.
         self._has_answered = False  # The first question is asked before there are keys to answer.
         self._tail: Tail | None = None
+        self._stale_rules: list[Rule] | None = None
 
     @property
     def is_behind(self) -> bool:
         return self._tail is not None
+
+    def take_stale_rules(self) -> list[Rule] | None:
+        rules, self._stale_rules = self._stale_rules, None
+        return rules
 
     def on_comment(self, comment: str) -> Sequence[Decision]:
         if (tail := self._tail) is None or comment not in tail.about:
@@ -89,6 +95,8 @@ class LiveIndex(Index):
         except Busy:
             database = self._committed()
             self._read_tail()
+            if self._stale_rules is None:
+                self._stale_rules = self._read_rules(database)
         else:
             self._tail = None
         self._has_answered = True

@@ -59,10 +59,6 @@ class JournalLog:
         return self._journal.path
 
     @property
-    def is_behind(self) -> bool:
-        return self._live is not None and self._live.is_behind
-
-    @property
     def _index(self) -> "Index":
         """Opened late: deciding needs none of it. The key thread shares no lock with one that may wait."""
         with self._opening:
@@ -169,6 +165,9 @@ class JournalLog:
 
     def rules(self) -> list[Rule]:
         return self._index.rules()
+
+    def take_stale_rules(self) -> list[Rule] | None:
+        return self._live.take_stale_rules() if self._live else None
 
     def damaged_lines(self) -> int:
         """How many torn or damaged lines are skipped."""

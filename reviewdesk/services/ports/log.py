@@ -14,14 +14,9 @@ R = TypeVar("R", bound=Stamped)
 
 
 class Log(Protocol):
-    """The key thread never waits here. Its `append` may raise `Busy`, and its answers may be behind."""
-
-    @property
-    def is_behind(self) -> bool:
-        """Whether the key thread's last answer lacked records that another process was still indexing.
-
-        `precedents`, `about` and `standing(comments=...)` never lack any. On other threads nothing does.
-        """
+    """The key thread never waits here: its `append` may raise `Busy`, and its answers may lack records that
+    another process is still indexing. Those of `precedents`, `about` and `standing(comments=...)` lack none.
+    """
 
     def append(self, records: Sequence[Record]) -> None:
         """Return once they are on disk. Short of an erasure, it never reads the log."""
@@ -80,3 +75,6 @@ class Log(Protocol):
 
     def rules(self) -> list[Rule]:
         """Most important first."""
+
+    def take_stale_rules(self) -> list[Rule] | None:
+        """If an answer has lacked records since the last call, the rules as they were at the first such."""

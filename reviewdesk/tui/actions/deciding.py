@@ -104,9 +104,13 @@ def toggle_held(desk: Desk) -> None:
     desk.say(f"Showing {counted(held, 'held comment')}. {onward} goes on; {overrule} overrules one.")
 
 
+def announce(desk: Desk, lesson: Lesson) -> None:
+    desk.say(_announcement(desk, lesson), "held strong")
+
+
 def _tell(desk: Desk, verdict: Verdict, lesson: Lesson, hint: str = "") -> None:
     if lesson.rules or lesson.lifted:
-        desk.say(_announcement(desk, lesson), "held strong")
+        announce(desk, lesson)
     else:
         held = f" That also holds {counted(lesson.held, 'comment')} like it." if lesson.held else ""
         hint = hint or f"{desk.key_for('undo')} undoes it."
