@@ -16,7 +16,7 @@ class DiskTree:
         self._root = root
 
     def read(self, path: str, side: str) -> str | None:
-        return text_of(read_inside(self._root, path))
+        return text_of(read_inside(self._root, path), path)
 
 
 class DiskSnapshot:
@@ -82,6 +82,23 @@ def is_binary(data: bytes) -> bool:
     return b"\0" in data[:8000]
 
 
-def text_of(data: bytes | None) -> str | None:
-    """Decoded as a diff's lines are, so that the two can be compared."""
-    return None if data is None or is_binary(data) else data.decode(errors="replace")
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
+def text_of(data: bytes | None, path: str = "") -> str | None:
+    """A file as its diff shows it. None if it is binary."""
+    if data is None:
+        return None
+    if is_notebook(path):
+        from reviewdesk.core.notebooks import cells_source
+
+        return cells_source(data)
+    try:
+        if not is_binary(data):
+            return data.decode()
+    except UnicodeDecodeError:
+        pass
+    from reviewdesk.core.encoding import source_text
+
+    return source_text(data)

@@ -7,7 +7,9 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from reviewdesk.adapters.disk import FILE_BYTES, DiskSnapshot, is_binary, is_plain_path, text_of
+from reviewdesk.adapters.conversion import Converter
+from reviewdesk.adapters.disk import FILE_BYTES, DiskSnapshot, is_plain_path, text_of
+from reviewdesk.adapters.git.filters import Filters, GuardedTree, withheld_if
 from reviewdesk.adapters.git.objects import GitTree, Objects
 from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.adapters.new_files import added
@@ -18,11 +20,11 @@ from reviewdesk.core.errors import BadInput
 from reviewdesk.core.patches.growth import growing
 from reviewdesk.core.patches.headers import path_text
 from reviewdesk.core.patches.reader import Reader, files_in
-from reviewdesk.core.patches.saved import PATCH_ENDINGS, as_utf8, as_written, starts_like_a_patch
+from reviewdesk.core.patches.saved import PATCH_ENDINGS, as_written, starts_like_a_patch
 from reviewdesk.core.patches.sizes import refuse_bytes
 from reviewdesk.core.patches.story import Story
-from reviewdesk.core.patches.whole import other_side
-from reviewdesk.core.target import NoTree, Policy, Target, Tree
+from reviewdesk.core.patches.whole import other_content
+from reviewdesk.core.target import NoTree, Policy, Target
 
 _BATCH_FILES = 20
 _FILES_KEPT = 1_000  # So many of a patch's files are read from the disk as it loads, the rest on demand.
@@ -32,35 +34,40 @@ class PatchTree(NamedTuple):
     """Whole files for a patch: those that it adds, and tracked ones that its hunks fit."""
 
     diff: Diff
-    head: Tree  # The commit that was checked out when the patch was loaded.
+    head: GitTree | None  # The commit that was checked out when the patch was loaded.
     disk: DiskSnapshot
 
     def read(self, path: str, side: Side) -> str | None:
+        return text_of(self.content(path, side), path)
+
+    def content(self, path: str, side: Side) -> bytes | None:
         files = self.diff.at(path)
         if not files:
-            return None if side == "new" and self.diff.moved_away(path) else self._unchanged(path)
-        if len(files) != 1 or files[0].binary or files[0].is_link or files[0].size > FILE_BYTES:
-            return None
+            if self.diff.moved_away(path):
+                return self._committed(path) if side == "old" else None
+            on_disk = self.disk.content(path)
+            return self._committed(path) if on_disk is None else on_disk
         file = files[0]
+        if len(files) != 1 or file.binary or file.withheld or file.is_link or file.size > FILE_BYTES:
+            return None
         if file.status in ("added", "deleted"):
             absent: Side = "old" if file.status == "added" else "new"
-            return None if side == absent else other_side(file, "", absent)
+            return None if side == absent else other_content(file, b"", absent)
         # A stranger's patch must not draw out a file whose lines they do not already know.
         if not any(hunk.old_count for hunk in file.hunks):
             return None
-        head = self.head.read(file.old_path, "old")
+        head = self._committed(file.old_path)
         if head is None:
             return None
-        if (patched := other_side(file, head, "old")) is not None:
+        if (patched := other_content(file, head, "old")) is not None:
             return patched if side == "new" else head
-        for text in (text_of(self.disk.content(path)), head):
-            if text is not None and (unpatched := other_side(file, text, "new")) is not None:
-                return text if side == "new" else unpatched
+        for content in (self.disk.content(path), head):
+            if content is not None and (unpatched := other_content(file, content, "new")) is not None:
+                return content if side == "new" else unpatched
         return None
 
-    def _unchanged(self, path: str) -> str | None:
-        on_disk = self.disk.content(path)
-        return self.head.read(path, "old") if on_disk is None else text_of(on_disk)
+    def _committed(self, path: str) -> bytes | None:
+        return self.head.content(path, "old") if self.head else None
 
 
 def from_stdin(repository: Repository, team: str) -> Iterator[Target]:
@@ -98,8 +105,10 @@ def _patch(label: str, data: bytes, repository: Repository, team: str) -> Iterat
     head, disk = _head_tree(repository), DiskSnapshot(repository.root)
     # HEAD may hold the patch already, so a file of the kind that the patch names has no say.
     is_named = cache(lambda name: name.encode() in data)
-    reader = PolicyReader(head, distrusts=lambda path: is_named(os.path.basename(path)))
+    reader = PolicyReader(head or NoTree(), distrusts=lambda path: is_named(os.path.basename(path)))
     title, description, author = _story(data)
+    filters = Filters(repository, head and head.objects)
+    converter = Converter(lambda file, side: PatchTree(Diff([file]), head, disk).content(file.path, side))
     target = Target(
         label,
         team,
@@ -109,6 +118,7 @@ def _patch(label: str, data: bytes, repository: Repository, team: str) -> Iterat
         description=description,
         author=author,
         root=repository.root,
+        encrypted=filters.hides,
     )
 
     def batches() -> Iterator[list[FileDiff]]:
@@ -116,14 +126,17 @@ def _patch(label: str, data: bytes, repository: Repository, team: str) -> Iterat
         # A patch of ordinary size is read to its end first, so that a damaged one is never shown.
         while batch := list(islice(files, _BATCH_FILES if len(data) > limits.MB else None)):
             reader.learn(file._replace(hunks=()) for file in batch)
-            yield batch
+            # `git diff` prints the plain text of an encrypted file.
+            yield [converter.convert(withheld_if(filters.hides, file)) for file in batch]
 
     for diff, complete in growing(batches()):
         for file in diff.files[:_FILES_KEPT] if complete else ():
             if file.hunks and file.status not in ("added", "deleted"):
                 disk.keep(file.path)
-        tree = PatchTree(diff, head, disk)
-        yield target._replace(diff=diff, complete=complete, tree=tree, policy=reader.policy)
+        tree = GuardedTree(PatchTree(diff, head, disk), filters.hides)
+        yield converter.applied(
+            target._replace(diff=diff, complete=complete, tree=tree, policy=reader.policy)
+        )
 
 
 def _whole_file(spec: str, place: str, data: bytes, cwd: str, repository: Repository, team: str) -> Target:
@@ -135,28 +148,48 @@ def _whole_file(spec: str, place: str, data: bytes, cwd: str, repository: Reposi
     path = os.path.relpath(place, root)
     if os.path.islink(place):
         raise BadInput(f"{spec} is a symbolic link to {os.readlink(place)}. To review that file, name it.")
-    file = added(path, as_utf8(data) if is_binary(data) else data, Reader())
+    # The file may lie in another repository than the user, or in a submodule.
+    owner = repository if _is_directly_in(repository.root, folder) else Repository(folder)
+    filters = Filters(owner)
+
+    def hides(path: str) -> bool:
+        return filters.hides(os.path.relpath(os.path.join(root, path), owner.root or root))
+
+    converter = Converter(lambda file, side: data)
+    file = converter.convert(withheld_if(hides, added(path, data, Reader())))
     diff = Diff([file])
     identity = file.path if root == repository.root else path_text(os.fsencode(place))
     # The user asked for this very file, so the repository's rules apply but its ignored paths do not.
-    head = _head_tree(repository) if root == repository.root else NoTree()
-    return Target(
+    head = _head_tree(repository) if root == repository.root else None
+    target = Target(
         spec,
         team,
         f"file:{identity}",
         diff,
         author=repository.person,
-        tree=PatchTree(diff, head, DiskSnapshot(root)),
-        policy=Policy(rules=read_policy(head).rules),
+        tree=GuardedTree(PatchTree(diff, head, DiskSnapshot(root)), hides),
+        policy=Policy(rules=read_policy(head or NoTree()).rules),
         root=root,
         checked_out=True,
+        encrypted=hides,
     )
+    return converter.applied(target)
 
 
-def _head_tree(repository: Repository) -> Tree:
+def _is_directly_in(root: str | None, folder: str) -> bool:
+    """Whether no other repository lies nearer to the folder."""
+    while folder != root:
+        if os.path.lexists(os.path.join(folder, ".git")):
+            return False
+        if folder == (folder := os.path.dirname(folder)):
+            return root is None
+    return True
+
+
+def _head_tree(repository: Repository) -> GitTree | None:
     if repository.common and (head := (objects := Objects(repository.git)).commit("HEAD")):
         return GitTree(objects, head.id, head.id)
-    return NoTree()
+    return None
 
 
 def _story(patch: bytes) -> Story:

@@ -86,6 +86,8 @@ class FileDiff(NamedTuple):
     new_mode: str | None = None
     binary: bool = False
     withheld: str | None = None  # Why the lines are missing, if the diff's maker left them out.
+    converted: bool = False  # Its lines are not the file's own: a notebook's cells, or UTF-16 as text.
+    unshown: str = ""  # Added text that is only searched for secrets: a notebook's outputs.
 
     @property
     def size(self) -> int:
@@ -99,6 +101,9 @@ class FileDiff(NamedTuple):
     @property
     def is_submodule(self) -> bool:
         return "160000" in (self.old_mode, self.new_mode)
+
+    def path_on(self, side: Side) -> str:
+        return self.path if side == "new" else self.old_path
 
     def lines(self) -> Iterator[Line]:
         for hunk in self.hunks:

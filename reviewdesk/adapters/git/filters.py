@@ -25,7 +25,7 @@ class Filters:
         self._base = base
         keys = (key for key in repository.settings if key.startswith("filter."))
         self._defined = {key[7:].rpartition(".")[0] for key in keys}.difference(_HARMLESS)
-        self._names_a_cipher: dict[str, bool] = {}  # For each attributes file on the disk.
+        self._folders: dict[str, bool] = {}
         self._names: dict[str, str] = {}
         self._lock = allocate_lock()
         self._process: Process | None = None
@@ -61,21 +61,24 @@ class Filters:
 
     def _name(self, path: str) -> str:
         """The path's filter, if it has one that counts."""
+        if not (
+            self._repository.root and (self._defined or self._may_name_a_cipher(path.rpartition("/")[0]))
+        ):
+            return ""
         if path not in self._names:
-            is_possible = self._repository.root and (self._defined or self._may_name_a_cipher(path))
-            name = self._ask_git(path) if is_possible and is_plain_path(path) else ""
+            name = self._ask_git(path) if is_plain_path(path) else ""
             self._names[path] = name if name in self._defined or _is_cipher(name) else ""
         return self._names[path]
 
-    def _may_name_a_cipher(self, path: str) -> bool:
-        """Spares most repositories a process."""
-        for file in (files := _attribute_files(path)):
-            if file not in self._names_a_cipher:
-                words = (
-                    (read_inside(self._repository.root or "", file) or b"").decode(errors="replace").split()
-                )
-                self._names_a_cipher[file] = any(_is_cipher(w) for w in words if w.startswith("filter="))
-        return any(self._names_a_cipher[file] for file in files)
+    def _may_name_a_cipher(self, folder: str) -> bool:
+        """Reads the attributes of a folder and those above it. That spares most repositories a process."""
+        if folder not in self._folders:
+            files = _attribute_files(f"{folder}/" if folder else "")
+            text = (read_inside(self._repository.root or "", files[-1]) or b"").decode(errors="replace")
+            self._folders[folder] = any(
+                _is_cipher(word) for word in text.split() if word.startswith("filter=")
+            ) or (len(files) > 1 and self._may_name_a_cipher(files[-2].rpartition("/")[0]))
+        return self._folders[folder]
 
     def _ask_git(self, path: str) -> str:
         with self._lock:

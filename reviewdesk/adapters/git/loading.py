@@ -1,14 +1,19 @@
 """Loading a comparison as a target."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from reviewdesk.adapters.disk import is_binary
 from reviewdesk.adapters.git.changes import Changes
 from reviewdesk.adapters.git.objects import GitTree
 from reviewdesk.adapters.git.repository import Repository
 from reviewdesk.adapters.git.revisions import Comparison, Revisions
-from reviewdesk.core.diff import Diff, FileDiff
+from reviewdesk.core.diff import Diff, FileDiff, Side
 from reviewdesk.core.target import Target
+
+if TYPE_CHECKING:
+    from reviewdesk.adapters.git.filters import Filters
 
 
 def load_comparison(
@@ -16,12 +21,17 @@ def load_comparison(
 ) -> Iterator[Target]:
     changes = Changes(repository, comparison)
     # Git is at work now, so these imports cost no waiting.
+    from reviewdesk.adapters.conversion import Converter
+    from reviewdesk.adapters.git.filters import Filters, GuardedTree
     from reviewdesk.adapters.repository_config import PolicyReader
     from reviewdesk.core.patches.growth import growing
     from reviewdesk.core.patches.snapshot import SnapshotTree
 
     tree = GitTree(revisions.objects, comparison.old, comparison.new, repository.root)
     reader = PolicyReader(tree)
+    filters = Filters(repository, revisions.objects, comparison.old)
+    content = lru_cache(maxsize=2)(tree.content)  # A binary file is looked at twice.
+    converter = Converter(lambda file, side: content(file.path_on(side), side))
     title, description, author = revisions.story(comparison)
     target = Target(
         comparison.label,
@@ -33,12 +43,19 @@ def load_comparison(
         author=author,
         root=repository.root,
         checked_out=comparison.new is None,
+        encrypted=filters.hides,
     )
 
     def batches() -> Iterator[list[FileDiff]]:
         for batch in changes.batches():
             reader.learn(batch)
-            yield _unhidden(batch, changes, tree, reader.policy.binary)
+            files, hidden = [], []
+            for file in _without_plain_text(batch, filters, on_disk=comparison.new is None):
+                files.append(converter.convert(file))
+                if files[-1].binary and _is_hidden(file, content, reader.policy.binary):
+                    hidden.append(file)
+            texts = {(file.path, file.status): converter.convert(file) for file in changes.as_text(hidden)}
+            yield [texts.get((file.path, file.status), file) for file in files]
 
     for diff, complete in growing(batches()):
         if complete:
@@ -46,28 +63,37 @@ def load_comparison(
                 checked_out=revisions.holds(comparison), problems=tuple(changes.problems)
             )
             revisions.objects.rest()
-        shown = tree if comparison.is_committed else SnapshotTree(diff, tree)
-        yield target._replace(diff=diff, complete=complete, tree=shown, policy=reader.policy)
+        shown = GuardedTree(
+            tree if comparison.is_committed else SnapshotTree(diff, tree), filters.hides_tracked
+        )
+        yield converter.applied(
+            target._replace(diff=diff, complete=complete, tree=shown, policy=reader.policy)
+        )
 
 
-def _unhidden(
-    batch: list[FileDiff], changes: Changes, tree: GitTree, binary: tuple[str, ...]
-) -> list[FileDiff]:
+def _without_plain_text(batch: list[FileDiff], filters: "Filters", *, on_disk: bool) -> Iterator[FileDiff]:
+    from reviewdesk.adapters.git.filters import withheld_if
+
+    for file in batch:
+        # An untracked file is read straight from the disk, so not even a global filter has run.
+        file = withheld_if(
+            filters.hides if on_disk and file.status == "added" else filters.hides_tracked, file
+        )
+        if not (on_disk and file.withheld == "encrypted" and filters.is_untouched(file)):
+            yield file
+
+
+def _is_hidden(file: FileDiff, content: Callable[[str, Side], bytes | None], binary: tuple[str, ...]) -> bool:
     """A change can have git call its code binary: by an attribute, or by slipping in a NUL byte."""
     from reviewdesk.core.skips import matches
 
-    def is_hidden(file: FileDiff) -> bool:
-        if not file.binary or (file.status != "added" and tree.read(file.old_path, "old") is None):
-            return False
-        new = b"" if file.status == "deleted" else tree.content(file.path, "new")
-        if new is None or (is_binary(new) and (file.status == "added" or not _is_nearly_text(new))):
-            return False
-        return not (matches(binary, file.path) and matches(binary, file.old_path))
-
-    if not (hidden := list(filter(is_hidden, batch))):
-        return batch
-    texts = {(file.path, file.status): file for file in changes.as_text(hidden)}
-    return [texts.get((file.path, file.status), file) for file in batch]
+    old = b"" if file.status == "added" else content(file.old_path, "old")
+    if old is None or is_binary(old):
+        return False
+    new = b"" if file.status == "deleted" else content(file.path, "new")
+    if new is None or (is_binary(new) and (file.status == "added" or not _is_nearly_text(new))):
+        return False
+    return not (matches(binary, file.path) and matches(binary, file.old_path))
 
 
 def _is_nearly_text(content: bytes) -> bool:

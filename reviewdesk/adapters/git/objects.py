@@ -97,7 +97,7 @@ class GitTree(NamedTuple):
     root: str | None = None
 
     def read(self, path: str, side: Side) -> str | None:
-        return text_of(self.content(path, side))
+        return text_of(self.content(path, side), path)
 
     def content(self, path: str, side: Side) -> bytes | None:
         if revision := self.old if side == "old" else self.new:

@@ -3,9 +3,13 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
+from functools import partial
+from itertools import chain, takewhile
 from typing import TypeVar
 
 from reviewdesk.adapters.cache import SqliteCache
+from reviewdesk.adapters.conversion import NOT_UTF8, Converter, warning
+from reviewdesk.adapters.disk import is_notebook
 from reviewdesk.adapters.github import checks
 from reviewdesk.adapters.github.api import Api, Stalled
 from reviewdesk.adapters.github.files import read_files, shortfalls
@@ -16,10 +20,12 @@ from reviewdesk.adapters.github.threads import read_plain_threads, read_threads
 from reviewdesk.adapters.github.tree import PullTree
 from reviewdesk.adapters.repository_config import read_policy
 from reviewdesk.background import start
-from reviewdesk.core.diff import Diff
+from reviewdesk.core.diff import Diff, FileDiff, Side
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.github.gfm import visible
 from reviewdesk.core.github.submission import NoAnswer, RateLimited
+from reviewdesk.core.languages import language_of
+from reviewdesk.core.patches.whole import other_content
 from reviewdesk.core.pull import Pull, PullRef, Thread
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.target import Policy, Target
@@ -46,7 +52,7 @@ def load(api: Api, cache: SqliteCache, ref: PullRef, team: str) -> Iterator[Targ
         str(pull.ref),
         team,
         pull.ref.review,
-        Diff(files),
+        Diff(list(takewhile(lambda file: not _needs_whole(file), files))),
         complete=False,
         title=mask(request.title),
         description=mask(visible(request.body or "")),
@@ -54,14 +60,20 @@ def load(api: Api, cache: SqliteCache, ref: PullRef, team: str) -> Iterator[Targ
         pull=pull,
     )
     yield target
+    converter = Converter(partial(_content, PullTree(api, cache, pull, Diff())))
+    shown: list[FileDiff] = []
+    sent: list[FileDiff] = []
     try:
-        for page in pages:
-            target = target._replace(diff=Diff([*target.diff.files, *page]))
-            yield target
+        for page in chain([files], pages):
+            sent += page
+            shown += (converter.convert(file) if _needs_whole(file) else file for file in page)
+            if len(shown) > len(target.diff.files):
+                target = target._replace(diff=Diff(list(shown)))
+                yield target
     except DeskError as failure:
         loaded = f"Only {len(target.diff.files):,} of {request.changed_files:,} files were loaded."
         target = target._replace(problems=(f"{loaded} {failure}",))
-    yield _completed(api, cache, ref, target, request)
+    yield _completed(api, cache, ref, target, request, converter, sent)
 
 
 def load_reviewed(api: Api, cache: SqliteCache, ref: PullRef, team: str) -> Target:
@@ -72,7 +84,43 @@ def load_reviewed(api: Api, cache: SqliteCache, ref: PullRef, team: str) -> Targ
     return target
 
 
-def _completed(api: Api, cache: SqliteCache, asked: PullRef, target: Target, request: PullRequest) -> Target:
+def _needs_whole(file: FileDiff) -> bool:
+    """A notebook, or source that GitHub calls binary, as it does UTF-16."""
+    return (
+        is_notebook(file.path) or is_notebook(file.old_path) or (file.binary and bool(language_of(file.path)))
+    )
+
+
+def _content(tree: PullTree, file: FileDiff, side: Side) -> bytes | None:
+    if file.hunks and file.status in ("added", "deleted"):
+        return other_content(file, b"", "old" if side == "new" else "new")
+    return tree.content(file.path_on(side), side)
+
+
+def _on_shown_lines(thread: Thread, diff: Diff) -> Thread:
+    """A converted file's line numbers are not GitHub's."""
+    is_converted = any(file.converted for file in diff.at(thread.path))
+    return thread._replace(line=None, start_line=None) if is_converted else thread
+
+
+def _garbled(diff: Diff) -> tuple[str, ...]:
+    """GitHub's diff comes as UTF-8, with a stand-in for each letter that was not."""
+    mark = "\ufffd".encode()
+    names = [
+        file.path for file in diff.files if any(h.buffer.find(mark, h.start, h.stop) >= 0 for h in file.hunks)
+    ]
+    return warning(NOT_UTF8, names)
+
+
+def _completed(
+    api: Api,
+    cache: SqliteCache,
+    asked: PullRef,
+    target: Target,
+    request: PullRequest,
+    converter: Converter,
+    sent: list[FileDiff],
+) -> Target:
     assert target.pull
     pull, extras = target.pull, _Extras()
     tree = PullTree(api, cache, pull, target.diff)
@@ -86,7 +134,10 @@ def _completed(api: Api, cache: SqliteCache, asked: PullRef, target: Target, req
 
     pull = pull._replace(
         checks=checks.in_words([*extras.take(runs, checks.UNKNOWN), *extras.take(statuses, checks.UNKNOWN)]),
-        threads=extras.take(threads, (), "The threads could not be read."),
+        threads=tuple(
+            _on_shown_lines(thread, target.diff)
+            for thread in extras.take(threads, (), "The threads could not be read.")
+        ),
     )
     target = target._replace(
         complete=True,
@@ -95,8 +146,13 @@ def _completed(api: Api, cache: SqliteCache, asked: PullRef, target: Target, req
         policy=extras.take(policy, Policy(), "The repository's settings were not used."),
         pull=pull._replace(gaps=tuple(extras.gaps)),
     )
+    warnings = (*target.policy.warnings, *_garbled(target.diff))
+    target = converter.applied(target._replace(policy=target.policy._replace(warnings=warnings)))
     broke_off = bool(target.problems)
-    problems = target.problems or tuple(shortfalls(target.diff.files, request, target.policy))
+    # GitHub's totals count the lines as it sent them.
+    pairs = zip(target.diff.files, sent, strict=False)
+    counted = [file._replace(added=raw.added, removed=raw.removed) for file, raw in pairs]
+    problems = target.problems or tuple(shortfalls(counted, request, target.policy))
     # GitHub sends the diff of the newest commit, whichever was asked about.
     if extras.take(latest, request).head.sha != pull.head:
         problems += ("The pull request was pushed to while it loaded. Load it again.",)

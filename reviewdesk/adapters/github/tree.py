@@ -6,6 +6,7 @@ from functools import cached_property
 from urllib.parse import quote
 
 from reviewdesk.adapters.cache import SqliteCache
+from reviewdesk.adapters.disk import is_notebook, is_plain_path, text_of
 from reviewdesk.adapters.github.api import Api
 from reviewdesk.adapters.github.refusals import Refused
 from reviewdesk.adapters.github.shapes import Comparison, Content
@@ -16,6 +17,7 @@ from reviewdesk.core.secrets import has_mask, mask
 from reviewdesk.core.skips import ATTRIBUTES_FILE, POLICY_FILE, never_sent
 
 _CACHED = "github-file-1"
+_CACHED_CELLS = "github-notebook-1"
 
 
 class PullTree:
@@ -35,17 +37,30 @@ class PullTree:
         key = f"{self._pull.ref.repo.team} {commit} {path}"
         if key in self._fetched:
             return self._fetched[key]
-        kept = self._cache.get(_CACHED, key)
+        kind = _CACHED_CELLS if is_notebook(path) else _CACHED
+        kept = self._cache.get(kind, key)
         if not self._reachable or (kept is not None and not has_mask(kept)):
             return kept
         try:
-            text = self._fetched[key] = self._fetch(path, commit)
+            text = self._fetched[key] = text_of(self._fetch(path, commit), path)
         except DeskError as failure:
             self.failure = failure
             return kept
         if text is not None and not never_sent(FileDiff(path, path)):
-            self._cache.put(_CACHED, key, mask(text))
+            self._cache.put(kind, key, mask(text))
         return text
+
+    def content(self, path: str, side: Side) -> bytes | None:
+        """The very bytes of a changed file, which are never kept."""
+        if not (self._reachable and is_plain_path(path)):
+            return None
+        try:
+            return self._fetch(
+                path, self._pull.head if side == "new" else self._fork_point or self._pull.base
+            )
+        except DeskError as failure:
+            self.failure = failure
+            return None
 
     @property
     def _reachable(self) -> bool:
@@ -58,7 +73,7 @@ class PullTree:
             return self._fork_point
         return self._pull.base
 
-    def _fetch(self, path: str, commit: str) -> str | None:
+    def _fetch(self, path: str, commit: str) -> bytes | None:
         address = f"/repos/{self._pull.ref.repo}/contents/{quote(path, errors='replace')}"
         try:
             found: Content | list[object] = self._api.get(Content | list[object], address, ref=commit)  # type: ignore[arg-type]
@@ -67,10 +82,9 @@ class PullTree:
         if isinstance(found, list) or not _is_whole_file(found, path):  # A folder is a list.
             return None
         try:
-            data = base64.b64decode(found.content)
+            return base64.b64decode(found.content)
         except ValueError:
             raise self._api.rubbish() from None
-        return None if b"\0" in data[:8000] else data.decode(errors="replace")
 
     @cached_property
     def _fork_point(self) -> str | None:

@@ -30,7 +30,8 @@ def loose_body(comment: Comment) -> str:
     where = f"**{span(one_line(comment.where)[:1000])}**" if comment.path else ""
     note = " (that code has changed since)" if comment.changed else ""
     quoted = "\n".join(clean(line[:200]) for line in comment.code.split("\n")[:_QUOTED_LINES])
-    code = fenced(mask(quoted)) if quoted.strip() and comment.source == OWN else ""
+    is_quoted = comment.source == OWN or comment.line is None  # Without a line, only its code says where.
+    code = fenced(mask(quoted)) if quoted.strip() and is_quoted else ""
     return _joined(
         where + note, code, _text(comment), _as_code(postable_suggestion(comment)), _footer(comment)
     )

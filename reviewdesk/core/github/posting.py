@@ -130,7 +130,12 @@ def anchor_of(comment: Comment, diff: Diff) -> Anchor | None:
 
 
 def _accepted(draft: Draft) -> list[Comment]:
-    return sorted((comment for comment in draft.comments if comment.state == "accepted"), key=_reading_order)
+    accepted = sorted(
+        (comment for comment in draft.comments if comment.state == "accepted"), key=_reading_order
+    )
+    # The line numbers of a notebook's cells are not those of the file on GitHub.
+    converted = {file.path for file in draft.diff.files if file.converted}
+    return [each._replace(line=None, end_line=None) if each.path in converted else each for each in accepted]
 
 
 def _summary_key(draft: Draft) -> str:

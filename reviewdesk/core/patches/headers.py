@@ -20,9 +20,9 @@ def git_file(names: bytes, fields: dict[bytes, bytes]) -> FileDiff:
     """From what follows "diff --git ", and the lines below it by their opening words."""
     status: Status = "modified"
     if b"rename from" in fields and b"rename to" in fields:
-        status, old, new = "renamed", _unquoted(fields[b"rename from"]), _unquoted(fields[b"rename to"])
+        status, old, new = "renamed", unquoted(fields[b"rename from"]), unquoted(fields[b"rename to"])
     elif b"copy from" in fields and b"copy to" in fields:
-        status, old, new = "copied", _unquoted(fields[b"copy from"]), _unquoted(fields[b"copy to"])
+        status, old, new = "copied", unquoted(fields[b"copy from"]), unquoted(fields[b"copy to"])
     else:
         old = new = _name_given_twice(names) or _last_name(names, fields)
     both = fields.get(b"index", b"").partition(b" ")[2]
@@ -55,7 +55,7 @@ def plain_file(old_line: bytes, new_line: bytes) -> FileDiff:
     elif old == _NOWHERE or (old.startswith(b"a/") and new.startswith(b"b/")):
         name = new.removeprefix(b"b/")
     else:
-        name = _shared_name(old, new) or new
+        name = shared_name(old, new) or new
     path = path_text(name.removeprefix(b"./"))
     return FileDiff(path, path, status)
 
@@ -65,10 +65,10 @@ def _name_given_twice(names: bytes) -> bytes | None:
     middle = len(names) // 2
     if names[middle : middle + 1] != b" ":
         return None
-    return _shared_name(_unquoted(names[:middle]), _unquoted(names[middle + 1 :]))
+    return shared_name(unquoted(names[:middle]), unquoted(names[middle + 1 :]))
 
 
-def _shared_name(old: bytes, new: bytes) -> bytes | None:
+def shared_name(old: bytes, new: bytes) -> bytes | None:
     """The name, if the two differ in their first folder at most."""
     if old == new:
         return new
@@ -81,13 +81,13 @@ def _last_name(names: bytes, fields: dict[bytes, bytes]) -> bytes:
     if b"---" in fields and b"+++" in fields:
         return plain_file(fields[b"---"], fields[b"+++"]).path.encode()
     if names.endswith(b'"'):
-        return _unquoted(names[names.rfind(b' "') + 1 :]).removeprefix(b"b/")
+        return unquoted(names[names.rfind(b' "') + 1 :]).removeprefix(b"b/")
     return names.rpartition(b" b/" if b" b/" in names else b" ")[2]
 
 
 def _name_and_stamp(line: bytes) -> tuple[bytes, bytes]:
     if line.startswith(b'"') and (quoted := re.match(_QUOTED, line)):
-        return _unquoted(quoted[0]), line[quoted.end() :].strip()
+        return unquoted(quoted[0]), line[quoted.end() :].strip()
     name, tab, stamp = line.partition(b"\t")
     # Copying from a terminal turns the tab before the date into spaces.
     if not tab and (date := re.search(rb" (\d{4}-\d\d-\d\d \d\d:\d\d)", line)):
@@ -95,7 +95,7 @@ def _name_and_stamp(line: bytes) -> tuple[bytes, bytes]:
     return name if tab else name.rstrip(), stamp
 
 
-def _unquoted(name: bytes) -> bytes:
+def unquoted(name: bytes) -> bytes:
     if len(name) < 2 or not (name.startswith(b'"') and name.endswith(b'"')):
         return name
     return re.sub(rb"\\([0-3][0-7][0-7]|.)", _unescaped, name[1:-1])

@@ -6,6 +6,7 @@ byte searches; lines are walked one by one only for a hunk that does not end in 
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from reviewdesk.core.diff import Diff, FileDiff, Hunk
 from reviewdesk.core.errors import BadInput
@@ -13,10 +14,17 @@ from reviewdesk.core.patches.headers import git_file, plain_file
 from reviewdesk.core.patches.saved import as_written
 from reviewdesk.core.patches.sizes import Sizes
 
+if TYPE_CHECKING:
+    from reviewdesk.core.patches.notices import Notices
+
 _BITE = 1 << 20  # No single search runs longer than this, so that other threads get their turn.
 _HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?(.*)\n?")
 _NOT_IN_A_HUNK = re.compile(rb"\n[^-+ \\]")
-_OPENINGS = (b"diff --git ", b"diff --cc ", b"diff --combined ", b"--- ", b"Binary files ", b"@@", b"From ")
+_NOTICES = (
+    *(b"Binary file", b"Only in ", b"Submodule ", b"Files ", b"File ", b"Symbolic links ", b"Index: "),
+    b"* Unmerged path ",
+)
+_OPENINGS = (b"diff --git ", b"diff --cc ", b"diff --combined ", b"--- ", b"@@", b"From ", *_NOTICES)
 _FIELDS = (
     *(b"index", b"---", b"+++", b"new file mode", b"deleted file mode", b"old mode", b"new mode"),
     *(b"similarity index", b"dissimilarity index", b"rename from", b"rename to", b"copy from", b"copy to"),
@@ -49,6 +57,7 @@ class Reader:
         self._data = b""
         self._at = 0  # Always the start of a line.
         self._sizes = Sizes()
+        self._notices: Notices | None = None
 
     def read(self, piece: bytes) -> Iterator[FileDiff]:
         self._data, self._at = piece, 0
@@ -60,6 +69,10 @@ class Reader:
                 after_file = False
             elif line.startswith(b"@@") and after_file and (line.startswith(b"@@ -") or self._ended()):
                 raise self._damaged(start)
+            elif line.startswith(_NOTICES):
+                if file := self._notice(line, after_file):
+                    self._sizes.add_files(1)
+                    yield file
             elif file := self._file(line):
                 if not file.path:
                     raise self._damaged(start)
@@ -76,7 +89,7 @@ class Reader:
             return True
         if self._ended():
             return False
-        opening = re.compile(b"\n(?:%b)" % b"|".join(_OPENINGS)).search(self._data, self._at)
+        opening = re.compile(b"\n(?:%b)" % b"|".join(map(re.escape, _OPENINGS))).search(self._data, self._at)
         self._at = opening.start() + 1 if opening else len(self._data)
         return opening is not None
 
@@ -101,10 +114,13 @@ class Reader:
             if not file.hunks and self._ended():
                 raise self._damaged(self._at)
             return file if file.hunks else None
-        if line.startswith(b"Binary files ") and line.endswith(b" differ") and b" and " in line:
-            old, _, new = line[13:-7].partition(b" and ")
-            return plain_file(old, new)._replace(binary=True)
         return None
+
+    def _notice(self, line: bytes, among_files: bool) -> FileDiff | None:
+        from reviewdesk.core.patches.notices import Notices
+
+        self._notices = self._notices or Notices(self._data)
+        return self._notices.file(line, self._data[self._at : self._at + 100], among_files)
 
     def _git_file(self, names: bytes) -> FileDiff:
         fields: dict[bytes, bytes] = {}

@@ -48,7 +48,8 @@ def starts_like_a_patch(data: bytes) -> bool:
     start = re.sub(_COLOUR, b"", as_utf8(data[:20_000])).lstrip()
     if start.startswith((b"diff --git ", b"diff --cc ", b"diff --combined ")):
         return True
-    openings = (b"diff ", b"--- ", b"Index: ", b"Only in ", b"Binary files ", b"commit ", b"# HG ", b"```")
+    notices = (b"Only in ", b"Binary files ", b"Submodule ", b"Common subdirectories: ")
+    openings = (b"diff ", b"--- ", b"Index: ", b"commit ", b"# HG ", b"```", *notices)
     return bool((start.startswith(openings) or _is_mail(start)) and _first_header(as_written(data[:_BITE])))
 
 

@@ -1,6 +1,8 @@
 """A whole file as a diff, and a file rebuilt from one."""
 
-from reviewdesk.core.diff import FileDiff, Side
+from io import BytesIO
+
+from reviewdesk.core.diff import FileDiff, Hunk, Side
 from reviewdesk.core.pieces import pieces
 
 
@@ -14,21 +16,37 @@ def as_addition(content: bytes) -> bytes:
 
 def other_side(file: FileDiff, text: str, side: Side) -> str | None:
     """Given the text of one side, the other's. None if the hunks do not fit the text."""
-    known = ended_lines(text)
-    absent = "+" if side == "new" else "-"
+    content = other_content(file, text.encode(errors="replace"), side)
+    return None if content is None else content.decode(errors="replace")
+
+
+def other_content(file: FileDiff, content: bytes, side: Side) -> bytes | None:
+    """The same for bytes, in whatever encoding."""
+    known = BytesIO(content).readlines()
+    only_here, only_there = (b"+", b"-") if side == "new" else (b"-", b"+")
     parts, done = [], 0
     for piece in (piece for hunk in file.hunks for piece in pieces(hunk)):
-        lines = piece.lines()
-        here = [line.text + line.end for line in lines if line.number(side) is not None]
+        lines = _signed_lines(piece)
+        here = [line for sign, line in lines if sign != only_there]
         start = (piece.new_start if side == "new" else piece.old_start) - 1
-        there = known[start : start + len(here)]
-        there[-1:] = [line.removesuffix("\r") for line in there[-1:]]  # As `Line` has one with no end.
-        if not done <= start <= len(known) or there != here:
+        if not done <= start <= len(known) or known[start : start + len(here)] != here:
             return None
         parts += known[done:start]
-        parts.append("".join(line.text + line.end for line in lines if line.sign != absent))
+        parts.append(b"".join(line for sign, line in lines if sign != only_here))
         done = start + len(here)
-    return "".join(parts + known[done:])
+    return b"".join(parts + known[done:])
+
+
+def _signed_lines(hunk: Hunk) -> list[tuple[bytes, bytes]]:
+    lines: list[tuple[bytes, bytes]] = []
+    for raw in hunk.buffer[hunk.start : hunk.stop].removesuffix(b"\n").split(b"\n"):
+        if raw.startswith(b"\\"):  # "\ No newline at end of file".
+            lines[-1:] = [(sign, line[:-1]) for sign, line in lines[-1:]]
+        elif raw in (b"", b"\r"):  # Editors and mailers strip the space from an empty line.
+            lines.append((b" ", raw + b"\n"))
+        else:
+            lines.append((raw[:1], raw[1:] + b"\n"))
+    return lines
 
 
 def ended_lines(text: str) -> list[str]:

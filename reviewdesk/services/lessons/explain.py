@@ -1,5 +1,6 @@
 """Asking a model why a check failed. The error is shown whether or not that works."""
 
+import os
 import re
 from collections.abc import AsyncIterator
 from hashlib import blake2s
@@ -46,7 +47,7 @@ class Explainer:
 
     async def explain(self, report: Reported, assignment: Assignment) -> AsyncIterator[SourceEvent]:
         finding, target = report.finding, assignment.target
-        if _withheld(report, target):
+        if await in_thread(_withheld, report, target):
             return
         code = await in_thread(_code, finding, target)
         # The output is left out of the key: it is never quite the same twice.
@@ -79,7 +80,9 @@ def _withheld(report: Reported, target: Target) -> bool:
     named = re.findall(r"[\w./~-]+", f"{report.finding.author} {report.excerpt}")
     # In quoted code, `process.env` and `row.key` are no files.
     files += [FileDiff(name, name) for name in named if "/" in name or name.startswith(".env")]
-    return any(map(never_sent, files))
+    root = target.root or ""
+    places = {path, *(os.path.relpath(os.path.join(root, name), root or None) for name in named)}
+    return any(map(never_sent, files)) or any(map(target.encrypted, places))
 
 
 def _code(finding: Finding, target: Target) -> str:
