@@ -11,7 +11,7 @@ run: $(VENV)/.installed  ## Open the demo, or anything else with ARGS=...
 test: $(VENV)/.installed-dev  ## The tests that need no key and no server
 	$(BIN)/pytest -q -n auto
 
-test-live: $(VENV)/.installed-dev  ## The tests against a real Hindsight server and a real model
+test-live: $(VENV)/.installed-dev  ## The tests against a real Hindsight server, llama.cpp and Ollama
 	$(BIN)/pytest -q tests/live --timeout 1800
 
 hindsight:  ## Start a real Hindsight server on this machine

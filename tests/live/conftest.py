@@ -21,8 +21,8 @@ START_SECONDS = 900
 
 
 class Server:
-    def __init__(self, name, folder):
-        self.name = name
+    def __init__(self, name, folder, ready="/health"):
+        self.name, self.ready = name, ready
         self.log = folder / f"{name}.log"
         with socket.create_server(("127.0.0.1", 0)) as listener:
             self.port = listener.getsockname()[1]
@@ -43,7 +43,7 @@ class Server:
         deadline = time.monotonic() + START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
             with contextlib.suppress(httpx.TransportError):
-                if httpx.get(f"{self.url}/health", trust_env=False).is_success:
+                if httpx.get(self.url + self.ready, trust_env=False).is_success:
                     return
             time.sleep(0.3)
         pytest.fail(f"The {self.name} server did not start:\n{self.log.read_text(errors='replace')[-3000:]}")
@@ -83,6 +83,12 @@ def hindsight_url(hindsight_server):
 def model_url(tmp_path_factory):
     """Includes /v1, as REVIEWDESK_BASE_URL does."""
     with Server("model", tmp_path_factory.mktemp("servers")).running() as server:
+        yield f"{server.url}/v1"
+
+
+@pytest.fixture(scope="session")
+def ollama_url(tmp_path_factory):
+    with Server("ollama", tmp_path_factory.mktemp("servers"), ready="/v1/models/smol").running() as server:
         yield f"{server.url}/v1"
 
 

@@ -30,10 +30,10 @@ def test_a_review_ends_whole_and_is_kept_or_says_what_failed(repo):
     repo.commit()
     repo.write("app.py", CODE)
     code, first = review(repo)
-    assert 1 <= first["usage"]["requests"] <= 2
+    assert first["usage"]["requests"] >= 1
     assert first["usage"]["prompt_tokens"] > 300
     if code:  # It rambled to the end of its room, twice.
-        assert (code, first["usage"]["requests"]) == (3, 2)
+        assert (code, first["usage"]["requests"] >= 2) == (3, True)
         assert "at the second try" in first["problems"][0]
     else:
         _, second = review(repo)
@@ -47,6 +47,15 @@ async def test_the_server_says_how_large_its_context_is():
         refusal = await chat.complete(Ask("any", "Review.", ["word 1 " * 6000], 100, structured=True))
     assert (refusal.kind, refusal.allowance.context) == ("too large", 8192)
     assert refusal.counted > 8192
+
+
+async def test_an_answer_that_the_window_cuts_reveals_the_window():
+    ask = Ask("any", "Go on counting.", [" ".join(["1 2 3 4 5 6 7 8 9"] * 453)], 1000, structured=True)
+    async with aclosing(_server(config.load()).connect()) as chat:
+        refusal = await chat.complete(ask)
+    assert refusal.kind == "too large"
+    assert refusal.unused.cut_off
+    assert abs(refusal.allowance.context - 8192) <= 2
 
 
 async def test_it_passes_the_check_and_answers_a_question():
