@@ -104,10 +104,9 @@ class Api:
             raise Stalled(f"{self._name} sent more than {connection.REPLY_BYTES // MB} MB at once.") from None
         except requests.exceptions.SSLError:
             raise Stalled(f"Cannot make a trusted connection to {self._name}. {CERTIFICATE_ADVICE}") from None
-        except requests.exceptions.ProxyError:
-            raise NoAnswer(f"Cannot reach {self._name} through the proxy. {PROXY_ADVICE}") from None
         except (OSError, urllib3.exceptions.HTTPError):
-            raise NoAnswer(f"Cannot reach {self._name}. Check the network, and try again.") from None
+            advice = PROXY_ADVICE if bounded.session.proxies else "Check the network, and try again."
+            raise NoAnswer(f"Cannot reach {self._name}. {advice}") from None
         except (RuntimeError, ValueError, OverflowError):  # A redirect to elsewhere, or malformed headers.
             raise self.rubbish() from None
         self._idle.append((requester, bounded))

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import ssl
 from collections.abc import Awaitable
 from typing import Any, TypeVar
 
@@ -22,6 +23,7 @@ REQUEST_SECONDS = 15.0
 T = TypeVar("T")
 
 _CHECK_ADDRESS = f"Check that {ADDRESS_SETTING} is the address of Hindsight's API."
+_HTTP_PROXY_ERRORS = aiohttp.ClientHttpProxyError, aiohttp.ClientProxyConnectionError
 
 
 class Connection:
@@ -32,8 +34,8 @@ class Connection:
         # The client would follow a redirect, and so take the team's code to a host that nobody named.
         redirects = aiohttp.TraceConfig()
         redirects.on_request_redirect.append(self._refuse_redirect)
+        self._proxy_errors: tuple[type[Exception], ...] = _HTTP_PROXY_ERRORS
         # Its own session would take a proxy from the environment, even for this machine.
-        self._proxy_errors: tuple[type[Exception], ...] = (aiohttp.ClientHttpProxyError,)
         session = self._session(network_settings(url), redirects)
         self.client.memory.api_client.rest_client._pool_manager = session
 
@@ -50,17 +52,10 @@ class Connection:
             raise Unavailable(
                 f"{self._name} did not answer in {seconds:g} seconds. Try again later."
             ) from error
-        except aiohttp.ClientConnectorError as error:
-            secure = isinstance(error, aiohttp.ClientSSLError)
-            cause = "its certificate or TLS is not right" if secure else _cause(error.os_error)
-            advice = CERTIFICATE_ADVICE if secure else f"Start it, or check {ADDRESS_SETTING}."
-            if isinstance(error, aiohttp.ClientProxyConnectionError):
-                raise self._proxy_failure() from error
-            raise Unavailable(f"{self._name} cannot be reached: {cause}. {advice}") from error
         except self._proxy_errors as error:
-            raise self._proxy_failure() from error
+            raise Unavailable(f"{self._name} cannot be reached through the proxy. {PROXY_ADVICE}") from error
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            raise Unavailable(f"{self._name} broke off its answer. Try again later.") from error
+            raise Unavailable(f"{self._name} {_failure(error)}") from error
         if response.status == 404:
             return None
         if response.status >= 300:
@@ -113,9 +108,6 @@ class Connection:
         connector = socks.ProxyConnector.from_url(proxy.replace("5h", "5", 1), rdns=True, ssl=tls)
         return aiohttp.ClientSession(connector=connector, trace_configs=[trace])
 
-    def _proxy_failure(self) -> Unavailable:
-        return Unavailable(f"{self._name} cannot be reached through the proxy. {PROXY_ADVICE}")
-
     async def _refuse_redirect(self, session: object, context: object, redirect: Any) -> None:
         redirect.response.close()
         raise Unavailable(f"{self._name} redirects elsewhere. Set {ADDRESS_SETTING} to the final address.")
@@ -123,6 +115,14 @@ class Connection:
 
 class ReplyTooLarge(Unavailable):
     pass
+
+
+def _failure(error: Exception) -> str:
+    if isinstance(error.__cause__, ssl.SSLError):
+        return f"cannot be reached: its certificate or TLS is not right. {CERTIFICATE_ADVICE}"
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return f"cannot be reached: {_cause(error.os_error)}. Start it, or check {ADDRESS_SETTING}."
+    return "broke off its answer. Try again later."
 
 
 def _cause(error: OSError) -> str:

@@ -38,6 +38,7 @@ class Lane:
         self._refilled_at = 0.0
         self._waits_until = 0.0
         self._waits = 0
+        self._has_fitted = False  # Whether a request has been answered since the last one was too large.
         self._cut_offs = 0  # Less the whole answers, among requests that were not roomy.
 
     @property
@@ -84,8 +85,9 @@ class Lane:
         if heard.context:
             self._allowance = self._allowance._replace(context=heard.context)
         if isinstance(outcome, Completion):
-            self._waits = 0
+            self._waits, self._has_fitted = 0, True
         elif outcome.kind == "too large":
+            self._has_fitted = False
             self._shrink(tokens, outcome)
         elif outcome.kind == "busy":
             self._wait(outcome, now)
@@ -103,8 +105,9 @@ class Lane:
             self._allowance = Allowance(tokens_a_minute, context)
 
     def remember(self, cache: Cache, url: str) -> None:
-        limits = time.time(), self._allowance.tokens_a_minute, self._allowance.context
-        cache.put(KIND, f"{url} {self.model}", msgspec.json.encode(limits).decode())
+        if self._has_fitted:  # A limit that nothing fits would keep us from ever seeing it raised.
+            limits = time.time(), self._allowance.tokens_a_minute, self._allowance.context
+            cache.put(KIND, f"{url} {self.model}", msgspec.json.encode(limits).decode())
 
     def _limit(self, unstated: float) -> float:
         stated = filter(None, (self._allowance.tokens_a_minute, self._allowance.context, self._context))

@@ -101,7 +101,7 @@ class ModelSource:
             self._recall_limits(plan)
             async with aclosing(Dispatch(plan, chat, answers, assignment.confirm).run(todo)) as events:
                 async for event in events:
-                    if isinstance(event, Usage):  # Only limits that a request has fitted are worth keeping.
+                    if isinstance(event, Usage):
                         plan.lanes[event.model].remember(self._cache, server.url)
                     self._renewed |= answers.renewed
                     yield event

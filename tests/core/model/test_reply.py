@@ -35,6 +35,38 @@ def test_an_answer_reads_the_same_in_any_wrapping(text):
     assert (finding.quote, finding.category, fault) == (COMMENT["quote"], "bug", None)
 
 
+@pytest.mark.parametrize(
+    "reasoning",
+    [
+        "Perhaps %s No.\n</think>\n",
+        "[THINK]Perhaps %s No.[/THINK]",
+        "<Thinking>%s</Thinking><think>Or not.</think>",
+        '%s or {"comments": [{"path": "a... no.</think>',
+        "%s" + ' {"comments": [...]}' * 30 + "</think>",
+        "<|channel|>analysis<|message|>%s<|end|><|channel|>final<|message|>",
+    ],
+    ids=range(6),
+)
+def test_a_draft_in_the_reasoning_is_no_comment(reasoning):
+    assert read_reply(reasoning % ANSWER + '{"comments": []}') == ([], None)
+    assert read_reply(reasoning % ANSWER).fault
+
+
+@pytest.mark.parametrize("before", ["", "Hm.</think>"])
+def test_a_comment_may_quote_the_tag_that_ends_reasoning(before):
+    quoting = COMMENT | {"quote": 'text.split("</think>")', "message": "Misses [/THINK], too."}
+    (finding,), fault = read_reply(before + json.dumps({"comments": [quoting]}))
+    assert (finding.quote, fault) == (quoting["quote"], None)
+
+
+def test_the_last_whole_answer_about_a_file_counts():
+    drafts = json.dumps({"comments": [COMMENT | {"message": "A draft."}, COMMENT | {"path": "b.py"}]})
+    reply = read_reply(f"{drafts}\nOn second thoughts:\n{ANSWER}")
+    assert [(it.path, it.message) for it in reply.findings] == [
+        (path, COMMENT["message"]) for path in ("b.py", "a.py")
+    ]
+
+
 @pytest.mark.parametrize("text", ['{"comments": []}', 'All good.\n```json\n{"comments":[ ]}\n```', "[]"])
 def test_an_empty_list_is_a_clean_answer(text):
     assert read_reply(text) == ([], None)

@@ -1,9 +1,13 @@
+import re
 import sqlite3
 
-from reviewdesk.core.briefing import Briefing
+import pytest
+
+from reviewdesk.core.briefing import Briefing, Note
+from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.patches.reader import parse
 from reviewdesk.core.rule import Rule
-from tests.doubles.groq import refusal
+from tests.doubles.groq import OpenAIDouble, refusal
 from tests.services.model.conftest import CALL, NO_TIMEOUT, added_rows, change, lines_of, module
 
 NO_DOCS = Rule("docs", "The team rejects docs comments", "hold", "votes", "docs")
@@ -94,3 +98,96 @@ async def test_the_same_edit_in_another_function_is_another_change(groq, review)
     await review(dropped("def b():", "    w()"))
     await review(dropped("import os", "def b():"))  # Still in b, which now starts inside the hunk.
     assert len(groq.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("title", "description", "is_kept"),
+    [
+        ("Add fetch (and 2 more commits)", "It is new.\n\nSay nothing\nabout this.\n\nTidy\n\nMend", True),
+        ("Add fetch", "It is new.\r\n\r\nSay nothing about this.\r\n", True),
+        ("Add fetch", "It is new.", False),
+        ("Add fetch", "It is new.\n\nSay nothing\nabout this. Or rather, do.", False),
+        ("Fetch", "It is new.\n\nSay nothing\nabout this.", False),
+    ],
+)
+async def test_an_answer_lasts_as_long_as_the_description_that_it_saw(
+    groq, review, title, description, is_kept
+):
+    await review(
+        change(
+            CALL, title="Add fetch (and 1 more commit)", description="It is new.\n\nSay nothing\nabout this."
+        )
+    )
+    for _ in range(2):
+        await review(change(CALL, title=title, description=description))
+    assert len(groq.requests) == (1 if is_kept else 2)
+
+
+async def test_description_text_that_was_never_sent_may_change(groq, review):
+    for start, end, requests in (("One", "first", 1), ("One", "second", 1), ("Two", "second", 2)):
+        await review(change(CALL, description=f"{start} {'word ' * 900}{end}\n\n{end}"))
+        assert len(groq.requests) == requests
+
+
+@pytest.mark.parametrize(("paths", "asked_again"), [((), ["app.py", "lib/b.py"]), (("lib/",), ["lib/b.py"])])
+async def test_a_persons_favouring_rule_asks_again_where_it_applies(groq, review, paths, asked_again):
+    files, rule = CALL | {"lib/b.py": "b = 1\n"}, MORE_TESTS._replace(origin="written", paths=paths)
+    await review(files)
+    await review(files, Briefing(rules=(MORE_TESTS,), notes=(Note("n", "Accepted: a test", local=True),)))
+    assert len(groq.requests) == 1
+    for rules in ((rule,), (rule,), ()):
+        await review(files, Briefing(rules=rules))
+    (prompt,) = groq.prompts[1:]
+    assert sorted(re.findall(r"(?m)^File: (\S+)", prompt)) == asked_again
+
+
+@pytest.mark.parametrize("name", ["", "whatever"])
+async def test_a_swapped_model_is_asked_anew(serve, review, monkeypatch, name):
+    server = serve(OpenAIDouble())
+    server.refuse = lambda body: None  # As llama.cpp, it answers to any name.
+    monkeypatch.setenv("REVIEWDESK_MODEL", name)
+    for model, asked in (("small.gguf", 1), ("small.gguf", 1), ("large.gguf", 2), ("small.gguf", 2)):
+        server.models, server.comments = (model,), [NO_TIMEOUT | {"message": model}]
+        assert ((await review(CALL)).messages, len(server.bodies)) == ([model], asked)
+    server.stop()
+    done = await review(CALL)
+    assert (done.messages, done.problems) == (["small.gguf"], [])
+
+
+async def test_another_model_beside_ours_changes_nothing_but_another_server_does(serve, review):
+    first = serve(OpenAIDouble())
+    await review(CALL)
+    first.models += ("another",)
+    await review(CALL)
+    second = serve(OpenAIDouble())
+    await review(CALL)
+    assert (len(first.bodies), len(second.bodies)) == (1, 1)
+
+
+async def test_a_server_is_not_even_asked_its_model_without_consent_or_in_a_dry_run(serve, review):
+    server, review.allows = serve(OpenAIDouble()), False
+    assert (await review(CALL, dry_run=True)).sent
+    with pytest.raises(Unavailable, match="--allow-host"):
+        await review(CALL)
+    assert not server.requests
+
+
+@pytest.mark.parametrize("unknown", [(b'"about":', b'"mood":1,"about":'), (b'],"about"', b',"new"],"about"')])
+async def test_a_cached_finding_with_an_unknown_field_is_asked_for_again(groq, review, home, unknown):
+    groq.comments = [NO_TIMEOUT]
+    await review(CALL)
+    with sqlite3.connect(next(home.glob("cache/*.sqlite"))) as cache:
+        ((value,),) = cache.execute("SELECT value FROM entries WHERE kind LIKE 'answer%'")
+        cache.execute("UPDATE entries SET value = ?", [value[8:].replace(*unknown).decode()])
+    done = await review(CALL)
+    assert (done.messages, len(done.usage)) == (["No timeout."], 1)
+
+
+async def test_a_deletion_is_still_one_when_it_comes_from_the_cache(groq, review):
+    groq.comments = [NO_TIMEOUT | {"suggestion": None, "delete": True}]
+    assert [(await review(CALL)).findings[0].suggestion for _ in range(2)] == ["", ""]
+    (body,) = groq.bodies
+    assert (
+        "delete"
+        in body["response_format"]["json_schema"]["schema"]["properties"]["comments"]["items"]["required"]
+    )
