@@ -16,7 +16,7 @@ _NOTHING = (
     r"|removed|deleted|(?:remove|delete) (?:this |these |the )?lines?|no (?:suggestion|fix|change)[\w ]*)"
     r"[\s.\"'`)>\]]*+"
 )
-_FENCE = r"(?ms)^[ \t]*```[\w+#-]*[ \t]*\n(.*?)\n?[ \t]*```[ \t]*$"
+_FENCE = r"(?ms)^[ \t]*```[\w+#-]*[ \t]*\n(.*?)\n?^[ \t]*+```[ \t]*$"
 _ELISION = (
     r"(?i)\s*+(?:#|//|/\*|--|<!--)\s*+(?:(?:\.\.\.|…)(?:\W*$|.*\b(?:existing|rest|unchanged|same|code)\b)"
     r"|\(?(?:the )?(?:rest of (?:the )?(?:code|function|method|file|class)|existing code)\b)"

@@ -18,6 +18,7 @@ from reviewdesk.core.limits import FINDINGS_COUNT
 
 # Small objects take some thirty times their text's size in memory. Real reports have a tenth as many.
 _MOST_PARTS = 3_000_000
+_MOST_LINES = 1_000_000
 _FENCED = r"(?ms)^ {0,3}```\w*[ \t]*$(.*?)(?:^ {0,3}```[ \t]*$|\Z)"
 _BANNER = r"(?:[ \t\ufeff]*+(?:(?:[>$#]|//)[^\n]*+)?\n)*+"  # Comments, and what `npm run` prints first.
 _JSON_START = re.compile(r'\s*+(?:\{|\[\s*+[{\[\]"])')
@@ -42,13 +43,13 @@ def _read(text: str) -> Iterator[Reported | Problem]:
     fenced = [block.span(1) for block in re.finditer(_FENCED, text)]
     if any(_JSON_START.match(text, *span) for span in fenced):
         return _read_json(text, fenced)
-    _limit(text.count("\n"), "lines")
+    _limit(text.count("\n"), "lines", _MOST_LINES)
     return read_plain("\n" * text.count("\n", 0, start) + text[start:])
 
 
-def _limit(count: int, parts: str) -> None:
-    if count > _MOST_PARTS:
-        raise BadInput(f"it holds more than the limit of {_MOST_PARTS:,} {parts}")
+def _limit(count: int, parts: str, most: int = _MOST_PARTS) -> None:
+    if count > most:
+        raise BadInput(f"it holds more than the limit of {most:,} {parts}")
 
 
 def _read_json(text: str, spans: Sequence[tuple[int, int]]) -> Iterator[Reported | Problem]:

@@ -17,7 +17,7 @@ _DRIVE = re.compile(r"^(\s*+(?:--> |\[\w+\] )?)[A-Za-z]:(?=[\\/])")
 # Some tools put no colon after the place, or add where it ends.
 _PLACE = re.compile(r"^([^\s:]++:\d++)(?::\d++)*+:? (?!- )")
 # A time of day, or a slice in quoted code, also has a number between colons.
-_PATH = re.compile(r"[^|\"=]*\.[A-Za-z]\w*|(?!.*\dT\d\d$)[\w./\\-]*[A-Za-z][\w.-]*")
+_PATH = re.compile(r"[^|\"=]*\.[A-Za-z]\w*|(?!.*\dT\d\d$)(?=.*[A-Za-z])[\w./\\-]+")
 _ON_FILE = re.compile(r"([^\s:]+\.\w+): ((?:fatal )?(?:error|warning): .+)")
 # A finding in another shape, or a crash: to pass over it would hide something.
 _NOT_UNDERSTOOD = re.compile(
