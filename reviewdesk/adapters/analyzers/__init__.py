@@ -54,7 +54,7 @@ class Analyzer(NamedTuple):
                     yield result
 
     def _batches(self, target: Target) -> Iterator[list[Result]]:
-        files = [file for file in target.diff.files if file.added]
+        files = [file for file in target.diff.files if file.added or file.unshown]
         if self.languages:
             is_exempt = exempt_by_base(target)
             files = [file for file in files if language_in(file) in self.languages and not file.is_link]
