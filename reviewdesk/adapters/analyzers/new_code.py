@@ -81,12 +81,6 @@ def once_per_line(findings: Iterable[Finding]) -> Iterator[Finding]:
         yield from (by_line[line] for line in sorted(by_line))
 
 
-def is_test(path: str) -> bool:
-    """Tests do unsafe things on purpose, with values that are made up."""
-    words = r"(?:tests?|testing|testdata|specs?|fixtures?|mocks?|e2e|playwright|cypress|conftest)"
-    return re.search(rf"(?i:(?:^|[/_.-]){words}[/_.-])|Tests?\.\w+$", path) is not None
-
-
 def _has_in_place(text: str, hunks: Sequence[Excerpt]) -> bool:
     number, start = 1, 0
     for hunk in sorted(hunks, key=lambda hunk: hunk.first_line):

@@ -9,9 +9,10 @@ from reviewdesk.adapters.github.files import hunks_of
 from reviewdesk.core.diff import Diff, FileDiff, Hunk, Status
 from reviewdesk.core.errors import BadInput
 from reviewdesk.core.limits import MB
+from reviewdesk.core.pieces import each_line
 from reviewdesk.core.pull import Pull, PullRef
 from reviewdesk.core.secrets import mask
-from reviewdesk.core.secrets.sides import mask_sides
+from reviewdesk.core.secrets.diff import MaskedDiff, MaskedFile, masked
 from reviewdesk.core.skips import never_sent
 from reviewdesk.core.target import Policy, Target
 
@@ -43,8 +44,9 @@ class _Copy(msgspec.Struct):
     files: list[StoredFile]
 
 
-def masked_files(diff: Diff) -> list[StoredFile]:
-    return [_stored(file) for file in diff.files]
+def masked_files(target: Target | Diff) -> list[StoredFile]:
+    target = Target("", "", "", target) if isinstance(target, Diff) else target
+    return [_stored(file, masked(target)) for file in target.diff.files]
 
 
 def store(cache: SqliteCache, ref: PullRef, target: Target, files: list[StoredFile]) -> None:
@@ -76,25 +78,25 @@ def restore(cache: SqliteCache, ref: PullRef, team: str) -> Target | None:
     )
 
 
-def _stored(file: FileDiff) -> StoredFile:
+def _stored(file: FileDiff, diff: MaskedDiff) -> StoredFile:
     # Masking knows secrets by their look, and anything in such a file may be one.
     private = None if file.is_link else never_sent(file)
     fields = file._replace(withheld=f"{private}, not kept offline" if private else file.withheld)._asdict()
-    kept = {name: value for name, value in fields.items() if name in StoredFile.__struct_fields__}
-    lines = () if private else (line for hunk in file.hunks for line in _masked_lines(hunk))
-    return StoredFile(**kept, patch="\n".join(lines))
+    del fields["hunks"], fields["unshown"]
+    lines = () if private else (line for hunk in file.hunks for line in _masked_lines(hunk, diff.skim(file)))
+    return StoredFile(**fields, patch="\n".join(lines))
 
 
-def _masked_lines(hunk: Hunk) -> Iterator[str]:
-    yield f"@@ -{hunk.old_start},{hunk.old_count} +{hunk.new_start},{hunk.new_count} @@ {mask(hunk.section)}"
-    lines = hunk.buffer[hunk.start : hunk.stop].decode(errors="replace").removesuffix("\n").split("\n")
-    signs = [line[:1] or " " for line in lines]
-    texts = mask_sides(signs, [line[1:] for line in lines])
-    yield from (sign + text for sign, text in zip(signs, texts, strict=True))
+def _masked_lines(hunk: Hunk, text: MaskedFile) -> Iterator[str]:
+    ranges = f"-{hunk.old_start},{hunk.old_count} +{hunk.new_start},{hunk.new_count}"
+    yield f"@@ {ranges} @@ {text.section(hunk)}"
+    for line in each_line([hunk]):
+        yield line.sign + text.line(line) + line.end.removesuffix("\n")
+        if not line.end:
+            yield "\\ No newline at end of file"
 
 
 def _file(stored: StoredFile) -> FileDiff:
     fields = msgspec.structs.asdict(stored)
     patch = fields.pop("patch")
-    fields = {name: value for name, value in fields.items() if name in FileDiff._fields}
     return FileDiff(**fields, hunks=hunks_of(patch) if patch else ())

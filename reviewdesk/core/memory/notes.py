@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
-from reviewdesk.core.diff import Hunk
+from reviewdesk.core.diff import FileDiff
+from reviewdesk.core.pieces import pieces
 from reviewdesk.core.records import Decision, Experience
 from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets.diff import MaskedFile, masked
 from reviewdesk.core.skips import never_sent, skip_reason
 from reviewdesk.core.target import Target
 from reviewdesk.core.text import one_line
@@ -45,9 +48,7 @@ def topic(target: Target) -> str:
     """What a change is about: its title, its files and the words that it adds most often."""
     files = (file for file in target.diff.files if not (never_sent(file) or skip_reason(file, target.policy)))
     sample = list(islice(files, 12))
-    hunks = [hunk for file in sample for hunk in islice(file.hunks, 5)]
-    code = "\n".join(map(_opening, hunks))
-    changed = "\n".join(line for line in mask(code).split("\n") if line.startswith(("+", "-")))
+    changed = "\n".join(line for file in sample for line in _opening(file, masked(target).skim(file)))
     words = Counter(re.findall(r"\b[A-Za-z_]{4,30}\b", without_addresses(changed))).most_common(30)
     parts = [target.title, *(file.path for file in sample), *(word for word, _ in words)]
     return " ".join(brief(part, 200) for part in parts if part)
@@ -58,10 +59,11 @@ def brief(text: str, length: int) -> str:
     return cut_to(one_line(without_addresses(mask(text)[: length * 4])), length)
 
 
-def _opening(hunk: Hunk) -> str:
-    """Its first whole lines, with their signs."""
-    start = hunk.buffer[hunk.start : min(hunk.stop, hunk.start + 4000)]
-    return start.decode(errors="replace").rpartition("\n")[0]
+def _opening(file: FileDiff, text: MaskedFile) -> Iterator[str]:
+    """The changed lines at the start of its first hunks."""
+    for hunk in islice(file.hunks, 5):
+        for piece in islice(pieces(hunk), 1):
+            yield from (text.line(line)[:400] for line in piece.lines()[:100] if line.sign != " ")
 
 
 def _details(record: Decision | Experience) -> str:

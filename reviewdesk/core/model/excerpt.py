@@ -4,16 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from reviewdesk.core.diff import Line
+from reviewdesk.core.diff import Line, Side
 from reviewdesk.core.limits import CONTEXT_BYTES
 from reviewdesk.core.model.change import Excerpt, shown
 from reviewdesk.core.model.chat import tokens_in
 from reviewdesk.core.outline import block_end, enclosing
 from reviewdesk.core.secrets import mask
-from reviewdesk.core.secrets.sides import mask_sides
+from reviewdesk.core.secrets.diff import MaskedFile
 from reviewdesk.core.text import one_line
-
-_LEAD = 20  # Rows that are masked with a cut hunk on either side, as a name may stand above its secret.
 
 
 class _Run(NamedTuple):
@@ -22,17 +20,25 @@ class _Run(NamedTuple):
     lines: list[Line]
 
 
-def written(excerpt: Excerpt, whole: str | None, room: int) -> str:
+class _Read(NamedTuple):
+    whole: str | None
+
+    def read(self, path: str, side: Side) -> str | None:
+        return self.whole
+
+
+def written(excerpt: Excerpt, whole: str | None, room: int, text: MaskedFile | None = None) -> str:
     """`whole` is the file after the change, and `room` the tokens that may be spent on more of it."""
     file = excerpt.change.file
+    text = text or MaskedFile(file, _Read(whole))
     extra = _surroundings(excerpt, whole, room) if whole and len(whole) <= CONTEXT_BYTES and room > 0 else []
-    runs = [*_runs(excerpt), *(_Run(line.new or 0, "", [line]) for line in extra)]
+    runs = [*_runs(excerpt, text), *(_Run(line.new or 0, "", [line]) for line in extra)]
     rows = [f"File: {mask(one_line(file.path))}" + ("" if file.status == "modified" else f" ({file.status})")]
     following = None  # The number of the line that would carry on without a gap.
     for run in sorted(runs, key=lambda run: run.number):
         if run.number != following:
-            rows.append(f"@@ {mask(one_line(run.section))[:100]}".rstrip())
-        rows += map(_row, run.lines)
+            rows.append(f"@@ {one_line(run.section)[:100]}".rstrip())
+        rows += (_row(line._replace(text=text.line(line))) for line in run.lines)
         following = run.number + sum(line.sign != "-" for line in run.lines)
     return "\n".join(rows)
 
@@ -41,25 +47,15 @@ def _row(line: Line) -> str:
     return f"{line.new or line.old} {line.sign}{shown(line)}"
 
 
-def _runs(excerpt: Excerpt) -> Iterator[_Run]:
-    """The excerpt's share of each hunk, masked."""
+def _runs(excerpt: Excerpt, text: MaskedFile) -> Iterator[_Run]:
+    """The excerpt's share of each hunk."""
     change = excerpt.change
     bounds = pairwise([*change.hunk_starts, change.size])
     for hunk, (first, last) in zip(change.file.hunks, bounds, strict=True):
         start, stop = max(first, excerpt.start), min(last, excerpt.stop)
         if start < stop:
-            lead = max(first, start - _LEAD)
-            lines = _masked(change.lines(lead, min(last, stop + _LEAD)))
-            number = lines[start - lead].new or change.next_number(start)
-            yield _Run(number, hunk.section, lines[start - lead : stop - lead])
-
-
-def _masked(lines: list[Line]) -> list[Line]:
-    texts = mask_sides([line.sign for line in lines], [line.text for line in lines])
-    return [
-        line if line.text == text else line._replace(text=text)
-        for line, text in zip(lines, texts, strict=True)
-    ]
+            lines = change.lines(start, stop)
+            yield _Run(lines[0].new or change.next_number(start), text.section(hunk), lines)
 
 
 def _surroundings(excerpt: Excerpt, whole: str, room: int) -> list[Line]:
@@ -78,7 +74,6 @@ def _surroundings(excerpt: Excerpt, whole: str, room: int) -> list[Line]:
                     distances[at] = min(abs(at - edit), distances.get(at, len(code)))
             distances[opening] = 0
     wanted = sorted(distances.keys() - known.keys(), key=lambda at: (distances[at], at))
-    code = mask("\n".join(code)).split("\n") if wanted else code
     chosen = []
     for at in wanted:
         line = Line(" ", None, at + 1, code[at])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reviewdesk.core.secrets.secret import Secret, confidence_in, stands_in
+from reviewdesk.core.secrets.secret import Secret, confidence_in, is_joint, stands_in
 
 _WORD = r"""[^\s"'`]"""
 _NAME = r"""[^\s"'`:/@]"""
@@ -38,8 +38,9 @@ _LOGINS = (
     ("credential", rf"redentials?{_LAST_ARGUMENT}"),
     ("getconnection(", rf"etConnection{_LAST_ARGUMENT}"),
     ("simple_bind", rf"simple_bind(?:_s)?{_LAST_ARGUMENT}"),
-    ("mysqli", rf"mysqli(?:_connect)?\((?:{_ARGUMENT}){{2}}{_LITERAL}"),
+    ("mysql", rf"(?:ysqli|(?:ysqli?|ySQLdb)[._]connect)\((?:{_ARGUMENT}){{2}}{_LITERAL}"),
     ("pdo(", rf"PDO\((?:{_ARGUMENT}){{2}}{_LITERAL}"),
+    ("hash", rf"(?:password_hash|crypt\.hash(?:Sync)?|hashpw|Hash::make)\({_LITERAL}"),
     ("jwt.", rf"jwt\.(?:sign|verify|encode|decode)\((?:\{{[^{{}}]{{0,300}}+\}}, ?|{_ARGUMENT}){_LITERAL}"),
 )
 
@@ -48,5 +49,5 @@ def find_logins(text: str, lowered: str) -> Iterator[Secret]:
     for cue, pattern in _LOGINS:
         if cue in lowered:
             for match in re.finditer(pattern, text):
-                if not stands_in(match[1]):
+                if not stands_in(match[1]) and not is_joint(match[1]):
                     yield Secret(*match.span(1), "password", "password", confidence_in(match[1]))

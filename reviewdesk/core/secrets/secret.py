@@ -12,11 +12,17 @@ CERTAIN = 2
 
 _MADE_UP = r"example|sample|dummy|fake|test|demo|your|change|replace|placeholder|redacted|fixme|xxxx|\.\.\."
 _STAND_IN = (
-    r"(?:\$(?:[A-Z_][A-Z\d_]*+|[a-z_][A-Za-z_]*+\d?|\d\d?))+(?:[./]\w+)*|<.*>|(?:%\(?[a-z_]*\)?[a-z%])+|@\w+@"
+    r"(?:\$(?:[A-Z_][A-Z\d_]*+|[a-z_][A-Za-z_]*+\d?|\d\d?))+(?:[./]\w+)*|<.*>|%\w+%|\$env:\w+|\\\(\w+\)|(?:%\(?[a-z_]*\)?[a-z%])+|@\w+@"
     r"|[\W_]*|[xX]+|[~^>=]*\d{1,3}\.\d{1,3}\.\d{1,3}"  # The last is a package's version.
 )
 _TEMPLATE = r"^\$[{(][\w{]|\$\{[A-Za-z_]\w*[}:]|\{[{%][ .\w-]|\{[A-Za-z_][\w.\[\]()'\"]*\}|^\{\d\}$"
-_PLAIN = r"[a-z]{1,7}|password|postgres(?:ql)?|[A-Z][A-Za-z-]{0,12}|[A-Za-z-]*[_./:][A-Za-z_./:-]*"
+# Between two strings, as in `"password='" + given + "'"`.
+_JOINT = r"[\"']? ?(?:[+.,%&]|\|\|) | ?\+\w+\+|[,)]|[\"'] ?(?:[+.]\$?\w.*[+.] ?[\"']|\+ ?$)"
+# A short word or a usual default; a path or a dotted name; the name of a secret that is kept elsewhere.
+_PLAIN = (
+    r"[A-Za-z-]{1,7}|(?i:password|postgres(?:ql)?|required|optional)|[A-Za-z_-]*[./:][A-Za-z_./:-]*|[A-Z_]+_[A-Z]+"
+    r"|(?=.*(?:[_-]|[a-z][A-Z]))[A-Za-z_-]*(?i:passw|secret|token|credential|(?<![a-z])(?:key|tls|cert))[A-Za-z_-]*"
+)
 
 
 class Secret(NamedTuple):
@@ -29,6 +35,11 @@ class Secret(NamedTuple):
 
 def looks_made_up(value: str) -> bool:
     return re.search(_MADE_UP, value.lower()) is not None
+
+
+def looks_mixed(value: str) -> bool:
+    """Whether it has digits where a word or a variable's name would not."""
+    return re.search(r"\d\d|\d[A-Za-z]|[a-z]{5}\d", value) is not None
 
 
 def looks_random(value: str) -> bool:
@@ -45,6 +56,10 @@ def looks_random(value: str) -> bool:
 def stands_in(value: str) -> bool:
     """Whether it is a variable, a template or a row of stars, where the secret itself would be."""
     return MASK in value or bool(re.fullmatch(_STAND_IN, value[:200]) or re.search(_TEMPLATE, value[:200]))
+
+
+def is_joint(value: str) -> bool:
+    return re.match(_JOINT, value) is not None
 
 
 def confidence_in(password: str) -> int:

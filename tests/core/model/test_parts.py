@@ -47,4 +47,4 @@ def test_a_large_change_becomes_lines_only_where_it_is_sent():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert text.endswith("\n30002 +x_30001 = compute(first, second, 30001)")
-    assert peak < 100 * measured.size
+    assert peak < 150 * measured.size

@@ -1,0 +1,155 @@
+"""The string literals that code gives to a name: by assignment, comparison, default or call."""
+
+import re
+from collections.abc import Iterator
+
+from reviewdesk.core.secrets.names import Name, Strength, snake_case
+from reviewdesk.core.secrets.secret import looks_mixed
+from reviewdesk.core.secrets.values import Value
+
+# The last group that matched is the string's content.
+LITERAL = (
+    r"""(?:(?:[bruflBRULNE@$]{1,2}|u8)#*)?(?:"{3}((?s:.){1,4000}?)"{3}|'{3}((?s:.){1,4000}?)'{3}"""
+    r"""|"((?:\\.|[^\n\\"]){0,4000}+)"|'((?:\\.|''(?=\w)|[^\n\\']){0,4000}+)'|`([^\n`]{0,4000}+)`)#*"""
+    r"""|\\"([^\n"]{0,4000}?)\\"|\\'([^\n']{0,4000}?)\\'"""
+    r"""|\[\[([^\s\]"']{1,200}+)\]\]|(?:%[qQ]?|~[sS]|\bqq?)[({]([^\s)}]{1,200}+)[)}](?!\w)"""
+)
+_TOKEN = rf"[ \t\r]*+(?P<token>{LITERAL}|\w++|\n[-+]?|[=!]==?|\|\||\?[?:]|=>|::|<<|.)"
+_LONGEST_EXPRESSION = 50  # Tokens.
+
+CLOSING_QUOTE = r"""(?:\\?["'`])?"""
+_TYPE = (
+    r"(?:[?!]?: ?[&\w][\w.\[\]<>|&'?! ]{0,40}?|\[\w*\]| +(?i:as +)?\*?\w+(?:\(\d+\))?(?: NOT NULL)?(?= )"
+    r"| *\{ *get;[^{}]{0,30}\}|\(\))?"
+)
+_OPERATOR = (
+    r"[=!]==?|:=|=>|<-|->(?= )|(?:\|\||\?\?)=?|\?[:=]|[=:]|(?<![\"'] )or\b|(?<=[\"'] )to\b|-?(?:eq|ne)\b"
+    r"|(?i:default)\b|\|(?= ?default)|(?<=\))(?=\.(?:unwrap_or|or_?[eE]lse|getOrElse))|(?=\{ ?[\"'])"
+)
+_ASSIGNMENT = (
+    rf"{CLOSING_QUOTE}\]?(?:\([\w ]{{0,20}}\)[^\n\"'=;]{{0,30}}?\s{{1,20}}return\b"
+    rf"|{_TYPE}(?:\)(?!:))?[ \t]{{0,40}}+(?P<operator>{_OPERATOR}))"
+)
+_CONDITION = r"(?:\b(?:if|elif|while|class|not|in|and|or|as)|\) ->) [\w.]*$"
+_DECLARATION = (
+    r"(?:(?:#define|\(def\w*|\(setq|(?i:with|encrypted|login(?: \S+)?|setx?(?: -\w+)?|env)) +"
+    r"|^[-+]?[ \t]*|[ {]:| --?)$"
+)
+
+# What may stand before a literal that is the expression's value, and between such literals.
+_LEADS = frozenset(("", "(", "[", "{", ",", "+", "||", "??", "?:", "?", ":", "|", "<<", "=>", "or", "else"))
+_JOINS = frozenset(("or", "else", "if", "new", "await", "as", "not", "is", "and", "default"))
+# Functions that only wrap their argument, and those whose first argument says where to look.
+_WRAPPER = (
+    r"(?:secret(?:_(?!key|value)\w+)?|string|str|bytes?|from|new|some|of|or|or_else|else|default|fallback)$"
+)
+_LOOKUP = (
+    r"(?:^|_)(?:get|env|read|input|prompt|ask|find|fetch|query|param|load|open|split|join|strip|replace|pop"
+    r"|lookup|var|require|import|config|setting|option|prop|header|cookie|arg|match|search|compile|format"
+    r"|select|field|column|attr|has|contains|log|print|error|encode$|decode$|t$|$)"
+)
+_SETTER = (
+    r"(?:^|_)(?:set|with|make|encrypt|check|verify|hash|validate|compare|equals?)"
+    r"|^(?:(?:api|client|secret|access|auth|store|key)_)*(?:pass[a-z]*|pwd?|secret|token|key)$"
+)
+
+
+def literals_of(text: str, name: Name) -> Iterator[Value]:
+    if assignment := re.compile(_ASSIGNMENT).match(text, name.end):
+        operator = assignment["operator"] or ""
+        if "==" in operator or operator == "!=":
+            yield from _literal_at(text, assignment.end(), name, is_direct="typeof " not in name.before)
+        elif not (text.startswith(":", name.end) and re.search(_CONDITION, name.before)):
+            yield from _expression(text, assignment.end(), name)
+    if name.strength > Strength.RANDOM or text.startswith(("'", '"'), name.end):
+        yield from _arguments(text, name)
+    if name.strength == Strength.ANY and (
+        compared := re.search(rf"(?:{LITERAL})(?: ?[=!]==? ?|\.equals\w*\()[$\w>-]*$", name.before)
+    ):
+        start, end = compared.span(compared.lastindex or 0)
+        yield Value(name.start - len(name.before) + start, name.start - len(name.before) + end, name)
+
+
+def _arguments(text: str, name: Name) -> Iterator[Value]:
+    """As in `setPassword("…")`, `getenv("PASSWORD", "…")` and `#define PASSWORD "…"`."""
+    if text.startswith("(", name.end):
+        method = snake_case(text[name.start : name.end].rpartition(".")[2])
+        if re.search(_SETTER, method) and not method.startswith("get"):
+            yield from _literal_at(
+                text, name.end + 1, name, re.search("^(set|with|pass)", method) is not None
+            )
+    elif comma := re.compile(r"""(["']?),\s{0,80}+""").match(text, name.end):
+        if not comma[1]:
+            if re.search(r"(?i)(?:cmp|equals?|compare\w*|digest)\(\$?$", name.before):
+                yield from _literal_at(text, comma.end(), name)
+        elif re.search(r"""["']--?$""", name.before) and name.strength == Strength.ANY:
+            is_declared = re.compile(r"""["']-""").match(text, comma.end())
+            yield from () if is_declared else _literal_at(text, comma.end(), name, is_direct=False)
+        elif call := re.search(r"""\w[\w.]*\((?:&?[\w.]+, ?)?@?["']$""", name.before):
+            sets = re.search(r"(?i:env|define|property|put|\.set|\.get)", call[0]) is not None
+            yield from _literal_at(text, comma.end(), name, is_direct=sets)
+    elif text.startswith((" ", "\t"), name.end) and name.strength > Strength.RANDOM:
+        declares = re.search(_DECLARATION, name.before) is not None
+        for value in _literal_at(text, name.end, name, is_direct=declares):
+            # Prose puts names in backticks, and a message puts them in quotes.
+            if declares or looks_mixed(text[value.start : value.end]) or text[value.start - 1] != "`":
+                yield value
+
+
+def _literal_at(text: str, position: int, name: Name, is_direct: bool = True) -> Iterator[Value]:
+    if match := re.compile(rf"[ \t]{{0,40}}+(?:\n[-+ \t]{{1,80}}+)?(?:{LITERAL})").match(text, position):
+        yield Value(*match.span(match.lastindex or 0), name, is_direct=is_direct)
+
+
+def _expression(text: str, position: int, name: Name) -> Iterator[Value]:
+    """The literals that the expression may evaluate to. Keys, prompts and conditions are none."""
+    calls: list[str | None] = []  # For each open bracket: its function, "" for a group, None for an index.
+    previous = earlier = ""
+    for _ in range(_LONGEST_EXPRESSION):
+        if not (match := re.compile(_TOKEN).match(text, position)):
+            return
+        token, position = match["token"], match.end()
+        follows_operand = re.search(r"""[\w)\]"'`]$""", previous) is not None and previous not in _JOINS
+        if _ends(text, match, follows_operand, in_brackets=bool(calls)):
+            return
+        if token[0] == "\n":
+            previous = "+" if calls and previous.endswith(("'", '"')) else previous  # Python joins them.
+            continue
+        if literal := re.compile(LITERAL).match(text, match.start("token")):
+            is_key = re.compile(r"[ \t]*(?:[=!]=|=>|in\b|\.join)|:").match(text, position)
+            is_direct = None if is_key or None in calls else _is_direct(calls[-1:], earlier, previous)
+            if is_direct is not None:
+                yield Value(*literal.span(literal.lastindex or 0), name, is_direct=is_direct)
+        elif token == "(":
+            calls.append(snake_case(previous) if follows_operand else "")
+        elif token in ("[", "{"):
+            calls.append("" if token == "{" else None)
+        elif token in (")", "]", "}"):
+            calls.pop()
+        earlier, previous = previous, token
+
+
+def _ends(text: str, match: re.Match[str], follows_operand: bool, in_brackets: bool) -> bool:
+    token, end = match["token"], match.end()
+    if token == "{":  # Unless it holds just a string, its entries have names of their own.
+        return not re.compile(r""" ?["'][^\n"']*+["'] ?\}""").match(text, end)
+    if in_brackets:
+        return False
+    if token[0] == "\n":
+        is_awaited = not follows_operand and text.startswith((" ", "\t"), end)
+        return not (is_awaited or re.compile(r"[ \t]*+(?:[.?:+]|\|\|)").match(text, end))
+    return token in tuple(")]},;#=/>") or (follows_operand and token[0].isalnum() and token not in _JOINS)
+
+
+def _is_direct(call: list[str | None], earlier: str, previous: str) -> bool | None:
+    """For a literal after these two tokens; None if it is not the expression's value at all."""
+    is_named = previous in ("=", ":") and earlier.isidentifier()
+    if previous == "default" or (is_named and re.fullmatch(r"(?i)default\w*|value|fallback", earlier)):
+        return True
+    if previous not in _LEADS or (call and is_named):
+        return None
+    if callee := call and call[0]:
+        if re.search(_LOOKUP, callee):
+            return None if previous == "(" else False
+        return re.search(_WRAPPER, callee) is not None
+    return previous not in ("+", ",") or (previous == "+" and earlier.endswith(("'", '"')))
