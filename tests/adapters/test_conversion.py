@@ -66,10 +66,11 @@ def test_an_edit_in_utf_16_shows_as_its_lines(repo, was, now):
         assert target.checkout.read("a.ps1", "new") == EDITED
 
 
-def test_secrets_are_found_in_utf_16(repo, command):
+def test_secrets_are_found_in_utf_16_and_in_outputs(repo, command):
     repo.write("deploy.ps1", f'$token = "{SECRET}"\r\n'.encode("utf-16"))
+    repo.write("n.ipynb", notebook("print(token)\n", f"{SECRET}\n"))
     found = json.loads(command("review", "--json", "--no-model"))["comments"]
-    assert {(comment["path"], comment["line"]) for comment in found} == {("deploy.ps1", 1)}
+    assert {(comment["path"], comment["line"]) for comment in found} == {("deploy.ps1", 1), ("n.ipynb", None)}
 
 
 def test_binary_files_stay_binary():
