@@ -88,6 +88,7 @@ class Comment(NamedTuple):
     changed: bool = False  # Its lines were edited. `code` is what they were, `line` what replaced them.
     stirred: bool = False  # The code around it has changed since it was raised.
     withdrawn: bool = False  # The model read that change, and did not raise it again.
+    edited: bool = False  # The reader has rewritten it.
 
     # For an own comment (services/writing.py).
     change: tuple[int, ...] = ()  # Hashes of the nearest changed lines, by which its change is recognised.
