@@ -54,9 +54,9 @@ class Server:
             self.process.wait()
 
     @contextlib.contextmanager
-    def running(self):
+    def running(self, **settings):
         try:
-            self.start()
+            self.start(**settings)
             yield self
         finally:
             self.stop()

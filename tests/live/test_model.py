@@ -8,6 +8,7 @@ import pytest
 from reviewdesk import config
 from reviewdesk.cli.wiring.model import _server, check_model, open_assistant
 from reviewdesk.core.model.chat import Ask
+from tests.live.conftest import Server
 from tests.world import Cli
 
 CODE = "import requests\n\n\ndef fetch(url):\n    return requests.get(url).json()\n"
@@ -49,13 +50,15 @@ async def test_the_server_says_how_large_its_context_is():
     assert refusal.counted > 8192
 
 
-async def test_an_answer_that_the_window_cuts_reveals_the_window():
-    ask = Ask("any", "Go on counting.", [" ".join(["1 2 3 4 5 6 7 8 9"] * 453)], 1000, structured=True)
-    async with aclosing(_server(config.load()).connect()) as chat:
-        refusal = await chat.complete(ask)
+async def test_an_answer_that_the_window_cuts_reveals_the_window(tmp_path, monkeypatch):
+    ask = Ask("any", "Go on counting.", [" ".join(["1 2 3 4 5 6 7 8 9"] * 55)], 1000, structured=True)
+    with Server("model", tmp_path).running(CONTEXT_TOKENS="1024") as small:
+        monkeypatch.setenv("REVIEWDESK_BASE_URL", f"{small.url}/v1")
+        async with aclosing(_server(config.load()).connect()) as chat:
+            refusal = await chat.complete(ask)
     assert refusal.kind == "too large"
     assert refusal.unused.cut_off
-    assert abs(refusal.allowance.context - 8192) <= 2
+    assert abs(refusal.allowance.context - 1024) <= 2
 
 
 async def test_it_passes_the_check_and_answers_a_question():

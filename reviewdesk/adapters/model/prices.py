@@ -1,17 +1,32 @@
 """List prices, from the table that comes with genai-prices. Nothing is fetched."""
 
-from functools import cache
+import time
+from contextlib import suppress
 
+import msgspec
+
+from reviewdesk.adapters.cache import SqliteCache
 from reviewdesk.config import Price
 
+KIND = "price-1"  # The number is the stored format's version.
 _SAMPLE_TOKENS = 10_000  # About a request's size: some prices rise for far longer prompts.
 
 
-@cache
-def list_price(url: str, model: str) -> Price | None:
-    """What the provider at that address charges. The first call blocks while the table loads."""
+def list_price(cache: SqliteCache, url: str, model: str) -> Price | None:
+    """What the provider at that address charges. It is kept for the day, since the table is slow to load."""
     if not url.startswith("https://"):  # No provider is reached so, and a local server is spared the wait.
         return None
+    key, today = f"{url} {model}", time.strftime("%F", time.gmtime())
+    with suppress(msgspec.DecodeError):
+        day, price = msgspec.json.decode(cache.get(KIND, key) or "", type=tuple[str, Price | None])
+        if day == today:
+            return price
+    price = _looked_up(url, model)
+    cache.put(KIND, key, msgspec.json.encode((today, price)).decode())
+    return price
+
+
+def _looked_up(url: str, model: str) -> Price | None:
     from genai_prices import Usage, calc_price
 
     def for_a_million(usage: Usage) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from reviewdesk.config import env
@@ -65,14 +66,15 @@ def _server(config: Config) -> Server | None:
     address, key = own or env("GROQ_BASE_URL") or GROQ_URL, env(key_setting)
     url = _public(address, url_setting)
 
+    @lru_cache
     def price(model: str) -> Price | None:
+        from reviewdesk.adapters.cache import SqliteCache
         from reviewdesk.adapters.model.prices import list_price
 
-        return config.prices.get(model) or list_price(url if own else GROQ_URL, model)
+        provider = url if own else GROQ_URL
+        return config.prices.get(model) or list_price(SqliteCache(config.home), provider, model)
 
     def connect() -> Chat:
-        from functools import partial
-
         from reviewdesk.adapters.model.chat import ChatClient
         from reviewdesk.adapters.model.dialect import GROQ, Dialect
         from reviewdesk.adapters.model.refusals import ServerNames

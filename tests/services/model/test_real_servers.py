@@ -2,13 +2,15 @@
 
 import itertools
 import json
+from functools import partial
 
 import pytest
 from httpx import Headers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewdesk.adapters.model.prices import list_price
+from reviewdesk.adapters.cache import SqliteCache
+from reviewdesk.adapters.model import prices
 from reviewdesk.adapters.model.refusals import Complaint, ServerNames, refusal_from
 from reviewdesk.adapters.model.wire import ResponseReader
 from reviewdesk.cli import health
@@ -340,9 +342,19 @@ async def test_a_local_model_has_no_list_price_and_a_users_price_wins(serve, rev
     assert (await review(CALL)).usage[0].cost == 0
 
 
-def test_list_prices_go_by_the_provider():
+def test_list_prices_go_by_the_provider(home):
+    list_price = partial(prices.list_price, SqliteCache(str(home)))
     at_groq = list_price("https://api.groq.com/openai/v1", PLAIN)
     assert 0 < at_groq.cached < at_groq.input < at_groq.output
     assert list_price("https://api.openai.com/v1", "gpt-4o-mini") not in (None, at_groq)
     assert list_price("https://models.invalid/v1", PLAIN) is None
     assert list_price("https://api.groq.com", "unheard-of") is None
+
+
+def test_a_list_price_is_kept_for_its_day_only(home):
+    cache, url = SqliteCache(str(home)), "https://api.groq.com"
+    listed, key = prices.list_price(cache, url, PLAIN), f"{url} {PLAIN}"
+    today, _ = json.loads(cache.get(prices.KIND, key))
+    for day, expected in ((today, (9, 9, 9)), ("2020-01-01", listed)):
+        cache.put(prices.KIND, key, json.dumps([day, [9, 9, 9]]))
+        assert prices.list_price(cache, url, PLAIN) == expected
