@@ -19,7 +19,7 @@ from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.github.marks import has_review_mark
 from reviewdesk.core.github.submission import Inline, PostedReview, PullStatus, Stance, Submission
 from reviewdesk.core.pull import InboxEntry, PullRef, Reaction, Reply, RepoRef, Thread
-from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets import Masked, mask
 
 _EVENTS: dict[Stance, str] = {
     "comment": "COMMENT",
@@ -107,7 +107,7 @@ class GitHub:
     def threads(self, ref: PullRef) -> tuple[Thread, ...]:
         return read_threads(self._api, ref)
 
-    def reply(self, ref: PullRef, thread: Thread, body: str) -> Reply:
+    def reply(self, ref: PullRef, thread: Thread, body: Masked) -> Reply:
         if not thread.replies[0].number:
             raise Unavailable(f"This server does not say where a reply would go. Answer at {ref.url}.")
         path = f"{pull_path(ref)}/comments/{thread.replies[0].number}/replies"

@@ -14,7 +14,7 @@ from reviewdesk.core.diff import Side
 from reviewdesk.core.github.gfm import visible
 from reviewdesk.core.github.marks import mark_in
 from reviewdesk.core.pull import PullRef, Reply, Thread
-from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets import mask, mask_file
 
 T = TypeVar("T")
 
@@ -220,5 +220,6 @@ def _code(hunk: str, side: Side, place: _Thread | ReviewComment) -> str:
     first = _start(place.original_start_line, last) or last
     other_side = "+" if side == "old" else "-"
     lines = hunk.replace("\r\n", "\n").removesuffix("\n").split("\n")
-    texts = mask("\n".join(line[1:] for line in lines if not line.startswith((other_side, "@@", "\\"))))
+    kept = "\n".join(line[1:] for line in lines if not line.startswith((other_side, "@@", "\\")))
+    texts = mask_file(place.path, kept)
     return "\n".join(texts.split("\n")[first - last - 1 :])

@@ -15,6 +15,7 @@ from reviewdesk.adapters.hindsight import ADDRESS_SETTING, replies
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.memory.bank import Answer, Citation, Document, Hit, Operation, Page, Shelf
+from reviewdesk.core.secrets import Masked
 from reviewdesk.core.team import slug
 
 if TYPE_CHECKING:
@@ -124,7 +125,7 @@ class HindsightBank:
             request = api.documents.delete_document_without_preload_content(self.id, document)
             await server.read(request, replies.Acknowledgement)
 
-    async def recall(self, query: str, shelves: Sequence[Shelf], floor: float) -> list[Hit]:
+    async def recall(self, query: Masked, shelves: Sequence[Shelf], floor: float) -> list[Hit]:
         if not re.search(r"\w", query):  # The server refuses such a query.
             return []
         server, api = await self._open()
@@ -149,7 +150,7 @@ class HindsightBank:
         # The server's own order gives a match on one common word the weight of a match in meaning.
         return sorted(hits, key=lambda hit: -hit.closeness)
 
-    async def reflect(self, question: str, context: str | None) -> Answer:
+    async def reflect(self, question: Masked, context: Masked | None) -> Answer:
         server, api = await self._open()
         from hindsight_client_api.models.reflect_request import ReflectRequest
 

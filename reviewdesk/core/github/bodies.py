@@ -6,7 +6,7 @@ import re
 from reviewdesk.core.comment import OWN, Comment
 from reviewdesk.core.github.gfm import closed, defused, span
 from reviewdesk.core.github.marks import comment_mark
-from reviewdesk.core.secrets import has_mask, mask
+from reviewdesk.core.secrets import Masked, has_mask, joined, mask, mask_file, reshaped
 from reviewdesk.core.suggestion import fenced
 from reviewdesk.core.text import clean, one_line
 
@@ -16,37 +16,36 @@ _SUGGESTION_LIMIT = 15_000
 _QUOTED_LINES = 6
 
 
-def inline_body(comment: Comment) -> str:
+def inline_body(comment: Comment) -> Masked:
     suggestion = postable_suggestion(comment)
     if suggestion is not None and comment.side == "new":  # GitHub cannot replace removed lines.
-        block = fenced(suggestion, "suggestion")
+        block: Masked | None = reshaped(suggestion, lambda code: fenced(code, "suggestion"))
     else:
         block = _as_code(suggestion)
-    return _joined(_text(comment), block, _footer(comment), comment_mark(comment))
+    return joined("\n\n", (_text(comment), block, _footer(comment), mask(comment_mark(comment))))
 
 
-def loose_body(comment: Comment) -> str:
+def loose_body(comment: Comment) -> Masked:
     """For the review's body, where a comment must say what it is about."""
     where = f"**{span(one_line(comment.where)[:1000])}**" if comment.path else ""
     note = " (that code has changed since)" if comment.changed else ""
-    quoted = "\n".join(clean(line[:200]) for line in comment.code.split("\n")[:_QUOTED_LINES])
     is_quoted = comment.source == OWN or comment.line is None  # Without a line, only its code says where.
-    code = fenced(mask(quoted)) if quoted.strip() and is_quoted else ""
-    return _joined(
-        where + note, code, _text(comment), _as_code(postable_suggestion(comment)), _footer(comment)
-    )
+    code = reshaped(mask_file(comment.path, comment.code), _quoted) if is_quoted else None
+    suggestion = _as_code(postable_suggestion(comment))
+    return joined("\n\n", (mask(where + note), code, _text(comment), suggestion, _footer(comment)))
 
 
-def own_words(text: str) -> str:
+def own_words(text: str) -> Masked:
     """A person may mention people and show images, but not leak a secret."""
-    return closed(mask(text).strip())
+    return reshaped(mask(text), lambda words: closed(words.strip()))
 
 
-def postable_suggestion(comment: Comment) -> str | None:
+def postable_suggestion(comment: Comment) -> Masked | None:
     """Committed with one click, a masked suggestion would put the mask into the code."""
     if comment.changed or (code := comment.replacement) is None or len(code) > _SUGGESTION_LIMIT:
         return None
-    return None if has_mask(mask(code)) else code.removesuffix("\n")
+    suggestion = mask_file(comment.path, code.removesuffix("\n"))
+    return None if has_mask(suggestion) else suggestion
 
 
 def is_cut(comment: Comment) -> bool:
@@ -61,35 +60,41 @@ def message_in(body: str) -> str:
 
 
 def _message(comment: Comment) -> str:
-    return _joined(comment.message, comment.cause or "")
+    return "\n\n".join(filter(None, (comment.message, comment.cause)))
 
 
-def _text(comment: Comment) -> str:
+def _text(comment: Comment) -> Masked:
     message = _message(comment)
     while len(text := _whole_text(comment, message)) > _TEXT_LIMIT:
         message = message[: len(message) * _TEXT_LIMIT // len(text) - 100] + "\n\n(Cut to fit.)"
     return text
 
 
-def _whole_text(comment: Comment, message: str) -> str:
+def _whole_text(comment: Comment, message: str) -> Masked:
     if comment.source == OWN:
         return own_words(message)
-    return defused(clean(mask(message).replace("\r\n", "\n")).strip())
+    return reshaped(mask(message), lambda words: defused(clean(words.replace("\r\n", "\n")).strip()))
 
 
-def _as_code(suggestion: str | None) -> str:
-    if suggestion is None:
-        return ""
-    return f"Suggested:\n\n{fenced(suggestion)}" if suggestion else "Suggested: delete these lines."
+def _quoted(code: str) -> str:
+    opening = "\n".join(clean(line[:200]) for line in code.split("\n")[:_QUOTED_LINES])
+    return fenced(opening) if opening.strip() else ""
 
 
-def _footer(comment: Comment) -> str:
+def _as_code(suggestion: Masked | None) -> Masked | None:
+    def offered(code: str) -> str:
+        return f"Suggested:\n\n{fenced(code)}" if code else "Suggested: delete these lines."
+
+    return None if suggestion is None else reshaped(suggestion, offered)
+
+
+def _footer(comment: Comment) -> Masked | None:
     if comment.source == OWN:
-        return ""
+        return None
     labels = (comment.category, comment.severity, comment.author or comment.source, comment.rule_code)
-    words = (re.sub(r"[^\w ./:+-]", "", mask(label))[:80] for label in labels if label)
-    return f"<sub>{' · '.join(words)}</sub>"
+    words = (reshaped(mask(label), _plain) for label in labels if label)
+    return reshaped(joined(" · ", words), "<sub>{}</sub>".format)
 
 
-def _joined(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
+def _plain(label: str) -> str:
+    return re.sub(r"[^\w ./:+-]", "", label)[:80]

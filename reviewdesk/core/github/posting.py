@@ -27,6 +27,7 @@ from reviewdesk.core.github.submission import (
 )
 from reviewdesk.core.learning.rewording import rewords
 from reviewdesk.core.pull import Mark, Pull, Thread
+from reviewdesk.core.secrets import Masked, joined, mask
 from reviewdesk.core.text import counted
 
 SUMMARY_LIMIT = 8_000
@@ -70,14 +71,14 @@ def plan(draft: Draft, status: PullStatus) -> Plan:
     fresh = list(_not_posted(here, posted))
     reworded = _reworded(fresh, draft, posted)
     fresh = [comment for comment in fresh if comment.id not in reworded]
-    summary = own_words(draft.summary)
-    if len(summary) > SUMMARY_LIMIT:
+    words = own_words(draft.summary)
+    if len(words) > SUMMARY_LIMIT:
         raise BadInput(f"The summary is longer than {counted(SUMMARY_LIMIT, 'character')}. Shorten it.")
-    summary = "" if _summary_key(draft) in posted else summary
+    summary = None if _summary_key(draft) in posted else words
     inline = [(comment, anchor) for comment in fresh if (anchor := anchor_of(comment, draft.diff))]
     first, *later = [inline[n : n + INLINE_LIMIT] for n in range(0, len(inline) or 1, INLINE_LIMIT)]
     unanchored = [comment for comment in fresh if not anchor_of(comment, draft.diff)]
-    loose = _as_many_as_fit(unanchored, _ROOM - len(summary))
+    loose = _as_many_as_fit(unanchored, _ROOM - len(summary or ""))
     waiting = len(unanchored) - len(loose)
 
     counts = {
@@ -95,7 +96,7 @@ def plan(draft: Draft, status: PullStatus) -> Plan:
     if not (summary or first or loose or _changes_stance(draft, status)):
         return Plan(None, notes=notes)
     submission = _submission(draft, draft.stance, summary, first, loose)
-    sequels = tuple(_submission(draft, "comment", "", batch, ()) for batch in later)
+    sequels = tuple(_submission(draft, "comment", None, batch, ()) for batch in later)
     warnings, obstacle = tuple(_warnings(draft, status)), _obstacle(draft, status)
     return Plan(submission, warnings, notes, obstacle, len(loose), waiting, sequels)
 
@@ -111,8 +112,8 @@ def comments_in(submission: Submission, draft: Draft) -> list[Comment]:
 
 def in_the_body(refused: Submission, draft: Draft) -> Submission:
     """The same review with no comment on a line, as far as its body has room."""
-    summary = own_words(draft.summary) if _summary_key(draft) in keys_in(refused.body) else ""
-    loose = _as_many_as_fit(comments_in(refused, draft), _ROOM - len(summary))
+    summary = own_words(draft.summary) if _summary_key(draft) in keys_in(refused.body) else None
+    loose = _as_many_as_fit(comments_in(refused, draft), _ROOM - len(summary or ""))
     return _submission(draft, refused.stance, summary, (), loose)
 
 
@@ -145,16 +146,16 @@ def _summary_key(draft: Draft) -> str:
 def _submission(
     draft: Draft,
     stance: Stance,
-    summary: str,
+    summary: Masked | None,
     inline: Sequence[tuple[Comment, Anchor]],
     loose: Sequence[Comment],
 ) -> Submission:
     keys = [_summary_key(draft)] if summary else []
     keys += (known for comment in (*(comment for comment, _ in inline), *loose) for known in keys_of(comment))
     # GitHub wants a body, and one that is only a hidden mark shows as an empty box.
-    text = _RULE.join(filter(None, (summary, *map(loose_body, loose)))) or _opening(stance, len(inline))
+    text = joined(_RULE, (summary, *map(loose_body, loose))) or mask(_opening(stance, len(inline)))
     comments = tuple(Inline(anchor, inline_body(comment)) for comment, anchor in inline)
-    return Submission(draft.pull.head, stance, f"{text}\n\n{review_mark(keys)}", comments)
+    return Submission(draft.pull.head, stance, joined("\n\n", (text, mask(review_mark(keys)))), comments)
 
 
 def _as_many_as_fit(comments: Iterable[Comment], room: int) -> list[Comment]:

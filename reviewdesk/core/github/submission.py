@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from reviewdesk.core.diff import Side
 from reviewdesk.core.errors import Unavailable
+from reviewdesk.core.secrets import Masked
 
 Stance = Literal["comment", "approve", "request-changes"]
 
@@ -24,13 +25,13 @@ class Anchor(NamedTuple):
 
 class Inline(NamedTuple):
     anchor: Anchor
-    body: str
+    body: Masked
 
 
 class Submission(NamedTuple):
     commit: str
     stance: Stance
-    body: str
+    body: Masked
     comments: tuple[Inline, ...] = ()
 
 

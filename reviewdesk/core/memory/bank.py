@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from reviewdesk.core.secrets import Masked
+
 Shelf = Literal["decision", "experience", "bookkeeping"]  # Recall searches only the shelves that it names.
 
 
@@ -10,10 +12,10 @@ class Document(NamedTuple):
     """One record on its way to the bank."""
 
     id: str
-    text: str  # What recall searches.
+    text: Masked  # What recall searches.
     at: str
     shelf: Shelf
-    metadata: Mapping[str, str]  # Holds the record itself, which comes back exactly.
+    metadata: Mapping[str, str]  # Holds the record itself, masked by `shareable`, which comes back exactly.
 
 
 class Page(NamedTuple):

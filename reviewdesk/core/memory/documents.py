@@ -47,7 +47,7 @@ def document_of(record: Record, team: str) -> Document:
     else:
         text = f"Review Desk record: {record.__struct_config__.tag}"
     metadata = {"version": str(FORMAT_VERSION), "team": team, "record": msgspec.json.encode(record).decode()}
-    return Document(record.id, text, record.at.isoformat(), shelf, metadata)
+    return Document(record.id, mask(text), record.at.isoformat(), shelf, metadata)
 
 
 def record_in(key: str, metadata: Mapping[str, object], team: str) -> Record | None:

@@ -1,6 +1,7 @@
 """An excerpt as the model reads it: numbered, masked, and inside the functions that it changes."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -9,14 +10,14 @@ from reviewdesk.core.limits import CONTEXT_BYTES
 from reviewdesk.core.model.change import Excerpt, shown
 from reviewdesk.core.model.chat import tokens_in
 from reviewdesk.core.outline import block_end, enclosing
-from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets import Masked, joined, mask, reshaped
 from reviewdesk.core.secrets.diff import MaskedFile
 from reviewdesk.core.text import one_line
 
 
 class _Run(NamedTuple):
     number: int  # Where it starts in the new file.
-    section: str
+    section: Masked | None
     lines: list[Line]
 
 
@@ -27,24 +28,28 @@ class _Read(NamedTuple):
         return self.whole
 
 
-def written(excerpt: Excerpt, whole: str | None, room: int, text: MaskedFile | None = None) -> str:
+def written(excerpt: Excerpt, whole: str | None, room: int, text: MaskedFile | None = None) -> Masked:
     """`whole` is the file after the change, and `room` the tokens that may be spent on more of it."""
     file = excerpt.change.file
     text = text or MaskedFile(file, _Read(whole))
     extra = _surroundings(excerpt, whole, room) if whole and len(whole) <= CONTEXT_BYTES and room > 0 else []
-    runs = [*_runs(excerpt, text), *(_Run(line.new or 0, "", [line]) for line in extra)]
-    rows = [f"File: {mask(one_line(file.path))}" + ("" if file.status == "modified" else f" ({file.status})")]
+    runs = [*_runs(excerpt, text), *(_Run(line.new or 0, None, [line]) for line in extra)]
+    rows = [mask(f"File: {one_line(file.path)}" + ("" if file.status == "modified" else f" ({file.status})"))]
     following = None  # The number of the line that would carry on without a gap.
     for run in sorted(runs, key=lambda run: run.number):
         if run.number != following:
-            rows.append(f"@@ {one_line(run.section)[:100]}".rstrip())
-        rows += (_row(line._replace(text=text.line(line))) for line in run.lines)
+            rows.append(reshaped(run.section or mask(""), _heading))
+        rows += (reshaped(text.line(line), partial(_row, line)) for line in run.lines)
         following = run.number + sum(line.sign != "-" for line in run.lines)
-    return "\n".join(rows)
+    return joined("\n", rows)
 
 
-def _row(line: Line) -> str:
-    return f"{line.new or line.old} {line.sign}{shown(line)}"
+def _heading(section: str) -> str:
+    return f"@@ {one_line(section)[:100]}".rstrip()
+
+
+def _row(line: Line, text: str) -> str:
+    return f"{line.new or line.old} {line.sign}{shown(line._replace(text=text))}"
 
 
 def _runs(excerpt: Excerpt, text: MaskedFile) -> Iterator[_Run]:
@@ -77,7 +82,7 @@ def _surroundings(excerpt: Excerpt, whole: str, room: int) -> list[Line]:
     chosen = []
     for at in wanted:
         line = Line(" ", None, at + 1, code[at])
-        room -= tokens_in(_row(line)) + 1
+        room -= tokens_in(_row(line, line.text)) + 1
         if room < 0:
             break
         chosen.append(line)

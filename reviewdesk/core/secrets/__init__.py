@@ -5,7 +5,7 @@ the first time that a plain substring search says it could match, and none backt
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NewType
 
 from reviewdesk.core.secrets.columns import find_cells
@@ -19,7 +19,7 @@ from reviewdesk.core.secrets.syntax import Program, Syntax, syntax_of
 from reviewdesk.core.secrets.tokens import find_tokens
 from reviewdesk.core.secrets.values import as_secret
 
-__all__ = ["MASK", "Masked", "Secret", "find_secrets", "has_mask", "mask", "mask_file"]
+__all__ = ["MASK", "Masked", "Secret", "find_secrets", "has_mask", "joined", "mask", "mask_file", "reshaped"]
 
 Masked = NewType("Masked", str)  # Text whose secrets are hidden. Only this package makes it.
 
@@ -41,6 +41,16 @@ def mask_file(path: str, text: str) -> Masked:
             break
         text = without(text, secrets)
     return Masked(text)
+
+
+def joined(separator: str, parts: Iterable[Masked | None]) -> Masked:
+    """The parts that are not empty, with punctuation between them."""
+    return Masked(separator.join(filter(None, parts)))
+
+
+def reshaped(text: Masked, change: Callable[[str], str]) -> Masked:
+    """Masked text stays so when it is cut, escaped or framed. `change` must add no outside text."""
+    return Masked(change(text))
 
 
 def has_mask(text: str) -> bool:

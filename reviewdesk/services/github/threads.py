@@ -8,7 +8,7 @@ from reviewdesk.core.events import Found, Problem, SourceEvent
 from reviewdesk.core.github.gfm import visible
 from reviewdesk.core.github.submission import NoAnswer
 from reviewdesk.core.pull import PullRef, Thread
-from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets import Masked, mask
 from reviewdesk.services.ports.forge import Forge
 from reviewdesk.services.ports.source import Assignment
 
@@ -29,7 +29,7 @@ class ThreadsSource:
 def reply(forge: Forge, ref: PullRef, thread: Thread, text: str) -> Thread:
     """Add the reply, unless an earlier try already did, and return the thread as it is now."""
     with forge.turn_to_write():
-        return _reply(forge, ref, thread, mask(text).strip())
+        return _reply(forge, ref, thread, mask(text.strip()))
 
 
 def toggle_resolved(forge: Forge, thread: Thread) -> Thread:
@@ -37,7 +37,7 @@ def toggle_resolved(forge: Forge, thread: Thread) -> Thread:
     return thread._replace(resolved=not thread.resolved)
 
 
-def _reply(forge: Forge, ref: PullRef, thread: Thread, body: str) -> Thread:
+def _reply(forge: Forge, ref: PullRef, thread: Thread, body: Masked) -> Thread:
     thread = _current(forge, ref, thread)
     if _ends_with(forge, thread, body):
         return thread

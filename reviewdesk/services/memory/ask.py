@@ -8,7 +8,7 @@ from reviewdesk.core.memory.bank import Answer, Citation
 from reviewdesk.core.memory.documents import shareable
 from reviewdesk.core.memory.notes import brief, note_text
 from reviewdesk.core.records import Decision, Experience, Undo
-from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets import Masked, mask
 from reviewdesk.core.text import counted
 from reviewdesk.services.memory.notes import distinct, standing
 from reviewdesk.services.ports.bank import Bank
@@ -62,8 +62,8 @@ def _examples(decisions: Sequence[Decision]) -> list[Decision]:
     return [latest[name] for name, _ in Counter(made.comment.category for made in decisions).most_common(3)]
 
 
-def _withdrawn(log: Log) -> str | None:
+def _withdrawn(log: Log) -> Masked | None:
     """Documents never change, so the bank still holds what was undone. Reflect has to be told."""
     undone = log.find([undo.record for undo in log.records(Undo)[-WITHDRAWN:]])
     notes = [note_text(shareable(record)) for record in undone if isinstance(record, Decision | Experience)]
-    return "\n".join(["These memories were taken back. Disregard them:", *notes]) if notes else None
+    return mask("\n".join(["These memories were taken back. Disregard them:", *notes])) if notes else None

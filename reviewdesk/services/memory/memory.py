@@ -160,10 +160,11 @@ class Memory:
     ) -> list[list[Hit]]:
         recalled: list[list[Hit]] = [[] for _ in queries]
         if exchange := await self._permitted():
+            from reviewdesk.core.secrets import mask
 
             async def recall() -> None:
                 for hits, query in zip(recalled, queries, strict=True):
-                    hits += await exchange.bank.recall(query, shelves, floor)
+                    hits += await exchange.bank.recall(mask(query), shelves, floor)
                 await self._pulled()  # It may be bringing these very records, or their undoing.
 
             await self._briefly(exchange, recall)

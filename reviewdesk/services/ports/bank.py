@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
 from reviewdesk.core.memory.bank import Answer, Document, Hit, Operation, Page, Shelf
+from reviewdesk.core.secrets import Masked
 
 
 class Bank(Protocol):
@@ -32,10 +33,10 @@ class Bank(Protocol):
 
     async def erase(self, document: str) -> None: ...
 
-    async def recall(self, query: str, shelves: Sequence[Shelf], floor: float) -> list[Hit]:
+    async def recall(self, query: Masked, shelves: Sequence[Shelf], floor: float) -> list[Hit]:
         """Closest first."""
 
-    async def reflect(self, question: str, context: str | None) -> Answer: ...
+    async def reflect(self, question: Masked, context: Masked | None) -> Answer: ...
 
     async def delete(self) -> None:
         """Delete the whole bank."""

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from reviewdesk.core.github.submission import PullStatus, Submission
 from reviewdesk.core.pull import InboxEntry, PullRef, Reaction, Reply, RepoRef, Thread
+from reviewdesk.core.secrets import Masked
 
 
 class Forge(Protocol):
@@ -23,7 +24,7 @@ class Forge(Protocol):
 
     def threads(self, ref: PullRef) -> tuple[Thread, ...]: ...
 
-    def reply(self, ref: PullRef, thread: Thread, body: str) -> Reply:
+    def reply(self, ref: PullRef, thread: Thread, body: Masked) -> Reply:
         """Send it once, never again."""
 
     def set_resolved(self, thread: Thread, resolved: bool) -> None: ...
