@@ -15,7 +15,7 @@ from reviewdesk.adapters.github.api import Api, Stalled
 from reviewdesk.adapters.github.files import read_files, shortfalls
 from reviewdesk.adapters.github.pulls import pull_path, read_pull
 from reviewdesk.adapters.github.shapes import GHOST, Commit, PullRequest
-from reviewdesk.adapters.github.stored import masked_files, restore, store
+from reviewdesk.adapters.github.stored import restore, store
 from reviewdesk.adapters.github.threads import read_plain_threads, read_threads
 from reviewdesk.adapters.github.tree import PullTree
 from reviewdesk.adapters.repository_config import read_policy
@@ -130,7 +130,6 @@ def _completed(
     policy = start(_policy, tree)
     email = start(_email, api, pull.ref, target.author)
     latest = start(read_pull, api, pull.ref)
-    files = masked_files(target.diff)
 
     pull = pull._replace(
         checks=checks.in_words([*extras.take(runs, checks.UNKNOWN), *extras.take(statuses, checks.UNKNOWN)]),
@@ -158,7 +157,7 @@ def _completed(
         problems += ("The pull request was pushed to while it loaded. Load it again.",)
     target = target._replace(problems=problems)
     if not (broke_off and _is_stored(cache, asked, pull.head)):  # Half a diff does not replace a whole one.
-        store(cache, asked, target, files)
+        store(cache, asked, target)
     return target
 
 

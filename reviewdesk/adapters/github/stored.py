@@ -44,13 +44,9 @@ class _Copy(msgspec.Struct):
     files: list[StoredFile]
 
 
-def masked_files(target: Target | Diff) -> list[StoredFile]:
-    target = Target("", "", "", target) if isinstance(target, Diff) else target
-    return [_stored(file, masked(target)) for file in target.diff.files]
-
-
-def store(cache: SqliteCache, ref: PullRef, target: Target, files: list[StoredFile]) -> None:
+def store(cache: SqliteCache, ref: PullRef, target: Target) -> None:
     assert target.pull
+    files = [_stored(file, masked(target)) for file in target.diff.files]
     rules = tuple(rule._replace(text=mask(rule.text)) for rule in target.policy.rules)
     policy = target.policy._replace(rules=rules)
     copy = _Copy(target.pull, target.title, target.description, target.author, policy, target.problems, files)

@@ -13,7 +13,7 @@ from reviewdesk.adapters.github.shapes import Comparison, Content
 from reviewdesk.core.diff import Diff, FileDiff, Side
 from reviewdesk.core.errors import DeskError
 from reviewdesk.core.pull import Pull
-from reviewdesk.core.secrets import has_mask, mask
+from reviewdesk.core.secrets import has_mask, mask_file
 from reviewdesk.core.skips import ATTRIBUTES_FILE, POLICY_FILE, never_sent
 
 _CACHED = "github-file-1"
@@ -47,7 +47,7 @@ class PullTree:
             self.failure = failure
             return kept
         if text is not None and not never_sent(FileDiff(path, path)):
-            self._cache.put(kind, key, mask(text))
+            self._cache.put(kind, key, mask_file(path, text))
         return text
 
     def content(self, path: str, side: Side) -> bytes | None:

@@ -15,7 +15,8 @@ from reviewdesk.core.events import Found, Problem, Sent, SourceEvent
 from reviewdesk.core.failures.output import steady
 from reviewdesk.core.failures.report import Reported
 from reviewdesk.core.model.prompt import as_data
-from reviewdesk.core.secrets import has_mask, mask
+from reviewdesk.core.secrets import has_mask, mask_file
+from reviewdesk.core.secrets.diff import masked
 from reviewdesk.core.skips import never_sent, skip_reason
 from reviewdesk.core.target import Target
 from reviewdesk.services.ports.model import Assistant
@@ -58,8 +59,10 @@ class Explainer:
             if not await assignment.may_send(self._assistant.url):
                 return
             error = steady(finding.message, target.root or "")  # The command may name the user's home.
-            told = f"Error: {error}\n\nOutput:\n{report.excerpt[-4000:]}"
-            question = as_data(mask(f"{told}\n\nCode in {finding.path}:\n{code}" if code else told))
+            hide = masked(target).prose
+            error, output = [await in_thread(hide, text, finding.path) for text in (error, report.excerpt)]
+            told = f"Error: {error}\n\nOutput:\n{output[-4000:]}"
+            question = as_data(f"{told}\n\nCode in {finding.path}:\n{code}" if code else told)
             try:
                 answer, usage = await self._assistant.answer(INSTRUCTIONS, [question])
             except DeskError as error:
@@ -89,7 +92,7 @@ def _code(finding: Finding, target: Target) -> str:
     text = target.tree.read(finding.path, "new") if finding.line else None
     if not (text and finding.line):
         return ""
-    lines = list(enumerate(mask(text).split("\n"), 1))[
+    lines = list(enumerate(mask_file(finding.path, text).split("\n"), 1))[
         max(finding.line - 1 - _AROUND, 0) : finding.line + _AROUND
     ]
     return "\n".join(

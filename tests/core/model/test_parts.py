@@ -11,6 +11,8 @@ from reviewdesk.core.model.chat import tokens_in
 from reviewdesk.core.model.excerpt import written
 from reviewdesk.core.model.parts import pack
 from reviewdesk.core.model.routing import route
+from reviewdesk.core.secrets.diff import MaskedFile
+from reviewdesk.core.target import NoTree
 from tests.services.model.conftest import change, module
 
 # For each line of a file: kept, added or removed, and how deep it is indented.
@@ -29,7 +31,7 @@ def test_any_change_is_shared_out_whole_within_the_room_and_rightly_numbered(edi
     for part in parts:
         assert part.tokens <= room
         for excerpt in part.excerpts:
-            text = written(excerpt, "".join(new), spare)
+            text = written(excerpt, "".join(new), spare, MaskedFile(file, NoTree()))
             assert tokens_in(text) <= excerpt.tokens + spare
             shown = re.findall(r"(?m)^(\d+) ([-+ ])(.*)$", text)
             assert all((old if sign == "-" else new)[int(at) - 1] == code + "\n" for at, sign, code in shown)
@@ -43,7 +45,7 @@ def test_a_large_change_becomes_lines_only_where_it_is_sent():
     (file,) = change({"a.py": module("x", 50_000)}).diff.files
     tracemalloc.start()
     measured = Change(file)
-    text = written(Excerpt(measured, 30_000, 30_002), None, 0)
+    text = written(Excerpt(measured, 30_000, 30_002), None, 0, MaskedFile(file, NoTree()))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert text.endswith("\n30002 +x_30001 = compute(first, second, 30001)")
