@@ -35,7 +35,7 @@ class Writer:
 
     def edited(self, comment: Comment) -> Comment:
         edit = self._edits.get(comment.id)
-        return comment._replace(**edit._asdict()) if edit else comment
+        return comment._replace(edited=True, **edit._asdict()) if edit else comment
 
     def is_edited(self, comment: Comment) -> bool:
         return comment.id in self._edits
