@@ -44,5 +44,13 @@ def _same_without_anchor(earlier: Subject, comment: Comment, same_review: bool) 
         return earlier.id == comment.id or earlier.occurrence == comment.occurrence
     if comment.secret:
         return same_review and earlier.id in comment.ids
-    is_in_place = same_review or earlier.line == comment.line
-    return is_in_place and comment.former_id != comment.id and earlier.occurrence == comment.occurrence
+    if earlier.id in comment.ids:
+        return same_review or earlier.line == comment.line
+    # Its number among the copies shifts when one is added. The same words under another id are a copy's.
+    is_copy = (earlier.path, earlier.source, earlier.message) == (
+        comment.path,
+        comment.source,
+        comment.message,
+    )
+    is_in_place = earlier.line == comment.line and comment.former_id != comment.id
+    return is_in_place and not is_copy and earlier.occurrence == comment.occurrence

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from reviewdesk.core.comment import MODEL, PARTIAL, SECRETS, Comment
+from reviewdesk.core.diff import Side
 from reviewdesk.core.line_map import LineMap
 from reviewdesk.core.listing import Listing, line_key, squeezed
+from reviewdesk.core.outline import opens_definition
 from reviewdesk.core.pin import Pinner, may_stand
 
 _MAPS_KEPT = 4
@@ -24,7 +26,7 @@ class Follower:
         """The comment on its own lines, or else marked as changed. None if this target does not show it."""
         # What a check says is about all the code that it ran on.
         is_stale = bool(comment.basis) and comment.basis != self._pinner.digest
-        path = self._path_now(comment.path, comment.version)
+        path = self._path_now(comment.path, comment.version, comment.side)
         if path != comment.path:
             comment = comment._replace(path=path, former_path=comment.former_path or comment.path)
         if comment.line is None and not (comment.code or comment.version):
@@ -63,7 +65,7 @@ class Follower:
                 symbol=comment.symbol, copies=comment.copies, neighbours=comment.neighbours
             )
         return moved._replace(
-            stirred=comment.stirred or _edits_around(comment, listing, index) > 0,
+            stirred=comment.stirred or bool(_edited_around(comment, listing, index)),
             suggestion=_reindented(comment.suggestion, comment.code, moved.code),
         )
 
@@ -81,9 +83,14 @@ class Follower:
             index = line_map.follow(start, length)
         if index is None:
             return None, line_map.replacement(start) if line_map else None
+        if _is_another_function(comment, listing, index):
+            # A diff may match the first or last lines of a function that moved with its old neighbour's.
+            index = line_map.moved(start, length) if line_map else None
+            if index is None or _is_another_function(comment, listing, index):
+                return None, None
         if listing.reach(index, length) != length or _is_another_secret(comment, listing, index):
             return None, index
-        return (None, None) if _is_another_function(comment, listing, index) else (index, None)
+        return index, None
 
     def _map_from(self, version: str | None, listing: Listing) -> LineMap | None:
         keys = self._pinner.versions.keys(version)
@@ -100,17 +107,20 @@ class Follower:
         text = self._target.checkout.read(path, "new")
         return Listing.of_text(text, "new", path) if text else None
 
-    def _find_path(self, path: str, version: str | None) -> str:
-        """The diff shows no rename of a file that the change itself has added. Its lines tell."""
-        if self._pinner.concerns(path) or path in self._pinner.renamed:
-            return self._pinner.renamed.get(path, path)
-        added = [file for file in self._target.diff.files if file.status == "added"]
-        if not added or not (keys := self._pinner.versions.keys(version)):
+    def _find_path(self, path: str, version: str | None, side: Side) -> str:
+        """The diff shows no rename of a file that the change has added or mostly rewritten. Its lines tell."""
+        if path in self._pinner.renamed and not self._pinner.concerns(path):
+            return self._pinner.renamed[path]
+        if not path or any(side == "old" or file.status != "deleted" for file in self._target.diff.at(path)):
+            return path
+        arrived = [file for file in self._target.diff.files if file.status in ("added", "renamed")]
+        if not arrived or not (keys := self._pinner.versions.keys(version)):
             return path
         if any(tree.read(path, "new") is not None for tree in (self._target.tree, self._target.checkout)):
             return path
-        alike = [file.path for file in added if len(keys) // 2 <= file.added <= 2 * len(keys)]
-        alike = [other for other in alike if _mostly_same(keys, self._pinner.listing(other, "new").keys)]
+        sizes = range(len(keys) // 2, 2 * len(keys) + 1)
+        alike = [file.path for file in arrived if file.status == "renamed" or file.added in sizes]
+        alike = [other for other in alike if _mostly_same(keys, self._pinner.listing(other, side).keys)]
         return alike[0] if len(alike) == 1 else path
 
 
@@ -119,7 +129,7 @@ def _unmoved(comment: Comment, listing: Listing) -> int | None:
 
     def fits(index: int) -> bool:
         is_same_symbol = comment.symbol in (None, listing.symbol(index)) or not listing.whole
-        return is_same_symbol and not _edits_around(comment, listing, index)
+        return is_same_symbol and not _edited_around(comment, listing, index)
 
     starts = listing.occurrences(comment.code)
     if (old := listing.index_of(comment.line)) is not None and old in starts and fits(old):
@@ -145,15 +155,19 @@ def _is_another_function(comment: Comment, listing: Listing, index: int) -> bool
     shorter, longer = sorted((f"{then}.", f"{now}."), key=len)
     if longer.startswith(shorter):
         return False
-    return then in listing.symbols.names or _edits_around(comment, listing, index) > 1
+    if then in listing.symbols.names or len(_edited_around(comment, listing, index)) > 1:
+        return True
+    # Functions that follow one pattern share lines, so for such a line only the header may differ.
+    is_common = len(listing.occurrences(comment.code)) > 1 or comment.former_id is not None
+    return is_common and not all(map(opens_definition, _edited_around(comment, listing, index, None)))
 
 
-def _edits_around(comment: Comment, listing: Listing, index: int) -> int:
-    """Among the three lines on either side, as far as both versions have them."""
+def _edited_around(comment: Comment, listing: Listing, index: int, reach: int | None = 3) -> list[str]:
+    """The new lines among the nearest on either side, as far as both versions have them."""
 
-    def differing(then: str, now: str, step: int) -> int:
-        pairs = zip(then.split("\n")[::step][:3], now.split("\n")[::step], strict=False)
-        return sum(squeezed(one) != squeezed(other) for one, other in pairs) if then and now else 0
+    def differing(then: str, now: str, step: int) -> list[str]:
+        pairs = zip(then.split("\n")[::step][:reach], now.split("\n")[::step], strict=False)
+        return [other.strip() for one, other in pairs if then and now and squeezed(one) != squeezed(other)]
 
     above, below = listing.surroundings(index, _length(comment))
     return differing(comment.above, above, -1) + differing(comment.below, below, 1)

@@ -7,10 +7,13 @@ such as `return None` is matched only between its own neighbours.
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice
 
 Lines = Sequence[Hashable]  # Texts or their hashes. An empty line is "" or 0.
 _COMPANY = 10  # Lines.
+# How many lines above and below a block may be needed to make it unique.
+_MARGINS = [(0, 0), *(pair for n in range(1, _COMPANY) for pair in ((n, 0), (0, n)))]
 
 
 class LineMap:
@@ -20,12 +23,19 @@ class LineMap:
         """Given only a part of the old version, nothing is known to be unique, or so to have moved."""
         self._old, self._new, self._finds_moves = old, new, finds_moves
         self._matched = dict(_matches(old, new))
+        # Each is a search of the file, which every copy of a line would repeat.
+        self._only_places, self._kept_slots = cache(self._find_only_places), cache(self._has_kept_slots)
 
     def follow(self, start: int, length: int = 1) -> int | None:
         """Where those lines begin now, or None if any of them was edited or removed."""
         found = self._matched.get(start)
         if found is None or any(self._matched.get(start + n) != found + n for n in range(length)):
-            found = self._moved(start, length) if self._finds_moves else None
+            return self.moved(start, length)
+        return None if self._was_replaced(start, length, found) else found
+
+    def moved(self, start: int, length: int) -> int | None:
+        """The same, whatever the diff has matched those lines with."""
+        found = self._elsewhere(start, length) if self._finds_moves else None
         return None if found is None or self._was_replaced(start, length, found) else found
 
     def replacement(self, start: int) -> int | None:
@@ -42,19 +52,24 @@ class LineMap:
         first, stop = self._matched.get(above, -1) + 1, self._matched.get(below, len(self._new))
         return range(above + 1, below), range(first, stop)
 
-    def _moved(self, start: int, length: int) -> int | None:
+    def _elsewhere(self, start: int, length: int) -> int | None:
         """A block counts as moved if it is unique, and left a hole or took a neighbour along."""
-        for above, below in ((0, 0), (1, 0), (0, 1), (2, 0), (0, 2)):  # Its neighbours may make it unique.
-            block = list(self._old[max(start - above, 0) : start + length + below])
-            was, now = _places(block, self._old, self._old_index), _places(block, self._new, self._new_index)
-            if len(was) == len(now) == 1 and any(block):
-                found = now[0] + start - was[0]
+        for above, below in _MARGINS:
+            block = tuple(self._old[max(start - above, 0) : start + length + below])
+            if places := self._only_places(block):
+                found = places[1] + start - places[0]
                 left_a_hole = not any(self._new[index] for index in self._gap(start)[1])
                 is_alone = not (above or below)
                 return (
                     found if (left_a_hole and is_alone) or self._has_company(start, length, found) else None
                 )
         return None
+
+    def _find_only_places(self, block: tuple[Hashable, ...]) -> tuple[int, int] | None:
+        """Where it starts in each version, if it stands once in both."""
+        now = _places(block, self._new, self._new_index) if any(block) else []
+        was = _places(block, self._old, self._old_index) if len(now) == 1 else []
+        return (was[0], now[0]) if len(was) == 1 else None
 
     def _has_company(self, start: int, length: int, found: int) -> bool:
         """Whether the lines on one side of it are as they were, up to one that was unique."""
@@ -74,7 +89,9 @@ class LineMap:
         around = _neighbours(self._old, start, length)
         if around == _neighbours(self._new, found, length) or self._has_company(start, length, found):
             return False
+        return self._kept_slots(around, length)
 
+    def _has_kept_slots(self, around: tuple[Hashable, Hashable], length: int) -> bool:
         def slots(lines: Lines, index: dict[Hashable, list[int]]) -> int:
             starts = (_next_filled(lines, above, 1) for above in index.get(around[0], (-1,)))
             return sum(at < len(lines) and _neighbours(lines, at, length) == around for at in starts)
@@ -159,8 +176,11 @@ def _indexed(lines: Lines) -> dict[Hashable, list[int]]:
     return index
 
 
-def _places(block: list[Hashable], lines: Lines, index: dict[Hashable, list[int]]) -> list[int]:
-    return [at for at in index.get(block[0], ()) if list(lines[at : at + len(block)]) == block]
+def _places(block: tuple[Hashable, ...], lines: Lines, index: dict[Hashable, list[int]]) -> list[int]:
+    """The first two, found by the block's rarest line."""
+    rarest = min(range(len(block)), key=lambda n: len(index.get(block[n], ())))
+    starts = (at - rarest for at in index.get(block[rarest], ()) if at >= rarest)
+    return list(islice((at for at in starts if tuple(lines[at : at + len(block)]) == block), 2))
 
 
 def _neighbours(lines: Lines, start: int, length: int) -> tuple[Hashable, Hashable]:

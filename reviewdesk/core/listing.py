@@ -180,7 +180,9 @@ class Listing:
         wanted = tuple(line_key(line) for line in code.split("\n"))
         if wanted not in self._occurrences:
             hashes, buckets = self.keys, self._buckets
-            starts = (at for at in buckets.get(wanted[0] % _BUCKETS, ()) if hashes[at] == wanted[0])
+            places = [buckets.get(key % _BUCKETS, ()) for key in wanted]
+            rarest = min(range(len(wanted)), key=lambda n: len(places[n]))
+            starts = (at - rarest for at in places[rarest] if at >= rarest)
             self._occurrences[wanted] = array(
                 "I", (at for at in starts if tuple(hashes[at : at + len(wanted)]) == wanted)
             )

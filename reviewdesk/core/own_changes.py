@@ -1,5 +1,6 @@
 """An own comment belongs to the change that it was written on, whichever target shows that change."""
 
+from functools import cache
 from heapq import nsmallest
 
 from reviewdesk.core.comment import Comment
@@ -14,6 +15,7 @@ _TELLING_KEY = 8 << 32  # A line's key starts with its length. A line such as "}
 class OwnChanges:
     def __init__(self, pinner: Pinner) -> None:
         self._pinner, self._follower = pinner, Follower(pinner)
+        self._changed_lines = cache(self._find_changed_lines)
 
     def marked(self, comment: Comment) -> Comment:
         """With the changed lines nearest to it. One on the whole review takes the first file's."""
@@ -41,7 +43,7 @@ class OwnChanges:
         lines = self._changed_lines(comment.path or comment.change_path)
         return 2 * sum(key in lines for key in comment.change) >= len(comment.change)
 
-    def _changed_lines(self, path: str) -> dict[int, int]:
+    def _find_changed_lines(self, path: str) -> dict[int, int]:
         """Each one's number by its key, which is negative for a removed line."""
         sides: dict[Side, int] = {"new": 1, "old": -1}
         listings = (self._pinner.listing(path, side) for side in sides if self._pinner.target.diff.at(path))

@@ -11,6 +11,7 @@ from reviewdesk.core.listing import Listing, Match, squeezed
 _TELLING_FRAGMENT = 8
 # Models copy the prompt's line numbers and signs, or wrap the code in backticks.
 _DECORATION = r"(?m)^\s*```\w*$|^\s*`|`\s*$|^\s*(?:-?\d+\s*[:|]?\s*[-+]?|[-+])"
+_ANNOTATION = r"(?m)(?<=\S) +(?:#|//) .*$"
 _ELLIPSIS = r"(?m)(?:^\s*(?:#|//))?\s*(?:/\*\s*\.\.\.\s*\*/|\[\.\.\.\]|\.\.\.|…)"
 
 
@@ -18,7 +19,8 @@ def readings(quote: str) -> Iterator[str]:
     """As it stands, and then with less and less of what a model may have added."""
     bare = re.sub(_DECORATION, "", quote)
     unescaped = re.sub(r"""\\(["'])""", r"\1", bare)
-    yield from dict.fromkeys((quote, bare, unescaped, unescaped.rstrip(" ;,:{}")))
+    plain = re.sub(_ANNOTATION, "", unescaped)
+    yield from dict.fromkeys((quote, bare, unescaped, plain, plain.rstrip(" ;,:{}")))
 
 
 def best_match(

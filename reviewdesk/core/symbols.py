@@ -3,12 +3,14 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from reviewdesk.core.outline import has_body, indent_of, opens_definition, says_nothing
 
 _CONTAINER = r"[^(=]*\b(?:class|struct|enum|interface|trait|impl|module|object|namespace)\b"
 _ASSIGNED = r"[\w$ <>\[\]*.]{0,80}?(\w+) *(?::[^=]{1,80})?[:+]?=(?!=)"
+_ALTERED = r"(\w+)[.\[]"  # As in `args.append(name)`.
+_LABEL = r"(?!(?:else|try|finally|except):)\w+:$"  # It stands at the margin of its function.
 _LONGEST_STRING = 200  # Lines. A quote mark that is not closed by then opened no string.
 
 
@@ -27,7 +29,7 @@ class Symbols:
         """For hunks, `sections` has each one's first index and the definition that git names above it."""
         self._lines = lines
         self._owners: list[Symbol | None] = [None] * len(lines)
-        self._digests: dict[Symbol, int] = {}
+        self._function_digest = cache(self._digest_function)
         for symbol in list(_definitions(lines, sections)):
             self._owners[symbol.start : symbol.stop] = [symbol] * (symbol.stop - symbol.start)
 
@@ -38,33 +40,60 @@ class Symbols:
         return symbol.name if (symbol := self.at(index)) else ""
 
     def body_digest(self, index: int, code: str) -> str:
-        """Of the function around some code, and of what is assigned to its names outside any function."""
+        """Of the function around some code, and of what is assigned to their names outside any function."""
         symbol = self.at(index)
         function = symbol and symbol.function
-        if function and function not in self._digests:
-            start = function.start
-            while start and self._lines[start - 1].lstrip().startswith(("@", "[", "#[")):
-                start -= 1
-            self._digests[function] = _digest(self._lines[start : function.stop])
-        names = sorted(self._assignments.keys() & re.findall(r"\w+", code))
-        parts = (self._digests[function] if function else 0, *(self._assignments[name] for name in names))
-        return f"{_digest(map(str, parts)):08x}"
+        return f"{self._function_digest(function) if function else _with_values(code, self._values):08x}"
 
     @cached_property
     def names(self) -> set[str]:
         return {symbol.name for symbol in set(self._owners) if symbol}
 
+    def _digest_function(self, function: Symbol) -> int:
+        lines = self._lines[function.start : function.stop]
+        return _digest(_with_block_ends(lines), _with_values("\n".join(lines), self._values))
+
     @cached_property
-    def _assignments(self) -> dict[str, int]:
-        digests: dict[str, int] = {}
-        for line, symbol in zip(self._lines, self._owners, strict=True):
-            if (
-                "=" in line
-                and not (symbol and symbol.function)
-                and (found := re.match(_ASSIGNED, line.strip()))
-            ):
-                digests[found[1]] = _digest([line], digests.get(found[1], 0))
-        return digests
+    def _values(self) -> dict[str, int]:
+        """For each name that is assigned outside any function, a digest of all that goes into it."""
+        values: dict[str, int] = {}
+        lines, stop = self._lines, 0
+        for at, symbol in enumerate(self._owners):
+            if at < stop or (symbol and symbol.function) or not (text := lines[at].strip()):
+                continue
+            assigned = re.match(_ASSIGNED, text) if "=" in text else None
+            found = assigned or re.match(_ALTERED, text)
+            if found and (assigned or found[1] in values):
+                stop = _end_of_statement(lines, at)
+                statement = "\n".join(lines[at:stop])
+                values[found[1]] = _digest([statement], _with_values(statement, values))
+        return values
+
+
+def _with_values(code: str, values: dict[str, int]) -> int:
+    names = sorted(values.keys() & re.findall(r"\w+", code)) if values else ()
+    return _digest(str(values[name]) for name in names) if names else 0
+
+
+def _end_of_statement(lines: Sequence[str], at: int) -> int:
+    stop = max(at + 1, _end_of_string(lines, at))
+    if lines[at].rstrip().endswith(("(", "[", "{", "=", "+", ",", "\\")):
+        depth = indent_of(lines[at])
+        while stop < len(lines) and (not lines[stop].strip() or indent_of(lines[stop]) > depth):
+            stop += 1
+    return stop
+
+
+def _with_block_ends(lines: Iterable[str]) -> Iterator[str]:
+    """Spacing is left out of a digest, but in Python it says where a block ends."""
+    opened: list[int] = []
+    for line in lines:
+        while opened and not says_nothing(line.strip()) and indent_of(line) <= opened[-1]:
+            opened.pop()
+            yield "}"
+        if line.rstrip().endswith(":"):
+            opened.append(indent_of(line))
+        yield line
 
 
 def _definitions(lines: Sequence[str], sections: Mapping[int, str]) -> Iterator[Symbol]:
@@ -75,17 +104,27 @@ def _definitions(lines: Sequence[str], sections: Mapping[int, str]) -> Iterator[
         if at in sections:
             inside = [Symbol(sections[at], at, 0, None)] if opens_definition(sections[at]) else []
             yield from inside
-        text, indent = line.strip(), indent_of(line)
-        if at >= quoted_until and not says_nothing(text):
+        if not (text := line.strip()):
+            continue
+        indent = indent_of(line)
+        if at >= quoted_until and not says_nothing(text) and not (text[-1] == ":" and re.match(_LABEL, text)):
             inside = [symbol for symbol in inside if symbol.indent < indent]
             if has_body(lines, at) and opens_definition(text):
-                inside.append(Symbol(text[:200], at, indent, inside[-1] if inside else None))
+                inside.append(
+                    Symbol(text[:200], _with_decorators(lines, at), indent, inside[-1] if inside else None)
+                )
                 yield inside[-1]
-        for symbol in inside if text else ():
+        for symbol in inside:
             if at < quoted_until or indent + text.startswith(("}", ")")) > symbol.indent:
                 symbol.stop = at + 1
         if at >= quoted_until:
             quoted_until = _end_of_string(lines, at)
+
+
+def _with_decorators(lines: Sequence[str], start: int) -> int:
+    while start and lines[start - 1].lstrip().startswith(("@", "[", "#[")):
+        start -= 1
+    return start
 
 
 def _end_of_string(lines: Sequence[str], at: int) -> int:

@@ -1,0 +1,97 @@
+"""Lookalike functions, renames that git does not see, and what a serious rejection rests on."""
+
+import pytest
+
+from reviewdesk.core.anchors import same_code
+from reviewdesk.core.comment import Comment, Finding
+from reviewdesk.core.pin import Pinner
+from reviewdesk.core.records import Decision, Subject
+from reviewdesk.core.versions import Versions
+from tests.core.test_following import followed, pinned
+from tests.core.test_pin import change
+from tests.reviewer import Reviewer
+
+
+def go(*names):
+    check = "\tif err != nil {\n\t\treturn err\n\t}\n"
+    return "".join(
+        f"func {name}() error {{\n\trow, err := load{name}()\n{check}\terr = save{name}(row)\n{check}"
+        "\treturn nil\n}\n\n"
+        for name in names
+    )
+
+
+@pytest.mark.parametrize("keeps_version", [True, False])
+@pytest.mark.parametrize("names", ["ACD", "AXCD"])
+def test_a_comment_in_a_removed_function_does_not_pass_to_one_of_the_same_pattern(names, keeps_version):
+    versions = Versions()
+    comments = [pinned(go(*"ABCD"), line, versions) for line in range(13, 24)]
+    later = versions if keeps_version else Versions()
+    assert all(followed(comment, go(*names), later).changed for comment in comments)
+
+
+def test_every_line_of_a_moved_function_is_followed():
+    versions = Versions()
+    moved = [followed(pinned(go(*"ABCD"), line, versions), go(*"CABD"), versions) for line in range(25, 36)]
+    assert [(each.line, each.changed) for each in moved] == [(line, False) for line in range(1, 12)]
+
+
+def test_a_common_line_is_followed_into_its_renamed_function():
+    versions, text = Versions(), go(*"AB")
+    moved = followed(pinned(text, 16, versions), text.replace("func B", "func Better"), versions)
+    assert (moved.line, moved.changed) == (16, False)
+
+
+def test_a_decorator_belongs_to_its_function():
+    assert pinned("@csrf_exempt\ndef pay():\n    pass\n", 1, Versions()).symbol == "pay"
+
+
+def body(text):
+    return pinned(text, text[: text.index("run(")].count("\n") + 1, Versions()).body
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'func F() {\n\tpush("ls")\nloop:\n\tfor {\n\t\trun(cmd)\n\t}\n}\n',
+        'if main:\n    args = []\n    args.append("ls")\n    run(args)\n',
+        'CMD = [\n    "ls",\n]\n\ndef f():\n    run(CMD)\n',
+        'CMD = """\n"ls"\n"""\n\ndef f():\n    run(CMD)\n',
+        'CMD = "ls"\n\ndef f():\n    cmd = CMD\n    run(cmd)\n',
+        'TOOL = "ls"\nCMD = [TOOL]\nrun(CMD)\n',
+    ],
+)
+def test_a_body_changes_with_what_reaches_the_line(text):
+    assert body(text) != body(text.replace('"ls"', "given"))
+    assert body(text) == body(f"LIMIT = 3\n\n{text}\nOTHER = 4\n")
+
+
+def test_a_body_changes_with_its_blocks_but_not_with_its_layout():
+    text = "def f(x):\n    if safe(x):\n        log(x)\n        run(x)\n"
+    assert body(text) != body(text.replace("        run", "    run"))
+    assert body(text) == body(text.replace("log(x)", "log(\n            x\n        )").replace("    ", "  "))
+
+
+def test_a_decision_without_an_anchor_does_not_pass_to_the_copy_that_takes_its_number():
+    second = Subject("second", "findings", "a.py", "It fails.", code="go()", occurrence=1, line=9)
+    decision = Decision(by="ana", review="work", comment=second, verdict="reject")
+    first = Comment("first", "findings", "a.py", "It fails.", 9, code="go()", occurrence=1, symbol="f")
+    assert not same_code(decision, first._replace(former_id="was first"), "work")
+    assert same_code(decision, first._replace(former_id="second", line=15, occurrence=2), "work")
+
+
+def test_a_quote_may_carry_the_models_own_note():
+    finding = Finding("src/app.py", "Unsafe.", quote="run(cmd)  # not escaped")
+    assert Pinner(change("start()\nrun(cmd)\n", "")).pin(finding, "model").line == 2
+
+
+@pytest.mark.parametrize("base", ["package a\n", go(*"ABC")], ids=["rewritten", "edited"])
+def test_a_comment_follows_its_file_through_two_renames(repo, base):
+    repo.commit("Base", {"a.go": base})
+    repo.git("checkout", "-qb", "work")
+    repo.write("a.go", go(*"ABCD"))
+    review = Reviewer(repo)
+    review({"path": "a.go", "line": 38, "message": "It may block."})
+    for old, new in (("a.go", "b.go"), ("b.go", "c.go")):
+        repo.git("mv", old, new)
+        assert [(each.where, each.changed) for each in review(findings=[])] == [(f"{new}:38", False)]
