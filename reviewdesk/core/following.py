@@ -85,8 +85,9 @@ class Follower:
             return None, line_map.replacement(start) if line_map else None
         if _is_another_function(comment, listing, index):
             # A diff may match the first or last lines of a function that moved with its old neighbour's.
-            index = line_map.moved(start, length) if line_map else None
-            if index is None or _is_another_function(comment, listing, index):
+            moves = line_map.moves(start, length) if line_map else ()
+            index = next((at for at in moves if not _is_another_function(comment, listing, at)), None)
+            if index is None:
                 return None, None
         if listing.reach(index, length) != length or _is_another_secret(comment, listing, index):
             return None, index

@@ -30,13 +30,20 @@ class LineMap:
         """Where those lines begin now, or None if any of them was edited or removed."""
         found = self._matched.get(start)
         if found is None or any(self._matched.get(start + n) != found + n for n in range(length)):
-            return self.moved(start, length)
+            return next(self.moves(start, length), None)
         return None if self._was_replaced(start, length, found) else found
 
-    def moved(self, start: int, length: int) -> int | None:
-        """The same, whatever the diff has matched those lines with."""
-        found = self._elsewhere(start, length) if self._finds_moves else None
-        return None if found is None or self._was_replaced(start, length, found) else found
+    def moves(self, start: int, length: int) -> Iterator[int]:
+        """A block counts as moved if it is unique, and left a hole or took a neighbour along."""
+        for above, below in _MARGINS if self._finds_moves else ():
+            block = tuple(self._old[max(start - above, 0) : start + length + below])
+            if places := self._only_places(block):
+                found = places[1] + start - places[0]
+                is_alone = not (above or below)
+                left_a_hole = is_alone and not any(self._new[index] for index in self._gap(start)[1])
+                has_moved = left_a_hole or self._has_company(start, length, found)
+                if has_moved and not self._was_replaced(start, length, found):
+                    yield found
 
     def replacement(self, start: int) -> int | None:
         """The line that stands in an edited line's place. None if nothing does."""
@@ -51,19 +58,6 @@ class LineMap:
         below = self._order[after] if after < len(self._order) else len(self._old)
         first, stop = self._matched.get(above, -1) + 1, self._matched.get(below, len(self._new))
         return range(above + 1, below), range(first, stop)
-
-    def _elsewhere(self, start: int, length: int) -> int | None:
-        """A block counts as moved if it is unique, and left a hole or took a neighbour along."""
-        for above, below in _MARGINS:
-            block = tuple(self._old[max(start - above, 0) : start + length + below])
-            if places := self._only_places(block):
-                found = places[1] + start - places[0]
-                left_a_hole = not any(self._new[index] for index in self._gap(start)[1])
-                is_alone = not (above or below)
-                return (
-                    found if (left_a_hole and is_alone) or self._has_company(start, length, found) else None
-                )
-        return None
 
     def _find_only_places(self, block: tuple[Hashable, ...]) -> tuple[int, int] | None:
         """Where it starts in each version, if it stands once in both."""
@@ -157,9 +151,11 @@ def _unique_pairs(old: Lines, left: range, new: Lines, right: range) -> list[tup
 
 def _longest_ascending(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     tails: list[int] = []  # For each length, the pair that ends the best chain of that length.
+    ends: list[int] = []  # The new lines of those pairs.
     links = []
     for number, (_, j) in enumerate(pairs):
-        length = bisect_left(tails, j, key=lambda at: pairs[at][1])
+        length = bisect_left(ends, j)
+        ends[length : length + 1] = [j]
         links.append(tails[length - 1] if length else -1)
         tails[length : length + 1] = [number]
     chain, number = [], tails[-1] if tails else -1

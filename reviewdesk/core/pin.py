@@ -8,7 +8,7 @@ from reviewdesk.core.comment import CHECK, MODEL, OWN, Comment, Finding
 from reviewdesk.core.diff import Side
 from reviewdesk.core.listing import Listing, Match, short_hash, squeezed
 from reviewdesk.core.quotes import best_match, readings
-from reviewdesk.core.secrets import mask, mask_file
+from reviewdesk.core.secrets.diff import masked
 from reviewdesk.core.suggestion_cleanup import usable_suggestion
 from reviewdesk.core.target import Target
 from reviewdesk.core.versions import Versions
@@ -47,23 +47,25 @@ class Pinner:
         path = self._path_meant(finding.path, guess=bool(quote) and source != CHECK)
         if self.target.encrypted(path):  # A tool may quote its plain text.
             finding, quote = finding._replace(suggestion=None, cause=None), ""
+        hidden = masked(self.target)
+        about = path if self.concerns(path) or source in (CHECK, OWN) else ""
         comment = Comment(
             id="",
             source=source,
             path=path,
-            message=mask(finding.message).strip(),
+            message=hidden.prose(finding.message, about).strip(),
             category=finding.category,
             severity=finding.severity,
-            suggestion=finding.suggestion and mask_file(path, finding.suggestion),
+            suggestion=finding.suggestion and hidden.code(path, finding.suggestion),
             author=finding.author,
             rule_code=finding.rule_code,
-            cause=finding.cause and mask(finding.cause),
+            cause=finding.cause and hidden.prose(finding.cause, about),
             thread=finding.thread,
             claim=claim_of(finding),
             basis=self.digest if source == CHECK else None,
         )
         team = self.target.first_team or self.target.team
-        if not (spot := self._spot(finding, source, path, mask_file(path, quote))):
+        if not (spot := self._spot(finding, source, path, quote and hidden.code(path, quote))):
             invented = source == MODEL and not self.concerns(path)
             comment = comment._replace(unplaced=invented or (bool(quote) and source != CHECK))
             return comment._replace(id=text_id(team, comment), suggestion=usable_suggestion(comment))

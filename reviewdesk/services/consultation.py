@@ -12,7 +12,6 @@ from reviewdesk.core.identities import Identities
 from reviewdesk.core.lessons.ages import Ages
 from reviewdesk.core.pin import Pinner, claim_of
 from reviewdesk.core.twins import joins
-from reviewdesk.core.versions import Versions
 from reviewdesk.services.board import Board
 from reviewdesk.services.ports.source import Assignment, Source
 
@@ -22,7 +21,7 @@ class Consultation:
         self,
         board: Board,
         assignment: Assignment,
-        versions: Versions,
+        pinner: Pinner,
         *,
         with_history: Callable[[Sequence[Comment]], list[Comment]],
         is_edited: Callable[[Comment], bool],
@@ -36,7 +35,7 @@ class Consultation:
         self._board, self._assignment, self._target = board, assignment, assignment.target
         self._with_history, self._is_edited, self._note, self._fresh = with_history, is_edited, note, fresh
         self._ages = Ages(self._target, self.earlier)
-        self._pinner = Pinner(self._target, versions)
+        self._pinner = pinner
         self._follower, self._identities = Follower(self._pinner), Identities(board.raised())
         self._claimed = {each.claim: each for each in self.earlier if each.claim and (each.line or each.code)}
 

@@ -17,6 +17,7 @@ from reviewdesk.core.pin import Pinner
 from reviewdesk.core.records import Request, Run, Subject, Verdict, Why
 from reviewdesk.core.review import Edit
 from reviewdesk.core.rule import Rule
+from reviewdesk.core.secrets.diff import masked
 from reviewdesk.core.skips import skip_reason
 from reviewdesk.core.target import Target
 from reviewdesk.core.versions import Versions
@@ -83,8 +84,7 @@ class Review:
         self.sent: list[Sent] = []
         self.prompts: list[str] = []  # Those of the last run that sent any.
         self.briefing = Briefing()
-        self._versions = Versions(store.version)
-        pinner = Pinner(target, self._versions)
+        self._pinner = pinner = Pinner(target, Versions(store.version))
         self.writer = Writer(store, pinner)
         self.board = Board(store, pinner, self.writer, self._gate)
         self.fixer = Fixer()
@@ -114,7 +114,7 @@ class Review:
         self.prompts = self.store.prompts()
         stored = self.board.stored()
         if not self.store.has_comments():
-            stored += recovered(self.log, self.store, Pinner(self.target, self._versions))
+            stored += recovered(self.log, self.store, self._pinner)
         self._held = {comment.id for comment in stored if comment.state == "held"}
         return self.board.restore(stored if self.manner.recall else self._with_history(stored), waits)
 
@@ -126,7 +126,7 @@ class Review:
         consultation = Consultation(
             self.board,
             Assignment(self.target, self.brief, self.may_send, self._confirm, self.briefing.rules),
-            self._versions,
+            self._pinner,
             with_history=self._with_history,
             is_edited=self.writer.is_edited,
             note=self._note,
@@ -160,6 +160,7 @@ class Review:
         comment, target = self.comments[key], self.target
         shown = dict(self.comments)
         before = {rule.id: rule for rule in self.log.rules()}
+        reason = reason and masked(target).prose(reason, comment.path)
         decide.decide(self.log, self.person, target.review, comment, verdict, why, reason, target.author)
         after = {rule.id: rule for rule in self.log.rules()}
         if before.keys() == after.keys():

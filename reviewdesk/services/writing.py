@@ -6,7 +6,7 @@ from reviewdesk.core.comment import OWN, Comment, Finding
 from reviewdesk.core.own_changes import OwnChanges
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.review import Edit, Writing
-from reviewdesk.core.secrets import mask, mask_file
+from reviewdesk.core.secrets.diff import masked
 from reviewdesk.services.ports.store import ReviewStore
 
 
@@ -57,8 +57,9 @@ class Writer:
         return comment
 
     def edit(self, comment: Comment, edit: Edit) -> None:
-        suggestion = edit.suggestion and mask_file(comment.path, edit.suggestion)
-        edit = edit._replace(message=mask(edit.message), suggestion=suggestion)
+        hidden = masked(self._pinner.target)
+        suggestion = edit.suggestion and hidden.code(comment.path, edit.suggestion)
+        edit = edit._replace(message=hidden.prose(edit.message, comment.path), suggestion=suggestion)
 
         def changed(writing: Writing) -> Writing:
             edited = (*_without(writing.edited, comment), comment._replace(**edit._asdict()))

@@ -6,6 +6,7 @@ from reviewdesk.core.anchors import same_code
 from reviewdesk.core.comment import Comment, Finding
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.records import Decision, Subject
+from reviewdesk.core.review import Edit
 from reviewdesk.core.versions import Versions
 from tests.core.test_following import followed, pinned
 from tests.core.test_pin import change
@@ -95,3 +96,15 @@ def test_a_comment_follows_its_file_through_two_renames(repo, base):
     for old, new in (("a.go", "b.go"), ("b.go", "c.go")):
         repo.git("mv", old, new)
         assert [(each.where, each.changed) for each in review(findings=[])] == [(f"{new}:38", False)]
+
+
+def test_a_password_that_a_finding_or_a_person_quotes_is_hidden(repo):
+    repo.commit("Base", {"README.md": "shop\n"})
+    repo.write("a.py", 'DB_PASSWORD = "Tr0ub4dor-horse7"\nconnect()\n')
+    said = "It sends Tr0ub4dor-horse7 in the clear."
+    review = Reviewer(repo)
+    [comment] = review({"path": "a.py", "line": 2, "message": said})
+    review.latest.decide(comment.id, "reject", "once", said)
+    review.latest.edit(comment, Edit(said, None, None))
+    assert "It sends" in comment.message
+    assert "Tr0ub4dor" not in repr([comment, review.latest.comments, review.latest.log.about(comment.id)])
