@@ -121,4 +121,5 @@ def _as_meant(finding: Finding) -> Finding:
         code = fenced[1]
     if code and code.startswith(f"{finding.line} +"):
         code = re.sub(r"(?m)^\d+ [+ ]", "", code)
-    return finding._replace(suggestion=code, author=None, rule_code=None)
+    path = finding.path.removeprefix("File: ")  # Small models copy the prompt's label with it.
+    return finding._replace(path=path, suggestion=code, author=None, rule_code=None)

@@ -119,3 +119,8 @@ def test_a_suggestion_is_code_alone(written):
 def test_a_muddled_line_number_costs_the_fix_but_not_the_comment():
     (finding,), fault = read_reply(json.dumps([COMMENT | {"line": "3-5", "suggestion": "y"}]))
     assert (finding.quote, finding.line, finding.suggestion, fault) == (COMMENT["quote"], None, None, None)
+
+
+def test_the_prompts_label_is_no_part_of_a_path():
+    (finding,) = read_reply(json.dumps([COMMENT | {"path": "File: a.py"}])).findings
+    assert finding.path == "a.py"
