@@ -29,7 +29,7 @@ class Dialect(NamedTuple):
     may_cut_prompt: bool = True  # Whether it may drop a part of a long prompt, where others refuse it.
 
     def body(self, ask: Ask) -> dict[str, Any]:
-        turns = list(ask.turns)
+        turns: list[str] = list(ask.turns)
         messages = [{"role": "system", "content": ask.system}]
         if not self.has_system_role:
             messages, turns[0] = [], f"{ask.system}\n\n{turns[0]}"

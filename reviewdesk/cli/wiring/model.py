@@ -43,13 +43,16 @@ async def check_model(config: Config) -> str:
 
     from reviewdesk.background import in_thread
     from reviewdesk.core.model.chat import Ask, Refusal
+    from reviewdesk.core.secrets import mask
 
     if not (server := _server(config)):
         raise Unavailable(NO_MODEL)
     async with aclosing(await in_thread(server.connect)) as chat:
         models = dict.fromkeys((await server.resolved(chat)).models)
         for model in models:
-            outcome = await chat.complete(Ask(model, "Answer in one word.", ["Ready?"], answer_tokens=16))
+            outcome = await chat.complete(
+                Ask(model, mask("Answer in one word."), [mask("Ready?")], answer_tokens=16)
+            )
             if isinstance(outcome, Refusal) and outcome.kind != "busy":
                 raise Unavailable(outcome.text)
     return f"{server.url} answers, with {' and '.join(models)}"

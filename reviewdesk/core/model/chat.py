@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from reviewdesk.core.secrets import Masked
+
 # Each server has a tokenizer of its own, so sizes are estimates that lean high, and refusals correct them.
 BYTES_A_TOKEN = 3.5
 CUT_MARK = " …"
@@ -13,8 +15,8 @@ Effort = Literal["low", "medium"]  # How long a reasoning model thinks.
 
 class Ask(NamedTuple):
     model: str
-    system: str
-    turns: Sequence[str]  # The user's and the model's, in turn.
+    system: Masked
+    turns: Sequence[Masked]  # The user's and the model's, in turn.
     answer_tokens: int
     structured: bool = False  # Whether the answer must be a review's JSON.
     effort: Effort = "low"

@@ -9,6 +9,7 @@ from reviewdesk.core.comment import CATEGORIES, SEVERITIES
 from reviewdesk.core.model.chat import shortened, tokens_in
 from reviewdesk.core.model.question import Question, favouring, paragraphs, sendable
 from reviewdesk.core.rule import Rule
+from reviewdesk.core.secrets import Masked, joined, mask, reshaped
 from reviewdesk.core.text import one_line
 
 CONVENTION_FILES = ("REVIEW.md", "AGENTS.md", "CONTRIBUTING.md")
@@ -56,16 +57,16 @@ _FRAMING_TOKENS = 200  # The data's markers, and the schema and chat template th
 class Frame(NamedTuple):
     """All of a prompt but the code."""
 
-    system: str
-    preface: str
+    system: Masked
+    preface: Masked
     question: Question
 
     @property
     def tokens(self) -> int:
         return tokens_in(self.system) + tokens_in(self.preface) + _FRAMING_TOKENS
 
-    def around(self, excerpts: Iterable[str]) -> str:
-        return as_data("\n\n".join(filter(None, [self.preface, *excerpts])))
+    def around(self, excerpts: Iterable[Masked]) -> Masked:
+        return reshaped(joined("\n\n", [self.preface, *excerpts]), as_data)
 
 
 class Background(NamedTuple):
@@ -112,7 +113,7 @@ def frame(briefing: Briefing, background: Background, room: int) -> Frame:
     preface += [_quoted("Title", title), _quoted("Description", description)]
     holds = tuple(rule.id for rule in relevant[: len(rules)] if rule.effect == "hold")
     question = Question(holds, tuple(favouring(briefing.rules)), paragraphs(title, description))
-    return Frame("\n\n".join(filter(None, sections)), "\n\n".join(filter(None, preface)), question)
+    return Frame(joined("\n\n", map(mask, sections)), joined("\n\n", map(mask, preface)), question)
 
 
 def as_data(text: str) -> str:

@@ -4,13 +4,14 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import aclosing
+from functools import partial
 
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.events import Usage
 from reviewdesk.core.model.chat import Ask, Completion, shortened, tokens_in
 from reviewdesk.core.model.reply import without_thoughts
-from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets import Masked, mask, reshaped
 from reviewdesk.core.text import clean
 from reviewdesk.services.model.lane import Lane
 from reviewdesk.services.model.server import Server
@@ -32,7 +33,7 @@ class ModelAssistant:
                 self._server = await self._server.resolved(chat)
             server = self._server
             lane = Lane(server.models[0], server.settings.context_tokens)
-            texts = await in_thread(lambda: [clean(mask(text)) for text in (instructions, *turns)])
+            texts = await in_thread(lambda: [reshaped(mask(text), clean) for text in (instructions, *turns)])
             outcome = await _complete(chat, lane, texts, roomy=False)
             usage = server.usage(lane.model, "a question", outcome)
             if outcome.cut_off and not without_thoughts(outcome.text):  # Its reasoning used up the answer.
@@ -41,7 +42,7 @@ class ModelAssistant:
             return _text(lane.model, outcome), usage
 
 
-async def _complete(chat: Chat, lane: Lane, texts: Sequence[str], roomy: bool) -> Completion:
+async def _complete(chat: Chat, lane: Lane, texts: Sequence[Masked], roomy: bool) -> Completion:
     for _ in range(_TRIES):
         ask = _fitted(lane, texts, roomy)
         outcome = await chat.complete(ask)
@@ -61,12 +62,12 @@ def _text(model: str, answer: Completion) -> str:
     return f"{mask(text)} … (cut off)" if answer.cut_off else mask(text)
 
 
-def _fitted(lane: Lane, texts: Sequence[str], roomy: bool) -> Ask:
+def _fitted(lane: Lane, texts: Sequence[Masked], roomy: bool) -> Ask:
     """The longest texts give way first, so that a question is not cut for the sake of its background."""
     ceiling, answer = lane.sizes(roomy)
     answer = answer if roomy else min(_ANSWER_TOKENS, answer)
     room, fitted = ceiling - answer - 20 * len(texts), list(texts)
     for done, at in enumerate(sorted(range(len(texts)), key=lambda at: len(texts[at]))):
-        fitted[at] = shortened(texts[at], room // (len(texts) - done))
+        fitted[at] = reshaped(texts[at], partial(shortened, tokens=room // (len(texts) - done)))
         room -= tokens_in(fitted[at])
     return Ask(lane.model, fitted[0], fitted[1:], answer)

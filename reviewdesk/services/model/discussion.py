@@ -10,7 +10,7 @@ from reviewdesk.core.events import Usage
 from reviewdesk.core.model.change import Change, Excerpt
 from reviewdesk.core.model.excerpt import written
 from reviewdesk.core.model.prompt import as_data
-from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets.diff import masked
 from reviewdesk.core.skips import never_sent
 from reviewdesk.core.target import Target
 from reviewdesk.services.ports.model import Assistant
@@ -65,6 +65,7 @@ class Discussion:
     async def ask(self, question: str) -> Usage:
         """The answer joins `exchanges`. Raises `Unavailable`."""
         self._data = self._data or await in_thread(self._background)
+        question = await in_thread(masked(self._target).prose, question, self.topic.path)
         recent = self.exchanges[-_REMEMBERED_EXCHANGES:]
         turns = [text for exchange in recent for text in (exchange.question, exchange.answer)]
         # The code goes with the instructions, so that making room for it never cuts a question.
@@ -77,7 +78,7 @@ class Discussion:
         sections = {
             "A review comment": comment and comment.message,
             "Its suggested replacement": comment and comment.suggestion,
-            f"The lines in question, from {topic.where}": mask(topic.code),
+            f"The lines in question, from {topic.where}": masked(self._target).code(topic.path, topic.code),
             "The change around them": self._nearby(),
         }
         return as_data("\n\n".join(f"{label}:\n{text}" for label, text in sections.items() if text))
@@ -89,4 +90,5 @@ class Discussion:
         change = Change(files[-1])
         row = change.changed[change.anchor(topic.side, topic.line or 0)[0]]
         excerpt = Excerpt(change, max(0, row - _NEARBY_ROWS), min(change.size, row + _NEARBY_ROWS))
-        return written(excerpt, self._target.tree.read(topic.path, "new"), _FUNCTION_TOKENS)
+        whole = self._target.tree.read(topic.path, "new")
+        return written(excerpt, whole, _FUNCTION_TOKENS, masked(self._target).file(change.file))

@@ -12,7 +12,7 @@ from reviewdesk.core.events import Found, Progress, Sent, SourceEvent
 from reviewdesk.core.model.change import Excerpt
 from reviewdesk.core.model.chat import Completion, Refusal
 from reviewdesk.core.model.reply import read_reply
-from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets import mask, mask_file
 from reviewdesk.services.model.answers import Answers
 from reviewdesk.services.model.budget import Budget
 from reviewdesk.services.model.plan import Job, Plan
@@ -167,8 +167,8 @@ class Dispatch:
             finding._replace(
                 path=mask(finding.path),
                 message=mask(finding.message),
-                quote=finding.quote and mask(finding.quote),
-                suggestion=finding.suggestion and mask(finding.suggestion),
+                quote=finding.quote and mask_file(finding.path, finding.quote),
+                suggestion=finding.suggestion and mask_file(finding.path, finding.suggestion),
                 author=job.lane.model,
             )
             for finding in reply.findings
