@@ -88,7 +88,11 @@ def _finding(diagnostic: dict[str, Any], code: NewCode, excerpt: Excerpt) -> Fin
     name, shift = diagnostic["code"], excerpt.first_line - 1
     rule = RULES.get(name, SYNTAX)
     number = diagnostic["location"]["row"] + shift
-    if not _applies(name, rule, code, excerpt) or number not in code.added:
+    if not _applies(name, rule, code, excerpt):
+        return None
+    if rule.argument and number not in code.added:
+        number = _line_of_argument(rule.argument, code, excerpt, number)
+    if number not in code.added:
         return None
     if rule.needs_whole_block and number in excerpt.cut_off:
         return None
@@ -106,6 +110,18 @@ def _finding(diagnostic: dict[str, Any], code: NewCode, excerpt: Excerpt) -> Fin
         rule_code=name,
     )
     return with_fix(finding, _fix(diagnostic, rule, code.added[number], shift), code.added)
+
+
+def _line_of_argument(argument: str, code: NewCode, excerpt: Excerpt, start: int) -> int:
+    """Ruff points at the start of a call, though the change may have added only its unsafe argument."""
+    depth = 0
+    for number, line in enumerate(excerpt.text.split("\n")[start - excerpt.first_line :], start):
+        if number in code.added and re.search(argument, line):
+            return number
+        depth += line.count("(") - line.count(")")
+        if depth <= 0:
+            break
+    return start
 
 
 def _applies(name: str, rule: RuffRule, code: NewCode, excerpt: Excerpt) -> bool:

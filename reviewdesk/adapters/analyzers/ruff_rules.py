@@ -13,6 +13,7 @@ class RuffRule(NamedTuple):
     needs_whole_block: bool = False  # A later line of the block, such as `raise`, may make it right.
     in_tests: bool = True
     cue: str = ""  # A pattern that the line must hold.
+    argument: str = ""  # A pattern for what makes a call unsafe, which may stand on a later line.
     rewrite: tuple[str, str] | None = None  # A pattern and its replacement, where ruff has no fix.
 
 
@@ -104,7 +105,9 @@ RULES = {
     "S506": _unsafe("high", "", rewrite=(rf"\byaml\.load\(({_ARGUMENT})\)", r"yaml.safe_load(\1)")),
     **_each(
         "S602 S605",
-        _unsafe("high", "Outside text in the command runs in the shell. Pass a list of arguments."),
+        _unsafe("high", "Outside text in the command runs in the shell. Pass a list of arguments.")._replace(
+            argument=r"\bshell\s*=|[{%+]|\.format\("
+        ),
     ),
     "S608": _unsafe("high", "Pass the values as parameters."),
     # Leftovers.

@@ -78,11 +78,13 @@ class BaseFinder:
         if not named_by_ci and self._branch != trunk and self._names - {trunk, self._branch}:
             bases += self._recorded(trunk)
             bases += self._guessed(bases)
+        # Commits that only a local branch shares with this one have not reached the remote's.
+        if any(base.commits and base.ref in refs and base.ref != _LOCAL + trunk for base in bases):
+            bases = [base for base in bases if base.commits or not base.ref.startswith(_LOCAL)]
         if bases:
             nearest = min(bases, key=lambda base: len(base.commits))
             return nearest if nearest.commits else None
-        # A shallow checkout may have put any commit on a branch called "master".
-        if trunk and trunk == self._branch and not named_by_ci and not (self._is_shallow and self._remotes):
+        if trunk and trunk == self._branch and not named_by_ci and not self._may_be_any_commit():
             return None
         raise self._why_not(trunk, refs)
 
@@ -101,7 +103,27 @@ class BaseFinder:
             names.remove("develop")  # It is the main branch only if there is no other, which is not known.
         if not self._remotes and len(self._names) == 1:
             names += self._names
-        return next((name for name in names if name in self._names), "")
+        if self._branch in names and not self._copies(self._branch) and self._may_be_any_commit():
+            names.sort(key=lambda name: name == self._branch)
+        return next((name for name in names if name in self._names), "") or self._first_branch()
+
+    def _first_branch(self) -> str:
+        """The one on which the repository was started, if it is this one or this was cut from it."""
+        for name in (self._branch, self._name_of(self._start())):
+            moves = _pairs(self._start_reflog(_LOCAL + name)) if _LOCAL + name in self._refs else []
+            if moves and moves[-1][1].startswith("commit (initial)") and not self._has_other_roots(name):
+                return name
+        return ""
+
+    def _has_other_roots(self, name: str) -> bool:
+        """An orphan branch starts as a repository does."""
+        options = ("--max-parents=0", "--branches", "--remotes", "--not", _LOCAL + name, "--")
+        return bool(self._git.start("rev-list", *options).text())
+
+    def _may_be_any_commit(self) -> bool:
+        """CI may run `git init` and fetch one branch, which then goes by the name "master"."""
+        has_fetched = any(not ref.startswith(_LOCAL) for ref in self._refs)
+        return self._is_shallow or (has_fetched and bool(self._reflog) and not self._own_work)
 
     def _recorded(self, trunk: str) -> list[Base]:
         """The branches that git's records name: the one that this was created from, and its upstream."""
@@ -115,12 +137,17 @@ class BaseFinder:
         elif self._tracked not in (self._branch, trunk):
             doubtful.append(f"refs/remotes/{self._tracked_remote}/{self._tracked}")
         # What was pushed from here is the user's own work, perhaps this very branch by another name.
+        renames = (said.split() for _, said in self._reflog if said.startswith("Branch: renamed "))
+        former_names = {self._name_of(words[2]) for words in renames}
         doubtful = [
             ref
             for ref in dict.fromkeys(doubtful)
             if ref in self._refs and ref not in sure and (ref == start or not self._was_pushed(ref))
+            if self._name_of(ref) not in former_names or _is_long_lived(self._name_of(ref))
         ]
-        return self._walk(sure) + [base for base in self._walk(doubtful) if not base.forks & self._own_work]
+        # One that has all of this branch is this branch, checked out under another name.
+        others = [base for base in self._walk(doubtful) if base.commits and not base.forks & self._own_work]
+        return self._walk(sure) + others
 
     def _guessed(self, known: list[Base]) -> list[Base]:
         """Long-lived branches, by their names, that are nearer than the known ones."""
@@ -178,7 +205,7 @@ class BaseFinder:
     @cached_property
     def _own_work(self) -> set[str]:
         """The commits that were made on this branch."""
-        moves = ("branch:", "Branch:", "clone:", "reset:")
+        moves = ("branch:", "Branch:", "clone:", "reset:", "initial pull")
         return {at for at, said in self._reflog if not said.startswith(moves) and "Fast-forward" not in said}
 
     @cached_property
@@ -216,6 +243,11 @@ class BaseFinder:
             return BaseNotFound(
                 f"This branch shares no history with {trunk}. "
                 f"To compare the two directly, name the target '{refs[0].split('/', 2)[2]}..HEAD'."
+            )
+        if not self._remotes and self._is_shallow:
+            return BaseNotFound(
+                "This clone is shallow and has no remote, so the branch's base is not here. "
+                "Run 'git fetch --unshallow URL main:base', and name the target 'base...HEAD'."
             )
         if not self._remotes:
             return BaseNotFound("There is no main branch here. Name the base, as in 'release...HEAD'.")
