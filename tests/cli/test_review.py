@@ -68,13 +68,15 @@ def test_what_a_source_no_longer_says_goes_and_a_source_that_is_off_is_silent(cl
     assert [comment["message"] for comment in comments] == [LEAK["message"]]
 
 
-def test_a_quote_that_is_nowhere_is_held_unless_it_is_about_security(cli, repo):
-    lost = LEAK | {"quote": "os.system(name)"}
+def test_a_quote_that_is_nowhere_is_held_unless_it_is_serious(cli, repo):
+    lost = LEAK | {"quote": "os.system(name)", "severity": "medium"}
+    serious = lost | {"category": "validation", "severity": "high", "message": "Unchecked."}
     comments = cli.comments(
-        "--findings", repo.findings(lost, lost | {"category": "security", "message": "Shell."})
+        "--findings", repo.findings(lost, serious, lost | {"category": "security", "message": "Shell."})
     )
     assert {(c["category"], c["line"], c["state"], c["unplaced"]) for c in comments} == {
         ("bug", None, "held", True),
+        ("validation", None, "open", True),
         ("security", None, "open", True),
     }
 
@@ -154,12 +156,12 @@ def test_a_mistyped_check_does_not_haunt_later_reviews(cli):
 
 
 def test_a_rejection_covers_the_siblings_that_were_shown_but_not_a_later_one(cli, repo):
-    repo.write("run.js", code := "eval(FIRST);\neval(SECOND);\n")
+    repo.write("run.js", code := "debugger; // First.\ndebugger; // Second.\n")
     (comment,) = cli.comments()
     assert (comment["line"], comment["sibling_lines"]) == (1, [2])
     cli("decide", comment["id"], "reject", "--why", "wrong")
     assert states(cli.comments("--fail-on", "low")) == [(1, "rejected")]
-    repo.write("run.js", code + "eval(request.query.q);\n")
+    repo.write("run.js", code + "debugger; // Third.\n")
     assert states(cli.comments("--fail-on", "low", code=1)) == [(1, "rejected"), (3, "open")]
     assert states(cli.comments(repo.commit())) == [(1, "held"), (3, "open")]
 
@@ -178,7 +180,7 @@ def test_a_models_comment_outlasts_its_silence_until_the_code_around_it_changes(
     repo.write("app.py", CODE + padding)
     with GroqDouble() as groq:
         cli = Cli(repo.path, **groq.env)
-        groq.comments = [LEAK | {"quote": "text = open(name).read()"}]
+        groq.comments = [LEAK | {"quote": "text = open(name).read()", "severity": "medium"}]
         assert states(cli.comments("--no-analyzers")) == [(5, "open")]
         groq.comments = []
         repo.write("app.py", CODE + padding + "far_away = True\n")
