@@ -7,7 +7,10 @@ from math import sqrt
 SAME_CODE = 0.35  # On one line of code, two comments that share this much are about one problem.
 ANYWHERE = 0.40  # With no code in common to vouch for them, they must share more.
 
+_TELLING = 0.25  # Of the words that name a problem, without those that any comment has.
 _ONE_WORD = 0.5  # Short texts share a word by chance, so a single one must be most of what they say.
+_STOCK = """behavior behaviour call check code error function issue line method missing problem production
+result unexpected user value"""  # Said of any defect.
 _LONGEST = 2000  # A comment has made its point by then.
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[\u3040-\u9fff]|[^\W\dA-Za-z_\u3040-\u9fff]+"
 _ADDRESS = r"[\w.+-]{1,64}@(?:(?:[\w-]{1,63}\.)+[^\W\d_][\w-]{1,62}|\d{1,3}(?:\.\d{1,3}){3})"
@@ -21,6 +24,12 @@ _FILLER = frozenset(
     under until up upon very via was we were what when where whether which while who why will with within
     without won would you your cause caused causes causing consider lead leading leads please potential
     potentially use used uses using
+    aber auch auf das dass dem den der ein eine einem einen einer für hier ist kann könnte mit nicht oder
+    sein sich sollte und von wenn werden wird zu
+    avec ce cette dans du elle est et il la le les ne ou pas peut pour qu que qui si sont sur un une être
+    al como con da de el em en es esta este esto las los não para pode por puede se ser um uma una
+    che della di essere può questo een het kan niet van voor wordt
+    быть в для если и к как может на не привести при с что это
     """.split()  # noqa: SIM905
 )
 
@@ -53,6 +62,12 @@ def same_problem(one: str, other: str, code: str = "") -> bool:
     return similarity(one, other, code) >= (SAME_CODE if len(shared) > 1 else _ONE_WORD)
 
 
+def share_telling_words(one: str, other: str, code: str) -> bool:
+    """Whether they have more in common than the phrases of any bug report."""
+    ours, theirs = (words(text) - words(_STOCK) - words(code) for text in _without_shared_end(one, other))
+    return ours == theirs or overlap(len(ours & theirs), len(ours), len(theirs)) >= _TELLING
+
+
 def without_addresses(text: str) -> str:
     """For what goes into prompts, where nobody's address belongs. `react@18.2.0` is none."""
     return re.sub(_ADDRESS, "someone", text) if "@" in text else text
@@ -60,6 +75,14 @@ def without_addresses(text: str) -> str:
 
 def cut_to(line: str, length: int) -> str:
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def _without_shared_end(one: str, other: str) -> tuple[str, str]:
+    """A source may close all of its comments with the same sentences."""
+    ours, theirs = (re.split(r"(?<=[.!?])\s+|\n+", text[:_LONGEST].strip()) for text in (one, other))
+    while len(ours) > 1 and len(theirs) > 1 and ours[-1] == theirs[-1]:
+        del ours[-1], theirs[-1]
+    return " ".join(ours), " ".join(theirs)
 
 
 def _name_other_things(ours: frozenset[str], theirs: frozenset[str], names: frozenset[str]) -> bool:

@@ -8,9 +8,11 @@ from reviewdesk.core.comment import DEFECTS, OWN, Comment, State
 from reviewdesk.core.learning.cues import reads_as
 from reviewdesk.core.learning.rewording import is_graver, resembles, rewords
 from reviewdesk.core.learning.rulebook import Rulebook
+from reviewdesk.core.listing import squeezed
 from reviewdesk.core.pull import is_pull_review
 from reviewdesk.core.records import Decision, Subject
 from reviewdesk.core.rule import Rule
+from reviewdesk.core.suggestion_cleanup import usable_suggestion
 from reviewdesk.core.text import one_line
 
 NEAREST = 50  # How many of the latest decisions on a piece of code a comment is compared with.
@@ -63,6 +65,8 @@ class Gate(NamedTuple):
         mine = next((decision for decision in reversed(same) if self._is_mine(decision)), None)
         if mine and mine.verdict == "accept" and comment.exact_repeats and self.fixed_since(mine):
             return Judgement(remark=f"Fixed before, and back again. {_told(mine, comment)}")
+        if mine and mine.verdict == "accept" and not _suggests_as_before(mine.comment, comment):
+            return Judgement(remark=f"Its suggestion is new since {_told(mine, comment)}")
         if mine and mine.review == self.review and _speaks_for(mine, comment):
             return Judgement("accepted" if mine.verdict == "accept" else "rejected")
         learnt = self._from_memory(comment, same, self.rulebook) if self.rulebook else Judgement()
@@ -106,7 +110,7 @@ class Gate(NamedTuple):
         earlier = accept.comment
         if accept.review != self.review and is_pull_review(accept.review) and is_pull_review(self.review):
             return False
-        same_text = _is_same(earlier, comment) and comment.suggestion in (None, earlier.suggestion)
+        same_text = _is_same(earlier, comment) and _suggests_as_before(earlier, comment)
         return same_text and not has_lapsed(earlier, comment)
 
     def _is_mine(self, decision: Decision) -> bool:
@@ -142,7 +146,19 @@ def _speaks_for(decision: Decision, comment: Comment) -> bool:
         return False
     if _is_same(earlier, comment):
         return not (rejects and is_graver(earlier, comment))
+    if comment.is_serious and comment.line is None:
+        return False  # Nothing says that the two are about the same code.
     return decision.why != "once" and rewords(earlier, comment)
+
+
+def _suggests_as_before(earlier: Subject, comment: Comment) -> bool:
+    """A source that runs again may put another fix under the same message, and so the same id."""
+    if comment.suggestion in (None, earlier.suggestion) or comment.edited or comment.changed:
+        return True
+    if comment.code and not earlier.code:
+        return True  # Records keep nothing from an environment or key file.
+    before = usable_suggestion(comment._replace(suggestion=earlier.suggestion))
+    return before is not None and squeezed(before) == squeezed(comment.suggestion or "")
 
 
 def _has_lapsed(rejection: Decision, comment: Comment) -> bool:

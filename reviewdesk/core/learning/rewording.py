@@ -4,7 +4,7 @@ from reviewdesk.core.comment import ADVICE, DEFECTS, SECRETS, Comment, at_least
 from reviewdesk.core.learning.cues import reads_as
 from reviewdesk.core.lessons.likeness import gist
 from reviewdesk.core.records import Subject
-from reviewdesk.core.wording import same_problem, similarity
+from reviewdesk.core.wording import same_problem, share_telling_words, similarity
 
 _DOUBTFUL = 0.2  # Nearly every rewording shares this much, and so does one other problem in ten.
 
@@ -13,11 +13,15 @@ def rewords(earlier: Comment | Subject, later: Comment) -> bool:
     """Whether the later comment says the same, and nothing worse."""
     if earlier.source == later.source and len({earlier.rule_code, later.rule_code} - {None}) > 1:
         return False
-    if not same_problem(earlier.message, later.message, shared_code(earlier, later)):
+    if not same_problem(earlier.message, later.message, code := shared_code(earlier, later)):
         return False
     # "Command injection: the name reaches open()" has most of its words in common with a path traversal.
-    named = {gist(earlier).classic, gist(later).classic} - {None}
-    return len(named) < 2 and covers(earlier, later)
+    classics = gist(earlier).classic, gist(later).classic
+    if None not in classics:
+        return classics[0] == classics[1] and covers(earlier, later)
+    if later.is_serious and not share_telling_words(earlier.message, later.message, code):
+        return False
+    return covers(earlier, later)
 
 
 def resembles(earlier: Subject, later: Comment) -> bool:
