@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -35,11 +36,12 @@ _GRAMMARS = {
     "C++": "cpp",
     "C#": "csharp",
 }
+_SHEBANG = r"#!.*?\b(python|node|ruby|php|lua|(?:ba|da|k)?sh)[\d.]*\b"
+_PROGRAMS = {"python": "Python", "node": "JavaScript", "ruby": "Ruby", "php": "PHP", "lua": "Lua"}
 
 
 def breaks_syntax(path: str, before: str, after: str) -> bool:
-    language = language_of(path)
-    name = language.name if language else ""
+    name = _language_name(path, before)
     if (parse := _EXACT_PARSERS.get(name)) and _parses(parse, before):
         return not _parses(parse, after)
     # These grammars also take JSON with comments, and a newer Python than ours.
@@ -51,6 +53,13 @@ def breaks_syntax(path: str, before: str, after: str) -> bool:
         raise Unavailable(f"Cannot check the syntax of {path}, so it is left alone. Edit by hand.") from error
     # They stumble on some valid code, such as C's macros, so only a new error counts.
     return errors_after > errors_before
+
+
+def _language_name(path: str, text: str) -> str:
+    if language := language_of(path):
+        return language.name
+    script = re.match(_SHEBANG, text)
+    return _PROGRAMS.get(script[1], "Shell") if script else ""
 
 
 def _count_errors(grammar: str, *texts: str) -> list[int]:

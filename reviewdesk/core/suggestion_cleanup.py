@@ -1,6 +1,7 @@
 """Turning what a source offers as a fix into code that replaces exactly a comment's lines."""
 
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -14,7 +15,7 @@ _PROSE_FILES = (
 _NOTHING = (
     r"(?i)[\s\"'`(<\[]*+(?:null|none|nil|undefined|n/?a|todo|tbd|-+|\.\.\.|…|same|unchanged|remove|delete"
     r"|removed|deleted|(?:remove|delete) (?:this |these |the )?lines?|no (?:suggestion|fix|change)[\w ]*)"
-    r"[\s.\"'`)>\]]*+"
+    r"[\s.\"'`)>\]]*+|\s*+(?:\"\"|''|\{\}|\[\])\s*+"
 )
 _FENCE = r"(?ms)^[ \t]*```[\w+#-]*[ \t]*\n(.*?)\n?^[ \t]*+```[ \t]*$"
 _ELISION = (
@@ -27,6 +28,8 @@ _ADVICE = (
     r"|Prefer|Raise|Remove|Rename|Replace|Return|Should|Try|Use|Validate|Wrap|consider|ensure|avoid) "
 )
 _ENGLISH = r"an?|the|this|that|it|to|of|be|should|could|must|instead|before|here"
+_KEYWORDS = r"if|else|elif|for|in|is|not|and|or|as|return|import|from|let|var|const|new|await|yield|do|then"
+_CODE_COMMENT = r"\s*(?:#(?:\s|$)|//|/?\*|--\s|<!--)"
 _TELLING = 8  # A shorter line, such as "}" or "else:", may well stand twice.
 
 
@@ -41,14 +44,15 @@ def usable_suggestion(comment: Comment) -> str | None:
     language = language_of(comment.path)
     name = language.name if language else ""
     is_document = name in _PROSE_LANGUAGES or (not name and bool(re.search(_PROSE_FILES, comment.path)))
-    text = text if is_document else _unwrapped(text, comment.code)
-    if _says_nothing(text) or not (is_document or _could_replace(text, comment.code)):
+    if not is_document or re.match(r"\s*```(?:suggestion|diff)\b", text):
+        text = _unwrapped(text, comment.code)
+    if _says_nothing(text) or not (_could_reword if is_document else _could_replace)(text, comment.code):
         return None
     if not is_on_new_code:
         return text
-    if name != "Diff" and _is_diff(text, comment, has_lists=is_document or name == "YAML"):
+    if name != "Diff" and _is_diff(text, comment, bullets="-+" if is_document else "-" * (name == "YAML")):
         text = _patched(text, comment)
-    text = text and _trimmed(text, comment)
+    text = text and _trimmed(_without_other_indent(text, comment.code), comment)
     return None if text and _indented(text, comment.code, comment) == comment.code.split("\n") else text
 
 
@@ -69,6 +73,17 @@ def _unwrapped(text: str, code: str) -> str:
     return span[1] if span and "`" not in code and "${" not in text else text
 
 
+def _could_reword(text: str, old: str) -> bool:
+    """In a document all is prose, so only advice that quotes the line is turned away."""
+    quotes = re.findall(r"(?<!\w)([\"'`])(.+?)\1", text[:500]) if re.match(_ADVICE, text) else []
+    return not any(quoted in old and mark not in old for mark, quoted in quotes) or _is_mostly_from(text, old)
+
+
+def _is_mostly_from(text: str, source: str) -> bool:
+    words, known = re.findall(r"\w+", text.lower()), set(re.findall(r"\w+", source.lower()))
+    return 2 * sum(word in known for word in words) >= len(words)
+
+
 def _could_replace(text: str, code: str) -> bool:
     """Not if it is advice in words, or leaves code out as in "// ... rest unchanged"."""
     lines, old = [line.strip() for line in text.strip().split("\n")], [it.strip() for it in code.split("\n")]
@@ -76,6 +91,10 @@ def _could_replace(text: str, code: str) -> bool:
         is_gap = line in ("...", "…") and not previous.endswith(":")
         if (is_gap or line.startswith("```") or re.match(_ELISION, line)) and line not in old:
             return False
+    # "# TODO: handle this" would take the code's place, unless it is that code commented out.
+    is_remark = all(re.match(_CODE_COMMENT, line) for line in lines if line)
+    if is_remark and not re.match(_CODE_COMMENT, old[0]) and not _is_mostly_from(code, text):
+        return False
     # A line of a docstring is a sentence too, and so is much of `echo this is it`.
     is_like_code = lines[0].split()[:1] == old[0].split()[:1] or re.match(r"(?:echo|printf) ", lines[0])
     is_text = _is_sentence(old[0]) or re.fullmatch(r"[A-Z][a-z]+(?: [\w',-]+)*[.!?]?", old[0])
@@ -83,7 +102,19 @@ def _could_replace(text: str, code: str) -> bool:
     is_reworded = len(words & old_words) >= max(0.7 * len(words | old_words), 3) and not re.match(
         _ADVICE, lines[0]
     )
-    return bool(is_like_code or is_text or is_reworded) or not _is_sentence(lines[0])
+    return bool(is_like_code or is_text or is_reworded) or not (
+        _is_sentence(lines[0]) or (len(lines) == 1 and _is_phrase(lines[0], code))
+    )
+
+
+def _is_phrase(line: str, code: str) -> bool:
+    """Bare words that have little to do with the code, in any language: "Pin base image"."""
+    if not re.fullmatch(r"[^\W\d_]++(?:[ ,，、]++\$?\w++)*+[。！]?", line):
+        return False
+    first, *rest = line.split()
+    if first.isupper() or re.fullmatch(_KEYWORDS, first) or _is_mostly_from(line, code):
+        return False
+    return first.istitle() or len(rest) > 1 or not first.isascii()
 
 
 def _is_sentence(line: str) -> bool:
@@ -96,10 +127,7 @@ def _is_sentence(line: str) -> bool:
     if re.match(_ADVICE, bare) or (bare.endswith((".", "?", "!", "。")) and is_capitalised):
         return True
     # Code has `a` and `it` as names, but next to an operator or a keyword.
-    keywords = (
-        r"if|else|elif|for|in|is|not|and|or|as|return|import|from|let|var|const|new|await|yield|do|then"
-    )
-    plain = [word.isalpha() and not word.isupper() and not re.fullmatch(keywords, word) for word in words]
+    plain = [word.isalpha() and not word.isupper() and not re.fullmatch(_KEYWORDS, word) for word in words]
     english = [
         word
         for index, word in enumerate(words)
@@ -111,14 +139,14 @@ def _is_sentence(line: str) -> bool:
     return bool(english) and len(words) > 2 and (is_capitalised or not re.search(r"[=(){}\[\]<>|$]", bare))
 
 
-def _is_diff(text: str, comment: Comment, has_lists: bool) -> bool:
+def _is_diff(text: str, comment: Comment, bullets: str) -> bool:
     rows = _diff_rows(text)
     signs = {row[0] for row in rows if row.strip()}
     old = {line.strip() for line in comment.code.split("\n")}
     removes_code = any(row[0] == "-" and row[1:].strip() in old - {""} for row in rows if row)
     if {"-", "+"} <= signs:
         return removes_code or not any(line.startswith(("-", "+")) for line in old)
-    if has_lists or any(line.startswith(("-", "+")) for line in old):
+    if signs & {*bullets, *(line[:1] for line in old)} & {"-", "+"}:
         return False
     # An indented "+" continues an expression.
     return removes_code or (signs <= {"+", " "} and bool(re.search(r"(?m)^\+(?!\+)", text)))
@@ -170,6 +198,12 @@ def _shifted(line: str, written: str, real: str) -> str:
     return real[: max(len(real) - len(written) + len(_indent(line)), 0)] + line.lstrip()
 
 
+def _without_other_indent(text: str, code: str) -> str:
+    """Spaces for a tab break a Makefile. With no indentation, it gets that of the code."""
+    is_other = {_indent(text)[:1], _indent(code)[:1]} == {" ", "\t"} and text.split() != code.split()
+    return bare if is_other and not _indent(bare := textwrap.dedent(text)) else text
+
+
 def _trimmed(text: str, comment: Comment) -> str | None:
     """Without the neighbours that it repeats, which would otherwise stand in the file twice."""
     above, code, below = _window(comment)
@@ -190,12 +224,37 @@ def _trimmed(text: str, comment: Comment) -> str | None:
         lines, above, code, below
     ):
         return None
+    if not head and _restates_opening(lines, above, code):
+        return None
+    if not tail and not _indent(text) and _ends_in_neighbour(lines, code, below):
+        # Its indentation is lost. A bare "end" is a repeat, but a statement may be meant for this block.
+        if len(lines[-1].strip()) >= _TELLING:
+            return None
+        lines, tail = lines[:-1], 1
     if not head and not tail:
         return text
     if not any(map(str.strip, lines)):
         return "" if head and tail else None  # Both neighbours and nothing between them.
     result = "\n".join(lines)
     return result if _indented(result, comment.code, comment) == lines else None
+
+
+def _restates_opening(lines: list[str], above: list[str], code: list[str]) -> bool:
+    """Whether it starts with a line that opens a block around the code, and so rewrites all that block."""
+    first = "".join(_filled(lines)[:1]).strip()
+    outer = [line.strip() for line in above if len(_indent(line)) < len(_indent(code[0]))]
+    return len(first) >= _TELLING and first in outer and first not in map(str.strip, code)
+
+
+def _ends_in_neighbour(lines: list[str], code: list[str], below: list[str]) -> bool:
+    """Whether its last line is the next one, indented otherwise, and closes no block of its own."""
+    last = lines[-1].strip()
+    if len(lines) < 2 or [last] != [it.strip() for it in _filled(below)[:1]] or last == code[-1].strip():
+        return False
+    first, previous, own = (len(_indent(lines[index])) for index in (0, -2, -1))
+    if len(last) >= _TELLING:
+        return own <= first
+    return previous <= own <= first and _depth(lines[:-1]) == _depth(code)
 
 
 def _repeats(lines: list[str], before: list[str], code: list[str], is_optional: bool) -> Iterator[int]:

@@ -112,6 +112,9 @@ def reviewed(repo, text, path="f"):
         ("a.yml", "a:\n  b: 1\n", "  b: [2]", "  b: [2"),
         ("a.ts", "function f() {\n  go();\n}\n", "", "  if (a) {"),
         ("A.java", "class A {\n  int a = 1;\n}\n", "  int a = 2;", "  int a = 2"),
+        ("manage", "#!/usr/bin/env python3\ngo()\n", "stop()", "stop("),
+        ("deploy", "#!/bin/sh\nif a; then\n  go\nfi\n", "if b; then", ""),
+        ("a.rb", "def f\n  if a\n    go\n  end\nend\n", "  if a.end", ""),
     ],
 )
 def test_a_fix_that_breaks_the_syntax_is_refused(repo, path, text, good, bad):

@@ -147,3 +147,45 @@ def test_any_amount_of_context_is_trimmed():
         rows = [*(" " + it for it in above), "-" + lines[4], "+" + new, *(" " + it for it in below)]
         file = "\n".join([*lines[:4], ">" + lines[4], *lines[5:]])
         assert offered("\n".join(plain), file) == offered("\n".join(rows), file) == new
+
+
+LOOP = "def f(xs):\n    for x in xs:\n        add(x)\n>        log(x)\n    return total"
+SCRIPT = "if true; then\n>  rm -rf $d/\nfi"
+
+
+@pytest.mark.parametrize(
+    ("path", "file", "suggestion"),
+    [
+        ("Dockerfile", ">FROM python", "Pin base image version"),
+        ("a.html", "><img src=a>", "add alt text"),
+        ("a.sql", ">WHERE x = NULL", "compare with IS NULL"),
+        ("a.sh", SCRIPT, "quote $d to avoid word splitting"),
+        ("a.sh", SCRIPT, "Bitte Variable quoten"),
+        ("a.sh", SCRIPT, "变量需要加引号"),
+        ("a.md", ">See teh docs.", 'Fix the typo: "teh" should be "the".'),
+        ("m.py", LOOP, "Refactor"),
+        ("m.py", LOOP, "{}"),
+        ("m.py", LOOP, "# TODO: handle negative numbers"),
+        ("m.py", LOOP, "log(x, 1)\nreturn total"),  # It would return inside the loop.
+        ("m.py", LOOP, "def f(xs):\n    return sum(xs)"),  # It would define a function inside the loop.
+    ],
+)
+def test_what_would_parse_but_is_no_replacement_is_not_offered(path, file, suggestion):
+    assert offered(suggestion, file, path) is None
+
+
+@pytest.mark.parametrize(
+    ("path", "file", "suggestion", "written"),
+    [
+        ("a.sh", SCRIPT, 'rm -rf "$d"/\nfi', '  rm -rf "$d"/'),
+        ("a.sh", SCRIPT, "if ok; then\n  rm -rf $d/\nfi", "  if ok; then\n    rm -rf $d/\n  fi"),
+        ("a.sh", ">apt update", "sudo apt update", "sudo apt update"),
+        ("a.html", "<ul>\n>  <li>a\n</ul>", "<li>a</li>\n</ul>", "  <li>a</li>"),
+        ("Makefile", "all:\n>\tcc a.c", "    cc -O2 a.c\n    ls", "\tcc -O2 a.c\n\tls"),
+        ("a.yml", "ports:\n>  - 80", "+  - 8080", "  - 8080"),
+        ("a.md", ">See teh docs.", "```suggestion\nSee the docs.\n```", "See the docs."),
+        ("m.py", LOOP, "# log(x)", "        # log(x)"),
+    ],
+)
+def test_a_fix_is_fitted_to_its_file(path, file, suggestion, written):
+    assert offered(suggestion, file, path) == written
