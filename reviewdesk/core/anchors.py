@@ -40,17 +40,20 @@ def _same_symbol(one: str, other: str) -> bool:
 
 def _same_without_anchor(earlier: Subject, comment: Comment, same_review: bool) -> bool:
     """For a comment on no line, and for what was recorded with only its code's text and line number."""
-    if earlier.id == comment.id or not (comment.former_id or comment.secret or comment.copies > 1):
-        return earlier.id == comment.id or earlier.occurrence == comment.occurrence
+    if earlier.id == comment.id:
+        return True
     if comment.secret:
         return same_review and earlier.id in comment.ids
     if earlier.id in comment.ids:
         return same_review or earlier.line == comment.line
-    # Its number among the copies shifts when one is added. The same words under another id are a copy's.
-    is_copy = (earlier.path, earlier.source, earlier.message) == (
-        comment.path,
-        comment.source,
-        comment.message,
-    )
-    is_in_place = earlier.line == comment.line and comment.former_id != comment.id
-    return is_in_place and not is_copy and earlier.occurrence == comment.occurrence
+    # Its number among the copies shifts as they come and go. The same words under another id are a copy's.
+    is_copy = _words(earlier) == _words(comment)
+    if comment.former_id or comment.copies > 1 or comment.occurrence:
+        fits = earlier.line == comment.line and comment.former_id != comment.id and not is_copy
+    else:
+        fits = not (same_review and is_copy and comment.code)
+    return fits and earlier.occurrence == comment.occurrence
+
+
+def _words(comment: Comment | Subject) -> tuple[str, ...]:
+    return comment.path, comment.code, comment.source, comment.message

@@ -16,12 +16,20 @@ _LONGEST_STRING = 200  # Lines. A quote mark that is not closed by then opened n
 
 class Symbol:
     def __init__(self, header: str, start: int, indent: int, parent: "Symbol | None") -> None:
-        self.name: str = f"{parent.name}.{_name_in(header)}" if parent else _name_in(header)
+        self._header, self._parent = header, parent
         self.start, self.stop, self.indent = start, start + 1, indent
         self.outermost: Symbol = parent.outermost if parent else self
-        own = None if re.match(_CONTAINER, header) else self
-        # A closure depends on the function around it, but a method not on its whole class.
-        self.function: Symbol | None = (parent and parent.function) or own
+
+    @cached_property
+    def name(self) -> str:
+        own = _name_in(self._header)
+        return f"{self._parent.name}.{own}" if self._parent else own
+
+    @cached_property
+    def function(self) -> "Symbol | None":
+        """A closure depends on the function around it, but a method not on its whole class."""
+        outer = self._parent.function if self._parent else None
+        return outer or (None if re.match(_CONTAINER, self._header) else self)
 
 
 class Symbols:
@@ -108,7 +116,8 @@ def _definitions(lines: Sequence[str], sections: Mapping[int, str]) -> Iterator[
             continue
         indent = indent_of(line)
         if at >= quoted_until and not says_nothing(text) and not (text[-1] == ":" and re.match(_LABEL, text)):
-            inside = [symbol for symbol in inside if symbol.indent < indent]
+            while inside and inside[-1].indent >= indent:
+                inside.pop()
             if has_body(lines, at) and opens_definition(text):
                 inside.append(
                     Symbol(text[:200], _with_decorators(lines, at), indent, inside[-1] if inside else None)

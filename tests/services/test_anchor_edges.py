@@ -4,6 +4,7 @@ import pytest
 
 from reviewdesk.core.anchors import same_code
 from reviewdesk.core.comment import Comment, Finding
+from reviewdesk.core.github.marks import is_among, keys_of
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.records import Decision, Subject
 from reviewdesk.core.review import Edit
@@ -79,6 +80,20 @@ def test_a_decision_without_an_anchor_does_not_pass_to_the_copy_that_takes_its_n
     first = Comment("first", "findings", "a.py", "It fails.", 9, code="go()", occurrence=1, symbol="f")
     assert not same_code(decision, first._replace(former_id="was first"), "work")
     assert same_code(decision, first._replace(former_id="second", line=15, occurrence=2), "work")
+    assert not same_code(decision, first, "work")
+    above = Decision(
+        by="ana",
+        review="work",
+        comment=Subject.of(first._replace(symbol=None, occurrence=0)),
+        verdict="accept",
+    )
+    assert not same_code(above, first._replace(id="second", occurrence=0), "work")
+
+
+def test_a_posted_mark_without_an_anchor_does_not_pass_to_a_copy_either():
+    posted = Comment("second", "findings", "a.py", "It fails.", 9, code="go()", occurrence=1)
+    assert not is_among(posted._replace(id="first", symbol="f"), set(keys_of(posted)))
+    assert is_among(posted._replace(symbol="g", occurrence=2), set(keys_of(posted)))
 
 
 def test_a_quote_may_carry_the_models_own_note():

@@ -53,7 +53,8 @@ def keys_of(comment: Comment) -> tuple[str, ...]:
 def is_among(comment: Comment, keys: Set[str]) -> bool:
     """Also by the keys that name it without its function, unless those are another comment's."""
     known = [*comment.ids, *keys_of(comment)]
-    if comment.former_id != comment.id:
+    # Such a key counts the copies above it, so a new copy would hand it on.
+    if comment.former_id != comment.id and not comment.occurrence:
         known.append(_words_key(comment._replace(symbol=None)))
     return not keys.isdisjoint(known)
 
