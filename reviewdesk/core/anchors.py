@@ -21,7 +21,7 @@ def same_code(decision: Decision, comment: Comment, review: str) -> bool:
         return _same_without_anchor(earlier, comment, decision.review == review)
     if earlier.secret != comment.secret or not _same_symbol(earlier.symbol, comment.symbol):
         return False
-    is_only_copy = earlier.copies == comment.copies == 1
+    is_only_copy = earlier.copies == comment.copies == 1 and bool(comment.version or comment.code)
     return is_only_copy or earlier.id == comment.id or earlier.neighbours == comment.neighbours != ""
 
 

@@ -109,7 +109,7 @@ class Follower:
         return Listing.of_text(text, "new", path) if text else None
 
     def _find_path(self, path: str, version: str | None, side: Side) -> str:
-        """The diff shows no rename of a file that the change has added or mostly rewritten. Its lines tell."""
+        """The diff shows no rename of a file that the change has added or rewritten. Its lines tell."""
         if path in self._pinner.renamed and not self._pinner.concerns(path):
             return self._pinner.renamed[path]
         if not path or any(side == "old" or file.status != "deleted" for file in self._target.diff.at(path)):
@@ -130,7 +130,12 @@ def _unmoved(comment: Comment, listing: Listing) -> int | None:
 
     def fits(index: int) -> bool:
         is_same_symbol = comment.symbol in (None, listing.symbol(index)) or not listing.whole
-        return is_same_symbol and not _edited_around(comment, listing, index)
+        if not is_same_symbol or _edited_around(comment, listing, index):
+            return False
+        sides = zip(
+            (comment.above, comment.below), listing.surroundings(index, _length(comment)), strict=True
+        )
+        return not listing.whole or all(now or not then.strip() for then, now in sides)
 
     starts = listing.occurrences(comment.code)
     if (old := listing.index_of(comment.line)) is not None and old in starts and fits(old):

@@ -79,11 +79,12 @@ class LineMap:
         return False
 
     def _was_replaced(self, start: int, length: int, found: int) -> bool:
-        """Whether other lines stand between its old neighbours, as after a fix that swaps two lines."""
-        around = _neighbours(self._old, start, length)
-        if around == _neighbours(self._new, found, length) or self._has_company(start, length, found):
+        """Whether another line has taken its place, as after a fix that swaps two lines."""
+        then, now = _neighbours(self._old, start, length), _neighbours(self._new, found, length)
+        if then == now or self._has_company(start, length, found):
             return False
-        return self._kept_slots(around, length)
+        has_passed_a_neighbour = any(then[side] == now[1 - side] not in (None, now[side]) for side in (0, 1))
+        return has_passed_a_neighbour or self._kept_slots(then, length)
 
     def _has_kept_slots(self, around: tuple[Hashable, Hashable], length: int) -> bool:
         def slots(lines: Lines, index: dict[Hashable, list[int]]) -> int:

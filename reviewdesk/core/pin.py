@@ -4,7 +4,7 @@ import re
 import zlib
 from functools import cached_property, lru_cache
 
-from reviewdesk.core.comment import CHECK, MODEL, OWN, Comment, Finding
+from reviewdesk.core.comment import CHECK, MODEL, OWN, PARTIAL, Comment, Finding
 from reviewdesk.core.diff import Side
 from reviewdesk.core.listing import Listing, Match, short_hash, squeezed
 from reviewdesk.core.quotes import best_match, readings
@@ -68,7 +68,9 @@ class Pinner:
         if not (spot := self._spot(finding, source, path, quote and hidden.code(path, quote))):
             invented = source == MODEL and not self.concerns(path)
             comment = comment._replace(unplaced=invented or (bool(quote) and source != CHECK))
-            return comment._replace(id=text_id(team, comment), suggestion=usable_suggestion(comment))
+            comment = comment._replace(id=text_id(team, comment), suggestion=usable_suggestion(comment))
+            is_outside_hunks = finding.line and path and self.concerns(path) and not comment.unplaced
+            return self._told_apart(comment, finding) if is_outside_hunks and comment.is_serious else comment
         listing, match = spot
         wanted = max(match.length, _length(finding))
         length = listing.reach(match.start, wanted)
@@ -116,6 +118,22 @@ class Pinner:
     def digest(self) -> str:
         files = "".join(f"{file.path} {file.digest()}\n" for file in self.target.diff.files)
         return f"{zlib.crc32(files.encode(errors='replace')):08x}"
+
+    def _told_apart(self, comment: Comment, finding: Finding) -> Comment:
+        """It is shown on the file, but a decision on it must not hide the same words about another line."""
+        listing = self.listing(comment.path, finding.side)
+        if (index := listing.index_of(finding.line)) is None:
+            comment = comment._replace(symbol=PARTIAL, neighbours=short_hash(finding.line))
+        else:
+            code = listing.code(index, 1)
+            copy = listing.neighbours(index) if listing.copies(index, code) > 1 else ""
+            comment = comment._replace(
+                symbol=listing.symbol(index),
+                body=listing.symbols.body_digest(index, code),
+                neighbours=short_hash(squeezed(code), copy),
+            )
+        own_id = short_hash(comment.id, comment.symbol, comment.neighbours)
+        return comment._replace(id=own_id, former_id=comment.id)
 
     def _spot(self, finding: Finding, source: str, path: str, quote: str) -> tuple[Listing, Match] | None:
         if not path or not (quote or finding.line) or not (self.concerns(path) or source in (CHECK, OWN)):

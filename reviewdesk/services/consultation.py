@@ -37,7 +37,7 @@ class Consultation:
         self._ages = Ages(self._target, self.earlier)
         self._pinner = pinner
         self._follower, self._identities = Follower(self._pinner), Identities(board.raised())
-        self._claimed = {each.claim: each for each in self.earlier if each.claim and (each.line or each.code)}
+        self._claimed = {each.claim: each for each in self.earlier if each.claim and _names_code(each)}
 
     def run(self, sources: Sequence[Source]) -> AsyncGenerator[Event, None]:
         return interleave(map(self._consult, sources))
@@ -107,3 +107,7 @@ class Consultation:
         worked_on = comment.state in ("accepted", "rejected") or self._is_edited(comment)
         is_kept = worked_on or (comment.line is not None and not self._fresh)
         return comment.source == MODEL and is_kept and not comment.changed
+
+
+def _names_code(comment: Comment) -> bool:
+    return bool(comment.line or comment.code or comment.neighbours)

@@ -123,3 +123,31 @@ def test_a_password_that_a_finding_or_a_person_quotes_is_hidden(repo):
     review.latest.edit(comment, Edit(said, None, None))
     assert "It sends" in comment.message
     assert "Tr0ub4dor" not in repr([comment, review.latest.comments, review.latest.log.about(comment.id)])
+
+
+@pytest.mark.parametrize("keeps_version", [True, False])
+@pytest.mark.parametrize("between", ["", "\n", "  log(o);\n"])
+@pytest.mark.parametrize("around", ["function pay(o) {{\n{}  return o;\n}}\n", "{}"])
+def test_both_lines_that_a_fix_swaps_are_changed(around, between, keeps_version):
+    lines = ["  ship(o);\n", "  charge(o);\n"]
+    before, after = (around.format(between.join(order)) for order in (lines, lines[::-1]))
+    versions = Versions()
+    comments = [pinned(before, before[: before.index(line)].count("\n") + 1, versions) for line in lines]
+    assert all(followed(each, after, versions if keeps_version else Versions()).changed for each in comments)
+
+
+def test_serious_findings_outside_the_hunks_are_decided_one_by_one(repo):
+    def states(*lines):
+        findings = ({"path": "a.go", "line": n, "message": "Injection.", "severity": "high"} for n in lines)
+        return sorted(comment.state for comment in review(*findings))
+
+    repo.commit("Base", {"a.go": go(*"ABCD")})
+    repo.write("a.go", go(*"ABCDE"))
+    review = Reviewer(repo)
+    assert states(2) == ["open"]
+    review.latest.decide(*review.latest.comments, "reject", "once")
+    assert states(2, 6, 14) == states(14, 6, 2) == ["open", "open", "rejected"]
+    repo.commit("Header", {"a.go": "\n" * 5 + go(*"ABCD")})
+    repo.write("a.go", "\n" * 5 + go(*"ABCDE"))
+    assert states(11, 19) == ["open", "open"]
+    assert states(7) == ["rejected"]
