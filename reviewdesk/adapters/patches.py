@@ -70,10 +70,10 @@ class PatchTree(NamedTuple):
         return self.head.content(path, "old") if self.head else None
 
 
-def from_stdin(repository: Repository, team: str) -> Iterator[Target]:
+def from_stdin(cwd: str, repository: Repository, team: str) -> Iterator[Target]:
     if os.isatty(0):
         raise BadInput("'-' reads a patch from a pipe. Try 'git diff | reviewdesk -'.")
-    return _patch("standard input", _read(0, "standard input"), repository, team)
+    return _patch("standard input", _read(0, "standard input"), cwd, repository, team)
 
 
 def from_file(spec: str, cwd: str, repository: Repository, team: str) -> Iterator[Target]:
@@ -81,7 +81,7 @@ def from_file(spec: str, cwd: str, repository: Repository, team: str) -> Iterato
     data = _read(place, spec)
     # A pipe, as from `<(git diff)`, has no name to go by.
     if spec.lower().endswith(PATCH_ENDINGS) or not os.path.isfile(place) or starts_like_a_patch(data):
-        return _patch(spec, data, repository, team)
+        return _patch(spec, data, cwd, repository, team)
     return iter([_whole_file(spec, place, data, cwd, repository, team)])
 
 
@@ -98,7 +98,7 @@ def _read(source: str | int, name: str) -> bytes:
     return data
 
 
-def _patch(label: str, data: bytes, repository: Repository, team: str) -> Iterator[Target]:
+def _patch(label: str, data: bytes, cwd: str, repository: Repository, team: str) -> Iterator[Target]:
     data = as_written(data)
     if not data or data.isspace():
         raise BadInput(f"There is no diff in {label}: it is empty. Check the command that made it.")
@@ -108,6 +108,16 @@ def _patch(label: str, data: bytes, repository: Repository, team: str) -> Iterat
     reader = PolicyReader(head or NoTree(), distrusts=lambda path: is_named(os.path.basename(path)))
     title, description, author = _story(data)
     filters = Filters(repository, head and head.objects)
+    here = os.path.relpath(os.path.realpath(cwd), repository.root or cwd)
+
+    def hides(path: str) -> bool:
+        """`git diff --relative` starts its paths in the current folder."""
+        if filters.hides(path):
+            return True
+        if here == "." or not filters.hides(near := f"{here}/{path}"):
+            return False
+        return os.path.lexists(os.path.join(cwd, path)) or bool(head and head.content(near, "old"))
+
     converter = Converter(lambda file, side: PatchTree(Diff([file]), head, disk).content(file.path, side))
     target = Target(
         label,
@@ -118,7 +128,7 @@ def _patch(label: str, data: bytes, repository: Repository, team: str) -> Iterat
         description=description,
         author=author,
         root=repository.root,
-        encrypted=filters.hides,
+        encrypted=hides,
     )
 
     def batches() -> Iterator[list[FileDiff]]:
@@ -127,13 +137,13 @@ def _patch(label: str, data: bytes, repository: Repository, team: str) -> Iterat
         while batch := list(islice(files, _BATCH_FILES if len(data) > limits.MB else None)):
             reader.learn(file._replace(hunks=()) for file in batch)
             # `git diff` prints the plain text of an encrypted file.
-            yield [converter.convert(withheld_if(filters.hides, file)) for file in batch]
+            yield [converter.convert(withheld_if(hides, file)) for file in batch]
 
     for diff, complete in growing(batches()):
         for file in diff.files[:_FILES_KEPT] if complete else ():
             if file.hunks and file.status not in ("added", "deleted"):
                 disk.keep(file.path)
-        tree = GuardedTree(PatchTree(diff, head, disk), filters.hides)
+        tree = GuardedTree(PatchTree(diff, head, disk), hides)
         yield converter.applied(
             target._replace(diff=diff, complete=complete, tree=tree, policy=reader.policy)
         )

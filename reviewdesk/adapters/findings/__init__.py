@@ -15,8 +15,6 @@ from reviewdesk.core.events import Found, Problem, SourceEvent
 from reviewdesk.core.limits import FINDINGS_BYTES, MB
 
 _BATCH = 2000
-# A clean run still writes a document in these formats. In the others it may write nothing.
-_NEVER_EMPTY = (".sarif", ".sarif.json", ".xml")
 
 
 class FindingsFiles:
@@ -63,6 +61,12 @@ def _read(path: str) -> tuple[str, list[Reported | Problem]]:
         raise BadInput(
             f"Cannot read findings from {path}: {error}. Correct the file, or ask its tool for SARIF."
         ) from error
-    if not text.strip() and path.lower().endswith(_NEVER_EMPTY):
-        raise BadInput(f"{path} is empty, so its tool did not finish. Run the tool again.")
+    if not reported and _is_named_as_a_document(path) and "{" not in text and "<" not in text:
+        raise BadInput(f"The report in {path} is empty, so its tool did not finish. Run the tool again.")
     return written, reported
+
+
+def _is_named_as_a_document(path: str) -> bool:
+    """A clean run still writes a document in SARIF and Checkstyle. In other formats it may write nothing."""
+    names = (os.path.basename(it).lower() for it in (path, os.path.realpath(path)))
+    return any("sarif" in name or name.endswith(".xml") for name in names)

@@ -20,7 +20,8 @@ from reviewdesk.core.limits import FINDINGS_COUNT
 _MOST_PARTS = 3_000_000
 _MOST_LINES = 1_000_000
 _FENCED = r"(?ms)^ {0,3}```\w*[ \t]*$(.*?)(?:^ {0,3}```[ \t]*$|\Z)"
-_BANNER = r"(?:[ \t\ufeff]*+(?:(?:[>$#]|//)[^\n]*+)?\n)*+"  # Comments, and what `npm run` prints first.
+# Comments, and what `npm run` prints first. Not `##vso[...]` and the like: those are findings.
+_BANNER = r"(?:[ \t\ufeff]*+(?:(?!##\w*+\[)(?:[>$#]|//)[^\n]*+)?\n)*+"
 _JSON_START = re.compile(r'\s*+(?:\{|\[\s*+[{\[\]"])')
 
 

@@ -22,7 +22,7 @@ _ON_FILE = re.compile(r"([^\s:]+\.\w+): ((?:fatal )?(?:error|warning): .+)")
 # A finding in another shape, or a crash: to pass over it would hide something.
 _NOT_UNDERSTOOD = re.compile(
     r"\s*+(?:\d+:\d+ |\[?\{\s*\"|::(?:error|warning)|<(?:\?xml|error)|Traceback \(|In \S+ line \d"
-    r"|[^\s:]+\.[A-Za-z]\w*+(?::\d|[:,]? line \d))"
+    r"|##\w*+\[(?!group|endgroup|section)|[^\s:]+\.[A-Za-z]\w*+(?::\d|[:,]? line \d))"
 )
 _CLEAN_RUN = re.compile(
     r"(?i)\W*+(?:$|all checks passed|success: no issues|your code has been rated|starting audit|audit done"

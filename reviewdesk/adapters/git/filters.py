@@ -5,7 +5,7 @@ from _thread import allocate_lock
 from collections.abc import Callable
 from typing import NamedTuple
 
-from reviewdesk.adapters.disk import is_plain_path, read_inside
+from reviewdesk.adapters.disk import inside, is_plain_path, read_inside
 from reviewdesk.adapters.git.objects import INDEX, Objects
 from reviewdesk.adapters.git.process import Process
 from reviewdesk.adapters.git.repository import Repository
@@ -58,6 +58,24 @@ class Filters:
             and (file.status, file.old_mode) == ("modified", file.new_mode)
             and self._stored(INDEX, file.path) == self._stored(self._base, file.path) is not None
         )
+
+    def is_same_in_lfs(self, file: FileDiff) -> bool:
+        """After `git lfs install --local`, git compares a touched file's content with its pointer."""
+        root = self._repository.root or ""
+        if "lfs" not in self._repository.own_filters or not (place := inside(root, file.path)):
+            return False
+        if (file.status, file.old_mode) != ("modified", file.new_mode):
+            return False
+        pointer = self._stored(self._base, file.path) or b""
+        if not pointer.startswith(b"version https://git-lfs."):
+            return False
+        from hashlib import file_digest
+
+        try:
+            with open(place, "rb") as content:
+                return f"\noid sha256:{file_digest(content, 'sha256').hexdigest()}\n".encode() in pointer
+        except OSError:
+            return False
 
     def _name(self, path: str) -> str:
         """The path's filter, if it has one that counts."""

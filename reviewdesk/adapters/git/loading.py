@@ -79,7 +79,8 @@ def _without_plain_text(batch: list[FileDiff], filters: "Filters", *, on_disk: b
         file = withheld_if(
             filters.hides if on_disk and file.status == "added" else filters.hides_tracked, file
         )
-        if not (on_disk and file.withheld == "encrypted" and filters.is_untouched(file)):
+        is_unchanged = filters.is_untouched if file.withheld == "encrypted" else filters.is_same_in_lfs
+        if not (on_disk and is_unchanged(file)):
             yield file
 
 

@@ -123,7 +123,7 @@ def _local(spec: str | None, staged: bool, cwd: str, repository: Repository, tea
     if spec == "-":
         from reviewdesk.adapters.patches import from_stdin
 
-        return _beside_head(from_stdin(repository, team), repository)
+        return _beside_head(from_stdin(cwd, repository, team), repository)
     from reviewdesk.core.patches.saved import PATCH_ENDINGS
 
     place = os.path.join(cwd, os.path.expanduser(spec))

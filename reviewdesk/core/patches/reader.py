@@ -30,6 +30,8 @@ _FIELDS = (
     *(b"similarity index", b"dissimilarity index", b"rename from", b"rename to", b"copy from", b"copy to"),
     *(b"Binary files", b"GIT binary"),
 )
+# How a hunk starts in diff's normal and context formats.
+_OTHER_HUNK = rb"(?m)^(?:\d++(?:,\d++)?[acd]\d++(?:,\d++)?\r?\n[<>]|\*{15}.*\n\*\*\* \d)"
 _EMPTY_BLOBS = (b"e69d", b"473a", b"0000")  # How their ids begin under SHA-1 and SHA-256, and when unknown.
 
 
@@ -40,11 +42,12 @@ def parse(data: bytes) -> Diff:
 
 def files_in(data: bytes) -> Iterator[FileDiff]:
     """The files of a whole patch. Only a blank one has none."""
-    found = False
+    found = has_hunks = False
     for file in Reader().read(data):
-        found = True
+        found, has_hunks = True, has_hunks or bool(file.hunks)
         yield file
-    if not found and data and not data.isspace():
+    # The other formats have the same notices, which must not pass for the whole change.
+    if not has_hunks and (re.search(_OTHER_HUNK, data) if found else data and not data.isspace()):
         raise BadInput(
             "This text holds no unified diff. Make one with 'git diff', 'git format-patch' or 'diff -u'."
         )
