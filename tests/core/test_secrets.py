@@ -1,4 +1,4 @@
-"""Every secret here is put together from pieces, so that the repository holds none."""
+"""Secrets in prose. Each is put together from pieces, so that the repository holds none."""
 
 import base64
 import random

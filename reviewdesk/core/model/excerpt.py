@@ -5,7 +5,7 @@ from functools import partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from reviewdesk.core.diff import Line, Side
+from reviewdesk.core.diff import Line
 from reviewdesk.core.limits import CONTEXT_BYTES
 from reviewdesk.core.model.change import Excerpt, shown
 from reviewdesk.core.model.chat import tokens_in
@@ -21,17 +21,9 @@ class _Run(NamedTuple):
     lines: list[Line]
 
 
-class _Read(NamedTuple):
-    whole: str | None
-
-    def read(self, path: str, side: Side) -> str | None:
-        return self.whole
-
-
-def written(excerpt: Excerpt, whole: str | None, room: int, text: MaskedFile | None = None) -> Masked:
+def written(excerpt: Excerpt, whole: str | None, room: int, text: MaskedFile) -> Masked:
     """`whole` is the file after the change, and `room` the tokens that may be spent on more of it."""
     file = excerpt.change.file
-    text = text or MaskedFile(file, _Read(whole))
     extra = _surroundings(excerpt, whole, room) if whole and len(whole) <= CONTEXT_BYTES and room > 0 else []
     runs = [*_runs(excerpt, text), *(_Run(line.new or 0, None, [line]) for line in extra)]
     rows = [mask(f"File: {one_line(file.path)}" + ("" if file.status == "modified" else f" ({file.status})"))]

@@ -14,8 +14,9 @@ LITERAL = (
     r"""|\\"([^\n"]{0,4000}?)\\"|\\'([^\n']{0,4000}?)\\'"""
     r"""|\[\[([^\s\]"']{1,200}+)\]\]|(?:%[qQ]?|~[sS]|\bqq?)[({]([^\s)}]{1,200}+)[)}](?!\w)"""
 )
-_TOKEN = rf"[ \t\r]*+(?P<token>{LITERAL}|\w++|\n[-+]?|[=!]==?|\|\||\?[?:]|=>|::|<<|.)"
+_TOKEN = rf"[ \t\r]*+(?P<token>{LITERAL}|\w++|\n[-+]?|[=!]==?|\|\||\?[?:]|=>|::|<<|\[\]|.)"
 _LONGEST_EXPRESSION = 50  # Tokens.
+_DEEPEST = 4
 
 CLOSING_QUOTE = r"""(?:\\?["'`])?"""
 _TYPE = (
@@ -23,22 +24,27 @@ _TYPE = (
     r"| *\{ *get;[^{}]{0,30}\}|\(\))?"
 )
 _OPERATOR = (
-    r"[=!]==?|:=|=>|<-|->(?= )|(?:\|\||\?\?)=?|\?[:=]|[=:]|(?<![\"'] )or\b|(?<=[\"'] )to\b|-?(?:eq|ne)\b"
+    r"[=!]==?|:=|=>|<-|->(?= )|(?:\|\||\?\?)=?|\?[:=]|:\*\*|[=:]"
+    r"|(?<![\"'] )or\b|(?<=[\"'] )to\b|-?(?:eq|ne)\b"
     r"|(?i:default)\b|\|(?= ?default)|(?<=\))(?=\.(?:unwrap_or|or_?[eE]lse|getOrElse))|(?=\{ ?[\"'])"
 )
 _ASSIGNMENT = (
-    rf"{CLOSING_QUOTE}\]?(?:\([\w ]{{0,20}}\)[^\n\"'=;]{{0,30}}?\s{{1,20}}return\b"
+    rf"{CLOSING_QUOTE}(?:\]|\*\*)?(?:\([\w ]{{0,20}}\)[^\n\"'=;]{{0,30}}?\s{{1,20}}return\b"
     rf"|{_TYPE}(?:\)(?!:))?[ \t]{{0,40}}+(?P<operator>{_OPERATOR}))"
 )
 _CONDITION = r"(?:\b(?:if|elif|while|class|not|in|and|or|as)|\) ->) [\w.]*$"
+_ARGUMENT = r"""(?:"[^\n"]{0,200}+"|'[^\n']{0,200}+'|[^\n,()"']){1,100}+, *"""
+# A test that drives a page names the field, and then types into it.
+_TO_NEXT_ARGUMENT = r"""(?P<quote>\]?["'])?(?:,\s{0,80}+(?:with: |<<)?|\)+\.(?:type|fill|send_?[kK]eys)\()"""
 _DECLARATION = (
-    r"(?:(?:#define|\(def\w*|\(setq|(?i:with|encrypted|login(?: \S+)?|setx?(?: -\w+)?|env)) +"
-    r"|^[-+]?[ \t]*|[ {]:| --?)$"
+    r"(?:(?:#define|\(def\w*|\(setq|(?i:role|user) \S+"
+    r"|(?i:with|encrypted|login(?: \S+)?|setx?(?: -\w+)?|env)) +"
+    r"|^[-+]?[ \t]*|[ {]:| --?|set\()$"
 )
 
 # What may stand before a literal that is the expression's value, and between such literals.
 _LEADS = frozenset(("", "(", "[", "{", ",", "+", "||", "??", "?:", "?", ":", "|", "<<", "=>", "or", "else"))
-_JOINS = frozenset(("or", "else", "if", "new", "await", "as", "not", "is", "and", "default"))
+_JOINS = frozenset(("or", "else", "if", "new", "await", "as", "not", "is", "and", "default", "[]"))
 # Functions that only wrap their argument, and those whose first argument says where to look.
 _WRAPPER = (
     r"(?:secret(?:_(?!key|value)\w+)?|string|str|bytes?|from|new|some|of|or|or_else|else|default|fallback)$"
@@ -46,23 +52,29 @@ _WRAPPER = (
 _LOOKUP = (
     r"(?:^|_)(?:get|env|read|input|prompt|ask|find|fetch|query|param|load|open|split|join|strip|replace|pop"
     r"|lookup|var|require|import|config|setting|option|prop|header|cookie|arg|match|search|compile|format"
-    r"|select|field|column|attr|has|contains|log|print|error|encode$|decode$|t$|$)"
+    r"|select|field|column|attr|has|contains|log|print|error|expect|label|describe|message|translate|encode$|decode$|t$|$)"
 )
 _SETTER = (
     r"(?:^|_)(?:set|with|make|encrypt|check|verify|hash|validate|compare|equals?)"
-    r"|^(?:(?:api|client|secret|access|auth|store|key)_)*(?:pass[a-z]*|pwd?|secret|token|key)$"
+    r"|^(?:(?:api|client|secret|access|auth|store|key)_)*(?:pass[a-z]*|pwd?|secret|token|key)(?:_str|_spec)?$"
 )
 
 
 def literals_of(text: str, name: Name) -> Iterator[Value]:
+    yield from (unpacked := list(_unpacked(text, name)))
     if assignment := re.compile(_ASSIGNMENT).match(text, name.end):
         operator = assignment["operator"] or ""
         if "==" in operator or operator == "!=":
             yield from _literal_at(text, assignment.end(), name, is_direct="typeof " not in name.before)
-        elif not (text.startswith(":", name.end) and re.search(_CONDITION, name.before)):
+        elif not (unpacked or (text.startswith(":", name.end) and re.search(_CONDITION, name.before))):
             yield from _expression(text, assignment.end(), name)
-    if name.strength > Strength.RANDOM or text.startswith(("'", '"'), name.end):
-        yield from _arguments(text, name)
+    yield from _next_argument(text, name)
+    if name.strength == Strength.RANDOM:
+        return
+    if text.startswith("(", name.end):
+        yield from _call(text, name)
+    elif text.startswith((" ", "\t"), name.end):
+        yield from _next_word(text, name)
     if name.strength == Strength.ANY and (
         compared := re.search(rf"(?:{LITERAL})(?: ?[=!]==? ?|\.equals\w*\()[$\w>-]*$", name.before)
     ):
@@ -70,30 +82,52 @@ def literals_of(text: str, name: Name) -> Iterator[Value]:
         yield Value(name.start - len(name.before) + start, name.start - len(name.before) + end, name)
 
 
-def _arguments(text: str, name: Name) -> Iterator[Value]:
-    """As in `setPassword("…")`, `getenv("PASSWORD", "…")` and `#define PASSWORD "…"`."""
-    if text.startswith("(", name.end):
-        method = snake_case(text[name.start : name.end].rpartition(".")[2])
-        if re.search(_SETTER, method) and not method.startswith("get"):
-            yield from _literal_at(
-                text, name.end + 1, name, re.search("^(set|with|pass)", method) is not None
-            )
-    elif comma := re.compile(r"""(["']?),\s{0,80}+""").match(text, name.end):
-        if not comma[1]:
-            if re.search(r"(?i)(?:cmp|equals?|compare\w*|digest)\(\$?$", name.before):
-                yield from _literal_at(text, comma.end(), name)
-        elif re.search(r"""["']--?$""", name.before) and name.strength == Strength.ANY:
-            is_declared = re.compile(r"""["']-""").match(text, comma.end())
-            yield from () if is_declared else _literal_at(text, comma.end(), name, is_direct=False)
-        elif call := re.search(r"""\w[\w.]*\((?:&?[\w.]+, ?)?@?["']$""", name.before):
-            sets = re.search(r"(?i:env|define|property|put|\.set|\.get)", call[0]) is not None
-            yield from _literal_at(text, comma.end(), name, is_direct=sets)
-    elif text.startswith((" ", "\t"), name.end) and name.strength > Strength.RANDOM:
-        declares = re.search(_DECLARATION, name.before) is not None
-        for value in _literal_at(text, name.end, name, is_direct=declares):
-            # Prose puts names in backticks, and a message puts them in quotes.
-            if declares or looks_mixed(text[value.start : value.end]) or text[value.start - 1] != "`":
-                yield value
+def _unpacked(text: str, name: Name) -> Iterator[Value]:
+    """As in `user, password = "app", "…"`."""
+    earlier = re.fullmatch(r"\s*(?:(?:var|let|const|my|local) )?[(\[]?((?:[$\w.]+, *)*)\$?", name.before)
+    if earlier and (later := re.compile(r"((?:, *[$\w.]+)*)[)\]]? :?= [(\[]?").match(text, name.end)):
+        skip = re.compile(rf"(?:{_ARGUMENT}){{{earlier[1].count(',')}}}")
+        if (earlier[1] or later[1]) and (skipped := skip.match(text, later.end())):
+            yield from _literal_at(text, skipped.end(), name)
+
+
+def _call(text: str, name: Name) -> Iterator[Value]:
+    """As in `setPassword("…")` and `check_password(user, "…")`."""
+    method = snake_case(text[name.start : name.end].rpartition(".")[2])
+    is_constructed = re.search(r"[sS]tring $", name.before) is not None  # C++ declares it so.
+    if method.startswith(("get", "read", "ask", "prompt")):
+        return
+    if is_constructed or re.search(_SETTER, method):
+        is_direct = is_constructed or method.startswith(("set", "with", "pass", "equal"))
+        yield from _literal_at(text, name.end + 1, name, is_direct)
+    if method.endswith("password") and (first := re.compile(_ARGUMENT).match(text, name.end + 1)):
+        yield from _literal_at(text, first.end(), name, is_direct=False)
+
+
+def _next_argument(text: str, name: Name) -> Iterator[Value]:
+    """As in `getenv("PASSWORD", "…")`, `["--password", "…"]` and `{password, "…"}`."""
+    if not (comma := re.compile(_TO_NEXT_ARGUMENT).match(text, name.end)):
+        return
+    if not comma["quote"]:
+        if re.search(r"(?i)(?:cmp|cpy\w*|equals?|compare\w*|digest)\([$\w>-]*$|\{$|[ (]:$", name.before):
+            yield from _literal_at(text, comma.end(), name)
+    elif re.search(r"""["']--?$""", name.before) and name.strength == Strength.ANY:
+        if not text.startswith(("'-", '"-'), comma.end()):  # That is the option's short name.
+            yield from _literal_at(text, comma.end(), name, is_direct="[" in name.before)
+    elif re.search(r"""(?:\.of|Pairs|ConfigField|[hH]ash(?:[mM]ap)?)\(.*, ["']$""", name.before):
+        yield from _literal_at(text, comma.end(), name)
+    elif call := re.search(r"""\w[\w.]*(?:\((?:&?[\w.]+, ?)?|(?<=_in) )@?["'][^\s"']*$""", name.before):
+        sets = re.search(r"(?i:env|define|property|put|\.set|\.get)", call[0]) is not None
+        yield from _literal_at(text, comma.end(), name, is_direct=sets)
+
+
+def _next_word(text: str, name: Name) -> Iterator[Value]:
+    """As in `#define PASSWORD "…"`."""
+    declares = re.search(_DECLARATION, name.before) is not None
+    for value in _literal_at(text, name.end, name, is_direct=declares):
+        # Prose puts names in backticks.
+        if declares or looks_mixed(text[value.start : value.end]) or text[value.start - 1] != "`":
+            yield value
 
 
 def _literal_at(text: str, position: int, name: Name, is_direct: bool = True) -> Iterator[Value]:
@@ -106,7 +140,7 @@ def _expression(text: str, position: int, name: Name) -> Iterator[Value]:
     calls: list[str | None] = []  # For each open bracket: its function, "" for a group, None for an index.
     previous = earlier = ""
     for _ in range(_LONGEST_EXPRESSION):
-        if not (match := re.compile(_TOKEN).match(text, position)):
+        if len(calls) > _DEEPEST or not (match := re.compile(_TOKEN).match(text, position)):
             return
         token, position = match["token"], match.end()
         follows_operand = re.search(r"""[\w)\]"'`]$""", previous) is not None and previous not in _JOINS

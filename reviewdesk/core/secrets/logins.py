@@ -41,6 +41,11 @@ _LOGINS = (
     ("mysql", rf"(?:ysqli|(?:ysqli?|ySQLdb)[._]connect)\((?:{_ARGUMENT}){{2}}{_LITERAL}"),
     ("pdo(", rf"PDO\((?:{_ARGUMENT}){{2}}{_LITERAL}"),
     ("hash", rf"(?:password_hash|crypt\.hash(?:Sync)?|hashpw|Hash::make)\({_LITERAL}"),
+    ("hmac", rf"(?:hmac\.new\(|HMAC\d+\(|createHmac\({_ARGUMENT}){_LITERAL}"),
+    ("wifi.begin(", rf"WiFi\.begin{_LAST_ARGUMENT}"),
+    ("ftp", rf"FTP(?:_TLS)?\((?:{_ARGUMENT}){{2}}{_LITERAL}"),
+    ("plainauth(", rf"PlainAuth\((?:{_ARGUMENT}){{2}}{_LITERAL}"),
+    ("ldap", rf"ldap(?:search|add|modify|whoami){_OPTIONS}-w {_VALUE}"),
     ("jwt.", rf"jwt\.(?:sign|verify|encode|decode)\((?:\{{[^{{}}]{{0,300}}+\}}, ?|{_ARGUMENT}){_LITERAL}"),
 )
 

@@ -15,6 +15,8 @@ from reviewdesk.core.secrets.syntax import Program, Syntax, syntax_of
 from reviewdesk.core.secrets.unquoted import unquoted_of
 from reviewdesk.core.secrets.values import Value, as_secret
 
+_DEEPEST = 3  # Sections within sections.
+
 
 def find_named(path: str, text: str, lowered: str) -> Iterator[Secret]:
     syntax = syntax_of(path)
@@ -35,17 +37,17 @@ def find_named(path: str, text: str, lowered: str) -> Iterator[Secret]:
 
 def _values(text: str, lowered: str, syntax: Syntax) -> Iterator[Value]:
     names = find_names(text, lowered, in_settings=syntax in (Syntax.SETTINGS, Syntax.SCRIPT))
-    read_to = 0
+    open_until: list[int] = []
     for name in sorted([*names, *kubernetes_data(text)]):
         for holder in (name, *siblings_of(text, name)):
             yield from _given_to(text, holder, syntax)
-        # Brackets that never close would otherwise be read once for each name in them.
-        is_nested = name.start < read_to and not re.fullmatch(r"[\W\d]*", name.before)
-        if name.strength > Strength.RANDOM and not is_nested:
+        # Without a limit, a section that never ends would be read once for each name in it.
+        open_until = [end for end in open_until if end > name.start]
+        if name.strength > Strength.RANDOM and len(open_until) < _DEEPEST:
             section = Section(text, name, syntax)
             for entry in section.entries():
                 yield from _in_section(text, entry, syntax)
-            read_to = max(read_to, section.end)
+            open_until.append(section.end)
 
 
 def _in_section(text: str, entry: Name | Value, syntax: Syntax) -> Iterator[Value]:
@@ -53,7 +55,8 @@ def _in_section(text: str, entry: Name | Value, syntax: Syntax) -> Iterator[Valu
         yield entry
     else:
         yield from _given_to(text, entry, syntax)
-        yield from (row for row in Section(text, entry, syntax).entries() if isinstance(row, Value))
+        if re.compile(r"""["']?: *[|>]?[-+]?\r?\n""").match(text, entry.end):  # Its value is below it.
+            yield from (row for row in Section(text, entry, syntax).entries() if isinstance(row, Value))
 
 
 def _given_to(text: str, name: Name, syntax: Syntax) -> Iterator[Value]:

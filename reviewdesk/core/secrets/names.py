@@ -19,7 +19,7 @@ class Strength(IntEnum):
 
 # These are matched against a name in snake case.
 _ALWAYS = (
-    r"passw(?:or)?d|pass_?phrase|passcode|(?<!old)pwd|secret(?:_?key)?(?!ar)|masterauth"
+    r"passw(?:ord|d|ort)|pass_?phrase|passcode|(?<!old)pwd|secret(?:_?key)?(?!ar)|masterauth"
     r"|(?<!by)(?<!com)(?<!sur)(?<!low)(?<!high)(?<!band)(?<!sub)(?<!proxy_)(?<!cgi_)pass(?=[_\d]|$)"
     r"|(?:(?<![a-z])|root|bind|admin|db)(?:pw|pswd?|psk)"
     r"|(?:api|access|private|priv|signing|encryption|master|account|licen[cs]e|auth|app|client|consumer|jwt"
@@ -40,6 +40,7 @@ _ABOUT_WORDS = """
     age ttl timeout expiry expire expiration lifetime at date time version status state required enabled
     reset change changed forgot recovery invalid incorrect mismatch missing empty weak short long
     user username login email issuer audience scope region namespace location usage authentication
+    group role owner category
 """
 _ABOUT = frozenset(_ABOUT_WORDS.split())
 # Before it, these do the same: `existingSecret`, `show_password`.

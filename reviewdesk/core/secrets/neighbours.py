@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from reviewdesk.core.secrets.literals import LITERAL
-from reviewdesk.core.secrets.names import Name, Strength, name_at, strength_of
+from reviewdesk.core.secrets.names import Name, Strength, name_at, snake_case, strength_of
 from reviewdesk.core.secrets.syntax import Syntax
 from reviewdesk.core.secrets.unquoted import value_at
 from reviewdesk.core.secrets.values import Value
 
-_VALUE_KEY = r"(?i:(?:parameter|default|string|current)?_?value|default|val|string(?=>))"
+_VALUE_KEY = r"(?i:(?:parameter|param|default|string|current)?[_-]?value|default|val|string(?=>))"
 _HOLDER = r"""(?i:name|key|id|variable|field)["']?(?: *+(?:=>|[:=>])\s*+|\s+(?=["']))["']?$"""
 # What may lie between a name and its sibling: other fields, but not the end of their record.
 _FIELDS = (
@@ -72,7 +72,7 @@ class Section:
             inside = rf"(?=[-+ \t][ \t]{{{depth}}}|[ \t]{{{depth}}}- |[ \t]*\r?\n)"
         level = None
         for row in self._rows(opening.end(), inside):
-            start, indent = row.start(1), row.start(1) - row.start()
+            start, indent = row.start(1), len(row[0].lstrip("\r")) - len(row[1])
             level = level or indent
             if block:
                 yield Value(start, start + len(row[1].rstrip()), name, is_bare=True)
@@ -117,7 +117,9 @@ class Section:
         text, name = self._text, self._name
         if not (entry := re.compile(_ENTRY).match(text, position)):
             return
-        if re.fullmatch(_VALUE_KEY, entry[1]) or name.words == _KUBERNETES_SECRET:
+        if name.words == _KUBERNETES_SECRET:
+            yield name_at(text, *entry.span(1), snake_case(entry[1]), Strength.ANY)
+        elif re.fullmatch(_VALUE_KEY, entry[1]):
             yield name_at(text, *entry.span(1), name.words, name.strength)
         elif self._syntax == Syntax.SETTINGS or self._lists_secrets or name.words.endswith("secrets"):
             words, strength = strength_of(f"{name.words}.{entry[1]}")

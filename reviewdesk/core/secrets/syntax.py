@@ -27,7 +27,7 @@ _PROSE = r"(?:^|/)(?:readme|license|changelog|notes|authors)$|\.(?:txt|adoc|org|
 
 # Lexers are slow, and backtrack badly on long input.
 _LONGEST_LINE = 1000
-_LONGEST_TEXT = 100_000
+_LONGEST_TEXT = 150_000
 _CODE_TOKENS = ("Name", "Keyword", "Operator", "Punctuation", "Number")
 
 
@@ -65,7 +65,7 @@ class Program:
             self._line, self._line_start = _Lexed(self._path, line), first
         if not self._line.has_code(start - first, end - first):
             return True
-        return None if end > _LONGEST_TEXT else not self._whole.has_code(start, end)
+        return None if len(text) > _LONGEST_TEXT else not self._whole.has_code(start, end)
 
 
 class _Lexed:
@@ -92,7 +92,7 @@ def _tokens(path: str, text: str) -> Iterator[tuple[int, int, bool]]:
     # PHP's lexer takes all before the opening tag for a page's text.
     lexer = getattr(import_module(module), name)(startinline="<?" not in text)
     end = 0  # Some lexers count positions from the start of a nested part.
-    for _, kind, token in lexer.get_tokens_unprocessed(text[:_LONGEST_TEXT] + "\n"):
+    for _, kind, token in lexer.get_tokens_unprocessed(text + "\n"):
         start, end = end, end + len(token)
         yield start, end, _is_code(kind)
 

@@ -11,7 +11,8 @@ from reviewdesk.core.secrets.values import KEYWORD, Value
 
 # YAML may put an anchor or a type before the value.
 _ASSIGNED = (
-    rf"{CLOSING_QUOTE}(?P<sign>[ \t]{{0,40}}+(?:=>|[:?+]?=|:(?=[ \t]))|:-|:(?!:))[ \t]{{0,40}}+"
+    rf"{CLOSING_QUOTE}(?:\*\*)?(?P<sign>[ \t]{{0,40}}+(?:=>|[:?+]?=|:(?=[ \t]))|:-|:(?!:))"
+    r"(?:\*\* )?[ \t]{0,40}+"
     r"(?:(?:&\w+|!!\w+|!unsafe) +(?=\S))?(?P<value>[^\s\"'`=][^\r\n]{0,4000}+)"
 )
 _DIRECTIVE = r"[ \t]++(?:\d )?(?P<value>[^\s\"'`=:-][^\s\"'`]{0,4000}+)(?P<last>[ \t]*+(?:[\r\n#]|$))?"
@@ -21,6 +22,7 @@ _ELEMENT = (
     r"""(?:["']?(?: [^<>\n]{0,100})?(?<!/))>\s{0,80}+(?:<value>|<!\[CDATA\[)?"""
     r"([^<>\n]{0,4000}?[^<>\s])(?:\]\]>)?\s{0,80}+</"
 )
+_NEXT_ITEM = r"""["']?\r?\n[ \t]*+- ["']?([^\s"'-][^\s"']*+)"""  # Of a command, written as a YAML list.
 _NOTHING = rf"{KEYWORD}|-?\d{{0,3}}|~|[|>][-+\d]{{0,2}}"
 # In settings: an alias or a tag; a list or a table; a call; a command's output; a part of an object.
 _REFERENCE = (
@@ -41,6 +43,8 @@ def unquoted_of(text: str, name: Name, syntax: Syntax) -> Iterator[Value]:
     is_tag = re.search(r"""<(?:\w+:)?$|<(?!input|label|button|a )\w+ (?:name|key)=["']$""", name.before)
     if is_tag and (element := re.compile(_ELEMENT).match(text, name.end)):
         yield Value(*element.span(1), name, is_bare=True)
+    elif re.search(r"""- ["']?--$""", name.before) and (item := re.compile(_NEXT_ITEM).match(text, name.end)):
+        yield from value_at(item.start(1), item[1], name)
     elif name.before.endswith("::"):
         return
     elif match := re.compile(_ASSIGNED).match(text, name.end):
@@ -85,7 +89,7 @@ def _assigned(match: re.Match[str], name: Name, written: str, syntax: Syntax) ->
         is_call = re.match(r"[\w.]+[(\[]", value) and (value != word or not looks_mixed(value))
         return "" if is_call or re.match(r"[(\[{/]|\.+/|~/", value) else value
     if syntax in (Syntax.SETTINGS, Syntax.SCRIPT):
-        is_sentence = sign == ":" and rest != word and not re.search(r"[{,] ?[\"']?$", name.before)
+        is_sentence = sign == ":" and rest != word and not re.search(r"(?:[{,] ?|[\"'])$", name.before)
         if not is_sentence or looks_mixed(value):
             return "" if re.match(r"[\w.]+[(\[]", value) and not looks_mixed(value) else value
     return value if _looks_literal(value, name, sign, alone=rest == value) else ""

@@ -27,6 +27,7 @@ _OTHER_THINGS = (
     r"|(?i:utf-?8|ascii|base64|hex|latin-?1)"
     r"|(?:arn|op|vault|env|file|classpath|ref\+\w+):[\w/].*"  # A place in a secret store.
 )
+_WORDS = r"[A-Za-z][a-z]+(?:[_-][a-z]+|[A-Z][a-z]{2,})*"
 _SENTENCE = r"[A-Z][A-Za-z]*,?(?: [\w',]+)+[.:!?]? ?"
 
 
@@ -52,12 +53,14 @@ def as_secret(text: str, value: Value, in_settings: bool) -> Secret | None:
     elif strength == Strength.LONG and _is_long_word(written):
         is_sure = is_surely_secret(name.words) or in_settings or looks_mixed(written)
         confidence = confidence_in(written) if is_sure else POSSIBLE
-    elif is_auth(name.words) and re.fullmatch(r"\S{16,}|(?=.*\d)\S{8,}", written):
+    elif is_auth(name.words) and re.fullmatch(r"\S{16,}|(?=.*\d)\S{8,}|\w+:\S{8,}", written):
         confidence = LIKELY if looks_random(written) and not looks_made_up(written) else POSSIBLE
     elif looks_random(written):
         confidence = POSSIBLE
     else:
         return None
+    if not value.is_direct and re.fullmatch(_WORDS, written):
+        confidence = POSSIBLE
     kind = "password" if "pass" in name.words or "pw" in name.words else "secret"
     return Secret(value.start, value.end, kind, kind, confidence)
 
