@@ -11,6 +11,7 @@ from reviewdesk.core.outline import opens_definition
 from reviewdesk.core.pin import Pinner, may_stand
 
 _MAPS_KEPT = 4
+_NEAR = 3  # Lines on either side of a comment.
 
 
 class Follower:
@@ -77,7 +78,7 @@ class Follower:
         elif line_map := self._line_map(comment.version, listing):
             index = line_map.follow(start, length)
         elif (index := _unmoved(comment, listing)) is None:
-            above, below = (text.split("\n") if text else [] for text in (comment.above, comment.below))
+            above, below = _remembered(comment)
             remembered = [line_key(line) for line in (*above, *comment.code.split("\n"), *below)]
             line_map, start = LineMap(remembered, listing.keys, finds_moves=False), len(above)
             index = line_map.follow(start, length)
@@ -130,20 +131,23 @@ def _unmoved(comment: Comment, listing: Listing) -> int | None:
 
     def fits(index: int) -> bool:
         is_same_symbol = comment.symbol in (None, listing.symbol(index)) or not listing.whole
-        if not is_same_symbol or _edited_around(comment, listing, index):
-            return False
-        sides = zip(
-            (comment.above, comment.below), listing.surroundings(index, _length(comment)), strict=True
-        )
-        return not listing.whole or all(now or not then.strip() for then, now in sides)
+        return is_same_symbol and not _edited_around(comment, listing, index)
 
-    starts = listing.occurrences(comment.code)
+    # A whole file must have those lines too, and is searched by them: the code may have thousands of copies.
+    above, below = _remembered(comment) if listing.whole else ([], [])
+    above, below = above[-_NEAR:], below[:_NEAR]
+    starts = [at + len(above) for at in listing.occurrences("\n".join([*above, comment.code, *below]))]
     if (old := listing.index_of(comment.line)) is not None and old in starts and fits(old):
         return old
     fitting = list(filter(fits, starts))
     if len(fitting) > 1:
         fitting = [index for index in fitting if listing.neighbours(index) == comment.neighbours]
     return fitting[0] if len(fitting) == 1 else None
+
+
+def _remembered(comment: Comment) -> tuple[list[str], list[str]]:
+    above, below = (text.split("\n") if text else [] for text in (comment.above, comment.below))
+    return above, below
 
 
 def _is_another_secret(comment: Comment, listing: Listing, index: int) -> bool:
@@ -168,7 +172,7 @@ def _is_another_function(comment: Comment, listing: Listing, index: int) -> bool
     return is_common and not all(map(opens_definition, _edited_around(comment, listing, index, None)))
 
 
-def _edited_around(comment: Comment, listing: Listing, index: int, reach: int | None = 3) -> list[str]:
+def _edited_around(comment: Comment, listing: Listing, index: int, reach: int | None = _NEAR) -> list[str]:
     """The new lines among the nearest on either side, as far as both versions have them."""
 
     def differing(then: str, now: str, step: int) -> list[str]:
