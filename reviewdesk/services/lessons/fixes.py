@@ -11,7 +11,7 @@ from reviewdesk.core.comment import CHECK, OWN, Comment
 from reviewdesk.core.lessons.likeness import is_exact, is_similar
 from reviewdesk.core.listing import squeezed
 from reviewdesk.core.records import Experience, Subject
-from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets import mask_file
 from reviewdesk.core.target import Target
 from reviewdesk.services.lessons.experience import RECENT
 from reviewdesk.services.lessons.mending import remember_code, sole_edit
@@ -149,8 +149,8 @@ def _repairs(target: Target, comments: Iterable[Comment]) -> Iterator[tuple[Comm
         on_disk = None if target.checked_out or target.pull else target.checkout.read(path, "new")
         reviewed = target.tree.read(path, "new")
         return (
-            None if reviewed is None else Revised(mask(reviewed)),
-            None if on_disk in (None, reviewed) else Revised(mask(on_disk or "")),
+            None if reviewed is None else Revised(mask_file(path, reviewed)),
+            None if on_disk in (None, reviewed) else Revised(mask_file(path, on_disk or "")),
         )
 
     for comment in comments:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from reviewdesk.core.comment import Comment
 from reviewdesk.core.diff import FileDiff
 from reviewdesk.core.limits import ANALYZED_BYTES
-from reviewdesk.core.secrets import mask
+from reviewdesk.core.secrets import mask_file
 from reviewdesk.core.skips import never_sent, skip_reason
 from reviewdesk.core.target import Target
 from reviewdesk.services.ports.store import ReviewStore
@@ -38,8 +38,8 @@ def sole_edit(target: Target, then: dict[str, str]) -> tuple[str, "Repair"] | No
     texts = (
         (
             path,
-            then[path] if path in then else mask(target.tree.read(path, "old") or ""),
-            now[path] if path in now else mask(target.tree.read(path, "new") or ""),
+            then[path] if path in then else mask_file(path, target.tree.read(path, "old") or ""),
+            now[path] if path in now else mask_file(path, target.tree.read(path, "new") or ""),
         )
         for path in then | now
     )
@@ -65,5 +65,5 @@ def _changed_files(target: Target) -> dict[str, str] | None:
         room -= len(text)
         if room < 0 or len(files) == _MOST_FILES:
             return None
-        files[file.path] = mask(text)
+        files[file.path] = mask_file(file.path, text)
     return files
