@@ -14,13 +14,15 @@ LITERAL = (
     r"""|\\"([^\n"]{0,4000}?)\\"|\\'([^\n']{0,4000}?)\\'"""
     r"""|\[\[([^\s\]"']{1,200}+)\]\]|(?:%[qQ]?|~[sS]|\bqq?)[({]([^\s)}]{1,200}+)[)}](?!\w)"""
 )
-_TOKEN = rf"[ \t\r]*+(?P<token>{LITERAL}|\w++|\n[-+]?|[=!]==?|\|\||\?[?:]|=>|::|<<|\[\]|.)"
+# What a program may have between any two tokens: spaces, comments, a continued line.
+_GAP = r"(?:[ \t\r]|\\\r?\n|/\*[^\n]{0,200}?\*/|(?<=\s)(?:#|//) [^\n]{0,200}+(?=\n)){0,200}+"
+_TOKEN = rf"{_GAP}(?P<token>{LITERAL}|\w++|\n[-+]?|[=!]==?|\|\||\?[?:]|=>|::|<<|\[\]|.)"
 _LONGEST_EXPRESSION = 50  # Tokens.
 _DEEPEST = 4
 
 CLOSING_QUOTE = r"""(?:\\?["'`])?"""
 _TYPE = (
-    r"(?:[?!]?: ?[&\w][\w.\[\]<>|&'?! ]{0,40}?|\[\w*\]| +(?i:as +)?\*?\w+(?:\(\d+\))?(?: NOT NULL)?(?= )"
+    r"(?:[?!]?: ?(?:\[\])?[&\w][\w.\[\]<>|&'?! ]{0,40}?|\[\w*\]| +(?i:as +)?\*?\w+(?:\(\d+\))?(?: NOT NULL)?(?= )"
     r"| *\{ *get;[^{}]{0,30}\}|\(\))?"
 )
 _OPERATOR = (
@@ -35,7 +37,10 @@ _ASSIGNMENT = (
 _CONDITION = r"(?:\b(?:if|elif|while|class|not|in|and|or|as)|\) ->) [\w.]*$"
 _ARGUMENT = r"""(?:"[^\n"]{0,200}+"|'[^\n']{0,200}+'|[^\n,()"']){1,100}+, *"""
 # A test that drives a page names the field, and then types into it.
-_TO_NEXT_ARGUMENT = r"""(?P<quote>\]?["'])?(?:,\s{0,80}+(?:with: |<<)?|\)+\.(?:type|fill|send_?[kK]eys)\()"""
+_TO_NEXT_ARGUMENT = (
+    r"""(?P<quote>\]?["'])?(?: ?,\s{0,80}+(?:with: |<<)?|\)+\.(?:type|fill|send_?[kK]eys)\()"""
+)
+_FIRST_ARGUMENT = r"""\w[\w.]*+(?: ?\(\s*+(?:&?[\w.]+,\s*+)?|(?<=_in) )@?["'][^\s"']*\Z"""
 _DECLARATION = (
     r"(?:(?:#define|\(def\w*|\(setq|(?i:role|user) \S+"
     r"|(?i:with|encrypted|login(?: \S+)?|setx?(?: -\w+)?|env)) +"
@@ -73,7 +78,7 @@ def literals_of(text: str, name: Name) -> Iterator[Value]:
         return
     if text.startswith("(", name.end):
         yield from _call(text, name)
-    elif text.startswith((" ", "\t"), name.end):
+    elif text[name.end : name.end + 1].isspace():
         yield from _next_word(text, name)
     if name.strength == Strength.ANY and (
         compared := re.search(rf"(?:{LITERAL})(?: ?[=!]==? ?|\.equals\w*\()[$\w>-]*$", name.before)
@@ -99,7 +104,8 @@ def _call(text: str, name: Name) -> Iterator[Value]:
         return
     if is_constructed or re.search(_SETTER, method):
         is_direct = is_constructed or method.startswith(("set", "with", "pass", "equal"))
-        yield from _literal_at(text, name.end + 1, name, is_direct)
+        wrapper = re.compile(r"(?:\s{0,80}+(?:new )?\w*Str\w*(?:::\w+)?\()?").match(text, name.end + 1)
+        yield from _literal_at(text, wrapper.end() if wrapper else name.end, name, is_direct)
     if method.endswith("password") and (first := re.compile(_ARGUMENT).match(text, name.end + 1)):
         yield from _literal_at(text, first.end(), name, is_direct=False)
 
@@ -116,7 +122,7 @@ def _next_argument(text: str, name: Name) -> Iterator[Value]:
             yield from _literal_at(text, comma.end(), name, is_direct="[" in name.before)
     elif re.search(r"""(?:\.of|Pairs|ConfigField|[hH]ash(?:[mM]ap)?)\(.*, ["']$""", name.before):
         yield from _literal_at(text, comma.end(), name)
-    elif call := re.search(r"""\w[\w.]*(?:\((?:&?[\w.]+, ?)?|(?<=_in) )@?["'][^\s"']*$""", name.before):
+    elif call := re.search(_FIRST_ARGUMENT, text[max(0, name.start - 100) : name.start]):
         sets = re.search(r"(?i:env|define|property|put|\.set|\.get)", call[0]) is not None
         yield from _literal_at(text, comma.end(), name, is_direct=sets)
 
@@ -124,14 +130,19 @@ def _next_argument(text: str, name: Name) -> Iterator[Value]:
 def _next_word(text: str, name: Name) -> Iterator[Value]:
     """As in `#define PASSWORD "…"`."""
     declares = re.search(_DECLARATION, name.before) is not None
+    if name.words == "pass" and not name.before.endswith((":", "-", "define ")):
+        declares = False  # It is a verb.
+    if not declares and not re.compile(r"[ \t]++\S").match(text, name.end):
+        return
     for value in _literal_at(text, name.end, name, is_direct=declares):
-        # Prose puts names in backticks.
-        if declares or looks_mixed(text[value.start : value.end]) or text[value.start - 1] != "`":
+        # Prose puts names in backticks, and tells what to pass.
+        is_named = text[value.start - 1] == "`" or name.words == "pass"
+        if declares or looks_mixed(text[value.start : value.end]) or not is_named:
             yield value
 
 
 def _literal_at(text: str, position: int, name: Name, is_direct: bool = True) -> Iterator[Value]:
-    if match := re.compile(rf"[ \t]{{0,40}}+(?:\n[-+ \t]{{1,80}}+)?(?:{LITERAL})").match(text, position):
+    if match := re.compile(rf"{_GAP}(?:\n[-+ \t]{{1,80}}+)?(?:{LITERAL})").match(text, position):
         yield Value(*match.span(match.lastindex or 0), name, is_direct=is_direct)
 
 
@@ -151,7 +162,11 @@ def _expression(text: str, position: int, name: Name) -> Iterator[Value]:
             continue
         if literal := re.compile(LITERAL).match(text, match.start("token")):
             is_key = re.compile(r"[ \t]*(?:[=!]=|=>|in\b|\.join)|:").match(text, position)
-            is_direct = None if is_key or None in calls else _is_direct(calls[-1:], earlier, previous)
+            is_direct = (
+                None
+                if is_key or None in calls
+                else _is_direct([*filter(None, calls)][-1:] or calls[-1:], earlier, previous)
+            )
             if is_direct is not None:
                 yield Value(*literal.span(literal.lastindex or 0), name, is_direct=is_direct)
         elif token == "(":

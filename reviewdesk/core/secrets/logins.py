@@ -31,6 +31,9 @@ _LOGINS = (
     ("sqlplus", rf"sqlplus{_OPTIONS}\w{{1,100}}+/({_WORD}{{1,200}})@"),
     (":5432:", rf":5432:[\w*-]{{1,64}}+:[\w*-]{{1,64}}+:({_WORD}{{1,200}}+)"),  # A line of .pgpass.
     ("identified ", rf"(?i)identified (?:with \w++ )?by {_LITERAL}"),
+    ("identified ", r"IDENTIFIED BY (?!PASSWORD|RANDOM|VALUES)([A-Za-z][^\s\"';]{3,200}+)"),
+    (".tochararray(", rf"(?:\.load|\.init|\.getKey|KeyMaterial)\({_ARGUMENT}{_LITERAL}\.toCharArray"),
+    ("sequelize(", rf"Sequelize\((?:{_ARGUMENT}){{2}}{_LITERAL}"),
     ("authorization", r"(?i)authorization\W{1,6}(?:basic|token|bearer) ([\w+/.~-]{8,}+=*)"),
     ("sig=", r"sig=(?<=[?&]sig=)([\w%+/]{30,}+=*)"),
     ("auth", rf"uth(?<!www_auth)(?:enticat(?:e|ion)(?:Token)?| ?= ?)?{_LAST_ARGUMENT}"),

@@ -6,7 +6,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-_CUES = ("pass", "pw", "psw", "psk", "secret", "token", "key", "cred", "auth")
+_TRANSLATED = ("senha", "contrasena", "contrasenia", "kennwort", "wachtwoord", "haslo")
+_CUES = ("pass", "pw", "psw", "psk", "secret", "token", "key", "cred", "auth", *_TRANSLATED)
 
 
 class Strength(IntEnum):
@@ -18,8 +19,9 @@ class Strength(IntEnum):
 
 
 # These are matched against a name in snake case.
+PASSWORD = rf"passw(?:ord|d|ort)|mot_?de_?passe|(?<![a-z])(?:{'|'.join(_TRANSLATED)})"
 _ALWAYS = (
-    r"passw(?:ord|d|ort)|pass_?phrase|passcode|(?<!old)pwd|secret(?:_?key)?(?!ar)|masterauth"
+    rf"{PASSWORD}|pass_?phrase|passcode|(?<!old)pwd|secret(?:_?key)?(?!ar)|masterauth"
     r"|(?<!by)(?<!com)(?<!sur)(?<!low)(?<!high)(?<!band)(?<!sub)(?<!proxy_)(?<!cgi_)pass(?=[_\d]|$)"
     r"|(?:(?<![a-z])|root|bind|admin|db)(?:pw|pswd?|psk)"
     r"|(?:api|access|private|priv|signing|encryption|master|account|licen[cs]e|auth|app|client|consumer|jwt"
@@ -43,6 +45,8 @@ _ABOUT_WORDS = """
     group role owner category
 """
 _ABOUT = frozenset(_ABOUT_WORDS.split())
+# In settings these may also say whose password it is: `PASSWORD_USER`, `passwords.email`.
+_OWNERS = frozenset(("user", "login", "email", "service", "host", "backend", "manager", "owner", "store"))
 # Before it, these do the same: `existingSecret`, `show_password`.
 _ABOUT_BEFORE = r"(?:^|_)(?:existing_(?=secret)|pull_(?=secret)|(?:is|has|show|hide|forgot|invalid)_)"
 _IDLE_ENDING = (
@@ -98,7 +102,8 @@ def strength_of(name: str, in_settings: bool = True) -> tuple[str, Strength | No
         return words, Strength.LONG if is_issued and not re.search(_NO_SECRET_KEY, words) else vague
     last = found[-1]
     after = words[last.end() :].split("_")
-    if re.search(_ABOUT_BEFORE, words) or any({word, word.removesuffix("s")} & _ABOUT for word in after):
+    about = _ABOUT - _OWNERS if in_settings and last[0].startswith(("passw", "pw")) else _ABOUT
+    if re.search(_ABOUT_BEFORE, words) or any({word, word.removesuffix("s")} & about for word in after):
         return words, vague
     is_parsers = not in_settings and words.endswith("tokens") and not is_surely_secret(words)
     if is_parsers or (not in_settings and name.startswith("pass_") and last[0] == "pass"):

@@ -10,11 +10,11 @@ from reviewdesk.core.secrets.unquoted import value_at
 from reviewdesk.core.secrets.values import Value
 
 _VALUE_KEY = r"(?i:(?:parameter|param|default|string|current)?[_-]?value|default|val|string(?=>))"
-_HOLDER = r"""(?i:name|key|id|variable|field)["']?(?: *+(?:=>|[:=>])\s*+|\s+(?=["']))["']?$"""
+_HOLDER = r"""(?i:name|key|id|variable|field|<input type)["']?(?: *+(?:=>|[:=>])\s*+|\s+(?=["']))["']?$"""
 # What may lie between a name and its sibling: other fields, but not the end of their record.
 _FIELDS = (
     r"""(?:"[^\n"]{0,200}+"|'[^\n']{0,200}+'|\([^()]{0,80}+\)|\n(?![ \t]*(?:- |\r?\n))"""
-    r"""|(?!/>|\b(?i:name|key)["']? *+[:=])[^\n"'()\]};]){0,200}?"""
+    r"""|(?!/>|>\s*+<(?i:input|button)|\b(?i:name|key)["']? *+[:=])[^\n"'()\]};]){0,200}?"""
 )
 _SIBLING_AFTER = rf"""["']?{_FIELDS}["']?(?<![\w.-])(?<! :)({_VALUE_KEY})(?=["']? *+[:=>])"""
 _SIBLING_BEFORE = (

@@ -12,7 +12,7 @@ CERTAIN = 2
 
 _MADE_UP = r"example|sample|dummy|fake|test|demo|your|change|replace|placeholder|redacted|fixme|xxxx|\.\.\."
 _STAND_IN = (
-    r"(?:\$(?:[A-Z_][A-Z\d_]*+|[a-z_][A-Za-z_]*+\d?|\d\d?))+(?:[./]\w+)*|<.*>|%\w+%|\$env:\w+|\\\(\w+\)|(?:%\(?[a-z_]*\)?[a-z%])+|@\w+@"
+    r"(?:\$(?:[A-Z_][A-Z\d_]*+|[a-z_][A-Za-z_]*+\d?|\d\d?))+(?:[./]\w+)*|<.*>\]*|%\w+%|\$env:\w+|\\\(\w+\)|(?:%\(?[a-z_]*\)?[a-z%])+|@\w+@"
     r"|[\W_]*|[xX]+|[~^>=]*\d{1,3}\.\d{1,3}\.\d{1,3}"  # The last is a package's version.
 )
 _TEMPLATE = r"^\$[{(][\w{]|\$\{[A-Za-z_]\w*[}:]|\{[{%][ .\w-]|\{[A-Za-z_][\w.\[\]()'\"]*\}|^\{\d\}$"

@@ -12,11 +12,14 @@ from reviewdesk.core.secrets.values import KEYWORD, Value
 # YAML may put an anchor or a type before the value.
 _ASSIGNED = (
     rf"{CLOSING_QUOTE}(?:\*\*)?(?P<sign>[ \t]{{0,40}}+(?:=>|[:?+]?=|:(?=[ \t]))|:-|:(?!:))"
-    r"(?:\*\* )?[ \t]{0,40}+"
+    r"(?:\*\* )?[ \t]{0,40}+(?:\\\r?\n[ \t]{0,40}+)?"
     r"(?:(?:&\w+|!!\w+|!unsafe) +(?=\S))?(?P<value>[^\s\"'`=][^\r\n]{0,4000}+)"
 )
 _DIRECTIVE = r"[ \t]++(?:\d )?(?P<value>[^\s\"'`=:-][^\s\"'`]{0,4000}+)(?P<last>[ \t]*+(?:[\r\n#]|$))?"
-_COMMAND = r"(?:(?:ENV|setenv|setx|set -g?x) +|(?<!\S)--|keytool .* -|machine .* login \S+ |set\()$"
+_COMMAND = (
+    r"(?:(?:ENV|setenv|setx|set -g?x|config(?:ure)?(?: set| --\w+)|git config) +"
+    r"|(?<!\S)--|keytool .* -|machine .* login \S+ |set\()$"
+)
 _SAID = r""" (?:is|was|to):? ["'`]?(?!(?i:base|sha|utf|md)-?\d)((?=\S{0,40}?\d)[^\s"'`]{5,200}[^\s"'`.,;)])"""
 _ELEMENT = (
     r"""(?:["']?(?: [^<>\n]{0,100})?(?<!/))>\s{0,80}+(?:<value>|<!\[CDATA\[)?"""
@@ -92,6 +95,14 @@ def _assigned(match: re.Match[str], name: Name, written: str, syntax: Syntax) ->
         is_sentence = sign == ":" and rest != word and not re.search(r"(?:[{,] ?|[\"'])$", name.before)
         if not is_sentence or looks_mixed(value):
             return "" if re.match(r"[\w.]+[(\[]", value) and not looks_mixed(value) else value
+    is_in_sentence = syntax == Syntax.PROSE and re.search(r"(?:^|[a-z] )[A-Za-z]+ $", name.before)
+    if (
+        is_in_sentence
+        and match["sign"] == "="
+        and name.strength == Strength.ANY
+        and value == word.rstrip(".")
+    ):
+        return "" if re.match(_EXPRESSION, value) or re.search(_NAMED_ALIKE, value) else value
     return value if _looks_literal(value, name, sign, alone=rest == value) else ""
 
 

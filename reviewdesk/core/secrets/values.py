@@ -3,7 +3,15 @@
 import re
 from typing import NamedTuple
 
-from reviewdesk.core.secrets.names import Name, Strength, has_secret_word, is_auth, is_surely_secret
+from reviewdesk.core.secrets.names import (
+    PASSWORD,
+    Name,
+    Strength,
+    has_secret_word,
+    is_auth,
+    is_surely_secret,
+    snake_case,
+)
 from reviewdesk.core.secrets.secret import (
     LIKELY,
     POSSIBLE,
@@ -24,6 +32,7 @@ _OTHER_THINGS = (
     r"(?:required|nullable|sometimes)\|.*"  # A rule for validation.
     r"|\\(?:0?33|x1[bB]|e|u001[bB])\[.*"  # A terminal's colour.
     r"|(?:~|\.\.?)?/[a-z_.-]+(?:/[\w.-]*)*(?<![A-Z\d])"  # A path.
+    r"|\d+(?:\.\d+){3,}"  # An address, or an object's identifier.
     r"|(?i:utf-?8|ascii|base64|hex|latin-?1)"
     r"|(?:arn|op|vault|env|file|classpath|ref\+\w+):[\w/].*"  # A place in a secret store.
 )
@@ -75,9 +84,13 @@ def _is_long_word(value: str) -> bool:
 
 def _only_names(value: str, name: Name) -> bool:
     """Whether it is a field's name, a variable's name or a label, as in `PASSWORD = "password"`."""
+    if value.istitle() and re.fullmatch(rf"(?:{PASSWORD}):?", value.lower()):
+        return True
     letters = re.sub(r"[\W_]", "", value).lower()
     if name.words.replace("_", "").endswith(letters) or (" " in value and not value.isascii()):
         return True
+    if "_" in name.words and snake_case(value).endswith(f"/{name.words}"):
+        return True  # An action's type, as in `RESET_PASSWORD = "auth/RESET_PASSWORD"`.
     names = rf"[A-Z]+(?:_[A-Z]+)+|{_SENTENCE}|[a-z_]+(?:\.[A-Za-z_]+)+"
     if name.strength < Strength.ANY and (len(value) < 16 or not name.words.endswith("token")):
         names += r"|[A-Za-z]+(?:[_.:-][A-Za-z]+)+|[A-Za-z][a-z]+(?:[A-Z][a-z]{2,})+"
