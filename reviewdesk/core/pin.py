@@ -57,7 +57,9 @@ class Pinner:
             category=finding.category,
             severity=finding.severity,
             suggestion=finding.suggestion and hidden.code(path, finding.suggestion),
-            author=finding.author,
+            author=hidden.prose(finding.author, about)
+            if finding.author and source == CHECK
+            else finding.author,
             rule_code=finding.rule_code,
             cause=finding.cause and hidden.prose(finding.cause, about),
             thread=finding.thread,

@@ -12,7 +12,8 @@ _TELLING_FRAGMENT = 8
 # Models copy the prompt's line numbers and signs, or wrap the code in backticks.
 _DECORATION = r"(?m)^\s*```\w*$|^\s*`|`\s*$|^\s*(?:-?\d+\s*[:|]?\s*[-+]?|[-+])"
 _ANNOTATION = r"(?m)(?<=\S) +(?:#|//) .*$"
-_ELLIPSIS = r"(?m)(?:^\s*(?:#|//))?\s*(?:/\*\s*\.\.\.\s*\*/|\[\.\.\.\]|\.\.\.|…)"
+# A mask is one too: a quote may hide a secret of another file, which the listing has in full.
+_ELLIPSIS = r"(?m)(?:^\s*(?:#|//))?\s*(?:/\*\s*\.\.\.\s*\*/|\[\.\.\.\]|\[MASKED\]|\.\.\.|…)"
 
 
 def readings(quote: str) -> Iterator[str]:

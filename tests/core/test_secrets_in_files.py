@@ -17,7 +17,7 @@ from reviewdesk.core.model.change import Change, Excerpt
 from reviewdesk.core.model.excerpt import written
 from reviewdesk.core.pin import Pinner
 from reviewdesk.core.secrets import MASK, mask_file
-from reviewdesk.core.secrets.diff import masked
+from reviewdesk.core.secrets.diff import masked, title_and_description
 from reviewdesk.core.target import NoTree
 from tests.core.test_secrets import BEGIN, END, ROWS
 from tests.services.model.conftest import change
@@ -106,6 +106,28 @@ def test_a_masked_password_does_not_get_out_in_a_comment_on_another_file():
     comment = Pinner(target).pin(finding, MODEL)
     assert comment.message == f"It needs {MASK}."
     assert WORD not in repr(comment)
+
+
+def test_a_title_that_quotes_a_secret_of_the_change_is_masked():
+    target = change({"a.yml": f"password: {WORD}\n"}, title=f"Rotate to {WORD}", description=f"Now {WORD}.")
+    assert title_and_description(target) == (f"Rotate to {MASK}", f"Now {MASK}.")
+    assert WORD not in topic(target)
+
+
+def test_a_recall_does_not_get_a_secret_that_a_hunk_repeats_from_far_above():
+    old = f'PASSWORD = "{WORD}"\n' + "x = 1\n" * 20
+    assert WORD not in topic(change({"a.py": f'{old}connect("{WORD}")\n'}, {"a.py": old}))
+
+
+def test_a_string_that_repeats_another_files_secret_is_masked_and_a_variable_is_not():
+    hidden = masked(change({"a.yml": f"password: {WORD}\n"}))
+    assert hidden.borrowed(mask_file("b.py", f'{WORD} = go("{WORD}")')) == f'{WORD} = go("{MASK}")'
+
+
+@pytest.mark.parametrize("quoted", [WORD, MASK])
+def test_a_comment_keeps_its_line_when_that_repeats_another_files_secret(quoted):
+    target = change({"a.yml": f"password: {WORD}\n", "b.py": f'x = 1\ngo("{WORD}")\n'})
+    assert Pinner(target).pin(Finding("b.py", "Undefined.", 2, quote=f'go("{quoted}")'), MODEL).line == 2
 
 
 def test_a_default_password_that_is_also_a_word_is_hidden_only_in_quotes():

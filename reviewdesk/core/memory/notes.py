@@ -49,8 +49,11 @@ def topic(target: Target) -> str:
     files = (file for file in target.diff.files if not (never_sent(file) or skip_reason(file, target.policy)))
     sample = list(islice(files, 12))
     changed = "\n".join(line for file in sample for line in _opening(file, masked(target).skim(file)))
+    # Only hunks of code are searched here, so a quoted word may repeat a secret that stands far above.
+    changed = re.sub(r"""(["'`])[^\s"'`]++\1(?!:)""", " ", changed)
     words = Counter(re.findall(r"\b[A-Za-z_]{4,30}\b", without_addresses(changed))).most_common(30)
-    parts = [target.title, *(file.path for file in sample), *(word for word, _ in words)]
+    title = target.title and masked(target).prose(target.title)
+    parts = [title, *(file.path for file in sample), *(word for word, _ in words)]
     return " ".join(brief(part, 200) for part in parts if part)
 
 

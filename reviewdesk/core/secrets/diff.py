@@ -15,6 +15,7 @@ from reviewdesk.core.limits import CONTEXT_BYTES
 from reviewdesk.core.pieces import first_lines, pieces
 from reviewdesk.core.secrets import MASK, Masked, Secret, find_secrets, mask, mask_file, without
 from reviewdesk.core.secrets.known import KnownSecrets
+from reviewdesk.core.secrets.secret import POSSIBLE
 from reviewdesk.core.secrets.syntax import Syntax, syntax_of
 from reviewdesk.core.target import NoTree, Target, Tree
 
@@ -110,6 +111,10 @@ class MaskedDiff:
         """The same for code that is meant for a file, such as a suggestion."""
         return self._without_known(mask_file(path, text), path)
 
+    def borrowed(self, code: Masked) -> Masked:
+        """Hides the strings in masked code that repeat a likely secret of another of the change's files."""
+        return Masked(without(code, self._likely.find(code)))
+
     def _without_known(self, text: Masked, path: str) -> Masked:
         if path not in self._known_in:
             whole = (self.tree.read(path, "new") if path else None) or ""
@@ -119,8 +124,16 @@ class MaskedDiff:
 
     @cached_property
     def _known(self) -> KnownSecrets:
-        seen = (one for file in self._files for one in self.skim(file).all_secrets())
-        return KnownSecrets((value, secret.confidence) for secret, value in seen)
+        return KnownSecrets((value, secret.confidence) for secret, value in self._sightings)
+
+    @cached_property
+    def _likely(self) -> KnownSecrets:
+        # Taken as merely possible, a plain word is left alone where it is a variable's name.
+        return KnownSecrets((value, POSSIBLE) for it, value in self._sightings if it.confidence > POSSIBLE)
+
+    @cached_property
+    def _sightings(self) -> list[Sighting]:
+        return [one for file in self._files for one in self.skim(file).all_secrets()]
 
     @cached_property
     def _fetched(self) -> set[int]:
@@ -144,6 +157,14 @@ def masked(target: Target) -> MaskedDiff:
     if known is None or known.tree is not target.tree:
         known = _by_diff[target.diff] = MaskedDiff(target)
     return known
+
+
+def title_and_description(target: Target) -> tuple[Masked, Masked]:
+    """Blocks to search the change, since a commit's message may quote a secret of it."""
+    title, description = (
+        masked(target).prose(it) if it else Masked("") for it in (target.title, target.description)
+    )
+    return title, description
 
 
 def _is_settings(file: FileDiff) -> bool:

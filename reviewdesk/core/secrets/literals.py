@@ -22,7 +22,8 @@ _DEEPEST = 4
 
 CLOSING_QUOTE = r"""(?:\\?["'`])?"""
 _TYPE = (
-    r"(?:[?!]?: ?(?:\[\])?[&\w][\w.\[\]<>|&'?! ]{0,40}?|\[\w*\]| +(?i:as +)?\*?\w+(?:\(\d+\))?(?: NOT NULL)?(?= )"
+    r"(?:[?!]?: ?(?:\[\])?[&\w][\w.\[\]<>|&'?! ]{0,40}?|\[\w*\]"
+    r"| +(?i:as +)?\*?\w+(?:\(\d+\))?(?: NOT NULL)?(?= )"
     r"| *\{ *get;[^{}]{0,30}\}|\(\))?"
 )
 _OPERATOR = (
@@ -66,6 +67,8 @@ _SETTER = (
 
 
 def literals_of(text: str, name: Name) -> Iterator[Value]:
+    if re.compile(r" :\w+:`").match(text, name.end):
+        return  # A cross-reference in documentation follows.
     yield from (unpacked := list(_unpacked(text, name)))
     if assignment := re.compile(_ASSIGNMENT).match(text, name.end):
         operator = assignment["operator"] or ""
@@ -162,11 +165,7 @@ def _expression(text: str, position: int, name: Name) -> Iterator[Value]:
             continue
         if literal := re.compile(LITERAL).match(text, match.start("token")):
             is_key = re.compile(r"[ \t]*(?:[=!]=|=>|in\b|\.join)|:").match(text, position)
-            is_direct = (
-                None
-                if is_key or None in calls
-                else _is_direct([*filter(None, calls)][-1:] or calls[-1:], earlier, previous)
-            )
+            is_direct = None if is_key or None in calls else _is_direct(_innermost(calls), earlier, previous)
             if is_direct is not None:
                 yield Value(*literal.span(literal.lastindex or 0), name, is_direct=is_direct)
         elif token == "(":
@@ -188,6 +187,12 @@ def _ends(text: str, match: re.Match[str], follows_operand: bool, in_brackets: b
         is_awaited = not follows_operand and text.startswith((" ", "\t"), end)
         return not (is_awaited or re.compile(r"[ \t]*+(?:[.?:+]|\|\|)").match(text, end))
     return token in tuple(")]},;#=/>") or (follows_operand and token[0].isalnum() and token not in _JOINS)
+
+
+def _innermost(calls: list[str | None]) -> list[str | None]:
+    """A group in a call's arguments belongs to that call."""
+    named: list[str | None] = [call for call in calls if call]
+    return (named or calls)[-1:]
 
 
 def _is_direct(call: list[str | None], earlier: str, previous: str) -> bool | None:

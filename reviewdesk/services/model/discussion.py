@@ -91,4 +91,5 @@ class Discussion:
         row = change.changed[change.anchor(topic.side, topic.line or 0)[0]]
         excerpt = Excerpt(change, max(0, row - _NEARBY_ROWS), min(change.size, row + _NEARBY_ROWS))
         whole = self._target.tree.read(topic.path, "new")
-        return written(excerpt, whole, _FUNCTION_TOKENS, masked(self._target).file(change.file))
+        hidden = masked(self._target)
+        return hidden.borrowed(written(excerpt, whole, _FUNCTION_TOKENS, hidden.file(change.file)))

@@ -13,7 +13,7 @@ from reviewdesk.core.model.excerpt import written
 from reviewdesk.core.model.parts import Part, pack
 from reviewdesk.core.model.prompt import CONVENTION_FILES, Background, Frame, frame
 from reviewdesk.core.model.routing import route
-from reviewdesk.core.secrets.diff import masked
+from reviewdesk.core.secrets.diff import masked, title_and_description
 from reviewdesk.core.target import Target
 from reviewdesk.services.model.lane import LARGEST_TOKENS, ROOMY_ANSWER, Lane
 from reviewdesk.services.model.server import Server
@@ -57,7 +57,7 @@ class Plan:
         self._target, self._briefing = target, briefing
         self._routes = {change: route(change.file, briefing) for change in {it.change for it in todo}}
         conventions = {name: text for name in CONVENTION_FILES if (text := self._read(name, "old"))}
-        self._background = Background(target.title, target.description, conventions)
+        self._background = Background(*title_and_description(target), conventions)
         self.server = server
         self.lanes = {model: Lane(model, server.settings.context_tokens) for model in server.models}
 
@@ -106,7 +106,8 @@ class Plan:
         for done, excerpt in enumerate(job.part.excerpts):
             share = spare // (len(job.part.excerpts) - done)
             whole = self._read(excerpt.path, "new") if share > 10 and _wants_surroundings(excerpt) else None
-            excerpts.append(written(excerpt, whole, share, masked(self._target).file(excerpt.change.file)))
+            hidden = masked(self._target)
+            excerpts.append(hidden.borrowed(written(excerpt, whole, share, hidden.file(excerpt.change.file))))
             spare -= tokens_in(excerpts[-1]) - excerpt.tokens
         # Reasoning is paid from the answer's room, and is what a cut-off answer usually ran out on.
         effort: Effort = "medium" if job.part.route.strong and not (job.retried or job.roomy) else "low"

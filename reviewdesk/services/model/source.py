@@ -14,6 +14,7 @@ from reviewdesk.core.events import Found, Problem, Sent, Skipped, SourceEvent, U
 from reviewdesk.core.limits import MODEL_FILE_BYTES, MODEL_FILE_LINES
 from reviewdesk.core.model.change import Change, Excerpt
 from reviewdesk.core.model.question import QuestionCheck
+from reviewdesk.core.secrets.diff import title_and_description
 from reviewdesk.core.skips import never_sent, skip_reason
 from reviewdesk.core.target import Target
 from reviewdesk.services.model.answers import Answers
@@ -83,7 +84,8 @@ class ModelSource:
             # A recall may be slow, but it can bring word that a teammate has lifted a rule.
             if rules is None or any(question.holds for question in questions):
                 rules = (await assignment.briefing()).rules
-            await in_thread(answers.drop_stale, QuestionCheck(rules, target.title, target.description))
+            texts = await in_thread(title_and_description, target)
+            await in_thread(answers.drop_stale, QuestionCheck(rules, *texts))
         return answers
 
     def _recall_limits(self, plan: Plan) -> None:
