@@ -16,7 +16,7 @@ from reviewdesk.adapters.network import CERTIFICATE_ADVICE, PROXY_ADVICE, networ
 from reviewdesk.core.errors import Unavailable
 from reviewdesk.core.limits import MB, REPLY_BYTES
 from reviewdesk.core.model.chat import Ask, Completion, Refusal, tokens_in
-from reviewdesk.core.model.window import overflow
+from reviewdesk.core.model.window import has_risen, is_far_below, looks_like_window, overflow, recount
 from reviewdesk.core.secrets import mask
 from reviewdesk.core.text import one_line
 
@@ -45,6 +45,7 @@ class ChatClient:
     ) -> None:
         self._server, self._first_dialect, self._timeout = server, dialect, timeout
         self._dialects: dict[tuple[str, bool], Dialect] = {}  # What has worked, by model and kind of answer.
+        self._most_read: dict[str, int] = {}  # The longest prompt of each model, by its own count.
         self._deadlines: dict[asyncio.Timeout, float] = {}  # Each with the latest that it may be put off to.
         try:
             self._http = _http_client(url)
@@ -53,6 +54,33 @@ class ChatClient:
             raise Unavailable(f"Cannot connect to {server.name}. Check {server.url_setting}.") from None
 
     async def complete(self, ask: Ask) -> Completion | Refusal:
+        answer = await self._exchange(ask)
+        if isinstance(answer, Refusal):
+            return answer
+        is_cut = False
+        if answer.is_counted and self._first_dialect.may_cut_prompt:
+            read, most_read = answer.prompt_tokens, self._most_read.get(ask.model, 0)
+            self._most_read[ask.model] = max(read, most_read)
+            is_cut = is_far_below(ask.text, read)
+            if not is_cut and looks_like_window(ask.text, read, most_read):
+                return await self._recounted(ask, answer)
+        return overflow(ask, answer, is_cut) or answer
+
+    async def _recounted(self, ask: Ask, answer: Completion) -> Completion | Refusal:
+        """In doubt the prompt counts as cut. The second request is paid for with the first."""
+        second = await self._exchange(recount(ask))
+        if isinstance(second, Refusal):  # A server that refuses a long prompt does not cut one.
+            return overflow(ask, answer, is_cut=second.kind != "too large") or answer
+        both = answer._replace(
+            seconds=answer.seconds + second.seconds,
+            prompt_tokens=answer.prompt_tokens + second.prompt_tokens,
+            cached_tokens=answer.cached_tokens + second.cached_tokens,
+            completion_tokens=answer.completion_tokens + second.completion_tokens,
+        )
+        refusal = overflow(ask, answer, is_cut=not has_risen(answer.prompt_tokens, second))
+        return refusal._replace(unused=both) if refusal else both
+
+    async def _exchange(self, ask: Ask) -> Completion | Refusal:
         key = ask.model, ask.structured
         dialect = self._dialects.get(key, self._first_dialect)
         while True:
@@ -64,7 +92,7 @@ class ChatClient:
             seconds = time.monotonic() - started
             if response.is_success and (answer := reader.completion(ask, response.headers, seconds)):
                 self._dialects[key] = dialect.without_format() if reader.has_only_reasoning else dialect
-                return overflow(ask, answer, dialect.may_cut_prompt) or answer
+                return answer
             complaint = Complaint.of(response.status_code, reader.failure)
             if complaint.is_about_full_answer:
                 return Completion("", True, seconds, tokens_in(ask.text), 0, ask.answer_tokens)

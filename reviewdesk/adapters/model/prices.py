@@ -29,6 +29,8 @@ def list_price(cache: SqliteCache, url: str, model: str) -> Price | None:
 def _looked_up(url: str, model: str) -> Price | None:
     from genai_prices import Usage, calc_price
 
+    model = model.removeprefix("models/")  # As Gemini lists its own.
+
     def for_a_million(usage: Usage) -> float:
         return float(calc_price(usage, model, provider_api_url=url).total_price * 1_000_000 / _SAMPLE_TOKENS)
 

@@ -103,12 +103,13 @@ class ResponseReader:
         prompt = _count(usage.prompt_tokens, tokens_in(ask.text))
         cached = _count((usage.prompt_tokens_details or _Details()).cached_tokens, 0)
         written = _count(usage.completion_tokens, tokens_in(text + thoughts))
-        if cached > prompt:  # This server counts the two apart.
+        if cached > prompt or usage.total_tokens == prompt + cached + written:  # It counts the two apart.
             prompt += cached
         if usage.prompt_tokens:  # Gemini counts its reasoning in the total alone.
             written = max(written, _count(usage.total_tokens, 0) - prompt)
-        is_counted = bool(usage.prompt_tokens) and usage.completion_tokens is not None
         cut_off, allowance = self._finish in _CUT_OFF, allowance_from(headers)
+        # A cut-off answer's length is taken for the end of the window, so there an estimate will not do.
+        is_counted = bool(usage.prompt_tokens) and not (cut_off and usage.completion_tokens is None)
         return Completion(text, cut_off, seconds, prompt, cached, written, allowance, is_counted)
 
     @property

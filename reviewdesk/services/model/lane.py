@@ -39,6 +39,7 @@ class Lane:
         self._waits_until = 0.0
         self._waits = 0
         self._has_fitted = False  # Whether a request has been answered since the last one was too large.
+        self._recalled_from: float | None = None  # When the context was learnt, if by an earlier review.
         self._cut_offs = 0  # Less the whole answers, among requests that were not roomy.
 
     @property
@@ -84,6 +85,7 @@ class Lane:
             self._refilled_at = now + min(heard.refilled_in, 60)
         if heard.context:
             self._allowance = self._allowance._replace(context=heard.context)
+            self._recalled_from = None
         if isinstance(outcome, Completion):
             self._waits, self._has_fitted = 0, True
         elif outcome.kind == "too large":
@@ -103,10 +105,12 @@ class Lane:
             return
         if time.time() - at < _REMEMBERED_FOR:
             self._allowance = Allowance(tokens_a_minute, context)
+            self._recalled_from = at if context else None
 
     def remember(self, cache: Cache, url: str) -> None:
         if self._has_fitted:  # A limit that nothing fits would keep us from ever seeing it raised.
-            limits = time.time(), self._allowance.tokens_a_minute, self._allowance.context
+            at = self._recalled_from or time.time()  # Keeping within a context does not confirm it.
+            limits = at, self._allowance.tokens_a_minute, self._allowance.context
             cache.put(KIND, f"{url} {self.model}", msgspec.json.encode(limits).decode())
 
     def _limit(self, unstated: float) -> float:

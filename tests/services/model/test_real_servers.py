@@ -15,8 +15,8 @@ from reviewdesk.adapters.model.refusals import Complaint, ServerNames, refusal_f
 from reviewdesk.adapters.model.wire import ResponseReader
 from reviewdesk.cli import health
 from reviewdesk.cli.wiring.model import check_model, open_assistant
-from reviewdesk.core.model.chat import Ask, Completion, Refusal
-from reviewdesk.core.model.window import overflow
+from reviewdesk.core.model.chat import Ask, Refusal
+from reviewdesk.core.model.window import is_far_below
 from reviewdesk.services.model import dispatch, lane
 from tests.doubles.groq import FREE_TIER, GroqDouble, OpenAIDouble, completion, piece, prompt_of, refusal
 from tests.doubles.server import Response, Stream
@@ -215,8 +215,7 @@ async def test_no_answer_to_a_part_of_a_prompt_is_used(server, review, bytes_a_t
     [(" " * 60 + "x = 1\n", 6), ("# " + "=" * 78 + "\n", 4), ("# Сообщение пользователю\n", 6)],
 )
 def test_text_that_packs_well_is_not_taken_for_cut(line, tokens):
-    answer = Completion(NOTHING, False, 0, 300 * tokens, 0, 5, is_counted=True)
-    assert overflow(ASK._replace(turns=[line * 300]), answer, may_cut_prompt=True) is None
+    assert not is_far_below(line * 300, 300 * tokens)
 
 
 async def test_a_window_that_nothing_fits_is_stated_and_not_remembered(server, review):
