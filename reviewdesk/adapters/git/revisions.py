@@ -99,11 +99,8 @@ class Revisions:
         if comparison.named and len(comparison.named.parents) < 2:
             return story_of([comparison.named])
         span = f"{comparison.old}..{comparison.new or head}"
-        ids = (
-            self._git.start("rev-list", f"--max-count={_COMMITS_TOLD}", "--reverse", span, "--")
-            .text()
-            .split()
-        )
+        # The oldest, so that a new commit takes nothing away from what a model has seen.
+        ids = self._git.start("rev-list", "--reverse", span, "--").text().split()[:_COMMITS_TOLD]
         return story_of([commit for commit in map(self.objects.commit, ids) if commit], comparison.named)
 
     def holds(self, comparison: Comparison) -> bool:
