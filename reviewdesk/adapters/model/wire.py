@@ -97,8 +97,8 @@ class ResponseReader:
         if self._failure or not self._has_message:
             return None
         text, thoughts = "".join(self._texts), "".join(self._thoughts)
-        if ask.structured and not text.strip() and _is_json(thoughts):  # LM Studio, under a schema.
-            text = thoughts
+        if ask.structured and not text.strip() and self._finish == "stop" and _is_json(thoughts):
+            text = thoughts  # LM Studio, under a schema.
         usage = self._usage
         prompt = _count(usage.prompt_tokens, tokens_in(ask.text))
         cached = _count((usage.prompt_tokens_details or _Details()).cached_tokens, 0)
@@ -166,7 +166,9 @@ class _Model(msgspec.Struct):
     def version(self) -> str:
         """Ollama's date is the model's own; other servers give the present time."""
         meta = self.meta if isinstance(self.meta, dict) else {}
-        facts = self.root, meta.get("n_params"), meta.get("size"), self.owned_by == "library" and self.created
+        owners = self.id.split("/")[:-1] if ":" in self.id else []  # As in hf.co/owner/name:tag.
+        is_ollama = self.owned_by in ("library", *owners)
+        facts = self.root, meta.get("n_params"), meta.get("size"), is_ollama and self.created
         return " ".join(map(str, filter(None, facts)))
 
 

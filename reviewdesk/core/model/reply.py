@@ -32,7 +32,7 @@ SCHEMA = {
 _PLACING = ("line", "end_line", "side", "suggestion", "delete")
 _MOST_LISTS = 20  # An answer that starts more lists than this is going round in circles.
 _THOUGHTS = r"(?:\w{1,9}:)?(?:think|thinking|thought|reasoning)"
-_THOUGHTS_START = rf"(?i)<{_THOUGHTS}>|\[think\]"
+_THOUGHTS_START = rf"(?im)^[ \t]{{0,9}}(?:<{_THOUGHTS}>|\[think\])"
 # Code under review may hold such a tag too, so a JSON value or a quotation that has it is passed over.
 _THOUGHTS_END = (
     r'(?is)"\s{0,9}:\s{0,9}"(?:[^"\\]|\\.)*+"(?=\s{0,99}[,}])|`[<\[]/\w{1,9}[>\]]`'
@@ -69,7 +69,8 @@ def without_thoughts(text: str) -> str:
     """Some servers leave a model's reasoning in front of its answer, with or without its opening tag."""
     ends = [match.end() for match in re.finditer(_THOUGHTS_END, text) if match["tag"]]
     text = text[max(ends, default=0) :].strip()
-    return "" if re.match(_THOUGHTS_START, text) else text
+    unfinished = re.search(_THOUGHTS_START, text)
+    return text[: unfinished.start()].strip() if unfinished else text
 
 
 def _lists(text: str) -> list[tuple[int, str]]:
