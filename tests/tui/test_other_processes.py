@@ -140,3 +140,11 @@ async def test_a_draft_that_was_stored_with_the_comments_comes_back_to_one_desk(
     await desk.close()
     assert other.open("summary") == "Half"
     other.close()
+
+
+async def test_an_own_comment_that_was_deleted_elsewhere_is_not_copied(desk):
+    await desk.press("n", "a", "c", "Z", "Z", "ctrl+s", "Y")
+    assert "ZZ" in desk.app.clipboard
+    desk.app.review.store.change_writing(lambda writing: writing._replace(own=()))
+    await desk.press("Y")
+    assert DOCS["message"] in desk.app.clipboard and "ZZ" not in desk.app.clipboard

@@ -21,6 +21,7 @@ from reviewdesk.core.pull import PullRef
 from reviewdesk.core.text import counted
 from reviewdesk.services.judging import gate_for
 from reviewdesk.services.ports.forge import Forge
+from reviewdesk.services.rereading import reread
 from reviewdesk.services.review import Review
 
 # GitHub may still be at work on a request that it has answered with 502.
@@ -49,7 +50,7 @@ def draft_of(review: Review, stance: Stance = "comment", summary: str = "") -> D
         return [gate.judge(comment) for comment in comments]
 
     review.restore()
-    review.rejudge()
+    reread(review)
     comments = list(review.comments.values())
     return Draft(pull, review.target.diff, comments, stance, summary, rejudged, review.writer.note_posted)
 

@@ -3,6 +3,7 @@
 from reviewdesk.background import in_thread
 from reviewdesk.core.errors import BadInput, Busy, DeskError
 from reviewdesk.core.text import clean, counted
+from reviewdesk.services.rereading import reread
 from reviewdesk.tui.app import Desk
 from reviewdesk.view.markdown import comment_blocks, markdown
 
@@ -66,7 +67,8 @@ def copy(desk: Desk) -> None:
 
 
 def copy_accepted(desk: Desk) -> None:
-    desk.reread()
+    reread(desk.review)
+    desk.redraw()
     accepted = [comment for comment in desk.review.comments.values() if comment.state == "accepted"]
     if not accepted:
         raise BadInput(f"No comment is accepted yet. {desk.key_for('accept')} accepts one.")
