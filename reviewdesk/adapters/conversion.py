@@ -94,14 +94,11 @@ class Converter:
         old, new = self._side(file, "old"), self._side(file, "new")
         # The new side decides, so that reading it from the disk gives the same text.
         evidence = next((side for side in (new, old) if side and not is_utf8(side)), None)
-        guess = guess_encoding(evidence or b"".join(map(_body, file.hunks)))
-        if not guess.sure:
-            self._unsure.append(f"{file.path} (read as {guess.encoding})")
-        bodies = [(hunk, recoded(_body(hunk), guess.encoding)) for hunk in file.hunks]
+        encoding = guess_encoding(evidence or b"".join(map(_body, file.hunks)))
+        self._unsure.append(f"{file.path} (read as {encoding})")
+        bodies = [(hunk, recoded(_body(hunk), encoding)) for hunk in file.hunks]
         hunks = [hunk._replace(buffer=body, start=0, stop=len(body)) for hunk, body in bodies]
-        return self._kept(
-            file._replace(hunks=hunks), None if old is None else source_text(old, guess.encoding)
-        )
+        return self._kept(file._replace(hunks=hunks), None if old is None else source_text(old, encoding))
 
     def _kept(self, file: FileDiff, old: str | None) -> FileDiff:
         self._bytes += file.size

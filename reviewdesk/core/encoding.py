@@ -2,19 +2,9 @@
 
 import re
 from json import detect_encoding
-from typing import NamedTuple
 
-# What source code is saved in, the most usual first. All of them keep ASCII as it is.
-_ENCODINGS = (
-    *("cp1252", "latin_1", "cp932", "gb18030", "cp1251", "cp949", "euc_jp", "big5", "cp1250", "iso8859_2"),
-    *("iso8859_15", "koi8_r", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258", "cp874"),
-)
-_SAMPLE_LINES = 500
-
-
-class Guess(NamedTuple):
-    encoding: str
-    sure: bool
+# These do not keep ASCII as it is, so a diff's signs and line ends would be lost.
+_WIDE = ("utf-16", "utf-16-be", "utf-16-le", "utf-32", "utf-32-be", "utf-32-le")
 
 
 def decode(data: bytes) -> str:
@@ -28,25 +18,19 @@ def source_text(data: bytes, encoding: str | None = None) -> str | None:
         return _wide_text(data)
     if is_utf8(data):
         return data.decode()
-    return recoded(data, encoding or guess_encoding(data).encoding).decode()
+    return recoded(data, encoding or guess_encoding(data)).decode()
 
 
 def is_utf8(data: bytes) -> bool:
     return data.isascii() or data.decode(errors="ignore").encode() == data
 
 
-def guess_encoding(data: bytes) -> Guess:
-    """For the lines that are not UTF-8. Among pages of ASCII the library would overlook them."""
-    from charset_normalizer import from_bytes
+def guess_encoding(data: bytes) -> str:
+    """Never certain: source code holds too few letters outside ASCII to tell."""
+    from chardet import EncodingEra, detect
 
-    lines = data.split(b"\n")
-    others = [line for line in lines[2:] if not is_utf8(line)][:_SAMPLE_LINES]
-    # The first two lines may declare the encoding.
-    matches = from_bytes(b"\n".join([*lines[:2], *others]), cp_isolation=list(_ENCODINGS))
-    if (best := matches.best()) is None:
-        return Guess("utf-8", sure=False)
-    tied = {name for match in matches if not best < match for name in match.could_be_from_charset}
-    return Guess(next((name for name in _ENCODINGS if name in tied), best.encoding), len(matches) == 1)
+    found = detect(data, encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True, exclude_encodings=_WIDE)
+    return found["encoding"] or "utf-8"
 
 
 def recoded(data: bytes, encoding: str) -> bytes:

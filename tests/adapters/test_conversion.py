@@ -142,3 +142,15 @@ def test_a_comment_on_a_cell_is_not_posted_on_a_line_of_json(hub):
     sent = plan(draft, open_forge(config.load(), "github.com").status(ref_of(pull))).submission
     assert not sent.comments and "wins / games" in sent.body
     assert "```suggestion" not in sent.body and "n.ipynb:5" not in sent.body
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("café", "cp1252"), ("créé à la dernière étape", "cp1252"), ("Товара нет", "cp866")],
+)
+def test_a_guessed_encoding_is_always_told(repo, text, encoding):
+    repo.write("a.py", f'message = "{text}"\n'.encode(encoding))
+    target = load(repo.path)
+    (line,) = target.diff.files[0].lines()
+    assert line.text.startswith('message = "') and (text in line.text or encoding == "cp866")
+    assert "a.py (read as " in target.policy.warnings[0]
