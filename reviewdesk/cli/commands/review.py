@@ -79,9 +79,15 @@ def _print(review: Review, form: str, states: list[str]) -> None:
         printed.print_dry_run(review)
     elif form == "sarif":
         from reviewdesk.core.sarif import to_sarif
+        from reviewdesk.core.secrets import mask_file
+        from reviewdesk.core.secrets.diff import masked
 
         problems = [problem.text for problem in review.problems]
-        print_json(to_sarif(list(review.comments.values()), problems, complete=not review.incomplete))
+        hide = masked(review.target).borrowed
+        comments = [
+            it._replace(code=it.code and hide(mask_file(it.path, it.code))) for it in review.comments.values()
+        ]
+        print_json(to_sarif(comments, problems, complete=not review.incomplete))
         printed.print_problems(review)
     elif form == "markdown":
         printed.print_markdown(review, states)
