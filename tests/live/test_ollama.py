@@ -48,7 +48,7 @@ async def test_a_review_that_it_cuts_is_not_kept_and_goes_on_in_smaller_parts():
             events.append(await anext(running))
     first, second = (sent.prompt for sent in done.sent)
     assert "a_199 " in first
-    assert done.usage[0].prompt_tokens <= WINDOW
+    assert done.usage[0].prompt_tokens <= 2 * WINDOW  # With the request that checks the count.
     assert not done.findings
     assert "a_0 " in second
     assert len(second) < len(first) / 2
