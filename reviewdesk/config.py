@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 
 FORMAT_VERSION = 1
 HINDSIGHT_CLOUD = "https://api.hindsight.vectorize.io"
@@ -110,7 +110,7 @@ def _places() -> tuple[str, str]:
 def _with_file(config: Config) -> Config:
     import tomllib
 
-    from reviewdesk.core.encoding import decode
+    from reviewdesk.encoding import decode
 
     with open(config.file, "rb") as file:
         tables = tomllib.loads(decode(file.read()))

@@ -2,13 +2,13 @@
 
 import hashlib
 
-from reviewdesk.cli.wiring.log import open_log
-from reviewdesk.cli.wiring.memory import asked_for, open_memory
+from reviewdesk.comments.comment import Comment
 from reviewdesk.config import Config, MemorySettings
-from reviewdesk.core.comment import Comment
-from reviewdesk.core.patches.reader import parse
-from reviewdesk.core.target import Target
-from reviewdesk.services import decide
+from reviewdesk.diff.reader import parse
+from reviewdesk.diff.target import Target
+from reviewdesk.hindsight.setup import asked_for, open_memory
+from reviewdesk.review import decide
+from reviewdesk.store.log.log import open_log
 from tests.world import TEAM
 
 

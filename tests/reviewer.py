@@ -3,7 +3,7 @@
 import asyncio
 
 from reviewdesk import config
-from reviewdesk.cli.wiring.workbench import Bench, Options, refuse
+from reviewdesk.app import Options, Workbench, refuse
 
 
 class Reviewer:
@@ -20,7 +20,7 @@ class Reviewer:
             "no_analyzers": True,
             "cwd": str(self.repo.path),
         } | options
-        bench = Bench(config.load(), Options(**options))
+        bench = Workbench(config.load(), Options(**options))
         self.latest = bench.review(bench.load_whole(spec, staged), refuse)
 
         async def run():

@@ -2,12 +2,12 @@
 
 from itertools import count
 
-from reviewdesk.adapters.log.store import JournalLog
-from reviewdesk.core.comment import Comment
-from reviewdesk.core.diff import Diff
-from reviewdesk.core.target import Target
-from reviewdesk.services.decide import decide
-from reviewdesk.services.judging import gate_for
+from reviewdesk.comments.comment import Comment
+from reviewdesk.diff.hunks import Diff
+from reviewdesk.diff.target import Target
+from reviewdesk.review.decide import decide
+from reviewdesk.review.judging import gate_for
+from reviewdesk.store.log.log import Log
 
 _numbers = count()
 
@@ -21,7 +21,7 @@ def comment(category="docs", message=None, **fields):
 
 class Team:
     def __init__(self, folder):
-        self.log = JournalLog(str(folder))
+        self.log = Log(str(folder))
         self.target = Target("change", "team", "second review", Diff())
 
     def judge(self, remark, person="ana", **options):

@@ -1,7 +1,7 @@
 import pytest
 
 from reviewdesk import config
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 
 SETTINGS = """version = 1
 

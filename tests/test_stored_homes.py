@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from reviewdesk import config
-from reviewdesk.adapters.hosts import StoredHosts
-from reviewdesk.cli.wiring.workbench import Bench, Options
+from reviewdesk.app import Options, Workbench
+from reviewdesk.store.hosts import AllowedHosts
 
 RELEASES = sorted((Path(__file__).parent / "fixtures" / "homes").iterdir())
 
@@ -25,8 +25,8 @@ def test_a_released_home_opens_whole(release, home, repo, cli):
     for command in ("history", "rules", "lesson"):
         assert agrees(cli.json(command), expected[command]), command
     assert agrees(cli.comments(patch, "--no-analyzers"), expected["comments"])
-    bench = Bench(config.load(), Options(cwd=str(repo.path)))
+    bench = Workbench(config.load(), Options(cwd=str(repo.path)))
     target = bench.load_whole(patch)
     assert (target.team, bench.config.desk.split) == ("payments", True)
     assert bench.store(target).writing().drafts == {"summary": "Half a thought"}
-    assert StoredHosts(str(home), target.team).hosts() == ["models.example.invalid"]
+    assert AllowedHosts(str(home), target.team).hosts() == ["models.example.invalid"]

@@ -1,20 +1,10 @@
 """Failure reports that are safe to paste."""
 
-import os
-import re
 import traceback
 
 from reviewdesk import __version__
-from reviewdesk.core.secrets import mask
-from reviewdesk.core.text import clean
-
-
-def without_secrets(text: str) -> str:
-    """Mask what looks like a secret, and the user's own credentials whatever they look like."""
-    for name, value in os.environ.items():
-        if re.search(r"(_KEY|_TOKEN)$", name) and len(value.strip()) >= 6:
-            text = text.replace(value.strip(), f"${name}")
-    return mask(text)
+from reviewdesk.secrets import without_secrets
+from reviewdesk.text import clean
 
 
 def report(error: BaseException) -> str:

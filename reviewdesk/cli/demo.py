@@ -5,7 +5,7 @@ import subprocess
 import tomllib
 from pathlib import Path
 
-from reviewdesk.core.errors import Unavailable
+from reviewdesk.errors import Unavailable
 from reviewdesk.view.status import Step
 
 _SETTINGS = {"user.name": "You", "user.email": "you"}

@@ -8,18 +8,18 @@ import subprocess
 from collections.abc import Awaitable
 from typing import Literal, NamedTuple
 
-from reviewdesk.adapters.files import replace_file
 from reviewdesk.background import in_thread
-from reviewdesk.cli.crash import without_secrets
-from reviewdesk.cli.wiring.analyzers import analyzer_sources
-from reviewdesk.cli.wiring.github import check_github
-from reviewdesk.cli.wiring.log import open_log
-from reviewdesk.cli.wiring.memory import asked_for, open_memory
-from reviewdesk.cli.wiring.model import check_model, open_assistant
-from reviewdesk.cli.wiring.targets import current_person, current_team
 from reviewdesk.config import Config
-from reviewdesk.core.errors import DeskError, Unavailable
-from reviewdesk.core.text import counted
+from reviewdesk.errors import DeskError, Unavailable
+from reviewdesk.forge.hosts import check_github
+from reviewdesk.hindsight.setup import asked_for, open_memory
+from reviewdesk.llm.providers import check_model, open_assistant
+from reviewdesk.review.targets import current_person, current_team
+from reviewdesk.secrets import without_secrets
+from reviewdesk.sources.registry import analyzer_sources
+from reviewdesk.store.files import replace_file
+from reviewdesk.store.log.log import open_log
+from reviewdesk.text import counted
 
 _OLDEST_GIT = (2, 31)
 _PATIENCE = 20

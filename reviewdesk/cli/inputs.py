@@ -2,8 +2,8 @@
 
 import sys
 
-from reviewdesk.core.errors import BadInput
-from reviewdesk.core.limits import MB
+from reviewdesk.errors import BadInput
+from reviewdesk.limits import MB
 
 
 def read_input(name: str, most: int) -> bytes:
@@ -22,8 +22,8 @@ def read_input(name: str, most: int) -> bytes:
 
 def complain_about(faults: list[str], shown: int = 20) -> None:
     """Name the lines that could not be used."""
-    from reviewdesk.cli.crash import without_secrets
-    from reviewdesk.core.text import one_line
+    from reviewdesk.secrets import without_secrets
+    from reviewdesk.text import one_line
 
     for fault in faults[:shown]:
         print(f"reviewdesk: {one_line(without_secrets(fault))}", file=sys.stderr)

@@ -8,7 +8,7 @@ import os
 import sys
 from importlib import import_module
 
-from reviewdesk.core.errors import BadInput, DeskError
+from reviewdesk.errors import BadInput, DeskError
 
 COMMANDS = {
     "review": "review a target without a screen",
@@ -108,7 +108,7 @@ def _output_refused(error: OSError) -> int:
 
 
 def _complain(text: str) -> None:
-    from reviewdesk.cli.crash import without_secrets
-    from reviewdesk.core.text import one_line
+    from reviewdesk.secrets import without_secrets
+    from reviewdesk.text import one_line
 
     print(f"reviewdesk: {one_line(without_secrets(text))}", file=sys.stderr)

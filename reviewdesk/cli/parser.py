@@ -8,8 +8,8 @@ from typing import NoReturn
 
 from reviewdesk import __version__
 from reviewdesk.cli.main import COMMANDS
-from reviewdesk.core.comment import SEVERITIES
-from reviewdesk.core.errors import BadInput
+from reviewdesk.comments.comment import SEVERITIES
+from reviewdesk.errors import BadInput
 
 
 class Parser(argparse.ArgumentParser):

@@ -8,15 +8,15 @@ from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from reviewdesk.cli.paint import page_width, print_spans
-from reviewdesk.core.comment import MODEL, STATES
-from reviewdesk.core.events import total_cost
-from reviewdesk.core.text import clean, counted, one_line
+from reviewdesk.comments.comment import MODEL, STATES, in_reading_order
+from reviewdesk.events import total_cost
+from reviewdesk.text import clean, counted, one_line
 from reviewdesk.view.cards import card, excerpt
-from reviewdesk.view.markdown import in_reading_order, markdown
+from reviewdesk.view.markdown import markdown
 from reviewdesk.view.spans import Spans, joined, label
 
 if TYPE_CHECKING:
-    from reviewdesk.services.review import Review
+    from reviewdesk.review.session import Review
 
 _UNWRAPPED = 400  # For a pipe: whole sentences stay on one line, where grep can find them.
 

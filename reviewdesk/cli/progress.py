@@ -4,8 +4,8 @@ import os
 import time
 from typing import Self, TextIO
 
-from reviewdesk.core.events import Event, Progress
-from reviewdesk.core.text import one_line
+from reviewdesk.events import Event, Progress
+from reviewdesk.text import one_line
 
 _LONG_WAIT = 5
 

@@ -11,9 +11,9 @@ from textual import events
 from textual.screen import Screen
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.errors import BadInput, DeskError
-from reviewdesk.core.review import Place
+from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.key_thread import answering_keys
+from reviewdesk.store.review_state import Place
 from reviewdesk.tui.driver import TerminalApp, Typed
 from reviewdesk.tui.frames import Frames
 from reviewdesk.tui.keyboard import Keyboard
@@ -25,12 +25,12 @@ from reviewdesk.tui.writes import WriteQueue
 from reviewdesk.view.places import find
 
 if TYPE_CHECKING:
-    from reviewdesk.core.comment import Comment
-    from reviewdesk.core.pull import Thread
-    from reviewdesk.core.records import Verdict, Why
-    from reviewdesk.core.target import Target
-    from reviewdesk.services.ports.drafts import Drafts
-    from reviewdesk.services.review import Review
+    from reviewdesk.comments.comment import Comment
+    from reviewdesk.comments.records import Verdict, Why
+    from reviewdesk.diff.pull_request import Thread
+    from reviewdesk.diff.target import Target
+    from reviewdesk.review.session import Review
+    from reviewdesk.store.drafts import Drafts
     from reviewdesk.tui.launch import Launch
     from reviewdesk.tui.terminal import Terminal
     from reviewdesk.view.palette import Palette

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.message_pump import MessagePump
 
-from reviewdesk.core.errors import DeskError
-from reviewdesk.core.text import clean
+from reviewdesk.errors import DeskError
+from reviewdesk.text import clean
 from reviewdesk.tui.driver import Typed
 from reviewdesk.tui.keys import Key
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from reviewdesk.config import unknown
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 
 _NAMED = (
     *("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "insert", "delete"),

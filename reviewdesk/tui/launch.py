@@ -18,8 +18,8 @@ from reviewdesk.view.sections import Look
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Sequence
 
+    from reviewdesk.app import Workbench
     from reviewdesk.config import Config
-    from reviewdesk.services.ports.workbench import Workbench
     from reviewdesk.tui.app import Desk
     from reviewdesk.view.status import Step
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from reviewdesk.core.comment import Comment
-from reviewdesk.core.diff import Diff
-from reviewdesk.core.review import Reading
-from reviewdesk.core.target import NoTree, Target
+from reviewdesk.comments.comment import Comment
+from reviewdesk.diff.hunks import Diff
+from reviewdesk.diff.target import NoTree, Target
+from reviewdesk.store.review_state import Reading
 from reviewdesk.view.document import Document
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from reviewdesk.services.ports.workbench import Workbench
+    from reviewdesk.app import Workbench
     from reviewdesk.view.sections import Look
 
 _FILES_IN_VIEW = 3
@@ -61,9 +61,9 @@ class Opening:
         shown = [comment for comment in comments if comment.path in in_view]
         if len(shown) <= _FEW_COMMENTS and all(map(self._stands, shown)):
             return comments
-        from reviewdesk.core.following import Follower
-        from reviewdesk.core.pin import Pinner
-        from reviewdesk.core.versions import Versions
+        from reviewdesk.comments.following import Follower
+        from reviewdesk.comments.pin import Pinner
+        from reviewdesk.comments.versions import Versions
 
         hunks_only = self.target._replace(tree=NoTree(), checkout=NoTree())  # The first frame reads no file.
         follower = Follower(Pinner(hunks_only, Versions(self.store.version)))

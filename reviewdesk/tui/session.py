@@ -7,17 +7,17 @@ from contextlib import aclosing
 from typing import TYPE_CHECKING
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.comment import MODEL
-from reviewdesk.core.errors import BadInput, DeskError
-from reviewdesk.core.events import Changed, Event, Finished, Problem, Progress
-from reviewdesk.core.review import Reading
-from reviewdesk.core.text import counted
+from reviewdesk.comments.comment import MODEL
+from reviewdesk.errors import BadInput, DeskError
+from reviewdesk.events import Changed, Event, Finished, Problem, Progress
 from reviewdesk.key_thread import answering_keys
+from reviewdesk.store.review_state import Reading
+from reviewdesk.text import counted
 from reviewdesk.tui.settler import Settler
 
 if TYPE_CHECKING:
-    from reviewdesk.core.target import Target
-    from reviewdesk.services.review import Review
+    from reviewdesk.diff.target import Target
+    from reviewdesk.review.session import Review
     from reviewdesk.tui.app import Desk
     from reviewdesk.tui.opening import Opening
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from reviewdesk.background import in_thread
 
 if TYPE_CHECKING:
-    from reviewdesk.services.memory.memory import Memory
-    from reviewdesk.services.ports.log import Log
-    from reviewdesk.services.review import Review
+    from reviewdesk.hindsight.memory import Memory
+    from reviewdesk.review.session import Review
+    from reviewdesk.store.log.log import Log
     from reviewdesk.tui.app import Desk
 
 _INDEX_SECONDS = 0.5  # Between looks at an index that another process keeps adding to.
@@ -48,7 +48,7 @@ class Settler:
             self._indexing = self._desk.start(self._index(review.log, {rule.id for rule in before}))
 
     async def _index(self, log: Log, known: set[str]) -> None:
-        from reviewdesk.services.review import Lesson
+        from reviewdesk.review.session import Lesson
         from reviewdesk.tui.actions.deciding import announce
 
         while True:

@@ -9,7 +9,7 @@ from codecs import getincrementaldecoder
 from collections.abc import Sequence
 from typing import Any
 
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 from reviewdesk.tui.painter import Line, Painter
 from reviewdesk.view.palette import Palette, Rgb
 from reviewdesk.view.spans import Spans

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from reviewdesk.core.errors import Busy, DeskError
+from reviewdesk.errors import Busy, DeskError
 
 if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk

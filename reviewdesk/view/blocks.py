@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from reviewdesk.core.comment import OWN
-from reviewdesk.core.diff import FileDiff
-from reviewdesk.core.outline import enclosing
-from reviewdesk.core.text import counted
+from reviewdesk.comments.comment import OWN
+from reviewdesk.diff.hunks import FileDiff
+from reviewdesk.diff.outline import enclosing
+from reviewdesk.text import counted
 from reviewdesk.view.cards import BAR, card, excerpt, thread_card
 from reviewdesk.view.code import Listing
 from reviewdesk.view.document import Document

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from reviewdesk.core.comment import MODEL, OWN, Comment
-from reviewdesk.core.pull import Reply, Thread
+from reviewdesk.comments.comment import MODEL, OWN, Comment
+from reviewdesk.diff.pull_request import Reply, Thread
 from reviewdesk.view.spans import (
     Spans,
     between,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import zip_longest
 
-from reviewdesk.core.diff import Line
+from reviewdesk.diff.hunks import Line
 from reviewdesk.view.rows import Code, Row
 from reviewdesk.view.spans import Spans, between, breaks, fit, marked, plain, under, visible
 from reviewdesk.view.syntax import Syntax

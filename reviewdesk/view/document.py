@@ -9,18 +9,18 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from reviewdesk.core.comment import CATEGORIES, SEVERITIES, Comment
-from reviewdesk.core.diff import FileDiff
-from reviewdesk.core.pieces import first_lines
-from reviewdesk.core.review import Reading
-from reviewdesk.core.skips import skip_reason
-from reviewdesk.core.target import Target
+from reviewdesk.comments.comment import CATEGORIES, SEVERITIES, Comment
+from reviewdesk.diff.hunks import FileDiff
+from reviewdesk.diff.pieces import first_lines
+from reviewdesk.diff.skips import skip_reason
+from reviewdesk.diff.target import Target
+from reviewdesk.store.review_state import Reading
 from reviewdesk.view.rows import Card, Notice, Row, Spot
 from reviewdesk.view.sections import Context, Look, Part, Section, parts_of
 from reviewdesk.view.seen import Seen
 
 if TYPE_CHECKING:
-    from reviewdesk.core.briefing import WeakSpot
+    from reviewdesk.rules.briefing import WeakSpot
 
 _KEPT_SECTIONS = 128
 _DESCRIPTION_LINES = 8

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from reviewdesk.core.diff import Line
+from reviewdesk.diff.hunks import Line
 from reviewdesk.view.rows import Code
 from reviewdesk.view.words import pair_up
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reviewdesk.core.comment import Comment
+from reviewdesk.comments.comment import Comment
 from reviewdesk.view.blocks import changes
 from reviewdesk.view.cards import STATE_SIGNS
 from reviewdesk.view.document import Document

@@ -3,14 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from reviewdesk.core.comment import Comment
-from reviewdesk.core.secrets import has_mask
-from reviewdesk.core.suggestion import fenced
-from reviewdesk.core.text import clean, one_line
-
-
-def in_reading_order(comments: Iterable[Comment]) -> list[Comment]:
-    return sorted(comments, key=lambda comment: (comment.path, comment.line or 0, comment.id))
+from reviewdesk.comments.comment import Comment, in_reading_order
+from reviewdesk.comments.suggestion import fenced
+from reviewdesk.secrets import has_mask
+from reviewdesk.text import clean, one_line
 
 
 def markdown(label: str, comments: Iterable[Comment], remarks: Sequence[str] = ()) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 
-from reviewdesk.core.events import Usage
-from reviewdesk.core.text import counted
+from reviewdesk.events import Usage
+from reviewdesk.text import counted
 from reviewdesk.view.blocks import hinted
 from reviewdesk.view.sheet import Item, Sheet
 from reviewdesk.view.spans import Spans, fit, label, paragraphs, tail, under, wrap

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from reviewdesk.core.review import Place
+from reviewdesk.store.review_state import Place
 from reviewdesk.view.blocks import Brush
 from reviewdesk.view.document import Document, Filter
 from reviewdesk.view.places import next_match, query_for

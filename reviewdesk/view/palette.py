@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 from reviewdesk.view.spans import Span
 
 Depth = Literal["none", "16", "256", "true"]

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from reviewdesk.core.diff import FileDiff, Hunk
-from reviewdesk.core.review import Place
+from reviewdesk.diff.hunks import FileDiff, Hunk
+from reviewdesk.store.review_state import Place
 from reviewdesk.view.document import Document
 from reviewdesk.view.rows import Card, Code, Gap, Row, Spot
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
-from reviewdesk.core.diff import Side
-from reviewdesk.core.review import Place
+from reviewdesk.diff.hunks import Side
+from reviewdesk.store.review_state import Place
 from reviewdesk.view.blocks import Block, Brush
 from reviewdesk.view.document import Document
 from reviewdesk.view.places import awaits_decision, find, find_again, next_card, place_of

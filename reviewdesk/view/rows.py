@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from reviewdesk.core.comment import Comment
-from reviewdesk.core.diff import Line, Side
-from reviewdesk.core.pull import Thread
+from reviewdesk.comments.comment import Comment
+from reviewdesk.diff.hunks import Line, Side
+from reviewdesk.diff.pull_request import Thread
 
 Hint = tuple[str, str]  # An action's name in the key table, and what its key does here.
 

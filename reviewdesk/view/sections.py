@@ -4,9 +4,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from reviewdesk.core.diff import FileDiff, Hunk, Line, Side
-from reviewdesk.core.pieces import first_lines, pieces
-from reviewdesk.core.text import counted
+from reviewdesk.diff.hunks import FileDiff, Hunk, Line, Side
+from reviewdesk.diff.pieces import first_lines, pieces
+from reviewdesk.text import counted
 from reviewdesk.view.hunks import code_rows
 from reviewdesk.view.rows import Card, Code, Gap, Head, Notice, Row, Space
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from reviewdesk.core.diff import FileDiff, Hunk
+from reviewdesk.diff.hunks import FileDiff, Hunk
 from reviewdesk.view.rows import Code
 from reviewdesk.view.sections import Section
 

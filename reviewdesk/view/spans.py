@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from unicodedata import category, east_asian_width
 
-from reviewdesk.core.text import clean, one_line
+from reviewdesk.text import clean, one_line
 
 Span = tuple[str, str]  # A role is empty, or names from the palette joined by spaces.
 Spans = list[Span]

@@ -6,8 +6,8 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from reviewdesk.core.comment import STATES
-from reviewdesk.core.text import counted
+from reviewdesk.comments.comment import STATES
+from reviewdesk.text import counted
 from reviewdesk.view.blocks import hinted
 from reviewdesk.view.document import Document, Filter
 from reviewdesk.view.reader import Reader
@@ -15,7 +15,7 @@ from reviewdesk.view.rows import Hint
 from reviewdesk.view.spans import Span, Spans, bar, fit, joined, label, span_width, spread, under, wrap
 
 if TYPE_CHECKING:
-    from reviewdesk.core.events import Problem, Progress, Settling, Usage
+    from reviewdesk.events import Problem, Progress, Settling, Usage
 
 NO_MODEL = "No model: set GROQ_API_KEY or REVIEWDESK_BASE_URL to add one"
 _APART = ("   ", "")

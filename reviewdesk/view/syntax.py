@@ -42,7 +42,7 @@ class Syntax:
 
     def load_wanted(self) -> None:
         """Blocks for tens of milliseconds for each language."""
-        from reviewdesk.core.languages import language_of
+        from reviewdesk.diff.languages import language_of
 
         for kind, path in list(self.wanted.items()):
             language = language_of(path)

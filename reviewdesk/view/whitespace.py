@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from reviewdesk.core.diff import Hunk, Line
+from reviewdesk.diff.hunks import Hunk, Line
 from reviewdesk.view.hunks import squeezed
 
 Pair = tuple[int, int]  # An index into each side.

@@ -1,9 +1,9 @@
 import pytest
 
 from reviewdesk import config
-from reviewdesk.cli.wiring.log import open_log
-from tests.services.lessons.test_checks import BROKEN, PYTHON, RUN
-from tests.services.lessons.test_insights import HANGS, team_history
+from reviewdesk.store.log.log import open_log
+from tests.insights.test_insights import HANGS, team_history
+from tests.sources.checks.test_checks import BROKEN, PYTHON, RUN
 from tests.world import TEAM
 
 

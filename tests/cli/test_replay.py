@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
-from reviewdesk.adapters.git.history import History
-from reviewdesk.adapters.git.process import Git
 from reviewdesk.cli.main import main
-from reviewdesk.core.encoding import decode
-from reviewdesk.core.errors import BadInput
-from reviewdesk.core.learning.replay import ARMS, Merged, Range, Score, Setting, listed, merged, result
+from reviewdesk.encoding import decode
+from reviewdesk.errors import BadInput
+from reviewdesk.git.process import Git
+from reviewdesk.replay.history import History
+from reviewdesk.replay.scores import ARMS, Merged, Range, Score, Setting, listed, merged, result
 from reviewdesk.view.pages.replay import report
 from reviewdesk.view.spans import plain
 from tests.doubles.groq import OpenAIDouble, refusal

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.core.test_secrets import BEGIN, END, ROWS, TOKENS
+from tests.secrets.test_secrets import BEGIN, END, ROWS, TOKENS
 
 
 def test_a_review_with_no_key_comments_on_lines_and_keeps_no_secret(repo, cli, home):

@@ -4,14 +4,14 @@ import os
 import pytest
 
 from reviewdesk import config
-from reviewdesk.adapters.cache import SqliteCache
-from reviewdesk.adapters.reviews import StoredReview
 from reviewdesk.cli.main import main
-from reviewdesk.cli.wiring.log import open_log
-from reviewdesk.core.diff import Diff
-from reviewdesk.core.records import WrittenRule
-from reviewdesk.core.review import Writing
-from reviewdesk.core.target import Target
+from reviewdesk.comments.records import WrittenRule
+from reviewdesk.diff.hunks import Diff
+from reviewdesk.diff.target import Target
+from reviewdesk.store.cache import Cache
+from reviewdesk.store.log.log import open_log
+from reviewdesk.store.review_state import Writing
+from reviewdesk.store.reviews import ReviewStore
 from tests.world import ME, TEAM
 
 
@@ -40,7 +40,7 @@ def rules(name):
 
 
 def review(home, name):
-    return StoredReview(str(home), SqliteCache(str(home)), Target("", name, "branch:main", Diff()))
+    return ReviewStore(str(home), Cache(str(home)), Target("", name, "branch:main", Diff()))
 
 
 def test_a_renamed_team_keeps_its_log_also_for_a_desk_that_is_still_open(team):

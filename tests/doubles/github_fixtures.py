@@ -6,11 +6,11 @@ PYTEST_DONT_REWRITE, since those modules import it first.
 import pytest
 
 from reviewdesk import config
-from reviewdesk.adapters.github import api, connection, loading
 from reviewdesk.cli.main import main
-from reviewdesk.cli.wiring.github import load_pull
-from reviewdesk.core.pull import PullRef
-from reviewdesk.services.github import post
+from reviewdesk.diff.pull_request import PullRef
+from reviewdesk.forge import post
+from reviewdesk.forge.github import api, connection, loading
+from reviewdesk.forge.hosts import load_pull
 from tests.doubles.github import TOKEN, GitHubDouble
 from tests.world import TEAM
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from reviewdesk.core.team import slug
+from reviewdesk.git.team_names import slug
 
 SCRIPTS = Path(__file__).with_name("servers")
 ENVIRONMENT = dict(os.environ)  # Each test later hides the developer's settings, which installing needs.

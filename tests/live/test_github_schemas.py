@@ -17,11 +17,11 @@ import msgspec
 import pytest
 
 from reviewdesk import config
-from reviewdesk.adapters.github import shapes
-from reviewdesk.cli.wiring.github import open_forge
-from reviewdesk.core.errors import DeskError
-from reviewdesk.core.github.submission import Anchor, Inline, Submission
-from reviewdesk.services.github import threads
+from reviewdesk.errors import DeskError
+from reviewdesk.forge import threads
+from reviewdesk.forge.github import shapes
+from reviewdesk.forge.hosts import open_forge
+from reviewdesk.forge.submission import Anchor, Inline, Submission
 from tests.doubles.github import ROUTES, Exchange
 from tests.doubles.github_fixtures import FILES, opened, ref_of
 from tests.doubles.server import Response

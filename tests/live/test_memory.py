@@ -8,12 +8,12 @@ import httpx
 import pytest
 
 from reviewdesk import config
-from reviewdesk.cli.wiring.memory import cache_scrub
-from reviewdesk.cli.wiring.workbench import Bench, Options, refuse
-from reviewdesk.core.records import Experience, Subject
-from reviewdesk.core.team import slug
-from reviewdesk.services.memory.forget import forget, holders
-from reviewdesk.services.unattended import run_unattended
+from reviewdesk.app import Options, Workbench, refuse
+from reviewdesk.comments.records import Experience, Subject
+from reviewdesk.git.team_names import slug
+from reviewdesk.hindsight.forget import forget, holders
+from reviewdesk.hindsight.setup import cache_scrub
+from reviewdesk.review.unattended import run_unattended
 from tests.laptops import Laptop, change, comment
 
 
@@ -55,7 +55,7 @@ async def test_told_no_once_the_next_prompt_has_the_rule_first_and_the_note_afte
     options = Options(cwd=str(repo.path), team=team)
 
     teaching = options._replace(no_model=True, findings=[repo.findings(finding)])
-    async with contextlib.aclosing(Bench(config.load(), teaching)) as bench:
+    async with contextlib.aclosing(Workbench(config.load(), teaching)) as bench:
         review = bench.review(bench.load_whole(first), refuse)
         await run_unattended(review, lambda event: None)
         [key] = review.comments
@@ -65,7 +65,7 @@ async def test_told_no_once_the_next_prompt_has_the_rule_first_and_the_note_afte
     [stored] = bank.get("/documents").json()["items"]
     assert stored["retain_params"]["context"] == "code-review-feedback" and stored["memory_unit_count"] == 1
 
-    async with contextlib.aclosing(Bench(config.load(), options)) as bench:
+    async with contextlib.aclosing(Workbench(config.load(), options)) as bench:
         review = bench.review(bench.load_whole(second), refuse)
         await run_unattended(review, lambda event: None)
     [rule], [note], prompt = review.briefing.rules, review.briefing.notes, review.sent[0].prompt

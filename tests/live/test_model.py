@@ -6,8 +6,8 @@ from contextlib import aclosing
 import pytest
 
 from reviewdesk import config
-from reviewdesk.cli.wiring.model import _server, check_model, open_assistant
-from reviewdesk.core.model.chat import Ask
+from reviewdesk.llm.messages import Ask
+from reviewdesk.llm.providers import _server, check_model, open_assistant
 from tests.live.conftest import Server
 from tests.world import Cli
 

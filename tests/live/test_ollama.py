@@ -7,9 +7,9 @@ import httpx
 import pytest
 
 from reviewdesk import config
-from reviewdesk.cli.wiring.model import _server, check_model, open_assistant
-from reviewdesk.core.model.chat import Ask
-from tests.services.model.conftest import Outcome, Reviewer, change, module
+from reviewdesk.llm.messages import Ask
+from reviewdesk.llm.providers import _server, check_model, open_assistant
+from tests.sources.model.conftest import Outcome, Reviewer, change, module
 
 WINDOW = 2048
 

@@ -9,9 +9,9 @@ from textual import events
 from textual.keys import _character_to_key, key_to_character
 
 from reviewdesk import config
+from reviewdesk.app import Options, Workbench
 from reviewdesk.cli.commands.desk import configure
 from reviewdesk.cli.parser import parser_for
-from reviewdesk.cli.wiring.workbench import Bench, Options
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.launch import Launch
 from reviewdesk.tui.opening import Opening
@@ -24,7 +24,7 @@ class DrivenDesk:
         self._running = None
 
     async def open(self, finish=True):
-        self.bench = bench = Bench(config.load(), Options.of(self._args)._replace(cwd=self._cwd))
+        self.bench = bench = Workbench(config.load(), Options.of(self._args)._replace(cwd=self._cwd))
         opening = None if self._start else Opening.of(bench, self._args.target, self._args.staged)
         launch = Launch(bench, bench.config, opening, self._tour, self._start)
         launch.lay_out(self._size)

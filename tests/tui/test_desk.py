@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 from reviewdesk.tui.keys import Keymap
 from reviewdesk.view.status import Step
 from tests.doubles.groq import GroqDouble, refusal

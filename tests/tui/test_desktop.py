@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from reviewdesk.adapters.clipboard import copy
-from reviewdesk.adapters.editor import edit_file
-from reviewdesk.core.errors import Unavailable
+from reviewdesk.desktop.clipboard import copy
+from reviewdesk.desktop.editor import edit_file
+from reviewdesk.errors import Unavailable
 from tests.terminal import Terminal
 from tests.tui.test_acting import LEAK, change, editor  # noqa: F401
 

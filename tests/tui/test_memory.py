@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from reviewdesk.core.records import Experience, Subject
+from reviewdesk.comments.records import Experience, Subject
 from tests.teams import comment
 
 HOSTILE = "[bold]Name[/] it \x1b[2Jbetter."

@@ -2,10 +2,10 @@
 
 import difflib
 
-from reviewdesk.core.comment import Comment
-from reviewdesk.core.patches.reader import parse
-from reviewdesk.core.review import Reading
-from reviewdesk.core.target import Target
+from reviewdesk.comments.comment import Comment
+from reviewdesk.diff.reader import parse
+from reviewdesk.diff.target import Target
+from reviewdesk.store.review_state import Reading
 from reviewdesk.tui.keys import Keymap
 from reviewdesk.view.document import Document
 from reviewdesk.view.page import Page

@@ -4,12 +4,12 @@ from itertools import product
 
 import pytest
 
-from reviewdesk.core.briefing import WeakSpot
-from reviewdesk.core.comment import SEVERITIES, STATES
-from reviewdesk.core.diff import Hunk
-from reviewdesk.core.events import Problem, Progress, Usage
-from reviewdesk.core.pieces import pieces
-from reviewdesk.core.pull import Mark, Pull, PullRef, Reply, Thread
+from reviewdesk.comments.comment import SEVERITIES, STATES
+from reviewdesk.diff.hunks import Hunk
+from reviewdesk.diff.pieces import pieces
+from reviewdesk.diff.pull_request import Mark, Pull, PullRef, Reply, Thread
+from reviewdesk.events import Problem, Progress, Usage
+from reviewdesk.rules.briefing import WeakSpot
 from reviewdesk.view.document import Filter
 from reviewdesk.view.overlays import review_lines
 from reviewdesk.view.palette import DARK, LIGHT, ROLES, Palette

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
-from reviewdesk.core.errors import BadInput
-from reviewdesk.core.text import clean, one_line
+from reviewdesk.errors import BadInput
+from reviewdesk.text import clean, one_line
 
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.core.memory.bank import Answer
+    from reviewdesk.hindsight.messages import Answer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,9 +26,9 @@ def run(args: argparse.Namespace) -> int:
     import contextlib
 
     from reviewdesk import config
-    from reviewdesk.cli.wiring.log import open_log
-    from reviewdesk.cli.wiring.memory import asked_for, open_memory
-    from reviewdesk.cli.wiring.targets import current_team
+    from reviewdesk.hindsight.setup import asked_for, open_memory
+    from reviewdesk.review.targets import current_team
+    from reviewdesk.store.log.log import open_log
 
     question = one_line(" ".join(args.question))
     if not any(map(str.isalnum, question)):

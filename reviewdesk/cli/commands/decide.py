@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.adapters.log.store import JournalLog
-    from reviewdesk.cli.wiring.comments import CommentFinder
-    from reviewdesk.core.learning.choices import Choice
-    from reviewdesk.core.records import Decision
+    from reviewdesk.comments.records import Decision
+    from reviewdesk.review.choices import Choice
+    from reviewdesk.review.lookup import CommentFinder
+    from reviewdesk.store.log.log import Log
 
 _BULK = 1000  # After so many at once, the index is brought up to date here and not in the next review.
 
@@ -36,9 +36,9 @@ def run(args: argparse.Namespace) -> int:
     if args.id != "-" and not args.verdict:
         raise BadInput("Say which: 'reviewdesk decide ID accept' or 'reviewdesk decide ID reject'.")
     from reviewdesk import config
-    from reviewdesk.cli.wiring.comments import CommentFinder
-    from reviewdesk.core.learning.choices import choice_of
-    from reviewdesk.core.text import one_line
+    from reviewdesk.review.choices import choice_of
+    from reviewdesk.review.lookup import CommentFinder
+    from reviewdesk.text import one_line
 
     finder = CommentFinder(config.load())
     if args.id == "-":
@@ -54,12 +54,12 @@ def _decide_all(finder: CommentFinder) -> int:
     """A bad line is named, and costs no other line its decision."""
     from reviewdesk.cli.inputs import complain_about, read_input
     from reviewdesk.cli.main import BAD_INPUT
-    from reviewdesk.core.encoding import decode
-    from reviewdesk.core.learning.choices import read_choices
-    from reviewdesk.core.limits import FINDINGS_BYTES
-    from reviewdesk.core.text import counted
+    from reviewdesk.encoding import decode
+    from reviewdesk.limits import FINDINGS_BYTES
+    from reviewdesk.review.choices import read_choices
+    from reviewdesk.text import counted
 
-    made: dict[JournalLog, list[Decision]] = {}
+    made: dict[Log, list[Decision]] = {}
     faults = []
     for number, choice in read_choices(decode(read_input("-", FINDINGS_BYTES))):
         try:
@@ -79,8 +79,8 @@ def _decide_all(finder: CommentFinder) -> int:
     return BAD_INPUT if faults else 0
 
 
-def _decision(finder: CommentFinder, choice: Choice) -> tuple[JournalLog, Decision]:
-    from reviewdesk.services.decide import decision_on
+def _decision(finder: CommentFinder, choice: Choice) -> tuple[Log, Decision]:
+    from reviewdesk.review.decide import decision_on
 
     log, person, review, comment, author = finder.find(choice.id)
     return log, decision_on(person, review, comment, choice.verdict, choice.why, choice.reason, author)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.cli.wiring.workbench import Bench
+    from reviewdesk.app import Workbench
     from reviewdesk.view.status import Step
 
 
@@ -21,14 +21,14 @@ def run(args: argparse.Namespace) -> int:
     from pathlib import Path
 
     from reviewdesk import config
+    from reviewdesk.app import Options, Workbench
     from reviewdesk.cli.demo import build
-    from reviewdesk.cli.wiring.workbench import Bench, Options
 
     with tempfile.TemporaryDirectory(prefix="reviewdesk-demo-") as folder:
         repository = Path(folder, "shop")
         steps = build(repository)
         settings = config.load()._replace(home=str(Path(folder, "home")), memory=config.MemorySettings())
-        bench = Bench(settings, Options(no_model=True, team="demo", cwd=str(repository)))
+        bench = Workbench(settings, Options(no_model=True, team="demo", cwd=str(repository)))
         if not sys.stdout.isatty():
             return _narrate(bench, steps)
         from reviewdesk.cli.commands.desk import open_desk
@@ -36,11 +36,11 @@ def run(args: argparse.Namespace) -> int:
         return open_desk(bench, steps[0].spec, tour=steps)
 
 
-def _narrate(bench: Bench, steps: list[Step]) -> int:
+def _narrate(bench: Workbench, steps: list[Step]) -> int:
     """With no terminal there is nobody to press the keys, so the demo makes the one decision itself."""
     from reviewdesk.cli.commands.review import exit_code, review_whole
     from reviewdesk.cli.printed import print_text
-    from reviewdesk.core.comment import STATES
+    from reviewdesk.comments.comment import STATES
 
     first = review_whole(bench, bench.load_whole(steps[0].spec))
     print_text(first, STATES)

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     import argparse
     from collections.abc import Iterator, Sequence
 
-    from reviewdesk.cli.wiring.workbench import Bench
-    from reviewdesk.core.comment import Severity
+    from reviewdesk.app import Workbench
+    from reviewdesk.comments.comment import Severity
     from reviewdesk.view.status import Step
 
 _PATIENCE_SECONDS = 1.0
@@ -35,9 +35,11 @@ def run(args: argparse.Namespace) -> int:
         from reviewdesk.cli.commands import review
 
         return review.run(args)
-    from reviewdesk.cli.wiring.workbench import Bench, Options
+    from reviewdesk.app import Options, Workbench
 
-    return open_desk(Bench(config.load(), Options.of(args)), args.target, args.staged, fail_on=args.fail_on)
+    return open_desk(
+        Workbench(config.load(), Options.of(args)), args.target, args.staged, fail_on=args.fail_on
+    )
 
 
 def has_screen() -> bool:
@@ -46,13 +48,13 @@ def has_screen() -> bool:
 
 def open_plainly(spec: str | None = None) -> int:
     """As `run` does when no option is given."""
-    from reviewdesk.cli.wiring.workbench import Bench, Options
+    from reviewdesk.app import Options, Workbench
 
-    return open_desk(Bench(config.load(), Options()), spec)
+    return open_desk(Workbench(config.load(), Options()), spec)
 
 
 def open_desk(
-    bench: Bench,
+    bench: Workbench,
     spec: str | None,
     staged: bool = False,
     tour: Sequence[Step] = (),
@@ -87,7 +89,7 @@ def _while_waiting() -> Iterator[None]:
     """Import the view while git or GitHub is at work, and show a sign of life if that takes long."""
 
     def meanwhile() -> None:
-        for name in ("tui.launch", "adapters.reviews"):
+        for name in ("tui.launch", "store.reviews"):
             import_module(f"reviewdesk.{name}")
         if not waiting.acquire(timeout=_PATIENCE_SECONDS) and screen.acquire(blocking=False):
             os.write(1, "Opening…\r".encode())

@@ -3,7 +3,7 @@
 import argparse
 
 from reviewdesk.cli.parser import add_team
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,10 +15,10 @@ def run(args: argparse.Namespace) -> int:
     import os
 
     from reviewdesk import config
-    from reviewdesk.cli.wiring.log import open_log
-    from reviewdesk.cli.wiring.targets import current_team
-    from reviewdesk.core.learning.export import write_export
-    from reviewdesk.core.text import counted, one_line
+    from reviewdesk.hindsight.export import write_export
+    from reviewdesk.review.targets import current_team
+    from reviewdesk.store.log.log import open_log
+    from reviewdesk.text import counted, one_line
 
     settings = config.load()
     team = current_team(settings, args.team)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from reviewdesk.cli.parser import add_team
-from reviewdesk.core.errors import BadInput, Unavailable
-from reviewdesk.core.text import counted, one_line
+from reviewdesk.errors import BadInput, Unavailable
+from reviewdesk.text import counted, one_line
 
 if TYPE_CHECKING:
     import argparse
@@ -23,16 +23,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.adapters.cache import SqliteCache
-    from reviewdesk.adapters.log.store import every_log
-    from reviewdesk.adapters.reviews import locate
-    from reviewdesk.cli.wiring.log import open_log
-    from reviewdesk.cli.wiring.memory import asked_for, cache_scrub, open_memory, sync_to_the_end
-    from reviewdesk.cli.wiring.targets import current_person, current_team
-    from reviewdesk.services.memory.forget import forget, holders
+    from reviewdesk.cli.commands.sync import sync_to_the_end
+    from reviewdesk.hindsight.forget import forget, holders
+    from reviewdesk.hindsight.setup import asked_for, cache_scrub, open_memory
+    from reviewdesk.review.targets import current_person, current_team
+    from reviewdesk.store.cache import Cache
+    from reviewdesk.store.log.log import every_log, open_log
+    from reviewdesk.store.reviews import locate
 
     settings, key = config.load(), one_line(args.id).lower()
-    located = None if args.team else locate(SqliteCache(settings.home), key)
+    located = None if args.team else locate(Cache(settings.home), key)
     team = located.team if located else current_team(settings, args.team)
     log = open_log(settings, team)
     for holder in [log] if args.team else [log, *every_log(settings.home)]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from reviewdesk.cli.parser import add_json, add_team
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.core.records import Decision
+    from reviewdesk.comments.records import Decision
 
 _ON_A_TERMINAL = 50
 
@@ -32,8 +32,8 @@ def run(args: argparse.Namespace) -> int:
     import sys
 
     from reviewdesk import config
-    from reviewdesk.cli.wiring.log import open_log
-    from reviewdesk.cli.wiring.targets import current_team
+    from reviewdesk.review.targets import current_team
+    from reviewdesk.store.log.log import open_log
 
     if args.latest is not None and not 0 < args.latest < 2**63:
         raise BadInput("--latest takes a number from 1 up.")
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         print_spans(printed_history(decisions, log.totals()))
     if damaged := log.damaged_lines():
         from reviewdesk.cli.inputs import complain_about
-        from reviewdesk.core.text import counted
+        from reviewdesk.text import counted
 
         complain_about([f"Skipped {counted(damaged, 'torn or damaged line')} in {log.path}."])
     return 0

@@ -18,12 +18,12 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
     from reviewdesk.cli.inputs import complain_about, read_input
     from reviewdesk.cli.main import BAD_INPUT
-    from reviewdesk.cli.wiring.log import open_log
-    from reviewdesk.cli.wiring.memory import cache_scrub
-    from reviewdesk.cli.wiring.targets import current_team
-    from reviewdesk.core.learning.export import EXPORT_BYTES, read_export
-    from reviewdesk.core.text import counted, one_line
-    from reviewdesk.services.memory.forget import remove_traces
+    from reviewdesk.hindsight.export import EXPORT_BYTES, read_export
+    from reviewdesk.hindsight.forget import remove_traces
+    from reviewdesk.hindsight.setup import cache_scrub
+    from reviewdesk.review.targets import current_team
+    from reviewdesk.store.log.log import open_log
+    from reviewdesk.text import counted, one_line
 
     settings = config.load()
     team = current_team(settings, args.team)

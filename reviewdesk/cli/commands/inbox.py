@@ -11,7 +11,7 @@ from reviewdesk.cli.parser import add_json
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.core.pull import InboxEntry
+    from reviewdesk.diff.pull_request import InboxEntry
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,10 +21,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.cli.wiring.workbench import Bench, Options
-    from reviewdesk.core.pull import USUAL_HOST
+    from reviewdesk.app import Options, Workbench
+    from reviewdesk.diff.pull_request import USUAL_HOST
 
-    bench = Bench(config.load(), Options.of(args))
+    bench = Workbench(config.load(), Options.of(args))
     if not args.json and sys.stdin.isatty() and sys.stdout.isatty() and config.env("TERM") != "dumb":
         from reviewdesk.cli.commands.desk import open_desk
 

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
-from reviewdesk.core.errors import BadInput, Unavailable
-from reviewdesk.core.text import counted, one_line
+from reviewdesk.errors import BadInput, Unavailable
+from reviewdesk.text import counted, one_line
 
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.core.events import Progress
-    from reviewdesk.core.rule import Rule
-    from reviewdesk.services.github.learn import Learner
+    from reviewdesk.events import Progress
+    from reviewdesk.forge.learn import Learner
+    from reviewdesk.rules.rule import Rule
 
 _MOST = 10_000
 
@@ -30,13 +30,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.adapters.cache import SqliteCache
     from reviewdesk.cli.progress import ProgressLine
-    from reviewdesk.cli.wiring.github import open_forge
-    from reviewdesk.cli.wiring.log import open_log
-    from reviewdesk.cli.wiring.targets import remote_team, repo_team
-    from reviewdesk.core.github.links import repo_ref
-    from reviewdesk.services.github.learn import Learner
+    from reviewdesk.forge.github.links import repo_ref
+    from reviewdesk.forge.hosts import open_forge
+    from reviewdesk.forge.learn import Learner
+    from reviewdesk.review.targets import remote_team, repo_team
+    from reviewdesk.store.cache import Cache
+    from reviewdesk.store.log.log import open_log
 
     if not 1 <= args.limit <= _MOST:
         raise BadInput(f"--limit must be from 1 to {_MOST:,}.")
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     known = {rule.id for rule in log.rules()}
     with ProgressLine(sys.stderr) as line:
         show = line.show if sys.stderr.isatty() else _log_line
-        learner = Learner(open_forge(settings, repo.host), log, SqliteCache(settings.home), team, repo, show)
+        learner = Learner(open_forge(settings, repo.host), log, Cache(settings.home), team, repo, show)
         try:
             learner.run(args.limit)
         except Unavailable as failure:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 
 if TYPE_CHECKING:
     import argparse
     from collections.abc import Sequence
 
-    from reviewdesk.core.lessons.sightings import Sighting
+    from reviewdesk.insights.sightings import Sighting
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,10 +26,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.cli.wiring.log import open_log
-    from reviewdesk.cli.wiring.targets import current_person, current_team
-    from reviewdesk.core.lessons.sightings import sightings
-    from reviewdesk.services.lessons.experience import add_lesson
+    from reviewdesk.insights.experience import add_lesson
+    from reviewdesk.insights.sightings import sightings
+    from reviewdesk.review.targets import current_person, current_team
+    from reviewdesk.store.log.log import open_log
 
     settings = config.load()
     team = current_team(settings, args.team)

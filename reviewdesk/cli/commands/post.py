@@ -6,14 +6,14 @@ import sys
 from typing import TYPE_CHECKING
 
 from reviewdesk.cli.parser import add_team
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 
 if TYPE_CHECKING:
     import argparse
 
     from reviewdesk.config import Config
-    from reviewdesk.services.ports.drafts import Drafts
-    from reviewdesk.services.review import Review
+    from reviewdesk.review.session import Review
+    from reviewdesk.store.drafts import Drafts
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +34,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
     from reviewdesk.cli.paint import page_width, print_spans
-    from reviewdesk.cli.wiring.github import open_forge
-    from reviewdesk.core.github.posting import plan
-    from reviewdesk.services.github.post import SUMMARY, draft_of, post
+    from reviewdesk.forge.hosts import open_forge
+    from reviewdesk.forge.post import SUMMARY, post
+    from reviewdesk.forge.posting import plan
+    from reviewdesk.review.posting import draft_of
     from reviewdesk.view.pages.posting import preview
     from reviewdesk.view.spans import label
 
@@ -61,14 +62,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _stored_review(args: argparse.Namespace, settings: Config) -> tuple[Review, Drafts]:
-    from reviewdesk.cli.wiring.github import reviewed_pull
-    from reviewdesk.cli.wiring.targets import remote_team, repo_team
-    from reviewdesk.cli.wiring.workbench import Bench, Options, refuse
-    from reviewdesk.core.github.links import pull_ref
+    from reviewdesk.app import Options, Workbench, refuse
+    from reviewdesk.forge.github.links import pull_ref
+    from reviewdesk.forge.hosts import reviewed_pull
+    from reviewdesk.review.targets import remote_team, repo_team
 
     if not (ref := pull_ref(args.target, remote_team)):
         raise BadInput(f"'{args.target}' is not a pull request. Name one by its link, or as owner/repo#12.")
     team = repo_team(ref.repo, settings, args.team)
-    bench, target = Bench(settings, Options.of(args)), reviewed_pull(ref, settings, team)
+    bench, target = Workbench(settings, Options.of(args)), reviewed_pull(ref, settings, team)
     # The review is only restored, never run, so no source is asked and nothing is spent.
     return bench.review(target, refuse), bench.drafts(target)

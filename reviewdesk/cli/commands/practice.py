@@ -11,7 +11,7 @@ from reviewdesk.cli.parser import add_json, add_team
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.services.lessons.practice import Practice
+    from reviewdesk.insights.practice import Practice
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,14 +22,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.adapters.cache import SqliteCache
-    from reviewdesk.cli.wiring.log import open_log
-    from reviewdesk.cli.wiring.targets import current_person, current_team
-    from reviewdesk.services.lessons.practice import Drills
+    from reviewdesk.insights.practice import Drills
+    from reviewdesk.review.targets import current_person, current_team
+    from reviewdesk.store.cache import Cache
+    from reviewdesk.store.log.log import open_log
 
     settings = config.load()
     team = current_team(settings, args.team)
-    drills = Drills(open_log(settings, team), team, current_person(), SqliteCache(settings.home))
+    drills = Drills(open_log(settings, team), team, current_person(), Cache(settings.home))
     found = drills.next()
     if args.json:
         print_json(_as_json(found))
@@ -58,7 +58,7 @@ def _shown(found: Practice, reveal: bool) -> bool:
 
 
 def _as_json(found: Practice) -> dict[str, Any]:
-    from reviewdesk.core.lessons.sightings import shown_fix
+    from reviewdesk.insights.sightings import shown_fix
     from reviewdesk.view.pages.practice import examples, faulty_code
 
     drill = found.drill

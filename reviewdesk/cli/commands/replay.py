@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 from reviewdesk.cli.main import INCOMPLETE
 from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json
-from reviewdesk.core.errors import BadInput, Unavailable
-from reviewdesk.core.limits import MB
+from reviewdesk.errors import BadInput, Unavailable
+from reviewdesk.limits import MB
 
 if TYPE_CHECKING:
     import argparse
     from collections.abc import Sequence
 
-    from reviewdesk.adapters.git.repository import Repository
-    from reviewdesk.cli.wiring.replay import Replay
     from reviewdesk.config import Config
-    from reviewdesk.core.learning.replay import Merged, Result, Setting
+    from reviewdesk.git.repository import Repository
+    from reviewdesk.replay.scores import Merged, Result, Setting
+    from reviewdesk.replay.trials import Replay
 
 LIMIT = 20
 MOST_RUNS = 100
@@ -54,12 +54,12 @@ def run(args: argparse.Namespace) -> int:
     from contextlib import closing
 
     from reviewdesk import __version__, config
-    from reviewdesk.adapters.git.repository import Repository
-    from reviewdesk.adapters.hosts import StoredHosts
-    from reviewdesk.adapters.replays import ReplayFolder
-    from reviewdesk.cli.wiring.replay import Replay
-    from reviewdesk.cli.wiring.targets import current_team
-    from reviewdesk.cli.wiring.workbench import Options
+    from reviewdesk.app import Options
+    from reviewdesk.git.repository import Repository
+    from reviewdesk.replay.folder import ReplayFolder
+    from reviewdesk.replay.trials import Replay
+    from reviewdesk.review.targets import current_team
+    from reviewdesk.store.hosts import AllowedHosts
 
     _check(args)
     settings, place = config.load(), os.path.expanduser(args.repo)
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
     if not (repository and repository.common):
         raise BadInput(f"'{args.repo}' is not a git repository. Clone it, and name the clone's folder.")
     setting = _setting(settings, args, _pulls(repository, args))
-    allowed = StoredHosts(settings.home, current_team(settings, cwd=place, quiet=True)).hosts()
+    allowed = AllowedHosts(settings.home, current_team(settings, cwd=place, quiet=True)).hosts()
     options = Options.of(args)._replace(cwd=place, allow_host=[*args.allow_host, *allowed])
     with closing(ReplayFolder(settings.home, repr((__version__, setting, settings.memory)))) as folder:
         replay = Replay(settings, options, setting, folder, args.keep_going)
@@ -91,10 +91,10 @@ def _check(args: argparse.Namespace) -> None:
 
 
 def _pulls(repository: Repository, args: argparse.Namespace) -> list[Merged]:
-    from reviewdesk.adapters.git.history import History
     from reviewdesk.cli.inputs import read_input
-    from reviewdesk.core.encoding import decode
-    from reviewdesk.core.learning.replay import listed
+    from reviewdesk.encoding import decode
+    from reviewdesk.replay.history import History
+    from reviewdesk.replay.scores import listed
 
     history = History(repository.git)
     if not args.prs:
@@ -107,9 +107,9 @@ def _pulls(repository: Repository, args: argparse.Namespace) -> list[Merged]:
 
 
 def _setting(config: Config, args: argparse.Namespace, pulls: Sequence[Merged]) -> Setting:
-    from reviewdesk.cli.wiring.analyzers import analyzer_sources
-    from reviewdesk.cli.wiring.model import open_assistant
-    from reviewdesk.core.learning.replay import Setting
+    from reviewdesk.llm.providers import open_assistant
+    from reviewdesk.replay.scores import Setting
+    from reviewdesk.sources.registry import analyzer_sources
 
     analyzers = [] if args.no_analyzers else [source.name for source in analyzer_sources()]
     model = None
@@ -129,8 +129,8 @@ def _played(replay: Replay) -> list[Result]:
     import asyncio
 
     from reviewdesk.cli.progress import ProgressLine
-    from reviewdesk.core.events import Event, Progress
-    from reviewdesk.core.text import one_line
+    from reviewdesk.events import Event, Progress
+    from reviewdesk.text import one_line
 
     def log(event: Event) -> None:
         if isinstance(event, Progress):

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from reviewdesk.cli.main import FAILED_ON, INCOMPLETE
 from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_review_options
-from reviewdesk.core.comment import STATES, Severity, at_least
+from reviewdesk.comments.comment import STATES, Severity, at_least
 
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.cli.wiring.workbench import Bench
-    from reviewdesk.core.target import Target
-    from reviewdesk.services.review import Review
+    from reviewdesk.app import Workbench
+    from reviewdesk.diff.target import Target
+    from reviewdesk.review.session import Review
 
 FORMATS = ("text", "markdown", "sarif", "json")
 
@@ -35,20 +35,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.cli.wiring.workbench import Bench, Options
+    from reviewdesk.app import Options, Workbench
 
-    bench = Bench(config.load(), Options.of(args))
+    bench = Workbench(config.load(), Options.of(args))
     review = review_whole(bench, bench.load_whole(args.target, args.staged))
     _print(review, getattr(args, "format", "text"), getattr(args, "state", None) or ["open", "accepted"])
     return exit_code(review, args.fail_on)
 
 
-def review_whole(bench: Bench, target: Target) -> Review:
+def review_whole(bench: Workbench, target: Target) -> Review:
     import asyncio
 
+    from reviewdesk.app import refuse
     from reviewdesk.cli.progress import ProgressLine
-    from reviewdesk.cli.wiring.workbench import refuse
-    from reviewdesk.services.unattended import run_unattended
+    from reviewdesk.review.unattended import run_unattended
 
     async def to_the_end() -> Review:
         review = bench.review(target, refuse)
@@ -71,16 +71,16 @@ def exit_code(review: Review, fail_on: Severity | None) -> int:
 
 def _print(review: Review, form: str, states: list[str]) -> None:
     from reviewdesk.cli import printed
-    from reviewdesk.cli.report import report
+    from reviewdesk.review.report import report
 
     if form == "json":
         print_json(report(review))
     elif review.manner.dry_run:
         printed.print_dry_run(review)
     elif form == "sarif":
-        from reviewdesk.core.sarif import to_sarif
-        from reviewdesk.core.secrets import mask_file
-        from reviewdesk.core.secrets.diff import masked
+        from reviewdesk.comments.sarif import to_sarif
+        from reviewdesk.secrets import mask_file
+        from reviewdesk.secrets.diff import masked
 
         problems = [problem.text for problem in review.problems]
         hide = masked(review.target).borrowed

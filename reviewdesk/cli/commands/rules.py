@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
-from reviewdesk.core.comment import CATEGORIES
-from reviewdesk.core.errors import BadInput
+from reviewdesk.comments.comment import CATEGORIES
+from reviewdesk.errors import BadInput
 
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.core.comment import Category
-    from reviewdesk.core.rule import Rule
-    from reviewdesk.services.ports.log import Log
+    from reviewdesk.comments.comment import Category
+    from reviewdesk.rules.rule import Rule
+    from reviewdesk.store.log.log import Log
 
 _EXAMPLES = """examples:
   reviewdesk rules add --category docs --path 'tests/' "Tests need no docstrings."
@@ -50,8 +50,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
 
     from reviewdesk import config
-    from reviewdesk.cli.wiring.log import open_log
-    from reviewdesk.cli.wiring.targets import current_team
+    from reviewdesk.review.targets import current_team
+    from reviewdesk.store.log.log import open_log
 
     settings = config.load()
     log = open_log(settings, current_team(settings, args.team))
@@ -74,8 +74,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _change(log: Log, args: argparse.Namespace) -> tuple[str, Rule]:
-    from reviewdesk.cli.wiring.targets import current_person
-    from reviewdesk.services import steering
+    from reviewdesk.review import rule_edits as steering
+    from reviewdesk.review.targets import current_person
 
     person, text = current_person(), " ".join(args.words)
     if args.action == "add":
@@ -101,8 +101,8 @@ def _effect(written: str) -> str:
 
 
 def _category(written: str) -> Category:
+    from reviewdesk.comments.labels import category_of
     from reviewdesk.config import unknown
-    from reviewdesk.core.categories import category_of
 
     if category := category_of(written):
         return category

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.core.lessons.insights import Insights
+    from reviewdesk.insights.figures import Insights
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,9 +30,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.cli.wiring.log import open_log
-    from reviewdesk.cli.wiring.targets import current_team
-    from reviewdesk.services.lessons.insights import DEFAULT_PERIOD, as_json, insights, start_of
+    from reviewdesk.insights.stats import DEFAULT_PERIOD, as_json, insights, start_of
+    from reviewdesk.review.targets import current_team
+    from reviewdesk.store.log.log import open_log
 
     if args.json and args.open is not None:
         raise BadInput("--open prints text. Leave out either it or --json.")

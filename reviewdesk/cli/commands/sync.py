@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 
 from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
-from reviewdesk.core.errors import BadInput
-from reviewdesk.core.text import counted, one_line
+from reviewdesk.errors import BadInput
+from reviewdesk.text import counted, one_line
 
 if TYPE_CHECKING:
     import argparse
+
+    from reviewdesk.hindsight.sync import Exchange
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,9 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
 
     from reviewdesk import config
-    from reviewdesk.cli.wiring.log import open_log
-    from reviewdesk.cli.wiring.memory import asked_for, open_memory, sync_to_the_end
-    from reviewdesk.cli.wiring.targets import current_team
+    from reviewdesk.hindsight.setup import asked_for, open_memory
+    from reviewdesk.review.targets import current_team
+    from reviewdesk.store.log.log import open_log
 
     settings = config.load()
     team = current_team(settings, args.team)
@@ -49,3 +51,24 @@ def run(args: argparse.Namespace) -> int:
     if exchange.foreign:
         print(f"Passed over {counted(exchange.foreign, 'document')} of another team, tool or newer release.")
     return 0
+
+
+def sync_to_the_end(exchange: Exchange) -> None:
+    """For commands that wait: raises `Unavailable` unless the log and the bank end up in step."""
+    import asyncio
+    import contextlib
+    import sys
+
+    from reviewdesk.cli.progress import ProgressLine
+    from reviewdesk.events import Progress
+
+    async def sync() -> None:
+        async with contextlib.aclosing(exchange.bank):
+            with ProgressLine(sys.stderr) as line:
+                line.show(Progress("memory", "reading the bank"))
+                await exchange.pull()
+                total = await exchange.backlog()
+                async for backlog in exchange.push(wait=True):
+                    line.show(Progress("memory", "settling", max(total - backlog, 0), total))
+
+    asyncio.run(sync())

@@ -6,8 +6,8 @@ import os
 from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json, add_team
 from reviewdesk.config import Config, load
-from reviewdesk.core.errors import BadInput
-from reviewdesk.core.text import counted, one_line
+from reviewdesk.errors import BadInput
+from reviewdesk.text import counted, one_line
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +25,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from reviewdesk.cli.wiring.targets import current_team
-    from reviewdesk.cli.wiring.teams import retire_former
-    from reviewdesk.core.team import team_named
+    from reviewdesk.git.team_names import team_named
+    from reviewdesk.review.targets import current_team
+    from reviewdesk.review.teams import retire_former
 
     config = load()
     acts = args.action not in (None, "show")
@@ -50,9 +50,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _rename(config: Config, team: str, name: str) -> tuple[str, str]:
-    from reviewdesk.adapters.teams import read_aliases
-    from reviewdesk.cli.wiring.log import open_log
-    from reviewdesk.cli.wiring.teams import move_team
+    from reviewdesk.review.teams import move_team
+    from reviewdesk.store.log.log import open_log
+    from reviewdesk.store.teams import read_aliases
 
     owner = read_aliases(config.home).team(name)
     if name == team:
@@ -66,10 +66,10 @@ def _rename(config: Config, team: str, name: str) -> tuple[str, str]:
 
 
 def _merge(config: Config, team: str, name: str) -> tuple[str, str]:
-    from reviewdesk.adapters.files import team_folder
-    from reviewdesk.adapters.teams import read_aliases
-    from reviewdesk.cli.wiring.targets import current_team
-    from reviewdesk.cli.wiring.teams import move_team
+    from reviewdesk.review.targets import current_team
+    from reviewdesk.review.teams import move_team
+    from reviewdesk.store.files import team_folder
+    from reviewdesk.store.teams import read_aliases
 
     other = read_aliases(config.home).team(name)
     if other == team:
@@ -85,9 +85,9 @@ def _merge(config: Config, team: str, name: str) -> tuple[str, str]:
 
 
 def _dismiss(config: Config, name: str) -> str:
-    from reviewdesk.adapters.files import team_folder
-    from reviewdesk.adapters.git.repository import Repository
-    from reviewdesk.adapters.teams import CloneHistory
+    from reviewdesk.git.repository import Repository
+    from reviewdesk.store.files import team_folder
+    from reviewdesk.store.teams import CloneHistory
 
     common = Repository(".").common
     if not common or not os.path.isdir(team_folder(config.home, name)):
@@ -97,10 +97,10 @@ def _dismiss(config: Config, name: str) -> str:
 
 
 def _show(config: Config, team: str, as_json: bool) -> None:
-    from reviewdesk.adapters.files import team_folder
-    from reviewdesk.adapters.teams import read_aliases
-    from reviewdesk.cli.wiring.targets import current_person
-    from reviewdesk.core.team import slug
+    from reviewdesk.git.team_names import slug
+    from reviewdesk.review.targets import current_person
+    from reviewdesk.store.files import team_folder
+    from reviewdesk.store.teams import read_aliases
 
     formerly = read_aliases(config.home).former(team)
     facts = {"person": current_person(), "bank": slug(team), "folder": team_folder(config.home, team)}

@@ -9,9 +9,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.cli.wiring.comments import CommentFinder
-    from reviewdesk.core.text import one_line
-    from reviewdesk.services.decide import undo
+    from reviewdesk.review.decide import undo
+    from reviewdesk.review.lookup import CommentFinder
+    from reviewdesk.text import one_line
 
     log, person, _, comment, _ = CommentFinder(config.load()).find(args.id.strip().lower())
     undone = undo(log, person, comment.id)

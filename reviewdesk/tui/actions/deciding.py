@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from reviewdesk.core.comment import OWN, Comment
-from reviewdesk.core.errors import BadInput
-from reviewdesk.core.text import counted, one_line
+from reviewdesk.comments.comment import OWN, Comment
+from reviewdesk.errors import BadInput
+from reviewdesk.text import counted, one_line
 from reviewdesk.tui.actions.moving import why_none_open
 from reviewdesk.view.places import awaits_decision, is_open, next_card
 
 if TYPE_CHECKING:
-    from reviewdesk.core.records import Verdict, Why
-    from reviewdesk.services.review import Lesson
+    from reviewdesk.comments.records import Verdict, Why
+    from reviewdesk.review.session import Lesson
     from reviewdesk.tui.app import Desk
 
 _DECISIONS = {"accepted": "accept", "rejected": "rejection"}

@@ -1,7 +1,7 @@
 """Asking the model about the comment under the cursor, or the selected lines."""
 
-from reviewdesk.core.errors import BadInput
-from reviewdesk.services.model.discussion import Discussion, Topic
+from reviewdesk.errors import BadInput
+from reviewdesk.sources.model.discussion import Discussion, Topic
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.discuss import Discuss
 

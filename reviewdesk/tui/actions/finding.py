@@ -1,7 +1,7 @@
 """Searching, filtering, and picking from lists."""
 
-from reviewdesk.core.comment import SEVERITIES, STATES
-from reviewdesk.core.errors import BadInput
+from reviewdesk.comments.comment import SEVERITIES, STATES
+from reviewdesk.errors import BadInput
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.filter import FilterDialog
 from reviewdesk.tui.dialogs.pick import Pick

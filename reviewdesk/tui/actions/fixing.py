@@ -1,9 +1,9 @@
 """Taking a comment out of the desk: into the working tree, the editor or the clipboard."""
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.errors import BadInput, Busy, DeskError
-from reviewdesk.core.text import clean, counted
-from reviewdesk.services.rereading import reread
+from reviewdesk.errors import BadInput, Busy, DeskError
+from reviewdesk.review.rereading import reread
+from reviewdesk.text import clean, counted
 from reviewdesk.tui.app import Desk
 from reviewdesk.view.markdown import comment_blocks, markdown
 

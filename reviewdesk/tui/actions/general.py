@@ -6,8 +6,8 @@ import signal
 from collections.abc import Coroutine
 from contextlib import suppress
 
-from reviewdesk.core.errors import BadInput
-from reviewdesk.core.text import counted
+from reviewdesk.errors import BadInput
+from reviewdesk.text import counted
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.keys import TABLE
 from reviewdesk.view.overlays import Overlay, key_lines, review_lines

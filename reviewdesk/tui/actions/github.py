@@ -1,10 +1,11 @@
 """Posting, the inbox, and a pull request's threads."""
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.errors import BadInput, DeskError
-from reviewdesk.core.pull import USUAL_HOST, Pull, Thread
-from reviewdesk.services.github import threads
-from reviewdesk.services.github.post import SUMMARY, draft_of
+from reviewdesk.diff.pull_request import USUAL_HOST, Pull, Thread
+from reviewdesk.errors import BadInput, DeskError
+from reviewdesk.forge import threads
+from reviewdesk.forge.post import SUMMARY
+from reviewdesk.review.posting import draft_of
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.base import LEAD_WIDTH
 from reviewdesk.tui.dialogs.compose import Compose

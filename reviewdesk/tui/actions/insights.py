@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.errors import BadInput
-from reviewdesk.core.lessons.likeness import is_exact
-from reviewdesk.services.lessons.experience import weak_spots_behind
+from reviewdesk.comments.likeness import is_exact
+from reviewdesk.errors import BadInput
+from reviewdesk.insights.experience import weak_spots_behind
 from reviewdesk.tui.dialogs.insights import Behind, InsightsPage
 from reviewdesk.view.pages.figures import Figure
 from reviewdesk.view.spans import label

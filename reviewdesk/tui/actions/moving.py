@@ -1,6 +1,6 @@
 """Moving the cursor."""
 
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 from reviewdesk.tui.app import Desk
 from reviewdesk.view.places import is_open, next_card, next_hunk
 from reviewdesk.view.rows import Spot

@@ -1,8 +1,8 @@
 """Changing how much of the diff is shown, and how."""
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.diff import FileDiff
-from reviewdesk.core.errors import BadInput
+from reviewdesk.diff.hunks import FileDiff
+from reviewdesk.errors import BadInput
 from reviewdesk.tui.app import Desk
 from reviewdesk.view.places import gaps_at
 from reviewdesk.view.rows import Card, Code, Gap, Head, Spot

@@ -1,7 +1,7 @@
 """Deciding with a reason."""
 
-from reviewdesk.core.comment import ADVICE, SECRETS, Comment
-from reviewdesk.core.records import Why
+from reviewdesk.comments.comment import ADVICE, SECRETS, Comment
+from reviewdesk.comments.records import Why
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.base import LEAD_WIDTH
 from reviewdesk.tui.dialogs.choose import Choice, Choose

@@ -1,7 +1,7 @@
 """Moving on to another target."""
 
-from reviewdesk.core.errors import BadInput
-from reviewdesk.core.target import ALL, BRANCH, UNCOMMITTED
+from reviewdesk.diff.target import ALL, BRANCH, UNCOMMITTED
+from reviewdesk.errors import BadInput
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.switch import Switch
 

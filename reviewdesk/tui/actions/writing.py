@@ -1,9 +1,9 @@
 """The reviewer's own comments, and their edits of others'."""
 
-from reviewdesk.core.comment import OWN, Category, Comment, Finding
-from reviewdesk.core.errors import BadInput
-from reviewdesk.core.review import Edit
-from reviewdesk.core.suggestion import join_suggestion, split_suggestion
+from reviewdesk.comments.comment import OWN, Category, Comment, Finding
+from reviewdesk.comments.suggestion import join_suggestion, split_suggestion
+from reviewdesk.errors import BadInput
+from reviewdesk.store.review_state import Edit
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.base import LEAD_WIDTH
 from reviewdesk.tui.dialogs.comment import ComposeComment

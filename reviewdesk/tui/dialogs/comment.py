@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
 
-from reviewdesk.core.comment import CATEGORIES, DEFECTS, Category
+from reviewdesk.comments.comment import CATEGORIES, DEFECTS, Category
 from reviewdesk.tui.dialogs.choose import Choice, Choose
 from reviewdesk.tui.dialogs.compose import Compose
 from reviewdesk.view.spans import Spans

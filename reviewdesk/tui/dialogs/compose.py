@@ -9,9 +9,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import TextArea
 
-from reviewdesk.core.errors import DeskError
-from reviewdesk.core.suggestion import join_suggestion
-from reviewdesk.core.text import clean
+from reviewdesk.comments.suggestion import join_suggestion
+from reviewdesk.errors import DeskError
+from reviewdesk.text import clean
 from reviewdesk.tui.dialogs.base import Dialog, Hints
 from reviewdesk.view.spans import Spans
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.widgets import Input
 
-from reviewdesk.core.errors import DeskError
-from reviewdesk.services.model.discussion import Discussion
+from reviewdesk.errors import DeskError
+from reviewdesk.sources.model.discussion import Discussion
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.pane import Pane
 from reviewdesk.view.sheet import Item

@@ -10,8 +10,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.errors import DeskError
-from reviewdesk.core.pull import InboxEntry, PullRef
+from reviewdesk.diff.pull_request import InboxEntry, PullRef
+from reviewdesk.errors import DeskError
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.pane import Pane
 from reviewdesk.view.pages.inbox import EMPTY, inbox_rows

@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.errors import DeskError
-from reviewdesk.core.lessons.insights import Insights
-from reviewdesk.core.records import Experience
-from reviewdesk.services.lessons.experience import add_lesson
-from reviewdesk.services.lessons.insights import DEFAULT_PERIOD, insights, start_of
+from reviewdesk.comments.records import Experience
+from reviewdesk.errors import DeskError
+from reviewdesk.insights.experience import add_lesson
+from reviewdesk.insights.figures import Insights
+from reviewdesk.insights.stats import DEFAULT_PERIOD, insights, start_of
 from reviewdesk.tui.dialogs.base import Dialog, Hints
 from reviewdesk.tui.dialogs.choose import Choice, Choose
 from reviewdesk.tui.dialogs.line import AskLine

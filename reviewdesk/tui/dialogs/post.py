@@ -9,10 +9,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.errors import DeskError
-from reviewdesk.core.github.posting import Draft, Plan, plan
-from reviewdesk.core.github.submission import PullStatus, Stance
-from reviewdesk.services.github.post import SUMMARY, Receipt, draft_of, post
+from reviewdesk.errors import DeskError
+from reviewdesk.forge.post import SUMMARY, Receipt, post
+from reviewdesk.forge.posting import Draft, Plan, plan
+from reviewdesk.forge.submission import PullStatus, Stance
+from reviewdesk.review.posting import draft_of
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.compose import Compose
 from reviewdesk.tui.dialogs.pane import Pane
@@ -20,7 +21,7 @@ from reviewdesk.view.pages.posting import preview
 from reviewdesk.view.sheet import Item
 
 if TYPE_CHECKING:
-    from reviewdesk.services.ports.forge import Forge
+    from reviewdesk.forge.interface import Forge
     from reviewdesk.tui.app import Desk
 
 _HINTS = [

@@ -6,14 +6,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, ClassVar, Generic, Literal, NamedTuple, ParamSpec, TypeVar
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.errors import BadInput
-from reviewdesk.core.records import Record
-from reviewdesk.services.memory.forget import forget, holders
+from reviewdesk.comments.records import Record
+from reviewdesk.errors import BadInput
+from reviewdesk.hindsight.forget import forget, holders
 from reviewdesk.tui.dialogs.confirm import confirm
 from reviewdesk.view.spans import Spans
 
 if TYPE_CHECKING:
-    from reviewdesk.services.review import Review
+    from reviewdesk.review.session import Review
     from reviewdesk.tui.app import Desk
 
 P = ParamSpec("P")

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.briefing import Note
-from reviewdesk.core.comment import MODEL
-from reviewdesk.core.memory.bank import Answer
-from reviewdesk.services.memory.notes import standing
+from reviewdesk.comments.comment import MODEL
+from reviewdesk.hindsight.messages import Answer
+from reviewdesk.hindsight.notes import standing
+from reviewdesk.rules.briefing import Note
 from reviewdesk.tui.dialogs.line import AskLine
 from reviewdesk.tui.memory.page import Command, Page
 from reviewdesk.view.pages.memory import answer_lines, note_lines, prompt_lines

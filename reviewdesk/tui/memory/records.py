@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.records import Decision, Experience
-from reviewdesk.services.decide import take_back
-from reviewdesk.services.lessons.experience import add_lesson
+from reviewdesk.comments.records import Decision, Experience
+from reviewdesk.insights.experience import add_lesson
+from reviewdesk.review.decide import take_back
 from reviewdesk.tui.dialogs.line import AskLine
 from reviewdesk.tui.memory.page import MOST_ITEMS, Command, Page
 from reviewdesk.view.pages.memory import decision_lines, decision_row, fix_lines, fix_row

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Literal
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.comment import CATEGORIES, Category
-from reviewdesk.core.records import Effect
-from reviewdesk.core.rule import Rule
-from reviewdesk.services import steering
-from reviewdesk.services.judging import rules_for
+from reviewdesk.comments.comment import CATEGORIES, Category
+from reviewdesk.comments.records import Effect
+from reviewdesk.review import rule_edits as steering
+from reviewdesk.review.judging import rules_for
+from reviewdesk.rules.rule import Rule
 from reviewdesk.tui.dialogs.base import LEAD_WIDTH
 from reviewdesk.tui.dialogs.choose import Choice, Choose
 from reviewdesk.tui.dialogs.confirm import confirm

@@ -12,7 +12,7 @@ from textual.events import Click, Key
 from textual.widgets import Input
 
 from reviewdesk.background import in_thread
-from reviewdesk.core.errors import DeskError
+from reviewdesk.errors import DeskError
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.pane import Pane
 from reviewdesk.tui.memory.page import MOST_ITEMS, Command, Page
@@ -25,7 +25,7 @@ from reviewdesk.view.sheet import Item
 from reviewdesk.view.spans import Spans, joined, label, paragraphs, span_width, spread
 
 if TYPE_CHECKING:
-    from reviewdesk.services.review import Review
+    from reviewdesk.review.session import Review
     from reviewdesk.tui.app import Desk
 
 _PAGES = (RulesPage, NotesPage, PromptPage, HistoryPage, FixesPage, AskPage)

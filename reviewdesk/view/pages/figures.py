@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from reviewdesk.core.lessons.insights import Asked, Held
-from reviewdesk.core.lessons.repeats import Mistake
-from reviewdesk.core.lessons.sightings import Sighting
-from reviewdesk.core.records import Decision, Experience, Subject
+from reviewdesk.comments.records import Decision, Experience, Subject
+from reviewdesk.insights.figures import Asked, Held
+from reviewdesk.insights.kinds import Mistake
+from reviewdesk.insights.sightings import Sighting
 from reviewdesk.view.spans import Spans, code_lines, fit, joined, label, paragraphs, spread, tail
 from reviewdesk.view.status import dollars
 

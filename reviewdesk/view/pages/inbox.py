@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from reviewdesk.core.pull import InboxEntry
+from reviewdesk.diff.pull_request import InboxEntry
 from reviewdesk.view.spans import Spans, fit, joined, label, spread, tail
 
 EMPTY = "Nothing awaits your review, and you have no open pull request."

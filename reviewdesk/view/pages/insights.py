@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from reviewdesk.core.lessons.insights import Insights, Repeats, Spending, Verdicts, Week
-from reviewdesk.core.text import counted
+from reviewdesk.insights.figures import Insights, Repeats, Spending, Verdicts, Week
+from reviewdesk.text import counted
 from reviewdesk.view.pages.figures import GAP, Entry, Figure, heading
 from reviewdesk.view.pages.plots import Series, bar_of, line_plot
 from reviewdesk.view.spans import Spans, fit, joined, label, tail, wrap

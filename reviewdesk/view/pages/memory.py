@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from datetime import MAXYEAR, MINYEAR, datetime
 
-from reviewdesk.core.briefing import Note
-from reviewdesk.core.memory.bank import Answer
-from reviewdesk.core.records import Decision, Experience
-from reviewdesk.core.rule import Rule, Tally
-from reviewdesk.core.text import counted
+from reviewdesk.comments.records import Decision, Experience
+from reviewdesk.hindsight.messages import Answer
+from reviewdesk.rules.briefing import Note
+from reviewdesk.rules.rule import Rule, Tally
+from reviewdesk.text import counted
 from reviewdesk.view.spans import Spans, code_lines, fit, joined, label, paragraphs, visible, wrap
 
 NO_RULES = (

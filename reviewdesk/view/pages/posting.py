@@ -2,10 +2,10 @@
 
 import re
 
-from reviewdesk.core.github.posting import Plan
-from reviewdesk.core.github.submission import Stance
-from reviewdesk.core.pull import PullRef
-from reviewdesk.core.text import counted
+from reviewdesk.diff.pull_request import PullRef
+from reviewdesk.forge.posting import Plan
+from reviewdesk.forge.submission import Stance
+from reviewdesk.text import counted
 from reviewdesk.view.spans import Spans, between, breaks, joined, label, visible, wrap
 
 STANCES: dict[Stance, tuple[str, str]] = {

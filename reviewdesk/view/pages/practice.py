@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from reviewdesk.core.briefing import WeakSpot
-from reviewdesk.core.lessons.sightings import Sighting
-from reviewdesk.core.text import counted
+from reviewdesk.insights.sightings import Sighting
+from reviewdesk.rules.briefing import WeakSpot
+from reviewdesk.text import counted
 from reviewdesk.view.pages.figures import remedy
 from reviewdesk.view.spans import Spans, code_lines, fit, label, paragraphs
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from reviewdesk.core.learning.replay import Range, Result, Setting
-from reviewdesk.core.text import counted
+from reviewdesk.replay.scores import Range, Result, Setting
+from reviewdesk.text import counted
 from reviewdesk.view.pages.plots import Series, line_plot
 from reviewdesk.view.spans import Spans, paragraphs
 

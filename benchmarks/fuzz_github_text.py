@@ -1,0 +1,35 @@
+"""Strangers' text on its way from GitHub, and a model's on its way there."""
+
+import contextlib
+
+from reviewdesk.comments.comment import Comment
+from reviewdesk.diff.pull_request import Reply, Thread
+from reviewdesk.errors import BadInput
+from reviewdesk.forge.bodies import BODY_LIMIT, inline_body, loose_body
+from reviewdesk.forge.bots import finding_in
+from reviewdesk.forge.github.links import pull_ref
+from reviewdesk.forge.markdown import visible
+from reviewdesk.forge.marks import keys_in, mark_in
+from reviewdesk.forge.thread_outcomes import is_refusal
+
+SEEDS = [
+    b"_Potential issue_ | _Major_\n\n**Close it.**\n<details>\n```suggestion\nx\n```\n</details><!--x-->",
+    b"![high](https://badges.example/h.svg) **issue (bug_risk):** ask @someone about `a<b>` [x]: y\n~~~\n",
+    b"Text\n\n<sub>bug</sub>\n\n<!-- reviewdesk:1 comment 3f9a1c07be model bug high ? -->",
+    b"> quoted\nNo, this isn't a false positive. Won't fix?",
+    b"https://user:pass@git.example:8443/acme/shop.git/pull/12/files#diff",
+]
+
+
+def feed(data: bytes) -> None:
+    text = data.decode(errors="replace")
+    finding_in(Thread("T", "a.py", 1, "new", (Reply("bot", visible(text), ""),), mark=mark_in(text)))
+    is_refusal(text)
+    keys_in(text)
+    with contextlib.suppress(BadInput):
+        pull_ref(text, lambda: "github.com/acme/shop")
+    comment = Comment("3f9a1c07be", "model", "a.py", text, 1, suggestion=text)
+    body = inline_body(comment)
+    assert len(body) <= BODY_LIMIT
+    assert len(loose_body(comment)) <= BODY_LIMIT
+    assert mark_in(body).id == comment.id

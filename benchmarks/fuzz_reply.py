@@ -1,0 +1,43 @@
+"""The model's reply, as a server's body and as the text inside it."""
+
+import json
+
+import httpx
+
+from reviewdesk.llm.messages import Ask
+from reviewdesk.llm.refusals import Complaint, ServerNames, refusal_from
+from reviewdesk.llm.wire import ResponseReader
+from reviewdesk.sources.model.reply import read_reply
+from tests.doubles.groq import completion, piece, refusal
+
+_COMMENT = {"path": "a.py", "line": 3, "end_line": 4, "side": "old", "quote": "x[0]", "message": "No."}
+_ANSWER = json.dumps({"comments": [_COMMENT, _COMMENT | {"category": "bug", "suggestion": "\tx\n"}]})
+_BODIES = (
+    completion(_ANSWER, usage={"prompt_tokens": 9, "prompt_tokens_details": {"cached_tokens": 3}}).body,
+    refusal(429, "rate_limit_exceeded", "(TPM): Limit 8000, Requested 9000. Please try again in 1m4.7s").body,
+    {"error": {"code": "json_validate_failed", "message": "context size (512)", "failed_generation": "{"}},
+)
+SEEDS = [
+    text.encode()
+    for text in (
+        _ANSWER,
+        f'<think>{{"comments": []}}</think>Sure:\n```json\n{_ANSWER}\n```',
+        f"```\n[{json.dumps(_COMMENT)}]\n```",
+        f"data: {json.dumps(piece(_ANSWER, 'stop'))}\n\ndata: [DONE]\n\n",
+        *map(json.dumps, _BODIES),
+    )
+]
+_ASK = Ask("model", "system", ["change"], 100, structured=True)
+
+
+def feed(data: bytes) -> None:
+    reply = read_reply(data.decode(errors="replace"))
+    assert reply.fault or b"]" in data
+    assert all(finding.message.encode() for finding in reply.findings)
+    reader, headers = ResponseReader(), httpx.Headers()
+    reader.feed(data)
+    if answer := reader.completion(_ASK, headers, 0):
+        read_reply(answer.text)
+    for status in (400, 429):
+        refused = refusal_from(Complaint.of(status, data), headers, ServerNames("A", "B", "C"), _ASK)
+        assert not {"\x1b", "\n"} & set(refused.text)

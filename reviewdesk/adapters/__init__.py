@@ -1,1 +1,0 @@
-"""One outside thing each. Failures leave here as `DeskError`s worded for the user."""

@@ -1,1 +1,0 @@
-"""Builds adapters from the configuration and hands them to services."""

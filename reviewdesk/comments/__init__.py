@@ -1,0 +1,1 @@
+"""A comment: what its source said, the code that it is anchored to, and the records about it."""

@@ -1,1 +1,0 @@
-"""What is posted to a pull request, and what is read from it."""

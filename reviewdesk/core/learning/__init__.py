@@ -1,1 +1,0 @@
-"""From decisions to rules, and from rules to what the gate holds."""

@@ -1,1 +1,0 @@
-"""Mistakes, their fixes and their counts."""

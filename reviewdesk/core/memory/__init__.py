@@ -1,1 +1,0 @@
-"""What a team's bank is sent, and what it gives back."""

@@ -1,1 +1,0 @@
-"""What a model is asked, which model, and what its answer means."""

@@ -1,1 +1,0 @@
-"""Reading a diff out of bytes."""

@@ -1,0 +1,123 @@
+"""A pull request, beyond its diff."""
+
+from typing import NamedTuple
+
+from reviewdesk.diff.hunks import Side
+
+GITHUB = "github.com"
+USUAL_HOST = ""  # Stands for the host that the user most likely means.
+_REVIEW_PREFIX = "pull:"
+
+
+class RepoRef(NamedTuple):
+    host: str  # With its port, if any. Only a plain link to this machine keeps its "http://".
+    owner: str
+    name: str
+
+    @property
+    def team(self) -> str:
+        host = self.host.removeprefix("http://")
+        name, colon, port = host.rpartition(":")
+        return f"{name if colon and port.isdigit() else host}/{self}".lower()
+
+    def __str__(self) -> str:
+        return f"{self.owner}/{self.name}"
+
+
+class PullRef(NamedTuple):
+    host: str
+    owner: str
+    name: str
+    number: int
+
+    @property
+    def repo(self) -> RepoRef:
+        return RepoRef(self.host, self.owner, self.name)
+
+    @property
+    def url(self) -> str:
+        return f"{origin_of(self.host)}/{self.repo}/pull/{self.number}"
+
+    @property
+    def review(self) -> str:
+        """The review's identity, which outlasts every push."""
+        return f"{_REVIEW_PREFIX}{self.repo.team}#{self.number}"
+
+    def __str__(self) -> str:
+        return f"{self.repo}#{self.number}"
+
+
+class Reply(NamedTuple):
+    author: str
+    body: str  # As a reader sees it on GitHub: without hidden comments.
+    at: str
+    number: int = 0  # GitHub's id for it.
+    by_member: bool = False  # Its author is an owner, member or collaborator.
+    by_bot: bool = False
+    thumbs: int = 0  # Up and down together.
+
+
+class Mark(NamedTuple):
+    """What a posted comment says about itself, out of sight."""
+
+    id: str
+    source: str
+    category: str | None = None
+    severity: str = "medium"
+    rule_code: str | None = None
+
+
+class Thread(NamedTuple):
+    id: str
+    path: str
+    line: int | None  # The last of a range. None when it is outdated or about the whole file.
+    side: Side
+    replies: tuple[Reply, ...]  # The first one opened the thread.
+    resolved: bool = False
+    outdated: bool = False
+    by_bot: bool = False
+    start_line: int | None = None
+    code: str = ""  # The lines that it was opened on.
+    resolved_by: str | None = None
+    mark: Mark | None = None  # Set if Review Desk posted it.
+
+    @property
+    def awaits_decision(self) -> bool:
+        """Whether it is another bot's live finding, which the desk shows as a comment."""
+        return self.by_bot and not self.resolved and not self.outdated
+
+
+class Reaction(NamedTuple):
+    author: str
+    up: bool
+    at: str
+
+
+class Pull(NamedTuple):
+    ref: PullRef
+    head: str  # The commit that is being reviewed.
+    base: str
+    checks: str | None = None  # In words, such as "2 failing, 5 passing".
+    threads: tuple[Thread, ...] = ()
+    offline: bool = False  # It was opened from the stored copy.
+    gaps: tuple[str, ...] = ()  # What is missing or stale, though the diff is whole.
+
+    def with_thread(self, thread: Thread) -> "Pull":
+        return self._replace(threads=tuple(thread if old.id == thread.id else old for old in self.threads))
+
+
+class InboxEntry(NamedTuple):
+    ref: PullRef
+    title: str
+    author: str
+    updated: str
+    own: bool  # Otherwise it awaits the user's review.
+    draft: bool = False
+
+
+def origin_of(host: str) -> str:
+    return host if "://" in host else f"https://{host}"
+
+
+def is_pull_review(review: str) -> bool:
+    return review.startswith(_REVIEW_PREFIX)

@@ -1,0 +1,162 @@
+"""The definitions in a file, told from indentation, so that it needs no parser and fits any language."""
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+
+from reviewdesk.diff.outline import has_body, indent_of, opens_definition, says_nothing
+
+_CONTAINER = r"[^(=]*\b(?:class|struct|enum|interface|trait|impl|module|object|namespace)\b"
+_ASSIGNED = r"[\w$ <>\[\]*.]{0,80}?(\w+) *(?::[^=]{1,80})?[:+]?=(?!=)"
+_ALTERED = r"(\w+)[.\[]"  # As in `args.append(name)`.
+_LABEL = r"(?!(?:else|try|finally|except):)\w+:$"  # It stands at the margin of its function.
+_LONGEST_STRING = 200  # Lines. A quote mark that is not closed by then opened no string.
+
+
+class Symbol:
+    def __init__(self, header: str, start: int, indent: int, parent: "Symbol | None") -> None:
+        self._header, self._parent = header, parent
+        self.start, self.stop, self.indent = start, start + 1, indent
+        self.outermost: Symbol = parent.outermost if parent else self
+
+    @cached_property
+    def name(self) -> str:
+        own = _name_in(self._header)
+        return f"{self._parent.name}.{own}" if self._parent else own
+
+    @cached_property
+    def function(self) -> "Symbol | None":
+        """A closure depends on the function around it, but a method not on its whole class."""
+        outer = self._parent.function if self._parent else None
+        return outer or (None if re.match(_CONTAINER, self._header) else self)
+
+
+class Symbols:
+    def __init__(self, lines: Sequence[str], sections: Mapping[int, str] = {}) -> None:
+        """For hunks, `sections` has each one's first index and the definition that git names above it."""
+        self._lines = lines
+        self._owners: list[Symbol | None] = [None] * len(lines)
+        self._function_digest = cache(self._digest_function)
+        for symbol in list(_definitions(lines, sections)):
+            self._owners[symbol.start : symbol.stop] = [symbol] * (symbol.stop - symbol.start)
+
+    def at(self, index: int) -> Symbol | None:
+        return self._owners[index] if index < len(self._owners) else None
+
+    def name_at(self, index: int) -> str:
+        return symbol.name if (symbol := self.at(index)) else ""
+
+    def body_digest(self, index: int, code: str) -> str:
+        """Of the function around some code, and of what is assigned to their names outside any function."""
+        symbol = self.at(index)
+        function = symbol and symbol.function
+        return f"{self._function_digest(function) if function else _with_values(code, self._values):08x}"
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {symbol.name for symbol in set(self._owners) if symbol}
+
+    def _digest_function(self, function: Symbol) -> int:
+        lines = self._lines[function.start : function.stop]
+        return _digest(_with_block_ends(lines), _with_values("\n".join(lines), self._values))
+
+    @cached_property
+    def _values(self) -> dict[str, int]:
+        """For each name that is assigned outside any function, a digest of all that goes into it."""
+        values: dict[str, int] = {}
+        lines, stop = self._lines, 0
+        for at, symbol in enumerate(self._owners):
+            if at < stop or (symbol and symbol.function) or not (text := lines[at].strip()):
+                continue
+            assigned = re.match(_ASSIGNED, text) if "=" in text else None
+            found = assigned or re.match(_ALTERED, text)
+            if found and (assigned or found[1] in values):
+                stop = _end_of_statement(lines, at)
+                statement = "\n".join(lines[at:stop])
+                values[found[1]] = _digest([statement], _with_values(statement, values))
+        return values
+
+
+def _with_values(code: str, values: dict[str, int]) -> int:
+    names = sorted(values.keys() & re.findall(r"\w+", code)) if values else ()
+    return _digest(str(values[name]) for name in names) if names else 0
+
+
+def _end_of_statement(lines: Sequence[str], at: int) -> int:
+    stop = max(at + 1, _end_of_string(lines, at))
+    if lines[at].rstrip().endswith(("(", "[", "{", "=", "+", ",", "\\")):
+        depth = indent_of(lines[at])
+        while stop < len(lines) and (not lines[stop].strip() or indent_of(lines[stop]) > depth):
+            stop += 1
+    return stop
+
+
+def _with_block_ends(lines: Iterable[str]) -> Iterator[str]:
+    """Spacing is left out of a digest, but in Python it says where a block ends."""
+    opened: list[int] = []
+    for line in lines:
+        while opened and not says_nothing(line.strip()) and indent_of(line) <= opened[-1]:
+            opened.pop()
+            yield "}"
+        if line.rstrip().endswith(":"):
+            opened.append(indent_of(line))
+        yield line
+
+
+def _definitions(lines: Sequence[str], sections: Mapping[int, str]) -> Iterator[Symbol]:
+    """Outer ones first. Each one's end is known only when all have come."""
+    inside: list[Symbol] = []
+    quoted_until = 0
+    for at, line in enumerate(lines):
+        if at in sections:
+            inside = [Symbol(sections[at], at, 0, None)] if opens_definition(sections[at]) else []
+            yield from inside
+        if not (text := line.strip()):
+            continue
+        indent = indent_of(line)
+        if at >= quoted_until and not says_nothing(text) and not (text[-1] == ":" and re.match(_LABEL, text)):
+            while inside and inside[-1].indent >= indent:
+                inside.pop()
+            if has_body(lines, at) and opens_definition(text):
+                inside.append(
+                    Symbol(text[:200], _with_decorators(lines, at), indent, inside[-1] if inside else None)
+                )
+                yield inside[-1]
+        for symbol in inside:
+            if at < quoted_until or indent + text.startswith(("}", ")")) > symbol.indent:
+                symbol.stop = at + 1
+        if at >= quoted_until:
+            quoted_until = _end_of_string(lines, at)
+
+
+def _with_decorators(lines: Sequence[str], start: int) -> int:
+    while start and lines[start - 1].lstrip().startswith(("@", "[", "#[")):
+        start -= 1
+    return start
+
+
+def _end_of_string(lines: Sequence[str], at: int) -> int:
+    """The lines of a long string may stand at the margin without ending their function."""
+    for mark in ('"""', "'''", "`"):
+        if lines[at].count(mark) % 2 and not says_nothing(lines[at].strip()):
+            later = range(at + 1, min(at + _LONGEST_STRING, len(lines)))
+            return next((end + 1 for end in later if mark in lines[end]), 0)
+    return 0
+
+
+def _name_in(header: str) -> str:
+    """Without modifiers and parameters, which change while the function stays the same one."""
+    if method := re.match(r"func *\((?:\w+ +)?\*?(\w+)[^)]*\) *(\w+)", header):
+        return f"{method[1]}.{method[2]}"
+    if test := re.match(r"""([\w.]+)\( *["'`]([^"'`]*)""", header):
+        return f"{test[1]} {test[2]}".replace(".", " ")
+    head = re.split(
+        r"[(={]|:(?: |$)| (?:extends|implements|<) ",
+        re.sub(r"pub\(\w+\)|<\S(?:[^<>]|<[^<>]*>)*>", "", header),
+    )[0]
+    return str(next(reversed(re.findall(r"[\w$:~]+", head)), "function"))
+
+
+def _digest(lines: Iterable[str], start: int = 0) -> int:
+    return zlib.crc32("".join("".join(lines).split()).encode(errors="replace"), start)

@@ -1,0 +1,1 @@
+"""Pull requests: what every forge shares, and a folder for each."""

@@ -1,0 +1,100 @@
+"""A comment as it reads on GitHub, and back."""
+
+import html
+import re
+
+from reviewdesk.comments.comment import OWN, Comment
+from reviewdesk.comments.suggestion import fenced
+from reviewdesk.forge.markdown import closed, defused, span
+from reviewdesk.forge.marks import comment_mark
+from reviewdesk.secrets import Masked, has_mask, joined, mask, mask_file, reshaped
+from reviewdesk.text import clean, one_line
+
+BODY_LIMIT = 65_536
+_TEXT_LIMIT = 40_000  # With a suggestion and the marks, still under GitHub's limit.
+_SUGGESTION_LIMIT = 15_000
+_QUOTED_LINES = 6
+
+
+def inline_body(comment: Comment) -> Masked:
+    suggestion = postable_suggestion(comment)
+    if suggestion is not None and comment.side == "new":  # GitHub cannot replace removed lines.
+        block: Masked | None = reshaped(suggestion, lambda code: fenced(code, "suggestion"))
+    else:
+        block = _as_code(suggestion)
+    return joined("\n\n", (_text(comment), block, _footer(comment), mask(comment_mark(comment))))
+
+
+def loose_body(comment: Comment) -> Masked:
+    """For the review's body, where a comment must say what it is about."""
+    where = f"**{span(one_line(comment.where)[:1000])}**" if comment.path else ""
+    note = " (that code has changed since)" if comment.changed else ""
+    is_quoted = comment.source == OWN or comment.line is None  # Without a line, only its code says where.
+    code = reshaped(mask_file(comment.path, comment.code), _quoted) if is_quoted else None
+    suggestion = _as_code(postable_suggestion(comment))
+    return joined("\n\n", (mask(where + note), code, _text(comment), suggestion, _footer(comment)))
+
+
+def own_words(text: str) -> Masked:
+    """A person may mention people and show images, but not leak a secret."""
+    return reshaped(mask(text), lambda words: closed(words.strip()))
+
+
+def postable_suggestion(comment: Comment) -> Masked | None:
+    """Committed with one click, a masked suggestion would put the mask into the code."""
+    if comment.changed or (code := comment.replacement) is None or len(code) > _SUGGESTION_LIMIT:
+        return None
+    suggestion = mask_file(comment.path, code.removesuffix("\n"))
+    return None if has_mask(suggestion) else suggestion
+
+
+def is_cut(comment: Comment) -> bool:
+    return len(_whole_text(comment, _message(comment))) > _TEXT_LIMIT
+
+
+def message_in(body: str) -> str:
+    """The message of a comment that was posted from here, as nearly as it can be had back."""
+    text = re.sub(r"\n\n<sub>.*</sub>\Z", "", body)
+    text = re.split(r"\n\n`{3,}suggestion\n", text)[0]
+    return html.unescape(re.sub(r"\\([\\`~|\[(])", r"\1", text.replace("@\u200b", "@")))
+
+
+def _message(comment: Comment) -> str:
+    return "\n\n".join(filter(None, (comment.message, comment.cause)))
+
+
+def _text(comment: Comment) -> Masked:
+    message = _message(comment)
+    while len(text := _whole_text(comment, message)) > _TEXT_LIMIT:
+        message = message[: len(message) * _TEXT_LIMIT // len(text) - 100] + "\n\n(Cut to fit.)"
+    return text
+
+
+def _whole_text(comment: Comment, message: str) -> Masked:
+    if comment.source == OWN:
+        return own_words(message)
+    return reshaped(mask(message), lambda words: defused(clean(words.replace("\r\n", "\n")).strip()))
+
+
+def _quoted(code: str) -> str:
+    opening = "\n".join(clean(line[:200]) for line in code.split("\n")[:_QUOTED_LINES])
+    return fenced(opening) if opening.strip() else ""
+
+
+def _as_code(suggestion: Masked | None) -> Masked | None:
+    def offered(code: str) -> str:
+        return f"Suggested:\n\n{fenced(code)}" if code else "Suggested: delete these lines."
+
+    return None if suggestion is None else reshaped(suggestion, offered)
+
+
+def _footer(comment: Comment) -> Masked | None:
+    if comment.source == OWN:
+        return None
+    labels = (comment.category, comment.severity, comment.author or comment.source, comment.rule_code)
+    words = (reshaped(mask(label), _plain) for label in labels if label)
+    return reshaped(joined(" · ", words), "<sub>{}</sub>".format)
+
+
+def _plain(label: str) -> str:
+    return re.sub(r"[^\w ./:+-]", "", label)[:80]

@@ -1,0 +1,183 @@
+"""What the services ask of GitHub."""
+
+import contextlib
+import fcntl
+import os
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from urllib.parse import quote
+
+from reviewdesk.diff.pull_request import InboxEntry, PullRef, Reaction, Reply, RepoRef, Thread
+from reviewdesk.errors import Unavailable
+from reviewdesk.forge.github import shapes
+from reviewdesk.forge.github.api import Api
+from reviewdesk.forge.github.pulls import pull_path, read_pull
+from reviewdesk.forge.github.refusals import Refused, cannot_open, write_failure
+from reviewdesk.forge.github.shapes import GHOST
+from reviewdesk.forge.github.threads import plain_reply, read_threads
+from reviewdesk.forge.marks import has_review_mark
+from reviewdesk.forge.submission import Inline, PostedReview, PullStatus, Stance, Submission
+from reviewdesk.secrets import Masked, mask
+from reviewdesk.store.files import make_private_folder
+
+_EVENTS: dict[Stance, str] = {
+    "comment": "COMMENT",
+    "approve": "APPROVE",
+    "request-changes": "REQUEST_CHANGES",
+}
+_STANCES: dict[str, Stance] = {
+    "COMMENTED": "comment",
+    "APPROVED": "approve",
+    "CHANGES_REQUESTED": "request-changes",
+}
+
+
+class GitHub:
+    def __init__(self, api: Api, home: str) -> None:
+        self._api = api
+        self._home = home
+        self._viewer: shapes.User | None = None
+
+    def viewer(self) -> str | None:
+        self._api.need_token()
+        try:
+            self._viewer = self._viewer or self._api.get(shapes.User, "/user")
+        except Refused as refusal:
+            if refusal.status == 403:
+                return None
+            if refusal.status == 404:
+                return ""
+            raise
+        return self._viewer.login
+
+    def inbox(self) -> list[InboxEntry]:
+        self._api.need_token()
+        entries: dict[PullRef, InboxEntry] = {}
+        for role in ("review-requested", "author"):
+            query = f"is:pr is:open archived:false {role}:@me"
+            pages = self._api.pages(shapes.Search, "/search/issues", q=query, sort="updated", order="desc")
+            for issue in chain.from_iterable(page.items for page in islice(pages, 10)):  # Search stops there.
+                entry = self._entry(issue, own=role == "author")
+                entries.setdefault(entry.ref, entry)
+        return list(entries.values())
+
+    def status(self, ref: PullRef) -> PullStatus:
+        viewer = self.viewer()
+
+        def is_own(review: shapes.Review) -> bool:
+            if viewer == "":  # Trusting anyone's mark is then the only way not to post twice.
+                return review.state == "PENDING" or has_review_mark(review.body or "")
+            return review.user is not None and (review.user.login == viewer if viewer else review.user.is_bot)
+
+        pull = read_pull(self._api, ref)
+        pages = self._api.pages(list[shapes.Review], f"{pull_path(ref)}/reviews")
+        # Anyone can copy a mark, so only the user's own reviews say what has been posted.
+        reviews = [review for page in pages for review in page if is_own(review)]
+        return PullStatus(
+            head=pull.head.sha,
+            state="merged" if pull.merged else "closed" if pull.state == "closed" else "open",
+            own=pull.user is not None and pull.user.login == viewer,
+            pending=any(review.state == "PENDING" for review in reviews),
+            reviews=tuple(_posted(review, ref) for review in reviews if review.state != "PENDING"),
+        )
+
+    @contextlib.contextmanager
+    def turn_to_write(self) -> Iterator[None]:
+        with contextlib.ExitStack() as held:
+            with contextlib.suppress(OSError):  # A home that cannot be written is no reason not to post.
+                make_private_folder(self._home)
+                lock = os.open(os.path.join(self._home, "github.lock"), os.O_CREAT | os.O_RDWR, 0o600)
+                held.callback(os.close, lock)
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def submit(self, ref: PullRef, submission: Submission) -> str:
+        body = {
+            "commit_id": submission.commit,
+            "event": _EVENTS[submission.stance],
+            "body": submission.body,
+            "comments": [_inline(comment) for comment in submission.comments],
+        }
+        try:
+            return self._api.post(shapes.Review, f"{pull_path(ref)}/reviews", body).html_url or ref.url
+        except Refused as refusal:
+            raise write_failure(refusal) from None
+
+    def threads(self, ref: PullRef) -> tuple[Thread, ...]:
+        return read_threads(self._api, ref)
+
+    def reply(self, ref: PullRef, thread: Thread, body: Masked) -> Reply:
+        if not thread.replies[0].number:
+            raise Unavailable(f"This server does not say where a reply would go. Answer at {ref.url}.")
+        path = f"{pull_path(ref)}/comments/{thread.replies[0].number}/replies"
+        try:
+            return plain_reply(self._api.post(shapes.ReviewComment, path, {"body": body}))
+        except Refused as refusal:
+            raise write_failure(refusal) from None
+
+    def set_resolved(self, thread: Thread, resolved: bool) -> None:
+        name = "resolveReviewThread" if resolved else "unresolveReviewThread"
+        mutation = (
+            f"mutation($id: ID!) {{ {name}(input: {{threadId: $id}}) {{ thread {{ id isResolved }} }} }}"
+        )
+        try:
+            self._api.graphql(dict[str, dict[str, object]], mutation, id=thread.id)
+        except Refused as refusal:
+            if refusal.status != 403:
+                raise
+            raise Unavailable(f"{refusal} For this a fine-grained token needs 'Contents: write'.") from None
+
+    def recent(self, repo: RepoRef, limit: int) -> list[PullRef]:
+        self._api.need_token()
+        path = f"/repos/{repo}/pulls"
+        pages = self._api.pages(list[shapes.Numbered], path, state="all", sort="updated", direction="desc")
+        try:
+            return [PullRef(*repo, pull.number) for pull in islice(chain.from_iterable(pages), limit)]
+        except Refused as refusal:
+            raise cannot_open(str(repo), refusal) from None
+
+    def thumbs(self, repo: RepoRef, reply: Reply) -> list[Reaction]:
+        pages = self._api.pages(
+            list[shapes.Reaction], f"/repos/{repo}/pulls/comments/{reply.number}/reactions"
+        )
+        return [
+            Reaction(reaction.user.login, reaction.content == "+1", reaction.created_at)
+            for reaction in chain.from_iterable(pages)
+            if reaction.content in ("+1", "-1") and reaction.user and not reaction.user.is_bot
+        ]
+
+    def is_member(self, repo: RepoRef, login: str) -> bool | None:
+        if login.lower() == repo.owner.lower():
+            return True
+        known = True
+        for group in (f"/repos/{repo}/collaborators", f"/orgs/{repo.owner}/members"):
+            try:
+                self._api.text(f"{group}/{quote(login, safe='')}")
+            except Refused as refusal:
+                # To an outsider GitHub answers 403 for collaborators and 302 for members.
+                known = known and refusal.status == 404
+            else:
+                return True
+        return False if known else None
+
+    def _entry(self, issue: shapes.Issue, own: bool) -> InboxEntry:
+        address = issue.repository_url or issue.html_url.partition("/pull/")[0]
+        if not (repo := re.search(r"/(\w[\w.-]*)/([\w.-]+)\Z", address)):
+            raise self._api.rubbish()
+        ref = PullRef(self._api.site.host, repo[1], repo[2], issue.number)
+        return InboxEntry(
+            ref, mask(issue.title), (issue.user or GHOST).login, issue.updated_at, own, issue.draft
+        )
+
+
+def _posted(review: shapes.Review, ref: PullRef) -> PostedReview:
+    stance = _STANCES.get(review.state)
+    return PostedReview(review.body or "", review.commit_id or "", stance, review.html_url or ref.url)
+
+
+def _inline(comment: Inline) -> dict[str, object]:
+    anchor = comment.anchor
+    side = "RIGHT" if anchor.side == "new" else "LEFT"
+    start = {"start_line": anchor.start_line, "start_side": side} if anchor.start_line else {}
+    return {"path": anchor.path, "body": comment.body, "line": anchor.line, "side": side, **start}

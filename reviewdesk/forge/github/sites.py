@@ -1,0 +1,113 @@
+"""Each host's API address, and the one token that may go there."""
+
+import os
+import re
+import subprocess
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from reviewdesk.config import Config, env
+from reviewdesk.diff.pull_request import GITHUB, origin_of
+from reviewdesk.errors import BadInput
+
+_CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
+_SERVER_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+
+
+class Site(NamedTuple):
+    host: str
+    api: str
+    advice: str  # How to give it a token.
+    token: str = ""
+    token_origin: str = ""
+
+    def __repr__(self) -> str:
+        return f"Site({self.api})"
+
+
+def configured_hosts(config: Config) -> list[str]:
+    """The default host first."""
+    return list(dict.fromkeys(host for host in (env("GH_HOST"), GITHUB, *config.github.hosts) if host))
+
+
+def site_for(config: Config, host: str) -> Site:
+    replaced = env("GITHUB_API_URL").rstrip("/")
+    configured = next((entry for entry in configured_hosts(config) if _covers(entry, host)), None)
+    variables: tuple[str, ...] = ()
+    if host == GITHUB:
+        api, variables = replaced or _api_of(host), _CLOUD_TOKENS
+    elif replaced and _covers(replaced, host):  # As in a workflow on an Enterprise Server.
+        api, variables = replaced, (*_SERVER_TOKENS, *_CLOUD_TOKENS)
+    elif configured:
+        api = _api_of(host if ":" in host else configured)
+        variables = _CLOUD_TOKENS if host.endswith(".ghe.com") else _SERVER_TOKENS
+    else:
+        api = _api_of(host)
+    if not _address(api) or not api.startswith(("https://", "http://")):
+        raise BadInput(f"The API address for {host} is not a web address. Check the link and GITHUB_API_URL.")
+
+    name = host.removeprefix("http://")
+    advice = f"Set {variables[0]}, or run 'gh auth login'." if variables else _how_to_configure(name, config)
+    for variable in variables:
+        if token := env(variable):
+            return Site(host, api, advice, _checked(token, variable), variable)
+    if (variables or name in _hosts_of_gh()) and (token := _token_of_gh(name)):
+        return Site(host, api, advice, _checked(token, "'gh auth token'"), "'gh auth token'")
+    return Site(host, api, advice)
+
+
+def _how_to_configure(host: str, config: Config) -> str:
+    return (
+        f"No token goes to {host} until you run 'gh auth login --hostname {host}', "
+        f"or add it to hosts under [github] in {config.file}."
+    )
+
+
+def _api_of(host: str) -> str:
+    site = urlsplit(origin_of(host))
+    if site.netloc == GITHUB or site.netloc.endswith(".ghe.com"):
+        return f"https://api.{site.netloc}"
+    return f"{site.scheme}://{site.netloc}/api/v3"
+
+
+def _covers(entry: str, host: str) -> bool:
+    """Another port is another server. A host from a git remote has none, and takes the entry's."""
+    known, asked = _address(entry), _address(host)
+    return bool(known and asked and known[0] == asked[0] and asked[1] in (known[1], None))
+
+
+def _address(host: str) -> tuple[str, int | None] | None:
+    try:
+        site = urlsplit(origin_of(host))
+        return (site.hostname, site.port) if site.hostname else None
+    except ValueError:
+        return None
+
+
+def _checked(token: str, origin: str) -> str:
+    # The HTTP library would refuse such a header with an error that quotes it.
+    if not re.fullmatch(r"[!-~]+", token):
+        raise BadInput(f"The token from {origin} holds a space or an odd character. Copy it again.")
+    return token
+
+
+def _hosts_of_gh() -> list[str]:
+    """The hosts that the user has signed in to with gh."""
+    settings = env("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    folder = env("GH_CONFIG_DIR") or os.path.join(settings, "gh")
+    try:
+        with open(os.path.join(folder, "hosts.yml"), "rb") as file:
+            return re.findall(r"(?m)^(\S+):\s*$", file.read().decode(errors="replace").lower())
+    except OSError:
+        return []
+
+
+def _token_of_gh(host: str) -> str:
+    # gh answers with these variables for any host at all, so it must not see them.
+    others = {name: value for name, value in os.environ.items() if name not in _CLOUD_TOKENS + _SERVER_TOKENS}
+    command = ["gh", "auth", "token", "--hostname", host]
+    try:
+        done = subprocess.run(command, env=others, stdin=subprocess.DEVNULL, capture_output=True, timeout=5)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if done.returncode else done.stdout.decode(errors="replace").strip()

@@ -1,0 +1,100 @@
+"""Turning the fate of posted and bot comments into decisions."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeVar
+
+from reviewdesk.comments.records import Decision, Verdict
+from reviewdesk.diff.pull_request import PullRef, RepoRef, Thread
+from reviewdesk.events import Progress
+from reviewdesk.forge import thread_outcomes as fates
+from reviewdesk.forge.interface import Forge
+from reviewdesk.forge.submission import RateLimited
+from reviewdesk.store.cache import Cache
+from reviewdesk.store.log.log import Log
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 120  # For a longer wait the run stops, and the next one goes on from there.
+WAITS_IN_A_ROW = 3
+_CHECKPOINT = "learn-1"
+
+
+class Learner:
+    def __init__(
+        self, forge: Forge, log: Log, cache: Cache, team: str, repo: RepoRef, show: Callable[[Progress], None]
+    ) -> None:
+        self.read = 0
+        self.total = 0
+        self.added: Counter[Verdict] = Counter()
+        self.unverified: set[str] = set()  # People of whom GitHub would not say whether they count.
+        self._forge = forge
+        self._log = log
+        self._cache = cache
+        self._key = f"{repo.team} {team}"
+        self._repo = repo
+        self._show = show
+        self._members: dict[str, bool | None] = {}
+
+    def run(self, limit: int) -> None:
+        """Each pull request's decisions are in the log before the next one is read."""
+        pulls = self._patiently(partial(self._forge.recent, self._repo, limit))
+        done = set((self._cache.get(_CHECKPOINT, self._key) or "").split())
+        self.total = len(pulls)
+        for ref in pulls:
+            if str(ref.number) not in done:
+                self._show(Progress("learn", str(ref), self.read, self.total))
+                if decisions := list(self._decisions(ref)):
+                    new = {record.id for record in self._log.merge(decisions)}
+                    self.added.update(made.verdict for made in decisions if made.id in new)
+                done.add(str(ref.number))
+                self._cache.put(_CHECKPOINT, self._key, " ".join(done))
+            self.read += 1
+        # A reaction changes nothing in the list of pull requests, so the next run reads them all again.
+        self._cache.put(_CHECKPOINT, self._key, "")
+
+    def _decisions(self, ref: PullRef) -> Iterator[Decision]:
+        threads = self._patiently(partial(self._forge.threads, ref))
+        members = {reply.author: reply.by_member for thread in threads for reply in thread.replies}
+        bots = {reply.author for thread in threads for reply in thread.replies if reply.by_bot}
+
+        def counts(login: str) -> bool:
+            if login in bots or login.endswith("[bot]"):
+                return False
+            return members[login] if login in members else self._is_member(login)
+
+        for thread in threads:
+            # Anyone can write a mark, and with it choose the category that a vote would go to.
+            if thread.by_bot or (thread.mark and counts(thread.replies[0].author)):
+                for signal in self._signals(thread):
+                    if counts(signal.login):
+                        yield fates.decision(ref, thread, signal)
+
+    def _signals(self, thread: Thread) -> list[fates.Signal]:
+        opening = thread.replies[0]
+        ask = partial(self._forge.thumbs, self._repo, opening)
+        thumbs = self._patiently(ask) if opening.thumbs and opening.number else []
+        return fates.signals(thread, thumbs)
+
+    def _is_member(self, login: str) -> bool:
+        """A comment says who its author is to the repository. A reaction does not, so GitHub is asked."""
+        if login not in self._members:
+            self._members[login] = self._patiently(partial(self._forge.is_member, self._repo, login))
+        if self._members[login] is None:
+            self.unverified.add(login)
+        return bool(self._members[login])
+
+    def _patiently(self, ask: Callable[[], T]) -> T:
+        for _ in range(WAITS_IN_A_ROW):
+            try:
+                return ask()
+            except RateLimited as limit:
+                if limit.seconds > PATIENCE_SECONDS:
+                    raise
+                until = time.monotonic() + limit.seconds
+            while (left := until - time.monotonic()) > 0:
+                self._show(Progress("learn", "waiting for GitHub's rate limit", self.read, self.total, until))
+                time.sleep(min(1, left))
+        return ask()

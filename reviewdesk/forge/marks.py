@@ -1,0 +1,74 @@
+"""Hidden marks in what is posted. With them, GitHub itself is the record of what has been sent."""
+
+import re
+from collections.abc import Iterable, Set
+from hashlib import blake2s
+
+from reviewdesk.comments.comment import Comment
+from reviewdesk.diff.pull_request import Mark
+
+_WORD = r"[\w./:]+(?:-[\w./:]+)*"  # Two hyphens would end the HTML comment.
+
+
+def comment_mark(comment: Comment) -> str:
+    fields = (posted_id(comment), comment.source, comment.category, comment.severity, comment.rule_code)
+    words = (field if field and re.fullmatch(_WORD, field) else "?" for field in fields)
+    return f"<!-- reviewdesk:1 comment {' '.join(words)} -->"
+
+
+def mark_in(body: str) -> Mark | None:
+    match _words(body, "comment"):
+        case [comment, source, category, severity, rule_code] if re.fullmatch(r"\w{1,40}", comment):
+            return Mark(comment, source, category, severity, None if rule_code == "?" else rule_code)
+        case _:
+            return None
+
+
+def review_mark(keys: Iterable[str]) -> str:
+    return f"<!-- reviewdesk:1 review {' '.join(keys)} -->"
+
+
+def has_review_mark(body: str) -> bool:
+    return "<!-- reviewdesk:1 review " in body
+
+
+def keys_in(body: str) -> set[str]:
+    return set(_words(body, "review"))
+
+
+def posted_id(comment: Comment) -> str:
+    """An id that was made with a secret's hash stays here: trying each value would give those bits away."""
+    if not comment.secret:
+        return comment.id
+    _, *by_text = comment.ids
+    return by_text[0] if by_text else key(_words_key(comment), str(comment.first_seen))
+
+
+def keys_of(comment: Comment) -> tuple[str, ...]:
+    """Its id outlasts an edit. Its words are the same where the id is not, as under another team name."""
+    replaces_secret = comment.secret and comment.former_id == comment.id  # Its words are the other's, too.
+    return (posted_id(comment),) if replaces_secret else (posted_id(comment), _words_key(comment))
+
+
+def is_among(comment: Comment, keys: Set[str]) -> bool:
+    """Also by the keys that name it without its function, unless those are another comment's."""
+    known = [*comment.ids, *keys_of(comment)]
+    # Such a key counts the copies above it, so a new copy would hand it on.
+    if comment.former_id != comment.id and not comment.occurrence:
+        known.append(_words_key(comment._replace(symbol=None)))
+    return not keys.isdisjoint(known)
+
+
+def key(*parts: str) -> str:
+    return blake2s("\0".join(parts).encode(errors="replace"), digest_size=5).hexdigest()
+
+
+def _words_key(comment: Comment) -> str:
+    symbol = () if comment.symbol is None else (comment.symbol,)
+    return key(comment.path, comment.code, str(comment.occurrence), comment.message, *symbol)
+
+
+def _words(body: str, kind: str) -> list[str]:
+    """Only the last mark counts: an earlier one may stand in quoted code."""
+    _, found, rest = body.rpartition(f"<!-- reviewdesk:1 {kind} ")
+    return rest.partition("-->")[0].split() if found else []

@@ -1,0 +1,145 @@
+"""Showing files whose text is not their bytes: notebooks, UTF-16 and other encodings."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from reviewdesk.diff.hunks import FileDiff, Hunk, Side
+from reviewdesk.diff.sizes import refuse_bytes
+from reviewdesk.diff.target import Target, Tree
+from reviewdesk.diff.whole import other_side
+from reviewdesk.git.disk import FILE_BYTES, is_binary, is_notebook, text_of
+
+NOT_UTF8 = "Not UTF-8, so letters outside ASCII may be shown wrongly: {}."
+
+_PARTIAL = "Not readable as a whole notebook, so only changed source lines are shown: {}."
+_NAMED = 20  # Files in one warning.
+
+
+class Converter:
+    """Converts a diff's files as they arrive, and keeps the old side of each."""
+
+    def __init__(self, content: Callable[[FileDiff, Side], bytes | None]) -> None:
+        """`content` gives one side of a file whole, if it can be had."""
+        self._content = content
+        self._files: dict[str, FileDiff | None] = {}  # None for one that cannot be rebuilt whole.
+        self._old: dict[str, str | None] = {}
+        self._bytes = 0
+        self._unsure: list[str] = []
+        self._partial: list[str] = []
+
+    def convert(self, file: FileDiff) -> FileDiff:
+        if file.is_link or file.withheld in ("encrypted", "unreadable"):
+            return file
+        if is_notebook(file.path) or is_notebook(file.old_path):
+            return self._notebook(file) if file.hunks or file.withheld else file
+        if file.binary:
+            return self._diffed_again(file) or file
+        if all(map(_is_plain, file.hunks)):
+            return file
+        if any(b"\0" in _body(hunk) for hunk in file.hunks):  # An attribute made git diff it as text.
+            return self._diffed_again(file) or file
+        return self._recoded(file)
+
+    def applied(self, target: Target) -> Target:
+        """The target with whole files that match its converted hunks, and with what the reader must know."""
+        if not self._files:
+            return target
+        warnings = (
+            *target.policy.warnings,
+            *warning(NOT_UTF8, self._unsure),
+            *warning(_PARTIAL, self._partial),
+        )
+        tree = ConvertedTree(target.tree, self._files, self._old)
+        return target._replace(tree=tree, policy=target.policy._replace(warnings=warnings))
+
+    def _side(self, file: FileDiff, side: Side) -> bytes | None:
+        if file.status == ("added" if side == "old" else "deleted"):
+            return b""
+        return self._content(file, side)
+
+    def _diffed_again(self, file: FileDiff) -> FileDiff | None:
+        old = self._side(file, "old")
+        if old is None or (old_text := text_of(old, file.old_path)) is None:
+            return None
+        new = self._side(file, "new")
+        if new is None or (new_text := text_of(new, file.path)) is None:
+            return None
+        if file.binary and not (is_binary(old) or is_binary(new)):  # The repository wants it left alone.
+            return None
+        from reviewdesk.diff.compare import hunks_between
+
+        hunks = hunks_between(old_text, new_text)
+        added, removed = sum(hunk.added for hunk in hunks), sum(hunk.removed for hunk in hunks)
+        file = file._replace(hunks=hunks, added=added, removed=removed, binary=False, withheld=None)
+        if is_notebook(file.path):
+            from reviewdesk.diff.notebooks import unshown_text
+
+            file = file._replace(unshown=unshown_text(old if is_notebook(file.old_path) else b"", new))
+        return self._kept(file._replace(converted=True), old_text)
+
+    def _notebook(self, file: FileDiff) -> FileDiff:
+        from reviewdesk.diff.notebooks import source_hunks
+
+        if whole := self._diffed_again(file):
+            return whole
+        if file.hunks:
+            self._partial.append(file.path)
+            file = source_hunks(file)._replace(converted=True)
+        return self._kept(file if file.hunks else file._replace(withheld=file.withheld or "unreadable"), None)
+
+    def _recoded(self, file: FileDiff) -> FileDiff:
+        """Such an encoding has the same line ends as UTF-8, so the hunks stay as they were cut."""
+        from reviewdesk.encoding import guess_encoding, is_utf8, recoded, source_text
+
+        old, new = self._side(file, "old"), self._side(file, "new")
+        # The new side decides, so that reading it from the disk gives the same text.
+        evidence = next((side for side in (new, old) if side and not is_utf8(side)), None)
+        encoding = guess_encoding(evidence or b"".join(map(_body, file.hunks)))
+        self._unsure.append(f"{file.path} (read as {encoding})")
+        bodies = [(hunk, recoded(_body(hunk), encoding)) for hunk in file.hunks]
+        hunks = [hunk._replace(buffer=body, start=0, stop=len(body)) for hunk, body in bodies]
+        return self._kept(file._replace(hunks=hunks), None if old is None else source_text(old, encoding))
+
+    def _kept(self, file: FileDiff, old: str | None) -> FileDiff:
+        self._bytes += file.size
+        refuse_bytes(self._bytes)
+        is_repeat = file.path in self._files  # As in a series of mailed patches.
+        self._files[file.path] = None if old is None or is_repeat else file
+        if file.status != "added":
+            self._old.setdefault(file.old_path, old)
+        return file
+
+
+class ConvertedTree(NamedTuple):
+    others: Tree
+    files: dict[str, FileDiff | None]
+    old: dict[str, str | None]
+
+    def read(self, path: str, side: Side) -> str | None:
+        if path not in (self.old if side == "old" else self.files):
+            return self.others.read(path, side)
+        if side == "old":
+            return self.old[path]
+        if (file := self.files[path]) is None or file.status == "deleted":
+            return None
+        return other_side(file, "" if file.status == "added" else self.old[file.old_path] or "", "old")
+
+
+def _body(hunk: Hunk) -> bytes:
+    return hunk.buffer[hunk.start : hunk.stop]
+
+
+def _is_plain(hunk: Hunk) -> bool:
+    """Whether it is UTF-8 text, or too large to convert."""
+    if hunk.stop - hunk.start > FILE_BYTES:
+        return True
+    body = _body(hunk)
+    try:
+        return b"\0" not in body and bool(body.isascii() or body.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def warning(sentence: str, names: list[str]) -> tuple[str, ...]:
+    more = f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else ""
+    return (sentence.format(", ".join(names[:_NAMED]) + more),) if names else ()

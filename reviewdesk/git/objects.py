@@ -1,0 +1,105 @@
+"""Commits and files from git's store, through one process that all threads share."""
+
+import os
+from _thread import allocate_lock
+from typing import NamedTuple
+
+from reviewdesk.diff.description import Commit
+from reviewdesk.diff.hunks import Side
+from reviewdesk.git.disk import FILE_BYTES, is_plain_path, read_inside, text_of
+from reviewdesk.git.process import Git, Process
+
+INDEX = ":0"
+
+
+class GitObject(NamedTuple):
+    id: str
+    kind: str
+    content: bytes | None  # None if it is too large to be of use.
+
+
+class Objects:
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._lock = allocate_lock()
+        self._process: Process | None = git.start("cat-file", "--batch")
+
+    def get(self, name: str) -> GitObject | None:
+        """Names travel on standard input, where git cannot take one for an option."""
+        if "\n" in name or "\0" in name:
+            return None
+        with self._lock:
+            # It is put back only after a whole answer, so that no one reads the rest of another's.
+            process, self._process = self._process or self._git.start("cat-file", "--batch"), None
+            try:
+                process.write(os.fsencode(name) + b"\n")
+                found = _answer(process)
+            except (BrokenPipeError, EOFError):  # Git exits on some bad names, such as a missing @{upstream}.
+                return None
+            if found is None or found.content is not None:
+                self._process = process
+            return found
+
+    def rest(self) -> None:
+        """End the process, until something is asked for again."""
+        with self._lock:
+            self._process = None
+
+    def commit(self, name: str) -> Commit | None:
+        found = self.get(name)
+        if found and found.kind == "tag":
+            found = self.get(found.id + "^{commit}")
+        if found is None or found.kind != "commit":
+            return None
+        head, _, message = (found.content or b"").decode(errors="replace").partition("\n\n")
+        lines = head.split("\n")
+        author = next((line for line in lines if line.startswith("author ")), "")
+        parents = tuple(line[7:] for line in lines if line.startswith("parent "))
+        return Commit(found.id, parents, author.partition("<")[2].partition(">")[0], message)
+
+    def file(self, revision: str, path: str) -> bytes | None:
+        found = self.get(f"{revision}:{path}") if is_plain_path(path) else None
+        if found is None or found.kind != "blob" or found.content is None:
+            return None
+        could_be_link = 0 < len(found.content) < 4096 and b"\n" not in found.content
+        return None if could_be_link and self._is_link(revision, path) else found.content
+
+    def _is_link(self, revision: str, path: str) -> bool:
+        listing = ("ls-files", "--stage") if revision == INDEX else ("ls-tree", "--full-tree", revision)
+        return self._git.start(*listing, "--", path).output().startswith(b"120000")
+
+
+def _answer(process: Process) -> GitObject | None:
+    data = bytearray()
+    while (body := data.find(b"\n") + 1) == 0:
+        data += _more(process)
+    words = data[:body].decode(errors="replace").split()
+    if not words[-1].isdecimal():  # "missing" or "ambiguous".
+        return None
+    size = int(words[2])
+    if size > FILE_BYTES:
+        return GitObject(words[0], words[1], None)
+    while len(data) <= body + size:
+        data += _more(process)
+    return GitObject(words[0], words[1], bytes(data[body:-1]))
+
+
+def _more(process: Process) -> bytes:
+    if data := process.read():
+        return data
+    raise EOFError
+
+
+class GitTree(NamedTuple):
+    objects: Objects
+    old: str
+    new: str | None  # A commit, the index, or None for the working tree.
+    root: str | None = None
+
+    def read(self, path: str, side: Side) -> str | None:
+        return text_of(self.content(path, side), path)
+
+    def content(self, path: str, side: Side) -> bytes | None:
+        if revision := self.old if side == "old" else self.new:
+            return self.objects.file(revision, path)
+        return read_inside(self.root, path) if self.root else None

@@ -1,0 +1,210 @@
+"""Targets that are a file or standard input: a patch, or a whole file as if it were new."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from reviewdesk import limits
+from reviewdesk.diff.description import Story
+from reviewdesk.diff.growth import growing
+from reviewdesk.diff.headers import path_text
+from reviewdesk.diff.hunks import Diff, FileDiff, Side
+from reviewdesk.diff.reader import Reader, files_in
+from reviewdesk.diff.saved import PATCH_ENDINGS, as_written, starts_like_a_patch
+from reviewdesk.diff.sizes import refuse_bytes
+from reviewdesk.diff.target import NoTree, Policy, Target
+from reviewdesk.diff.whole import other_content
+from reviewdesk.errors import BadInput
+from reviewdesk.git.conversion import Converter
+from reviewdesk.git.disk import FILE_BYTES, DiskSnapshot, is_plain_path, text_of
+from reviewdesk.git.filters import Filters, GuardedTree, withheld_if
+from reviewdesk.git.new_files import added
+from reviewdesk.git.objects import GitTree, Objects
+from reviewdesk.git.repository import Repository
+from reviewdesk.git.repository_config import PolicyReader, read_policy
+
+_BATCH_FILES = 20
+_FILES_KEPT = 1_000  # So many of a patch's files are read from the disk as it loads, the rest on demand.
+
+
+class PatchTree(NamedTuple):
+    """Whole files for a patch: those that it adds, and tracked ones that its hunks fit."""
+
+    diff: Diff
+    head: GitTree | None  # The commit that was checked out when the patch was loaded.
+    disk: DiskSnapshot
+
+    def read(self, path: str, side: Side) -> str | None:
+        return text_of(self.content(path, side), path)
+
+    def content(self, path: str, side: Side) -> bytes | None:
+        files = self.diff.at(path)
+        if not files:
+            if self.diff.moved_away(path):
+                return self._committed(path) if side == "old" else None
+            on_disk = self.disk.content(path)
+            return self._committed(path) if on_disk is None else on_disk
+        file = files[0]
+        if len(files) != 1 or file.binary or file.withheld or file.is_link or file.size > FILE_BYTES:
+            return None
+        if file.status in ("added", "deleted"):
+            absent: Side = "old" if file.status == "added" else "new"
+            return None if side == absent else other_content(file, b"", absent)
+        # A stranger's patch must not draw out a file whose lines they do not already know.
+        if not any(hunk.old_count for hunk in file.hunks):
+            return None
+        head = self._committed(file.old_path)
+        if head is None:
+            return None
+        if (patched := other_content(file, head, "old")) is not None:
+            return patched if side == "new" else head
+        for content in (self.disk.content(path), head):
+            if content is not None and (unpatched := other_content(file, content, "new")) is not None:
+                return content if side == "new" else unpatched
+        return None
+
+    def _committed(self, path: str) -> bytes | None:
+        return self.head.content(path, "old") if self.head else None
+
+
+def from_stdin(cwd: str, repository: Repository, team: str) -> Iterator[Target]:
+    if os.isatty(0):
+        raise BadInput("'-' reads a patch from a pipe. Try 'git diff | reviewdesk -'.")
+    return _patch("standard input", _read(0, "standard input"), cwd, repository, team)
+
+
+def from_file(spec: str, cwd: str, repository: Repository, team: str) -> Iterator[Target]:
+    place = os.path.join(os.path.abspath(cwd), spec)
+    data = _read(place, spec)
+    # A pipe, as from `<(git diff)`, has no name to go by.
+    if spec.lower().endswith(PATCH_ENDINGS) or not os.path.isfile(place) or starts_like_a_patch(data):
+        return _patch(spec, data, cwd, repository, team)
+    return iter([_whole_file(spec, place, data, cwd, repository, team)])
+
+
+def _read(source: str | int, name: str) -> bytes:
+    try:
+        with open(source, "rb", closefd=isinstance(source, str)) as file:
+            refuse_bytes(os.fstat(file.fileno()).st_size)
+            data = file.read(limits.DIFF_BYTES + 1)
+    except OSError as error:
+        raise BadInput(
+            f"Cannot read {name}: {error.strerror}. Check the path and its permissions."
+        ) from error
+    refuse_bytes(len(data))
+    return data
+
+
+def _patch(label: str, data: bytes, cwd: str, repository: Repository, team: str) -> Iterator[Target]:
+    data = as_written(data)
+    if not data or data.isspace():
+        raise BadInput(f"There is no diff in {label}: it is empty. Check the command that made it.")
+    head, disk = _head_tree(repository), DiskSnapshot(repository.root)
+    # HEAD may hold the patch already, so a file of the kind that the patch names has no say.
+    is_named = cache(lambda name: name.encode() in data)
+    reader = PolicyReader(head or NoTree(), distrusts=lambda path: is_named(os.path.basename(path)))
+    title, description, author = _story(data)
+    filters = Filters(repository, head and head.objects)
+    here = os.path.relpath(os.path.realpath(cwd), repository.root or cwd)
+
+    def hides(path: str) -> bool:
+        """`git diff --relative` starts its paths in the current folder."""
+        if filters.hides(path):
+            return True
+        if here == "." or not filters.hides(near := f"{here}/{path}"):
+            return False
+        return os.path.lexists(os.path.join(cwd, path)) or bool(head and head.content(near, "old"))
+
+    converter = Converter(lambda file, side: PatchTree(Diff([file]), head, disk).content(file.path, side))
+    target = Target(
+        label,
+        team,
+        f"patch:{len(data):x}-{zlib.crc32(data):08x}",
+        Diff(),
+        title=title,
+        description=description,
+        author=author,
+        root=repository.root,
+        encrypted=hides,
+    )
+
+    def batches() -> Iterator[list[FileDiff]]:
+        files = files_in(data)
+        # A patch of ordinary size is read to its end first, so that a damaged one is never shown.
+        while batch := list(islice(files, _BATCH_FILES if len(data) > limits.MB else None)):
+            reader.learn(file._replace(hunks=()) for file in batch)
+            # `git diff` prints the plain text of an encrypted file.
+            yield [converter.convert(withheld_if(hides, file)) for file in batch]
+
+    for diff, complete in growing(batches()):
+        for file in diff.files[:_FILES_KEPT] if complete else ():
+            if file.hunks and file.status not in ("added", "deleted"):
+                disk.keep(file.path)
+        tree = GuardedTree(PatchTree(diff, head, disk), hides)
+        yield converter.applied(
+            target._replace(diff=diff, complete=complete, tree=tree, policy=reader.policy)
+        )
+
+
+def _whole_file(spec: str, place: str, data: bytes, cwd: str, repository: Repository, team: str) -> Target:
+    folder, name = os.path.split(place)
+    folder = os.path.realpath(folder)
+    place = os.path.join(folder, name)
+    roots = (repository.root, os.path.realpath(cwd))
+    root = next((root for root in roots if root and is_plain_path(os.path.relpath(place, root))), folder)
+    path = os.path.relpath(place, root)
+    if os.path.islink(place):
+        raise BadInput(f"{spec} is a symbolic link to {os.readlink(place)}. To review that file, name it.")
+    # The file may lie in another repository than the user, or in a submodule.
+    owner = repository if _is_directly_in(repository.root, folder) else Repository(folder)
+    filters = Filters(owner)
+
+    def hides(path: str) -> bool:
+        return filters.hides(os.path.relpath(os.path.join(root, path), owner.root or root))
+
+    converter = Converter(lambda file, side: data)
+    file = converter.convert(withheld_if(hides, added(path, data, Reader())))
+    diff = Diff([file])
+    identity = file.path if root == repository.root else path_text(os.fsencode(place))
+    # The user asked for this very file, so the repository's rules apply but its ignored paths do not.
+    head = _head_tree(repository) if root == repository.root else None
+    target = Target(
+        spec,
+        team,
+        f"file:{identity}",
+        diff,
+        author=repository.person,
+        tree=GuardedTree(PatchTree(diff, head, DiskSnapshot(root)), hides),
+        policy=Policy(rules=read_policy(head or NoTree()).rules),
+        root=root,
+        checked_out=True,
+        encrypted=hides,
+    )
+    return converter.applied(target)
+
+
+def _is_directly_in(root: str | None, folder: str) -> bool:
+    """Whether no other repository lies nearer to the folder."""
+    while folder != root:
+        if os.path.lexists(os.path.join(folder, ".git")):
+            return False
+        if folder == (folder := os.path.dirname(folder)):
+            return root is None
+    return True
+
+
+def _head_tree(repository: Repository) -> GitTree | None:
+    if repository.common and (head := (objects := Objects(repository.git)).commit("HEAD")):
+        return GitTree(objects, head.id, head.id)
+    return None
+
+
+def _story(patch: bytes) -> Story:
+    if patch.startswith((b"diff ", b"--- ")):
+        return Story()
+    from reviewdesk.diff.mail import story_above
+
+    return story_above(patch)

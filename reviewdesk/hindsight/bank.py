@@ -1,0 +1,242 @@
+"""One team's bank on a Hindsight server."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+from collections.abc import Sequence
+from datetime import timedelta
+from importlib import import_module
+from itertools import count
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from reviewdesk.background import in_thread
+from reviewdesk.errors import Unavailable
+from reviewdesk.git.team_names import slug
+from reviewdesk.hindsight import ADDRESS_SETTING, replies
+from reviewdesk.hindsight.messages import Answer, Citation, Document, Hit, Operation, Page, Shelf
+from reviewdesk.secrets import Masked
+
+if TYPE_CHECKING:
+    from reviewdesk.hindsight.connection import Connection
+
+CONTEXT = "code-review-feedback"
+MISSION = (
+    "You are the memory of a team's code review. You hold the review comments that the team accepted or "
+    "rejected, its reasons, and the fixes that worked. Say what keeps going wrong, where, and what fixed it, "
+    "and what kinds of comment the team does not want. Rest every claim on a memory. "
+    "Never name or rank people."
+)
+REFLECT_SECONDS = 120.0
+_TASKS = 100  # On one page of the server's queue.
+
+
+class Bank:
+    def __init__(self, url: str, key: str, team: str) -> None:
+        self.url = url
+        self.id = slug(team)
+        self.name = "Hindsight at " + re.split(r"[/?#]", re.split(r"@|://", url)[-1])[0]
+        self._key = key
+        self._team = team
+        self._loading: asyncio.Future[Any] | None = None
+        self._connection: Connection | None = None
+
+    async def load(self) -> None:
+        """Get the client ready. It is slow, and involves no server."""
+        self._check_settings()
+        self._loading = self._loading or asyncio.ensure_future(
+            in_thread(import_module, "reviewdesk.hindsight.connection")
+        )
+        module = await asyncio.shield(self._loading)
+        self._connection = self._connection or module.Connection(self.url, self._key, self.name)
+
+    async def version(self) -> str:
+        server, api = await self._open()
+        reply = await server.require(api.monitoring.get_version_without_preload_content(), replies.Version)
+        return server.quoted(reply.api_version)
+
+    async def create(self) -> None:
+        server, api = await self._open()
+        # "chunks" keeps our words as they are, so retaining needs no language model and costs nothing.
+        settings = {"name": self._team, "reflect_mission": MISSION, "retain_extraction_mode": "chunks"}
+        request = api.banks.create_or_update_bank_without_preload_content(self.id, settings)
+        await server.require(request, replies.Profile)
+
+    async def page(self, offset: int, limit: int) -> Page | None:
+        """At most `limit` documents, or None if the bank does not exist yet."""
+        server, api = await self._open()
+        from reviewdesk.hindsight.connection import ReplyTooLarge
+
+        request = api.documents.list_documents_without_preload_content(self.id, limit=limit, offset=offset)
+        try:
+            listing = await server.read(request, replies.Listing)
+        except ReplyTooLarge:
+            if limit == 1:
+                raise
+            return await self.page(offset, max(1, limit // 8))
+        if listing is None:
+            return None
+        return Page({item.id: item.document_metadata or {} for item in listing.items}, listing.total)
+
+    async def retain(self, operation: str, documents: Sequence[Document]) -> str:
+        """Queue them, and return the operation's id. The server ignores a repeat of an id."""
+        server, api = await self._open()
+        from hindsight_client_api.models.retain_request import RetainRequest
+
+        items = [
+            {
+                "document_id": document.id,
+                "content": document.text,
+                "timestamp": document.at,
+                "context": CONTEXT,
+                "tags": [document.shelf],
+                "metadata": dict(document.metadata),
+            }
+            for document in documents
+        ]
+        batch = RetainRequest.from_dict({"items": items, "async": True, "operation_id": operation})
+        request = api.memory.retain_memories_without_preload_content(self.id, batch)
+        reply = await server.require(request, replies.Acknowledgement)
+        if not reply.success:
+            raise Unavailable(f"{self.name} did not take the records. See its log.")
+        return reply.operation_id or operation
+
+    async def status(self, operation: str, sample: str) -> Operation:
+        """`sample` is one of the operation's documents."""
+        server, api = await self._open()
+        request = api.operations.get_operation_status_without_preload_content(self.id, operation)
+        reply = await server.read(request, replies.Status)
+        if reply is None or reply.status == "not_found":
+            return Operation("unknown")
+        if reply.status in ("pending", "processing"):
+            return Operation("working")
+        if reply.status != "completed":
+            reason = server.quoted(reply.error_message or reply.status)
+            return Operation("failed", f"{self.name} could not store the records: {reason}.")
+        # The count is also zero for text that was there already, so the document has the last word.
+        if reply.result_metadata and reply.result_metadata.unit_ids_count == 0:
+            stored = await self._stored(sample)
+            if stored and not stored.memory_unit_count:
+                advice = "Set the bank's retain_extraction_mode to chunks."
+                return Operation("done", f"{self.name} stored the records but cannot recall them. {advice}")
+        return Operation("done")
+
+    async def erase(self, document: str) -> None:
+        server, api = await self._open()
+        if stored := await self._stored(document):
+            await self._erase_tasks(document, stored)
+            request = api.documents.delete_document_without_preload_content(self.id, document)
+            await server.read(request, replies.Acknowledgement)
+
+    async def recall(self, query: Masked, shelves: Sequence[Shelf], floor: float) -> list[Hit]:
+        """Closest first."""
+        if not re.search(r"\w", query):  # The server refuses such a query.
+            return []
+        server, api = await self._open()
+        from hindsight_client_api.models.recall_request import RecallRequest
+
+        search = {
+            "query": query,
+            "types": ["world", "experience"],  # Observations do not say which document they come from.
+            "tags": list(shelves),
+            "tags_match": "any_strict",
+            "min_scores": {"semantic": floor},
+            "budget": "low",
+            "max_tokens": 2048,
+        }
+        request = api.memory.recall_memories_without_preload_content(self.id, RecallRequest.from_dict(search))
+        reply = await server.read(request, replies.Recalled)
+        hits = [
+            Hit(fact.document_id, fact.closeness)
+            for fact in (reply.results if reply else ())
+            if fact.document_id
+        ]
+        # The server's own order gives a match on one common word the weight of a match in meaning.
+        return sorted(hits, key=lambda hit: -hit.closeness)
+
+    async def reflect(self, question: Masked, context: Masked | None) -> Answer:
+        server, api = await self._open()
+        from hindsight_client_api.models.reflect_request import ReflectRequest
+
+        inquiry: dict[str, object] = {
+            "query": question,
+            "context": context,
+            "budget": "low",
+            "tags": ["decision", "experience"],
+            "tags_match": "any_strict",
+            "include": {"facts": {}},
+        }
+        request = api.memory.reflect_without_preload_content(self.id, ReflectRequest.from_dict(inquiry))
+        reply = await server.require(request, replies.Reflection, REFLECT_SECONDS)
+        if not reply.text.strip():
+            raise Unavailable(f"{self.name} gave an empty answer.")
+        facts = reply.based_on.memories if reply.based_on else None
+        return Answer(reply.text, [Citation(fact.text, fact.document_id) for fact in facts or ()])
+
+    async def delete(self) -> None:
+        """Delete the whole bank."""
+        server, api = await self._open()
+        await server.read(api.banks.delete_bank_without_preload_content(self.id), replies.Acknowledgement)
+
+    async def aclose(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            await connection.client.aclose()
+
+    async def _open(self) -> tuple[Connection, Any]:
+        if self._connection is None:
+            await self.load()
+        assert self._connection
+        return self._connection, self._connection.client
+
+    async def _stored(self, document: str) -> replies.Stored | None:
+        server, api = await self._open()
+        request = api.documents.get_document_without_preload_content(self.id, document)
+        return await server.read(request, replies.Stored)
+
+    async def _erase_tasks(self, document: str, stored: replies.Stored) -> None:
+        """The server's queue keeps a copy of whatever it was sent, even after the document is deleted."""
+        server, api = await self._open()
+        holders: list[str] = []
+        seen: set[str] = set()
+        for offset in count(0, _TASKS):
+            request = api.operations.list_operations_without_preload_content(
+                self.id, type="retain", limit=_TASKS, offset=offset
+            )
+            listed = await server.read(request, replies.Tasks)
+            tasks = [task for task in (listed.operations if listed else ()) if task.id not in seen]
+            seen.update(task.id for task in tasks)
+            for task in filter(lambda task: _may_have_carried(task, stored), tasks):
+                request = api.operations.get_operation_status_without_preload_content(
+                    self.id, task.id, include_payload=True
+                )
+                status = await server.read(request, replies.Status)
+                if status and f'"{document}"'.encode() in bytes(status.task_payload):
+                    holders.append(task.id)
+            if len(tasks) < _TASKS or tasks[-1].created_at < stored.created_at - timedelta(days=1):
+                break
+        for holder in holders:
+            request = api.operations.delete_operation_without_preload_content(self.id, holder)
+            await server.read(request, replies.Acknowledgement)
+
+    def _check_settings(self) -> None:
+        try:
+            parts = urlsplit(self.url)
+            sound = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+        except ValueError:
+            sound = False
+        if not sound or re.search(r"[\s@?#]", self.url):
+            raise Unavailable(
+                f"{ADDRESS_SETTING} is not an address like http://127.0.0.1:8888. Correct it; "
+                "a key goes in HINDSIGHT_API_KEY."
+            )
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise Unavailable("HINDSIGHT_API_KEY holds characters that no key has. Copy it again.")
+
+
+def _may_have_carried(task: replies.Task, stored: replies.Stored) -> bool:
+    if task.status == "completed":
+        ended = task.updated_at or stored.created_at
+        return task.created_at <= stored.updated_at and stored.created_at <= ended
+    return task.status in ("failed", "cancelled")

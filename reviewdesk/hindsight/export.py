@@ -1,0 +1,72 @@
+"""A log as a file to hand over: a line with the version and the team, then one record on each line."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+
+from reviewdesk.comments.records import FORMAT_VERSION, Record, Run
+from reviewdesk.encoding import decode
+from reviewdesk.errors import BadInput
+from reviewdesk.hindsight.documents import shareable, stamped_record
+from reviewdesk.limits import MB
+from reviewdesk.secrets import mask
+
+EXPORT_BYTES = 200 * MB
+_REMEMBERED = 4096  # Masking is most of the work, and sources and analyzers' messages recur.
+
+
+class _Header(msgspec.Struct):
+    version: int
+    team: str | None = None
+
+
+class Export(NamedTuple):
+    team: str | None
+    records: list[Record]
+    faults: list[str]  # One for each line that is no record.
+
+
+def write_export(team: str, records: Sequence[Record]) -> str:
+    """In ASCII, which a terminal shows as it is and no mailer re-encodes."""
+    hide = lru_cache(_REMEMBERED)(mask)
+    parts = (_Header(FORMAT_VERSION, team), *(shareable(record, hide) for record in records))
+    return "".join(json.dumps(msgspec.to_builtins(part)) + "\n" for part in parts)
+
+
+def read_export(data: bytes, name: str) -> Export:
+    """Also reads a copy of the log's own file."""
+    header: _Header | None = None
+    records: list[Record] = []
+    faults = []
+    hide = lru_cache(_REMEMBERED)(mask)
+    lines = re.finditer("(?m)^.*$", decode(data))  # Splitting would hold a second copy of the whole file.
+    for number, written in enumerate(lines, 1):
+        if not (line := written[0].strip()):
+            continue
+        try:
+            record = stamped_record(line)
+        except (msgspec.DecodeError, RecursionError) as error:
+            if found := _header_in(line, name):
+                header = found
+            else:
+                faults.append(f"line {number} is no record, and was left out: {error}.")
+        else:
+            if not isinstance(record, Run):
+                records.append(shareable(record, hide))
+    if header is None and not records:
+        raise BadInput(f"{name} is not a Review Desk log. Make one with 'reviewdesk export'.")
+    return Export(header.team if header else None, records, faults)
+
+
+def _header_in(line: str, name: str) -> _Header | None:
+    try:
+        header = msgspec.json.decode(line, type=_Header)
+    except (msgspec.DecodeError, RecursionError):
+        return None
+    if header.version > FORMAT_VERSION:
+        raise BadInput(f"{name} is from a newer Review Desk (format {header.version}). Upgrade to import it.")
+    return header

@@ -1,0 +1,85 @@
+"""Erasing a record's text, wherever this machine has kept it."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from uuid import NAMESPACE_OID, uuid5
+
+from msgspec.structs import replace
+
+from reviewdesk.comments.records import Decision, Erasable, Erasure, Experience, Record, Run, WrittenRule
+from reviewdesk.errors import BadInput
+from reviewdesk.hindsight.note_text import brief
+from reviewdesk.rules.rule import Tally
+from reviewdesk.rules.rule_text import written_rule
+from reviewdesk.store.log.log import Log
+
+Scrub = Callable[[str], None]  # Drops every cached thing that contains a text.
+
+SHORTEST_PREFIX = 6
+TRACE = 40  # Notes and causes quote at least this much of a text.
+SHORTEST_TRACE = 6  # A reason such as "no" would match everything.
+
+
+def holders(log: Log, key: str) -> list[Record]:
+    """The records meant by a comment's id, a written rule's id, or a record's id or its beginning."""
+    if about := log.about(key):
+        return [*about]
+    if rules := [rule for rule in log.records(WrittenRule) if written_rule(rule, Tally()).id == key]:
+        return [*rules]
+    if not (found := log.find([key])) and len(key) >= SHORTEST_PREFIX:
+        found = log.find([name for name in log.ids() if name.startswith(key)])
+    if len(found) > 1:
+        raise BadInput(f"Several records begin with {key}. Give more of the id.")
+    if found and not isinstance(found[0], Erasable):
+        raise BadInput(f"Record {key} holds no text, and erasing it would bring back what it ended.")
+    if found and isinstance(found[0], Experience):  # Adding a lesson copies the whole experience.
+        found = [other for other in log.about(found[0].comment.id) if _same_story(other, found[0])]
+    return found
+
+
+def forget(log: Log, person: str, records: list[Record], scrub: Scrub) -> None:
+    erasures = [Erasure(by=person, record=record.id) for record in records]
+    remove_traces(log, erasures, scrub)
+    log.append(erasures)
+
+
+def remove_traces(log: Log, arrivals: Iterable[Record], scrub: Scrub) -> None:
+    """Clear what quotes the records that these erase: the caches, and this machine's own runs.
+
+    Call it before they enter the log, while the texts can still be read.
+    """
+    if not (ids := [record.record for record in arrivals if isinstance(record, Erasure)]):
+        return
+    erased = log.find(ids)
+    for trace in {trace for record in erased for trace in _traces(record)}:
+        scrub(trace)
+    if comments := {record.comment.id for record in erased if isinstance(record, Decision | Experience)}:
+        log.append([record for run in log.records(Run) for record in _replacement(run, comments)])
+
+
+def _replacement(run: Run, comments: set[str]) -> list[Record]:
+    """A run that quotes one of the comments gives way to a copy that does not, so its cost still counts."""
+    held = tuple(subject for subject in run.held if subject.id not in comments)
+    if held == run.held:
+        return []
+    # Two processes that do this at once make the same copy.
+    copy = replace(run, id=str(uuid5(NAMESPACE_OID, run.id)), held=held)
+    return [copy, Erasure(by=run.by, record=run.id)]
+
+
+def _same_story(one: Record, other: Experience) -> bool:
+    return isinstance(one, Experience) and (one.review, one.fix) == (other.review, other.fix)
+
+
+def _traces(record: Record) -> Iterator[str]:
+    texts: list[str | None] = []
+    if isinstance(record, Decision):
+        texts = [record.comment.message, record.reason]
+    elif isinstance(record, Experience):
+        texts = [record.comment.message, record.lesson]
+    elif isinstance(record, WrittenRule):
+        texts = [record.text]
+    for text in filter(None, texts):
+        for form in {text[:TRACE], brief(text, TRACE * 2)[:TRACE]}:
+            if len(form) >= SHORTEST_TRACE:
+                yield from (form, json.dumps(form)[1:-1])

@@ -1,0 +1,202 @@
+"""A team's memory: its log, and its Hindsight bank if it has one. A failing bank never fails a review."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from reviewdesk.background import in_thread
+from reviewdesk.errors import DeskError, Unavailable
+from reviewdesk.events import Settling
+from reviewdesk.hindsight.patience import Patience
+from reviewdesk.text import counted
+
+if TYPE_CHECKING:
+    from reviewdesk.comments.comment import Comment
+    from reviewdesk.comments.records import Experience
+    from reviewdesk.diff.target import Target
+    from reviewdesk.events import Confirm
+    from reviewdesk.hindsight.messages import Answer, Hit, Shelf
+    from reviewdesk.hindsight.sync import Exchange
+    from reviewdesk.rules.briefing import Note
+    from reviewdesk.store.log.log import Log
+
+HOLD_SECONDS = 1.7  # Leaves room, within two seconds, for unloading the client at exit.
+SERVER_SECONDS = 0.7  # The server's share, on a machine so slow that loading the client takes the rest.
+NOTE_FLOOR = 0.15  # Low, because a note is only context: it hides nothing.
+
+
+class Memory:
+    def __init__(self, log: Log, exchange: Exchange | None, may_send: Confirm) -> None:
+        self.exchange = exchange
+        self.trouble: str | None = None
+        self._log = log
+        self._may_send = may_send
+        self._patience: Patience | None = None
+        self._pulling: asyncio.Task[None] | None = None
+        self._reported = 0
+        self._has_fixes = False
+
+    @property
+    def address(self) -> str | None:
+        return self.exchange.bank.url if self.exchange else None
+
+    async def pull(self, wait: bool = False) -> int:
+        """Fetch teammates' records, and return how many have come since the last call.
+
+        This begins a review. Unless it is told to wait, it shares one allowance with that review's `notes`,
+        `similar_fixes` and `settle(wait=False)`, and goes on in the background if that runs out.
+        """
+        self._patience = None
+        if not (exchange := await self._permitted()):
+            return 0
+        if self._pulling is None or self._pulling.done():
+            self._pulling = asyncio.create_task(self._pull(exchange))
+        if wait:
+            await self._pulled()
+        else:
+            await self._briefly(exchange, self._pulled)
+        arrived, self._reported = exchange.received - self._reported, exchange.received
+        return arrived
+
+    async def notes(self, target: Target) -> tuple[Note, ...]:
+        from reviewdesk.hindsight.note_text import topic
+        from reviewdesk.hindsight.notes import choose_notes
+
+        query = await in_thread(topic, target)
+        [hits] = await self._recall([query], ("decision", "experience"), NOTE_FLOOR)
+        return await in_thread(choose_notes, self._log, query, [hit.record for hit in hits], self._unsettled)
+
+    async def similar_fixes(self, comments: Sequence[Comment]) -> Mapping[str, Sequence[Experience]]:
+        """Earlier fixes of problems that mean the same, closest first. They are candidates, not proof."""
+        if not (self.exchange and comments):
+            return {}
+        self._has_fixes = self._has_fixes or bool(await in_thread(self._log.experiences))
+        if not self._has_fixes:
+            return {}
+        from reviewdesk.hindsight.notes import fix_queries, fixes_for
+
+        asked, queries = fix_queries(comments)
+        return await in_thread(fixes_for, self._log, asked, await self._recall(queries, ("experience",), 0.0))
+
+    async def settle(self, wait: bool = True) -> AsyncIterator[Settling]:
+        """Send what is unsent, and follow it until the bank can recall it, or says why not."""
+        total = 0
+        try:
+            if self.exchange and not (total := await self.exchange.backlog()):
+                yield Settling("settled")
+            elif not (exchange := await self._permitted()):
+                yield Settling("local", reason=self.trouble)
+            else:
+                yield Settling("settling", total, total)
+                async for pending in exchange.push(wait=True) if wait else self._hand_over(exchange):
+                    total = max(total, pending)
+                    self.trouble = None
+                    yield Settling("settling" if pending else "settled", pending, total)
+        except DeskError as error:
+            self.trouble = str(error)
+            yield Settling("failed", total, total, self.trouble)
+
+    async def ask(self, question: str) -> Answer:
+        from reviewdesk.hindsight.ask import answer_from_log, reflect
+
+        because = "No Hindsight server is set; HINDSIGHT_API_URL names one."
+        if exchange := await self._permitted():
+            try:
+                await exchange.pull()
+                with contextlib.suppress(TimeoutError):  # A long backlog is no reason to go unanswered.
+                    async with asyncio.timeout(10):
+                        async for _ in exchange.push(wait=True):
+                            pass
+                if exchange.exists:
+                    return await reflect(self._log, exchange.bank, question)
+                because = "The team's bank is empty."
+            except DeskError as error:
+                because = str(error)
+        elif self.exchange:
+            because = self.trouble or because
+        return await in_thread(answer_from_log, self._log, question, because)
+
+    async def check(self) -> str:
+        if not self.exchange:
+            return "decisions are remembered locally"
+        bank = self.exchange.bank
+        version = await bank.version()
+        page = await bank.page(0, 1)  # Unlike the version, this needs the key.
+        holds = f"holds {counted(page.total, 'record')}" if page else "will be made at the first decision"
+        return f"{bank.name} answers (version {version}); the team's bank {holds}"
+
+    async def aclose(self) -> None:
+        if self._pulling:
+            self._pulling.cancel()
+            await asyncio.wait([self._pulling])
+        if self.exchange:
+            await self.exchange.bank.aclose()
+
+    async def _permitted(self) -> Exchange | None:
+        if self.exchange and not await self._may_send(self.exchange.bank.url):
+            advice = "Allow it with --allow-host, or run 'reviewdesk sync'."
+            self.trouble = f"Nothing was sent to {self.exchange.bank.name}. {advice}"
+            return None
+        return self.exchange
+
+    async def _pull(self, exchange: Exchange) -> None:
+        try:
+            await exchange.pull()
+            self.trouble = None
+        except DeskError as error:
+            self.trouble = str(error)
+
+    async def _pulled(self) -> None:
+        """Whoever stops waiting leaves the pull running."""
+        if self._pulling:
+            await asyncio.shield(self._pulling)
+
+    async def _recall(
+        self, queries: Sequence[str], shelves: Sequence[Shelf], floor: float
+    ) -> list[list[Hit]]:
+        recalled: list[list[Hit]] = [[] for _ in queries]
+        if exchange := await self._permitted():
+            from reviewdesk.secrets import mask
+
+            async def recall() -> None:
+                for hits, query in zip(recalled, queries, strict=True):
+                    hits += await exchange.bank.recall(mask(query), shelves, floor)
+                await self._pulled()  # It may be bringing these very records, or their undoing.
+
+            await self._briefly(exchange, recall)
+        return recalled
+
+    async def _hand_over(self, exchange: Exchange) -> AsyncIterator[int]:
+        backlogs: list[int] = []
+
+        async def push() -> None:
+            backlogs.extend([pending async for pending in exchange.push(wait=False)])
+
+        await self._briefly(exchange, push)
+        if not backlogs:
+            raise Unavailable(self.trouble)
+        yield backlogs[-1]
+
+    async def _briefly(self, exchange: Exchange, work: Callable[[], Awaitable[None]]) -> None:
+        """Wait for the bank as long as the review's patience lasts. A failure becomes `trouble`."""
+        try:
+            began = time.monotonic()
+            await exchange.bank.load()
+            left = max(HOLD_SECONDS - (time.monotonic() - began), SERVER_SECONDS)
+            self._patience = self._patience or Patience(left)
+            async with self._patience.spent():
+                await work()
+        except TimeoutError:
+            self.trouble = f"{exchange.bank.name} is slow to answer. 'reviewdesk sync' waits for it."
+        except DeskError as error:
+            self.trouble = str(error)
+
+    def _unsettled(self, records: Collection[str]) -> Collection[str]:
+        try:
+            return self.exchange.ledger.lacking(records) if self.exchange else records
+        except DeskError:
+            return records

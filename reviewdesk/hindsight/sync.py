@@ -1,0 +1,190 @@
+"""Making a log and its team's bank hold the same records.
+
+Records never change, so both sides are sets and any order or repeat gives the same result. A batch is entered
+in the ledger under its operation's id before it leaves, so whoever comes next, after a kill or in another
+process, asks what became of it rather than sending it again.
+"""
+
+import asyncio
+import time
+import uuid
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+
+from reviewdesk.background import in_thread
+from reviewdesk.comments.records import Erasure, Record, Run
+from reviewdesk.errors import Unavailable
+from reviewdesk.hindsight.bank import Bank
+from reviewdesk.hindsight.documents import document_of, record_in
+from reviewdesk.hindsight.forget import Scrub, remove_traces
+from reviewdesk.hindsight.messages import Document, Page
+from reviewdesk.hindsight.outbox import Ledger
+from reviewdesk.store.log.log import Log
+
+BATCH = 100
+PAGE = 500
+ROUND = 10  # Batches sent, and asked about, in one round.
+FRESH_SECONDS = 5.0  # How long a listing counts as current.
+STALL_SECONDS = 180.0
+
+
+class Exchange:
+    def __init__(self, team: str, log: Log, bank: Bank, ledger: Ledger, scrub: Scrub) -> None:
+        self.bank = bank
+        self.ledger = ledger
+        self.received = 0
+        self.sent = 0
+        self.erased = 0
+        self.foreign = 0  # Documents that are not this team's records, or are from a newer release.
+        self.exists = False
+        self._team = team
+        self._log = log
+        self._scrub = scrub
+        self._turn = asyncio.Lock()
+        self._listed_at = -FRESH_SECONDS
+
+    async def backlog(self) -> int:
+        """How many records the bank has yet to store or erase. It involves no server."""
+        return await in_thread(self._take_in)
+
+    async def pull(self) -> None:
+        async with self._turn:
+            await self.backlog()
+            await self._list()
+
+    async def push(self, wait: bool) -> AsyncIterator[int]:
+        """Send what the bank lacks, and yield the backlog after each round."""
+        own: set[str] = set()  # Operations that this push began. Only their failure is raised.
+        pause, progressed, before = 0.1, time.monotonic(), None
+        while True:
+            async with self._turn:
+                await self._round(own)
+            backlog = await self.backlog()
+            yield backlog
+            if not (backlog and wait):
+                return
+            if backlog != before:
+                before, progressed = backlog, time.monotonic()
+            elif time.monotonic() - progressed > STALL_SECONDS:
+                raise Unavailable(
+                    f"{self.bank.name} has queued the records but is not storing them. See its log."
+                )
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.3, 1.0)
+
+    async def _round(self, own: set[str]) -> None:
+        await self.backlog()
+        if not own and time.monotonic() - self._listed_at > FRESH_SECONDS:
+            await self._list()  # The bank may have them already, or hold their erasure.
+        for operation, records in (await in_thread(self.ledger.operations, ROUND)).items():
+            await self._follow(operation, records, own)
+        for _ in range(ROUND):
+            operation = str(uuid.uuid4())
+            if not (records := await in_thread(self.ledger.claim, operation, BATCH)):
+                break
+            await self._send(operation, records, own)
+        for document in await in_thread(self._doomed):
+            await self.bank.erase(document)
+            await in_thread(self.ledger.remove, document)
+            self.erased += 1
+
+    async def _follow(self, operation: str, records: Sequence[str], own: set[str]) -> None:
+        state, reason = await self.bank.status(operation, records[0])
+        if state == "done":
+            await in_thread(self.ledger.add, records)
+            await in_thread(self.ledger.finish, records)
+            if reason:
+                raise Unavailable(reason)
+        elif state == "failed":
+            await in_thread(self.ledger.reassign, operation, None)  # The server would ignore that id now.
+            if operation in own:
+                raise Unavailable(reason)
+        elif state == "unknown":
+            if operation in own:
+                raise Unavailable(f"{self.bank.name} took the records and lost them. See its log.")
+            await self._send(operation, records, own)  # Under the same id, in case it is only late.
+
+    async def _send(self, operation: str, records: Sequence[str], own: set[str]) -> None:
+        documents = await in_thread(self._documents, records)
+        if not documents:
+            return
+        if not self.exists:
+            await self.bank.create()
+            self.exists = True
+        taken = await self.bank.retain(operation, documents)
+        if taken != operation:
+            await in_thread(self.ledger.reassign, operation, taken)
+        own.add(taken)
+        self.sent += len(documents)
+
+    def _documents(self, keys: Collection[str]) -> list[Document]:
+        records = self._log.find(self.ledger.lacking(keys))
+        self.ledger.finish(set(keys) - {record.id for record in records})  # Erased, or there after all.
+        return [document_of(record, self._team) for record in records]
+
+    async def _list(self) -> None:
+        """Read the bank, newest first, until the ledger accounts for as many documents as the bank has.
+
+        Counting needs no clock, so it also notices a slow write that lands behind newer ones, and a bank that
+        was restored from a backup.
+        """
+        mark = await in_thread(self.ledger.mark)
+        seen: set[str] = set()
+        offset, limit = 0, 1
+        while True:
+            listed = await self.bank.page(offset, limit)
+            self.exists = listed is not None
+            page = listed or Page({}, 0)
+            moved_on = not page.documents.keys() <= seen
+            seen.update(page.documents)
+            offset += len(page.documents)
+            caught_up, missing = await in_thread(self._absorb, page)
+            at_the_end = offset >= page.total
+            if at_the_end and len(seen) == page.total:
+                await in_thread(self.ledger.keep_only, seen, mark)
+            if at_the_end or not moved_on or (caught_up and missing == 0):
+                break
+            limit = min(missing + 1, PAGE) if offset == 1 and missing >= 0 else PAGE
+        self._listed_at = time.monotonic()
+        await self.backlog()
+
+    def _absorb(self, page: Page) -> tuple[bool, int]:
+        """Return whether the page reached what was known, and how many documents are not accounted for."""
+        new = self.ledger.lacking(page.documents)
+        read = [record_in(key, page.documents[key], self._team) for key in new]
+        records = sorted((record for record in read if record), key=lambda record: (record.at, record.id))
+        self.foreign += len(new) - len(records)
+        if new:
+            remove_traces(self._log, records, self._scrub)
+            self.received += len(self._log.merge(records))
+            self._note_erasures(records)
+            self.ledger.add(new)
+        missing = page.total - self.ledger.size()
+        if missing < 0:  # Whoever erased a record has probably deleted its document.
+            missing = min(0, missing + len(self._doomed()))
+        oldest = next(reversed(list(page.documents)), None)
+        return oldest not in new, missing
+
+    def _take_in(self) -> int:
+        position, last = self.ledger.bookmark()
+        records, position = self._log.since(position)
+        if last and last not in _erasures(records).values() and not self._log.find([last]):
+            self.ledger.start_over()  # This is not the log that the ledger was kept for.
+            records, position = self._log.since(0)
+        if records:
+            self._note_erasures(records)
+            shared = [record.id for record in records if not isinstance(record, Run)]
+            self.ledger.take_in(shared, position, records[-1].id)
+        return self.ledger.pending() + len(self._doomed())
+
+    def _doomed(self) -> set[str]:
+        """The log decides what may be erased: an undo, for one, may not."""
+        doomed = set(self.ledger.doomed())
+        return doomed - {record.id for record in self._log.find(doomed)} if doomed else doomed
+
+    def _note_erasures(self, records: Iterable[Record]) -> None:
+        if erasures := _erasures(records):
+            self.ledger.note_erasures(erasures)
+
+
+def _erasures(records: Iterable[Record]) -> dict[str, str]:
+    return {record.id: record.record for record in records if isinstance(record, Erasure)}

@@ -1,0 +1,1 @@
+"""Remembered fixes, repeated mistakes and statistics."""

@@ -1,0 +1,214 @@
+"""Recording what was fixed between two runs of a review, and the edit that did it."""
+
+import time
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from reviewdesk.comments.comment import CHECK, OWN, Comment
+from reviewdesk.comments.likeness import is_exact, is_similar
+from reviewdesk.comments.listing import squeezed
+from reviewdesk.comments.records import Experience, Subject
+from reviewdesk.diff.target import Target
+from reviewdesk.insights.experience import RECENT
+from reviewdesk.insights.mending import remember_code, sole_edit
+from reviewdesk.secrets import mask_file
+from reviewdesk.store.log.log import Log
+from reviewdesk.store.reviews import ReviewStore
+
+if TYPE_CHECKING:
+    from reviewdesk.insights.repair import Repair
+
+_TWINS_BEFORE = 20  # Among this many of the fixes just recorded, a twin's is looked for.
+
+
+class Fixes(NamedTuple):
+    recorded: list[Experience]
+    unproven: set[str]  # The ids of failures that a newer one may only be hiding. A later run has to tell.
+
+
+def record_fixes(
+    log: Log,
+    store: ReviewStore,
+    person: str,
+    target: Target,
+    earlier: Sequence[Comment],
+    current: Sequence[Comment],
+    finished: Collection[str],
+) -> Fixes:
+    """Record the accepted comments and failing checks that are gone because their code has changed."""
+    gone = _gone(log, target, earlier, current, finished)
+    known = {comment.id for comment in earlier}
+    fresh = [comment for comment in current if comment.id not in known]
+    failing = [each for each in current if each.source == CHECK and has_run(each, finished)]
+    repairs = list(_repairs(target, gone)) if gone else []
+    persisting = set(_persisting(repairs, current))
+    unproven = {
+        comment.id
+        for comment in gone
+        if comment.id not in persisting and any(_may_hide(other, comment, known) for other in failing)
+    }
+    mended = [
+        (comment, repair, comment.path)
+        for comment, repair in repairs
+        if comment.id not in persisting and comment.id not in unproven
+    ]
+    explained = {comment.author for comment in (*failing, *(comment for comment, _, _ in mended))}
+    mended += _mended_elsewhere(store, target, [each for each in gone if each.author not in explained])
+    if CHECK in finished:
+        ended = {comment.id for comment in (*gone, *failing)} - unproven
+        remember_code(store, target, failing, [each for each in earlier if each.id not in ended])
+    # The edit was made before this run, so it counts for the comments that this run has raised.
+    last_run = max((comment.first_seen for comment in earlier), default=0.0)
+    began = min((new.first_seen for new in fresh if new.first_seen > last_run), default=time.time())
+    experiences: list[Experience] = []
+    for comment, repair, edited in mended:
+        key = f"{target.first_team or target.team} {comment.id} {comment.exact_repeats}"
+        elsewhere = "" if edited == comment.path else f" after an edit to {edited}"
+        experience = Experience(
+            id=str(uuid.uuid5(uuid.NAMESPACE_OID, key)),
+            by=person,
+            at=datetime.fromtimestamp(began - 1e-6, UTC),
+            review=target.review,
+            comment=Subject.of(comment),
+            fix=repair.fix,
+            replaced=repair.replaced,
+            context=_context(comment),
+            outcome=_outcome(comment, current) + elsewhere,
+            change_author=target.author,
+        )
+        twins = (
+            other.comment for other in experiences[-_TWINS_BEFORE:] if other.comment.line == comment.line
+        )
+        if not any(is_exact(comment, twin) for twin in twins):
+            experiences.append(experience)
+    new = {record.id for record in log.merge(experiences)} if experiences else set()
+    return Fixes([experience for experience in experiences if experience.id in new], unproven)
+
+
+def has_run(comment: Comment, finished: Collection[str]) -> bool:
+    """Whether its source has had its say. One check's silence says nothing about another's failures."""
+    if comment.source == CHECK:
+        return f"{CHECK}: {comment.author}" in finished
+    return comment.source in finished or comment.source == OWN
+
+
+def _gone(
+    log: Log,
+    target: Target,
+    earlier: Sequence[Comment],
+    current: Sequence[Comment],
+    finished: Collection[str],
+) -> list[Comment]:
+    standing = {comment.id for comment in current if not (comment.changed and comment.source == OWN)}
+    comments = {comment.id: comment for comment in (*_accepted_long_ago(log, target), *earlier)}
+    gone = [
+        comment
+        for comment in comments.values()
+        if comment.id not in standing
+        and comment.code
+        and comment.side == "new"
+        and has_run(comment, finished)
+    ]
+    verdicts: dict[str, set[str]] = {}
+    for made in log.standing(comments=[comment.id for comment in gone]) if gone else ():
+        verdicts.setdefault(made.comment.id, set()).add(made.verdict)
+    return [
+        comment
+        for comment in gone
+        if "accept" in verdicts.get(comment.id, ())
+        or (comment.source == CHECK and comment.id not in verdicts)
+    ]
+
+
+def _accepted_long_ago(log: Log, target: Target) -> Iterator[Comment]:
+    """Accepted comments whose line this diff replaces. They were committed, so the review has lost them."""
+    paths = {file.path for file in target.diff.files if file.removed}
+    accepted = log.standing(paths=paths, verdict="accept", latest=RECENT) if paths else []
+    subjects = [made.comment for made in accepted if made.review == target.review and made.comment.code]
+    if not subjects:
+        return
+    from reviewdesk.insights.repair import as_removed
+
+    fixed = {fix.comment.id for fix in log.experiences(paths={subject.path for subject in subjects})}
+    yield from as_removed(target.diff, [subject for subject in subjects if subject.id not in fixed])
+
+
+def _repairs(target: Target, comments: Iterable[Comment]) -> Iterator[tuple[Comment, "Repair"]]:
+    from reviewdesk.diff.hunks import FileDiff
+    from reviewdesk.diff.skips import never_sent
+    from reviewdesk.insights.repair import Revised
+
+    renamed = {file.old_path: file.path for file in target.diff.files if file.status == "renamed"}
+
+    @cache
+    def revised(path: str) -> tuple[Revised | None, Revised | None]:
+        path = renamed.get(path, path)
+        on_disk = None if target.checked_out or target.pull else target.checkout.read(path, "new")
+        reviewed = target.tree.read(path, "new")
+        return (
+            None if reviewed is None else Revised(mask_file(path, reviewed)),
+            None if on_disk in (None, reviewed) else Revised(mask_file(path, on_disk or "")),
+        )
+
+    for comment in comments:
+        if never_sent(FileDiff(comment.path, comment.path)):
+            continue
+        reviewed, on_disk = revised(comment.path)
+        # The index or the branch may simply be older than the mistake, which is then still on disk.
+        if reviewed and (repair := reviewed.repair(comment)) and (not on_disk or on_disk.repair(comment)):
+            yield comment, repair
+
+
+def _mended_elsewhere(
+    store: ReviewStore, target: Target, gone: Sequence[Comment]
+) -> Iterator[tuple[Comment, "Repair", str]]:
+    """One edit mends one mistake, however many tests failed on it. So one failure stands for them all."""
+    failures = {comment.basis: comment for comment in reversed(gone) if comment.basis}
+    stored = store.failed_on() if failures else {}
+    for basis, comment in failures.items():
+        if basis in stored and (edit := sole_edit(target, stored[basis])):
+            path, repair = edit
+            yield comment, repair, path
+
+
+def _persisting(repairs: Sequence[tuple[Comment, "Repair"]], current: Iterable[Comment]) -> Iterator[str]:
+    """The ids of the comments whose problem is still there after the edit."""
+    on_line: dict[tuple[str, int | None], list[Comment]] = {}
+    on_code: dict[tuple[str, str, int], list[Comment]] = {}
+    for other in current if repairs else ():
+        if not other.changed:
+            on_line.setdefault((other.path, other.line), []).append(other)
+            on_code.setdefault((other.path, squeezed(other.code), other.occurrence), []).append(other)
+    for comment, repair in repairs:
+        there = [other for line in repair.lines for other in on_line.get((comment.path, line), ())]
+        if not repair.replaced:
+            there += on_code.get((comment.path, squeezed(comment.code), comment.occurrence), ())
+        if any(is_similar(comment, other) for other in there):
+            yield comment.id
+
+
+def _may_hide(failure: Comment, gone: Comment, known: Collection[str]) -> bool:
+    """Whether a newer error may have stopped the command before it came to the old one."""
+    if gone.source != CHECK or failure.author != gone.author:
+        return False
+    is_newer = failure.id not in known or failure.first_seen > gone.first_seen
+    # The same mistake further down shows that the command got past this one.
+    is_next = (
+        failure.path == gone.path and (failure.line or 0) > (gone.line or 0) and is_similar(failure, gone)
+    )
+    return is_newer and not is_next
+
+
+def _context(comment: Comment) -> str:
+    lines = [*comment.above.split("\n")[-3:], comment.code, *comment.below.split("\n")[:3]]
+    return "\n".join(line[:400] for line in "\n".join(lines).split("\n")).strip("\n")
+
+
+def _outcome(comment: Comment, current: Iterable[Comment]) -> str:
+    if comment.source != CHECK:
+        return "the comment is gone"
+    fails = any(other.source == CHECK and other.author == comment.author for other in current)
+    return f"`{comment.author}` " + ("no longer reports it" if fails else "passes")

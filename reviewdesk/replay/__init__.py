@@ -1,0 +1,1 @@
+"""Measuring the learning on a repository's own history."""

@@ -1,0 +1,1 @@
+"""One review: running its sources, and deciding, writing and fixing in it."""

@@ -1,0 +1,136 @@
+"""A review's comments over time. Each is in one of three places.
+
+- Raised: as its source said it, on its code or marked as changed. What is shown is made from these.
+- Dormant: this target does not show its code, or its source is off. It waits until the review has both.
+- Retired: its source no longer says it. It is kept only until a run has looked for its fix.
+"""
+
+from collections.abc import Callable, Collection, Iterable
+from operator import attrgetter
+
+from reviewdesk.comments.comment import CHECK, OWN, Comment
+from reviewdesk.comments.following import Follower
+from reviewdesk.comments.pin import Pinner
+from reviewdesk.review.writing import Writer
+from reviewdesk.rules.gate import Gate
+from reviewdesk.rules.twins import fold_siblings, merge_twins
+from reviewdesk.store.reviews import ReviewStore
+
+
+class Board:
+    def __init__(
+        self, store: ReviewStore, pinner: Pinner, writer: Writer, gate_for: Callable[[Collection[str]], Gate]
+    ) -> None:
+        self.restored = False
+        self.dormant: dict[str, Comment] = {}
+        self.retired: dict[str, Comment] = {}
+        self._store, self._pinner, self._writer, self._gate_for = store, pinner, writer, gate_for
+        self._raised: dict[str, dict[str, Comment]] = {}  # By path, then id.
+        self._shown: dict[str, Comment] = {}
+        self._stale: set[str] = set()  # Paths whose twins and siblings have yet to be merged again.
+        self._met: set[str] = set()  # Every id that has been here.
+        self._saved: object = None
+
+    @property
+    def shown(self) -> dict[str, Comment]:
+        """Merged only when it is wanted, or each batch of a file's findings would cost as much as all."""
+        while self._stale:
+            raised = self.on(self._stale.pop())
+            merged = _by_id(fold_siblings(merge_twins(raised)))
+            for comment in raised:
+                if comment.id not in merged:
+                    self._shown.pop(comment.id, None)
+            self._shown |= merged
+        return self._shown
+
+    def raised(self) -> list[Comment]:
+        return [comment for comments in self._raised.values() for comment in comments.values()]
+
+    def known(self) -> list[Comment]:
+        return [*self.raised(), *self.dormant.values(), *self.retired.values()]
+
+    def on(self, path: str) -> Collection[Comment]:
+        return self._raised.get(path, {}).values()
+
+    def unmerged(self, shown: Comment) -> Comment:
+        """A shown comment without what its twins lend it."""
+        return self._raised.get(shown.path, {}).get(shown.id, shown)
+
+    def stored(self) -> list[Comment]:
+        """The raised and dormant comments of the latest save, in any process."""
+        comments = _by_id((*self._store.comments(), *self._store.dormant())).values()
+        return [comment for comment in comments if comment.source != OWN]
+
+    def restore(self, stored: Collection[Comment], waits: Callable[[Comment], bool]) -> frozenset[str]:
+        """Bring back the comments of earlier runs, each on the lines where its code stands now."""
+        self.retired = _by_id(self._store.retired())
+        follower, followed = Follower(self._pinner), []
+        for comment in sorted(stored, key=attrgetter("path")):
+            if moved := None if waits(comment) else follower.follow(comment):
+                followed.append(moved)
+            elif comment.source == CHECK:  # Only its command can say that it still fails.
+                self.retired[comment.id] = comment
+            else:
+                self.dormant[comment.id] = comment
+        self._met.update(self.dormant, self.retired)
+        paths = self.put([*self._writer.own(), *followed])
+        self.restored = True
+        return paths
+
+    def save(self, person: str) -> None:
+        """Keep what another process has added to this review meanwhile."""
+        shown = self.shown
+        unshown = [comment for comment in self.raised() if shown.get(comment.id) != comment]
+        state = list(shown.values()), [*unshown, *self.dormant.values()], list(self.retired.values())
+        if not self.restored or state == self._saved:
+            return
+        visible, dormant, retired = state
+        self._store.save_versions(self._pinner.versions.packed(each.version for each in self.known()))
+        self._store.save_retired([*retired, *self._unmet(self._store.retired())])
+        self._store.save_comments(visible, [*dormant, *self._unmet(self.stored())], person)
+        self._saved = state
+
+    def put(self, comments: Collection[Comment]) -> frozenset[str]:
+        """Judge and raise comments, new or known, and return the paths on which that changed any."""
+        if not comments:
+            return frozenset()
+        gate, changed = self._gate_for({comment.path for comment in comments}), set()
+        for comment in comments:
+            self._met.add(comment.id)
+            self.dormant.pop(comment.id, None)
+            self.retired.pop(comment.id, None)
+            on_path = self._raised.setdefault(comment.path, {})
+            judged = gate.judge(self._writer.edited(comment))
+            if on_path.get(comment.id) != judged:
+                on_path[comment.id] = judged
+                self._stale.add(comment.path)
+                changed.add(comment.path)
+        return frozenset(changed)
+
+    def update(self, comments: Iterable[Comment]) -> frozenset[str]:
+        """Put back comments that were worked on in the background, unless they have left meanwhile."""
+        return self.put([each for each in comments if each.id in self._raised.get(each.path, ())])
+
+    def remove(self, comments: Iterable[Comment]) -> frozenset[str]:
+        paths = set()
+        for comment in comments:
+            self.dormant.pop(comment.id, None)
+            self._shown.pop(comment.id, None)
+            if self._raised.get(comment.path, {}).pop(comment.id, None):
+                paths.add(comment.path)
+        self._stale |= paths
+        return frozenset(paths)
+
+    def retire(self, comments: Collection[Comment]) -> frozenset[str]:
+        self.retired |= _by_id(comments)
+        return self.remove(comments)
+
+    def forget_retired(self, is_over: Callable[[Comment], bool]) -> None:
+        self.retired = {key: comment for key, comment in self.retired.items() if not is_over(comment)}
+
+    def _unmet(self, comments: Iterable[Comment]) -> list[Comment]:
+        return [comment for comment in comments if comment.id not in self._met]
+
+
+def _by_id(comments: Iterable[Comment]) -> dict[str, Comment]:
+    return {comment.id: comment for comment in comments}

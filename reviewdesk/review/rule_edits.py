@@ -1,0 +1,87 @@
+"""People add, limit and remove rules. Each is one more record in the log."""
+
+from collections.abc import Iterable, Sequence
+
+from reviewdesk.comments.comment import Category
+from reviewdesk.comments.records import Effect, RuleRemoval, WrittenRule
+from reviewdesk.diff.skips import POLICY_FILE
+from reviewdesk.errors import BadInput
+from reviewdesk.review.decide import fit_to_store
+from reviewdesk.rules.rule import Rule, Tally
+from reviewdesk.rules.rule_text import plain_text, written_rule
+from reviewdesk.store.log.log import Log
+
+
+def add_rule(
+    log: Log,
+    person: str,
+    text: str = "",
+    category: Category | None = None,
+    effect: Effect = "hold",
+    paths: Sequence[str] = (),
+) -> Rule:
+    """With a category the gate applies it. Without one it only instructs the model."""
+    text = fit_to_store(text, "rule")
+    if not text and not category:
+        raise BadInput("A rule needs a text, a category or both.")
+    if (category, effect) == ("security", "hold"):
+        raise BadInput("No rule holds all security comments. Reject one as 'never this kind' instead.")
+    text = text or plain_text(effect, category)
+    record = WrittenRule(by=person, text=text, category=category, effect=effect, paths=_patterns(paths))
+    rule = written_rule(record, Tally())
+    if same := next((other for other in log.rules() if _substance(other) == _substance(rule)), None):
+        return same
+    log.append([record])
+    return rule
+
+
+def limit_rule(log: Log, person: str, rule: Rule, paths: Sequence[str]) -> Rule:
+    """Put a written rule for these paths, or with none for all, in the rule's place."""
+    record = WrittenRule(
+        by=person,
+        text=rule.text,
+        category=rule.category,
+        effect=rule.effect,
+        paths=_patterns(paths),
+        rule_code=rule.rule_code,
+        problem=rule.problem,
+    )
+    log.append([_removal(person, rule), record])
+    return written_rule(record, Tally())
+
+
+def remove_rule(log: Log, person: str, rule: Rule) -> None:
+    """The votes behind it no longer count, so it comes back only on new evidence."""
+    log.append([_removal(person, rule)])
+
+
+def rule_named(rules: Sequence[Rule], name: str) -> Rule:
+    """By its id, else its category, check or text, else a part of its id or text."""
+    wanted = name.strip().lower()
+    for fitting in (
+        [rule for rule in rules if rule.id == wanted],
+        [rule for rule in rules if wanted in (rule.text.lower(), (rule.rule_code or "\n").lower())],
+        [rule for rule in rules if wanted == rule.category],
+        [rule for rule in rules if len(wanted) > 3 and wanted in f"{rule.id}\n{rule.text}".lower()],
+    ):
+        if len(fitting) == 1:
+            return fitting[0]
+        if fitting:
+            ids = ", ".join(rule.id for rule in fitting[:8])
+            raise BadInput(f"'{name}' fits {len(fitting)} rules. Name one by its id: {ids}.")
+    raise BadInput(f"No rule is called '{name}'. 'reviewdesk rules' lists them with their ids.")
+
+
+def _removal(person: str, rule: Rule) -> RuleRemoval:
+    if rule.origin == "repository":
+        raise BadInput(f"That rule is the repository's. Change it in {POLICY_FILE}.")
+    return RuleRemoval(by=person, rule=rule.id)
+
+
+def _patterns(paths: Iterable[str]) -> tuple[str, ...]:
+    stored = (fit_to_store(path, "path") for path in paths)
+    return tuple(dict.fromkeys("/" + path[2:] if path.startswith("./") else path for path in stored if path))
+
+
+def _substance(rule: Rule) -> tuple[object, ...]:
+    return rule.origin, rule.text, rule.category, rule.effect, rule.paths

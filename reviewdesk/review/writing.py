@@ -1,0 +1,92 @@
+"""What a person writes in a review. Each change is on disk before it shows."""
+
+from collections.abc import Collection
+
+from reviewdesk.comments.comment import OWN, Comment, Finding
+from reviewdesk.comments.own_changes import OwnChanges
+from reviewdesk.comments.pin import Pinner
+from reviewdesk.secrets.diff import masked
+from reviewdesk.store.review_state import Edit, Writing
+from reviewdesk.store.reviews import ReviewStore
+
+
+class Writer:
+    """Each change is made to what is on disk then, so that two desks keep each other's comments."""
+
+    def __init__(self, store: ReviewStore, pinner: Pinner) -> None:
+        self._store = store
+        self._pinner = pinner
+        self._edits = dict(store.writing().edits)
+        self._homes: dict[
+            str, str
+        ] = {}  # For a comment that was written in another review, where it is kept.
+
+    def own(self) -> list[Comment]:
+        """The person's comments on this change, in whichever review they were written."""
+        changes, shown = OwnChanges(self._pinner), {}
+        for home, writing in {"": self._store.writing(), **self._store.writing_elsewhere()}.items():
+            self._pinner.versions.include(dict(writing.versions))
+            for written in writing.own:
+                if written.id not in shown and (comment := changes.shown(written, at_home=not home)):
+                    shown[comment.id], self._homes[comment.id] = comment, home
+                    if edit := writing.edits.get(comment.id):
+                        self._edits[comment.id] = edit
+        return list(shown.values())
+
+    def edited(self, comment: Comment) -> Comment:
+        edit = self._edits.get(comment.id)
+        return comment._replace(edited=True, **edit._asdict()) if edit else comment
+
+    def is_edited(self, comment: Comment) -> bool:
+        return comment.id in self._edits
+
+    def add(self, finding: Finding) -> Comment:
+        comment = OwnChanges(self._pinner).marked(self._pinner.pin(finding, OWN))
+        version = self._pinner.versions.packed([comment.version])
+
+        def added(writing: Writing) -> Writing:
+            return writing._replace(
+                own=(*_without(writing.own, comment), comment),
+                edits={key: edit for key, edit in writing.edits.items() if key != comment.id},
+                versions={**writing.versions, **version},
+            )
+
+        self._store.change_writing(added)
+        self._edits.pop(comment.id, None)
+        self._homes.pop(comment.id, None)
+        return comment
+
+    def edit(self, comment: Comment, edit: Edit) -> None:
+        hidden = masked(self._pinner.target)
+        suggestion = edit.suggestion and hidden.code(comment.path, edit.suggestion)
+        edit = edit._replace(message=hidden.prose(edit.message, comment.path), suggestion=suggestion)
+
+        def changed(writing: Writing) -> Writing:
+            edited = (*_without(writing.edited, comment), comment._replace(**edit._asdict()))
+            return writing._replace(
+                edits={**writing.edits, comment.id: edit},
+                edited=writing.edited if comment.source == OWN else edited,
+            )
+
+        self._store.change_writing(changed, self._homes.get(comment.id))
+        self._edits[comment.id] = edit
+
+    def delete(self, comment: Comment) -> None:
+        self._store.change_writing(
+            lambda writing: writing._replace(own=_without(writing.own, comment)), self._homes.get(comment.id)
+        )
+
+    def note_posted(self, ids: Collection[str]) -> None:
+        """Keep every other review from posting these again."""
+
+        def posted(writing: Writing) -> Writing:
+            here = self._pinner.target.review
+            own = (each._replace(posted_in=here) if each.id in ids else each for each in writing.own)
+            return writing._replace(own=tuple(own))
+
+        for home in {self._homes.get(comment.id) for comment in self.own() if comment.id in ids}:
+            self._store.change_writing(posted, home)
+
+
+def _without(comments: tuple[Comment, ...], comment: Comment) -> tuple[Comment, ...]:
+    return tuple(other for other in comments if other.id != comment.id)

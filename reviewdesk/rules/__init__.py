@@ -1,0 +1,1 @@
+"""What may hold a comment: the gate, votes and rules."""

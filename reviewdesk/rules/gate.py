@@ -1,0 +1,190 @@
+"""Holds a comment back, always with a cause that the reader can check and overrule."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from reviewdesk.comments.comment import DEFECTS, OWN, Comment, State
+from reviewdesk.comments.listing import squeezed
+from reviewdesk.comments.records import Decision, Subject
+from reviewdesk.comments.suggestion_cleanup import usable_suggestion
+from reviewdesk.diff.pull_request import is_pull_review
+from reviewdesk.rules.cues import reads_as
+from reviewdesk.rules.rewording import is_graver, resembles, rewords
+from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.rulebook import Rulebook
+from reviewdesk.rules.same_code import has_lapsed, place_of, same_code
+from reviewdesk.text import one_line
+
+NEAREST = 50  # How many of the latest decisions on a piece of code a comment is compared with.
+_WHY = {"wrong": " as wrong", "kind": " as a kind never to raise", "once": " just that once", None: ""}
+_WITHDRAWN = "The code around it changed, and the model did not raise it again."
+
+
+class Precedents(Protocol):
+    """Standing decisions, oldest first."""
+
+    def on_comment(self, comment: str) -> Sequence[Decision]: ...
+
+    def on_code(self, place: str) -> Sequence[Decision]:
+        """The `NEAREST` latest ones at a `place_of`."""
+
+
+class Judgement(NamedTuple):
+    state: State = "open"
+    held_because: str | None = None
+    held_by: str | None = None
+    remark: str | None = None
+    siblings: tuple[str, ...] = ()  # Those that it stood for when it was decided.
+
+
+class Gate(NamedTuple):
+    person: str
+    review: str
+    precedents: Precedents
+    rulebook: Rulebook | None  # None switches the learning off.
+    old_paths: Mapping[str, str] = {}  # Of renamed files.
+    fixed_since: Callable[[Decision], bool] = lambda decision: False
+
+    def judge(self, comment: Comment) -> Comment:
+        by_id = [self.precedents.on_comment(name) for name in comment.ids]
+        same = self._on_its_code(comment, by_id)
+        found = self._own(by_id) if comment.source == OWN else self._judgement(comment, same)
+        if found.state != "open":
+            found = found._replace(siblings=tuple(key for made in same for key in made.comment.siblings))
+        if found == (comment.state, comment.held_because, comment.held_by, comment.remark, comment.siblings):
+            return comment
+        return comment._replace(**found._asdict())
+
+    def _own(self, by_id: Iterable[Sequence[Decision]]) -> Judgement:
+        """It shows in every review of its change, so its writer's last word in any of them stands."""
+        mine = (decision for decisions in by_id for decision in decisions if self._is_mine(decision))
+        last = max(mine, key=lambda decision: decision.at, default=None)
+        return Judgement("rejected" if last and last.verdict == "reject" else "accepted")
+
+    def _judgement(self, comment: Comment, same: Sequence[Decision]) -> Judgement:
+        mine = next((decision for decision in reversed(same) if self._is_mine(decision)), None)
+        if mine and mine.verdict == "accept" and comment.exact_repeats and self.fixed_since(mine):
+            return Judgement(remark=f"Fixed before, and back again. {_told(mine, comment)}")
+        if mine and mine.verdict == "accept" and not _suggests_as_before(mine.comment, comment):
+            return Judgement(remark=f"Its suggestion is new since {_told(mine, comment)}")
+        if mine and mine.review == self.review and _speaks_for(mine, comment):
+            return Judgement("accepted" if mine.verdict == "accept" else "rejected")
+        learnt = self._from_memory(comment, same, self.rulebook) if self.rulebook else Judgement()
+        if learnt.state != "open":
+            return learnt
+        if comment.is_serious:
+            return Judgement(remark=learnt.remark or (_WITHDRAWN if comment.withdrawn else None))
+        if comment.unplaced:
+            return Judgement("held", "Its quoted code is nowhere in this file's diff.")
+        return Judgement("held", _WITHDRAWN) if comment.withdrawn else learnt
+
+    def _from_memory(self, comment: Comment, same: Sequence[Decision], rulebook: Rulebook) -> Judgement:
+        """The particular wins over the general, and my own word over a teammate's."""
+        paths = {comment.path, self.old_paths.get(comment.path), comment.former_path}
+        near = (self.precedents.on_code(place_of(path, comment)) for path in paths if path is not None)
+        decisions = self._on_its_code(comment, (same, *near))
+        decisions.sort(key=lambda decision: _is_same(decision.comment, comment))
+        alike = [decision for decision in decisions if _speaks_for(decision, comment)]
+        rule = rulebook.holding(comment)
+        if mine := [decision for decision in alike if self._is_mine(decision)]:
+            return self._from_mine(mine[-1], comment, rule)
+        if alike:
+            return _from_teammates(alike, comment, rule)
+        return self._from_rule(rule, comment) if rule else Judgement(remark=_doubt(decisions, comment))
+
+    def _on_its_code(self, comment: Comment, found: Iterable[Sequence[Decision]]) -> list[Decision]:
+        """Each decision once, oldest first."""
+        unique = {decision.id: decision for decisions in found for decision in decisions}.values()
+        fitting = (decision for decision in unique if same_code(decision, comment, self.review))
+        return sorted(fitting, key=lambda decision: (decision.at, decision.id))
+
+    def _from_mine(self, decision: Decision, comment: Comment, rule: Rule | None) -> Judgement:
+        if decision.verdict == "reject":
+            return Judgement("held", _told(decision, comment), rule.id if rule else None)
+        if self._was_read(decision, comment):
+            return Judgement("accepted")
+        return Judgement(remark=_told(decision, comment))
+
+    def _was_read(self, accept: Decision, comment: Comment) -> bool:
+        """An accepted comment gets posted, so an accept carries over only to the text that was read."""
+        earlier = accept.comment
+        if accept.review != self.review and is_pull_review(accept.review) and is_pull_review(self.review):
+            return False
+        same_text = _is_same(earlier, comment) and _suggests_as_before(earlier, comment)
+        return same_text and not has_lapsed(earlier, comment)
+
+    def _is_mine(self, decision: Decision) -> bool:
+        """What was read into my reaction on a thread is a guess, and must never get a comment posted."""
+        return decision.by == self.person and not decision.link
+
+    def _from_rule(self, rule: Rule, comment: Comment) -> Judgement:
+        if comment.is_vital and self.person not in rule.backers:
+            return Judgement(remark=f"Shown despite a teammate's rule: {_cited(rule)}")
+        return Judgement("held", f"Rule: {_cited(rule)}", rule.id)
+
+
+def _from_teammates(alike: Sequence[Decision], comment: Comment, rule: Rule | None) -> Judgement:
+    latest = list({decision.by: decision for decision in alike}.values())
+    rejections = [decision for decision in latest if decision.verdict == "reject"]
+    told = _told((rejections or latest)[-1], comment)
+    # An author must not be able to hide a defect from their reviewer, also by relabelling it.
+    is_defect = (comment.category or reads_as(None, comment.message)) in DEFECTS
+    if is_defect or comment.is_serious or len(rejections) < len(latest):
+        return Judgement(remark=told)
+    return Judgement("held", told, rule.id if rule else None)
+
+
+def _is_same(earlier: Subject, comment: Comment) -> bool:
+    """On the same code. The id differs after the file or the team was renamed."""
+    return earlier.id in comment.ids or (earlier.source, earlier.message) == (comment.source, comment.message)
+
+
+def _speaks_for(decision: Decision, comment: Comment) -> bool:
+    """Whether a decision on the same code is also one on this comment."""
+    earlier, rejects = decision.comment, decision.verdict == "reject"
+    if rejects and _has_lapsed(decision, comment):
+        return False
+    if _is_same(earlier, comment):
+        return not (rejects and is_graver(earlier, comment))
+    if comment.is_serious and comment.line is None:
+        return False  # Nothing says that the two are about the same code.
+    return decision.why != "once" and rewords(earlier, comment)
+
+
+def _suggests_as_before(earlier: Subject, comment: Comment) -> bool:
+    """A source that runs again may put another fix under the same message, and so the same id."""
+    if comment.suggestion in (None, earlier.suggestion) or comment.edited or comment.changed:
+        return True
+    if comment.code and not earlier.code:
+        return True  # Records keep nothing from an environment or key file.
+    before = usable_suggestion(comment._replace(suggestion=earlier.suggestion))
+    return before is not None and squeezed(before) == squeezed(comment.suggestion or "")
+
+
+def _has_lapsed(rejection: Decision, comment: Comment) -> bool:
+    """A comment whose own lines were edited has not been raised on the new ones, so its decision stays."""
+    return not comment.changed and has_lapsed(rejection.comment, comment)
+
+
+def _doubt(decisions: Sequence[Decision], comment: Comment) -> str | None:
+    """Name a rejection on this code that may be about the same problem, and does not hold the comment."""
+    for decision in reversed(decisions):
+        earlier = decision.comment
+        if decision.verdict == "reject" and (_is_same(earlier, comment) or resembles(earlier, comment)):
+            if _has_lapsed(decision, comment):
+                lead = "Its function has changed since"
+            else:
+                lead = "More serious than when" if _is_same(earlier, comment) else "Like an earlier comment:"
+            return f"{lead} {_told(decision, comment)}"
+    return None
+
+
+def _told(decision: Decision, comment: Comment) -> str:
+    earlier = decision.comment
+    what = "this" if _is_same(earlier, comment) else f'"{one_line(earlier.message[:120])}"'
+    text = f"{decision.by} {decision.verdict}ed {what}{_WHY[decision.why]} on {decision.at.date()}"
+    return one_line(f"{text}: {decision.reason}" if decision.reason else f"{text}.")
+
+
+def _cited(rule: Rule) -> str:
+    return f"{rule.text} ({rule.id}; {one_line(rule.basis)})"

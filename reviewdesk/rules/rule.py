@@ -1,0 +1,38 @@
+"""A general statement about what the team wants."""
+
+from typing import Literal, NamedTuple
+
+from reviewdesk.comments.comment import Category
+
+
+class Tally(NamedTuple):
+    accepted: int = 0
+    rejected: int = 0
+
+
+class Rule(NamedTuple):
+    id: str  # Short, and the same on every machine that has the same log.
+    text: str
+    effect: Literal["hold", "favour"]
+    origin: Literal["votes", "never", "written", "repository"]
+    category: Category | None = None
+    accepted: int = 0
+    rejected: int = 0
+    paths: tuple[str, ...] = ()
+    by: str | None = None
+    at: str | None = None
+    rule_code: str | None = None  # Narrows it to one check of an analyzer.
+    problem: str | None = None  # Narrows it to comments that read like this one.
+    backers: tuple[str, ...] = ()  # Who asked for it, by writing it or by saying "never this kind".
+
+    @property
+    def basis(self) -> str:
+        """What it rests on, whose and when. Unlike `text` this names people, so it is never sent."""
+        signed = f"{self.by} on {(self.at or '')[:10]}"
+        votes = f"{self.rejected:,} rejected, {self.accepted:,} accepted"
+        return {
+            "votes": f"{votes}; last by {signed}",
+            "never": f'"never this kind" from {signed}; {votes}',
+            "written": f"written by {signed}",
+            "repository": "from the repository's .reviewdesk.toml",
+        }[self.origin]

@@ -1,0 +1,130 @@
+"""Showing one comment for many: twins from different sources, and an analyzer rule's siblings in a file."""
+
+from collections.abc import Iterable
+
+from reviewdesk.comments.comment import ADVICE, CHECK, FINDINGS, OWN, SECRETS, SEVERITIES, Comment
+from reviewdesk.comments.wording import similarity
+from reviewdesk.rules.rewording import covers, rewords, shared_code
+
+# Within one category on one line, fewer shared words are enough: a linter and a model phrase things apart.
+_ALIKE_IN_CATEGORY = 0.14
+_COMPARED = 50  # Of one source's comments on one line. Past them, a twin is shown twice.
+_STATE_ORDER = {"accepted": 0, "rejected": 1, "open": 2, "held": 3}
+_DECIDED = ("accepted", "rejected")
+
+
+def merge_twins(comments: Iterable[Comment]) -> list[Comment]:
+    """Keep one of each set of twins among a file's judged comments.
+
+    A decided comment stands for the set, else the most serious, else the earliest.
+    A held one never stands for a twin that the gate would show.
+    Two comments of one source stay apart, unless one rewords the other after that was accepted.
+    """
+    ordered = sorted(comments, key=_precedence)
+    groups = {_group(comment) for comment in ordered}
+    if len(groups) < 2:
+        return ordered
+    kept: list[Comment] = []
+    on_line: dict[tuple[str, str, int], list[int]] = {}  # By group, side and line, places in `kept`.
+    for comment in ordered:
+        lines = range(comment.line, (comment.end_line or comment.line) + 1) if comment.line else (0,)
+        spots = ((group, comment.side, line) for group in groups - {_group(comment)} for line in lines)
+        near = sorted({index for spot in spots for index in on_line.get(spot, ())[:_COMPARED]})
+        first = next((index for index in near if _stands_for(kept[index], comment)), None)
+        if first is not None:
+            kept[first] = _merged(kept[first], comment)
+            continue
+        for line in lines:
+            on_line.setdefault((_group(comment), comment.side, line), []).append(len(kept))
+        kept.append(comment)
+    return kept
+
+
+def joins(accepted: Comment, later: Comment) -> bool:
+    """Whether a comment only says again what was accepted on its lines."""
+    if accepted.line is None or later.line is None:
+        meets = accepted.line == later.line
+    else:
+        meets = accepted.line <= (later.last_line or 0) and later.line <= (accepted.last_line or 0)
+    in_place = meets and (accepted.path, accepted.side) == (later.path, later.side)
+    return accepted.state == "accepted" and in_place and _stands_for(accepted, later)
+
+
+def fold_siblings(comments: Iterable[Comment]) -> list[Comment]:
+    """Keep one of each analyzer rule's comments among a file's judged ones, and name the others' lines on it.
+
+    A decision covers the siblings that the reader was shown with it. A later one is a comment of its own.
+    A serious comment is never folded: that one `eval` is harmless says nothing about the next.
+    """
+    kept: list[Comment] = []
+    of_rule: list[Comment] = []
+    for comment in comments:
+        by_analyzer = comment.rule_code and comment.source not in (SECRETS, CHECK, FINDINGS)
+        (of_rule if by_analyzer and not (comment.is_serious or comment.changed) else kept).append(comment)
+    families: dict[object, list[Comment]] = {}
+    covered: dict[object, str] = {}
+    for comment in sorted(of_rule, key=lambda each: (not each.siblings, each.line or 0)):
+        kind = comment.source, comment.rule_code, comment.severity
+        leader = next(filter(None, (covered.get((kind, key)) for key in comment.ids)), None)
+        if comment.state in _DECIDED or (comment.siblings and not leader):
+            covered |= {(kind, key): comment.id for key in comment.siblings}
+            families[comment.id] = [comment]
+        else:
+            families.setdefault(leader or (kind, comment.state), []).append(comment)
+    for first, *rest in families.values():
+        lines = tuple(sorted(other.line for other in rest if other.line))
+        siblings = tuple(dict.fromkeys((*first.siblings, *(other.id for other in rest))))
+        kept.append(first._replace(siblings=siblings, sibling_lines=lines))
+    return kept
+
+
+def _precedence(comment: Comment) -> tuple[int, bool, int, bool]:
+    severity = SEVERITIES.index(comment.severity if comment.is_serious else "medium")
+    return _STATE_ORDER[comment.state], comment.category != "security", severity, comment.category in ADVICE
+
+
+def _group(comment: Comment) -> str:
+    """Comments of one group are never compared."""
+    return comment.state if comment.state == "accepted" else comment.source
+
+
+def _stands_for(first: Comment, second: Comment) -> bool:
+    if OWN in (first.source, second.source) or second.state in _DECIDED or first.changed or second.changed:
+        return False
+    if first.state == "rejected":
+        # Beyond the twins that it was shown with, how far a rejection reaches is the gate's to say.
+        seen = second.state == "open" and second.id in first.siblings
+        return seen and not second.is_serious and _are_twins(first, second)
+    if first.source == second.source or second.line is None:
+        # A tool has one wording for each problem.
+        return first.state == "accepted" and not second.rule_code and rewords(first, second)
+    if first.state == "accepted" and second.id not in first.siblings:
+        return rewords(first, second)
+    return _are_twins(first, second)
+
+
+def _are_twins(first: Comment, second: Comment) -> bool:
+    if first.source == second.source:
+        return False
+    if second.is_serious or first.category is None or first.category != second.category:
+        return rewords(first, second)
+    alike = similarity(first.message, second.message, shared_code(first, second)) >= _ALIKE_IN_CATEGORY
+    return alike and covers(first, second)
+
+
+def _merged(first: Comment, second: Comment) -> Comment:
+    speakers = {first.author or first.source, *first.twins}
+    speaker = second.author or second.source
+    merged = first._replace(
+        twins=first.twins if speaker in speakers else (*first.twins, speaker),
+        thread=first.thread or second.thread,
+        severity=min(first.severity, second.severity, key=SEVERITIES.index),
+    )
+    if first.state in _DECIDED and second.id not in first.siblings:
+        return merged  # What is posted stays what was read.
+    same_lines = (first.line, first.end_line) == (second.line, second.end_line)
+    return merged._replace(
+        siblings=tuple(dict.fromkeys((*first.siblings, second.id))),
+        category=first.category or second.category,
+        suggestion=second.suggestion if first.suggestion is None and same_lines else first.suggestion,
+    )

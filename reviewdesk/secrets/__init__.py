@@ -1,0 +1,124 @@
+"""Finding secrets in text, and hiding them.
+
+Whatever may be a secret is masked; only what very likely is one gets reported. Each pattern is compiled
+the first time that a plain substring search says it could match, and none backtracks without a bound.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NewType
+
+from reviewdesk.secrets.columns import find_cells
+from reviewdesk.secrets.known import KnownSecrets
+from reviewdesk.secrets.logins import find_logins
+from reviewdesk.secrets.named import find_named
+from reviewdesk.secrets.own import find_own_credentials
+from reviewdesk.secrets.private_keys import find_private_keys
+from reviewdesk.secrets.secret import LIKELY, MASK, Secret
+from reviewdesk.secrets.syntax import Program, Syntax, syntax_of
+from reviewdesk.secrets.tokens import find_tokens
+from reviewdesk.secrets.values import as_secret
+
+__all__ = ["MASK", "Masked", "Secret", "find_secrets", "has_mask", "joined", "mask", "mask_file", "reshaped"]
+
+Masked = NewType("Masked", str)  # Text whose secrets are hidden. Only this package makes it.
+
+_PASSES = 4  # A mask can make a word boundary, and so bring to light a secret that touched the first.
+# A long text is searched a part at a time, so that no one search keeps the desk's thread waiting.
+_PART = 256_000
+_OVERLAP = 16_000
+
+
+def mask(text: str) -> Masked:
+    """Hide every secret in prose. The line count stays, and masking again changes nothing."""
+    return mask_file("", text)
+
+
+def mask_file(path: str, text: str) -> Masked:
+    """The same for a file's text, or a part of it, without diff signs. The path says how to read it."""
+    for _ in range(_PASSES):
+        if not (secrets := find_secrets(text, path)):
+            break
+        text = without(text, secrets)
+    return Masked(text)
+
+
+def joined(separator: str, parts: Iterable[Masked | None]) -> Masked:
+    """The parts that are not empty, with punctuation between them."""
+    return Masked(separator.join(filter(None, parts)))
+
+
+def reshaped(text: Masked, change: Callable[[str], str]) -> Masked:
+    """Masked text stays so when it is cut, escaped or framed. `change` must add no outside text."""
+    return Masked(change(text))
+
+
+def has_mask(text: str) -> bool:
+    return MASK in text
+
+
+def find_secrets(text: str, path: str = "") -> list[Secret]:
+    """In order and without overlaps. None holds a line feed."""
+    found = [secret for cell in find_cells(path, text) if (secret := as_secret(text, cell, True))]
+    for start in range(0, len(text), _PART):
+        first = max(0, start - _OVERLAP)
+        for secret in _in_part(path, text[first : start + _PART + _OVERLAP]):
+            if start <= first + secret.start < start + _PART:
+                found.append(secret._replace(start=first + secret.start, end=first + secret.end))
+    found = _merged(row for secret in found for row in _rows(text, secret))
+    return _merged([*found, *_repeats(path, text, found)]) if found else found
+
+
+def without(text: str, secrets: Iterable[Secret]) -> str:
+    kept, end = [], 0
+    for secret in _merged(secrets):
+        kept.append(text[end : secret.start])
+        end = secret.end
+    return MASK.join([*kept, text[end:]])
+
+
+def _in_part(path: str, text: str) -> Iterator[Secret]:
+    lowered = text.encode("ascii", "replace").lower().decode()  # Unlike `str.lower`, it keeps offsets.
+    yield from find_tokens(text)
+    yield from find_private_keys(text)
+    yield from find_logins(text, lowered)
+    yield from find_named(path, text, lowered)
+    yield from find_own_credentials(text)
+
+
+def _rows(text: str, secret: Secret) -> Iterator[Secret]:
+    if text.find("\n", secret.start, secret.end) < 0:
+        yield secret
+    else:
+        for row in re.compile(r"\S[^\r\n]*").finditer(text, secret.start, secret.end):
+            yield secret._replace(start=row.start(), end=row.end())
+
+
+def _repeats(path: str, text: str, found: list[Secret]) -> Iterator[Secret]:
+    sure = [secret for secret in found if secret.confidence >= LIKELY]
+    starts = {secret.start for secret in found}
+    program = Program(path, text) if syntax_of(path) == Syntax.CODE else None
+    for repeat in KnownSecrets((text[one.start : one.end], one.confidence) for one in sure).find(text):
+        if repeat.start not in starts and not (program and program.is_literal(*repeat[:2]) is False):
+            yield repeat
+
+
+def _merged(secrets: Iterable[Secret]) -> list[Secret]:
+    merged: list[Secret] = []
+    for secret in sorted(secrets, key=lambda secret: secret.start):
+        if merged and secret.start < merged[-1].end:
+            first = merged[-1]
+            surest = max(first, secret, key=lambda secret: secret.confidence)
+            merged[-1] = surest._replace(start=first.start, end=max(first.end, secret.end))
+        else:
+            merged.append(secret)
+    return merged
+
+
+def without_secrets(text: str) -> str:
+    """Mask what looks like a secret, and the user's own credentials whatever they look like."""
+    for name, value in os.environ.items():
+        if re.search(r"(_KEY|_TOKEN)$", name) and len(value.strip()) >= 6:
+            text = text.replace(value.strip(), f"${name}")
+    return mask(text)

@@ -1,0 +1,206 @@
+"""A target's files, each masked once and as a whole, before anything cuts it.
+
+A cut can part a secret from what shows it to be one: its name, its section, a key's first line.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from reviewdesk.diff.hunks import Diff, FileDiff, Hunk, Line, Side
+from reviewdesk.diff.pieces import first_lines, pieces
+from reviewdesk.diff.target import NoTree, Target, Tree
+from reviewdesk.limits import CONTEXT_BYTES
+from reviewdesk.secrets import MASK, Masked, Secret, find_secrets, mask, mask_file, without
+from reviewdesk.secrets.known import KnownSecrets
+from reviewdesk.secrets.secret import POSSIBLE
+from reviewdesk.secrets.syntax import Syntax, syntax_of
+
+_MOST_FETCHED = 10  # Files of a pull request that are requested only to be searched.
+
+
+class Sighting(NamedTuple):
+    secret: Secret  # Its span is counted from the start of its line.
+    value: str
+
+
+class MaskedFile:
+    """One file's change. Without a tree, or if the tree lacks the file, its hunks are all that is known."""
+
+    def __init__(self, file: FileDiff, tree: Tree) -> None:
+        self._file, self._tree = file, tree
+        self._found: dict[Side, dict[int, list[Sighting]]] = {}
+
+    def secrets(self, side: Side) -> dict[int, list[Sighting]]:
+        """By line number, in order."""
+        if side not in self._found:
+            path = self._file.path if side == "new" else self._file.old_path
+            found: dict[int, list[Sighting]] = {}
+            for first, text in self._texts(side):
+                for number, sighting in _sightings(path, text, first):
+                    found.setdefault(number, []).append(sighting)
+            self._found[side] = found
+        return self._found[side]
+
+    def all_secrets(self) -> Iterator[Sighting]:
+        sides: tuple[Side, ...] = ("new", "old") if self._file.removed else ("new",)
+        return (one for side in sides for line in self.secrets(side).values() for one in line)
+
+    def line(self, line: Line) -> Masked:
+        """The text of a line of either side. An unchanged line hides what is secret on either."""
+        seen = self.secrets("new").get(line.new, []) if line.new else []
+        if line.old and self._file.removed:
+            seen = [*seen, *self.secrets("old").get(line.old, [])]
+        if not seen:
+            return Masked(line.text)
+        return mask_file(self._file.path, without(line.text, (one.secret for one in seen)))
+
+    def section(self, hunk: Hunk) -> Masked:
+        """Git copies it from a line above the hunk, and may cut it short in the middle of a secret."""
+        text = hunk.section
+        for start, value in self._near_line_starts if text else ():
+            if len(text) > start + 3 and value.startswith(text[start : start + len(value)]):
+                text = text[:start] + MASK + text[start + len(value) :]
+        return mask_file(self._file.path, text)
+
+    @cached_property
+    def _near_line_starts(self) -> list[tuple[int, str]]:
+        return sorted({(it.start, value) for it, value in self.all_secrets() if it.start < 80}, reverse=True)
+
+    def _texts(self, side: Side) -> Iterator[tuple[int, str]]:
+        """Stretches of one side, each with the number of its first line."""
+        file = self._file
+        known = [(first_lines(hunk)[side == "new"], _side(hunk, side), hunk) for hunk in file.hunks]
+        whole = self._tree.read(file.path, "new")
+        if whole is None or len(whole) > CONTEXT_BYTES or (gaps := _gaps(file, whole)) is None:
+            for first, text, hunk in known:
+                # A hunk's heading is the nearest unindented line above it, such as `passwords:`.
+                yield (first - 1, f"{hunk.section}\n{text}") if hunk.section else (first, text)
+        else:
+            # The old side is the new one with the hunks taken back, which spares reading it.
+            texts = [text for _, text, _ in known]
+            yield 1, "".join(gap + text for gap, text in zip(gaps, [*texts, ""], strict=True))
+
+
+class MaskedDiff:
+    def __init__(self, target: Target) -> None:
+        self._files, self.tree = target.diff.files, target.tree
+        self._masked: dict[tuple[int, bool], tuple[FileDiff, MaskedFile]] = {}
+        self._known_in: dict[str, KnownSecrets] = {}
+        self._is_remote = target.pull is not None
+
+    def file(self, file: FileDiff) -> MaskedFile:
+        """Blocks to read the file, when it is first asked for a line."""
+        return self._file(file, whole=True)
+
+    def skim(self, file: FileDiff) -> MaskedFile:
+        """For work on every file. Code is read only if its hunks hold a secret, as its names stand near."""
+        if _is_settings(file):
+            return self._file(file, whole=not self._is_remote or id(file) in self._fetched)
+        hunks = self._file(file, whole=False)
+        return self.file(file) if hunks.secrets("new") else hunks
+
+    def prose(self, text: str, about: str = "") -> Masked:
+        """Also hides any secret that the text quotes from the change, or from the file that it is about."""
+        return self._without_known(mask(text), about)
+
+    def code(self, path: str, text: str) -> Masked:
+        """The same for code that is meant for a file, such as a suggestion."""
+        return self._without_known(mask_file(path, text), path)
+
+    def borrowed(self, code: Masked) -> Masked:
+        """Hides the strings in masked code that repeat a likely secret of another of the change's files."""
+        return Masked(without(code, self._likely.find(code)))
+
+    def _without_known(self, text: Masked, path: str) -> Masked:
+        if path not in self._known_in:
+            whole = (self.tree.read(path, "new") if path else None) or ""
+            found = find_secrets(whole, path) if len(whole) <= CONTEXT_BYTES else ()
+            self._known_in[path] = KnownSecrets((whole[it.start : it.end], it.confidence) for it in found)
+        return Masked(without(text, [*self._known.find(text), *self._known_in[path].find(text)]))
+
+    @cached_property
+    def _known(self) -> KnownSecrets:
+        return KnownSecrets((value, secret.confidence) for secret, value in self._sightings)
+
+    @cached_property
+    def _likely(self) -> KnownSecrets:
+        # Taken as merely possible, a plain word is left alone where it is a variable's name.
+        return KnownSecrets((value, POSSIBLE) for it, value in self._sightings if it.confidence > POSSIBLE)
+
+    @cached_property
+    def _sightings(self) -> list[Sighting]:
+        return [one for file in self._files for one in self.skim(file).all_secrets()]
+
+    @cached_property
+    def _fetched(self) -> set[int]:
+        edited = (file for file in self._files if _is_settings(file) and not _is_all_in_hunks(file))
+        return set(map(id, islice(edited, _MOST_FETCHED)))
+
+    def _file(self, file: FileDiff, whole: bool) -> MaskedFile:
+        # Hashing a file would hash the patch's whole buffer. Keeping the file keeps its id its own.
+        key = id(file), whole and not _is_all_in_hunks(file)
+        if key not in self._masked:
+            self._masked[key] = file, MaskedFile(file, self.tree if key[1] else NoTree())
+        return self._masked[key][1]
+
+
+_by_diff: WeakKeyDictionary[Diff, MaskedDiff] = WeakKeyDictionary()
+
+
+def masked(target: Target) -> MaskedDiff:
+    """The same object for as long as the target's diff lives."""
+    known = _by_diff.get(target.diff)
+    if known is None or known.tree is not target.tree:
+        known = _by_diff[target.diff] = MaskedDiff(target)
+    return known
+
+
+def title_and_description(target: Target) -> tuple[Masked, Masked]:
+    """Blocks to search the change, since a commit's message may quote a secret of it."""
+    title, description = (
+        masked(target).prose(it) if it else Masked("") for it in (target.title, target.description)
+    )
+    return title, description
+
+
+def _is_settings(file: FileDiff) -> bool:
+    return syntax_of(file.path) == Syntax.SETTINGS
+
+
+def _is_all_in_hunks(file: FileDiff) -> bool:
+    return file.status in ("added", "deleted") or not file.hunks
+
+
+def _side(hunk: Hunk, side: Side) -> str:
+    """Its lines on one side, without signs, each with a line feed."""
+    other = rb"\n[-\\][^\n]*" if side == "new" else rb"\n[+\\][^\n]*"
+    bodies = (b"\n" + piece.buffer[piece.start : piece.stop].removesuffix(b"\n") for piece in pieces(hunk))
+    kept = (re.sub(rb"\n[-+ ]", b"\n", re.sub(other, b"", body)) for body in bodies)
+    return "".join(body[1:].decode(errors="replace") + "\n" for body in kept if body)
+
+
+def _gaps(file: FileDiff, whole: str) -> list[str] | None:
+    """The new file's text before, between and after the hunks; None if they do not fit into it."""
+    lines = whole.removesuffix("\n").split("\n")
+    gaps, end = [], 0
+    for hunk in file.hunks:
+        start = first_lines(hunk)[1] - 1
+        if not end <= start <= len(lines) - hunk.new_count:
+            return None
+        gaps.append(lines[end:start])
+        end = start + hunk.new_count
+    return ["".join(line + "\n" for line in gap) for gap in (*gaps, lines[end:])]
+
+
+def _sightings(path: str, text: str, number: int) -> Iterator[tuple[int, Sighting]]:
+    counted = line_start = 0
+    for secret in find_secrets(text, path):
+        number += text.count("\n", counted, secret.start)
+        line_start = text.rfind("\n", counted, secret.start) + 1 or line_start
+        counted = secret.start
+        in_line = secret._replace(start=secret.start - line_start, end=secret.end - line_start)
+        yield number, Sighting(in_line, text[secret.start : secret.end])

@@ -1,0 +1,102 @@
+"""What kind of text a file holds, and which parts of a program are strings and comments."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cache
+from importlib import import_module
+
+from reviewdesk.diff.languages import Language, language_of
+
+
+class Syntax(Enum):
+    CODE = auto()  # Only strings and comments hold literals.
+    SETTINGS = auto()  # A value is a literal, up to the end of its line.
+    SCRIPT = auto()  # A value is a literal, up to the end of its word.
+    PROSE = auto()  # It may quote any of these, so a value's look decides.
+
+
+_SYNTAXES = {
+    **dict.fromkeys(("JSON", "YAML", "TOML", "INI", "XML"), Syntax.SETTINGS),
+    **dict.fromkeys(("Shell", "Fish", "Batch", "Dockerfile", "Make", "CMake"), Syntax.SCRIPT),
+    **dict.fromkeys(("Markdown", "reStructuredText", "TeX", "Diff", "HTML", "Vue", "Svelte"), Syntax.PROSE),
+}
+_TEMPLATE = r"(?:\.(?:j2|jinja2?|erb|tmpl|tpl|template|in|dist|example|sample|bak|orig))+$"
+_PROSE = r"(?:^|/)(?:readme|license|changelog|notes|authors)$|\.(?:txt|adoc|org|po|log|ipynb)$"
+
+# Lexers are slow, and backtrack badly on long input.
+_LONGEST_LINE = 1000
+_LONGEST_TEXT = 150_000
+_CODE_TOKENS = ("Name", "Keyword", "Operator", "Punctuation", "Number")
+
+
+def syntax_of(path: str) -> Syntax:
+    """A file of no known kind is taken for settings, which hides the most."""
+    if not path or re.search(_PROSE, path.lower()):
+        return Syntax.PROSE
+    language = _language(path)
+    return _SYNTAXES.get(language.name, Syntax.CODE) if language else Syntax.SETTINGS
+
+
+def _language(path: str) -> Language | None:
+    return language_of(re.sub(_TEMPLATE, "", path))
+
+
+class Program:
+    """Source code, lexed only as far as a question needs."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self._path, self._text = path, text
+        self._whole = _Lexed(path, text)
+        self._line, self._line_start = _Lexed(path, ""), -1
+
+    def is_literal(self, start: int, end: int) -> bool | None:
+        """Whether the span lies in a string or a comment; None if the text is too long to tell.
+
+        Its line is read alone first. That is quick, and right even if the text begins inside a string.
+        """
+        text = self._text
+        first = text.rfind("\n", 0, start) + 1
+        if end - first > _LONGEST_LINE:
+            return None
+        if first != self._line_start:
+            line = text[first : first + _LONGEST_LINE].partition("\n")[0]
+            self._line, self._line_start = _Lexed(self._path, line), first
+        if not self._line.has_code(start - first, end - first):
+            return True
+        return None if len(text) > _LONGEST_TEXT else not self._whole.has_code(start, end)
+
+
+class _Lexed:
+    def __init__(self, path: str, text: str) -> None:
+        self._tokens = _tokens(path, text)
+        self._reached = 0
+        self._starts: list[int] = []  # Of the tokens that are code.
+        self._ends: list[int] = []
+
+    def has_code(self, start: int, end: int) -> bool:
+        while self._reached < end and (token := next(self._tokens, None)):
+            first, self._reached, is_code = token
+            if is_code:
+                self._starts.append(first)
+                self._ends.append(self._reached)
+        following = bisect_right(self._ends, start)
+        return following < len(self._starts) and self._starts[following] < end
+
+
+def _tokens(path: str, text: str) -> Iterator[tuple[int, int, bool]]:
+    language = _language(path)
+    assert language
+    module, name = language.lexer
+    # PHP's lexer takes all before the opening tag for a page's text.
+    lexer = getattr(import_module(module), name)(startinline="<?" not in text)
+    end = 0  # Some lexers count positions from the start of a nested part.
+    for _, kind, token in lexer.get_tokens_unprocessed(text + "\n"):
+        start, end = end, end + len(token)
+        yield start, end, _is_code(kind)
+
+
+@cache
+def _is_code(kind: tuple[str, ...]) -> bool:
+    return any(part in _CODE_TOKENS for part in kind)

@@ -1,1 +1,0 @@
-"""The steps of a review, written against the Protocols in `ports`."""

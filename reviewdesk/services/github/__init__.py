@@ -1,1 +1,0 @@
-"""Posting a review, answering threads and learning from past ones."""

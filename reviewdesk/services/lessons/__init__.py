@@ -1,1 +1,0 @@
-"""Failing checks, remembered fixes and what they add up to."""

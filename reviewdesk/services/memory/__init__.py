@@ -1,1 +1,0 @@
-"""Keeping the log and the team's bank in step, and recalling from both."""

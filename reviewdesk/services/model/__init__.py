@@ -1,1 +1,0 @@
-"""The model as a source of findings, and as someone to ask."""

@@ -1,1 +1,0 @@
-"""What services need from the outside. Adapters fit these by shape."""

@@ -1,0 +1,110 @@
+"""The new side of a changed file, as much of it as can be had."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from reviewdesk.comments.comment import Finding
+from reviewdesk.diff.hunks import FileDiff, Hunk
+from reviewdesk.diff.pieces import each_line, pieces
+from reviewdesk.diff.target import Tree
+from reviewdesk.events import Problem
+from reviewdesk.limits import ANALYZED_BYTES, MB
+from reviewdesk.sources.analyzers.source import REPEATS_IN_A_FILE
+
+
+class Excerpt(NamedTuple):
+    text: str
+    first_line: int = 1
+    whole: bool = False
+    unsure: frozenset[int] = frozenset()  # Lines that were made up to let it parse, or lie in a string.
+    cut_off: frozenset[int] = frozenset()  # Lines that open a block whose end the hunk does not show.
+
+
+class NewCode:
+    def __init__(self, file: FileDiff, tree: Tree) -> None:
+        self.file = file
+        self._tree = tree
+
+    @cached_property
+    def added(self) -> dict[int, str]:
+        """The added lines by number. It is the costly part, so ask only once something was found."""
+        lines = each_line(self.file.hunks)
+        return {line.new: line.text for line in lines if line.sign == "+" and line.new}
+
+    @property
+    def size(self) -> int:
+        return sum(len(excerpt.text) for excerpt in ([self.whole] if self.whole else self.hunks))
+
+    @cached_property
+    def has_conflict(self) -> bool:
+        return any(line.startswith("<" * 7) for line in self.added.values())
+
+    @cached_property
+    def hunks(self) -> list[Excerpt]:
+        return [Excerpt(_new_side(hunk), hunk.new_start) for hunk in self.file.hunks if hunk.added]
+
+    @cached_property
+    def whole(self) -> Excerpt | None:
+        if self.file.status == "added" and len(self.hunks) == 1:
+            return self.hunks[0]._replace(whole=True)
+        text = self._tree.read(self.file.path, "new")
+        if text is None or len(text) > ANALYZED_BYTES:
+            return None
+        text = _plain(text)
+        # The file may have moved on since the diff was made, and then its line numbers mean nothing.
+        return Excerpt(text, whole=True) if _has_in_place(text, self.hunks) else None
+
+
+def readable(files: Sequence[FileDiff], analyzer: str) -> tuple[list[FileDiff], list[Problem]]:
+    """The files that a parser can be given, and a word about each of the others."""
+    small, problems = [], []
+    for file in files:
+        if file.size <= ANALYZED_BYTES:
+            small.append(file)
+        else:
+            text = f"{analyzer} did not read {file.path}: its change is over {ANALYZED_BYTES // MB} MB."
+            problems.append(Problem(analyzer, text, incomplete=False))
+    return small, problems
+
+
+def once_per_line(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Each rule once on a line, in the order of the lines, and no further than a review keeps its repeats."""
+    by_rule: dict[tuple[str, str | None], dict[int, Finding]] = {}
+    for finding in findings:
+        by_line = by_rule.setdefault((finding.path, finding.rule_code), {})
+        by_line.setdefault(finding.line or 0, finding)
+        if len(by_line) > REPEATS_IN_A_FILE:
+            del by_line[max(by_line)]
+    for by_line in by_rule.values():
+        yield from (by_line[line] for line in sorted(by_line))
+
+
+def _has_in_place(text: str, hunks: Sequence[Excerpt]) -> bool:
+    number, start = 1, 0
+    for hunk in sorted(hunks, key=lambda hunk: hunk.first_line):
+        while number < hunk.first_line:
+            number, start = number + 1, text.find("\n", start) + 1
+            if not start:
+                return False
+        shown = hunk.text.removesuffix("\n")
+        end = start + len(shown)
+        if not text.startswith(shown, start) or text[end : end + 1] not in ("", "\n"):
+            return False
+    return True
+
+
+def _new_side(hunk: Hunk) -> str:
+    return _plain("".join(map(_without_signs, pieces(hunk))))
+
+
+def _without_signs(piece: Hunk) -> str:
+    body = b"\n" + piece.buffer[piece.start : piece.stop]
+    body = re.sub(rb"\n[-\\][^\n]*", b"", body)
+    return re.sub(rb"\n[+ ]", b"\n", body)[1:].decode(errors="replace")
+
+
+def _plain(text: str) -> str:
+    """Parsers end a line at a lone carriage return too, and git does not."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", " ")

@@ -1,0 +1,1 @@
+"""Other tools' findings files as a source."""

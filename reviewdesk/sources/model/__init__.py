@@ -1,0 +1,1 @@
+"""The model as a source: prompts, routing and cached answers."""

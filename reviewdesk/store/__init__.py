@@ -1,0 +1,1 @@
+"""Everything on disk: the log, the cache, and what a person wrote."""

@@ -1,0 +1,157 @@
+"""Half-written text. Each draft is a file, locked by the desk that writes it for as long as that is open."""
+
+import contextlib
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+
+from reviewdesk.diff.target import Target
+from reviewdesk.errors import DeskError, Unavailable
+from reviewdesk.git.team_names import slug
+from reviewdesk.secrets import mask
+from reviewdesk.store.files import cannot_write, make_private_folder, replace_file, team_folder
+from reviewdesk.store.review_state import Writing
+from reviewdesk.store.reviews import ReviewStore
+
+FORMAT_VERSION = 1
+
+
+class Drafts:
+    def __init__(self, home: str, target: Target, store: ReviewStore) -> None:
+        self.unwritten: dict[str, str] = {}
+        self.typed: set[str] = set()
+        self._folder = os.path.join(team_folder(home, target.team), "writing")
+        self._prefix = f"{slug(target.review)}.draft-"
+        self._store = store  # Format 1 kept drafts with the comments. Each moves out when it is opened.
+        self._mine: dict[str, tuple[str, int]] = {}  # By masked purpose: the file, and its lock.
+
+    def waiting(self) -> list[str]:
+        """The purposes of those that no open desk holds."""
+        purposes = []
+        for path, purpose, text in self._stored():
+            if text.strip() and (lock := _try_lock(path)) is not None:
+                os.close(lock)
+                purposes.append(purpose)
+        return purposes + [purpose for purpose, text in self._store.writing().drafts.items() if text.strip()]
+
+    def open(self, purpose: str) -> str | None:
+        """This desk's draft, or else the newest that no desk holds, which becomes this one's."""
+        if purpose in self.unwritten:
+            return self.unwritten[purpose]
+        name = mask(purpose)
+        if name in self._mine:
+            return _read(self._mine[name][0])[1] or None
+        for path, other, _ in self._stored():
+            if other == name and (lock := _try_lock(path)) is not None:
+                self._mine[name] = path, lock
+                return _read(path)[1] or None
+        if text := self._store.writing().drafts.get(name):
+            with contextlib.suppress(DeskError):  # On a full disk it stays where it is.
+                self._write(name, text)
+                self._drop_from_store(name)
+        return text
+
+    def keep(self, purpose: str, text: str | None) -> None:
+        """Return once it is on disk. None discards it."""
+        self.unwritten.pop(purpose, None)
+        self.typed.discard(purpose)
+        if not text:
+            if mine := self._mine.pop(mask(purpose), None):
+                os.close(mine[1])
+                _delete(mine[0])
+            return
+        self.typed.add(purpose)
+        try:
+            self._write(mask(purpose), mask(text))
+        except DeskError:
+            self.unwritten[purpose] = mask(text)
+            raise
+
+    def latest(self, purpose: str) -> str | None:
+        """The newest, whoever holds it: for a command, which writes none of its own."""
+        name = mask(purpose)
+        texts = (text for _, other, text in self._stored() if other == name)
+        return next(texts, None) or self._store.writing().drafts.get(name)
+
+    def used(self, purpose: str, text: str) -> None:
+        """Discard what `latest` gave, unless it was edited since."""
+        name = mask(purpose)
+        for path, *draft in self._stored():
+            if draft == [name, text]:
+                _delete(path)
+        if self._store.writing().drafts.get(name) == text:
+            self._drop_from_store(name)
+
+    def close(self) -> None:
+        """Leave this desk's drafts to the next."""
+        while self._mine:
+            os.close(self._mine.popitem()[1][1])
+
+    def _write(self, name: str, text: str) -> None:
+        if name not in self._mine:
+            path = os.path.join(self._folder, f"{self._prefix}{os.urandom(6).hex()}.json")
+            try:
+                make_private_folder(self._folder)
+                self._mine[name] = path, _lock(path)
+            except OSError as error:
+                raise cannot_write(path, error) from error
+        stored = {"version": FORMAT_VERSION, "purpose": name, "text": text}
+        replace_file(self._mine[name][0], json.dumps(stored, indent=1).encode())
+
+    def _stored(self) -> Iterator[tuple[str, str, str]]:
+        """Each draft's file, purpose and text, newest first."""
+        written = []
+        with contextlib.suppress(OSError), os.scandir(self._folder) as entries:
+            for entry in entries:
+                if entry.name.startswith(self._prefix) and entry.name.endswith(".json"):
+                    with contextlib.suppress(FileNotFoundError):  # Its desk has just used it.
+                        written.append((entry.stat().st_mtime_ns, entry.path))
+        return ((path, *_read(path)) for _, path in sorted(written, reverse=True))
+
+    def _drop_from_store(self, name: str) -> None:
+        def dropped(writing: Writing) -> Writing:
+            return writing._replace(drafts={key: text for key, text in writing.drafts.items() if key != name})
+
+        self._store.change_writing(dropped)
+
+
+def _read(path: str) -> tuple[str, str]:
+    """A draft that is damaged, or from a newer release, is left alone and keeps nobody from writing."""
+    try:
+        with open(path, "rb") as file:
+            stored = json.load(file)
+        return (
+            (str(stored["purpose"]), str(stored["text"])) if stored["version"] <= FORMAT_VERSION else ("", "")
+        )
+    except (OSError, ValueError, KeyError, TypeError):
+        return "", ""
+
+
+def _lock(path: str) -> int:
+    """The draft's file is replaced at each key, so another beside it holds the lock."""
+    descriptor = os.open(f"{path}.lock", os.O_RDONLY | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        os.close(descriptor)
+        raise
+    return descriptor
+
+
+def _try_lock(path: str) -> int | None:
+    try:
+        return _lock(path)
+    except OSError:
+        return None
+
+
+def _delete(path: str) -> None:
+    try:
+        for name in (path, f"{path}.lock"):
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                os.unlink(name)
+    except OSError as error:
+        raise Unavailable(
+            f"Cannot delete the draft {path}: {error.strerror}. Check its permissions."
+        ) from error

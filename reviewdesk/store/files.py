@@ -1,0 +1,43 @@
+"""State files: private to the user, and replaced whole or not at all."""
+
+import contextlib
+import os
+
+from reviewdesk.errors import Unavailable
+from reviewdesk.git.team_names import slug
+
+
+def team_folder(home: str, team: str) -> str:
+    return os.path.join(home, "teams", slug(team))
+
+
+def make_private_folder(folder: str) -> None:
+    """`os.makedirs` would give the mode to the last folder alone."""
+    if not os.path.isdir(folder):
+        make_private_folder(os.path.dirname(folder))
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(folder, 0o700)
+
+
+def replace_file(path: str, content: bytes) -> None:
+    import tempfile
+
+    try:
+        make_private_folder(os.path.dirname(path))
+        descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".part-")
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(descriptor)
+            os.replace(temporary, path)
+        except OSError:
+            os.unlink(temporary)
+            raise
+    except OSError as error:
+        raise cannot_write(path, error) from error
+
+
+def cannot_write(path: str, error: OSError) -> Unavailable:
+    remedy = "Free some space, or set REVIEWDESK_HOME to a writable folder."
+    return Unavailable(f"Cannot write {path}: {error.strerror}. {remedy}")

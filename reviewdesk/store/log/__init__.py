@@ -1,0 +1,1 @@
+"""A team's log: TinyDB over an append-only journal, with an SQLite index."""

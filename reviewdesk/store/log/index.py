@@ -1,0 +1,202 @@
+"""An SQLite file that follows the journal. It is never trusted further than it can be rebuilt."""
+
+import contextlib
+import os
+import sqlite3
+import threading
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from reviewdesk.comments.records import Decision, Experience, decode_record, storable
+from reviewdesk.errors import Unavailable
+from reviewdesk.limits import MB
+from reviewdesk.rules.gate import NEAREST
+from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.rule_text import by_importance
+from reviewdesk.store import sqlite_files
+from reviewdesk.store.locks import lock
+from reviewdesk.store.log import derive, search
+from reviewdesk.store.log.journal import Journal
+
+T = TypeVar("T")
+
+# Raise it with any change to the schema, or to how votes, words or rules are derived.
+VERSION = 3
+_BATCH_BYTES = 4 * MB
+_SEAL_BYTES = 512
+# Records come in no order of id or place, so building the index touches all of its pages again and again.
+_PRAGMAS = "PRAGMA secure_delete = ON; PRAGMA cache_size = -65536;"
+_SCHEMA = f"""
+BEGIN; {derive.SCHEMA} {search.SCHEMA}
+CREATE TABLE progress (offset, seal, damaged); INSERT INTO progress VALUES (0, 0, 0);
+PRAGMA user_version = {VERSION}; COMMIT;
+"""
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_BUSY")
+
+
+class Progress(NamedTuple):
+    offset: int = 0
+    seal: int = 0  # A checksum of the bytes before the offset, to notice a journal that was replaced.
+    damaged: int = 0  # Lines that were skipped.
+
+
+class Index:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._folder = os.path.dirname(journal.path)
+        self._path = os.path.join(self._folder, "index.sqlite")
+        self._lock = threading.RLock()
+        self._has_turn = False
+        self._database: sqlite3.Connection | None = None
+        self._on_disk = True
+        self._progress = Progress()
+        self._decisions: dict[str, Sequence[Decision]] = {}
+        self._rules: list[Rule] | None = None
+        self._search: search.Search | None = None
+
+    def catch_up(self) -> Progress:
+        return self._robustly(lambda _: self._progress)
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        return self._robustly(lambda database: database.execute(query, values).fetchall())
+
+    def records(self, condition: str, *values: object, fresh: bool = True) -> list[Any]:
+        return self._robustly(lambda database: _records(database, condition, values), fresh=fresh)
+
+    def about(self, comment: str, *, fresh: bool = True) -> list[Decision | Experience]:
+        return self.records("subject = ? AND +path IS NOT NULL ORDER BY at, id", comment, fresh=fresh)
+
+    def rules(self) -> list[Rule]:
+        return self._robustly(self._read_rules)
+
+    def search(self, text: str, shelves: tuple[str, ...], limit: int) -> list[Any]:
+        def read(database: sqlite3.Connection) -> list[Any]:
+            self._search = self._search or search.Search(database)
+            return self._search.best(text, shelves, limit)
+
+        return self._robustly(read)
+
+    def on_comment(self, comment: str) -> Sequence[Decision]:
+        return self._recalled(
+            comment, "subject = ? AND stands AND +kind = 'Decision' ORDER BY at DESC, id DESC"
+        )
+
+    def on_code(self, place: str) -> Sequence[Decision]:
+        return self._recalled(place, f"place = ? AND stands ORDER BY at DESC, id DESC LIMIT {NEAREST}")
+
+    @contextlib.contextmanager
+    def turn(self) -> Iterator[None]:
+        """Keep other threads and processes from changing the index. Appending to the journal never waits."""
+        with self._lock, contextlib.ExitStack() as stack:
+            if not self._has_turn and os.access(self._folder, os.R_OK):
+                descriptor = os.open(self._folder, os.O_RDONLY)
+                stack.callback(os.close, descriptor)
+                stack.callback(setattr, self, "_has_turn", False)
+                lock(descriptor)
+                self._has_turn = True
+            yield
+
+    def _read_rules(self, database: sqlite3.Connection) -> list[Rule]:
+        if self._rules is None:
+            listed = b",".join(body for (body,) in database.execute("SELECT body FROM rules"))
+            self._rules = by_importance(msgspec.json.decode(b"[%s]" % listed, type=list[Rule]))
+        return list(self._rules)
+
+    def _recalled(self, key: str, condition: str) -> Sequence[Decision]:
+        """As of the last catching up, and kept until a record touches it."""
+
+        def read(database: sqlite3.Connection) -> Sequence[Decision]:
+            decisions = self._decisions[key] = _records(database, condition, (key,))[::-1]
+            return decisions
+
+        known = self._decisions.get(key)
+        return self._robustly(read, fresh=False) if known is None else known
+
+    def _robustly(self, read: Callable[[sqlite3.Connection], T], *, fresh: bool = True) -> T:
+        """A damaged index is built again; where the disk will not have one, it lives in memory."""
+        with self._lock:
+            for failures in range(3):
+                try:
+                    return read(self._database if self._database and not fresh else self._caught_up())
+                except (sqlite3.Error, OSError, msgspec.DecodeError, UnicodeDecodeError, TypeError) as error:
+                    if failures == 2:
+                        raise
+                    no_room = getattr(error, "sqlite_errorname", "").startswith(_NO_ROOM)
+                    self._start_over(on_disk=not (failures or no_room or isinstance(error, OSError)))
+            raise AssertionError
+
+    def _caught_up(self) -> sqlite3.Connection:
+        while True:
+            before, size = self._journal.ending_at(self._progress.offset, _SEAL_BYTES)
+            if self._database and (size, zlib.crc32(before)) == self._progress[:2]:
+                return self._database
+            with self.turn():
+                self._advance(size)
+
+    def _advance(self, size: int) -> None:
+        if self._database is None or not self._progress.offset:
+            self._database = self._connect(self._on_disk and size > 0)
+        database = self._database
+        stored = Progress(*database.execute("SELECT * FROM progress").fetchone())
+        if stored != self._progress:  # Another process did some of the work.
+            self._forget()
+        before, size = self._journal.ending_at(stored.offset, _SEAL_BYTES)
+        if size < stored.offset or zlib.crc32(before) != stored.seal:
+            self._start_over(on_disk=self._on_disk)
+            return
+        self._progress = stored if size == stored.offset else self._take_batch(database, stored)
+
+    def _take_batch(self, database: sqlite3.Connection, stored: Progress) -> Progress:
+        entries, offset = self._journal.read_from(stored.offset, _BATCH_BYTES)
+        update = derive.Update(database)
+        with database:
+            update.apply(entries)
+            if update.erased:  # Before the commit, so that the next process finishes it after a crash.
+                self._blank(update.erased)
+            seal = zlib.crc32(self._journal.ending_at(offset, _SEAL_BYTES)[0])
+            progress = Progress(offset, seal, stored.damaged + sum(not entry.record for entry in entries))
+            database.execute("UPDATE progress SET offset = ?, seal = ?, damaged = ?", progress)
+        if update.erased:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        for key in update.touched:
+            self._decisions.pop(key, None)
+        self._rules = self._search = None
+        return progress
+
+    def _blank(self, ids: set[str]) -> None:
+        try:
+            self._journal.blank(ids)
+        except Unavailable:
+            if self._on_disk:  # A read-only log can still be read.
+                raise
+
+    def _connect(self, on_disk: bool) -> sqlite3.Connection:
+        database = sqlite_files.connect(self._path if on_disk else sqlite_files.IN_MEMORY, _PRAGMAS)
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if version == 0:
+            database.executescript(_SCHEMA)
+        elif version != VERSION:
+            database.close()
+            raise sqlite3.DatabaseError("the index is of another version")
+        return database
+
+    def _start_over(self, *, on_disk: bool) -> None:
+        if self._database:
+            self._database.close()
+        self._database, self._on_disk = None, on_disk
+        self._forget()
+        if on_disk:
+            with self.turn():
+                sqlite_files.discard(self._path)
+
+    def _forget(self) -> None:
+        self._progress, self._decisions, self._rules, self._search = Progress(), {}, None, None
+
+
+def _records(database: sqlite3.Connection, condition: str, values: Sequence[object]) -> list[Any]:
+    bound = [storable(value) if isinstance(value, str) else value for value in values]
+    rows = database.execute(f"SELECT body FROM records WHERE {condition}", bound)
+    return [decode_record(body) for (body,) in rows]

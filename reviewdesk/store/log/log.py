@@ -1,0 +1,269 @@
+"""The log as services see it: records go into TinyDB, and questions go to the index."""
+
+import json
+import os
+import time
+from _thread import allocate_lock
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+from tinydb import where
+
+from reviewdesk.comments.records import (
+    Decision,
+    Erasable,
+    Erasure,
+    Experience,
+    Record,
+    Run,
+    Stamped,
+    Verdict,
+    storable,
+)
+from reviewdesk.config import Config
+from reviewdesk.errors import Busy, DeskError
+from reviewdesk.key_thread import is_key_thread
+from reviewdesk.rules.rule import Rule, Tally
+from reviewdesk.store.files import team_folder
+from reviewdesk.store.log.journal import TABLE, Database
+
+if TYPE_CHECKING:
+    from reviewdesk.store.log.index import Index
+    from reviewdesk.store.log.live import LiveIndex
+
+
+R = TypeVar("R", bound=Stamped)
+
+FILE_NAME = "log.jsonl"
+_AMONG = "IN (SELECT value FROM json_each(?))"
+# The first test is quick, and the second leaves out the names of the fields.
+_CONTAINS = """CAST(body AS TEXT) LIKE ? ESCAPE '^' AND json_extract(
+    CAST(body AS TEXT), '$.by', '$.at', '$.verdict', '$.why', '$.reason',
+    '$.comment.id', '$.comment.path', '$.comment.category', '$.comment.rule_code', '$.comment.message'
+) LIKE ? ESCAPE '^'"""
+_MOST_WORDS = 20
+_MERGED_AT_ONCE = 2000  # A desk that cannot have the index reads this many records beside it.
+
+
+class Log:
+    def __init__(self, folder: str) -> None:
+        database = Database(os.path.join(folder, FILE_NAME))
+        self._journal = database.storage
+        self._table = database.table(TABLE, cache_size=0)
+        self._opening = allocate_lock()
+        self._opened: Index | None = None
+        self._live: LiveIndex | None = None
+
+    @property
+    def path(self) -> str:
+        return self._journal.path
+
+    @property
+    def _index(self) -> "Index":
+        """Opened late: deciding needs none of it. The key thread shares no lock with one that may wait."""
+        with self._opening:
+            if self._opened is None:
+                from reviewdesk.store.log.index import Index
+
+                self._opened = Index(self._journal)
+            if not is_key_thread():
+                return self._opened
+            if self._live is None:
+                from reviewdesk.store.log.live import LiveIndex
+
+                self._live = LiveIndex(self._journal, self._opened)
+            return self._live
+
+    def append(self, records: Sequence[Record]) -> None:
+        """Return once they are on disk. Short of an erasure, it never reads the log."""
+        try:
+            if records:
+                self._table.insert_multiple(map(msgspec.to_builtins, records))
+        except Busy:
+            if not all(isinstance(record, Run) for record in records):
+                raise
+            self._append_later(records)
+        if any(isinstance(record, Erasure) for record in records):
+            self._index.catch_up()
+
+    def merge(self, records: Sequence[Record]) -> list[Record]:
+        """Append those that are not there yet, and return them."""
+        offered = {record.id: record for record in reversed(records)}
+        erased = {record.record for record in records if isinstance(record, Erasure)}
+        wanted = [each for each in reversed(offered.values()) if not _is_erased(each, erased)]
+        batches = (wanted[at : at + _MERGED_AT_ONCE] for at in range(0, len(wanted), _MERGED_AT_ONCE))
+        return [record for batch in batches for record in self._merge_batch(batch)]
+
+    def end(self) -> int:
+        """The position from which `since` gives only what comes after now."""
+        return self._journal.size()
+
+    def ids(self) -> set[str]:
+        """Of every record that is there, or was until it was erased."""
+        erased = self._column("SELECT subject FROM records WHERE kind = 'Erasure' AND stands")
+        return self._column("SELECT id FROM records") | erased
+
+    def since(self, position: int) -> tuple[list[Record], int]:
+        """Records in the order that they came to this machine, and the position to go on from."""
+        self._index.catch_up()  # Finishes any erasure that was interrupted.
+        entries, position = self._journal.read_from(position)
+        return list({record.id: record for _, _, record in entries if record}.values()), position
+
+    def shared(self) -> list[Record]:
+        """Every record that teammates may have, in order."""
+        self._index.catch_up()
+        documents = self._table.search(where("kind") != "run")
+        records: list[Record] = msgspec.convert(documents, list[Record])
+        return sorted(records, key=lambda record: (record.at, record.id))
+
+    def find(self, ids: Collection[str]) -> list[Record]:
+        return self._index.records(f"id {_AMONG} ORDER BY at, id", _listed(ids))
+
+    def about(self, comment: str) -> list[Decision | Experience]:
+        """Every record that holds a comment's text, superseded and undone ones too."""
+        return self._index.about(comment)
+
+    def records(self, kind: type[R], since: datetime | None = None) -> list[R]:
+        """Records of one kind that are not undone or erased, oldest first."""
+        from reviewdesk.store.log.derive import micros
+
+        start = micros(since) if since else -(2**63)
+        # A decision that a later one replaced does not stand, but it is not undone either.
+        alive = "NOT undone" if issubclass(kind, Decision) else "stands"
+        return self._index.records(f"kind = ? AND {alive} AND at >= ? ORDER BY at, id", kind.__name__, start)
+
+    def standing(
+        self,
+        *,
+        paths: Collection[str] | None = None,
+        comments: Collection[str] | None = None,
+        change_author: str | None = None,
+        verdict: Verdict | None = None,
+        containing: str = "",
+        latest: int | None = None,
+    ) -> list[Decision]:
+        """Each person's latest decision on each comment, unless undone, oldest first."""
+        found = self._standing(
+            Decision, latest, containing, subject=comments, path=paths, author=change_author, verdict=verdict
+        )
+        narrowed = containing or (paths, change_author, verdict, latest) != (None,) * 4
+        if is_key_thread() and self._live and self._live.is_behind and comments and not narrowed:
+            return self._live.on_comments(comments)
+        return found
+
+    def totals(self) -> Tally:
+        """Of the standing decisions."""
+        from reviewdesk.store.log.derive import TOTALS
+
+        rows = self._index.rows("SELECT accepted, rejected FROM tallies WHERE topic = ?", TOTALS)
+        return Tally(*rows[0]) if rows else Tally()
+
+    def experiences(
+        self, *, paths: Collection[str] | None = None, change_author: str | None = None
+    ) -> list[Experience]:
+        """Those that are not undone or erased, oldest first."""
+        return self._standing(Experience, None, "", path=paths, author=change_author)
+
+    def precedents(self) -> "Index":
+        """A look-up of standing decisions that is quick enough to use for every comment."""
+        self._index.catch_up()
+        return self._index
+
+    def similar(self, text: str, limit: int) -> list[Decision | Experience]:
+        """Standing decisions and experiences that share the most words with the text, best first."""
+        return self._index.search(text, ("experiences", "accepts", "rejects"), limit)
+
+    def mistakes(self, text: str, limit: int) -> list[Decision | Experience]:
+        """Like `similar`, without the rejections."""
+        return self._index.search(text, ("experiences", "accepts"), limit)
+
+    def rules(self) -> list[Rule]:
+        """Most important first."""
+        return self._index.rules()
+
+    def take_stale_rules(self) -> list[Rule] | None:
+        """If an answer has lacked records since the last call, the rules as they were at the first such."""
+        return self._live.take_stale_rules() if self._live else None
+
+    def damaged_lines(self) -> int:
+        """How many torn or damaged lines are skipped."""
+        return self._index.catch_up().damaged
+
+    def _standing(
+        self, kind: type[R], latest: int | None, containing: str, **wanted: str | Collection[str] | None
+    ) -> list[R]:
+        filters = {column: value for column, value in wanted.items() if value is not None}
+        # The first filter is the narrowest. Left to itself, SQLite would walk all records of the kind.
+        index = next((column for column in filters if column != "verdict"), "kind")
+        tests = [
+            f"{column} {'= ?' if isinstance(value, str) else _AMONG}" for column, value in filters.items()
+        ]
+        values: list[Any] = [
+            value if isinstance(value, str) else _listed(value) for value in filters.values()
+        ]
+        for word in containing.split()[:_MOST_WORDS]:
+            tests.append(_CONTAINS)
+            values += [_pattern(word)] * 2
+        chosen = (
+            f"SELECT offset FROM records INDEXED BY by_{index} WHERE {' AND '.join([*tests, 'stands'])} "
+            "AND kind = ? ORDER BY at DESC, id DESC LIMIT ?"
+        )
+        limit = -1 if latest is None else latest
+        return self._index.records(f"offset IN ({chosen}) ORDER BY at, id", *values, kind.__name__, limit)
+
+    def _merge_batch(self, records: Sequence[Record]) -> list[Record]:
+        with self._index.turn():
+            names = storable(_listed([record.id for record in records]))
+            known = self._column(f"SELECT id FROM records WHERE id {_AMONG}", names)
+            erased = self._column(
+                f"SELECT subject FROM records WHERE subject {_AMONG} AND +kind = 'Erasure'", names
+            )
+            new = [each for each in records if each.id not in known and not _is_erased(each, erased)]
+            self.append(new)
+            self._index.catch_up()
+        if len(records) == _MERGED_AT_ONCE:
+            time.sleep(
+                0.001
+            )  # The lock is not fair: without a pause, whoever waits for it would never get it.
+        return new
+
+    def _append_later(self, records: Sequence[Record]) -> None:
+        """Nothing on the screen rests on a run's costs. The process does not end before they are written."""
+        from threading import Thread
+
+        def append() -> None:
+            with suppress(DeskError):
+                self.append(records)
+
+        Thread(target=append, name="late write", daemon=False).start()
+
+    def _column(self, query: str, *values: object) -> set[str]:
+        return {value for (value,) in self._index.rows(query, *values)}
+
+
+def every_log(home: str) -> list[Log]:
+    teams = os.path.join(home, "teams")
+    names = sorted(os.listdir(teams)) if os.access(teams, os.R_OK) and os.path.isdir(teams) else []
+    folders = (os.path.join(teams, name) for name in names)
+    return [Log(folder) for folder in folders if not os.path.islink(folder)]  # A renamed team's.
+
+
+def _is_erased(record: Record, erased: Collection[str]) -> bool:
+    return record.id in erased and isinstance(record, Erasable)
+
+
+def _pattern(word: str) -> str:
+    stored = json.dumps(word[:200], ensure_ascii=False)[1:-1]
+    return "%" + stored.replace("^", "^^").replace("%", "^%").replace("_", "^_") + "%"
+
+
+def _listed(names: Collection[str]) -> str:
+    return json.dumps(list(names), ensure_ascii=False)
+
+
+def open_log(config: Config, team: str) -> Log:
+    """It touches no disk until it is used, and several threads may use it."""
+    return Log(team_folder(config.home, team))

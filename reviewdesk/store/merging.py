@@ -1,0 +1,86 @@
+"""Moving all that one team has stored to another. Every step can be run again after an interruption."""
+
+import contextlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from typing import Any
+
+from reviewdesk.errors import Unavailable
+from reviewdesk.store.files import cannot_write, make_private_folder, replace_file, team_folder
+from reviewdesk.store.log.log import Log
+
+_WRITING = "writing"
+_HOSTS = "hosts.json"
+
+
+def copy_team(home: str, old: str, new: str, *, with_hosts: bool) -> int:
+    """Return how many records were new to the other team."""
+    source, goal = _folders(home, old, new)
+    with _writing_to(goal):
+        if with_hosts and source != goal and os.path.exists(hosts := os.path.join(source, _HOSTS)):
+            shutil.copy2(hosts, goal)
+        return _copy(source, goal)
+
+
+def retire_team(home: str, old: str, new: str) -> None:
+    """Link the old folder to the new one, so that a desk that is still open writes to the right log."""
+    source, goal = _folders(home, old, new)
+    retired = f"{team_folder(home, old)}.merged"
+    with _writing_to(goal):
+        if source != goal:
+            if os.path.isdir(source):
+                os.rename(source, retired)
+            os.symlink(os.path.relpath(goal, os.path.dirname(source)), source)
+        _copy(retired, goal)  # Whatever was written meanwhile.
+        # A second copy would be out of reach of `forget`, but damaged lines may yet be repaired by hand.
+        if os.path.isdir(retired) and not Log(retired).damaged_lines():
+            shutil.rmtree(retired)
+
+
+def _folders(home: str, *teams: str) -> list[str]:
+    return [os.path.realpath(team_folder(home, team)) for team in teams]
+
+
+@contextlib.contextmanager
+def _writing_to(folder: str) -> Iterator[None]:
+    try:
+        make_private_folder(folder)
+        yield
+    except OSError as error:
+        raise cannot_write(error.filename or folder, error) from error
+
+
+def _copy(source: str, goal: str) -> int:
+    if source == goal or not os.path.isdir(source):
+        return 0
+    moved = Log(goal).merge(Log(source).since(0)[0])
+    folder = os.path.join(source, _WRITING)
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        if name.endswith(".json"):
+            place = os.path.join(goal, _WRITING, name)
+            written = _stored(os.path.join(folder, name))
+            both = _joined(_stored(place), written) if os.path.exists(place) else written
+            both["version"] = max(both["version"], written["version"])
+            replace_file(place, json.dumps(both, indent=1).encode())
+    return len(moved)
+
+
+def _stored(path: str) -> Any:
+    with open(path, "rb") as file:
+        try:
+            return json.load(file)
+        except ValueError as error:
+            raise Unavailable(
+                f"Cannot read your comments in {path}. Repair the file or move it away."
+            ) from error
+
+
+def _joined(ours: Any, theirs: Any) -> Any:
+    """What a person wrote on the same review under both teams."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return theirs | {key: _joined(value, theirs.get(key)) for key, value in ours.items()}
+    if isinstance(ours, list) and isinstance(theirs, list):
+        return ours + [item for item in theirs if item not in ours]
+    return ours

@@ -1,0 +1,41 @@
+"""The parts of a review that outlast the process, so that it resumes."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from reviewdesk.comments.comment import Category, Comment
+from reviewdesk.diff.hunks import Side
+
+
+class Place(NamedTuple):
+    """Where the reader is, in terms that survive another width or a changed diff."""
+
+    path: str
+    line: int | None = None
+    side: Side = "new"
+    comment: str | None = None
+    row: int = 0  # The cursor's distance from the top of the screen.
+
+
+class Reading(NamedTuple):
+    place: Place | None = None
+    viewed: Mapping[str, str] = {}  # Path to the file's digest when it was marked.
+    looked: tuple[int, ...] = ()  # Digests of the hunks that were there at the last look.
+
+
+class Edit(NamedTuple):
+    """A person's wording of a source's comment."""
+
+    message: str
+    suggestion: str | None
+    category: Category | None
+
+
+class Writing(NamedTuple):
+    """What a person wrote. Unlike everything else here it cannot be made again, so it is never pruned."""
+
+    own: tuple[Comment, ...] = ()
+    edits: Mapping[str, Edit] = {}
+    drafts: Mapping[str, str] = {}  # Half-written text, by what it is meant for.
+    edited: tuple[Comment, ...] = ()  # The sources' comments that have an edit, should the cache lose them.
+    versions: Mapping[str, str] = {}  # Those that the own comments are anchored to.

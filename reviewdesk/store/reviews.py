@@ -1,0 +1,214 @@
+"""A review's stored parts: what a person wrote in a file of its own, and the rest in the cache."""
+
+import contextlib
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from reviewdesk.comments.comment import Comment
+from reviewdesk.diff.target import Target
+from reviewdesk.errors import Unavailable
+from reviewdesk.git.team_names import slug
+from reviewdesk.store.cache import Cache
+from reviewdesk.store.files import cannot_write, make_private_folder, replace_file, team_folder
+from reviewdesk.store.locks import lock
+from reviewdesk.store.review_state import Edit, Place, Reading, Writing
+
+FORMAT_VERSION = 2
+_DEFAULTS = [Comment._field_defaults.get(name, ...) for name in Comment._fields]
+
+
+class Located(NamedTuple):
+    """Where a comment was last shown."""
+
+    team: str
+    review: str
+    change_author: str | None
+    person: str
+    comment: Comment
+
+
+class ReviewStore:
+    def __init__(self, home: str, cache: Cache, target: Target) -> None:
+        self._cache = cache
+        self._origin = (target.team, target.review, target.author)
+        self._key = json.dumps([target.first_team or target.team, target.review])
+        self._writing_path = os.path.join(
+            team_folder(home, target.team), "writing", f"{slug(target.review)}.json"
+        )
+        self._located: dict[str, Comment] = {}
+        self._saved_versions: set[str] = set()
+
+    def comments(self) -> list[Comment]:
+        """What was shown last time, where it was then."""
+        return self._get_comments("comments")
+
+    def dormant(self) -> list[Comment]:
+        """What was not shown as its source said it: twins before their merging, and comments that wait."""
+        return self._get_comments("dormant")
+
+    def has_comments(self) -> bool:
+        """False for a new review, and for one that the cache has lost. An empty list counts."""
+        return _latest(self._cache, "comments", self._key) is not None
+
+    def save_comments(self, shown: Sequence[Comment], dormant: Sequence[Comment], person: str) -> None:
+        self._put_comments("dormant", dormant)
+        self._put_comments("comments", shown)
+        changed = {comment.id: comment for comment in shown if self._located.get(comment.id) != comment}
+        # Deciding needs nothing of the code around a comment, which is most of its size.
+        bare = (_fields(comment._replace(above="", below="")) for comment in changed.values())
+        self._cache.put_many(
+            f"located-{FORMAT_VERSION}",
+            ((each["id"], json.dumps([*self._origin, person, each])) for each in bare),
+        )
+        self._located |= changed
+
+    def retired(self) -> list[Comment]:
+        """What its source no longer says, and whose fix has yet to be looked for."""
+        return self._get_comments("retired")
+
+    def save_retired(self, comments: Sequence[Comment]) -> None:
+        self._put_comments("retired", comments)
+
+    def failed_on(self) -> dict[str, dict[str, str]]:
+        """By a failing check's basis, the changed files as they read then."""
+        return dict(self._get("failed-on", {}))
+
+    def save_failed_on(self, files: dict[str, dict[str, str]]) -> None:
+        self._put("failed-on", files)
+
+    def prompts(self) -> list[str]:
+        return list(self._get("prompts", []))
+
+    def save_prompts(self, prompts: Sequence[str]) -> None:
+        self._put("prompts", prompts)
+
+    def reading(self) -> Reading:
+        place, viewed, looked = self._get("reading", Reading())
+        return Reading(place and Place(*place), viewed, tuple(looked))
+
+    def save_reading(self, reading: Reading) -> None:
+        self._put("reading", reading)
+
+    def version(self, name: str) -> str | None:
+        return self._cache.get("version-1", name)
+
+    def save_versions(self, versions: Mapping[str, str]) -> None:
+        if new := versions.keys() - self._saved_versions:
+            self._cache.put_many("version-1", ((name, versions[name]) for name in new))
+            self._saved_versions |= new
+
+    def writing(self) -> Writing:
+        return _read_writing(self._writing_path)
+
+    def writing_elsewhere(self) -> dict[str, Writing]:
+        """What the person wrote in the team's other reviews, by a name that `change_writing` takes."""
+        folder, own = os.path.split(self._writing_path)
+        found = {}
+        for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+            if name != own and name.endswith(".json"):
+                with contextlib.suppress(Unavailable):  # Its own review says what is wrong with it.
+                    found[name] = _read_writing(os.path.join(folder, name))
+        return found
+
+    def change_writing(self, change: Callable[[Writing], Writing], name: str | None = None) -> Writing:
+        """Read, change and save it, with no other process's change in between."""
+        folder = os.path.dirname(self._writing_path)
+        path = os.path.join(folder, name) if name else self._writing_path
+        try:
+            make_private_folder(folder)
+            descriptor = os.open(
+                folder, os.O_RDONLY
+            )  # The file itself is replaced, so it cannot hold a lock.
+            try:
+                lock(descriptor)
+                self.save_writing(changed := change(_read_writing(path)), path)
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            raise cannot_write(path, error) from error
+        return changed
+
+    def save_writing(self, writing: Writing, path: str | None = None) -> None:
+        used = {comment.version for comment in writing.own}
+        stored = {
+            "version": FORMAT_VERSION,
+            "own": [_fields(comment) for comment in writing.own],
+            "edits": {key: edit._asdict() for key, edit in writing.edits.items()},
+            "drafts": writing.drafts,
+            "edited": [_fields(comment) for comment in writing.edited],
+            "versions": {name: packed for name, packed in writing.versions.items() if name in used},
+        }
+        replace_file(path or self._writing_path, json.dumps(stored, indent=1).encode())
+
+    def _get(self, kind: str, default: Any) -> Any:
+        return _parsed(self._cache.get(kind, self._key)) or default
+
+    def _put(self, kind: str, value: object) -> None:
+        self._cache.put(kind, self._key, json.dumps(value))
+
+    def _put_comments(self, kind: str, comments: Sequence[Comment]) -> None:
+        # One at a time: all their dictionaries at once are several times the size of the text.
+        listed = ",".join(json.dumps(_fields(each)) for each in comments)
+        self._cache.put(f"{kind}-{FORMAT_VERSION}", self._key, f"[{listed}]")
+
+    def _get_comments(self, kind: str) -> list[Comment]:
+        return list(filter(None, map(_cached_comment, _parsed(_latest(self._cache, kind, self._key)) or ())))
+
+
+def locate(cache: Cache, comment_id: str) -> Located | None:
+    """Find a comment by its id alone, as `decide` must from any folder."""
+    if not (stored := _parsed(_latest(cache, "located", comment_id))):
+        return None
+    team, review, change_author, person, fields = stored
+    comment = _cached_comment(fields)
+    return Located(team, review, change_author, person, comment) if comment else None
+
+
+def _latest(cache: Cache, kind: str, key: str) -> str | None:
+    """Version 1, whose comments have no anchor, is read until the review is saved again."""
+    return cache.get(f"{kind}-{FORMAT_VERSION}", key) or cache.get(kind, key)
+
+
+def _read_writing(path: str) -> Writing:
+    try:
+        with open(path, "rb") as file:
+            stored = json.load(file)
+        if stored["version"] > FORMAT_VERSION:
+            raise Unavailable(f"{path} is from a newer Review Desk. Upgrade to open it.")
+        edits = {key: Edit(**edit) for key, edit in stored["edits"].items()}
+        own, edited = (tuple(map(_comment, listed)) for listed in (stored["own"], stored.get("edited", ())))
+        return Writing(own, edits, dict(stored["drafts"]), edited, dict(stored.get("versions", {})))
+    except (FileNotFoundError, NotADirectoryError):
+        return Writing()
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise Unavailable(
+            f"Cannot read your comments in {path} ({error}). Repair it or move it away."
+        ) from error
+
+
+def _cached_comment(fields: dict[str, Any]) -> Comment | None:
+    """None for one that this release cannot read. Its source will raise it again."""
+    try:
+        return _comment(fields)
+    except (TypeError, AttributeError):
+        return None
+
+
+def _parsed(text: str | None) -> Any:
+    try:
+        return json.loads(text or "null")
+    except ValueError:  # Damage inside a value escapes SQLite's own checks.
+        return None
+
+
+def _fields(comment: Comment) -> dict[str, Any]:
+    named = zip(Comment._fields, comment, _DEFAULTS, strict=True)
+    return {name: value for name, value, default in named if value != default}
+
+
+def _comment(fields: dict[str, Any]) -> Comment:
+    fields.pop("outdated", None)  # Version 1 has it. Following the comment finds that out again.
+    fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+    return Comment(**fields)

@@ -1,0 +1,106 @@
+"""The names that teams had before they were renamed or merged, or their repository got a new remote."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from reviewdesk.errors import Unavailable
+from reviewdesk.git.team_names import slug
+
+FORMAT_VERSION = 1
+
+
+class Aliases(NamedTuple):
+    now: dict[str, str]  # A former name to the present one.
+    first: dict[str, str]  # A name that came from renaming, to the first that its team had.
+
+    def team(self, name: str) -> str:
+        return self.now.get(name, name)
+
+    def first_name(self, name: str) -> str:
+        return self.first.get(name, name)
+
+    def former(self, team: str) -> list[str]:
+        return sorted(name for name, present in self.now.items() if present == team)
+
+    def joined(self, old: str, new: str, *, renamed: bool) -> "Aliases":
+        now = {name: new if team == old else team for name, team in self.now.items()} | {old: new}
+        now.pop(new, None)
+        return Aliases(now, self.first | ({new: self.first_name(old)} if renamed else {}))
+
+
+class CloneHistory:
+    """The teams that one clone has belonged to. Losing it costs only an offer to merge."""
+
+    def __init__(self, home: str, git_folder: str) -> None:
+        import json
+
+        self._path = os.path.join(home, "clones", f"{slug(git_folder)}.json")
+        self.teams: list[str] = []
+        self.dismissed: list[str] = []  # Those that the user chose not to merge.
+        with suppress(OSError, ValueError, KeyError, TypeError), open(self._path, "rb") as file:
+            stored = json.load(file)
+            self.teams, self.dismissed = (list(map(str, stored[part])) for part in ("teams", "dismissed"))
+
+    def add(self, team: str) -> None:
+        if team not in self.teams:
+            self.teams.append(team)
+            with suppress(Unavailable):
+                self._save()
+
+    def dismiss(self, team: str) -> None:
+        self.dismissed.append(team)
+        self._save()
+
+    def _save(self) -> None:
+        _save(self._path, {"teams": self.teams, "dismissed": self.dismissed})
+
+
+@contextmanager
+def moving_teams(home: str) -> Iterator[None]:
+    """Two commands that start at once must not both move one team."""
+    import fcntl
+
+    lock = os.open(home, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(lock)
+
+
+def read_aliases(home: str) -> Aliases:
+    path = _path(home)
+    if not os.path.exists(path):
+        return Aliases({}, {})
+    import json
+
+    try:
+        with open(path, "rb") as file:
+            stored = json.load(file)
+        if stored["version"] > FORMAT_VERSION:
+            raise Unavailable(f"{path} is from a newer Review Desk. Upgrade to open it.")
+        return Aliases(
+            *({name: str(team) for name, team in stored[part].items()} for part in Aliases._fields)
+        )
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise Unavailable(
+            f"Cannot read the teams' names in {path} ({error}). Repair it, or move it away and rename again."
+        ) from error
+
+
+def save_aliases(home: str, aliases: Aliases) -> None:
+    _save(_path(home), aliases._asdict())
+
+
+def _save(path: str, content: dict[str, object]) -> None:
+    import json
+
+    from reviewdesk.store.files import replace_file
+
+    replace_file(path, json.dumps({"version": FORMAT_VERSION, **content}, indent=1).encode())
+
+
+def _path(home: str) -> str:
+    return os.path.join(home, "aliases.json")

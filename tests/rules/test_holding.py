@@ -1,0 +1,192 @@
+"""What may hold, join or swallow a comment, and what never does."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reviewdesk.comments.comment import ADVICE, CATEGORIES, DEFECTS, SEVERITIES, Comment
+from reviewdesk.review.decide import decision_on
+from reviewdesk.rules.gate import Gate
+from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.rulebook import Rulebook
+from reviewdesk.rules.twins import fold_siblings, joins, merge_twins
+
+CODE = "rows = db.run(build(req.query.userId, limit))"
+SAID = "Nothing bounds how many come back from the table."
+REWORDED = "The table may send back any number, as nothing bounds it."
+FIRST = Comment("first", "model", "a.js", SAID, 2, code=CODE, category="bug", symbol="get", body="before")
+LATER = FIRST._replace(id="later", message=REWORDED)
+SOURCES = ("model", "ruff", "findings", "check", "thread", "secrets")
+
+seeded = settings(derandomize=True, max_examples=300, deadline=None)
+labels = st.fixed_dictionaries(
+    {
+        "source": st.sampled_from(SOURCES),
+        "category": st.sampled_from(CATEGORIES),
+        "severity": st.sampled_from(SEVERITIES),
+    }
+)
+
+
+class Decided(list):
+    """Offers every decision for every place, so that the gate alone has to tell them apart."""
+
+    def on_comment(self, comment):
+        return [made for made in self if made.comment.id == comment]
+
+    def on_code(self, place):
+        return self
+
+
+def decided(comment, verdict="reject", why=None, review="earlier", person="ana"):
+    return decision_on(person, review, comment, verdict, why)
+
+
+def judged(comment, *decisions, rules=(), review="this"):
+    return Gate("ana", review, Decided(decisions), Rulebook(rules)).judge(comment)
+
+
+def is_serious(comment):
+    return (
+        comment.severity in ("high", "critical")
+        or comment.category == "security"
+        or comment.source == "secrets"
+    )
+
+
+def is_excluded(earlier, later):
+    more_severe = SEVERITIES.index(later.severity) < SEVERITIES.index(earlier.severity)
+    return (
+        later.source == "secrets"
+        or (earlier.category in ADVICE and later.category in DEFECTS)
+        or (later.category == "security" and earlier.category != "security")
+        or (later.severity in ("high", "critical") and more_severe)
+    )
+
+
+@seeded
+@given(labels, labels, st.sampled_from(["ana", "bo"]))
+def test_a_rejection_holds_exactly_the_rewordings_that_are_no_worse(one, other, person):
+    first, later = FIRST._replace(**one), LATER._replace(**other)
+    seen = judged(later, decided(first, person=person))
+    is_mine_to_hide = person == "ana" or not (is_serious(later) or later.category in DEFECTS)
+    assert (seen.state == "held") == (is_mine_to_hide and not is_excluded(first, later))
+    assert SAID in (seen.held_because or seen.remark)
+
+
+@seeded
+@given(labels, st.sampled_from(["votes", "never", "written", "repository"]))
+def test_a_general_rule_holds_exactly_what_is_not_serious(fields, origin):
+    comment = FIRST._replace(**fields)
+    rule = Rule("no", "None of these.", "hold", origin, comment.category, backers=("ana",))
+    assert (judged(comment, rules=[rule]).state == "held") != is_serious(comment)
+
+
+@seeded
+@given(labels, labels, st.sampled_from(["open", "accepted", "rejected", "held"]))
+def test_a_comment_is_merged_only_into_one_that_is_as_serious_and_as_visible(one, other, state):
+    first, later = FIRST._replace(state=state, **one), LATER._replace(**other)
+    shown = {comment.id: comment for comment in fold_siblings(merge_twins([first, later]))}
+    if "later" not in shown:
+        assert state in ("open", "accepted") and not is_excluded(first, later)
+        assert SEVERITIES.index(shown["first"].severity) <= SEVERITIES.index(later.severity)
+    if "first" not in shown:
+        assert state in ("open", "held") and not is_excluded(later, first)
+    if state == "accepted":
+        assert ("later" not in shown) == joins(first, later) == (not is_excluded(first, later))
+
+
+def test_a_rejection_in_other_words_does_not_hold_a_detected_secret():
+    said = FIRST._replace(message="A GitHub token is committed.", category="security", severity="critical")
+    found = said._replace(id="later", message="A GitHub token is in the code.")
+    assert judged(found, decided(said)).state == "held"
+    assert judged(found._replace(source="secrets"), decided(said)).state == "open"
+
+
+@pytest.mark.parametrize(
+    ("rejected", "other"),
+    [
+        ("req.query.userId may be undefined.", "req.query.userId is a string, not a number."),
+        ("`userId` is never checked for being negative.", "`limit` is never checked for being negative."),
+        ("Command injection: the input goes in unescaped.", "Path traversal: the input goes in unescaped."),
+        ("userId is missing a check.", "userId is missing from the audit log."),
+    ],
+)
+def test_another_problem_in_like_words_is_shown_with_the_rejection(rejected, other):
+    seen = judged(LATER._replace(message=other), decided(FIRST._replace(message=rejected)))
+    assert seen.state == "open" and rejected in seen.remark
+
+
+def test_a_short_rewording_is_held_and_an_unrelated_comment_gets_no_remark():
+    rejection = decided(FIRST._replace(message="req.query.userId may be undefined."))
+    assert judged(LATER._replace(message="`userId` can be undefined here."), rejection).state == "held"
+    assert judged(LATER, rejection) == LATER
+
+
+@pytest.mark.parametrize("review", ["this", "earlier"])
+@pytest.mark.parametrize("verdict", ["accept", "reject"])
+@pytest.mark.parametrize("elsewhere", [{"symbol": "put"}, {"secret": "beef"}])
+def test_a_decision_with_the_same_id_does_not_reach_other_code(review, verdict, elsewhere):
+    decision = decided(FIRST, verdict, review=review)
+    assert judged(FIRST, decision).state != "open"
+    assert judged(FIRST._replace(**elsewhere), decision).state == "open"
+
+
+@pytest.mark.parametrize("review", ["this", "earlier"])
+def test_a_serious_rejection_lapses_with_its_function_or_when_the_comment_gets_worse(review):
+    serious = FIRST._replace(severity="high")
+    rejection = decided(serious, review=review)
+    assert "function has changed" in judged(serious._replace(body="after"), rejection).remark
+    assert "More serious" in judged(serious._replace(severity="critical"), rejection).remark
+    assert judged(FIRST._replace(body="after"), decided(FIRST, review=review)).state != "open"
+
+
+def test_a_decision_by_the_id_without_an_anchor_still_applies():
+    released = decided(FIRST._replace(id="old", symbol=None, body=""), review="this")
+    assert judged(FIRST._replace(former_id="old"), released).state == "rejected"
+
+
+def test_an_accept_carries_only_to_what_was_read():
+    def state(comment, accepted_in="branch"):
+        return judged(comment, decided(FIRST, "accept", review=accepted_in), review="pull:shop#2").state
+
+    assert state(FIRST) == "accepted"
+    assert {state(LATER), state(FIRST._replace(suggestion="drop()")), state(FIRST, "pull:shop#1")} == {"open"}
+
+
+@pytest.mark.parametrize("doubt", ["unplaced", "withdrawn"])
+def test_a_models_doubt_holds_nothing_serious(doubt):
+    comment = FIRST._replace(**{doubt: True})
+    assert [judged(comment._replace(severity=level)).state for level in ("medium", "high")] == [
+        "held",
+        "open",
+    ]
+
+
+def test_a_rewording_that_joins_an_accepted_comment_adds_nothing_to_what_is_posted():
+    accepted = FIRST._replace(state="accepted")
+    assert merge_twins([accepted, LATER._replace(suggestion="drop()")]) == [accepted]
+
+
+def test_a_decision_covers_only_the_loose_twin_that_it_was_shown_with():
+    twin = LATER._replace(source="ruff", message="Unlimited result from a table scan.")
+    [shown] = merge_twins([FIRST, twin])
+    for seen, count in ((shown, 1), (FIRST, 2)):
+        assert len(merge_twins([judged(FIRST, decided(seen, review="this")), twin])) == count
+
+
+def test_serious_siblings_are_never_folded_under_a_rejected_one():
+    def left(severity):
+        first = FIRST._replace(source="ruff", rule_code="X1", severity=severity)
+        second = first._replace(id="later", line=9)
+        return [
+            it.state for it in fold_siblings([first._replace(state="rejected", siblings=("later",)), second])
+        ]
+
+    assert (left("medium"), left("high")) == (["rejected"], ["rejected", "open"])
+
+
+def test_an_own_comment_that_was_rejected_in_one_review_is_rejected_in_all():
+    mine = FIRST._replace(source="own", severity="high")
+    assert judged(mine).state == "accepted"
+    assert judged(mine._replace(body="after"), decided(mine)).state == "rejected"

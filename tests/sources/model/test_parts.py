@@ -1,0 +1,52 @@
+import re
+import tracemalloc
+from unittest.mock import patch
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reviewdesk.diff.target import NoTree
+from reviewdesk.llm.messages import tokens_in
+from reviewdesk.rules.briefing import Briefing
+from reviewdesk.secrets.diff import MaskedFile
+from reviewdesk.sources.model.change import Change, Excerpt
+from reviewdesk.sources.model.excerpt import written
+from reviewdesk.sources.model.parts import pack
+from reviewdesk.sources.model.routing import route
+from tests.sources.model.conftest import change, module
+
+# For each line of a file: kept, added or removed, and how deep it is indented.
+EDITS = st.lists(st.tuples(st.sampled_from("      +-"), st.integers(0, 2)), min_size=1, max_size=120)
+
+
+@given(EDITS, st.integers(60, 600), st.integers(0, 300), st.sampled_from([50, 3000]))
+def test_any_change_is_shared_out_whole_within_the_room_and_rightly_numbered(edits, room, spare, piece):
+    rows = [(sign, "    " * depth + f"def f{at}():\n") for at, (sign, depth) in enumerate([*edits, ("+", 0)])]
+    old, new = ([text for sign, text in rows if sign != other] for other in "+-")
+    (file,) = change({"a.py": "".join(new)}, {"a.py": "".join(old)}).diff.files
+    with patch("reviewdesk.diff.pieces._PIECE", piece):
+        measured = Change(file)
+    parts = pack([Excerpt(measured, 0, measured.size)], {measured: route(file, Briefing())}, room)
+    changed = []
+    for part in parts:
+        assert part.tokens <= room
+        for excerpt in part.excerpts:
+            text = written(excerpt, "".join(new), spare, MaskedFile(file, NoTree()))
+            assert tokens_in(text) <= excerpt.tokens + spare
+            shown = re.findall(r"(?m)^(\d+) ([-+ ])(.*)$", text)
+            assert all((old if sign == "-" else new)[int(at) - 1] == code + "\n" for at, sign, code in shown)
+            numbers = [int(at) for at, sign, _ in shown if sign != "-"]
+            assert numbers == sorted(set(numbers))
+            changed += [(sign, code) for _, sign, code in shown if sign != " "]
+    assert sorted(changed) == sorted((line.sign, line.text) for line in file.lines() if line.sign != " ")
+
+
+def test_a_large_change_becomes_lines_only_where_it_is_sent():
+    (file,) = change({"a.py": module("x", 50_000)}).diff.files
+    tracemalloc.start()
+    measured = Change(file)
+    text = written(Excerpt(measured, 30_000, 30_002), None, 0, MaskedFile(file, NoTree()))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert text.endswith("\n30002 +x_30001 = compute(first, second, 30001)")
+    assert peak < 150 * measured.size
