@@ -2,7 +2,6 @@
 
 import json
 
-from reviewdesk.comments.comment import Comment
 from reviewdesk.comments.pin import Pinner
 from reviewdesk.comments.sarif import to_sarif
 from reviewdesk.diff.reader import parse
@@ -12,6 +11,7 @@ from reviewdesk.errors import BadInput
 from reviewdesk.sources.findings.formats import read_findings
 from reviewdesk.sources.findings.placing import placed
 from reviewdesk.sources.findings.reported import Reported
+from tests.made import make_comment
 
 TARGET = Target(
     "fuzz",
@@ -38,7 +38,7 @@ DIAGNOSTIC = {
     "suggestions": [{"range": SPAN, "text": "z\n"}],
 }
 SARIF = to_sarif(
-    [Comment("1", "ruff", "a.py", "No {0}.", 1, 2, code="x = 1", suggestion="z", rule_code="F401")]
+    [make_comment("1", "ruff", "a.py", "No {0}.", 1, 2, code="x = 1", suggestion="z", rule_code="F401")]
 )
 SARIF["runs"][0]["results"][0] |= {"ruleIndex": 0, "message": {"text": "[No](1) {0}.", "arguments": ["x"]}}
 SARIF["runs"][0]["tool"]["driver"]["rules"][0]["properties"] = {"security-severity": "7.5", "tags": ["cwe"]}

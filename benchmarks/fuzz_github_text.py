@@ -2,7 +2,6 @@
 
 import contextlib
 
-from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.pull_request import Reply, Thread
 from reviewdesk.errors import BadInput
 from reviewdesk.forge.bodies import BODY_LIMIT, inline_body, loose_body
@@ -11,6 +10,7 @@ from reviewdesk.forge.github.links import pull_ref
 from reviewdesk.forge.markdown import visible
 from reviewdesk.forge.marks import keys_in, mark_in
 from reviewdesk.forge.thread_outcomes import is_refusal
+from tests.made import make_comment
 
 SEEDS = [
     b"_Potential issue_ | _Major_\n\n**Close it.**\n<details>\n```suggestion\nx\n```\n</details><!--x-->",
@@ -28,7 +28,7 @@ def feed(data: bytes) -> None:
     keys_in(text)
     with contextlib.suppress(BadInput):
         pull_ref(text, lambda: "github.com/acme/shop")
-    comment = Comment("3f9a1c07be", "model", "a.py", text, 1, suggestion=text)
+    comment = make_comment("3f9a1c07be", "model", "a.py", text, 1, suggestion=text)
     body = inline_body(comment)
     assert len(body) <= BODY_LIMIT
     assert len(loose_body(comment)) <= BODY_LIMIT

@@ -15,6 +15,7 @@ from reviewdesk.diff.target import Target
 from reviewdesk.review.decide import decide, decision_on
 from reviewdesk.review.judging import gate_for
 from reviewdesk.store.log.log import open_log
+from tests.made import altered
 from tests.teams import comment
 from tests.world import COMMAND, ME, TEAM, Cli, Repo
 
@@ -64,7 +65,7 @@ def measure(size, folder):
     target, fresh = Target("change", TEAM, "now", Diff()), remarks(60)
 
     def press():
-        remark = next(fresh)._replace(path="app.py")
+        remark = altered(next(fresh), path="app.py")
         decide(log, ME, target.review, remark, "accept")
         log.rules()
         gate_for(log, target, ME, [remark.path]).judge(remark)

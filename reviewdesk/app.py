@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from reviewdesk.comments.comment import MODEL
+from reviewdesk.comments.traits import MODEL
 from reviewdesk.diff.target import ALL
 from reviewdesk.errors import DeskError
 from reviewdesk.git.repository import Repository

@@ -2,19 +2,19 @@
 
 import hashlib
 
-from reviewdesk.comments.comment import Comment
 from reviewdesk.config import Config, MemorySettings
 from reviewdesk.diff.reader import parse
 from reviewdesk.diff.target import Target
 from reviewdesk.hindsight.setup import asked_for, open_memory
 from reviewdesk.review import decide
 from reviewdesk.store.log.log import open_log
+from tests.made import make_comment
 from tests.world import TEAM
 
 
 def comment(message, category="docs", path="shop/cart.py", **more):
     key = hashlib.sha256(f"{path}{message}".encode()).hexdigest()[:10]
-    return Comment(
+    return make_comment(
         key, "model", path, message, **{"line": 1, "code": f"x{key} = 1", "category": category} | more
     )
 

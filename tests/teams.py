@@ -2,12 +2,12 @@
 
 from itertools import count
 
-from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.hunks import Diff
 from reviewdesk.diff.target import Target
 from reviewdesk.review.decide import decide
 from reviewdesk.review.judging import gate_for
 from reviewdesk.store.log.log import Log
+from tests.made import altered, make_comment
 
 _numbers = count()
 
@@ -15,8 +15,10 @@ _numbers = count()
 def comment(category="docs", message=None, **fields):
     """A new comment, on code of its own unless that is given."""
     n = next(_numbers)
-    plain = Comment(f"{n:010x}", "model", "app.py", message or f"Remark{n}.", n + 1, code=f"value_{n} = {n}")
-    return plain._replace(category=category, **fields)
+    plain = make_comment(
+        f"{n:010x}", "model", "app.py", message or f"Remark{n}.", n + 1, code=f"value_{n} = {n}"
+    )
+    return altered(plain, category=category, **fields)
 
 
 class Team:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from reviewdesk.cli.paint import page_width, print_spans
-from reviewdesk.comments.comment import MODEL, STATES, in_reading_order
+from reviewdesk.comments.comment import STATES, in_reading_order
 from reviewdesk.events import total_cost
 from reviewdesk.text import clean, counted, one_line
 from reviewdesk.view.cards import card, excerpt
@@ -57,7 +57,7 @@ def print_dry_run(review: Review) -> None:
             f"=== Request {number} of {len(review.sent)}: {one_line(sent.model)} at {one_line(sent.url)} ==="
         )
         print(clean(sent.prompt), end="\n\n")
-    if MODEL not in review.source_names:
+    if not review.has_model:
         print("No model is set or asked for, so no prompt would be sent.")
     elif not review.sent:
         print("No prompt would be sent: each file is skipped or answered already. --fresh asks again.")
@@ -97,5 +97,5 @@ def _remarks(review: Review, states: Collection[str]) -> Iterator[str]:
         tokens = sum(answered.prompt_tokens + answered.completion_tokens for answered in usage)
         models = ", ".join(dict.fromkeys(answered.model for answered in usage))
         yield f"{models}: {counted(len(usage), 'request')}, {counted(tokens, 'token')}, {cost}"
-    if MODEL not in (*review.source_names, *review.manner.muted):
+    if review.lacks_model:
         yield "No model read this. To add one, set GROQ_API_KEY, or REVIEWDESK_BASE_URL and REVIEWDESK_MODEL."

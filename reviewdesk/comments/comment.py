@@ -1,8 +1,10 @@
 """Findings, and the comments that they become."""
 
 from collections.abc import Iterable
+from enum import Enum
 from typing import Literal, NamedTuple, get_args
 
+from reviewdesk.comments.traits import SourceTraits, traits_of
 from reviewdesk.diff.hunks import Side
 
 Defect = Literal["security", "bug", "validation", "error-handling", "concurrency"]
@@ -16,14 +18,6 @@ ADVICE: tuple[Category, ...] = get_args(Advice)
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # Most severe first.
 STATES: tuple[State, ...] = get_args(State)
-
-# The sources that the pipeline treats in a way of their own. Any other name is just a name.
-MODEL = "model"
-SECRETS = "secrets"
-CHECK = "check"
-FINDINGS = "findings"
-THREAD = "thread"
-OWN = "own"
 
 PARTIAL = "…"  # Starts a symbol that was read from hunks alone, which may not show every definition.
 
@@ -44,80 +38,159 @@ class Finding(NamedTuple):
     rule_code: str | None = None  # An analyzer's own name for the problem, such as "F401".
     cause: str | None = None  # Why a check failed, in a model's words.
     thread: str | None = None  # The pull request thread that it came from.
-    written: str | None = None  # Which writing of a findings file it was read from.
+    written: str | None = None  # The version of the findings file that held it.
     fingerprint: str | None = None  # 16 bits of a detected secret's hash.
 
 
-class Comment(NamedTuple):
-    """A finding pinned to a line, a range, a file or the whole review. Its texts are masked.
+class Report(NamedTuple):
+    """What a source said. Its texts are masked."""
 
-    Its fields are grouped by the step that fills them in, in the order of the steps.
-    """
-
-    # What the source said, and where it stands (comments/pin.py).
-    id: str
     source: str
-    path: str  # Empty for the whole review. It may name a file that the diff does not touch.
     message: str
-    line: int | None = None  # None for the file. A check's line may lie outside the hunks.
-    end_line: int | None = None  # Set only for a range.
-    side: Side = "new"
-    code: str = ""  # The lines that it is about, as reviewed.
-    above: str = ""  # A few lines on each side, by which a later review finds the edit that was made.
-    below: str = ""
-    occurrence: int = 0  # How many times that code stands earlier in the file's diff.
-    version: str | None = None  # The version of the file that it is anchored to.
-    start: int = 0  # Where its code starts among that version's lines.
-    symbol: str | None = None  # The definitions around it, such as "Cart.total". Empty at the top level.
-    body: str = ""  # A digest of its function when it was raised.
-    copies: int = 1  # How many times that code stands in the symbol.
-    neighbours: str = ""  # A digest that tells those copies apart.
-    secret: str | None = None  # 16 bits of the hash of a secret in its code. They are never posted.
-    former_id: str | None = None  # The id that it has by its text alone, as in records without a symbol.
     category: Category | None = None
     severity: Severity = "medium"
-    suggestion: str | None = None
+    suggestion: str | None = None  # Empty if the fix is to delete the lines.
     author: str | None = None
     rule_code: str | None = None
     cause: str | None = None
     thread: str | None = None
-    claim: str | None = None  # For a findings file's comment, the finding as it stood in that file.
-    basis: str | None = None  # For a check, the digest of the diff that it failed on.
-    unplaced: bool = False  # Its quoted code is nowhere in the file's diff.
-
-    # What became of its code in later runs.
-    changed: bool = False  # Its lines were edited. `code` is what they were, `line` what replaced them.
-    stirred: bool = False  # The code around it has changed since it was raised.
-    withdrawn: bool = False  # The model read that change, and did not raise it again.
+    finding_key: str | None = None  # Recognises the finding when the same findings file is read again.
+    diff_digest: str | None = None  # For a check, the diff that it failed on.
     edited: bool = False  # The reader has rewritten it.
 
-    # For an own comment (review/writing.py).
-    change: tuple[int, ...] = ()  # Hashes of the nearest changed lines, by which its change is recognised.
-    change_path: str = ""  # The file of those lines.
-    on_change: bool = False  # Whether it stands on added or removed lines, not on their context.
-    posted_in: str | None = None  # The review that has posted it.
 
-    # Its age (insights/ages.py).
-    first_seen: float = 0.0  # In this review, in seconds since the epoch. Only what came before counts.
+class Anchor(NamedTuple):
+    """The code that a comment is about: a line, a range, a file or the whole review."""
+
+    path: str  # Empty for the whole review. It may name a file that the diff does not touch.
+    line: int | None = None  # None for the file. It may lie outside the hunks.
+    end_line: int | None = None  # Set only for a range.
+    side: Side = "new"
+    code: str = ""  # The lines as they were reviewed, masked.
+    unplaced: bool = False  # The source quoted code that is not there.
+
+    # For following it to another version of the file (following.py).
+    version: str | None = None
+    start: int = 0  # Where the code starts among that version's lines.
+    above: str = ""  # A few lines on each side.
+    below: str = ""
+    context_changed: bool = False  # Those lines were edited after it was raised.
     former_path: str | None = None  # Where it was first seen, if its file has been renamed since.
 
-    # Its history in the log (insights/repeats.py).
+    # For telling it from other code with the same text (rules/same_code.py).
+    symbol: str | None = None  # The definitions around it, such as "Cart.total". Empty at the top level.
+    body: str = ""  # A digest of its function when it was raised.
+    occurrence: int = 0  # How many times the code stands earlier in the file's hunks.
+    copies: int = 1  # How many times it stands in the symbol.
+    neighbours: str = ""  # A digest that tells those copies apart.
+    secret: str | None = None  # 16 bits of the hash of a secret in the code. They are never posted.
+
+    # For recognising the change that it was made on, in another target (own_changes.py).
+    on_change: bool = False  # It stands on added or removed lines, not on their context.
+    change_lines: tuple[int, ...] = ()  # Hashes of the nearest changed lines.
+    change_path: str = ""  # The file of those lines.
+
+
+class CommentHistory(NamedTuple):
+    """What happened before: to this comment, and to others with the same problem."""
+
+    first_seen: float = 0.0  # In this review, in seconds since the epoch. Only what came before counts.
+    former_id: str | None = None  # The id that it has by its text alone, as in records without a symbol.
+    posted_in: str | None = None  # For an own comment, the review that has posted it.
     times_seen: int = 1
     exact_repeats: int = 0  # How many of the earlier times had this file, code and problem.
-    recalled: tuple[str, ...] = ()  # The experiences that Hindsight found to mean the same.
+    recalled: tuple[str, ...] = ()  # The ids of the fixes that Hindsight found to mean the same.
     previous_cause: str | None = None
     previous_fix: str | None = None
 
-    # The gate's judgement, made again whenever the log changes (rules/gate.py).
+
+class Judgement(NamedTuple):
+    """Whether and how it is shown. The gate makes it again whenever the log changes."""
+
     state: State = "open"
     held_because: str | None = None
     held_by: str | None = None  # The id of the rule that holds it.
     remark: str | None = None  # Such as a teammate's rejection of a defect that stays open.
-
-    # Whom it stands for when it is shown (rules/twins.py). A decision keeps its siblings.
-    siblings: tuple[str, ...] = ()  # The ids of its twins, and of the same analyzer rule's other comments.
-    sibling_lines: tuple[int, ...] = ()
+    siblings: tuple[str, ...] = ()  # The ids of the duplicates that were merged into it.
+    sibling_lines: tuple[int, ...] = ()  # Other lines on which the same analyzer rule fired.
     twins: tuple[str, ...] = ()  # Other sources that said the same.
+
+
+class Lifecycle(Enum):
+    """What has become of a comment since its source raised it."""
+
+    ACTIVE = "active"
+    CHANGED = "changed"  # Its lines were edited. `code` is what they were, and `line` what replaced them.
+    WITHDRAWN = "withdrawn"  # The lines around it were edited, and the model did not raise it again.
+    INACTIVE = "inactive"  # This target does not show its code, or its source is off. It may come back.
+    GONE = "gone"  # Its source no longer raises it. It is kept until a run has looked for its fix.
+
+
+class Comment(NamedTuple):
+    """A finding that is pinned to its code. The fields that nearly every reader needs are also properties."""
+
+    id: str
+    report: Report
+    anchor: Anchor
+    history: CommentHistory = CommentHistory()
+    judgement: Judgement = Judgement()
+    lifecycle: Lifecycle = Lifecycle.ACTIVE
+
+    @property
+    def source(self) -> str:
+        return self.report.source
+
+    @property
+    def message(self) -> str:
+        return self.report.message
+
+    @property
+    def category(self) -> Category | None:
+        return self.report.category
+
+    @property
+    def severity(self) -> Severity:
+        return self.report.severity
+
+    @property
+    def suggestion(self) -> str | None:
+        return self.report.suggestion
+
+    @property
+    def rule_code(self) -> str | None:
+        return self.report.rule_code
+
+    @property
+    def path(self) -> str:
+        return self.anchor.path
+
+    @property
+    def line(self) -> int | None:
+        return self.anchor.line
+
+    @property
+    def end_line(self) -> int | None:
+        return self.anchor.end_line
+
+    @property
+    def side(self) -> Side:
+        return self.anchor.side
+
+    @property
+    def code(self) -> str:
+        return self.anchor.code
+
+    @property
+    def state(self) -> State:
+        return self.judgement.state
+
+    @property
+    def traits(self) -> SourceTraits:
+        return traits_of(self.report.source)
+
+    @property
+    def changed(self) -> bool:
+        return self.lifecycle is Lifecycle.CHANGED
 
     @property
     def last_line(self) -> int | None:
@@ -126,11 +199,12 @@ class Comment(NamedTuple):
     @property
     def ids(self) -> tuple[str, ...]:
         """Under which decisions and posted marks may name it."""
-        return (self.id, self.former_id) if self.former_id and self.former_id != self.id else (self.id,)
+        former = self.history.former_id
+        return (self.id, former) if former and former != self.id else (self.id,)
 
     @property
     def is_serious(self) -> bool:
-        return self.category == "security" or at_least(self.severity, "high") or self.source == SECRETS
+        return self.category == "security" or at_least(self.severity, "high") or self.traits.finds_secrets
 
     @property
     def is_vital(self) -> bool:
@@ -140,7 +214,7 @@ class Comment(NamedTuple):
     @property
     def replacement(self) -> str | None:
         """The suggestion as it would stand in the file."""
-        if self.suggestion is None or self.source in (OWN, THREAD):
+        if self.suggestion is None or self.traits.keeps_indentation:
             return self.suggestion
         return _indented_like(self.code, self.suggestion)
 

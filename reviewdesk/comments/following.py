@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from reviewdesk.comments.comment import MODEL, PARTIAL, SECRETS, Comment
+from reviewdesk.comments.comment import PARTIAL, Comment, Lifecycle
 from reviewdesk.comments.listing import Listing, line_key, squeezed
 from reviewdesk.comments.pin import Pinner, may_stand
 from reviewdesk.diff.hunks import Side
@@ -26,56 +26,77 @@ class Follower:
     def follow(self, comment: Comment) -> Comment | None:
         """The comment on its own lines, or else marked as changed. None if this target does not show it."""
         # What a check says is about all the code that it ran on.
-        is_stale = bool(comment.basis) and comment.basis != self._pinner.digest
-        path = self._path_now(comment.path, comment.version, comment.side)
+        is_stale = bool(comment.report.diff_digest) and comment.report.diff_digest != self._pinner.digest
+        kept = Lifecycle.WITHDRAWN if comment.lifecycle is Lifecycle.WITHDRAWN else Lifecycle.ACTIVE
+        lifecycle = Lifecycle.CHANGED if is_stale else kept
+        path = self._path_now(comment.path, comment.anchor.version, comment.side)
         if path != comment.path:
-            comment = comment._replace(path=path, former_path=comment.former_path or comment.path)
-        if comment.line is None and not (comment.code or comment.version):
-            shown = comment.source != MODEL or self._pinner.concerns(path)
-            return comment._replace(changed=is_stale) if shown else None
-        if not (self._pinner.concerns(path) or comment.basis):
+            comment = comment._replace(
+                anchor=comment.anchor._replace(
+                    path=path, former_path=comment.anchor.former_path or comment.path
+                )
+            )
+        if comment.line is None and not (comment.code or comment.anchor.version):
+            shown = not comment.traits.is_model or self._pinner.concerns(path)
+            return comment._replace(lifecycle=lifecycle) if shown else None
+        if not (self._pinner.concerns(path) or comment.report.diff_digest):
             return None
         listing = self._pinner.listing(path, comment.side)
         index, replacement = self._index(comment, listing)
         if index is None:
             line = None if replacement is None else listing.number(replacement)
-            changed = comment._replace(line=line, end_line=None, changed=True)
+            changed = comment._replace(
+                lifecycle=Lifecycle.CHANGED, anchor=comment.anchor._replace(line=line, end_line=None)
+            )
             return None if self._is_only_on_disk(comment) else changed
         # A model's comment on a line that has since been committed is no comment on its context.
         source = (
-            "" if comment.source == MODEL and (comment.on_change or not comment.version) else comment.source
+            ""
+            if comment.traits.is_model and (comment.anchor.on_change or not comment.anchor.version)
+            else comment.source
         )
         if not may_stand(listing, index, source):
             return None
-        return self._moved(comment, listing, index)._replace(changed=is_stale)
+        return self._moved(comment, listing, index)._replace(lifecycle=lifecycle)
 
     def with_body(self, comment: Comment) -> Comment:
         """As if its source had raised it again on the code as it is."""
         if comment.changed or comment.line is None:
             return comment
         symbols = self._pinner.listing(comment.path, comment.side).symbols
-        return comment._replace(body=symbols.body_digest(comment.start, comment.code))
+        return comment._replace(
+            anchor=comment.anchor._replace(body=symbols.body_digest(comment.anchor.start, comment.code))
+        )
 
     def _moved(self, comment: Comment, listing: Listing, index: int) -> Comment:
         now = listing.version, listing.number(index), listing.code(index, _length(comment))
-        if now == (comment.version, comment.line, comment.code) and not comment.changed:
+        if now == (comment.anchor.version, comment.line, comment.code) and _length(comment) == _span(comment):
             return comment
         moved = self._pinner.on_lines(comment, listing, index, _length(comment))
-        if not listing.whole and comment.symbol is not None:  # Hunks know less than was known.
+        if not listing.whole and comment.anchor.symbol is not None:  # Hunks know less than was known.
             moved = moved._replace(
-                symbol=comment.symbol, copies=comment.copies, neighbours=comment.neighbours
+                anchor=moved.anchor._replace(
+                    symbol=comment.anchor.symbol,
+                    copies=comment.anchor.copies,
+                    neighbours=comment.anchor.neighbours,
+                )
             )
         return moved._replace(
-            stirred=comment.stirred or bool(_edited_around(comment, listing, index)),
-            suggestion=_reindented(comment.suggestion, comment.code, moved.code),
+            anchor=moved.anchor._replace(
+                context_changed=comment.anchor.context_changed
+                or bool(_edited_around(comment, listing, index))
+            ),
+            report=moved.report._replace(
+                suggestion=_reindented(comment.suggestion, comment.code, moved.code)
+            ),
         )
 
     def _index(self, comment: Comment, listing: Listing) -> tuple[int | None, int | None]:
         """Where its code starts now; or else where the lines start that replaced it."""
-        length, start, index = _length(comment), comment.start, None
-        if listing.version == comment.version:
+        length, start, index = _length(comment), comment.anchor.start, None
+        if listing.version == comment.anchor.version:
             index, line_map = start, None
-        elif line_map := self._line_map(comment.version, listing):
+        elif line_map := self._line_map(comment.anchor.version, listing):
             index = line_map.follow(start, length)
         elif (index := _unmoved(comment, listing)) is None:
             above, below = _remembered(comment)
@@ -130,7 +151,7 @@ def _unmoved(comment: Comment, listing: Listing) -> int | None:
     """Without its version: the one copy of its code that has all that is remembered around it."""
 
     def fits(index: int) -> bool:
-        is_same_symbol = comment.symbol in (None, listing.symbol(index)) or not listing.whole
+        is_same_symbol = comment.anchor.symbol in (None, listing.symbol(index)) or not listing.whole
         return is_same_symbol and not _edited_around(comment, listing, index)
 
     # A whole file must have those lines too, and is searched by them: the code may have thousands of copies.
@@ -141,25 +162,29 @@ def _unmoved(comment: Comment, listing: Listing) -> int | None:
         return old
     fitting = list(filter(fits, starts))
     if len(fitting) > 1:
-        fitting = [index for index in fitting if listing.neighbours(index) == comment.neighbours]
+        fitting = [index for index in fitting if listing.neighbours(index) == comment.anchor.neighbours]
     return fitting[0] if len(fitting) == 1 else None
 
 
 def _remembered(comment: Comment) -> tuple[list[str], list[str]]:
-    above, below = (text.split("\n") if text else [] for text in (comment.above, comment.below))
+    above, below = (text.split("\n") if text else [] for text in (comment.anchor.above, comment.anchor.below))
     return above, below
 
 
 def _is_another_secret(comment: Comment, listing: Listing, index: int) -> bool:
     """Masked, two secrets read the same. The analyzer's bits are of the secret, and it tells for itself."""
     now = listing.secret(index, _length(comment))
-    return comment.source != SECRETS and bool(now and comment.secret) and now != comment.secret
+    return (
+        not comment.traits.finds_secrets
+        and bool(now and comment.anchor.secret)
+        and now != comment.anchor.secret
+    )
 
 
 def _is_another_function(comment: Comment, listing: Listing, index: int) -> bool:
     """A function that was only renamed, or whose line was wrapped in a closure, is no other."""
-    then = comment.symbol
-    if not then or not listing.whole or then.startswith(PARTIAL) or listing.version == comment.version:
+    then = comment.anchor.symbol
+    if not then or not listing.whole or then.startswith(PARTIAL) or listing.version == comment.anchor.version:
         return False
     now = listing.symbol(index)
     shorter, longer = sorted((f"{then}.", f"{now}."), key=len)
@@ -168,7 +193,7 @@ def _is_another_function(comment: Comment, listing: Listing, index: int) -> bool
     if then in listing.symbols.names or len(_edited_around(comment, listing, index)) > 1:
         return True
     # Functions that follow one pattern share lines, so for such a line only the header may differ.
-    is_common = len(listing.occurrences(comment.code)) > 1 or comment.former_id is not None
+    is_common = len(listing.occurrences(comment.code)) > 1 or comment.history.former_id is not None
     return is_common and not all(map(opens_definition, _edited_around(comment, listing, index, None)))
 
 
@@ -180,7 +205,7 @@ def _edited_around(comment: Comment, listing: Listing, index: int, reach: int | 
         return [other.strip() for one, other in pairs if then and now and squeezed(one) != squeezed(other)]
 
     above, below = listing.surroundings(index, _length(comment))
-    return differing(comment.above, above, -1) + differing(comment.below, below, 1)
+    return differing(comment.anchor.above, above, -1) + differing(comment.anchor.below, below, 1)
 
 
 def _reindented(suggestion: str | None, then: str, now: str) -> str | None:
@@ -196,6 +221,11 @@ def _reindented(suggestion: str | None, then: str, now: str) -> str | None:
 def _mostly_same(one: Sequence[int], other: Sequence[int]) -> bool:
     ours, theirs = set(one) - {0}, set(other) - {0}
     return 2 * len(ours & theirs) > max(len(ours), len(theirs))
+
+
+def _span(comment: Comment) -> int:
+    """A changed comment stands on one line, however long its code is."""
+    return (comment.last_line or 0) - (comment.line or 0) + 1
 
 
 def _length(comment: Comment) -> int:

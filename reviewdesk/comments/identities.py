@@ -21,18 +21,28 @@ class Identities:
             *map(self._owners.get, comment.ids),
         ):
             if known and _is_same_spot(known, comment):
-                return comment._replace(id=known.id, former_id=known.former_id)
+                return comment._replace(
+                    id=known.id, history=comment.history._replace(former_id=known.history.former_id)
+                )
         if (owner := self._owners.get(comment.id)) and not owner.changed:
             comment = comment._replace(id=short_hash(comment.id, comment.line))
-        return comment._replace(former_id=comment.id) if comment.former_id in self._owners else comment
+        return (
+            comment._replace(history=comment.history._replace(former_id=comment.id))
+            if comment.history.former_id in self._owners
+            else comment
+        )
 
 
 def _is_same_spot(known: Comment, comment: Comment) -> bool:
-    if _place(known) != _place(comment) or known.secret not in (None, comment.secret):
+    if _place(known) != _place(comment) or known.anchor.secret not in (None, comment.anchor.secret):
         return False
     # One on the file may still mean a line outside the hunks.
-    anchor = comment.symbol, comment.neighbours
-    return comment.line is not None or known.symbol is None or (known.symbol, known.neighbours) == anchor
+    anchor = comment.anchor.symbol, comment.anchor.neighbours
+    return (
+        comment.line is not None
+        or known.anchor.symbol is None
+        or (known.anchor.symbol, known.anchor.neighbours) == anchor
+    )
 
 
 def _place(comment: Comment) -> tuple[object, ...]:

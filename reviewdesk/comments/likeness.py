@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from reviewdesk.comments.comment import CHECK, DEFECTS, Category, Comment
+from reviewdesk.comments.comment import DEFECTS, Category, Comment
 from reviewdesk.comments.listing import squeezed
 from reviewdesk.comments.records import Subject
 from reviewdesk.comments.wording import ANYWHERE, overlap, same_problem, words
@@ -65,7 +65,7 @@ class Gist(NamedTuple):
 
 
 def gist(problem: Comment | Subject) -> Gist:
-    return _gist(problem.message, problem.category, problem.source == CHECK, problem.rule_code)
+    return _gist(problem.message, problem.category, problem.traits.runs_code, problem.rule_code)
 
 
 def search_texts(problem: Comment | Subject) -> list[str]:
@@ -77,7 +77,8 @@ def search_texts(problem: Comment | Subject) -> list[str]:
 
 
 def first_path(problem: Comment | Subject) -> str:
-    return problem.former_path or problem.path
+    anchor = problem.anchor if isinstance(problem, Comment) else problem
+    return anchor.former_path or anchor.path
 
 
 def same_place(one: Comment | Subject, other: Comment | Subject) -> bool:

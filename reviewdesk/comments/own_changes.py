@@ -23,25 +23,27 @@ class OwnChanges:
         lines = self._changed_lines(path)
         keys = [key for key in lines if abs(key) >= _TELLING_KEY] or lines
         nearest = nsmallest(_LINES_KEPT, keys, key=lambda key: abs(lines[key] - (comment.line or 0)))
-        return comment._replace(change=tuple(nearest), change_path=path)
+        return comment._replace(anchor=comment.anchor._replace(change_lines=tuple(nearest), change_path=path))
 
     def shown(self, written: Comment, *, at_home: bool) -> Comment | None:
         """`at_home` says whether it was written in this review."""
-        if not (at_home or written.change) or not (comment := self._follower.follow(written)):
+        if not (at_home or written.anchor.change_lines) or not (comment := self._follower.follow(written)):
             return None
         if not self._pinner.concerns(comment.path):
             return None
-        if comment.on_change and not comment.changed:
+        if comment.anchor.on_change and not comment.changed:
             listing = self._pinner.listing(comment.path, comment.side)
-            lines = range(comment.start, comment.start + comment.code.count("\n") + 1)
-            is_same = at_home or comment.symbol == written.symbol or self._continues(comment)
+            lines = range(comment.anchor.start, comment.anchor.start + comment.code.count("\n") + 1)
+            is_same = at_home or comment.anchor.symbol == written.anchor.symbol or self._continues(comment)
             return comment if is_same and any(map(listing.is_changed, lines)) else None
         return comment if at_home or self._continues(comment) else None
 
     def _continues(self, comment: Comment) -> bool:
         """Whether this target makes at least half of the change that the comment was written on."""
-        lines = self._changed_lines(comment.path or comment.change_path)
-        return 2 * sum(key in lines for key in comment.change) >= len(comment.change)
+        lines = self._changed_lines(comment.path or comment.anchor.change_path)
+        return 2 * sum(key in lines for key in comment.anchor.change_lines) >= len(
+            comment.anchor.change_lines
+        )
 
     def _find_changed_lines(self, path: str) -> dict[int, int]:
         """Each one's number by its key, which is negative for a removed line."""

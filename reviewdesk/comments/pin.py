@@ -4,10 +4,11 @@ import re
 import zlib
 from functools import cached_property, lru_cache
 
-from reviewdesk.comments.comment import CHECK, MODEL, OWN, PARTIAL, Comment, Finding
+from reviewdesk.comments.comment import PARTIAL, Anchor, Comment, Finding, Report
 from reviewdesk.comments.listing import Listing, Match, short_hash, squeezed
 from reviewdesk.comments.quotes import best_match, readings
 from reviewdesk.comments.suggestion_cleanup import usable_suggestion
+from reviewdesk.comments.traits import traits_of
 from reviewdesk.comments.versions import Versions
 from reviewdesk.diff.hunks import Side
 from reviewdesk.diff.target import Target
@@ -19,13 +20,18 @@ _LISTINGS_KEPT = 2  # A file's two sides.
 def text_id(team: str, comment: Comment) -> str:
     """The id of a comment whose code stands once in its file. It outlasts a move."""
     code = squeezed(comment.code) if comment.side == "new" else "-\n" + squeezed(comment.code)
-    return short_hash(team, comment.path, code, comment.occurrence, comment.source, comment.message)
+    return short_hash(team, comment.path, code, comment.anchor.occurrence, comment.source, comment.message)
 
 
 def anchored_id(team: str, comment: Comment) -> str:
     """The id of a comment whose text does not say which copy of its code, or which secret, it means."""
-    copy = comment.neighbours if comment.copies > 1 else ""
-    return short_hash(text_id(team, comment._replace(occurrence=0)), comment.symbol, copy, comment.secret)
+    copy = comment.anchor.neighbours if comment.anchor.copies > 1 else ""
+    return short_hash(
+        text_id(team, comment._replace(anchor=comment.anchor._replace(occurrence=0))),
+        comment.anchor.symbol,
+        copy,
+        comment.anchor.secret,
+    )
 
 
 def claim_of(finding: Finding) -> str | None:
@@ -44,34 +50,40 @@ class Pinner:
 
     def pin(self, finding: Finding, source: str) -> Comment:
         quote = (finding.quote or "").strip()
-        path = self._path_meant(finding.path, guess=bool(quote) and source != CHECK)
+        path = self._path_meant(finding.path, guess=bool(quote) and not traits_of(source).runs_code)
         if self.target.encrypted(path):  # A tool may quote its plain text.
             finding, quote = finding._replace(suggestion=None, cause=None), ""
         hidden = masked(self.target)
-        about = path if self.concerns(path) or source in (CHECK, OWN) else ""
-        comment = Comment(
-            id="",
+        about = path if self.concerns(path) or traits_of(source).reach == "anywhere" else ""
+        report = Report(
             source=source,
-            path=path,
             message=hidden.prose(finding.message, about).strip(),
             category=finding.category,
             severity=finding.severity,
             suggestion=finding.suggestion and hidden.code(path, finding.suggestion),
             author=hidden.prose(finding.author, about)
-            if finding.author and source == CHECK
+            if finding.author and traits_of(source).runs_code
             else finding.author,
             rule_code=finding.rule_code,
             cause=finding.cause and hidden.prose(finding.cause, about),
             thread=finding.thread,
-            claim=claim_of(finding),
-            basis=self.digest if source == CHECK else None,
+            finding_key=claim_of(finding),
+            diff_digest=self.digest if traits_of(source).runs_code else None,
         )
+        comment = Comment("", report, Anchor(path))
         team = self.target.first_team or self.target.team
         if not (spot := self._spot(finding, source, path, quote and hidden.code(path, quote))):
-            invented = source == MODEL and not self.concerns(path)
-            comment = comment._replace(unplaced=invented or (bool(quote) and source != CHECK))
-            comment = comment._replace(id=text_id(team, comment), suggestion=usable_suggestion(comment))
-            is_outside_hunks = finding.line and path and self.concerns(path) and not comment.unplaced
+            invented = traits_of(source).is_model and not self.concerns(path)
+            comment = comment._replace(
+                anchor=comment.anchor._replace(
+                    unplaced=invented or (bool(quote) and not traits_of(source).runs_code)
+                )
+            )
+            comment = comment._replace(
+                id=text_id(team, comment),
+                report=comment.report._replace(suggestion=usable_suggestion(comment)),
+            )
+            is_outside_hunks = finding.line and path and self.concerns(path) and not comment.anchor.unplaced
             return self._told_apart(comment, finding) if is_outside_hunks and comment.is_serious else comment
         listing, match = spot
         wanted = max(match.length, _length(finding))
@@ -79,34 +91,41 @@ class Pinner:
         while length > 1 and not may_stand(listing, match.start + length - 1, source):
             length -= 1
         comment = self.on_lines(comment, listing, match.start, length)
+        # A suggestion for more lines than can be shown would replace the wrong ones.
         comment = comment._replace(
-            body=listing.symbols.body_digest(match.start, comment.code),
-            secret=finding.fingerprint or listing.secret(match.start, length),
-            on_change=any(map(listing.is_changed, range(match.start, match.start + length))),
-            # Written for more lines than can be shown, it would replace the wrong ones.
-            suggestion=comment.suggestion if length == wanted else None,
+            anchor=comment.anchor._replace(
+                body=listing.symbols.body_digest(match.start, comment.code),
+                secret=finding.fingerprint or listing.secret(match.start, length),
+                on_change=any(map(listing.is_changed, range(match.start, match.start + length))),
+            ),
+            report=comment.report._replace(suggestion=comment.suggestion if length == wanted else None),
         )
-        comment = comment._replace(suggestion=usable_suggestion(comment))
-        if comment.secret or len(listing.occurrences(comment.code)) > 1:
-            return comment._replace(id=anchored_id(team, comment), former_id=text_id(team, comment))
+        comment = comment._replace(report=comment.report._replace(suggestion=usable_suggestion(comment)))
+        if comment.anchor.secret or len(listing.occurrences(comment.code)) > 1:
+            return comment._replace(
+                id=anchored_id(team, comment),
+                history=comment.history._replace(former_id=text_id(team, comment)),
+            )
         return comment._replace(id=text_id(team, comment))
 
     def on_lines(self, comment: Comment, listing: Listing, index: int, length: int) -> Comment:
         line, code = listing.number(index), listing.code(index, length)
         above, below = listing.surroundings(index, length)
         return comment._replace(
-            line=line,
-            end_line=line + length - 1 if length > 1 else None,
-            side=listing.side,
-            code=code,
-            above=above,
-            below=below,
-            occurrence=listing.occurrence(index, length),
-            version=self.versions.add(listing),
-            start=index,
-            symbol=listing.symbol(index),
-            copies=listing.copies(index, code),
-            neighbours=listing.neighbours(index),
+            anchor=comment.anchor._replace(
+                line=line,
+                end_line=line + length - 1 if length > 1 else None,
+                side=listing.side,
+                code=code,
+                above=above,
+                below=below,
+                occurrence=listing.occurrence(index, length),
+                version=self.versions.add(listing),
+                start=index,
+                symbol=listing.symbol(index),
+                copies=listing.copies(index, code),
+                neighbours=listing.neighbours(index),
+            )
         )
 
     def concerns(self, path: str) -> bool:
@@ -125,20 +144,28 @@ class Pinner:
         """It is shown on the file, but a decision on it must not hide the same words about another line."""
         listing = self.listing(comment.path, finding.side)
         if (index := listing.index_of(finding.line)) is None:
-            comment = comment._replace(symbol=PARTIAL, neighbours=short_hash(finding.line))
+            comment = comment._replace(
+                anchor=comment.anchor._replace(symbol=PARTIAL, neighbours=short_hash(finding.line))
+            )
         else:
             code = listing.code(index, 1)
             copy = listing.neighbours(index) if listing.copies(index, code) > 1 else ""
             comment = comment._replace(
-                symbol=listing.symbol(index),
-                body=listing.symbols.body_digest(index, code),
-                neighbours=short_hash(squeezed(code), copy),
+                anchor=comment.anchor._replace(
+                    symbol=listing.symbol(index),
+                    body=listing.symbols.body_digest(index, code),
+                    neighbours=short_hash(squeezed(code), copy),
+                )
             )
-        own_id = short_hash(comment.id, comment.symbol, comment.neighbours)
-        return comment._replace(id=own_id, former_id=comment.id)
+        own_id = short_hash(comment.id, comment.anchor.symbol, comment.anchor.neighbours)
+        return comment._replace(id=own_id, history=comment.history._replace(former_id=comment.id))
 
     def _spot(self, finding: Finding, source: str, path: str, quote: str) -> tuple[Listing, Match] | None:
-        if not path or not (quote or finding.line) or not (self.concerns(path) or source in (CHECK, OWN)):
+        if (
+            not path
+            or not (quote or finding.line)
+            or not (self.concerns(path) or traits_of(source).reach == "anywhere")
+        ):
             return None
         listing = self.listing(path, finding.side)
         hinted = listing.index_of(finding.line)
@@ -174,9 +201,9 @@ class Pinner:
 
 def may_stand(listing: Listing, index: int, source: str) -> bool:
     """A check or a person may point anywhere, and a model at the functions that it was shown."""
-    if listing.in_hunks(index) or source in (CHECK, OWN):
+    if listing.in_hunks(index) or traits_of(source).reach == "anywhere":
         return True
-    return source == MODEL and listing.side == "new" and listing.is_near_hunks(index)
+    return traits_of(source).reach == "functions" and listing.side == "new" and listing.is_near_hunks(index)
 
 
 def _length(finding: Finding) -> int:

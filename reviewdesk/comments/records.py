@@ -7,7 +7,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field, json, structs
 
+from reviewdesk.comments.codec import decode_comment, encode_comment
 from reviewdesk.comments.comment import Category, Comment, Severity
+from reviewdesk.comments.traits import SourceTraits, traits_of
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.skips import never_sent
 
@@ -44,14 +46,20 @@ class Subject(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @classmethod
     def of(cls, comment: Comment) -> "Subject":
-        fields = {name: getattr(comment, name) for name in cls.__struct_fields__}
+        fields = {
+            key: value for key, value in encode_comment(comment).items() if key in cls.__struct_fields__
+        }
         # Records travel, and what stands in an environment or key file never does.
         if never_sent(FileDiff(comment.path, comment.path)):
             fields |= {"code": "", "suggestion": None, "cause": None, "body": "", "neighbours": ""}
         return cls(**fields)
 
+    @property
+    def traits(self) -> SourceTraits:
+        return traits_of(self.source)
+
     def as_comment(self) -> Comment:
-        return Comment(**structs.asdict(self))
+        return decode_comment(structs.asdict(self))
 
 
 class Stamped(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind", gc=False):

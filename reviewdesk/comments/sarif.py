@@ -38,7 +38,7 @@ def _result(comment: Comment) -> dict[str, Any]:
         "category": comment.category,
         "severity": comment.severity,
         "state": comment.state,
-        "author": comment.author or comment.source,
+        "author": comment.report.author or comment.source,
         "rule_code": comment.rule_code,
     }
     result: dict[str, Any] = {
@@ -50,7 +50,7 @@ def _result(comment: Comment) -> dict[str, Any]:
         "properties": properties,
     }
     if comment.state in ("held", "rejected"):
-        cause = comment.held_because or "Rejected in review."
+        cause = comment.judgement.held_because or "Rejected in review."
         result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": cause}]
     if not comment.path:
         return result

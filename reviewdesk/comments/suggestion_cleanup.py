@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from reviewdesk.comments.comment import OWN, Comment
+from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.languages import language_of
 
 _PROSE_LANGUAGES = ("Markdown", "reStructuredText", "TeX")
@@ -36,7 +36,7 @@ _TELLING = 8  # A shorter line, such as "}" or "else:", may well stand twice.
 def usable_suggestion(comment: Comment) -> str | None:
     """The suggestion, fit to replace the comment's lines, or None. An empty one deletes them."""
     text = comment.suggestion
-    if text is None or comment.source == OWN:
+    if text is None or comment.traits.is_own:
         return text
     is_on_new_code = comment.line is not None and comment.side == "new"
     if not text:
@@ -283,7 +283,16 @@ def _overlaps(lines: list[str], above: list[str], code: list[str], below: list[s
 
 
 def _indented(text: str, code: str, comment: Comment) -> list[str]:
-    return (comment._replace(code=code, suggestion=text).replacement or "").removesuffix("\n").split("\n")
+    return (
+        (
+            comment._replace(
+                anchor=comment.anchor._replace(code=code), report=comment.report._replace(suggestion=text)
+            ).replacement
+            or ""
+        )
+        .removesuffix("\n")
+        .split("\n")
+    )
 
 
 def _depth(lines: Sequence[str]) -> int:
@@ -292,7 +301,7 @@ def _depth(lines: Sequence[str]) -> int:
 
 
 def _window(comment: Comment) -> list[list[str]]:
-    return [text.split("\n") for text in (comment.above, comment.code, comment.below)]
+    return [text.split("\n") for text in (comment.anchor.above, comment.code, comment.anchor.below)]
 
 
 def _filled(lines: Sequence[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import html
 import re
 
-from reviewdesk.comments.comment import OWN, Comment
+from reviewdesk.comments.comment import Comment
 from reviewdesk.comments.suggestion import fenced
 from reviewdesk.forge.markdown import closed, defused, span
 from reviewdesk.forge.marks import comment_mark
@@ -29,7 +29,7 @@ def loose_body(comment: Comment) -> Masked:
     """For the review's body, where a comment must say what it is about."""
     where = f"**{span(one_line(comment.where)[:1000])}**" if comment.path else ""
     note = " (that code has changed since)" if comment.changed else ""
-    is_quoted = comment.source == OWN or comment.line is None  # Without a line, only its code says where.
+    is_quoted = comment.traits.is_own or comment.line is None  # Without a line, only its code says where.
     code = reshaped(mask_file(comment.path, comment.code), _quoted) if is_quoted else None
     suggestion = _as_code(postable_suggestion(comment))
     return joined("\n\n", (mask(where + note), code, _text(comment), suggestion, _footer(comment)))
@@ -60,7 +60,7 @@ def message_in(body: str) -> str:
 
 
 def _message(comment: Comment) -> str:
-    return "\n\n".join(filter(None, (comment.message, comment.cause)))
+    return "\n\n".join(filter(None, (comment.message, comment.report.cause)))
 
 
 def _text(comment: Comment) -> Masked:
@@ -71,7 +71,7 @@ def _text(comment: Comment) -> Masked:
 
 
 def _whole_text(comment: Comment, message: str) -> Masked:
-    if comment.source == OWN:
+    if comment.traits.is_own:
         return own_words(message)
     return reshaped(mask(message), lambda words: defused(clean(words.replace("\r\n", "\n")).strip()))
 
@@ -89,9 +89,9 @@ def _as_code(suggestion: Masked | None) -> Masked | None:
 
 
 def _footer(comment: Comment) -> Masked | None:
-    if comment.source == OWN:
+    if comment.traits.is_own:
         return None
-    labels = (comment.category, comment.severity, comment.author or comment.source, comment.rule_code)
+    labels = (comment.category, comment.severity, comment.report.author or comment.source, comment.rule_code)
     words = (reshaped(mask(label), _plain) for label in labels if label)
     return reshaped(joined(" · ", words), "<sub>{}</sub>".format)
 

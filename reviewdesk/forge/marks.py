@@ -38,15 +38,17 @@ def keys_in(body: str) -> set[str]:
 
 def posted_id(comment: Comment) -> str:
     """An id that was made with a secret's hash stays here: trying each value would give those bits away."""
-    if not comment.secret:
+    if not comment.anchor.secret:
         return comment.id
     _, *by_text = comment.ids
-    return by_text[0] if by_text else key(_words_key(comment), str(comment.first_seen))
+    return by_text[0] if by_text else key(_words_key(comment), str(comment.history.first_seen))
 
 
 def keys_of(comment: Comment) -> tuple[str, ...]:
     """Its id outlasts an edit. Its words are the same where the id is not, as under another team name."""
-    replaces_secret = comment.secret and comment.former_id == comment.id  # Its words are the other's, too.
+    replaces_secret = (
+        comment.anchor.secret and comment.history.former_id == comment.id
+    )  # Its words are the other's, too.
     return (posted_id(comment),) if replaces_secret else (posted_id(comment), _words_key(comment))
 
 
@@ -54,8 +56,8 @@ def is_among(comment: Comment, keys: Set[str]) -> bool:
     """Also by the keys that name it without its function, unless those are another comment's."""
     known = [*comment.ids, *keys_of(comment)]
     # Such a key counts the copies above it, so a new copy would hand it on.
-    if comment.former_id != comment.id and not comment.occurrence:
-        known.append(_words_key(comment._replace(symbol=None)))
+    if comment.history.former_id != comment.id and not comment.anchor.occurrence:
+        known.append(_words_key(comment._replace(anchor=comment.anchor._replace(symbol=None))))
     return not keys.isdisjoint(known)
 
 
@@ -64,8 +66,8 @@ def key(*parts: str) -> str:
 
 
 def _words_key(comment: Comment) -> str:
-    symbol = () if comment.symbol is None else (comment.symbol,)
-    return key(comment.path, comment.code, str(comment.occurrence), comment.message, *symbol)
+    symbol = () if comment.anchor.symbol is None else (comment.anchor.symbol,)
+    return key(comment.path, comment.code, str(comment.anchor.occurrence), comment.message, *symbol)
 
 
 def _words(body: str, kind: str) -> list[str]:

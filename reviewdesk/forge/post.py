@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from reviewdesk.comments.comment import OWN, Comment
+from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.pull_request import PullRef
 from reviewdesk.errors import DeskError, Unavailable
 from reviewdesk.forge.interface import Forge
@@ -35,7 +35,7 @@ def post(forge: Forge, draft: Draft, previewed: Plan) -> Receipt:
     with forge.turn_to_write():
         status = forge.status(draft.pull.ref)
         posted = posted_keys(status)
-        _note_posted(draft, (it for it in draft.comments if it.source == OWN and is_among(it, posted)))
+        _note_posted(draft, (it for it in draft.comments if it.traits.is_own and is_among(it, posted)))
         current = plan(draft._replace(comments=draft.rejudged(draft.comments)), status)
         # What GitHub has got since the preview is done. What was rejected since is not.
         if current.submission is None and plan(draft, status).submission is None:
@@ -105,7 +105,7 @@ def _arrived(
 
 
 def _note_posted(draft: Draft, comments: Iterable[Comment]) -> None:
-    if own := [comment.id for comment in comments if comment.source == OWN and not comment.posted_in]:
+    if own := [comment.id for comment in comments if comment.traits.is_own and not comment.history.posted_in]:
         with contextlib.suppress(DeskError):  # They are on GitHub, whatever the disk says.
             draft.note_posted(own)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from reviewdesk.comments.comment import OWN, THREAD, Comment
+from reviewdesk.comments.comment import Anchor, Comment, Report
 from reviewdesk.diff.hunks import Diff
 from reviewdesk.diff.pull_request import Mark, Pull, Thread
 from reviewdesk.errors import BadInput
@@ -20,7 +20,7 @@ from reviewdesk.forge.marks import is_among, key, keys_in, keys_of, posted_id, r
 from reviewdesk.forge.submission import (
     OWN_PULL,
     PENDING_REVIEW,
-    Anchor,
+    DiffPosition,
     Inline,
     PullStatus,
     Stance,
@@ -66,8 +66,8 @@ class Plan(NamedTuple):
 def plan(draft: Draft, status: PullStatus) -> Plan:
     posted = posted_keys(status)
     accepted = _accepted(draft)
-    ours = [comment for comment in accepted if comment.source != THREAD]
-    here = [comment for comment in ours if comment.posted_in in (None, draft.pull.ref.review)]
+    ours = [comment for comment in accepted if not comment.traits.from_forge]
+    here = [comment for comment in ours if comment.history.posted_in in (None, draft.pull.ref.review)]
     fresh = list(_not_posted(here, posted))
     reworded = _reworded(fresh, draft, posted)
     fresh = [comment for comment in fresh if comment.id not in reworded]
@@ -117,16 +117,16 @@ def in_the_body(refused: Submission, draft: Draft) -> Submission:
     return _submission(draft, refused.stance, summary, (), loose)
 
 
-def anchor_of(comment: Comment, diff: Diff) -> Anchor | None:
+def anchor_of(comment: Comment, diff: Diff) -> DiffPosition | None:
     """GitHub takes only lines of one hunk, and refuses the whole review for one that it cannot place."""
     first, last = comment.line, comment.last_line
-    if first is None or last is None or comment.unplaced or comment.changed:
+    if first is None or last is None or comment.anchor.unplaced or comment.changed:
         return None
     new = comment.side == "new"
     for hunk in (hunk for file in diff.at(comment.path) for hunk in file.hunks):
         start, count = (hunk.new_start, hunk.new_count) if new else (hunk.old_start, hunk.old_count)
         if start <= first <= last < start + count:
-            return Anchor(comment.path, comment.side, last, first if first < last else None)
+            return DiffPosition(comment.path, comment.side, last, first if first < last else None)
     return None
 
 
@@ -136,7 +136,12 @@ def _accepted(draft: Draft) -> list[Comment]:
     )
     # The line numbers of a notebook's cells are not those of the file on GitHub.
     converted = {file.path for file in draft.diff.files if file.converted}
-    return [each._replace(line=None, end_line=None) if each.path in converted else each for each in accepted]
+    return [
+        each._replace(anchor=each.anchor._replace(line=None, end_line=None))
+        if each.path in converted
+        else each
+        for each in accepted
+    ]
 
 
 def _summary_key(draft: Draft) -> str:
@@ -147,7 +152,7 @@ def _submission(
     draft: Draft,
     stance: Stance,
     summary: Masked | None,
-    inline: Sequence[tuple[Comment, Anchor]],
+    inline: Sequence[tuple[Comment, DiffPosition]],
     loose: Sequence[Comment],
 ) -> Submission:
     keys = [_summary_key(draft)] if summary else []
@@ -191,16 +196,20 @@ def _reworded(comments: Iterable[Comment], draft: Draft, posted: set[str]) -> se
         if not (first and last and first <= (comment.last_line or 0) and (comment.line or 0) <= last):
             return False
         finding = finding_in(thread)
-        earlier = Comment(mark.id, mark.source, comment.path, finding.message, code=comment.code)
+        earlier = Comment(
+            mark.id, Report(mark.source, finding.message), Anchor(comment.path, code=comment.code)
+        )
         labels = earlier._replace(
-            category=finding.category, severity=finding.severity, rule_code=mark.rule_code
+            report=earlier.report._replace(
+                category=finding.category, severity=finding.severity, rule_code=mark.rule_code
+            )
         )
         return rewords(labels, comment)
 
     return {
         comment.id
         for comment in comments
-        if comment.source != OWN
+        if not comment.traits.is_own
         and any(repeats(comment, *marked) for marked in said.get((comment.path, comment.side), ()))
     }
 

@@ -12,7 +12,7 @@ OWN_PULL = "GitHub lets nobody approve or request changes on their own pull requ
 PENDING_REVIEW = "You have a pending review on GitHub. Submit or discard it there, then try again."
 
 
-class Anchor(NamedTuple):
+class DiffPosition(NamedTuple):
     path: str
     side: Side
     line: int  # The last of a range.
@@ -24,7 +24,7 @@ class Anchor(NamedTuple):
 
 
 class Inline(NamedTuple):
-    anchor: Anchor
+    anchor: DiffPosition
     body: Masked
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from reviewdesk.comments.comment import THREAD
 from reviewdesk.comments.records import Decision, Subject, Verdict
+from reviewdesk.comments.traits import THREAD
 from reviewdesk.diff.pull_request import PullRef, Reaction, Thread
 from reviewdesk.forge.bots import finding_in
 from reviewdesk.forge.markdown import segments

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 
-from reviewdesk.comments.comment import THREAD
+from reviewdesk.comments.traits import THREAD
 from reviewdesk.diff.pull_request import PullRef, Thread
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.events import Found, Problem, SourceEvent

@@ -22,14 +22,17 @@ class Ages:
             for spot in _spots(old):
                 self._spots.setdefault(spot, []).append(old)
             if old.code and not target.diff.at(old.path):
-                self._off_the_diff.setdefault((old.code, old.occurrence), []).append(old)
+                self._off_the_diff.setdefault((old.code, old.anchor.occurrence), []).append(old)
 
     def aged(self, comment: Comment) -> Comment:
         same = self._known.get(comment.id) or next(
             chain(self._amended(comment), self._renamed(comment)), comment
         )
         return comment._replace(
-            first_seen=same.first_seen or time.time(), recalled=same.recalled, former_path=same.former_path
+            history=comment.history._replace(
+                first_seen=same.history.first_seen or time.time(), recalled=same.history.recalled
+            ),
+            anchor=comment.anchor._replace(former_path=same.anchor.former_path),
         )
 
     def _amended(self, new: Comment) -> Iterator[Comment]:
@@ -39,21 +42,26 @@ class Ages:
 
     def _renamed(self, new: Comment) -> Iterator[Comment]:
         """The diff shows no rename of a file that the change itself has added."""
-        for old in self._off_the_diff.get((new.code, new.occurrence), ())[:_TRIED]:
+        for old in self._off_the_diff.get((new.code, new.anchor.occurrence), ())[:_TRIED]:
             if is_similar(old, new) and not self._exists(old.path) and self._exists(new.path):
-                yield old._replace(former_path=old.former_path or old.path)
+                yield old._replace(anchor=old.anchor._replace(former_path=old.anchor.former_path or old.path))
 
 
 def _spots(comment: Comment) -> Iterator[tuple[str, object]]:
     yield comment.path, comment.line
     if comment.code:
-        yield comment.path, (comment.code.strip(), comment.occurrence)
-        yield comment.path, (comment.above.rpartition("\n")[2], comment.below.partition("\n")[0], None)
+        yield comment.path, (comment.code.strip(), comment.anchor.occurrence)
+        yield (
+            comment.path,
+            (comment.anchor.above.rpartition("\n")[2], comment.anchor.below.partition("\n")[0], None),
+        )
 
 
 def _became(old: Comment, new: Comment) -> bool:
     if same_place(old, new):
-        is_another = old.occurrence != new.occurrence
+        is_another = old.anchor.occurrence != new.anchor.occurrence
     else:
-        is_another = bool(old.code) and old.code in f"{new.above}\n{new.below}"  # It was only pushed aside.
+        is_another = (
+            bool(old.code) and old.code in f"{new.anchor.above}\n{new.anchor.below}"
+        )  # It was only pushed aside.
     return not is_another and is_similar(old, new)

@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from reviewdesk.comments.comment import CHECK, OWN, Comment
+from reviewdesk.comments.comment import Comment
 from reviewdesk.comments.likeness import is_exact, is_similar
 from reviewdesk.comments.listing import squeezed
 from reviewdesk.comments.records import Experience, Subject
+from reviewdesk.comments.traits import traits_of
 from reviewdesk.diff.target import Target
 from reviewdesk.insights.experience import RECENT
 from reviewdesk.insights.mending import remember_code, sole_edit
@@ -42,7 +43,7 @@ def record_fixes(
     gone = _gone(log, target, earlier, current, finished)
     known = {comment.id for comment in earlier}
     fresh = [comment for comment in current if comment.id not in known]
-    failing = [each for each in current if each.source == CHECK and has_run(each, finished)]
+    failing = [each for each in current if each.traits.runs_code and has_run(each, finished)]
     repairs = list(_repairs(target, gone)) if gone else []
     persisting = set(_persisting(repairs, current))
     unproven = {
@@ -55,17 +56,19 @@ def record_fixes(
         for comment, repair in repairs
         if comment.id not in persisting and comment.id not in unproven
     ]
-    explained = {comment.author for comment in (*failing, *(comment for comment, _, _ in mended))}
-    mended += _mended_elsewhere(store, target, [each for each in gone if each.author not in explained])
-    if CHECK in finished:
+    explained = {comment.report.author for comment in (*failing, *(comment for comment, _, _ in mended))}
+    mended += _mended_elsewhere(store, target, [each for each in gone if each.report.author not in explained])
+    if any(traits_of(name).runs_code for name in finished):
         ended = {comment.id for comment in (*gone, *failing)} - unproven
         remember_code(store, target, failing, [each for each in earlier if each.id not in ended])
     # The edit was made before this run, so it counts for the comments that this run has raised.
-    last_run = max((comment.first_seen for comment in earlier), default=0.0)
-    began = min((new.first_seen for new in fresh if new.first_seen > last_run), default=time.time())
+    last_run = max((comment.history.first_seen for comment in earlier), default=0.0)
+    began = min(
+        (new.history.first_seen for new in fresh if new.history.first_seen > last_run), default=time.time()
+    )
     experiences: list[Experience] = []
     for comment, repair, edited in mended:
-        key = f"{target.first_team or target.team} {comment.id} {comment.exact_repeats}"
+        key = f"{target.first_team or target.team} {comment.id} {comment.history.exact_repeats}"
         elsewhere = "" if edited == comment.path else f" after an edit to {edited}"
         experience = Experience(
             id=str(uuid.uuid5(uuid.NAMESPACE_OID, key)),
@@ -90,9 +93,9 @@ def record_fixes(
 
 def has_run(comment: Comment, finished: Collection[str]) -> bool:
     """Whether its source has had its say. One check's silence says nothing about another's failures."""
-    if comment.source == CHECK:
-        return f"{CHECK}: {comment.author}" in finished
-    return comment.source in finished or comment.source == OWN
+    if comment.traits.runs_code:
+        return f"{comment.source}: {comment.report.author}" in finished
+    return comment.source in finished or comment.traits.is_own
 
 
 def _gone(
@@ -102,7 +105,7 @@ def _gone(
     current: Sequence[Comment],
     finished: Collection[str],
 ) -> list[Comment]:
-    standing = {comment.id for comment in current if not (comment.changed and comment.source == OWN)}
+    standing = {comment.id for comment in current if not (comment.changed and comment.traits.is_own)}
     comments = {comment.id: comment for comment in (*_accepted_long_ago(log, target), *earlier)}
     gone = [
         comment
@@ -119,7 +122,7 @@ def _gone(
         comment
         for comment in gone
         if "accept" in verdicts.get(comment.id, ())
-        or (comment.source == CHECK and comment.id not in verdicts)
+        or (comment.traits.runs_code and comment.id not in verdicts)
     ]
 
 
@@ -166,7 +169,9 @@ def _mended_elsewhere(
     store: ReviewStore, target: Target, gone: Sequence[Comment]
 ) -> Iterator[tuple[Comment, "Repair", str]]:
     """One edit mends one mistake, however many tests failed on it. So one failure stands for them all."""
-    failures = {comment.basis: comment for comment in reversed(gone) if comment.basis}
+    failures = {
+        comment.report.diff_digest: comment for comment in reversed(gone) if comment.report.diff_digest
+    }
     stored = store.failed_on() if failures else {}
     for basis, comment in failures.items():
         if basis in stored and (edit := sole_edit(target, stored[basis])):
@@ -181,20 +186,20 @@ def _persisting(repairs: Sequence[tuple[Comment, "Repair"]], current: Iterable[C
     for other in current if repairs else ():
         if not other.changed:
             on_line.setdefault((other.path, other.line), []).append(other)
-            on_code.setdefault((other.path, squeezed(other.code), other.occurrence), []).append(other)
+            on_code.setdefault((other.path, squeezed(other.code), other.anchor.occurrence), []).append(other)
     for comment, repair in repairs:
         there = [other for line in repair.lines for other in on_line.get((comment.path, line), ())]
         if not repair.replaced:
-            there += on_code.get((comment.path, squeezed(comment.code), comment.occurrence), ())
+            there += on_code.get((comment.path, squeezed(comment.code), comment.anchor.occurrence), ())
         if any(is_similar(comment, other) for other in there):
             yield comment.id
 
 
 def _may_hide(failure: Comment, gone: Comment, known: Collection[str]) -> bool:
     """Whether a newer error may have stopped the command before it came to the old one."""
-    if gone.source != CHECK or failure.author != gone.author:
+    if not gone.traits.runs_code or failure.report.author != gone.report.author:
         return False
-    is_newer = failure.id not in known or failure.first_seen > gone.first_seen
+    is_newer = failure.id not in known or failure.history.first_seen > gone.history.first_seen
     # The same mistake further down shows that the command got past this one.
     is_next = (
         failure.path == gone.path and (failure.line or 0) > (gone.line or 0) and is_similar(failure, gone)
@@ -203,12 +208,12 @@ def _may_hide(failure: Comment, gone: Comment, known: Collection[str]) -> bool:
 
 
 def _context(comment: Comment) -> str:
-    lines = [*comment.above.split("\n")[-3:], comment.code, *comment.below.split("\n")[:3]]
+    lines = [*comment.anchor.above.split("\n")[-3:], comment.code, *comment.anchor.below.split("\n")[:3]]
     return "\n".join(line[:400] for line in "\n".join(lines).split("\n")).strip("\n")
 
 
 def _outcome(comment: Comment, current: Iterable[Comment]) -> str:
-    if comment.source != CHECK:
+    if not comment.traits.runs_code:
         return "the comment is gone"
-    fails = any(other.source == CHECK and other.author == comment.author for other in current)
-    return f"`{comment.author}` " + ("no longer reports it" if fails else "passes")
+    fails = any(other.traits.runs_code and other.report.author == comment.report.author for other in current)
+    return f"`{comment.report.author}` " + ("no longer reports it" if fails else "passes")

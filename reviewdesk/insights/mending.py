@@ -21,10 +21,10 @@ def remember_code(
     store: ReviewStore, target: Target, failing: Sequence[Comment], older: Sequence[Comment]
 ) -> None:
     """Keep the changed files as they read now, for as long as a failure on them may yet be mended."""
-    stored, wanted = store.failed_on(), {comment.basis for comment in older}
+    stored, wanted = store.failed_on(), {comment.report.diff_digest for comment in older}
     kept = {basis: files for basis, files in stored.items() if basis in wanted}
     if failing and (files := _changed_files(target)) is not None:
-        kept[failing[0].basis or ""] = files
+        kept[failing[0].report.diff_digest or ""] = files
     if kept != stored:
         store.save_failed_on(kept)
 

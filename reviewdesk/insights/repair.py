@@ -9,7 +9,7 @@ from operator import eq
 from textwrap import dedent
 from typing import NamedTuple
 
-from reviewdesk.comments.comment import CHECK, Comment
+from reviewdesk.comments.comment import Comment
 from reviewdesk.comments.listing import Listing, squeezed
 from reviewdesk.comments.records import Subject
 from reviewdesk.diff.hunks import Diff
@@ -48,7 +48,9 @@ class Revised:
 
     def repair(self, comment: Comment) -> Repair | None:
         """None if the code, and whatever near it bears on it, is as it was."""
-        above, below = (text.split("\n") if text else [] for text in (comment.above, comment.below))
+        above, below = (
+            text.split("\n") if text else [] for text in (comment.anchor.above, comment.anchor.below)
+        )
         code = comment.code.split("\n")
         if len(code) > _MOST_LINES:
             return None
@@ -67,7 +69,7 @@ class Revised:
             repair = self._described(old, _Edit(edit.old[:_LONGEST], edit.new[:_LONGEST]), now)
             if _bears_on(comment, repair, _distance(edit.old, own)):
                 return repair
-        if comment.source == CHECK and self._lines[now.start : now.stop] != old[own.start : own.stop]:
+        if comment.traits.runs_code and self._lines[now.start : now.stop] != old[own.start : own.stop]:
             return self._described(old, _Edit(own, now), now)  # Only its spacing was wrong.
         return None
 
@@ -160,7 +162,7 @@ def _bears_on(comment: Comment, repair: Repair, distance: int) -> bool:
     if not _has_code(edited):
         return False
     related = not _names(comment.code).isdisjoint(_names(edited))
-    if comment.source == CHECK:
+    if comment.traits.runs_code:
         return related or distance < _NEXT_DOOR
     return related and distance < _NEXT_DOOR and (bool(repair.replaced) or _guards(repair.fix))
 
@@ -195,4 +197,8 @@ def as_removed(diff: Diff, subjects: Iterable[Subject]) -> Iterator[Comment]:
         # With the code there twice, nothing says which was meant.
         if len(starts) == 1 and "-" in old.signs(starts[0], length):
             above, below = old.surroundings(starts[0], length)
-            yield subject.as_comment()._replace(line=old.number(starts[0]), above=above, below=below)
+            yield (subject.as_comment())._replace(
+                anchor=(subject.as_comment()).anchor._replace(
+                    line=old.number(starts[0]), above=above, below=below
+                )
+            )

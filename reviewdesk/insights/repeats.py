@@ -40,10 +40,12 @@ class History:
         fixes = (seen.fix for seen in reversed([*similar, *before, *exact]) if seen.fix)
         fix = next((fix for fix in fixes if not _is_at_fault(fix, comment)), None)
         return comment._replace(
-            times_seen=len(before) + 1,
-            exact_repeats=len(exact),
-            previous_fix=shown_fix(fix) if fix else None,
-            previous_cause=_cause(fix) if fix else None,
+            history=comment.history._replace(
+                times_seen=len(before) + 1,
+                exact_repeats=len(exact),
+                previous_fix=shown_fix(fix) if fix else None,
+                previous_cause=_cause(fix) if fix else None,
+            )
         )
 
     def _alike(self, comment: Comment, text: str) -> list[Decision | Experience]:
@@ -57,11 +59,17 @@ class History:
 
     def _recalled(self, comment: Comment) -> list[Experience]:
         """Read again, since one may have been erased or given a lesson."""
-        if not comment.recalled:
+        if not comment.history.recalled:
             return []
-        paths = {fix.comment.path for fix in self._log.find(comment.recalled) if isinstance(fix, Experience)}
+        paths = {
+            fix.comment.path
+            for fix in self._log.find(comment.history.recalled)
+            if isinstance(fix, Experience)
+        }
         return [
-            fix for fix in self._log.experiences(paths=paths) if (fix.amends or fix.id) in comment.recalled
+            fix
+            for fix in self._log.experiences(paths=paths)
+            if (fix.amends or fix.id) in comment.history.recalled
         ]
 
 
@@ -75,12 +83,18 @@ def with_recalled(
             fix for fix in candidates.get(comment.id, ()) if not differ(gist(comment), gist(fix.comment))
         )
         if recalled := tuple(fix.amends or fix.id for fix in fixes):
-            changed.append(history.told(comment._replace(recalled=recalled)))
+            changed.append(
+                history.told(comment._replace(history=comment.history._replace(recalled=recalled)))
+            )
     return changed
 
 
 def without_history(comment: Comment) -> Comment:
-    return comment._replace(times_seen=1, exact_repeats=0, previous_fix=None, previous_cause=None)
+    return comment._replace(
+        history=comment.history._replace(
+            times_seen=1, exact_repeats=0, previous_fix=None, previous_cause=None
+        )
+    )
 
 
 def _is_at_fault(fix: Experience, comment: Comment) -> bool:

@@ -65,10 +65,10 @@ class ThisChange:
 
     def before(self, comment: Comment, similar: Sequence[Sighting]) -> list[Sighting]:
         """Those of a comment's similar sightings that came before it."""
-        until = comment.first_seen or float("inf")
+        until = comment.history.first_seen or float("inf")
         earlier, copied = [], []
         for seen in similar:
-            if is_exact(comment, seen.comment) and comment.occurrence == seen.comment.occurrence:
+            if is_exact(comment, seen.comment) and comment.anchor.occurrence == seen.comment.occurrence:
                 if self._came_back(seen):
                     earlier.append(seen)
                 elif self._is_copied(seen.comment, comment):  # The copy has the first one's id and age.

@@ -53,7 +53,7 @@ def _score(review: Review) -> Score:
     unwanted = rejected - set(DEFECTS)  # A defect that was rejected in a slip is no rejected kind.
     shown = [made for made in decisions if made.review == this]
     held = [comment for comment in review.comments.values() if comment.state == "held"]
-    by_memory = [comment for comment in held if comment.is_vital or not comment.unplaced]
+    by_memory = [comment for comment in held if comment.is_vital or not comment.anchor.unplaced]
     requests = [request for run in review.log.records(Run) if run.review == this for request in run.requests]
     costs = [request.cost for request in requests if request.cost is not None]
     return Score(

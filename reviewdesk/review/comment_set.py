@@ -1,14 +1,9 @@
-"""A review's comments over time. Each is in one of three places.
-
-- Raised: as its source said it, on its code or marked as changed. What is shown is made from these.
-- Dormant: this target does not show its code, or its source is off. It waits until the review has both.
-- Retired: its source no longer says it. It is kept only until a run has looked for its fix.
-"""
+"""A review's comments over time. What is shown is made from the raised ones, and never flows back."""
 
 from collections.abc import Callable, Collection, Iterable
 from operator import attrgetter
 
-from reviewdesk.comments.comment import CHECK, OWN, Comment
+from reviewdesk.comments.comment import Comment, Lifecycle
 from reviewdesk.comments.following import Follower
 from reviewdesk.comments.pin import Pinner
 from reviewdesk.review.writing import Writer
@@ -22,8 +17,7 @@ class Board:
         self, store: ReviewStore, pinner: Pinner, writer: Writer, gate_for: Callable[[Collection[str]], Gate]
     ) -> None:
         self.restored = False
-        self.dormant: dict[str, Comment] = {}
-        self.retired: dict[str, Comment] = {}
+        self._aside: dict[str, Comment] = {}  # Those that are inactive or gone.
         self._store, self._pinner, self._writer, self._gate_for = store, pinner, writer, gate_for
         self._raised: dict[str, dict[str, Comment]] = {}  # By path, then id.
         self._shown: dict[str, Comment] = {}
@@ -47,7 +41,10 @@ class Board:
         return [comment for comments in self._raised.values() for comment in comments.values()]
 
     def known(self) -> list[Comment]:
-        return [*self.raised(), *self.dormant.values(), *self.retired.values()]
+        return [*self.raised(), *self._aside.values()]
+
+    def set_aside(self, lifecycle: Lifecycle) -> list[Comment]:
+        return [comment for comment in self._aside.values() if comment.lifecycle is lifecycle]
 
     def on(self, path: str) -> Collection[Comment]:
         return self._raised.get(path, {}).values()
@@ -59,20 +56,20 @@ class Board:
     def stored(self) -> list[Comment]:
         """The raised and dormant comments of the latest save, in any process."""
         comments = _by_id((*self._store.comments(), *self._store.dormant())).values()
-        return [comment for comment in comments if comment.source != OWN]
+        return [comment for comment in comments if not comment.traits.is_own]
 
     def restore(self, stored: Collection[Comment], waits: Callable[[Comment], bool]) -> frozenset[str]:
         """Bring back the comments of earlier runs, each on the lines where its code stands now."""
-        self.retired = _by_id(self._store.retired())
+        self._aside = _by_id(self._store.retired(), Lifecycle.GONE)
         follower, followed = Follower(self._pinner), []
         for comment in sorted(stored, key=attrgetter("path")):
             if moved := None if waits(comment) else follower.follow(comment):
                 followed.append(moved)
-            elif comment.source == CHECK:  # Only its command can say that it still fails.
-                self.retired[comment.id] = comment
+            elif comment.traits.runs_code:  # Only its command can say that it still fails.
+                self._aside[comment.id] = comment._replace(lifecycle=Lifecycle.GONE)
             else:
-                self.dormant[comment.id] = comment
-        self._met.update(self.dormant, self.retired)
+                self._aside[comment.id] = comment._replace(lifecycle=Lifecycle.INACTIVE)
+        self._met.update(self._aside)
         paths = self.put([*self._writer.own(), *followed])
         self.restored = True
         return paths
@@ -81,11 +78,15 @@ class Board:
         """Keep what another process has added to this review meanwhile."""
         shown = self.shown
         unshown = [comment for comment in self.raised() if shown.get(comment.id) != comment]
-        state = list(shown.values()), [*unshown, *self.dormant.values()], list(self.retired.values())
+        state = (
+            list(shown.values()),
+            [*unshown, *self.set_aside(Lifecycle.INACTIVE)],
+            self.set_aside(Lifecycle.GONE),
+        )
         if not self.restored or state == self._saved:
             return
         visible, dormant, retired = state
-        self._store.save_versions(self._pinner.versions.packed(each.version for each in self.known()))
+        self._store.save_versions(self._pinner.versions.packed(each.anchor.version for each in self.known()))
         self._store.save_retired([*retired, *self._unmet(self._store.retired())])
         self._store.save_comments(visible, [*dormant, *self._unmet(self.stored())], person)
         self._saved = state
@@ -97,8 +98,7 @@ class Board:
         gate, changed = self._gate_for({comment.path for comment in comments}), set()
         for comment in comments:
             self._met.add(comment.id)
-            self.dormant.pop(comment.id, None)
-            self.retired.pop(comment.id, None)
+            self._aside.pop(comment.id, None)
             on_path = self._raised.setdefault(comment.path, {})
             judged = gate.judge(self._writer.edited(comment))
             if on_path.get(comment.id) != judged:
@@ -114,7 +114,6 @@ class Board:
     def remove(self, comments: Iterable[Comment]) -> frozenset[str]:
         paths = set()
         for comment in comments:
-            self.dormant.pop(comment.id, None)
             self._shown.pop(comment.id, None)
             if self._raised.get(comment.path, {}).pop(comment.id, None):
                 paths.add(comment.path)
@@ -122,15 +121,16 @@ class Board:
         return frozenset(paths)
 
     def retire(self, comments: Collection[Comment]) -> frozenset[str]:
-        self.retired |= _by_id(comments)
+        self._aside |= _by_id(comments, Lifecycle.GONE)
         return self.remove(comments)
 
     def forget_retired(self, is_over: Callable[[Comment], bool]) -> None:
-        self.retired = {key: comment for key, comment in self.retired.items() if not is_over(comment)}
+        for comment in filter(is_over, self.set_aside(Lifecycle.GONE)):
+            del self._aside[comment.id]
 
     def _unmet(self, comments: Iterable[Comment]) -> list[Comment]:
         return [comment for comment in comments if comment.id not in self._met]
 
 
-def _by_id(comments: Iterable[Comment]) -> dict[str, Comment]:
-    return {comment.id: comment for comment in comments}
+def _by_id(comments: Iterable[Comment], lifecycle: Lifecycle | None = None) -> dict[str, Comment]:
+    return {each.id: each._replace(lifecycle=lifecycle) if lifecycle else each for each in comments}

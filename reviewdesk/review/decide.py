@@ -44,7 +44,7 @@ def decision_on(
         why=why,
         reason=fit_to_store(reason or "", "reason") or None,
         overruled=comment.state == "held",
-        held_by=comment.held_by,
+        held_by=comment.judgement.held_by,
         change_author=change_author,
     )
 

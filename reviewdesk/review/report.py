@@ -4,17 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from reviewdesk.comments.comment import OWN, Comment, in_reading_order
+from reviewdesk.comments.comment import Comment, in_reading_order
 from reviewdesk.events import total_cost
 
 if TYPE_CHECKING:
     from reviewdesk.review.session import Review
-
-_PUBLIC = (
-    *("id", "path", "line", "end_line", "side", "category", "severity", "message", "suggestion"),
-    *("source", "author", "rule_code", "twins", "sibling_lines", "cause", "unplaced", "changed"),
-    *("state", "held_because", "remark", "times_seen", "exact_repeats", "previous_cause", "previous_fix"),
-)
 
 
 def report(review: Review) -> dict[str, Any]:
@@ -47,8 +41,32 @@ def report(review: Review) -> dict[str, Any]:
 
 
 def _public(comment: Comment) -> dict[str, Any]:
-    return {name: getattr(comment, name) for name in _PUBLIC} | {
+    report, history, judgement = comment.report, comment.history, comment.judgement
+    return {
+        "id": comment.id,
+        "path": comment.path,
+        "line": comment.line,
+        "end_line": comment.end_line,
+        "side": comment.side,
+        "category": comment.category,
+        "severity": comment.severity,
+        "message": comment.message,
         "suggestion": comment.suggestion or None,
         "delete": comment.suggestion == "",
-        "outdated": comment.changed and comment.source == OWN,
+        "source": comment.source,
+        "author": report.author,
+        "rule_code": comment.rule_code,
+        "twins": judgement.twins,
+        "sibling_lines": judgement.sibling_lines,
+        "cause": report.cause,
+        "unplaced": comment.anchor.unplaced,
+        "changed": comment.changed,
+        "outdated": comment.changed and comment.traits.is_own,
+        "state": judgement.state,
+        "held_because": judgement.held_because,
+        "remark": judgement.remark,
+        "times_seen": history.times_seen,
+        "exact_repeats": history.exact_repeats,
+        "previous_cause": history.previous_cause,
+        "previous_fix": history.previous_fix,
     }

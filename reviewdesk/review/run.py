@@ -4,10 +4,11 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection,
 from operator import attrgetter
 
 from reviewdesk.background import in_thread, interleave
-from reviewdesk.comments.comment import MODEL, SECRETS, Comment, Finding, at_least
+from reviewdesk.comments.comment import Comment, Finding, Lifecycle, at_least
 from reviewdesk.comments.following import Follower
 from reviewdesk.comments.identities import Identities
 from reviewdesk.comments.pin import Pinner, claim_of
+from reviewdesk.comments.traits import traits_of
 from reviewdesk.errors import DeskError
 from reviewdesk.events import Changed, Event, Finished, Found, Problem
 from reviewdesk.insights.ages import Ages
@@ -37,7 +38,11 @@ class Consultation:
         self._ages = Ages(self._target, self.earlier)
         self._pinner = pinner
         self._follower, self._identities = Follower(self._pinner), Identities(board.raised())
-        self._claimed = {each.claim: each for each in self.earlier if each.claim and _names_code(each)}
+        self._claimed = {
+            each.report.finding_key: each
+            for each in self.earlier
+            if each.report.finding_key and _names_code(each)
+        }
 
     def run(self, sources: Sequence[Source]) -> AsyncGenerator[Event, None]:
         return interleave(map(self._consult, sources))
@@ -89,10 +94,16 @@ class Consultation:
             return [each for each in comments if each.source == source and each.id not in self.said]
 
         silent = [each for each in unsaid(self._board.raised()) if not self._is_reworded(each)]
-        lasting = (comment for comment in silent if source == MODEL and self._lasts(comment))
-        paths = self._board.put([each._replace(withdrawn=True) for each in lasting if each.stirred])
+        lasting = (comment for comment in silent if traits_of(source).is_model and self._lasts(comment))
+        paths = self._board.put(
+            [each._replace(lifecycle=Lifecycle.WITHDRAWN) for each in lasting if each.anchor.context_changed]
+        )
         # A finding that is still in its file waits for its code to come back.
-        gone = [each for each in unsaid(self._board.dormant.values()) if each.claim not in self.said]
+        gone = [
+            each
+            for each in unsaid(self._board.set_aside(Lifecycle.INACTIVE))
+            if each.report.finding_key not in self.said
+        ]
         return paths | self._board.retire([*gone, *(each for each in silent if not self._lasts(each))])
 
     def _is_reworded(self, comment: Comment) -> bool:
@@ -101,13 +112,15 @@ class Consultation:
         return comment.state == "accepted" and any(joins(comment, other) for other in said)
 
     def _lasts(self, comment: Comment) -> bool:
-        if comment.source == SECRETS:  # A stored pull request is masked, so they cannot be found in it again.
+        if (
+            comment.traits.finds_secrets
+        ):  # A stored pull request is masked, so they cannot be found in it again.
             return bool(self._target.pull and self._target.pull.offline)
         # A model rarely says the same twice, so its silence about unchanged code means nothing.
         worked_on = comment.state in ("accepted", "rejected") or self._is_edited(comment)
         is_kept = worked_on or (comment.line is not None and not self._fresh)
-        return comment.source == MODEL and is_kept and not comment.changed
+        return comment.traits.is_model and is_kept and not comment.changed
 
 
 def _names_code(comment: Comment) -> bool:
-    return bool(comment.line or comment.code or comment.neighbours)
+    return bool(comment.line or comment.code or comment.anchor.neighbours)

@@ -7,9 +7,10 @@ from contextlib import aclosing, contextmanager
 from typing import NamedTuple
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.comment import CHECK, MODEL, OWN, Comment, Finding
+from reviewdesk.comments.comment import Comment, Finding
 from reviewdesk.comments.pin import Pinner
 from reviewdesk.comments.records import Request, Run, Subject, Verdict, Why
+from reviewdesk.comments.traits import traits_of
 from reviewdesk.comments.versions import Versions
 from reviewdesk.diff.skips import skip_reason
 from reviewdesk.diff.target import Target
@@ -103,10 +104,19 @@ class Review:
     def incomplete(self) -> bool:
         return any(problem.incomplete for problem in self.problems)
 
+    @property
+    def has_model(self) -> bool:
+        return any(traits_of(name).is_model for name in self.source_names)
+
+    @property
+    def lacks_model(self) -> bool:
+        """Whether none is configured, rather than turned off."""
+        return not any(traits_of(name).is_model for name in (*self.source_names, *self.manner.muted))
+
     def restore(self) -> frozenset[str]:
         def waits(comment: Comment) -> bool:
             # A failure that names no code may be the command's own, so only running it can bring it back.
-            doubtful = comment.source == CHECK and (self.manner.fresh or not comment.path)
+            doubtful = comment.traits.runs_code and (self.manner.fresh or not comment.path)
             return doubtful or comment.source in self.manner.muted
 
         if self.board.restored:
@@ -195,7 +205,7 @@ class Review:
 
     async def recount(self, unless: Collection[str] = ()) -> frozenset[str]:
         """Look again for what was seen and fixed before, now that the log holds more."""
-        raised = [each for each in self.board.raised() if each.source != OWN and each.id not in unless]
+        raised = [each for each in self.board.raised() if not each.traits.is_own and each.id not in unless]
         return self.board.update(await in_thread(self._with_history, raised))
 
     def history(self) -> History:
@@ -267,7 +277,9 @@ class Review:
             return frozenset()
         paths = await self.recount(unless=counted)
         shown = self.comments.values()
-        unhelped = [board.unmerged(each) for each in shown if each.state == "open" and not each.previous_fix]
+        unhelped = [
+            board.unmerged(each) for each in shown if each.state == "open" and not each.history.previous_fix
+        ]
         if recalled := await self.memory.similar_fixes(unhelped):
             paths |= board.update(await in_thread(with_recalled, self.history(), unhelped, recalled))
         return paths
@@ -288,7 +300,7 @@ class Review:
 
     def _read_rules(self) -> None:
         if self.manner.rules:
-            briefing = briefing_from(self.log, self.target, routing=MODEL in self.source_names)
+            briefing = briefing_from(self.log, self.target, routing=self.has_model)
             self.briefing = briefing._replace(notes=self.briefing.notes)
 
     def _gate(self, paths: Collection[str]) -> Gate:

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 
-from reviewdesk.comments.comment import OWN, Comment, Finding
+from reviewdesk.comments.comment import Comment, Finding
 from reviewdesk.comments.own_changes import OwnChanges
 from reviewdesk.comments.pin import Pinner
+from reviewdesk.comments.traits import OWN
 from reviewdesk.secrets.diff import masked
 from reviewdesk.store.review_state import Edit, Writing
 from reviewdesk.store.reviews import ReviewStore
@@ -35,14 +36,14 @@ class Writer:
 
     def edited(self, comment: Comment) -> Comment:
         edit = self._edits.get(comment.id)
-        return comment._replace(edited=True, **edit._asdict()) if edit else comment
+        return _with_edit(comment, edit) if edit else comment
 
     def is_edited(self, comment: Comment) -> bool:
         return comment.id in self._edits
 
     def add(self, finding: Finding) -> Comment:
         comment = OwnChanges(self._pinner).marked(self._pinner.pin(finding, OWN))
-        version = self._pinner.versions.packed([comment.version])
+        version = self._pinner.versions.packed([comment.anchor.version])
 
         def added(writing: Writing) -> Writing:
             return writing._replace(
@@ -62,10 +63,10 @@ class Writer:
         edit = edit._replace(message=hidden.prose(edit.message, comment.path), suggestion=suggestion)
 
         def changed(writing: Writing) -> Writing:
-            edited = (*_without(writing.edited, comment), comment._replace(**edit._asdict()))
+            edited = (*_without(writing.edited, comment), _with_edit(comment, edit))
             return writing._replace(
                 edits={**writing.edits, comment.id: edit},
-                edited=writing.edited if comment.source == OWN else edited,
+                edited=writing.edited if comment.traits.is_own else edited,
             )
 
         self._store.change_writing(changed, self._homes.get(comment.id))
@@ -81,11 +82,18 @@ class Writer:
 
         def posted(writing: Writing) -> Writing:
             here = self._pinner.target.review
-            own = (each._replace(posted_in=here) if each.id in ids else each for each in writing.own)
+            own = (
+                each._replace(history=each.history._replace(posted_in=here)) if each.id in ids else each
+                for each in writing.own
+            )
             return writing._replace(own=tuple(own))
 
         for home in {self._homes.get(comment.id) for comment in self.own() if comment.id in ids}:
             self._store.change_writing(posted, home)
+
+
+def _with_edit(comment: Comment, edit: Edit) -> Comment:
+    return comment._replace(report=comment.report._replace(edited=True, **edit._asdict()))
 
 
 def _without(comments: tuple[Comment, ...], comment: Comment) -> tuple[Comment, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from reviewdesk.comments.comment import DEFECTS, OWN, Comment, State
+from reviewdesk.comments.comment import DEFECTS, Comment, Judgement, Lifecycle
 from reviewdesk.comments.listing import squeezed
 from reviewdesk.comments.records import Decision, Subject
 from reviewdesk.comments.suggestion_cleanup import usable_suggestion
@@ -29,14 +29,6 @@ class Precedents(Protocol):
         """The `NEAREST` latest ones at a `place_of`."""
 
 
-class Judgement(NamedTuple):
-    state: State = "open"
-    held_because: str | None = None
-    held_by: str | None = None
-    remark: str | None = None
-    siblings: tuple[str, ...] = ()  # Those that it stood for when it was decided.
-
-
 class Gate(NamedTuple):
     person: str
     review: str
@@ -48,12 +40,13 @@ class Gate(NamedTuple):
     def judge(self, comment: Comment) -> Comment:
         by_id = [self.precedents.on_comment(name) for name in comment.ids]
         same = self._on_its_code(comment, by_id)
-        found = self._own(by_id) if comment.source == OWN else self._judgement(comment, same)
+        found = self._own(by_id) if comment.traits.is_own else self._judgement(comment, same)
         if found.state != "open":
             found = found._replace(siblings=tuple(key for made in same for key in made.comment.siblings))
-        if found == (comment.state, comment.held_because, comment.held_by, comment.remark, comment.siblings):
-            return comment
-        return comment._replace(**found._asdict())
+        merged = comment.judgement
+        return comment._replace(
+            judgement=found._replace(twins=merged.twins, sibling_lines=merged.sibling_lines)
+        )
 
     def _own(self, by_id: Iterable[Sequence[Decision]]) -> Judgement:
         """It shows in every review of its change, so its writer's last word in any of them stands."""
@@ -63,7 +56,7 @@ class Gate(NamedTuple):
 
     def _judgement(self, comment: Comment, same: Sequence[Decision]) -> Judgement:
         mine = next((decision for decision in reversed(same) if self._is_mine(decision)), None)
-        if mine and mine.verdict == "accept" and comment.exact_repeats and self.fixed_since(mine):
+        if mine and mine.verdict == "accept" and comment.history.exact_repeats and self.fixed_since(mine):
             return Judgement(remark=f"Fixed before, and back again. {_told(mine, comment)}")
         if mine and mine.verdict == "accept" and not _suggests_as_before(mine.comment, comment):
             return Judgement(remark=f"Its suggestion is new since {_told(mine, comment)}")
@@ -73,14 +66,16 @@ class Gate(NamedTuple):
         if learnt.state != "open":
             return learnt
         if comment.is_serious:
-            return Judgement(remark=learnt.remark or (_WITHDRAWN if comment.withdrawn else None))
-        if comment.unplaced:
+            return Judgement(
+                remark=learnt.remark or (_WITHDRAWN if comment.lifecycle is Lifecycle.WITHDRAWN else None)
+            )
+        if comment.anchor.unplaced:
             return Judgement("held", "Its quoted code is nowhere in this file's diff.")
-        return Judgement("held", _WITHDRAWN) if comment.withdrawn else learnt
+        return Judgement("held", _WITHDRAWN) if comment.lifecycle is Lifecycle.WITHDRAWN else learnt
 
     def _from_memory(self, comment: Comment, same: Sequence[Decision], rulebook: Rulebook) -> Judgement:
         """The particular wins over the general, and my own word over a teammate's."""
-        paths = {comment.path, self.old_paths.get(comment.path), comment.former_path}
+        paths = {comment.path, self.old_paths.get(comment.path), comment.anchor.former_path}
         near = (self.precedents.on_code(place_of(path, comment)) for path in paths if path is not None)
         decisions = self._on_its_code(comment, (same, *near))
         decisions.sort(key=lambda decision: _is_same(decision.comment, comment))
@@ -153,11 +148,13 @@ def _speaks_for(decision: Decision, comment: Comment) -> bool:
 
 def _suggests_as_before(earlier: Subject, comment: Comment) -> bool:
     """A source that runs again may put another fix under the same message, and so the same id."""
-    if comment.suggestion in (None, earlier.suggestion) or comment.edited or comment.changed:
+    if comment.suggestion in (None, earlier.suggestion) or comment.report.edited or comment.changed:
         return True
     if comment.code and not earlier.code:
         return True  # Records keep nothing from an environment or key file.
-    before = usable_suggestion(comment._replace(suggestion=earlier.suggestion))
+    before = usable_suggestion(
+        comment._replace(report=comment.report._replace(suggestion=earlier.suggestion))
+    )
     return before is not None and squeezed(before) == squeezed(comment.suggestion or "")
 
 

@@ -1,6 +1,6 @@
 """When one comment may stand for another on the same code: to hold it, merge with it or not post it."""
 
-from reviewdesk.comments.comment import ADVICE, DEFECTS, SECRETS, Comment, at_least
+from reviewdesk.comments.comment import ADVICE, DEFECTS, Comment, at_least
 from reviewdesk.comments.likeness import gist
 from reviewdesk.comments.records import Subject
 from reviewdesk.comments.wording import same_problem, share_telling_words, similarity
@@ -31,7 +31,7 @@ def resembles(earlier: Subject, later: Comment) -> bool:
 
 def covers(earlier: Comment | Subject, later: Comment) -> bool:
     """Whether a verdict on the earlier comment says anything about one of the later's kind and severity."""
-    if later.source == SECRETS or is_graver(earlier, later):
+    if later.traits.finds_secrets or is_graver(earlier, later):
         return False
     if earlier.category in ADVICE and later.category in DEFECTS:
         return False

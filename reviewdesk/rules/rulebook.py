@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from reviewdesk.comments.comment import DEFECTS, SECRETS, Category, Comment
+from reviewdesk.comments.comment import DEFECTS, Category, Comment
 from reviewdesk.comments.records import Effect
 from reviewdesk.comments.wording import ANYWHERE, overlap, words
 from reviewdesk.diff.skips import matches
@@ -27,7 +27,7 @@ class Rulebook:
         self._problems_like = _problem_finder(tuple(self._on_problem))
 
     def holding(self, comment: Comment) -> Rule | None:
-        if comment.source == SECRETS:
+        if comment.traits.finds_secrets:
             return None
         narrow = [*self._on_code.get((comment.rule_code or "").lower(), ())]
         for problem in self._problems_like(comment.message):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from reviewdesk.comments.comment import ADVICE, CHECK, FINDINGS, OWN, SECRETS, SEVERITIES, Comment
+from reviewdesk.comments.comment import ADVICE, SEVERITIES, Comment
 from reviewdesk.comments.wording import similarity
 from reviewdesk.rules.rewording import covers, rewords, shared_code
 
@@ -59,22 +59,24 @@ def fold_siblings(comments: Iterable[Comment]) -> list[Comment]:
     kept: list[Comment] = []
     of_rule: list[Comment] = []
     for comment in comments:
-        by_analyzer = comment.rule_code and comment.source not in (SECRETS, CHECK, FINDINGS)
+        by_analyzer = comment.rule_code and comment.traits.folds_repeats
         (of_rule if by_analyzer and not (comment.is_serious or comment.changed) else kept).append(comment)
     families: dict[object, list[Comment]] = {}
     covered: dict[object, str] = {}
-    for comment in sorted(of_rule, key=lambda each: (not each.siblings, each.line or 0)):
+    for comment in sorted(of_rule, key=lambda each: (not each.judgement.siblings, each.line or 0)):
         kind = comment.source, comment.rule_code, comment.severity
         leader = next(filter(None, (covered.get((kind, key)) for key in comment.ids)), None)
-        if comment.state in _DECIDED or (comment.siblings and not leader):
-            covered |= {(kind, key): comment.id for key in comment.siblings}
+        if comment.state in _DECIDED or (comment.judgement.siblings and not leader):
+            covered |= {(kind, key): comment.id for key in comment.judgement.siblings}
             families[comment.id] = [comment]
         else:
             families.setdefault(leader or (kind, comment.state), []).append(comment)
     for first, *rest in families.values():
         lines = tuple(sorted(other.line for other in rest if other.line))
-        siblings = tuple(dict.fromkeys((*first.siblings, *(other.id for other in rest))))
-        kept.append(first._replace(siblings=siblings, sibling_lines=lines))
+        siblings = tuple(dict.fromkeys((*first.judgement.siblings, *(other.id for other in rest))))
+        kept.append(
+            first._replace(judgement=first.judgement._replace(siblings=siblings, sibling_lines=lines))
+        )
     return kept
 
 
@@ -89,16 +91,16 @@ def _group(comment: Comment) -> str:
 
 
 def _stands_for(first: Comment, second: Comment) -> bool:
-    if OWN in (first.source, second.source) or second.state in _DECIDED or first.changed or second.changed:
+    if second.state in _DECIDED or any(each.traits.is_own or each.changed for each in (first, second)):
         return False
     if first.state == "rejected":
         # Beyond the twins that it was shown with, how far a rejection reaches is the gate's to say.
-        seen = second.state == "open" and second.id in first.siblings
+        seen = second.state == "open" and second.id in first.judgement.siblings
         return seen and not second.is_serious and _are_twins(first, second)
     if first.source == second.source or second.line is None:
         # A tool has one wording for each problem.
         return first.state == "accepted" and not second.rule_code and rewords(first, second)
-    if first.state == "accepted" and second.id not in first.siblings:
+    if first.state == "accepted" and second.id not in first.judgement.siblings:
         return rewords(first, second)
     return _are_twins(first, second)
 
@@ -113,18 +115,26 @@ def _are_twins(first: Comment, second: Comment) -> bool:
 
 
 def _merged(first: Comment, second: Comment) -> Comment:
-    speakers = {first.author or first.source, *first.twins}
-    speaker = second.author or second.source
+    speakers = {first.report.author or first.source, *first.judgement.twins}
+    speaker = second.report.author or second.source
     merged = first._replace(
-        twins=first.twins if speaker in speakers else (*first.twins, speaker),
-        thread=first.thread or second.thread,
-        severity=min(first.severity, second.severity, key=SEVERITIES.index),
+        judgement=first.judgement._replace(
+            twins=first.judgement.twins if speaker in speakers else (*first.judgement.twins, speaker)
+        ),
+        report=first.report._replace(
+            thread=first.report.thread or second.report.thread,
+            severity=min(first.severity, second.severity, key=SEVERITIES.index),
+        ),
     )
-    if first.state in _DECIDED and second.id not in first.siblings:
+    if first.state in _DECIDED and second.id not in first.judgement.siblings:
         return merged  # What is posted stays what was read.
     same_lines = (first.line, first.end_line) == (second.line, second.end_line)
     return merged._replace(
-        siblings=tuple(dict.fromkeys((*first.siblings, second.id))),
-        category=first.category or second.category,
-        suggestion=second.suggestion if first.suggestion is None and same_lines else first.suggestion,
+        judgement=merged.judgement._replace(
+            siblings=tuple(dict.fromkeys((*first.judgement.siblings, second.id)))
+        ),
+        report=merged.report._replace(
+            category=first.category or second.category,
+            suggestion=second.suggestion if first.suggestion is None and same_lines else first.suggestion,
+        ),
     )

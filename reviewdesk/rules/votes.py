@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from math import sqrt
 from typing import Literal, NamedTuple
 
-from reviewdesk.comments.comment import ADVICE, CATEGORIES, CHECK, DEFECTS, SECRETS
+from reviewdesk.comments.comment import ADVICE, CATEGORIES, DEFECTS
 from reviewdesk.comments.records import Decision, Effect, Record, RuleRemoval, Subject, WrittenRule
 from reviewdesk.rules.cues import reads_as
 
@@ -139,7 +139,7 @@ def _for(accept: Decision) -> dict[str, Vote]:
 def _against(rejection: Decision) -> dict[str, Vote]:
     comment = rejection.comment
     votes = {} if rejection.why in ("wrong", "once") else _on_category(comment, "reject")
-    if rejection.why == "kind" and not rejection.link and comment.source != SECRETS:
+    if rejection.why == "kind" and not rejection.link and not comment.traits.finds_secrets:
         topic = _kind_of(comment)
         votes[topic] = Vote(topic, "never")
     return votes
@@ -154,7 +154,7 @@ def _on_category(comment: Subject, say: Say) -> dict[str, Vote]:
 
 def analyzer_code(comment: Subject) -> str | None:
     """A failing check's code names the error, not a check that could be switched off."""
-    return None if comment.source == CHECK else comment.rule_code
+    return None if comment.traits.runs_code else comment.rule_code
 
 
 def _kind_of(comment: Subject) -> str:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from reviewdesk.comments.codec import decode_comment, encode_comment
 from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import Unavailable
@@ -16,7 +17,6 @@ from reviewdesk.store.locks import lock
 from reviewdesk.store.review_state import Edit, Place, Reading, Writing
 
 FORMAT_VERSION = 2
-_DEFAULTS = [Comment._field_defaults.get(name, ...) for name in Comment._fields]
 
 
 class Located(NamedTuple):
@@ -57,7 +57,10 @@ class ReviewStore:
         self._put_comments("comments", shown)
         changed = {comment.id: comment for comment in shown if self._located.get(comment.id) != comment}
         # Deciding needs nothing of the code around a comment, which is most of its size.
-        bare = (_fields(comment._replace(above="", below="")) for comment in changed.values())
+        bare = (
+            encode_comment(comment._replace(anchor=comment.anchor._replace(above="", below="")))
+            for comment in changed.values()
+        )
         self._cache.put_many(
             f"located-{FORMAT_VERSION}",
             ((each["id"], json.dumps([*self._origin, person, each])) for each in bare),
@@ -131,13 +134,13 @@ class ReviewStore:
         return changed
 
     def save_writing(self, writing: Writing, path: str | None = None) -> None:
-        used = {comment.version for comment in writing.own}
+        used = {comment.anchor.version for comment in writing.own}
         stored = {
             "version": FORMAT_VERSION,
-            "own": [_fields(comment) for comment in writing.own],
+            "own": [encode_comment(comment) for comment in writing.own],
             "edits": {key: edit._asdict() for key, edit in writing.edits.items()},
             "drafts": writing.drafts,
-            "edited": [_fields(comment) for comment in writing.edited],
+            "edited": [encode_comment(comment) for comment in writing.edited],
             "versions": {name: packed for name, packed in writing.versions.items() if name in used},
         }
         replace_file(path or self._writing_path, json.dumps(stored, indent=1).encode())
@@ -150,7 +153,7 @@ class ReviewStore:
 
     def _put_comments(self, kind: str, comments: Sequence[Comment]) -> None:
         # One at a time: all their dictionaries at once are several times the size of the text.
-        listed = ",".join(json.dumps(_fields(each)) for each in comments)
+        listed = ",".join(json.dumps(encode_comment(each)) for each in comments)
         self._cache.put(f"{kind}-{FORMAT_VERSION}", self._key, f"[{listed}]")
 
     def _get_comments(self, kind: str) -> list[Comment]:
@@ -178,7 +181,9 @@ def _read_writing(path: str) -> Writing:
         if stored["version"] > FORMAT_VERSION:
             raise Unavailable(f"{path} is from a newer Review Desk. Upgrade to open it.")
         edits = {key: Edit(**edit) for key, edit in stored["edits"].items()}
-        own, edited = (tuple(map(_comment, listed)) for listed in (stored["own"], stored.get("edited", ())))
+        own, edited = (
+            tuple(map(decode_comment, listed)) for listed in (stored["own"], stored.get("edited", ()))
+        )
         return Writing(own, edits, dict(stored["drafts"]), edited, dict(stored.get("versions", {})))
     except (FileNotFoundError, NotADirectoryError):
         return Writing()
@@ -191,8 +196,8 @@ def _read_writing(path: str) -> Writing:
 def _cached_comment(fields: dict[str, Any]) -> Comment | None:
     """None for one that this release cannot read. Its source will raise it again."""
     try:
-        return _comment(fields)
-    except (TypeError, AttributeError):
+        return decode_comment(fields)
+    except (KeyError, TypeError, AttributeError):
         return None
 
 
@@ -201,14 +206,3 @@ def _parsed(text: str | None) -> Any:
         return json.loads(text or "null")
     except ValueError:  # Damage inside a value escapes SQLite's own checks.
         return None
-
-
-def _fields(comment: Comment) -> dict[str, Any]:
-    named = zip(Comment._fields, comment, _DEFAULTS, strict=True)
-    return {name: value for name, value, default in named if value != default}
-
-
-def _comment(fields: dict[str, Any]) -> Comment:
-    fields.pop("outdated", None)  # Version 1 has it. Following the comment finds that out again.
-    fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
-    return Comment(**fields)

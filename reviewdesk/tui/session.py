@@ -7,7 +7,6 @@ from contextlib import aclosing
 from typing import TYPE_CHECKING
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.comment import MODEL
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.events import Changed, Event, Finished, Problem, Progress
 from reviewdesk.key_thread import answering_keys
@@ -156,7 +155,7 @@ class Session:
             document.target = target
             document.set_comments(review.comments.values())
         first, self.review = self.review is None, review
-        status.lacks_model = MODEL not in review.source_names and MODEL not in review.manner.muted
+        status.lacks_model = review.lacks_model
         if first and (news := f"{self._drafts(review)} {self._news()}".strip()):
             self._desk.say(news)
         self._settler.catch_up(review)
@@ -199,11 +198,7 @@ class Session:
             status.progress = {}
             self._lay_out_arrivals()
         if review.target.diff.files and not (review.comments or review.problems or status.message):
-            said = (
-                "Nothing was found."
-                if MODEL in review.source_names
-                else "No comments, and no model read this."
-            )
+            said = "Nothing was found." if review.has_model else "No comments, and no model read this."
             self._desk.say(f"{said} {self._desk.key_for('write')} writes a comment.", "muted")
 
     def _take(self, event: Event) -> None:

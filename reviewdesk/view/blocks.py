@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from reviewdesk.comments.comment import OWN
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.outline import enclosing
 from reviewdesk.text import counted
@@ -306,8 +305,8 @@ def _hints(row: Card, is_fixed: bool) -> list[Hint]:
             "rejected": [("undo", "undo"), ("accept", "accept after all")],
             "held": [("accept", "accept and overrule"), ("memory", "rules")],
         }
-        hints = [("edit", "edit"), *fix] if comment.source == OWN else by_state[comment.state]
-        if comment.times_seen > 1:
+        hints = [("edit", "edit"), *fix] if comment.traits.is_own else by_state[comment.state]
+        if comment.history.times_seen > 1:
             hints.append(("repeats", "earlier ones"))
     if thread := row.thread:
         hints += [("write", "reply"), ("resolve", "reopen" if thread.resolved else "resolve")]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from reviewdesk.comments.comment import MODEL, OWN, Comment
+from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.pull_request import Reply, Thread
 from reviewdesk.view.spans import (
     Spans,
@@ -70,16 +70,16 @@ def excerpt(comment: Comment, width: int) -> list[Spans]:
 
 
 def colour_of(comment: Comment) -> str:
-    if comment.source == OWN:
+    if comment.traits.is_own:
         return "accent"
     return {"open": comment.severity, "rejected": "muted"}.get(comment.state, comment.state)
 
 
 def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) -> list[Spans]:
-    speaker = "you" if comment.source == OWN else comment.author or comment.source
-    speaker = speaker.rpartition("/")[2] if comment.source == MODEL else speaker
+    speaker = "you" if comment.traits.is_own else comment.report.author or comment.source
+    speaker = speaker.rpartition("/")[2] if comment.traits.is_model else speaker
     speaker += f" {comment.rule_code}" if comment.rule_code else ""
-    speaker += f", also {', '.join(comment.twins)}" if comment.twins else ""
+    speaker += f", also {', '.join(comment.judgement.twins)}" if comment.judgement.twins else ""
     state = f"{STATE_SIGNS[comment.state]} {comment.state}"
     left = joined(
         [
@@ -90,11 +90,11 @@ def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) ->
             [(f"lines {comment.line}-{comment.end_line}", "muted")] if comment.end_line else [],
             [("posted", "good")] if thread and thread.mark else [],
             [("resolved", "good")] if thread and thread.resolved else [],
-            [("unplaced", "warn")] if comment.unplaced else [],
+            [("unplaced", "warn")] if comment.anchor.unplaced else [],
             [("changed", "warn")] if comment.changed else [],
         ]
     )
-    seen = [(f"seen {comment.times_seen} times", "warn")] if comment.times_seen > 1 else []
+    seen = [(f"seen {comment.history.times_seen} times", "warn")] if comment.history.times_seen > 1 else []
     right = joined([seen, [(comment.id, "muted")] if with_id else []])
     if right and span_width(left + right) + 2 <= width:
         return [spread(left, right, width)]
@@ -102,7 +102,7 @@ def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) ->
 
 
 def _details(comment: Comment, width: int) -> list[Spans]:
-    lines = _labelled("Cause", comment.cause, width)
+    lines = _labelled("Cause", comment.report.cause, width)
     if comment.changed:
         lines += _former_code(comment.code, width)
     elif (replacement := comment.replacement) is not None:
@@ -111,11 +111,11 @@ def _details(comment: Comment, width: int) -> list[Spans]:
                 "Fix", "delete these lines." if comment.end_line else "delete this line.", width
             )
         lines += _suggestion(comment.code, replacement, width)
-    lines += _labelled("Other lines", ", ".join(map(str, comment.sibling_lines)), width)
-    lines += _labelled("Earlier cause", comment.previous_cause, width)
-    lines += _labelled("Last fix", comment.previous_fix, width, "good")
-    lines += _labelled("Note", comment.remark, width, "warn")
-    return lines + _labelled("Held", comment.held_because, width, "held")
+    lines += _labelled("Other lines", ", ".join(map(str, comment.judgement.sibling_lines)), width)
+    lines += _labelled("Earlier cause", comment.history.previous_cause, width)
+    lines += _labelled("Last fix", comment.history.previous_fix, width, "good")
+    lines += _labelled("Note", comment.judgement.remark, width, "warn")
+    return lines + _labelled("Held", comment.judgement.held_because, width, "held")
 
 
 def _labelled(name: str, text: str | None, width: int, role: str = "muted") -> list[Spans]:

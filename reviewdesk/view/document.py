@@ -190,7 +190,7 @@ class Document:
         posted = {thread.mark.id: thread.id for thread in threads.values() if thread.mark}
         cards: dict[str, list[Card]] = {}
         for comment in [each for each in self.comments.values() if paths is None or each.path in paths]:
-            thread = threads.pop(comment.thread or posted.get(comment.id, ""), None)
+            thread = threads.pop(comment.report.thread or posted.get(comment.id, ""), None)
             if self.filter.shows(comment):
                 cards.setdefault(comment.path, []).append(Card(comment, thread))
         # Another bot's finding is shown only once it has passed the gate, as a comment.

@@ -19,21 +19,27 @@ def markdown(label: str, comments: Iterable[Comment], remarks: Sequence[str] = (
 def comment_blocks(comment: Comment) -> Iterator[str]:
     removed = " (removed lines)" if comment.side == "old" else ""
     yield f"## {_inert(one_line(comment.where))}{removed}"
-    facts = (comment.state, comment.category, comment.severity, comment.author or comment.source, comment.id)
+    facts = (
+        comment.state,
+        comment.category,
+        comment.severity,
+        comment.report.author or comment.source,
+        comment.id,
+    )
     yield _inert(one_line(" · ".join(filter(None, facts))))
     if comment.code:
         yield fenced(clean(comment.code))
     yield _quoted(comment.message)
-    if comment.sibling_lines:
-        yield f"Other lines: {', '.join(map(str, comment.sibling_lines))}"
-    if comment.cause:
-        yield from ("Cause:", _quoted(comment.cause))
+    if comment.judgement.sibling_lines:
+        yield f"Other lines: {', '.join(map(str, comment.judgement.sibling_lines))}"
+    if comment.report.cause:
+        yield from ("Cause:", _quoted(comment.report.cause))
     if comment.changed:
         yield "That code has changed since."
     elif (replacement := comment.replacement) is not None and not has_mask(replacement):
         yield from ("Replace with:", fenced(clean(replacement))) if replacement else ("Delete these lines.",)
-    if comment.previous_fix:
-        yield from ("What fixed this before:", fenced(clean(comment.previous_fix)))
+    if comment.history.previous_fix:
+        yield from ("What fixed this before:", fenced(clean(comment.history.previous_fix)))
 
 
 def _quoted(text: str) -> str:

@@ -54,7 +54,7 @@ class Card(NamedTuple):
     def anchor(self) -> tuple[Side, int | None]:
         """The line that it stands under."""
         comment = self.comment
-        if comment and comment.unplaced:
+        if comment and comment.anchor.unplaced:
             return comment.side, None
         return self._subject.side, comment.last_line if comment else self._subject.line
 

@@ -122,4 +122,4 @@ def test_a_suggestion_is_indented_with_its_code():
     ],
 )
 def test_a_comment_knows_its_function(text, symbol):
-    assert pinned(text, text[: text.index("HERE")].count("\n") + 1, Versions()).symbol == symbol
+    assert pinned(text, text[: text.index("HERE")].count("\n") + 1, Versions()).anchor.symbol == symbol

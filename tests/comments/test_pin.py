@@ -63,13 +63,13 @@ def test_the_quote_places_a_comment_whatever_its_line_says(quote):
 @pytest.mark.parametrize(("hint", "line", "occurrence"), [(6, 7, 0), (9, 9, 1), (40, 9, 1), (None, 7, 0)])
 def test_the_line_chooses_between_equal_quotes(hint, line, occurrence):
     comment = placed(quote="return None", line=hint)
-    assert (comment.line, comment.occurrence) == (line, occurrence)
+    assert (comment.line, comment.anchor.occurrence) == (line, occurrence)
 
 
 @pytest.mark.parametrize("quote", ["reply = post(url)", "total_1 = reply.count", "otal_12 = reply", "url"])
 def test_a_quote_that_is_not_there_never_lands_on_a_line(quote):
     comment = placed(quote=quote, line=5)
-    assert (comment.line, comment.unplaced) == (None, True)
+    assert (comment.line, comment.anchor.unplaced) == (None, True)
 
 
 def test_a_quote_of_removed_code_lands_on_the_old_side():
@@ -93,7 +93,7 @@ def test_a_range_that_runs_past_the_hunk_loses_its_suggestion():
 
 def test_a_line_that_cannot_be_shown_belongs_to_the_file():
     comment = placed(source="findings", line=13)
-    assert (comment.line, comment.unplaced) == (None, False)
+    assert (comment.line, comment.anchor.unplaced) == (None, False)
 
 
 def test_a_check_may_point_outside_the_diff():
@@ -107,7 +107,7 @@ def test_a_loosely_named_file_is_found_by_its_quote(path):
 
 
 def test_a_model_that_invents_a_file_is_unplaced():
-    assert placed(path="other.py", line=4).unplaced
+    assert placed(path="other.py", line=4).anchor.unplaced
 
 
 def test_an_id_ignores_the_line_but_not_the_code_team_or_source():

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from reviewdesk.comments.comment import Comment
 from reviewdesk.comments.finding_json import finding_from
 from reviewdesk.comments.suggestion_cleanup import usable_suggestion
+from tests.made import make_comment
 
 MEAN = "def mean(xs):\n    total = sum(xs)\n>    result = total / len(xs)\n    return result\n\n\nx = 1"
 OLD, NEW = "result = total / len(xs)", "result = total / max(1, len(xs))"
@@ -16,14 +16,14 @@ def offered(suggestion, file=MEAN, path="m.py", source="model"):
     lines = file.split("\n")
     marked = [index for index, line in enumerate(lines) if line.startswith(">")]
     first, stop = marked[0], marked[-1] + 1
-    comment = Comment(
+    comment = make_comment(
         *("id", source, path, "Fix it.", first + 1),
         code="\n".join(line[1:] for line in lines[first:stop]),
         above="\n".join(lines[:first]),
         below="\n".join(lines[stop:]),
         suggestion=suggestion,
     )
-    return comment._replace(suggestion=usable_suggestion(comment)).replacement
+    return comment._replace(report=comment.report._replace(suggestion=usable_suggestion(comment))).replacement
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import pytest
 from graphql import build_schema, print_schema
 
 from reviewdesk import config
-from reviewdesk.comments.comment import Comment
 from reviewdesk.errors import DeskError
 from reviewdesk.forge import threads
 from reviewdesk.forge.hosts import check_github, open_forge
@@ -13,6 +12,7 @@ from reviewdesk.forge.post import post
 from reviewdesk.forge.posting import Draft, plan
 from tests.doubles.github_fixtures import SECRET, opened, ref_of
 from tests.doubles.server import DIE, Response
+from tests.made import make_comment
 
 pytest_plugins = ["tests.doubles.github_fixtures"]
 
@@ -31,7 +31,7 @@ def thread(pull):
 def draft_on(pull, **where):
     target = opened(pull)
     return Draft(
-        target.pull, target.diff, [Comment("c1", "own", "app.py", "Mine.", state="accepted", **where)]
+        target.pull, target.diff, [make_comment("c1", "own", "app.py", "Mine.", state="accepted", **where)]
     )
 
 
@@ -110,7 +110,7 @@ def test_a_server_that_does_not_name_the_user_gets_a_review_once(forge, hub, pul
 def test_another_machine_does_not_post_the_same_problem_in_other_words(forge, pull):
     def posted(*said):
         comments = [
-            Comment(key, "model", "app.py", text, line, code="get(url)", state="accepted")
+            make_comment(key, "model", "app.py", text, line, code="get(url)", state="accepted")
             for key, line, text in said
         ]
         draft = draft_on(pull)._replace(comments=comments)

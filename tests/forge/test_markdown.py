@@ -6,10 +6,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from reviewdesk.comments.comment import Comment
 from reviewdesk.forge.bodies import BODY_LIMIT, inline_body, message_in
 from reviewdesk.forge.markdown import defused, visible
 from reviewdesk.forge.marks import mark_in
+from tests.made import make_comment
 
 PARTS = [
     *(
@@ -73,7 +73,7 @@ class Page(HTMLParser):
 
 
 def comment(message, **more):
-    return Comment("3f9a1c07be", "model", "app.py", message, 5, category="bug", **more)
+    return make_comment("3f9a1c07be", "model", "app.py", message, 5, category="bug", **more)
 
 
 @settings(max_examples=400)

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from reviewdesk import config
-from reviewdesk.comments.comment import Comment
 from reviewdesk.errors import DeskError
 from reviewdesk.forge import threads
 from reviewdesk.forge.hosts import open_forge
@@ -16,10 +15,11 @@ from tests.doubles.github import rate_limited, unprocessable
 from tests.doubles.github_fixtures import SECRET, opened, ref_of
 from tests.doubles.github_world import Review
 from tests.doubles.server import Response
+from tests.made import altered, make_comment
 
 pytest_plugins = ["tests.doubles.github_fixtures"]
 
-HANGS = Comment(
+HANGS = make_comment(
     "c1", "model", "app.py", "No timeout: a stalled server hangs it.", 5, code="get(url)", state="accepted"
 )
 
@@ -40,7 +40,7 @@ def send(forge, pull):
 
 
 def many(count):
-    return [HANGS._replace(id=f"c{n}", message=f"Remark{n}.") for n in range(count)]
+    return [altered(HANGS, id=f"c{n}", message=f"Remark{n}.") for n in range(count)]
 
 
 def everything_in(pull):
@@ -50,9 +50,9 @@ def everything_in(pull):
 def test_an_anchor_ends_with_its_hunk(pull):
     diff = opened(pull).diff
     for side in ("new", "old"):
-        anchored = [n for n in range(1, 42) if anchor_of(HANGS._replace(line=n, side=side), diff)]
+        anchored = [n for n in range(1, 42) if anchor_of(altered(HANGS, line=n, side=side), diff)]
         assert anchored == [*range(2, 10), *range(32, 39)]
-    assert anchor_of(HANGS._replace(end_line=10), diff) is None
+    assert anchor_of(altered(HANGS, end_line=10), diff) is None
 
 
 def test_comments_past_the_limit_follow_in_further_reviews(send, pull):
@@ -93,14 +93,14 @@ def test_a_refused_review_is_not_sent_again_while_its_fate_is_unknown(send, hub)
 
 
 def test_a_changed_comment_goes_into_the_body_without_its_suggestion(send, pull):
-    send(HANGS._replace(changed=True, suggestion="get(url, timeout=5)"))
+    send(altered(HANGS, changed=True, suggestion="get(url, timeout=5)"))
     [review] = pull.reviews
     assert not review.comments and "has changed since" in review.body and "timeout=5" not in review.body
 
 
 def test_what_is_posted_does_not_depend_on_a_secrets_hash(forge, pull):
     target, status = opened(pull), forge.status(ref_of(pull))
-    found = [HANGS._replace(id=f"id{bits}", former_id="text", secret=bits) for bits in ("beef", "cafe")]
+    found = [altered(HANGS, id=f"id{bits}", former_id="text", secret=bits) for bits in ("beef", "cafe")]
     one, other = (plan(Draft(target.pull, target.diff, [it]), status).submission for it in found)
     assert one == other and "beef" not in str(one)
 
@@ -108,20 +108,20 @@ def test_what_is_posted_does_not_depend_on_a_secrets_hash(forge, pull):
 @pytest.mark.parametrize("known_by", ["text", key("app.py", HANGS.code, "0", HANGS.message)])
 def test_a_mark_without_an_anchor_covers_its_comment_and_no_copy(known_by, send, pull):
     pull.reviews.append(Review("reviewer", "COMMENTED", pull.head, review_mark([known_by])))
-    assert not send(HANGS._replace(symbol="fetch", former_id="text")).url
-    assert send(HANGS._replace(symbol="retry", former_id=HANGS.id)).url
+    assert not send(altered(HANGS, symbol="fetch", former_id="text")).url
+    assert send(altered(HANGS, symbol="retry", former_id=HANGS.id)).url
 
 
 def test_a_posted_thread_stands_for_a_rewording_but_not_for_a_worse_one(send):
     send(HANGS)
-    again = HANGS._replace(id="c2", message="Without a timeout it hangs when the server stalls.")
+    again = altered(HANGS, id="c2", message="Without a timeout it hangs when the server stalls.")
     assert not send(again).url
-    assert send(again._replace(severity="critical")).url
+    assert send(altered(again, severity="critical")).url
 
 
 def test_an_own_comment_is_posted_by_one_review_only(send):
-    mine, noted = HANGS._replace(source="own"), []
-    assert not send(mine._replace(posted_in="pull:github.com/acme/shop#9")).url
+    mine, noted = altered(HANGS, source="own"), []
+    assert not send(altered(mine, posted_in="pull:github.com/acme/shop#9")).url
     assert send(mine, note_posted=noted.extend).url
     assert noted == [mine.id]
 

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewdesk import config
-from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.compare import hunks_between
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.whole import other_side
@@ -17,6 +16,7 @@ from reviewdesk.forge.hosts import open_forge
 from reviewdesk.forge.posting import Draft, plan
 from tests.doubles.github_fixtures import SECRET, opened, ref_of
 from tests.git.test_targets import BODY, load, skips
+from tests.made import altered, make_comment
 
 pytest_plugins = ["tests.doubles.github_fixtures"]
 
@@ -137,8 +137,8 @@ def test_hunks_lead_from_one_text_to_the_other(old, new):
 def test_a_comment_on_a_cell_is_not_posted_on_a_line_of_json(hub):
     pull = hub.add({"n.ipynb": notebook("ratio = wins / games\n")})
     target = opened(pull)
-    comment = Comment("c1", "model", "n.ipynb", "May divide by zero.", 5, code="ratio = wins / games")
-    draft = Draft(target.pull, target.diff, [comment._replace(state="accepted", suggestion="ratio = 0")])
+    comment = make_comment("c1", "model", "n.ipynb", "May divide by zero.", 5, code="ratio = wins / games")
+    draft = Draft(target.pull, target.diff, [altered(comment, state="accepted", suggestion="ratio = 0")])
     sent = plan(draft, open_forge(config.load(), "github.com").status(ref_of(pull))).submission
     assert not sent.comments and "wins / games" in sent.body
     assert "```suggestion" not in sent.body and "n.ipynb:5" not in sent.body

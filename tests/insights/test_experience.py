@@ -49,24 +49,28 @@ def test_a_fix_is_recorded_once_and_offered_for_the_problem_in_other_words(repo,
     repo.write("b.py", module("reply = post(hook.address)"))
     for _ in range(2):
         similar, other = review(finding("b.py", BLOCKS), finding("b.py", "The status is never checked.", 3))
-        assert (similar.times_seen, similar.exact_repeats, similar.previous_fix) == (2, 0, GOOD)
-        assert similar.previous_cause == HANGS
-        assert (other.times_seen, other.previous_fix) == (1, None)
+        assert (similar.history.times_seen, similar.history.exact_repeats, similar.history.previous_fix) == (
+            2,
+            0,
+            GOOD,
+        )
+        assert similar.history.previous_cause == HANGS
+        assert (other.history.times_seen, other.history.previous_fix) == (1, None)
 
 
 def test_a_lesson_is_offered_with_its_fix_and_is_no_further_time(repo, review, fixed):
     add_lesson(review.latest.log, ME, review.fixes[0], "Use the shared client.")
     repo.write("b.py", module(BAD))
     [comment] = review(finding("b.py"))
-    assert comment.times_seen == 2
-    assert comment.previous_cause.endswith("Lesson: Use the shared client.")
+    assert comment.history.times_seen == 2
+    assert comment.history.previous_cause.endswith("Lesson: Use the shared client.")
 
 
 def test_a_fix_and_the_next_such_problem_may_come_in_one_review(repo, review, accepted):
     repo.write("a.py", module(GOOD))
     repo.write("b.py", module(BAD))
     [comment] = review(finding("b.py"))
-    assert (comment.times_seen, comment.previous_fix) == (2, GOOD)
+    assert (comment.history.times_seen, comment.history.previous_fix) == (2, GOOD)
 
 
 def test_a_fix_may_be_committed_or_revert_the_line(repo, review, accepted):
@@ -114,7 +118,7 @@ def test_an_older_view_of_the_branch_is_no_fix(repo, review, accepted):
 def test_an_amend_that_keeps_the_problem_is_neither_a_fix_nor_a_repeat(repo, review, accepted):
     repo.write("a.py", "import os\n" + module("reply = get(url.strip())"))
     [comment] = review(finding(message=BLOCKS, line=3))
-    assert (comment.times_seen, review.fixes) == (1, [])
+    assert (comment.history.times_seen, review.fixes) == (1, [])
 
 
 def test_two_like_comments_in_one_change_never_count_each_other(repo, review):
@@ -123,11 +127,11 @@ def test_two_like_comments_in_one_change_never_count_each_other(repo, review):
     review.accept(review(*both)[0])
     commit = repo.git("rev-parse", "HEAD").strip()
     for spec in (None, commit):
-        assert [comment.times_seen for comment in review(*both, spec=spec)] == [1, 1]
+        assert [comment.history.times_seen for comment in review(*both, spec=spec)] == [1, 1]
     repo.write("a.py", module(GOOD))
     repo.git("commit", "-qa", "--amend", "--no-edit")
     [left] = review(both[1])
-    assert (left.times_seen, left.previous_fix) == (1, GOOD)
+    assert (left.history.times_seen, left.history.previous_fix) == (1, GOOD)
 
 
 def test_each_change_counts_those_before_it_and_not_those_after(repo, review):
@@ -135,16 +139,16 @@ def test_each_change_counts_those_before_it_and_not_those_after(repo, review):
     for number, path in enumerate(("a.py", "b.py", "c.py"), 1):
         commits.append((repo.commit(path, {path: module(BAD)}), path))
         [comment] = review(finding(path))
-        assert comment.times_seen == number
+        assert comment.history.times_seen == number
         review.accept(comment)
-    assert [review(finding(path), spec=commit)[0].times_seen for commit, path in commits] == [1, 2, 3]
+    assert [review(finding(path), spec=commit)[0].history.times_seen for commit, path in commits] == [1, 2, 3]
 
 
 def test_a_mistake_that_comes_back_is_an_exact_repeat_each_time(repo, review, fixed):
     for times in (2, 3):
         repo.write("a.py", module(BAD))
         [comment] = review(finding())
-        assert (comment.times_seen, comment.exact_repeats) == (times, times - 1)
+        assert (comment.history.times_seen, comment.history.exact_repeats) == (times, times - 1)
         repo.write("a.py", module(GOOD))
         review()
     assert len(review.fixes) == 3
@@ -157,7 +161,7 @@ def test_the_same_line_written_again_further_down_is_an_exact_repeat(repo, revie
     repo.write("a.py", first + module(BAD))
     for _ in range(2):
         [comment] = review(finding(line=5 + between))
-        assert (comment.times_seen, comment.exact_repeats) == (2, 1)
+        assert (comment.history.times_seen, comment.history.exact_repeats) == (2, 1)
 
 
 def test_the_index_still_showing_a_fixed_mistake_is_no_repeat(repo, review, accepted):
@@ -165,7 +169,7 @@ def test_the_index_still_showing_a_fixed_mistake_is_no_repeat(repo, review, acce
     repo.write("a.py", module(GOOD))
     for _ in range(2):
         review()
-        assert review(finding(), staged=True)[0].times_seen == 1
+        assert review(finding(), staged=True)[0].history.times_seen == 1
     assert len(review.fixes) == 1
 
 
@@ -182,10 +186,10 @@ def test_a_fix_recalled_by_meaning_counts_unless_it_is_known_to_differ(repo, rev
     meant, other = review(
         finding("b.py", "A slow peer ties up the thread."), finding("b.py", "SQL injection.", 3)
     )
-    assert meant.previous_fix is None
+    assert meant.history.previous_fix is None
     candidates = {meant.id: review.fixes, other.id: review.fixes}
     [told] = with_recalled(review.latest.history(), [meant, other], candidates)
-    assert (told.id, told.times_seen, told.previous_fix) == (meant.id, 2, GOOD)
+    assert (told.id, told.history.times_seen, told.history.previous_fix) == (meant.id, 2, GOOD)
 
 
 def test_weak_spots_are_an_authors_recent_accepted_defects_in_the_changes_languages(repo, review):
@@ -235,7 +239,7 @@ def test_a_weak_spot_enters_the_prompt_without_a_name_and_calls_the_strong_model
 def test_a_mistake_that_comes_back_is_open_until_it_is_accepted_again(repo, review, fixed):
     repo.write("a.py", module(BAD))
     [comment] = review(finding())
-    assert (comment.state, comment.previous_fix) == ("open", GOOD)
+    assert (comment.state, comment.history.previous_fix) == ("open", GOOD)
     review.accept(comment)
     add_lesson(review.latest.log, ME, review.fixes[0], "Use the shared client.")
     assert review(finding())[0].state == "accepted"
@@ -250,7 +254,7 @@ def test_an_amend_that_renames_the_file_raises_no_count(repo, review):
         repo.git("mv", old, new)
         repo.git("commit", "-q", "--amend", "--no-edit")
         review.accept(*review(finding(new)))
-        assert review(finding(new))[0].times_seen == 2
+        assert review(finding(new))[0].history.times_seen == 2
     repo.commit("Three", {"three.py": module(BAD)})
-    assert review(finding("three.py"))[0].times_seen == 3
+    assert review(finding("three.py"))[0].history.times_seen == 3
     assert [spot.times for spot in weak_spots(review.latest.log, review.latest.target)] == [2]

@@ -1,7 +1,7 @@
 import pytest
 
-from reviewdesk.comments.comment import Comment
 from reviewdesk.insights.repair import Revised
+from tests.made import make_comment
 
 FILE = """\
 def mean(prices):
@@ -19,7 +19,7 @@ def size(prices):
 def repair(new, source="model", line=4, old=FILE):
     lines = old.splitlines()
     above, below = "\n".join(lines[: line - 1]), "\n".join(lines[line:])
-    comment = Comment("id", source, "a.py", "", line, code=lines[line - 1], above=above, below=below)
+    comment = make_comment("id", source, "a.py", "", line, code=lines[line - 1], above=above, below=below)
     found = Revised(new).repair(comment)
     return found and (found.replaced, found.fix)
 

@@ -21,7 +21,7 @@ from reviewdesk.errors import DeskError
 from reviewdesk.forge import threads
 from reviewdesk.forge.github import shapes
 from reviewdesk.forge.hosts import open_forge
-from reviewdesk.forge.submission import Anchor, Inline, Submission
+from reviewdesk.forge.submission import DiffPosition, Inline, Submission
 from tests.doubles.github import ROUTES, Exchange
 from tests.doubles.github_fixtures import FILES, opened, ref_of
 from tests.doubles.server import Response
@@ -140,13 +140,14 @@ def round_trip(hub, pull, command, monkeypatch):
     assert len(target.pull.threads[0].replies) == 52
 
     comments = (
-        Inline(Anchor("app.py", "new", 6, 5), "A range."),
-        Inline(Anchor("app.py", "old", 5), "Gone."),
+        Inline(DiffPosition("app.py", "new", 6, 5), "A range."),
+        Inline(DiffPosition("app.py", "old", 5), "Gone."),
     )
     forge.submit(ref, Submission(pull.head, "request-changes", "Summary.", comments))
     with pytest.raises(DeskError):
         forge.submit(
-            ref, Submission(pull.head, "comment", "Astray.", (Inline(Anchor("app.py", "new", 20), "?"),))
+            ref,
+            Submission(pull.head, "comment", "Astray.", (Inline(DiffPosition("app.py", "new", 20), "?"),)),
         )
     assert "Posted" in command("post", "#1", "--approve", "--yes")
     thread = threads.toggle_resolved(forge, threads.reply(forge, ref, target.pull.threads[0], "Seen."))

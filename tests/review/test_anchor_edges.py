@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviewdesk.comments.comment import Comment, Finding
+from reviewdesk.comments.comment import Finding
 from reviewdesk.comments.pin import Pinner
 from reviewdesk.comments.records import Decision, Subject
 from reviewdesk.comments.versions import Versions
@@ -11,6 +11,7 @@ from reviewdesk.rules.same_code import same_code
 from reviewdesk.store.review_state import Edit
 from tests.comments.test_following import followed, pinned
 from tests.comments.test_pin import change
+from tests.made import altered, make_comment
 from tests.reviewer import Reviewer
 
 
@@ -45,11 +46,11 @@ def test_a_common_line_is_followed_into_its_renamed_function():
 
 
 def test_a_decorator_belongs_to_its_function():
-    assert pinned("@csrf_exempt\ndef pay():\n    pass\n", 1, Versions()).symbol == "pay"
+    assert pinned("@csrf_exempt\ndef pay():\n    pass\n", 1, Versions()).anchor.symbol == "pay"
 
 
 def body(text):
-    return pinned(text, text[: text.index("run(")].count("\n") + 1, Versions()).body
+    return pinned(text, text[: text.index("run(")].count("\n") + 1, Versions()).anchor.body
 
 
 @pytest.mark.parametrize(
@@ -77,23 +78,23 @@ def test_a_body_changes_with_its_blocks_but_not_with_its_layout():
 def test_a_decision_without_an_anchor_does_not_pass_to_the_copy_that_takes_its_number():
     second = Subject("second", "findings", "a.py", "It fails.", code="go()", occurrence=1, line=9)
     decision = Decision(by="ana", review="work", comment=second, verdict="reject")
-    first = Comment("first", "findings", "a.py", "It fails.", 9, code="go()", occurrence=1, symbol="f")
-    assert not same_code(decision, first._replace(former_id="was first"), "work")
-    assert same_code(decision, first._replace(former_id="second", line=15, occurrence=2), "work")
+    first = make_comment("first", "findings", "a.py", "It fails.", 9, code="go()", occurrence=1, symbol="f")
+    assert not same_code(decision, altered(first, former_id="was first"), "work")
+    assert same_code(decision, altered(first, former_id="second", line=15, occurrence=2), "work")
     assert not same_code(decision, first, "work")
     above = Decision(
         by="ana",
         review="work",
-        comment=Subject.of(first._replace(symbol=None, occurrence=0)),
+        comment=Subject.of(altered(first, symbol=None, occurrence=0)),
         verdict="accept",
     )
-    assert not same_code(above, first._replace(id="second", occurrence=0), "work")
+    assert not same_code(above, altered(first, id="second", occurrence=0), "work")
 
 
 def test_a_posted_mark_without_an_anchor_does_not_pass_to_a_copy_either():
-    posted = Comment("second", "findings", "a.py", "It fails.", 9, code="go()", occurrence=1)
-    assert not is_among(posted._replace(id="first", symbol="f"), set(keys_of(posted)))
-    assert is_among(posted._replace(symbol="g", occurrence=2), set(keys_of(posted)))
+    posted = make_comment("second", "findings", "a.py", "It fails.", 9, code="go()", occurrence=1)
+    assert not is_among(altered(posted, id="first", symbol="f"), set(keys_of(posted)))
+    assert is_among(altered(posted, symbol="g", occurrence=2), set(keys_of(posted)))
 
 
 def test_a_quote_may_carry_the_models_own_note():

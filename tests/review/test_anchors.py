@@ -92,7 +92,7 @@ def test_a_serious_rejection_lapses_with_what_it_rested_on(review, repo, before,
     reject(review, *review(on(line, "high", "security")))
     repo.write("a.py", after)
     [comment] = review(on(line, "high", "security"))
-    assert (comment.state, bool(comment.remark)) == (state, state == "open")
+    assert (comment.state, bool(comment.judgement.remark)) == (state, state == "open")
 
 
 def test_a_changed_comment_fails_the_review_until_its_source_has_run_again(review, repo, cli):
@@ -164,7 +164,7 @@ def test_an_own_comment_is_edited_posted_and_deleted_from_any_review(review, rep
     review.latest.edit(comment, Edit("Use a tuple.", None, None))
     review.latest.writer.note_posted([comment.id])
     posted_in = review.latest.target.review
-    assert [(each.message, each.posted_in) for each in review()] == [("Use a tuple.", posted_in)]
+    assert [(each.message, each.history.posted_in) for each in review()] == [("Use a tuple.", posted_in)]
     [comment] = review(spec=commit)
     review.latest.delete(comment)
     assert review() == []

@@ -80,10 +80,15 @@ def test_what_a_twin_lent_goes_when_the_twin_does(run):
     run(Saying("model", TIMEOUT))
     review = run(Saying("model"), Saying("linter", twin))
     [merged] = shown(review)
-    assert (merged.source, merged.severity, merged.twins) == ("model", "medium", ("linter",))
+    assert (merged.source, merged.severity, merged.judgement.twins) == ("model", "medium", ("linter",))
     assert shown(run()) == [merged]
     [alone] = shown(run(Saying("model"), Saying("linter")))
-    assert (alone.severity, alone.category, alone.suggestion, alone.twins) == ("low", "bug", None, ())
+    assert (alone.severity, alone.category, alone.suggestion, alone.judgement.twins) == (
+        "low",
+        "bug",
+        None,
+        (),
+    )
 
 
 def test_a_finding_that_comes_twice_keeps_its_higher_severity(run):
@@ -129,9 +134,9 @@ def test_a_run_without_memory_shows_no_history_and_changes_no_count(run, repo):
     repo.write("other.py", CODE.replace("url", "address"))
     again = TIMEOUT._replace(path="other.py")
     [usual] = shown(run(Saying("model", again)))
-    assert usual.times_seen == 2
+    assert usual.history.times_seen == 2
     for said in ((), (again,)):
-        assert shown(run(Saying("model", *said), rules=False, recall=False))[0].times_seen == 1
+        assert shown(run(Saying("model", *said), rules=False, recall=False))[0].history.times_seen == 1
         assert shown(run(Saying("model"))) == [usual]
 
 

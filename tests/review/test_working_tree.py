@@ -3,17 +3,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.reader import parse
 from reviewdesk.errors import DeskError
 from reviewdesk.review.working_tree import WorkingTree
 from reviewdesk.secrets import mask
+from tests.made import make_comment
 
 SECRET = 'token = "ghp_' + "a1B2c3D4e5F6" * 3 + '"'
 
 
 def fix(line=2, code="b", suggestion="x\ny", path="f", **fields):
-    return Comment("id", "model", path, "Fix it.", line, code=code, suggestion=suggestion, **fields)
+    return make_comment("id", "model", path, "Fix it.", line, code=code, suggestion=suggestion, **fields)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.made import altered
 from tests.teams import Team, comment
 
 CODE = "const rows = db.run(build(req.query.id));"
@@ -13,7 +14,7 @@ def team(tmp_path):
 
 
 def serious(message, **fields):
-    return comment("bug", message, severity="high", code=CODE)._replace(**fields)
+    return altered(comment("bug", message, severity="high", code=CODE), **fields)
 
 
 @pytest.mark.parametrize(
@@ -45,12 +46,12 @@ def test_a_serious_rewording_is_held_only_on_a_line(team):
     assert team.state(serious(reworded)) == "held"
     on_file = team.judge(serious(reworded, line=None, code=""))
     assert on_file.state == "open"
-    assert EMPTY in on_file.remark
+    assert EMPTY in on_file.judgement.remark
 
 
 def test_an_accept_does_not_cover_a_suggestion_that_came_later(team):
     read = serious(EMPTY, suggestion="const rows = safe();")
     team.decide(read, "accept", review=team.target.review)
-    unread = read._replace(suggestion="const rows = other();")
+    unread = altered(read, suggestion="const rows = other();")
     assert (team.state(read), team.state(unread)) == ("accepted", "open")
-    assert team.state(unread._replace(edited=True)) == "accepted"
+    assert team.state(altered(unread, edited=True)) == "accepted"

@@ -4,18 +4,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviewdesk.comments.comment import ADVICE, CATEGORIES, DEFECTS, SEVERITIES, Comment
+from reviewdesk.comments.comment import ADVICE, CATEGORIES, DEFECTS, SEVERITIES
 from reviewdesk.review.decide import decision_on
 from reviewdesk.rules.gate import Gate
 from reviewdesk.rules.rule import Rule
 from reviewdesk.rules.rulebook import Rulebook
 from reviewdesk.rules.twins import fold_siblings, joins, merge_twins
+from tests.made import altered, make_comment
 
 CODE = "rows = db.run(build(req.query.userId, limit))"
 SAID = "Nothing bounds how many come back from the table."
 REWORDED = "The table may send back any number, as nothing bounds it."
-FIRST = Comment("first", "model", "a.js", SAID, 2, code=CODE, category="bug", symbol="get", body="before")
-LATER = FIRST._replace(id="later", message=REWORDED)
+FIRST = make_comment(
+    "first", "model", "a.js", SAID, 2, code=CODE, category="bug", symbol="get", body="before"
+)
+LATER = altered(FIRST, id="later", message=REWORDED)
 SOURCES = ("model", "ruff", "findings", "check", "thread", "secrets")
 
 seeded = settings(derandomize=True, max_examples=300, deadline=None)
@@ -67,17 +70,17 @@ def is_excluded(earlier, later):
 @seeded
 @given(labels, labels, st.sampled_from(["ana", "bo"]))
 def test_a_rejection_holds_exactly_the_rewordings_that_are_no_worse(one, other, person):
-    first, later = FIRST._replace(**one), LATER._replace(**other)
+    first, later = altered(FIRST, **one), altered(LATER, **other)
     seen = judged(later, decided(first, person=person))
     is_mine_to_hide = person == "ana" or not (is_serious(later) or later.category in DEFECTS)
     assert (seen.state == "held") == (is_mine_to_hide and not is_excluded(first, later))
-    assert SAID in (seen.held_because or seen.remark)
+    assert SAID in (seen.judgement.held_because or seen.judgement.remark)
 
 
 @seeded
 @given(labels, st.sampled_from(["votes", "never", "written", "repository"]))
 def test_a_general_rule_holds_exactly_what_is_not_serious(fields, origin):
-    comment = FIRST._replace(**fields)
+    comment = altered(FIRST, **fields)
     rule = Rule("no", "None of these.", "hold", origin, comment.category, backers=("ana",))
     assert (judged(comment, rules=[rule]).state == "held") != is_serious(comment)
 
@@ -85,7 +88,7 @@ def test_a_general_rule_holds_exactly_what_is_not_serious(fields, origin):
 @seeded
 @given(labels, labels, st.sampled_from(["open", "accepted", "rejected", "held"]))
 def test_a_comment_is_merged_only_into_one_that_is_as_serious_and_as_visible(one, other, state):
-    first, later = FIRST._replace(state=state, **one), LATER._replace(**other)
+    first, later = altered(FIRST, state=state, **one), altered(LATER, **other)
     shown = {comment.id: comment for comment in fold_siblings(merge_twins([first, later]))}
     if "later" not in shown:
         assert state in ("open", "accepted") and not is_excluded(first, later)
@@ -97,10 +100,10 @@ def test_a_comment_is_merged_only_into_one_that_is_as_serious_and_as_visible(one
 
 
 def test_a_rejection_in_other_words_does_not_hold_a_detected_secret():
-    said = FIRST._replace(message="A GitHub token is committed.", category="security", severity="critical")
-    found = said._replace(id="later", message="A GitHub token is in the code.")
+    said = altered(FIRST, message="A GitHub token is committed.", category="security", severity="critical")
+    found = altered(said, id="later", message="A GitHub token is in the code.")
     assert judged(found, decided(said)).state == "held"
-    assert judged(found._replace(source="secrets"), decided(said)).state == "open"
+    assert judged(altered(found, source="secrets"), decided(said)).state == "open"
 
 
 @pytest.mark.parametrize(
@@ -113,13 +116,13 @@ def test_a_rejection_in_other_words_does_not_hold_a_detected_secret():
     ],
 )
 def test_another_problem_in_like_words_is_shown_with_the_rejection(rejected, other):
-    seen = judged(LATER._replace(message=other), decided(FIRST._replace(message=rejected)))
-    assert seen.state == "open" and rejected in seen.remark
+    seen = judged(altered(LATER, message=other), decided(altered(FIRST, message=rejected)))
+    assert seen.state == "open" and rejected in seen.judgement.remark
 
 
 def test_a_short_rewording_is_held_and_an_unrelated_comment_gets_no_remark():
-    rejection = decided(FIRST._replace(message="req.query.userId may be undefined."))
-    assert judged(LATER._replace(message="`userId` can be undefined here."), rejection).state == "held"
+    rejection = decided(altered(FIRST, message="req.query.userId may be undefined."))
+    assert judged(altered(LATER, message="`userId` can be undefined here."), rejection).state == "held"
     assert judged(LATER, rejection) == LATER
 
 
@@ -129,21 +132,21 @@ def test_a_short_rewording_is_held_and_an_unrelated_comment_gets_no_remark():
 def test_a_decision_with_the_same_id_does_not_reach_other_code(review, verdict, elsewhere):
     decision = decided(FIRST, verdict, review=review)
     assert judged(FIRST, decision).state != "open"
-    assert judged(FIRST._replace(**elsewhere), decision).state == "open"
+    assert judged(altered(FIRST, **elsewhere), decision).state == "open"
 
 
 @pytest.mark.parametrize("review", ["this", "earlier"])
 def test_a_serious_rejection_lapses_with_its_function_or_when_the_comment_gets_worse(review):
-    serious = FIRST._replace(severity="high")
+    serious = altered(FIRST, severity="high")
     rejection = decided(serious, review=review)
-    assert "function has changed" in judged(serious._replace(body="after"), rejection).remark
-    assert "More serious" in judged(serious._replace(severity="critical"), rejection).remark
-    assert judged(FIRST._replace(body="after"), decided(FIRST, review=review)).state != "open"
+    assert "function has changed" in judged(altered(serious, body="after"), rejection).judgement.remark
+    assert "More serious" in judged(altered(serious, severity="critical"), rejection).judgement.remark
+    assert judged(altered(FIRST, body="after"), decided(FIRST, review=review)).state != "open"
 
 
 def test_a_decision_by_the_id_without_an_anchor_still_applies():
-    released = decided(FIRST._replace(id="old", symbol=None, body=""), review="this")
-    assert judged(FIRST._replace(former_id="old"), released).state == "rejected"
+    released = decided(altered(FIRST, id="old", symbol=None, body=""), review="this")
+    assert judged(altered(FIRST, former_id="old"), released).state == "rejected"
 
 
 def test_an_accept_carries_only_to_what_was_read():
@@ -151,25 +154,25 @@ def test_an_accept_carries_only_to_what_was_read():
         return judged(comment, decided(FIRST, "accept", review=accepted_in), review="pull:shop#2").state
 
     assert state(FIRST) == "accepted"
-    assert {state(LATER), state(FIRST._replace(suggestion="drop()")), state(FIRST, "pull:shop#1")} == {"open"}
+    assert {state(LATER), state(altered(FIRST, suggestion="drop()")), state(FIRST, "pull:shop#1")} == {"open"}
 
 
 @pytest.mark.parametrize("doubt", ["unplaced", "withdrawn"])
 def test_a_models_doubt_holds_nothing_serious(doubt):
-    comment = FIRST._replace(**{doubt: True})
-    assert [judged(comment._replace(severity=level)).state for level in ("medium", "high")] == [
+    comment = altered(FIRST, **{doubt: True})
+    assert [judged(altered(comment, severity=level)).state for level in ("medium", "high")] == [
         "held",
         "open",
     ]
 
 
 def test_a_rewording_that_joins_an_accepted_comment_adds_nothing_to_what_is_posted():
-    accepted = FIRST._replace(state="accepted")
-    assert merge_twins([accepted, LATER._replace(suggestion="drop()")]) == [accepted]
+    accepted = altered(FIRST, state="accepted")
+    assert merge_twins([accepted, altered(LATER, suggestion="drop()")]) == [accepted]
 
 
 def test_a_decision_covers_only_the_loose_twin_that_it_was_shown_with():
-    twin = LATER._replace(source="ruff", message="Unlimited result from a table scan.")
+    twin = altered(LATER, source="ruff", message="Unlimited result from a table scan.")
     [shown] = merge_twins([FIRST, twin])
     for seen, count in ((shown, 1), (FIRST, 2)):
         assert len(merge_twins([judged(FIRST, decided(seen, review="this")), twin])) == count
@@ -177,16 +180,16 @@ def test_a_decision_covers_only_the_loose_twin_that_it_was_shown_with():
 
 def test_serious_siblings_are_never_folded_under_a_rejected_one():
     def left(severity):
-        first = FIRST._replace(source="ruff", rule_code="X1", severity=severity)
-        second = first._replace(id="later", line=9)
+        first = altered(FIRST, source="ruff", rule_code="X1", severity=severity)
+        second = altered(first, id="later", line=9)
         return [
-            it.state for it in fold_siblings([first._replace(state="rejected", siblings=("later",)), second])
+            it.state for it in fold_siblings([altered(first, state="rejected", siblings=("later",)), second])
         ]
 
     assert (left("medium"), left("high")) == (["rejected"], ["rejected", "open"])
 
 
 def test_an_own_comment_that_was_rejected_in_one_review_is_rejected_in_all():
-    mine = FIRST._replace(source="own", severity="high")
+    mine = altered(FIRST, source="own", severity="high")
     assert judged(mine).state == "accepted"
-    assert judged(mine._replace(body="after"), decided(mine)).state == "rejected"
+    assert judged(altered(mine, body="after"), decided(mine)).state == "rejected"

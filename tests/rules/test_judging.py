@@ -11,6 +11,7 @@ from reviewdesk.review.decide import decision_on, undo
 from reviewdesk.review.judging import rules_for
 from reviewdesk.review.rule_edits import add_rule, limit_rule, remove_rule, rule_named
 from reviewdesk.rules.votes import Vote, count
+from tests.made import altered
 from tests.teams import Team, comment
 
 TIMEOUT = "The request has no timeout, so a stalled server hangs the worker."
@@ -24,7 +25,7 @@ def team(tmp_path):
 
 
 def on_the_code_of(first, message, **fields):
-    return comment(first.category, message, code=first.code)._replace(**fields)
+    return altered(comment(first.category, message, code=first.code), **fields)
 
 
 def learnt(remark, verdict, person="octocat"):
@@ -44,7 +45,7 @@ def test_six_rejections_hold_one_kind_of_advice_and_no_other(team, category):
     team.vote(category, "r")
     held = [other for other in (*CATEGORIES, None) if team.state(comment(other)) == "held"]
     assert held == [category]
-    cause = team.judge(comment(category)).held_because
+    cause = team.judge(comment(category)).judgement.held_because
     assert all(part in cause for part in (category, "6 rejected", "ana", team.log.rules()[0].at[:10]))
 
 
@@ -81,10 +82,10 @@ def test_accepting_mislabelled_defects_does_not_lift_a_rule(team):
 def test_a_rejected_comment_and_its_rewordings_stay_away_from_that_code(team, why):
     first = comment("bug", TIMEOUT)
     team.decide(first, "reject", why, "The proxy has one.")
-    assert team.state(first._replace(line=90)) == "held"
+    assert team.state(altered(first, line=90)) == "held"
     reworded = team.judge(on_the_code_of(first, REWORDED, code="    " + first.code + "\n    more()"))
     assert reworded.state == "held"
-    assert all(part in reworded.held_because for part in ("ana", TIMEOUT, "The proxy has one."))
+    assert all(part in reworded.judgement.held_because for part in ("ana", TIMEOUT, "The proxy has one."))
     assert team.state(on_the_code_of(first, OTHER)) == "open"
     elsewhere = [comment("bug", REWORDED), on_the_code_of(first, REWORDED, occurrence=1)]
     assert {team.state(remark) for remark in elsewhere} == {"held" if why == "kind" else "open"}
@@ -151,7 +152,7 @@ def test_an_author_cannot_hide_a_defect_from_their_reviewer(team, why):
     for remark in (defect, on_the_code_of(defect, REWORDED)):
         seen = team.judge(remark, "bo")
         assert seen.state == "open"
-        assert "ana" in seen.remark and "It is fine." in seen.remark
+        assert "ana" in seen.judgement.remark and "It is fine." in seen.judgement.remark
     assert team.state(advice, "bo") == "held"
 
 
@@ -159,7 +160,7 @@ def test_a_teammates_rule_does_not_hold_a_security_comment(team):
     team.decide(comment("security", rule_code="S608"), "reject", "kind")
     again = comment("security", rule_code="S608")
     assert (team.state(again), team.state(again, "bo")) == ("held", "open")
-    assert "ana" in team.judge(again, "bo").remark
+    assert "ana" in team.judge(again, "bo").judgement.remark
 
 
 def test_what_anybody_accepted_is_not_held(team):
@@ -260,7 +261,7 @@ def test_a_decision_in_this_review_is_the_state_even_with_learning_off(team):
         earlier,
         comment("docs"),
         astray,
-        astray._replace(severity="critical"),
+        altered(astray, severity="critical"),
         comment(source="own"),
     )
     states = [team.judge(remark, learning=False).state for remark in remarks]
@@ -273,7 +274,7 @@ def test_decisions_follow_a_renamed_file(team):
     team.decide(accepted, "accept")
     team.target = team.target._replace(diff=Diff([FileDiff("new.py", "app.py", "renamed")]))
     states = [
-        team.state(remark._replace(id="f" + remark.id, path="new.py")) for remark in (rejected, accepted)
+        team.state(altered(remark, id="f" + remark.id, path="new.py")) for remark in (rejected, accepted)
     ]
     assert states == ["held", "accepted"]
 
@@ -282,7 +283,7 @@ def test_only_a_written_rule_mutes_a_defect_and_none_mutes_security(team):
     rule = add_rule(team.log, "ana", "Scripts may crash.", "error-handling", paths=["scripts/"])
     assert add_rule(team.log, "bo", "Scripts may crash.", "error-handling", paths=["scripts/"]) == rule
     inside = comment("error-handling", path="scripts/a.py")
-    remarks = (inside, comment("error-handling"), inside._replace(severity="critical"))
+    remarks = (inside, comment("error-handling"), altered(inside, severity="critical"))
     assert [team.state(remark) for remark in remarks] == ["held", "open", "open"]
     with pytest.raises(BadInput, match="security"):
         add_rule(team.log, "ana", category="security")

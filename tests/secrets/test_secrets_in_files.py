@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reviewdesk
-from reviewdesk.comments.comment import MODEL, Finding
+from reviewdesk.comments.comment import Finding
 from reviewdesk.comments.pin import Pinner
+from reviewdesk.comments.traits import MODEL
 from reviewdesk.diff.target import NoTree
 from reviewdesk.forge.github.stored import _stored
 from reviewdesk.hindsight.note_text import topic

@@ -2,16 +2,20 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.hunks import Diff
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import Unavailable
 from reviewdesk.store.cache import Cache
 from reviewdesk.store.review_state import Edit, Place, Reading, Writing
 from reviewdesk.store.reviews import ReviewStore, locate
+from tests.made import make_comment
 
-COMMENT = Comment("abc", "model", "a.py", "Off by one.", 3, twins=("ruff",), state="accepted")
-WRITING = Writing((COMMENT._replace(source="own"),), {"abc": Edit("Mine.", None, "bug")}, {"a.py:3": "Half"})
+COMMENT = make_comment("abc", "model", "a.py", "Off by one.", 3, twins=("ruff",), state="accepted")
+WRITING = Writing(
+    (COMMENT._replace(report=COMMENT.report._replace(source="own")),),
+    {"abc": Edit("Mine.", None, "bug")},
+    {"a.py:3": "Half"},
+)
 
 
 def stored(home, **limits):

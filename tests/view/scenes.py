@@ -2,7 +2,6 @@
 
 import difflib
 
-from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.reader import parse
 from reviewdesk.diff.target import Target
 from reviewdesk.store.review_state import Reading
@@ -11,6 +10,7 @@ from reviewdesk.view.document import Document
 from reviewdesk.view.page import Page
 from reviewdesk.view.sections import Look
 from reviewdesk.view.spans import plain
+from tests.made import make_comment
 
 
 def numbered(count, form="step_{0} = {0}\n"):
@@ -30,7 +30,7 @@ def patch_of(files):
 
 
 def comment(path, line, message="Look here.", **more):
-    return Comment(f"{path}:{line}:{message}", "findings", path, message, line, **more)
+    return make_comment(f"{path}:{line}:{message}", "findings", path, message, line, **more)
 
 
 def page_of(files, comments=(), size=(80, 24), split=False, ignore_space=False, **target):

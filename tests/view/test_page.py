@@ -15,6 +15,7 @@ from reviewdesk.view.overlays import review_lines
 from reviewdesk.view.palette import DARK, LIGHT, ROLES, Palette
 from reviewdesk.view.rows import Card, Code
 from reviewdesk.view.spans import plain, span_width, visible, width
+from tests.made import altered
 from tests.view.scenes import comment, lines_of, numbered, page_of, patch_of, text_of, with_role
 
 OLD = numbered(60)
@@ -50,9 +51,8 @@ def test_cards_in_the_margin_each_start_beside_their_own_line():
 
 
 def test_a_card_says_all_that_is_known_about_its_comment():
-    full = comment(
-        "app.py", 10, code="step_10 = get(url)", suggestion="step_10 = get(url, timeout=5)"
-    )._replace(
+    full = altered(
+        comment("app.py", 10, code="step_10 = get(url)", suggestion="step_10 = get(url, timeout=5)"),
         times_seen=3,
         previous_cause="A stalled server.",
         previous_fix="timeout=9",
@@ -314,5 +314,5 @@ def test_a_fix_that_deletes_says_so_and_a_changed_comment_offers_none():
     deleting = comment("app.py", 10, "Unused.", code="gone()", suggestion="")
     text = text_of(page_of(FILES, [deleting], (80, 40)))
     assert "Fix: delete this line." in text and "- gone()" in text and "┃ +" not in text
-    text = text_of(page_of(FILES, [deleting._replace(changed=True)], (80, 40)))
+    text = text_of(page_of(FILES, [altered(deleting, changed=True)], (80, 40)))
     assert "It was about:" in text and "delete" not in text and "- gone()" not in text

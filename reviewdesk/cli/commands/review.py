@@ -85,7 +85,8 @@ def _print(review: Review, form: str, states: list[str]) -> None:
         problems = [problem.text for problem in review.problems]
         hide = masked(review.target).borrowed
         comments = [
-            it._replace(code=it.code and hide(mask_file(it.path, it.code))) for it in review.comments.values()
+            it._replace(anchor=it.anchor._replace(code=it.code and hide(mask_file(it.path, it.code))))
+            for it in review.comments.values()
         ]
         print_json(to_sarif(comments, problems, complete=not review.incomplete))
         printed.print_problems(review)

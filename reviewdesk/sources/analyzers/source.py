@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import NamedTuple, Protocol
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.comment import SECRETS, Finding
+from reviewdesk.comments.comment import Finding
+from reviewdesk.comments.traits import SECRETS, traits_of
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.languages import language_of
 from reviewdesk.diff.skips import exempt_by_base
@@ -68,7 +69,7 @@ class Analyzer(NamedTuple):
         due, is_first = time.monotonic() + _BATCH_SECONDS, True
         try:
             for step in steps:
-                batch += step if self.name == SECRETS else repeats.capped(step)
+                batch += step if traits_of(self.name).finds_secrets else repeats.capped(step)
                 if time.monotonic() >= due or (batch and is_first):  # The first comment does not wait.
                     is_first = is_first and not batch
                     yield batch

@@ -8,7 +8,8 @@ from hashlib import blake2s
 import msgspec
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.comment import CHECK, Finding
+from reviewdesk.comments.comment import Finding
+from reviewdesk.comments.traits import CHECK
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.skips import never_sent, skip_reason
 from reviewdesk.diff.target import Target

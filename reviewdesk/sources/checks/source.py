@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable, Sequence
 
 from reviewdesk.background import in_thread, interleave
-from reviewdesk.comments.comment import CHECK
+from reviewdesk.comments.traits import CHECK
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import BadInput
 from reviewdesk.events import Finished, Found, Problem, Progress, SourceEvent

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from reviewdesk.comments.comment import FINDINGS
 from reviewdesk.comments.labels import category_of_rule
+from reviewdesk.comments.traits import FINDINGS
 from reviewdesk.errors import BadInput
 from reviewdesk.events import Problem
 from reviewdesk.sources.findings.reported import Reported, checked_finding

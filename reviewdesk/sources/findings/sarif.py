@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from reviewdesk.comments.comment import FINDINGS, Severity
+from reviewdesk.comments.comment import Severity
 from reviewdesk.comments.finding_json import finding_from
 from reviewdesk.comments.labels import category_of, category_of_rule, severity_of
 from reviewdesk.comments.sarif import TOOL_NAME
+from reviewdesk.comments.traits import FINDINGS
 from reviewdesk.errors import BadInput
 from reviewdesk.events import Problem
 from reviewdesk.secrets import mask

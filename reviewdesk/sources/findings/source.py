@@ -4,7 +4,7 @@ import os
 from collections.abc import AsyncIterator, Sequence
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.comment import FINDINGS
+from reviewdesk.comments.traits import FINDINGS
 from reviewdesk.encoding import decode
 from reviewdesk.errors import BadInput
 from reviewdesk.events import Found, Problem, SourceEvent

@@ -7,7 +7,8 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing, suppress
 
 from reviewdesk.background import in_thread, interleave
-from reviewdesk.comments.comment import MODEL, Finding
+from reviewdesk.comments.comment import Finding
+from reviewdesk.comments.traits import MODEL
 from reviewdesk.events import Confirm, Found, Progress, Sent, SourceEvent
 from reviewdesk.llm.interface import Chat
 from reviewdesk.llm.messages import Completion, Refusal

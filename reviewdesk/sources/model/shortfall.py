@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from reviewdesk.comments.comment import MODEL
+from reviewdesk.comments.traits import MODEL
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.events import Problem, Skipped
 from reviewdesk.limits import MB, MODEL_FILE_BYTES, MODEL_FILE_LINES

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from urllib.parse import urlsplit
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.comment import MODEL
+from reviewdesk.comments.traits import MODEL
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.skips import never_sent, skip_reason
 from reviewdesk.diff.target import Target

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from reviewdesk.comments.comment import OWN, Comment
+from reviewdesk.comments.comment import Comment
 from reviewdesk.errors import BadInput
 from reviewdesk.text import counted, one_line
 from reviewdesk.tui.actions.moving import why_none_open
@@ -28,7 +28,7 @@ def reject(desk: Desk) -> None:
 
 
 def decide(desk: Desk, comment: Comment, verdict: Verdict, why: Why | None, reason: str | None) -> None:
-    if comment.source == OWN:
+    if comment.traits.is_own:
         raise BadInput(f"This is your own comment. {desk.key_for('edit')} edits or deletes it.")
     lesson: Lesson | None = None
 
@@ -60,7 +60,7 @@ def decide(desk: Desk, comment: Comment, verdict: Verdict, why: Why | None, reas
 def undo(desk: Desk) -> None:
     """Take back the decision under the cursor, or else the latest one, and say which."""
     here = desk.comment
-    desk.writes.run(lambda: _undo(desk, here if here and here.source != OWN else None))
+    desk.writes.run(lambda: _undo(desk, here if here and not here.traits.is_own else None))
 
 
 def _undo(desk: Desk, here: Comment | None) -> None:

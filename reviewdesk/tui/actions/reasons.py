@@ -1,6 +1,6 @@
 """Deciding with a reason."""
 
-from reviewdesk.comments.comment import ADVICE, SECRETS, Comment
+from reviewdesk.comments.comment import ADVICE, Comment
 from reviewdesk.comments.records import Why
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.base import LEAD_WIDTH
@@ -34,7 +34,7 @@ async def reject_with_reason(desk: Desk) -> None:
 
 
 def _reach_of_never(comment: Comment) -> str:
-    if comment.source == SECRETS:
+    if comment.traits.finds_secrets:
         return "holds only this one: no rule hides a secret"
     if comment.rule_code:
         return f"makes a rule against {comment.rule_code}"

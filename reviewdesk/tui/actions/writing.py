@@ -1,7 +1,8 @@
 """The reviewer's own comments, and their edits of others'."""
 
-from reviewdesk.comments.comment import OWN, Category, Comment, Finding
+from reviewdesk.comments.comment import Anchor, Category, Comment, Finding, Report
 from reviewdesk.comments.suggestion import join_suggestion, split_suggestion
+from reviewdesk.comments.traits import OWN
 from reviewdesk.errors import BadInput
 from reviewdesk.store.review_state import Edit
 from reviewdesk.tui.app import Desk
@@ -21,8 +22,10 @@ async def write(desk: Desk) -> None:
         await reply(desk)
         return
     review, lines = desk.review, desk.selection
-    about = Comment("", OWN, lines.path, "", lines.first, None, lines.side, lines.code)
-    about = about._replace(end_line=lines.last if lines.last != lines.first else None)
+    about = Comment("", Report(OWN, ""), Anchor(lines.path, lines.first, None, lines.side, lines.code))
+    about = about._replace(
+        anchor=about.anchor._replace(end_line=lines.last if lines.last != lines.first else None)
+    )
     # Named by its code, the draft is found again after the line has moved.
     purpose = f"comment\n{about.path}\n{about.side}\n{about.code}"
     box = ComposeComment(
@@ -52,7 +55,7 @@ async def write(desk: Desk) -> None:
 async def edit(desk: Desk) -> None:
     comment = desk.require_comment()
     purpose, written = f"edit\n{comment.id}", join_suggestion(comment.message, comment.replacement)
-    title = "Edit your comment (empty deletes it)" if comment.source == OWN else "Edit the comment"
+    title = "Edit your comment (empty deletes it)" if comment.traits.is_own else "Edit the comment"
     code, lead = _replaceable(comment), _lead(comment)
     box = ComposeComment(desk, title, purpose, written, code=code, lead=lead, category=comment.category)
     text = await desk.ask(box)
@@ -68,7 +71,7 @@ def _save_edit(desk: Desk, comment: Comment, text: str, category: Category | Non
     if message or suggestion is not None:
         review.edit(comment, Edit(message or _BARE_SUGGESTION, suggestion, category))
         desk.say("Your edit is saved.")
-    elif comment.source == OWN:
+    elif comment.traits.is_own:
         review.delete(comment)
         desk.say("Your comment is deleted.")
     else:

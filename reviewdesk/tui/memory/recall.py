@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.comment import MODEL
 from reviewdesk.hindsight.messages import Answer
 from reviewdesk.hindsight.notes import standing
 from reviewdesk.rules.briefing import Note
@@ -45,7 +44,7 @@ class PromptPage(Page[str]):
         return self.review.prompts
 
     def empty(self) -> str:
-        if MODEL in self.review.source_names:
+        if self.review.has_model:
             return "No prompt has been sent for this review. --fresh asks again about unchanged files."
         return "No model reads this review, so no prompt was sent."
 

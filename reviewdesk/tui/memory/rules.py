@@ -43,7 +43,7 @@ class RulesPage(Page[Rule]):
         return f"{NO_RULES} Press a to write one."
 
     def rows(self, item: Rule, width: int) -> list[Spans]:
-        held = sum(comment.held_by == item.id for comment in self.review.comments.values())
+        held = sum(comment.judgement.held_by == item.id for comment in self.review.comments.values())
         return rule_lines(item, width, held)
 
     async def add(self) -> str:

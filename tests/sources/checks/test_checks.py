@@ -164,7 +164,7 @@ def test_no_credential_reaches_the_check_and_no_secret_leaves_it(review, monkeyp
 def test_a_model_explains_an_error_once(review, model):
     for _ in range(2):
         [error] = review(check=[RUN])
-        assert (error.cause, error.suggestion) == ("Three items.", "print(numbers[2])")
+        assert (error.report.cause, error.suggestion) == ("Three items.", "print(numbers[2])")
         assert error.message == "IndexError: list index out of range"
     [prompt] = explanations(model)
     assert ">print(numbers[5])" in prompt
@@ -174,11 +174,11 @@ def test_a_model_explains_an_error_once(review, model):
 def test_the_error_shows_when_the_model_fails_or_only_talks(review, model):
     model.key = "another"
     [error] = review(check=[RUN])
-    assert (error.line, error.cause) == (3, None)
+    assert (error.line, error.report.cause) == (3, None)
     assert any("shown without its cause" in problem for problem in review.problems)
     model.key, model.answer = None, lambda prompt: "The list is too short."
     [error] = review(check=[RUN])
-    assert (error.cause, error.suggestion) == ("The list is too short.", None)
+    assert (error.report.cause, error.suggestion) == ("The list is too short.", None)
 
 
 @pytest.mark.parametrize("command", ["echo '.env:1: error: bad'; false", "cat .env; false"])
@@ -218,7 +218,9 @@ def test_an_edit_behind_an_earlier_error_waits_for_its_proof(repo, review, index
         assert [error.path for error in review(check=[RUN])] == ["cfg.py"]
         assert review.fixes == []
     repo.write("cfg.py", "x = 2\n")
-    assert all((left.times_seen, left.previous_fix) == (1, None) for left in review(check=[RUN]))
+    assert all(
+        (left.history.times_seen, left.history.previous_fix) == (1, None) for left in review(check=[RUN])
+    )
     assert [fix.fix for fix in review.fixes if fix.comment.path == "main.py"] == fixes
 
 

@@ -13,7 +13,7 @@ from reviewdesk.sources.checks.places import Places
 from reviewdesk.sources.checks.report import MOST, placed_errors
 
 ROOT = "/srv/shop"
-OUTPUTS = {path.stem: path.read_text() for path in (Path(__file__).parents[1] / "fixtures/checks").iterdir()}
+OUTPUTS = {path.stem: path.read_text() for path in (Path(__file__).parents[2] / "fixtures/checks").iterdir()}
 NAMES = """
     main.py app/cart.py app/broken.py tests/test_cart.py tests/test_broken.py tests/unit.py src/Bad.java
     c/main.c c/link.c c/fail.c c/heap.c rs/bad.rs rs/src/main.rs gomod/bad/bad.go gomod/run/main.go

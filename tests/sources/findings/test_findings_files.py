@@ -2,11 +2,12 @@ import json
 
 import pytest
 
-from reviewdesk.comments.comment import Comment, Finding
+from reviewdesk.comments.comment import Finding
 from reviewdesk.comments.sarif import to_sarif
 from reviewdesk.errors import BadInput
 from reviewdesk.limits import FINDINGS_BYTES
 from reviewdesk.sources.registry import findings_source
+from tests.made import altered, make_comment
 from tests.sources.analyzers.test_analyzers import change, findings_of
 
 FILES = {"src/my app.py": "total = 1\nreply = get(url)\nprint(reply)\n", "app.py": "x = 1\n"}
@@ -183,7 +184,7 @@ async def test_reviewdog_is_read_as_a_document_and_as_lines(read):
 
 
 async def test_our_sarif_suppresses_what_is_held_or_rejected_and_reads_back(read):
-    shown = Comment(
+    shown = make_comment(
         "1",
         "model",
         PATH,
@@ -195,10 +196,10 @@ async def test_our_sarif_suppresses_what_is_held_or_rejected_and_reads_back(read
         suggestion="pass",
     )
     others = [
-        shown._replace(id="2", state="held", held_because="The team rejects this."),
-        shown._replace(id="3", state="rejected"),
-        Comment("4", "own", PATH, "Keep this.", 7, side="old", state="accepted"),
-        Comment("5", "own", "", "Split the change."),
+        altered(shown, id="2", state="held", held_because="The team rejects this."),
+        altered(shown, id="3", state="rejected"),
+        make_comment("4", "own", PATH, "Keep this.", 7, side="old", state="accepted"),
+        make_comment("5", "own", "", "Split the change."),
     ]
     log = to_sarif([shown, *others], ["The model failed."], complete=False)
     [run] = log["runs"]

@@ -4,11 +4,11 @@ import subprocess
 import pytest
 from ruff import find_ruff_bin
 
-from reviewdesk.comments.comment import Comment
 from reviewdesk.comments.sarif import to_sarif
 from reviewdesk.errors import BadInput
 from reviewdesk.events import Problem
 from reviewdesk.sources.registry import findings_source
+from tests.made import make_comment
 from tests.sources.analyzers.test_analyzers import change, events_of, findings_of
 
 FILES = {"a.py": "import os\nprint(missing)\n"}
@@ -114,7 +114,7 @@ async def test_a_fix_from_eslint_is_placed_by_utf_16_offsets(read):
 
 
 async def test_a_deletion_comes_back_through_sarif(read):
-    log = to_sarif([Comment("1", "model", "a.py", "Unused.", 1, code="import os", suggestion="")])
+    log = to_sarif([make_comment("1", "model", "a.py", "Unused.", 1, code="import os", suggestion="")])
     [finding] = await read(log)
     assert (finding.line, finding.end_line, finding.suggestion) == (1, None, "")
 

@@ -1,0 +1,39 @@
+"""How the pipeline treats each source's comments. They are stored under the source's name, and outlive it."""
+
+from typing import Literal, NamedTuple
+
+MODEL = "model"
+SECRETS = "secrets"
+CHECK = "check"
+FINDINGS = "findings"
+THREAD = "thread"
+OWN = "own"
+
+
+class SourceTraits(NamedTuple):
+    """The defaults are an analyzer's. A source that is like one needs no row below."""
+
+    reach: Literal["hunks", "functions", "anywhere"] = "hunks"  # The lines on which it may comment.
+    folds_repeats: bool = True  # One rule's comments in a file show as one.
+    repeats_itself: bool = True  # The next review will raise the same again, so a lost cache loses nothing.
+    keeps_indentation: bool = False  # Its suggestions are used exactly as they are written.
+    is_model: bool = False  # It may invent a file, and its silence about unchanged code means nothing.
+    is_own: bool = False  # The user wrote it, so it starts accepted and is kept outside the cache.
+    runs_code: bool = False  # It reports a command's failure, which only that command can confirm or end.
+    finds_secrets: bool = False  # No rule and no similar rejection holds its comments.
+    from_forge: bool = False  # Its comments are on the pull request already.
+
+
+_ANALYZER = SourceTraits()
+_TRAITS = {
+    MODEL: SourceTraits(reach="functions", repeats_itself=False, is_model=True),
+    SECRETS: SourceTraits(folds_repeats=False, finds_secrets=True),
+    CHECK: SourceTraits(reach="anywhere", folds_repeats=False, runs_code=True),
+    FINDINGS: SourceTraits(folds_repeats=False, repeats_itself=False),
+    THREAD: SourceTraits(keeps_indentation=True, from_forge=True),
+    OWN: SourceTraits(reach="anywhere", keeps_indentation=True, is_own=True),
+}
+
+
+def traits_of(source: str) -> SourceTraits:
+    return _TRAITS.get(source, _ANALYZER)
