@@ -15,7 +15,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from reviewdesk import config
-from reviewdesk.app import Options, Workbench
+from reviewdesk.app import App, AppOptions
 from tests.live.conftest import Server
 from tests.terminal import Terminal
 
@@ -71,7 +71,7 @@ def main(clone, shared="../shared"):
                 desk.send("\x1b")
                 desk.rest()
                 desk.quit()
-        bench = Workbench(config.load(), Options(cwd=clone))
+        bench = App(config.load(), AppOptions(cwd=clone))
         print(bench.store(bench.load_whole(following)).prompts()[0][:3000])
 
 

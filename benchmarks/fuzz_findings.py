@@ -2,15 +2,15 @@
 
 import json
 
-from reviewdesk.comments.pin import Pinner
-from reviewdesk.comments.sarif import to_sarif
+from reviewdesk.comments.pinning import Pinner
+from reviewdesk.comments.sarif_export import to_sarif
 from reviewdesk.diff.reader import parse
 from reviewdesk.diff.target import Target
 from reviewdesk.encoding import decode
 from reviewdesk.errors import BadInput
-from reviewdesk.sources.findings.formats import read_findings
-from reviewdesk.sources.findings.placing import placed
-from reviewdesk.sources.findings.reported import Reported
+from reviewdesk.sources.findings.fields import ImportedFinding
+from reviewdesk.sources.findings.files import read_findings
+from reviewdesk.sources.findings.placing import fit_to_target
 from tests.made import make_comment
 
 TARGET = Target(
@@ -59,8 +59,8 @@ SEEDS = [
 
 def feed(data: bytes) -> None:
     try:
-        reports = [it for it in read_findings(decode(data)) if isinstance(it, Reported)]
+        reports = [it for it in read_findings(decode(data)) if isinstance(it, ImportedFinding)]
     except BadInput:
         return
-    comments = [Pinner(TARGET).pin(finding, "findings") for finding in placed(reports, TARGET)]
+    comments = [Pinner(TARGET).pin(finding, "findings") for finding in fit_to_target(reports, TARGET)]
     json.dumps(to_sarif(comments), ensure_ascii=False).encode()

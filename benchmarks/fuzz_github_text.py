@@ -2,9 +2,9 @@
 
 import contextlib
 
-from reviewdesk.diff.pull_request import Reply, Thread
+from reviewdesk.diff.pull_request import Thread, ThreadReply
 from reviewdesk.errors import BadInput
-from reviewdesk.forge.bodies import BODY_LIMIT, inline_body, loose_body
+from reviewdesk.forge.bodies import BODY_LIMIT, body_section, inline_body
 from reviewdesk.forge.bots import finding_in
 from reviewdesk.forge.github.links import pull_ref
 from reviewdesk.forge.markdown import visible
@@ -23,7 +23,7 @@ SEEDS = [
 
 def feed(data: bytes) -> None:
     text = data.decode(errors="replace")
-    finding_in(Thread("T", "a.py", 1, "new", (Reply("bot", visible(text), ""),), mark=mark_in(text)))
+    finding_in(Thread("T", "a.py", 1, "new", (ThreadReply("bot", visible(text), ""),), mark=mark_in(text)))
     is_refusal(text)
     keys_in(text)
     with contextlib.suppress(BadInput):
@@ -31,5 +31,5 @@ def feed(data: bytes) -> None:
     comment = make_comment("3f9a1c07be", "model", "a.py", text, 1, suggestion=text)
     body = inline_body(comment)
     assert len(body) <= BODY_LIMIT
-    assert len(loose_body(comment)) <= BODY_LIMIT
+    assert len(body_section(comment)) <= BODY_LIMIT
     assert mark_in(body).id == comment.id

@@ -1,8 +1,8 @@
 """The diff reader either refuses its input, or returns hunks whose lines agree with their counts."""
 
-from reviewdesk.diff.mail import story_above
+from reviewdesk.diff.mail import description_above
 from reviewdesk.diff.reader import parse
-from reviewdesk.diff.saved import starts_like_a_patch
+from reviewdesk.diff.saved_patches import starts_like_a_patch
 from reviewdesk.diff.skips import never_sent, skip_reason
 from reviewdesk.diff.target import Policy
 from reviewdesk.errors import BadInput
@@ -33,7 +33,7 @@ SEEDS = [
 
 def feed(data: bytes) -> None:
     starts_like_a_patch(data)
-    story_above(data)
+    description_above(data)
     try:
         diff = parse(data)
     except BadInput:

@@ -8,7 +8,7 @@ from reviewdesk.errors import BadInput
 from reviewdesk.hindsight.export import read_export
 from reviewdesk.review.choices import read_choices
 from reviewdesk.store.log.log import Log
-from reviewdesk.view.pages.memory import printed_history, printed_rules
+from reviewdesk.view.pages.memory_rows import printed_history, printed_rules
 
 _STAMP = b'"by":"ana","at":"2026-01-01T00:00:00Z"'
 _DECISION = (

@@ -4,10 +4,10 @@ import json
 
 import httpx
 
-from reviewdesk.llm.messages import Ask
-from reviewdesk.llm.refusals import Complaint, ServerNames, refusal_from
-from reviewdesk.llm.wire import ResponseReader
-from reviewdesk.sources.model.reply import read_reply
+from reviewdesk.llm.client import ChatRequest
+from reviewdesk.llm.openai_errors import ErrorResponse, ServerNames, classify_error
+from reviewdesk.llm.openai_response import ResponseReader
+from reviewdesk.sources.model.answer_parser import parse_answer
 from tests.doubles.groq import completion, piece, refusal
 
 _COMMENT = {"path": "a.py", "line": 3, "end_line": 4, "side": "old", "quote": "x[0]", "message": "No."}
@@ -27,17 +27,17 @@ SEEDS = [
         *map(json.dumps, _BODIES),
     )
 ]
-_ASK = Ask("model", "system", ["change"], 100, structured=True)
+_ASK = ChatRequest("model", "system", ["change"], 100, structured=True)
 
 
 def feed(data: bytes) -> None:
-    reply = read_reply(data.decode(errors="replace"))
+    reply = parse_answer(data.decode(errors="replace"))
     assert reply.fault or b"]" in data
     assert all(finding.message.encode() for finding in reply.findings)
     reader, headers = ResponseReader(), httpx.Headers()
     reader.feed(data)
     if answer := reader.completion(_ASK, headers, 0):
-        read_reply(answer.text)
+        parse_answer(answer.text)
     for status in (400, 429):
-        refused = refusal_from(Complaint.of(status, data), headers, ServerNames("A", "B", "C"), _ASK)
+        refused = classify_error(ErrorResponse.of(status, data), headers, ServerNames("A", "B", "C"), _ASK)
         assert not {"\x1b", "\n"} & set(refused.text)

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from reviewdesk import config
 from reviewdesk.comments.comment import CATEGORIES
-from reviewdesk.comments.likeness import alike, gist
-from reviewdesk.comments.records import Decision, Experience, Request, Run, Subject
+from reviewdesk.comments.records import CommentSnapshot, Decision, FixRecord, RequestCost, RunRecord
+from reviewdesk.comments.same_problem import alike, signature_of
 from reviewdesk.store.log.log import open_log
 from tests.world import ME, TEAM, Cli, Repo
 
@@ -41,17 +41,21 @@ def records(shared, count):
         stamp = {"by": f"p{number % 7}", "at": now - timedelta(84 * (1 - number / count))}
         stamp["review"] = f"branch:{number // 10}"
         path, code = f"src/m{chance.randrange(400)}.py", f"value_{number} = load({number})"
-        subject = Subject(f"{number:010x}", "model", path, message, code, 0, 3, chance.choice(CATEGORIES))
+        subject = CommentSnapshot(
+            f"{number:010x}", "model", path, message, code, 0, 3, chance.choice(CATEGORIES)
+        )
         roll = chance.random()
         if roll < 0.8:
             yield Decision(
                 **stamp, comment=subject, verdict="accept" if roll < 0.45 else "reject", change_author=ME
             )
         elif roll < 0.9:
-            yield Experience(**stamp, comment=subject, fix="pass", outcome="gone", change_author=ME)
+            yield FixRecord(**stamp, comment=subject, fix="pass", outcome="gone", change_author=ME)
         else:
-            yield Run(
-                **stamp, requests=(Request("small", "plain", 1.2, 900, 200, 0.0001, 0.0003),), held=(subject,)
+            yield RunRecord(
+                **stamp,
+                requests=(RequestCost("small", "plain", 1.2, 900, 200, 0.0001, 0.0003),),
+                held=(subject,),
             )
 
 
@@ -94,7 +98,8 @@ def likeness(shared):
     """Without the code or the category, and with the names taken out, as for a problem in another file."""
     lines = (shared / "data/rewordings.jsonl").open()
     problems = [
-        [gist(Subject("", "model", "", text)) for text in json.loads(line)["wordings"]] for line in lines
+        [signature_of(CommentSnapshot("", "model", "", text)) for text in json.loads(line)["wordings"]]
+        for line in lines
     ]
     same = [alike(*pair) for wordings in problems for pair in itertools.combinations(wordings, 2)]
     others = itertools.combinations(problems, 2)

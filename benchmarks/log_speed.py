@@ -12,7 +12,7 @@ from reviewdesk import config
 from reviewdesk.comments.comment import CATEGORIES, DEFECTS
 from reviewdesk.diff.hunks import Diff
 from reviewdesk.diff.target import Target
-from reviewdesk.review.decide import decide, decision_on
+from reviewdesk.review.decisions import decide, decision_on
 from reviewdesk.review.judging import gate_for
 from reviewdesk.store.log.log import open_log
 from tests.made import altered

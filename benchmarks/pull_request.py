@@ -5,7 +5,7 @@ import tempfile
 import time
 
 from reviewdesk.config import Config
-from reviewdesk.forge.hosts import load_pull
+from reviewdesk.forge.registry import load_pull
 from tests.doubles.github import TOKEN, GitHubDouble
 from tests.doubles.github_fixtures import ref_of
 from tests.terminal import Terminal

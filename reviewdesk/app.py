@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from reviewdesk.comments.traits import MODEL
 from reviewdesk.diff.target import ALL
 from reviewdesk.errors import DeskError
-from reviewdesk.git.repository import Repository
-from reviewdesk.review.targets import load_target, offer_for
+from reviewdesk.git.repository import LocalRepository
+from reviewdesk.review.targets import load_target
+from reviewdesk.review.teams import offer_for
 
 if TYPE_CHECKING:
     import argparse
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from reviewdesk.events import Confirm
     from reviewdesk.forge.interface import Forge
     from reviewdesk.hindsight.memory import Memory
-    from reviewdesk.llm.interface import Assistant
+    from reviewdesk.llm.assistant import Assistant
     from reviewdesk.review.consent import Consent
     from reviewdesk.review.session import Review
     from reviewdesk.review.working_tree import WorkingTree
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from reviewdesk.store.reviews import ReviewStore
 
 
-class Options(NamedTuple):
+class AppOptions(NamedTuple):
     findings: Sequence[str] = ()
     check: Sequence[str] = ()
     no_model: bool = False
@@ -45,12 +46,12 @@ class Options(NamedTuple):
     fail_on: str | None = None
 
     @classmethod
-    def of(cls, args: argparse.Namespace) -> Options:
+    def of(cls, args: argparse.Namespace) -> AppOptions:
         return cls(**{name: value for name, value in vars(args).items() if name in cls._fields})
 
 
-class Workbench:
-    def __init__(self, config: Config, options: Options) -> None:
+class App:
+    def __init__(self, config: Config, options: AppOptions) -> None:
         self.config = config
         self.options = options
         self._findings_for: str | None = None
@@ -92,7 +93,7 @@ class Workbench:
         return Drafts(self.config.home, target, self.store(target))
 
     def review(self, target: Target, confirm: Confirm) -> Review:
-        from reviewdesk.review.session import Manner, Review
+        from reviewdesk.review.session import Review, ReviewOptions
         from reviewdesk.sources.registry import analyzer_sources
 
         options, analyzers = self.options, analyzer_sources()
@@ -104,7 +105,7 @@ class Workbench:
             sources += [*analyzers, *self._other_sources(target)]
         log, memory, consent = self._team(target.team, confirm)
         consent.forget_refusals()
-        repository = Repository(options.cwd)
+        repository = LocalRepository(options.cwd)
         return Review(
             target.with_warning(offer_for(target.team, self.config, options.team, repository)),
             [source for source in sources if source.name not in muted],
@@ -114,7 +115,7 @@ class Workbench:
             person=repository.person,
             may_send=consent.may_send,
             confirm=confirm,
-            manner=Manner(
+            options=ReviewOptions(
                 rules=not options.no_memory,
                 recall=not options.no_memory,
                 fresh=options.fresh,
@@ -128,12 +129,12 @@ class Workbench:
             await memory.aclose()
 
     def assistant(self) -> Assistant | None:
-        from reviewdesk.llm.providers import open_assistant
+        from reviewdesk.llm.assistant import open_assistant
 
         return None if self.options.no_model else open_assistant(self.config)
 
     def forge(self, host: str) -> Forge:
-        from reviewdesk.forge.hosts import open_forge
+        from reviewdesk.forge.registry import open_forge
 
         return open_forge(self.config, host)
 
@@ -167,10 +168,10 @@ class Workbench:
 
     def _team(self, team: str, confirm: Confirm) -> tuple[Log, Memory, Consent]:
         """One log and one memory for each team, however often the target changes."""
-        from reviewdesk.hindsight.setup import open_memory
+        from reviewdesk.hindsight.memory import open_memory
         from reviewdesk.review.consent import Consent
-        from reviewdesk.store.hosts import AllowedHosts
         from reviewdesk.store.log.log import open_log
+        from reviewdesk.store.teams import AllowedHosts
 
         if team not in self._teams:
             consent = Consent(team, AllowedHosts(self.config.home, team), self.options.allow_host, confirm)
@@ -199,7 +200,7 @@ class Workbench:
                 self.options.check, self.config, self.assistant(), self.cache, self.options.cwd
             )
         if target.pull:
-            from reviewdesk.forge.hosts import threads_source
+            from reviewdesk.forge.registry import threads_source
 
             yield threads_source()
 

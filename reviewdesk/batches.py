@@ -6,7 +6,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def in_groups(items: Iterable[T], most: int, size: Callable[[T], int]) -> Iterator[list[T]]:
+def batches_by_size(items: Iterable[T], most: int, size: Callable[[T], int]) -> Iterator[list[T]]:
     """Neighbours whose sizes add up to `most` at most. An item that is larger comes alone."""
     group: list[T] = []
     filled = 0

@@ -87,7 +87,7 @@ def load() -> Config:
     return config._replace(model=model, memory=MemorySettings(bank.strip().rstrip("/")))
 
 
-def unknown(name: str, known: Mapping[str, Any] | tuple[str, ...]) -> str:
+def unknown_name_message(name: str, known: Mapping[str, Any] | tuple[str, ...]) -> str:
     """Say that a name is wrong, and which was probably meant."""
     from difflib import get_close_matches
 
@@ -129,7 +129,7 @@ def _with_file(config: Config) -> Config:
         else:
             settings = [f"{part}.{key}" for part in _SECTIONS for key in getattr(config, part)._fields]
             known = (*_SECTIONS, "prices", "keys") if isinstance(table, dict) else tuple(settings)
-            raise ValueError(unknown(written, known))
+            raise ValueError(unknown_name_message(written, known))
     return config._replace(**changes)
 
 
@@ -144,7 +144,7 @@ def _filled(defaults: Section, table: Any, name: str) -> Section:
     for written, value in _table(table, name).items():
         key = written.lower()
         if key not in defaults._fields:
-            raise ValueError(f"in [{name}], {unknown(written, defaults._fields)}")
+            raise ValueError(f"in [{name}], {unknown_name_message(written, defaults._fields)}")
         values[key] = _value(value, getattr(defaults, key), f"{name}.{key}")
     return defaults._replace(**values)
 

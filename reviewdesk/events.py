@@ -67,7 +67,7 @@ class Finished(NamedTuple):
     source: str
 
 
-class Settling(NamedTuple):
+class SyncStatus(NamedTuple):
     """Where the latest decisions stand in the team's memory."""
 
     state: Literal["local", "settling", "settled", "failed"]

@@ -26,3 +26,14 @@ def one_line(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def without_spacing(code: str) -> str:
+    """Code without its spacing, so that it is recognised after a reformat."""
+    return "".join(code.split())
+
+
+def short_hash(*parts: object) -> str:
+    from hashlib import blake2s
+
+    return blake2s("\0".join(map(str, parts)).encode(errors="replace"), digest_size=5).hexdigest()

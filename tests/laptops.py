@@ -5,8 +5,8 @@ import hashlib
 from reviewdesk.config import Config, MemorySettings
 from reviewdesk.diff.reader import parse
 from reviewdesk.diff.target import Target
-from reviewdesk.hindsight.setup import asked_for, open_memory
-from reviewdesk.review import decide
+from reviewdesk.hindsight.memory import always_allow, open_memory
+from reviewdesk.review import decisions as decide
 from reviewdesk.store.log.log import open_log
 from tests.made import make_comment
 from tests.world import TEAM
@@ -27,7 +27,7 @@ def change(title, path="shop/cart.py", line="total = price * count"):
 class Laptop:
     """Opening the same home again stands for another process on that machine."""
 
-    def __init__(self, home, url, team=TEAM, may_send=asked_for):
+    def __init__(self, home, url, team=TEAM, may_send=always_allow):
         self.home = home
         self.person = f"{home.name}@example.invalid"
         self.config = Config(str(home), "", memory=MemorySettings(url or ""))

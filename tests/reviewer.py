@@ -3,7 +3,7 @@
 import asyncio
 
 from reviewdesk import config
-from reviewdesk.app import Options, Workbench, refuse
+from reviewdesk.app import App, AppOptions, refuse
 
 
 class Reviewer:
@@ -20,7 +20,7 @@ class Reviewer:
             "no_analyzers": True,
             "cwd": str(self.repo.path),
         } | options
-        bench = Workbench(config.load(), Options(**options))
+        bench = App(config.load(), AppOptions(**options))
         self.latest = bench.review(bench.load_whole(spec, staged), refuse)
 
         async def run():
@@ -37,7 +37,7 @@ class Reviewer:
 
     @property
     def fixes(self):
-        return self.latest.log.experiences()
+        return self.latest.log.fix_records()
 
     @property
     def problems(self):

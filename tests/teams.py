@@ -4,7 +4,7 @@ from itertools import count
 
 from reviewdesk.diff.hunks import Diff
 from reviewdesk.diff.target import Target
-from reviewdesk.review.decide import decide
+from reviewdesk.review.decisions import decide
 from reviewdesk.review.judging import gate_for
 from reviewdesk.store.log.log import Log
 from tests.made import altered, make_comment

@@ -9,10 +9,10 @@ import trustme
 
 from reviewdesk import config
 from reviewdesk.errors import DeskError, Unavailable
-from reviewdesk.forge.github.api import Api
-from reviewdesk.forge.github.sites import Site
+from reviewdesk.forge.github.api import GitHubApi
+from reviewdesk.forge.github.sites import GitHubSite
 from reviewdesk.hindsight.bank import Bank
-from reviewdesk.llm.providers import check_model
+from reviewdesk.llm.assistant import check_model
 from reviewdesk.network import network_settings
 from tests.doubles.groq import completion
 from tests.doubles.proxy import ProxyDouble
@@ -45,7 +45,7 @@ async def hindsight(url):
 
 
 async def github(url):
-    Api(Site(HOST, url, "", "made-up-token")).text("/user")
+    GitHubApi(GitHubSite(HOST, url, "", "made-up-token")).text("/user")
 
 
 each_client = pytest.mark.parametrize("call", [model, groq, hindsight, github])

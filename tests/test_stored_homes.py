@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from reviewdesk import config
-from reviewdesk.app import Options, Workbench
-from reviewdesk.store.hosts import AllowedHosts
+from reviewdesk.app import App, AppOptions
+from reviewdesk.store.teams import AllowedHosts
 
 RELEASES = sorted((Path(__file__).parent / "fixtures" / "homes").iterdir())
 
@@ -25,7 +25,7 @@ def test_a_released_home_opens_whole(release, home, repo, cli):
     for command in ("history", "rules", "lesson"):
         assert agrees(cli.json(command), expected[command]), command
     assert agrees(cli.comments(patch, "--no-analyzers"), expected["comments"])
-    bench = Workbench(config.load(), Options(cwd=str(repo.path)))
+    bench = App(config.load(), AppOptions(cwd=str(repo.path)))
     target = bench.load_whole(patch)
     assert (target.team, bench.config.desk.split) == ("payments", True)
     assert bench.store(target).writing().drafts == {"summary": "Half a thought"}

@@ -6,12 +6,12 @@ import tomllib
 from pathlib import Path
 
 from reviewdesk.errors import Unavailable
-from reviewdesk.view.status import Step
+from reviewdesk.view.status import TourStep
 
 _SETTINGS = {"user.name": "You", "user.email": "you"}
 
 
-def build(folder: Path) -> list[Step]:
+def build(folder: Path) -> list[TourStep]:
     """Make the repository, and return its changes in order."""
     # None of the user's own settings, hooks or signing keys has any business here.
     environment = {"PATH": os.environ.get("PATH", ""), "GIT_CONFIG_NOSYSTEM": "1"}
@@ -30,7 +30,7 @@ def build(folder: Path) -> list[Step]:
     for commit in tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["commits"]:
         if branch := commit.get("branch"):
             git("switch", "--create", branch)
-            steps.append(Step(f"{base}...{branch}", commit["hint"]))
+            steps.append(TourStep(f"{base}...{branch}", commit["hint"]))
             base = branch
         for path, content in commit["files"].items():
             (folder / path).parent.mkdir(exist_ok=True)

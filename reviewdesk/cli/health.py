@@ -11,11 +11,11 @@ from typing import Literal, NamedTuple
 from reviewdesk.background import in_thread
 from reviewdesk.config import Config
 from reviewdesk.errors import DeskError, Unavailable
-from reviewdesk.forge.hosts import check_github
-from reviewdesk.hindsight.setup import asked_for, open_memory
-from reviewdesk.llm.providers import check_model, open_assistant
-from reviewdesk.review.targets import current_person, current_team
-from reviewdesk.secrets import without_secrets
+from reviewdesk.forge.registry import check_forges
+from reviewdesk.hindsight.memory import always_allow, open_memory
+from reviewdesk.llm.assistant import check_model, open_assistant
+from reviewdesk.review.teams import current_person, current_team
+from reviewdesk.secrets import mask_with_env
 from reviewdesk.sources.registry import analyzer_sources
 from reviewdesk.store.files import replace_file
 from reviewdesk.store.log.log import open_log
@@ -25,7 +25,7 @@ _OLDEST_GIT = (2, 31)
 _PATIENCE = 20
 
 
-class Result(NamedTuple):
+class Diagnosis(NamedTuple):
     part: str
     state: Literal["ok", "off", "failed"]
     text: str
@@ -35,7 +35,7 @@ class NotSet(Exception):
     """The part is optional, and the message says how to turn it on."""
 
 
-async def examine(config: Config, named_team: str | None) -> list[Result]:
+async def examine(config: Config, named_team: str | None) -> list[Diagnosis]:
     team = current_team(config, named_team)
     trials = {
         "git": in_thread(_git),
@@ -44,22 +44,24 @@ async def examine(config: Config, named_team: str | None) -> list[Result]:
         "analyzers": in_thread(lambda: ", ".join(source.name for source in analyzer_sources())),
         "model": _model(config),
         "memory": _memory(config, team),
-        "github": in_thread(check_github, config),
+        "github": in_thread(check_forges, config),
     }
     return await asyncio.gather(*(_tried(part, trial) for part, trial in trials.items()))
 
 
-async def _tried(part: str, trial: Awaitable[str]) -> Result:
+async def _tried(part: str, trial: Awaitable[str]) -> Diagnosis:
     try:
         # A model may take minutes to load, and its client keeps to model.timeout.
         patience = None if part == "model" else _PATIENCE
-        return Result(part, "ok", without_secrets(await asyncio.wait_for(trial, patience)))
+        return Diagnosis(part, "ok", mask_with_env(await asyncio.wait_for(trial, patience)))
     except NotSet as advice:
-        return Result(part, "off", str(advice))
+        return Diagnosis(part, "off", str(advice))
     except DeskError as error:
-        return Result(part, "failed", without_secrets(str(error)))
+        return Diagnosis(part, "failed", mask_with_env(str(error)))
     except TimeoutError:
-        return Result(part, "failed", f"No answer in {_PATIENCE} seconds. Check its address and the network.")
+        return Diagnosis(
+            part, "failed", f"No answer in {_PATIENCE} seconds. Check its address and the network."
+        )
 
 
 def _git() -> str:
@@ -101,7 +103,7 @@ async def _model(config: Config) -> str:
 async def _memory(config: Config, team: str) -> str:
     if not config.memory.url:
         raise NotSet("Decisions are remembered locally. Set HINDSIGHT_API_URL to share them with a team.")
-    memory = open_memory(config, team, open_log(config, team), asked_for)
+    memory = open_memory(config, team, open_log(config, team), always_allow)
     try:
         return await memory.check()
     finally:

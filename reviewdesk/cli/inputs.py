@@ -22,10 +22,10 @@ def read_input(name: str, most: int) -> bytes:
 
 def complain_about(faults: list[str], shown: int = 20) -> None:
     """Name the lines that could not be used."""
-    from reviewdesk.secrets import without_secrets
+    from reviewdesk.secrets import mask_with_env
     from reviewdesk.text import one_line
 
     for fault in faults[:shown]:
-        print(f"reviewdesk: {one_line(without_secrets(fault))}", file=sys.stderr)
+        print(f"reviewdesk: {one_line(mask_with_env(fault))}", file=sys.stderr)
     if len(faults) > shown:
         print(f"reviewdesk: and {len(faults) - shown:,} more lines.", file=sys.stderr)

@@ -75,9 +75,9 @@ def main() -> int:
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.EPIPE, errno.ENOSPC):
             return _output_refused(error)
-        from reviewdesk.cli.crash import report
+        from reviewdesk.cli.crash import crash_report
 
-        print(report(error), file=sys.stderr)
+        print(crash_report(error), file=sys.stderr)
         return INCOMPLETE
 
 
@@ -108,7 +108,7 @@ def _output_refused(error: OSError) -> int:
 
 
 def _complain(text: str) -> None:
-    from reviewdesk.secrets import without_secrets
+    from reviewdesk.secrets import mask_with_env
     from reviewdesk.text import one_line
 
-    print(f"reviewdesk: {one_line(without_secrets(text))}", file=sys.stderr)
+    print(f"reviewdesk: {one_line(mask_with_env(text))}", file=sys.stderr)

@@ -77,7 +77,7 @@ class Anchor(NamedTuple):
     context_changed: bool = False  # Those lines were edited after it was raised.
     former_path: str | None = None  # Where it was first seen, if its file has been renamed since.
 
-    # For telling it from other code with the same text (rules/same_code.py).
+    # For telling it from other code with the same text (rules/matching.py).
     symbol: str | None = None  # The definitions around it, such as "Cart.total". Empty at the top level.
     body: str = ""  # A digest of its function when it was raised.
     occurrence: int = 0  # How many times the code stands earlier in the file's hunks.
@@ -207,7 +207,7 @@ class Comment(NamedTuple):
         return self.category == "security" or at_least(self.severity, "high") or self.traits.finds_secrets
 
     @property
-    def is_vital(self) -> bool:
+    def is_protected(self) -> bool:
         """Whether it is too important to be held on general grounds."""
         return self.category == "security" or self.severity == "critical"
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from reviewdesk.comments.comment import Finding
 from reviewdesk.comments.labels import category_of, severity_of
-from reviewdesk.comments.suggestion_cleanup import is_code
+from reviewdesk.comments.suggestions import is_code
 from reviewdesk.diff.hunks import Side
 from reviewdesk.errors import BadInput
 

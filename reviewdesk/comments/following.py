@@ -1,14 +1,16 @@
 """Following a comment from the version of a file that it was made on to the one that is reviewed now."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from heapq import nsmallest
 
 from reviewdesk.comments.comment import PARTIAL, Comment, Lifecycle
-from reviewdesk.comments.listing import Listing, line_key, squeezed
-from reviewdesk.comments.pin import Pinner, may_stand
+from reviewdesk.comments.file_lines import FileLines, line_key
+from reviewdesk.comments.pinning import Pinner, may_stand
 from reviewdesk.diff.hunks import Side
 from reviewdesk.diff.line_map import LineMap
-from reviewdesk.diff.outline import opens_definition
+from reviewdesk.diff.symbols import opens_definition
+from reviewdesk.text import without_spacing
 
 _MAPS_KEPT = 4
 _NEAR = 3  # Lines on either side of a comment.
@@ -68,7 +70,7 @@ class Follower:
             anchor=comment.anchor._replace(body=symbols.body_digest(comment.anchor.start, comment.code))
         )
 
-    def _moved(self, comment: Comment, listing: Listing, index: int) -> Comment:
+    def _moved(self, comment: Comment, listing: FileLines, index: int) -> Comment:
         now = listing.version, listing.number(index), listing.code(index, _length(comment))
         if now == (comment.anchor.version, comment.line, comment.code) and _length(comment) == _span(comment):
             return comment
@@ -91,7 +93,7 @@ class Follower:
             ),
         )
 
-    def _index(self, comment: Comment, listing: Listing) -> tuple[int | None, int | None]:
+    def _index(self, comment: Comment, listing: FileLines) -> tuple[int | None, int | None]:
         """Where its code starts now; or else where the lines start that replaced it."""
         length, start, index = _length(comment), comment.anchor.start, None
         if listing.version == comment.anchor.version:
@@ -115,7 +117,7 @@ class Follower:
             return None, index
         return index, None
 
-    def _map_from(self, version: str | None, listing: Listing) -> LineMap | None:
+    def _map_from(self, version: str | None, listing: FileLines) -> LineMap | None:
         keys = self._pinner.versions.keys(version)
         return None if keys is None else LineMap(keys, listing.keys)
 
@@ -126,9 +128,9 @@ class Follower:
         listing = self._on_disk(comment.path)
         return listing is not None and self._index(comment, listing)[0] is not None
 
-    def _read_disk(self, path: str) -> Listing | None:
+    def _read_disk(self, path: str) -> FileLines | None:
         text = self._target.checkout.read(path, "new")
-        return Listing.of_text(text, "new", path) if text else None
+        return FileLines.of_text(text, "new", path) if text else None
 
     def _find_path(self, path: str, version: str | None, side: Side) -> str:
         """The diff shows no rename of a file that the change has added or rewritten. Its lines tell."""
@@ -147,7 +149,7 @@ class Follower:
         return alike[0] if len(alike) == 1 else path
 
 
-def _unmoved(comment: Comment, listing: Listing) -> int | None:
+def _unmoved(comment: Comment, listing: FileLines) -> int | None:
     """Without its version: the one copy of its code that has all that is remembered around it."""
 
     def fits(index: int) -> bool:
@@ -171,7 +173,7 @@ def _remembered(comment: Comment) -> tuple[list[str], list[str]]:
     return above, below
 
 
-def _is_another_secret(comment: Comment, listing: Listing, index: int) -> bool:
+def _is_another_secret(comment: Comment, listing: FileLines, index: int) -> bool:
     """Masked, two secrets read the same. The analyzer's bits are of the secret, and it tells for itself."""
     now = listing.secret(index, _length(comment))
     return (
@@ -181,7 +183,7 @@ def _is_another_secret(comment: Comment, listing: Listing, index: int) -> bool:
     )
 
 
-def _is_another_function(comment: Comment, listing: Listing, index: int) -> bool:
+def _is_another_function(comment: Comment, listing: FileLines, index: int) -> bool:
     """A function that was only renamed, or whose line was wrapped in a closure, is no other."""
     then = comment.anchor.symbol
     if not then or not listing.whole or then.startswith(PARTIAL) or listing.version == comment.anchor.version:
@@ -197,12 +199,16 @@ def _is_another_function(comment: Comment, listing: Listing, index: int) -> bool
     return is_common and not all(map(opens_definition, _edited_around(comment, listing, index, None)))
 
 
-def _edited_around(comment: Comment, listing: Listing, index: int, reach: int | None = _NEAR) -> list[str]:
+def _edited_around(comment: Comment, listing: FileLines, index: int, reach: int | None = _NEAR) -> list[str]:
     """The new lines among the nearest on either side, as far as both versions have them."""
 
     def differing(then: str, now: str, step: int) -> list[str]:
         pairs = zip(then.split("\n")[::step][:reach], now.split("\n")[::step], strict=False)
-        return [other.strip() for one, other in pairs if then and now and squeezed(one) != squeezed(other)]
+        return [
+            other.strip()
+            for one, other in pairs
+            if then and now and without_spacing(one) != without_spacing(other)
+        ]
 
     above, below = listing.surroundings(index, _length(comment))
     return differing(comment.anchor.above, above, -1) + differing(comment.anchor.below, below, 1)
@@ -230,3 +236,52 @@ def _span(comment: Comment) -> int:
 
 def _length(comment: Comment) -> int:
     return comment.code.count("\n") + 1
+
+
+_LINES_KEPT = 20
+_TELLING_KEY = 8 << 32  # A line's key starts with its length. A line such as "}" is in every change.
+
+
+class OwnChanges:
+    def __init__(self, pinner: Pinner) -> None:
+        self._pinner, self._follower = pinner, Follower(pinner)
+        self._changed_lines = cache(self._find_changed_lines)
+
+    def marked(self, comment: Comment) -> Comment:
+        """With the changed lines nearest to it. One on the whole review takes the first file's."""
+        path = comment.path or next((file.path for file in self._pinner.target.diff.files if file.hunks), "")
+        lines = self._changed_lines(path)
+        keys = [key for key in lines if abs(key) >= _TELLING_KEY] or lines
+        nearest = nsmallest(_LINES_KEPT, keys, key=lambda key: abs(lines[key] - (comment.line or 0)))
+        return comment._replace(anchor=comment.anchor._replace(change_lines=tuple(nearest), change_path=path))
+
+    def shown(self, written: Comment, *, at_home: bool) -> Comment | None:
+        """`at_home` says whether it was written in this review."""
+        if not (at_home or written.anchor.change_lines) or not (comment := self._follower.follow(written)):
+            return None
+        if not self._pinner.concerns(comment.path):
+            return None
+        if comment.anchor.on_change and not comment.changed:
+            listing = self._pinner.listing(comment.path, comment.side)
+            lines = range(comment.anchor.start, comment.anchor.start + comment.code.count("\n") + 1)
+            is_same = at_home or comment.anchor.symbol == written.anchor.symbol or self._continues(comment)
+            return comment if is_same and any(map(listing.is_changed, lines)) else None
+        return comment if at_home or self._continues(comment) else None
+
+    def _continues(self, comment: Comment) -> bool:
+        """Whether this target makes at least half of the change that the comment was written on."""
+        lines = self._changed_lines(comment.path or comment.anchor.change_path)
+        return 2 * sum(key in lines for key in comment.anchor.change_lines) >= len(
+            comment.anchor.change_lines
+        )
+
+    def _find_changed_lines(self, path: str) -> dict[int, int]:
+        """Each one's number by its key, which is negative for a removed line."""
+        sides: dict[Side, int] = {"new": 1, "old": -1}
+        listings = (self._pinner.listing(path, side) for side in sides if self._pinner.target.diff.at(path))
+        return {
+            sides[listing.side] * key: listing.number(index)
+            for listing in listings
+            for index, key in enumerate(listing.keys)
+            if key and listing.is_changed(index)
+        }

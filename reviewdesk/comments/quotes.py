@@ -5,7 +5,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from reviewdesk.comments.listing import Listing, Match, squeezed
+from reviewdesk.comments.file_lines import FileLines, QuoteMatch
+from reviewdesk.text import without_spacing
 
 # A shorter piece of a line, such as "x" or "None", could stand anywhere.
 _TELLING_FRAGMENT = 8
@@ -25,21 +26,21 @@ def readings(quote: str) -> Iterator[str]:
 
 
 def best_match(
-    listing: Listing, quote: str, hint: int | None, allowed: Callable[[int], bool]
-) -> Match | None:
+    listing: FileLines, quote: str, hint: int | None, allowed: Callable[[int], bool]
+) -> QuoteMatch | None:
     """`hint` is the line that the source named, and `allowed` says on which indexes it may comment."""
 
-    def distance(match: Match) -> int:
+    def distance(match: QuoteMatch) -> int:
         return abs(listing.number(match.start) - hint) if hint else 0
 
-    def rank(match: Match) -> tuple[object, ...]:
+    def rank(match: QuoteMatch) -> tuple[object, ...]:
         at_hint, shown = bool(hint) and not distance(match), listing.in_hunks(match.start)
         unchanged = not listing.is_changed(match.start)
         return not at_hint, not match.whole, not shown, match.length, distance(match), unchanged
 
-    telling = len(squeezed(re.sub(_ELLIPSIS, "", quote))) >= _TELLING_FRAGMENT
+    telling = len(without_spacing(re.sub(_ELLIPSIS, "", quote))) >= _TELLING_FRAGMENT
 
-    def best(found: Iterator[Match]) -> Match | None:
+    def best(found: Iterator[QuoteMatch]) -> QuoteMatch | None:
         matches = (match for match in found if match.whole or telling or (hint and not distance(match)))
         return min((match for match in matches if allowed(match.start)), key=rank, default=None)
 
@@ -51,14 +52,14 @@ def best_match(
     )
 
 
-def _whole_lines(listing: Listing, quote: str, hint: int | None) -> Iterator[Match]:
+def _whole_lines(listing: FileLines, quote: str, hint: int | None) -> Iterator[QuoteMatch]:
     """The usual case, without the search of the whole file that each of its findings would need."""
     hinted = listing.index_of(hint)
-    if "\n" in quote or not squeezed(quote) or (hinted is not None and listing.has(hinted, quote)):
+    if "\n" in quote or not without_spacing(quote) or (hinted is not None and listing.has(hinted, quote)):
         return
     starts = listing.occurrences(quote)
     after = bisect_left(starts, hint or 0, key=listing.number)
     for order in (range(after, len(starts)), range(after - 1, -1, -1)):
         for wanted in (listing.in_hunks, listing.is_changed):
             nearest = islice((starts[at] for at in order if wanted(starts[at])), 1)
-            yield from (Match(start, 1, whole=True) for start in nearest)
+            yield from (QuoteMatch(start, 1, whole=True) for start in nearest)

@@ -20,7 +20,7 @@ Why = Literal["wrong", "kind", "once"]
 Effect = Literal["hold", "favour"]
 
 
-class Subject(Struct, frozen=True, omit_defaults=True, gc=False):
+class CommentSnapshot(Struct, frozen=True, omit_defaults=True, gc=False):
     """The comment that a record is about, as it read at the time."""
 
     id: str
@@ -45,7 +45,7 @@ class Subject(Struct, frozen=True, omit_defaults=True, gc=False):
     secret: str | None = None
 
     @classmethod
-    def of(cls, comment: Comment) -> "Subject":
+    def of(cls, comment: Comment) -> "CommentSnapshot":
         fields = {
             key: value for key, value in encode_comment(comment).items() if key in cls.__struct_fields__
         }
@@ -62,7 +62,7 @@ class Subject(Struct, frozen=True, omit_defaults=True, gc=False):
         return decode_comment(structs.asdict(self))
 
 
-class Stamped(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind", gc=False):
+class BaseRecord(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind", gc=False):
     """Records are ordered by time, then id. They form no cycles, so the garbage collector skips them."""
 
     by: str
@@ -70,9 +70,9 @@ class Stamped(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="
     at: Annotated[datetime, Meta(tz=True)] = field(default_factory=lambda: datetime.now(UTC))
 
 
-class Decision(Stamped, frozen=True, kw_only=True, tag="decision"):
+class Decision(BaseRecord, frozen=True, kw_only=True, tag="decision"):
     review: str
-    comment: Subject
+    comment: CommentSnapshot
     verdict: Verdict
     why: Why | None = None
     reason: str | None = None
@@ -82,17 +82,17 @@ class Decision(Stamped, frozen=True, kw_only=True, tag="decision"):
     link: str | None = None  # The thread that it was learnt from. Such a decision weighs less.
 
 
-class Undo(Stamped, frozen=True, kw_only=True, tag="undo"):
+class Undo(BaseRecord, frozen=True, kw_only=True, tag="undo"):
     record: str
 
 
-class Erasure(Stamped, frozen=True, kw_only=True, tag="erasure"):
+class Erasure(BaseRecord, frozen=True, kw_only=True, tag="erasure"):
     """Asks every copy of the log to drop a record's text."""
 
     record: str
 
 
-class WrittenRule(Stamped, frozen=True, kw_only=True, tag="rule"):
+class WrittenRule(BaseRecord, frozen=True, kw_only=True, tag="rule"):
     text: str
     category: Category | None = None
     effect: Effect = "hold"
@@ -101,15 +101,15 @@ class WrittenRule(Stamped, frozen=True, kw_only=True, tag="rule"):
     problem: str | None = None  # Narrows it to comments that read like this one.
 
 
-class RuleRemoval(Stamped, frozen=True, kw_only=True, tag="rule-removal"):
+class RuleRemoval(BaseRecord, frozen=True, kw_only=True, tag="rule-removal"):
     rule: str  # The rule's id.
 
 
-class Experience(Stamped, frozen=True, kw_only=True, tag="experience"):
+class FixRecord(BaseRecord, frozen=True, kw_only=True, tag="experience"):
     """A problem, and the edit that made it go away."""
 
     review: str
-    comment: Subject
+    comment: CommentSnapshot
     fix: str  # The code that stands in its place now.
     outcome: str
     change_author: str | None = None
@@ -119,7 +119,7 @@ class Experience(Stamped, frozen=True, kw_only=True, tag="experience"):
     amends: str | None = None  # The experience that this one copies, to add a lesson.
 
 
-class Request(Struct, frozen=True, omit_defaults=True):
+class RequestCost(Struct, frozen=True, omit_defaults=True):
     model: str
     reason: str
     seconds: float
@@ -129,18 +129,18 @@ class Request(Struct, frozen=True, omit_defaults=True):
     strong_cost: float | None = None
 
 
-class Run(Stamped, frozen=True, kw_only=True, tag="run"):
+class RunRecord(BaseRecord, frozen=True, kw_only=True, tag="run"):
     """What a run of a review spent, and what the gate held for the first time."""
 
     review: str
-    requests: tuple[Request, ...] = ()
-    held: tuple[Subject, ...] = ()
+    requests: tuple[RequestCost, ...] = ()
+    held: tuple[CommentSnapshot, ...] = ()
 
 
-Record = Decision | Undo | Erasure | WrittenRule | RuleRemoval | Experience | Run
+Record = Decision | Undo | Erasure | WrittenRule | RuleRemoval | FixRecord | RunRecord
 
 # The other kinds only point at a record or rule. Erasing one of those would bring back what it ended.
-Erasable = Decision | WrittenRule | Experience | Run
+Erasable = Decision | WrittenRule | FixRecord | RunRecord
 
 
 def decode_record(line: bytes | str) -> Record:

@@ -6,7 +6,7 @@ from email.errors import MessageError
 from email.header import decode_header, make_header
 from textwrap import dedent
 
-from reviewdesk.diff.description import Story
+from reviewdesk.diff.target import ChangeDescription
 
 
 def decoded_mail(data: bytes) -> bytes:
@@ -19,7 +19,7 @@ def decoded_mail(data: bytes) -> bytes:
     return b"\n\n".join([head, *(part for part in parts if isinstance(part, bytes))])
 
 
-def story_above(patch: bytes) -> Story:
+def description_above(patch: bytes) -> ChangeDescription:
     text = patch[:50_000].decode(errors="replace")
     text = re.split(r"(?m)^(?:---$|--- |diff |Index: )", text, maxsplit=1)[0]
     shown_by_git = text.startswith("commit ")
@@ -29,10 +29,10 @@ def story_above(patch: bytes) -> Story:
     body = dedent(text.partition("\n\n")[2]).strip()
     if shown_by_git:
         title, _, body = body.partition("\n")
-        return Story(title, body.strip(), author)
+        return ChangeDescription(title, body.strip(), author)
     if not mail["Subject"]:
-        return Story()
-    return Story(re.sub(r"^(?:\[[^]]*\] *)+", "", _subject(str(mail["Subject"]))), body, author)
+        return ChangeDescription()
+    return ChangeDescription(re.sub(r"^(?:\[[^]]*\] *)+", "", _subject(str(mail["Subject"]))), body, author)
 
 
 def _subject(header: str) -> str:

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewdesk.diff.hunks import FileDiff, Hunk, Line
-from reviewdesk.diff.pieces import first_lines
+from reviewdesk.diff.hunks import FileDiff, Hunk, Line, first_lines
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _ENCODED_MEDIA = r"(?:image|audio|video)/(?!svg)|application/pdf"

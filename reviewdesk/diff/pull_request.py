@@ -47,7 +47,7 @@ class PullRef(NamedTuple):
         return f"{self.repo}#{self.number}"
 
 
-class Reply(NamedTuple):
+class ThreadReply(NamedTuple):
     author: str
     body: str  # As a reader sees it on GitHub: without hidden comments.
     at: str
@@ -57,7 +57,7 @@ class Reply(NamedTuple):
     thumbs: int = 0  # Up and down together.
 
 
-class Mark(NamedTuple):
+class PostedMark(NamedTuple):
     """What a posted comment says about itself, out of sight."""
 
     id: str
@@ -72,14 +72,14 @@ class Thread(NamedTuple):
     path: str
     line: int | None  # The last of a range. None when it is outdated or about the whole file.
     side: Side
-    replies: tuple[Reply, ...]  # The first one opened the thread.
+    replies: tuple[ThreadReply, ...]  # The first one opened the thread.
     resolved: bool = False
     outdated: bool = False
     by_bot: bool = False
     start_line: int | None = None
     code: str = ""  # The lines that it was opened on.
     resolved_by: str | None = None
-    mark: Mark | None = None  # Set if Review Desk posted it.
+    mark: PostedMark | None = None  # Set if Review Desk posted it.
 
     @property
     def awaits_decision(self) -> bool:

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 from reviewdesk.diff.headers import git_file, plain_file
 from reviewdesk.diff.hunks import Diff, FileDiff, Hunk
-from reviewdesk.diff.saved import as_written
-from reviewdesk.diff.sizes import Sizes
+from reviewdesk.diff.saved_patches import restore_patch
+from reviewdesk.diff.size_limits import SizeCounter
 from reviewdesk.errors import BadInput
 
 if TYPE_CHECKING:
-    from reviewdesk.diff.notices import Notices
+    from reviewdesk.diff.headers import NoticeReader
 
 _BITE = 1 << 20  # No single search runs longer than this, so that other threads get their turn.
 _HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?(.*)\n?")
@@ -37,13 +37,13 @@ _EMPTY_BLOBS = (b"e69d", b"473a", b"0000")  # How their ids begin under SHA-1 an
 
 def parse(data: bytes) -> Diff:
     """Read a patch as people save it. Raises BadInput for what is no diff, damaged or too large."""
-    return Diff(list(files_in(as_written(data))))
+    return Diff(list(files_in(restore_patch(data))))
 
 
 def files_in(data: bytes) -> Iterator[FileDiff]:
     """The files of a whole patch. Only a blank one has none."""
     found = has_hunks = False
-    for file in Reader().read(data):
+    for file in DiffReader().read(data):
         found, has_hunks = True, has_hunks or bool(file.hunks)
         yield file
     # The other formats have the same notices, which must not pass for the whole change.
@@ -53,14 +53,14 @@ def files_in(data: bytes) -> Iterator[FileDiff]:
         )
 
 
-class Reader:
+class DiffReader:
     """Reads one diff, which may come in pieces of whole files, and holds it to the limits."""
 
     def __init__(self) -> None:
         self._data = b""
         self._at = 0  # Always the start of a line.
-        self._sizes = Sizes()
-        self._notices: Notices | None = None
+        self._sizes = SizeCounter()
+        self._notices: NoticeReader | None = None
 
     def read(self, piece: bytes) -> Iterator[FileDiff]:
         self._data, self._at = piece, 0
@@ -120,9 +120,9 @@ class Reader:
         return None
 
     def _notice(self, line: bytes, among_files: bool) -> FileDiff | None:
-        from reviewdesk.diff.notices import Notices
+        from reviewdesk.diff.headers import NoticeReader
 
-        self._notices = self._notices or Notices(self._data)
+        self._notices = self._notices or NoticeReader(self._data)
         return self._notices.file(line, self._data[self._at : self._at + 100], among_files)
 
     def _git_file(self, names: bytes) -> FileDiff:

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from reviewdesk.diff.hunks import FileDiff
-from reviewdesk.diff.pieces import each_line
+from reviewdesk.diff.hunks import FileDiff, each_line
 from reviewdesk.diff.target import Policy, Target
 
 if TYPE_CHECKING:

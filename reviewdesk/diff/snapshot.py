@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 from reviewdesk.diff.hunks import Diff, Side
-from reviewdesk.diff.target import Tree
-from reviewdesk.diff.whole import other_side
+from reviewdesk.diff.repo import Repo
+from reviewdesk.diff.whole_files import other_side
 
 
 class SnapshotTree(NamedTuple):
     """The new side is rebuilt from the old side and the hunks."""
 
     diff: Diff
-    base: Tree  # Only its old side is read, which must never change.
+    base: Repo  # Only its old side is read, which must never change.
 
     def read(self, path: str, side: Side) -> str | None:
         if side == "old":

@@ -1,11 +1,74 @@
-"""The definitions in a file, told from indentation, so that it needs no parser and fits any language."""
+"""Which function a line stands in, told from indentation, so that it is cheap and fits any language."""
 
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
-from reviewdesk.diff.outline import has_body, indent_of, opens_definition, says_nothing
+REACH = 2000  # Lines to look back. It keeps the cost of a call the same in a file of any length.
+
+_CONTROL = (
+    r"(?:if|else|elif|elsif|for|foreach|while|do|switch|case|default|when|match|select|try|catch|except|finally"
+    r"|with|using|lock|loop|unless|until|return|yield|throw|raise|await|assert|new|synchronized|defer|go)\b"
+)
+_OPENS = (
+    r"(?:(?:[\w-]+|pub\(\w+\)|\"C\") +){0,4}"
+    r"(?:def|defp|fn|fun|func|function|sub|class|struct|enum|interface|trait|impl|module|object)[ *(<]"
+    r"|.*(?:=>|\bfunction *\*? *\(.*\)) *\{$"
+    # A signature with no keyword, as in C or Java: it opens a block, or a type stands before its name.
+    r"|[\w:<>\[\]*&~@,.? -]+\((?:.*\{$|.*\)$(?<!;))"
+    r"|(?:[\w:<>\[\].?]++[ *&]++)+[\w:~]++\([^;]*$"
+)
+
+
+def enclosing(lines: Sequence[str], index: int) -> int | None:
+    """The line that opens the function or class around `lines[index]`; a line that opens one is its own."""
+    depth: int | None = None
+    for at in range(min(index, len(lines) - 1), max(index - REACH, -1), -1):
+        text = lines[at].strip()
+        if is_filler(text):
+            # A closing bracket belongs to the block that it closes.
+            if depth is None and text.startswith(("}", ")")):
+                depth = indent_of(lines[at]) + 1
+            continue
+        indent = indent_of(lines[at])
+        if depth is not None and indent >= depth:
+            continue
+        if opens_definition(text) and (depth is not None or has_body(lines, at)):
+            return at
+        if indent == 0:
+            return None
+        depth = indent
+    return None
+
+
+def block_end(lines: Sequence[str], opening: int) -> int:
+    """The index just past the last line of the block that `lines[opening]` opens."""
+    depth, end = indent_of(lines[opening]), opening + 1
+    for at in range(opening + 1, min(opening + REACH, len(lines))):
+        text = lines[at].strip()
+        if text and indent_of(lines[at]) <= depth and not text.startswith((")", "{", "#")):
+            return at + 1 if text.startswith("}") or text == "end" else end
+        end = at + 1 if text else end
+    return end
+
+
+def is_filler(text: str) -> bool:
+    return not text or text.startswith(("#", "//", "/*", "* ", "*/", "}", ")", "{"))
+
+
+def opens_definition(text: str) -> bool:
+    return not re.match(_CONTROL, text) and re.match(_OPENS, text[:200]) is not None
+
+
+def has_body(lines: Sequence[str], at: int) -> bool:
+    following = next((line for line in lines[at + 1 : at + 4] if line.strip()), "")
+    return indent_of(following) > indent_of(lines[at]) or following.strip() == "{"
+
+
+def indent_of(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+
 
 _CONTAINER = r"[^(=]*\b(?:class|struct|enum|interface|trait|impl|module|object|namespace)\b"
 _ASSIGNED = r"[\w$ <>\[\]*.]{0,80}?(\w+) *(?::[^=]{1,80})?[:+]?=(?!=)"
@@ -96,7 +159,7 @@ def _with_block_ends(lines: Iterable[str]) -> Iterator[str]:
     """Spacing is left out of a digest, but in Python it says where a block ends."""
     opened: list[int] = []
     for line in lines:
-        while opened and not says_nothing(line.strip()) and indent_of(line) <= opened[-1]:
+        while opened and not is_filler(line.strip()) and indent_of(line) <= opened[-1]:
             opened.pop()
             yield "}"
         if line.rstrip().endswith(":"):
@@ -115,7 +178,7 @@ def _definitions(lines: Sequence[str], sections: Mapping[int, str]) -> Iterator[
         if not (text := line.strip()):
             continue
         indent = indent_of(line)
-        if at >= quoted_until and not says_nothing(text) and not (text[-1] == ":" and re.match(_LABEL, text)):
+        if at >= quoted_until and not is_filler(text) and not (text[-1] == ":" and re.match(_LABEL, text)):
             while inside and inside[-1].indent >= indent:
                 inside.pop()
             if has_body(lines, at) and opens_definition(text):
@@ -139,7 +202,7 @@ def _with_decorators(lines: Sequence[str], start: int) -> int:
 def _end_of_string(lines: Sequence[str], at: int) -> int:
     """The lines of a long string may stand at the margin without ending their function."""
     for mark in ('"""', "'''", "`"):
-        if lines[at].count(mark) % 2 and not says_nothing(lines[at].strip()):
+        if lines[at].count(mark) % 2 and not is_filler(lines[at].strip()):
             later = range(at + 1, min(at + _LONGEST_STRING, len(lines)))
             return next((end + 1 for end in later if mark in lines[end]), 0)
     return 0

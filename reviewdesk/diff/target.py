@@ -1,29 +1,19 @@
 """What the user named, resolved."""
 
-from collections.abc import Callable
-from typing import NamedTuple, Protocol
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from reviewdesk.diff.hunks import Diff, Side
+from reviewdesk.diff.hunks import Diff, FileDiff
 from reviewdesk.diff.pull_request import Pull
+from reviewdesk.diff.repo import NoRepo, Repo
+from reviewdesk.text import counted
 
 # Targets that name outright what no target at all would choose between. No revision looks like these.
 UNCOMMITTED = ":uncommitted"
 BRANCH = ":branch"
 ALL = ":all"  # Both of them as one diff, which is what --fail-on guards.
-
-
-class Tree(Protocol):
-    """Whole files on either side of a diff."""
-
-    def read(self, path: str, side: Side) -> str | None:
-        """Block, and return the text; None for what is missing, binary, huge or a symbolic link."""
-
-
-class NoTree:
-    """A bare patch has no files behind it."""
-
-    def read(self, path: str, side: Side) -> str | None:
-        return None
 
 
 class Policy(NamedTuple):
@@ -64,10 +54,10 @@ class Target(NamedTuple):
     title: str = ""
     description: str = ""
     author: str | None = None  # Who wrote the change.
-    tree: Tree = NoTree()
+    tree: Repo = NoRepo()
     policy: Policy = Policy()
     root: str | None = None  # The working tree of the same repository, if the user is in one.
-    checkout: Tree = NoTree()  # The files under `root` as they are now, whichever side is asked for.
+    checkout: Repo = NoRepo()  # The files under `root` as they are now, whichever side is asked for.
     checked_out: bool = False  # Whether that working tree holds exactly the reviewed code.
     pull: Pull | None = None
     problems: tuple[str, ...] = ()  # What could not be loaded, which makes the review incomplete.
@@ -80,3 +70,46 @@ class Target(NamedTuple):
         if not text:
             return self
         return self._replace(policy=self.policy._replace(warnings=(*self.policy.warnings, text)))
+
+
+class ChangeDescription(NamedTuple):
+    title: str = ""
+    description: str = ""
+    author: str | None = None
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    author: str
+    message: str
+
+
+def describe_commits(commits: Sequence[Commit], named: Commit | None = None) -> ChangeDescription:
+    """From a change's commits, oldest first. A commit that the user named gives the title."""
+    # Whoever pressed the merge button did not write the change.
+    written = [commit for commit in commits if len(commit.parents) < 2] or commits
+    if not written:
+        return ChangeDescription()
+    lead = named or written[0]
+    title, _, body = lead.message.strip().partition("\n")
+    others = [commit.message.strip() for commit in written if commit.id != lead.id]
+    if others and not named:
+        title += f" (and {counted(len(others), 'more commit')})"
+    author = Counter(commit.author for commit in written).most_common(1)[0][0]
+    return ChangeDescription(title, "\n\n".join([body, *others]).strip(), author or None)
+
+
+_PAUSE = 0.1  # Seconds from one step to the next, since each makes the desk lay out its rows.
+
+
+def partial_diffs(batches: Iterable[list[FileDiff]]) -> Iterator[tuple[Diff, bool]]:
+    """The diff so far, and whether it is complete: at once, then now and again, and at the end."""
+    files: list[FileDiff] = []
+    due = 0.0
+    for batch in batches:
+        files += batch
+        if files and time.monotonic() >= due:
+            yield Diff(tuple(files)), False
+            due = time.monotonic() + _PAUSE
+    yield Diff(files), True

@@ -4,10 +4,10 @@ import html
 import re
 
 from reviewdesk.comments.comment import Comment
-from reviewdesk.comments.suggestion import fenced
-from reviewdesk.forge.markdown import closed, defused, span
+from reviewdesk.comments.suggestions import fenced
+from reviewdesk.forge.markdown import closed, sanitized, span
 from reviewdesk.forge.marks import comment_mark
-from reviewdesk.secrets import Masked, has_mask, joined, mask, mask_file, reshaped
+from reviewdesk.secrets import Masked, has_mask, join_masked, mask, mask_file, transform_masked
 from reviewdesk.text import clean, one_line
 
 BODY_LIMIT = 65_536
@@ -19,25 +19,25 @@ _QUOTED_LINES = 6
 def inline_body(comment: Comment) -> Masked:
     suggestion = postable_suggestion(comment)
     if suggestion is not None and comment.side == "new":  # GitHub cannot replace removed lines.
-        block: Masked | None = reshaped(suggestion, lambda code: fenced(code, "suggestion"))
+        block: Masked | None = transform_masked(suggestion, lambda code: fenced(code, "suggestion"))
     else:
         block = _as_code(suggestion)
-    return joined("\n\n", (_text(comment), block, _footer(comment), mask(comment_mark(comment))))
+    return join_masked("\n\n", (_text(comment), block, _footer(comment), mask(comment_mark(comment))))
 
 
-def loose_body(comment: Comment) -> Masked:
+def body_section(comment: Comment) -> Masked:
     """For the review's body, where a comment must say what it is about."""
     where = f"**{span(one_line(comment.where)[:1000])}**" if comment.path else ""
     note = " (that code has changed since)" if comment.changed else ""
     is_quoted = comment.traits.is_own or comment.line is None  # Without a line, only its code says where.
-    code = reshaped(mask_file(comment.path, comment.code), _quoted) if is_quoted else None
+    code = transform_masked(mask_file(comment.path, comment.code), _quoted) if is_quoted else None
     suggestion = _as_code(postable_suggestion(comment))
-    return joined("\n\n", (mask(where + note), code, _text(comment), suggestion, _footer(comment)))
+    return join_masked("\n\n", (mask(where + note), code, _text(comment), suggestion, _footer(comment)))
 
 
 def own_words(text: str) -> Masked:
     """A person may mention people and show images, but not leak a secret."""
-    return reshaped(mask(text), lambda words: closed(words.strip()))
+    return transform_masked(mask(text), lambda words: closed(words.strip()))
 
 
 def postable_suggestion(comment: Comment) -> Masked | None:
@@ -73,7 +73,9 @@ def _text(comment: Comment) -> Masked:
 def _whole_text(comment: Comment, message: str) -> Masked:
     if comment.traits.is_own:
         return own_words(message)
-    return reshaped(mask(message), lambda words: defused(clean(words.replace("\r\n", "\n")).strip()))
+    return transform_masked(
+        mask(message), lambda words: sanitized(clean(words.replace("\r\n", "\n")).strip())
+    )
 
 
 def _quoted(code: str) -> str:
@@ -85,15 +87,15 @@ def _as_code(suggestion: Masked | None) -> Masked | None:
     def offered(code: str) -> str:
         return f"Suggested:\n\n{fenced(code)}" if code else "Suggested: delete these lines."
 
-    return None if suggestion is None else reshaped(suggestion, offered)
+    return None if suggestion is None else transform_masked(suggestion, offered)
 
 
 def _footer(comment: Comment) -> Masked | None:
     if comment.traits.is_own:
         return None
     labels = (comment.category, comment.severity, comment.report.author or comment.source, comment.rule_code)
-    words = (reshaped(mask(label), _plain) for label in labels if label)
-    return reshaped(joined(" · ", words), "<sub>{}</sub>".format)
+    words = (transform_masked(mask(label), _plain) for label in labels if label)
+    return transform_masked(join_masked(" · ", words), "<sub>{}</sub>".format)
 
 
 def _plain(label: str) -> str:

@@ -2,13 +2,17 @@
 
 import html
 import re
+from collections.abc import AsyncIterator
 
 from reviewdesk.comments.comment import Finding
 from reviewdesk.comments.labels import category_of, severity_of
+from reviewdesk.comments.traits import THREAD
 from reviewdesk.diff.pull_request import Thread
+from reviewdesk.events import Found, Problem, SourceEvent
 from reviewdesk.forge.bodies import message_in
 from reviewdesk.forge.markdown import segments
-from reviewdesk.rules.cues import reads_as
+from reviewdesk.rules.classify import reads_as
+from reviewdesk.sources.source import SourceContext
 
 _LONGEST = 4_000
 _BADGE = r"!\[([^\]\n]{0,40})\]\([^)\s]{0,500}\)"
@@ -74,3 +78,15 @@ def _labels(text: str) -> tuple[str, str]:
         labels.append(prefix[1] or prefix[2])
     # Bots call anything a suggestion or a comment: that says nothing of its kind or weight.
     return re.sub(r"(?i)suggestion|comment\b", "", " ".join(labels)), text
+
+
+class ThreadsSource:
+    name = THREAD
+
+    async def review(self, assignment: SourceContext) -> AsyncIterator[SourceEvent]:
+        if not (pull := assignment.target.pull):
+            return
+
+        for gap in pull.gaps:
+            yield Problem(self.name, gap, incomplete=False)
+        yield Found([finding_in(thread) for thread in pull.threads if thread.awaits_decision])

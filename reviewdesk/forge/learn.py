@@ -10,8 +10,7 @@ from reviewdesk.comments.records import Decision, Verdict
 from reviewdesk.diff.pull_request import PullRef, RepoRef, Thread
 from reviewdesk.events import Progress
 from reviewdesk.forge import thread_outcomes as fates
-from reviewdesk.forge.interface import Forge
-from reviewdesk.forge.submission import RateLimited
+from reviewdesk.forge.interface import Forge, RateLimited
 from reviewdesk.store.cache import Cache
 from reviewdesk.store.log.log import Log
 
@@ -22,7 +21,7 @@ WAITS_IN_A_ROW = 3
 _CHECKPOINT = "learn-1"
 
 
-class Learner:
+class ForgeLearner:
     def __init__(
         self, forge: Forge, log: Log, cache: Cache, team: str, repo: RepoRef, show: Callable[[Progress], None]
     ) -> None:

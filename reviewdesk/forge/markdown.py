@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from reviewdesk.comments.suggestion import fenced
+from reviewdesk.comments.suggestions import fenced
 
 _CODE = (
     r"(?ms)^(?P<indent> *)(?P<fence>`{3,}+|~{3,}+)(?P<info>[^`\n]*+)(?:\n|\Z)(?P<block>.*?)"
@@ -45,7 +45,7 @@ def segments(text: str) -> Iterator[Segment]:
     yield Segment("prose", text[position:])
 
 
-def defused(text: str) -> str:
+def sanitized(text: str) -> str:
     """The same words and code, but with no mention, image, HTML, disguised link or suggestion."""
     parts = [""]
     for segment in segments(text):

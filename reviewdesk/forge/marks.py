@@ -5,7 +5,7 @@ from collections.abc import Iterable, Set
 from hashlib import blake2s
 
 from reviewdesk.comments.comment import Comment
-from reviewdesk.diff.pull_request import Mark
+from reviewdesk.diff.pull_request import PostedMark
 
 _WORD = r"[\w./:]+(?:-[\w./:]+)*"  # Two hyphens would end the HTML comment.
 
@@ -16,10 +16,10 @@ def comment_mark(comment: Comment) -> str:
     return f"<!-- reviewdesk:1 comment {' '.join(words)} -->"
 
 
-def mark_in(body: str) -> Mark | None:
+def mark_in(body: str) -> PostedMark | None:
     match _words(body, "comment"):
         case [comment, source, category, severity, rule_code] if re.fullmatch(r"\w{1,40}", comment):
-            return Mark(comment, source, category, severity, None if rule_code == "?" else rule_code)
+            return PostedMark(comment, source, category, severity, None if rule_code == "?" else rule_code)
         case _:
             return None
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from reviewdesk.comments.records import Decision, Subject, Verdict
+from reviewdesk.comments.records import CommentSnapshot, Decision, Verdict
 from reviewdesk.comments.traits import THREAD
 from reviewdesk.diff.pull_request import PullRef, Reaction, Thread
 from reviewdesk.forge.bots import finding_in
@@ -92,7 +92,7 @@ def decision(ref: PullRef, thread: Thread, signal: Signal) -> Decision:
         review=ref.review,
         verdict=signal.verdict,
         link=link,
-        comment=Subject(
+        comment=CommentSnapshot(
             id=mark.id if mark else key(THREAD, thread.id),
             source=mark.source if mark else THREAD,
             path=thread.path,

@@ -1,19 +1,20 @@
 """A comparison's files, in batches as git writes them."""
 
 import os
+import stat
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from reviewdesk import limits
+from reviewdesk.diff.headers import path_text
 from reviewdesk.diff.hunks import FileDiff
-from reviewdesk.diff.sizes import Sizes, refuse_bytes
+from reviewdesk.diff.reader import DiffReader
+from reviewdesk.diff.size_limits import SizeCounter, check_size, has_long_line
+from reviewdesk.diff.whole_files import as_addition
+from reviewdesk.git.disk import FILE_BYTES, is_binary
 from reviewdesk.git.objects import INDEX
-from reviewdesk.git.process import Process
-from reviewdesk.git.repository import Repository
+from reviewdesk.git.process import GitProcess
+from reviewdesk.git.repository import LocalRepository
 from reviewdesk.git.revisions import Comparison
-
-if TYPE_CHECKING:
-    from reviewdesk.diff.reader import Reader
 
 _OPTIONS = (
     *("--patch", "-M", "--no-color", "--no-ext-diff", "--no-textconv", "--submodule=short"),
@@ -24,10 +25,10 @@ _FIRST_BATCH_BYTES = 6_000  # More than a screenful.
 _BATCH_BYTES = limits.MB // 8
 
 
-class Changes:
+class GitDiff:
     """Git starts at once, and works while the caller prepares."""
 
-    def __init__(self, repository: Repository, comparison: Comparison) -> None:
+    def __init__(self, repository: LocalRepository, comparison: Comparison) -> None:
         self._git, self._root = repository.git, repository.root
         old, new = comparison.old, comparison.new
         sides = {
@@ -40,9 +41,9 @@ class Changes:
         self.problems: list[str] = []
 
     def batches(self) -> Iterator[list[FileDiff]]:
-        from reviewdesk.diff.reader import Reader
+        from reviewdesk.diff.reader import DiffReader
 
-        reader = Reader()
+        reader = DiffReader()
         for piece in _pieces(self._tracked):
             self._note_conflicts(piece)
             if files := list(reader.read(piece)):
@@ -55,9 +56,9 @@ class Changes:
 
     def as_text(self, files: list[FileDiff]) -> Iterator[FileDiff]:
         """The same files, whatever their attributes say."""
-        from reviewdesk.diff.reader import Reader
+        from reviewdesk.diff.reader import DiffReader
 
-        reader = Reader()
+        reader = DiffReader()
         for start in range(0, len(files), 200):  # A command line has a limit.
             paths = {path for file in files[start : start + 200] for path in (file.old_path, file.path)}
             for piece in _pieces(self._git.start(*self._command, "--text", "--", *paths)):
@@ -70,12 +71,12 @@ class Changes:
             self.problems = [problem]
 
 
-def _pieces(process: Process) -> Iterator[bytes]:
+def _pieces(process: GitProcess) -> Iterator[bytes]:
     """The output, cut between files: first a little, then ever more."""
     pending, wanted, searched = bytearray(), _FIRST_BATCH_BYTES, 0
     while data := process.read():
         pending += data
-        refuse_bytes(len(pending))
+        check_size(len(pending))
         cut = pending.find(_FILE_START, max(searched, wanted)) + 1
         searched = max(0, len(pending) - len(_FILE_START))
         if cut:
@@ -86,11 +87,37 @@ def _pieces(process: Process) -> Iterator[bytes]:
     yield bytes(pending)
 
 
-def _new_files(root: str, paths: list[bytes], reader: "Reader") -> Iterator[list[FileDiff]]:
-    from reviewdesk.git.new_files import new_file
+def _new_files(root: str, paths: list[bytes], reader: "DiffReader") -> Iterator[list[FileDiff]]:
 
-    Sizes().add_files(len(paths))
+    SizeCounter().add_files(len(paths))
     start, size = 0, 8
     while start < len(paths):
-        yield [new_file(root, os.fsdecode(path), reader) for path in paths[start : start + size]]
+        yield [untracked_file(root, os.fsdecode(path), reader) for path in paths[start : start + size]]
         start, size = start + size, min(size * 4, 200)
+
+
+def untracked_file(root: str, path: str, reader: DiffReader) -> FileDiff:
+    """An untracked file. One that cannot be shown says why, and does not stop the review of the others."""
+    place = os.path.join(root, path)
+    try:
+        status = os.lstat(place)
+        if stat.S_ISLNK(status.st_mode):
+            return added(path, os.fsencode(os.readlink(place)), reader, "120000")
+        if not stat.S_ISREG(status.st_mode):  # Git lists a folder only if it is a repository of its own.
+            return added(path.rstrip("/"), b"", reader, "160000")
+        with open(place, "rb") as file:
+            content = file.read(8000 if status.st_size > FILE_BYTES else -1)
+    except OSError:
+        return added(path, b"", reader)._replace(withheld="unreadable")
+    if not is_binary(content) and (status.st_size > FILE_BYTES or has_long_line(content)):
+        return added(path, b"", reader)._replace(withheld="too large")
+    return added(path, content, reader, "100755" if status.st_mode & stat.S_IXUSR else "100644")
+
+
+def added(path: str, content: bytes, reader: DiffReader, mode: str = "100644") -> FileDiff:
+    name = path_text(os.fsencode(path))
+    file = FileDiff(name, name, "added", new_mode=mode, binary=is_binary(content))
+    if file.binary or not content:
+        return file
+    (read,) = reader.read(as_addition(content))
+    return file._replace(hunks=read.hunks, added=read.added)

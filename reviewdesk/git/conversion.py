@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from reviewdesk.diff.hunks import FileDiff, Hunk, Side
-from reviewdesk.diff.sizes import refuse_bytes
-from reviewdesk.diff.target import Target, Tree
-from reviewdesk.diff.whole import other_side
+from reviewdesk.diff.repo import Repo
+from reviewdesk.diff.size_limits import check_size
+from reviewdesk.diff.target import Target
+from reviewdesk.diff.whole_files import other_side
 from reviewdesk.git.disk import FILE_BYTES, is_binary, is_notebook, text_of
 
 NOT_UTF8 = "Not UTF-8, so letters outside ASCII may be shown wrongly: {}."
@@ -15,7 +16,7 @@ _PARTIAL = "Not readable as a whole notebook, so only changed source lines are s
 _NAMED = 20  # Files in one warning.
 
 
-class Converter:
+class TextConverter:
     """Converts a diff's files as they arrive, and keeps the old side of each."""
 
     def __init__(self, content: Callable[[FileDiff, Side], bytes | None]) -> None:
@@ -66,7 +67,7 @@ class Converter:
             return None
         if file.binary and not (is_binary(old) or is_binary(new)):  # The repository wants it left alone.
             return None
-        from reviewdesk.diff.compare import hunks_between
+        from reviewdesk.diff.whole_files import hunks_between
 
         hunks = hunks_between(old_text, new_text)
         added, removed = sum(hunk.added for hunk in hunks), sum(hunk.removed for hunk in hunks)
@@ -102,7 +103,7 @@ class Converter:
 
     def _kept(self, file: FileDiff, old: str | None) -> FileDiff:
         self._bytes += file.size
-        refuse_bytes(self._bytes)
+        check_size(self._bytes)
         is_repeat = file.path in self._files  # As in a series of mailed patches.
         self._files[file.path] = None if old is None or is_repeat else file
         if file.status != "added":
@@ -111,7 +112,7 @@ class Converter:
 
 
 class ConvertedTree(NamedTuple):
-    others: Tree
+    others: Repo
     files: dict[str, FileDiff | None]
     old: dict[str, str | None]
 

@@ -9,7 +9,7 @@ from reviewdesk.limits import MB
 FILE_BYTES = 20 * MB  # Past this, a file is not read whole.
 
 
-class DiskTree:
+class DiskRepo:
     """The files under a folder as they are now, whichever side is asked for."""
 
     def __init__(self, root: str) -> None:
@@ -51,7 +51,7 @@ def is_plain_path(path: str) -> bool:
     )
 
 
-def inside(root: str, path: str) -> str | None:
+def path_inside(root: str, path: str) -> str | None:
     """The absolute path, if no link or trick on the way leads anywhere else."""
     if not is_plain_path(path):
         return None
@@ -65,7 +65,7 @@ def inside(root: str, path: str) -> str | None:
 
 def read_inside(root: str, path: str) -> bytes | None:
     """None for what is missing, unreadable, huge or not an ordinary file."""
-    if (place := inside(root, path)) is None:
+    if (place := path_inside(root, path)) is None:
         return None
     try:
         status = os.lstat(place)

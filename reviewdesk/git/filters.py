@@ -6,20 +6,22 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from reviewdesk.diff.hunks import FileDiff, Side
-from reviewdesk.diff.target import Tree
-from reviewdesk.git.disk import inside, is_plain_path, read_inside
-from reviewdesk.git.objects import INDEX, Objects
-from reviewdesk.git.process import Process
-from reviewdesk.git.repository import Repository
+from reviewdesk.diff.repo import Repo
+from reviewdesk.git.disk import is_plain_path, path_inside, read_inside
+from reviewdesk.git.objects import INDEX, ObjectReader
+from reviewdesk.git.process import GitProcess
+from reviewdesk.git.repository import LocalRepository
 
 _HARMLESS = ("lfs", "nbstripout")
 _CIPHER_WORDS = ("crypt", "secret", "vault", "sops", "gpg", "agenix", "git-age", "seal", "cipher")
 
 
-class Filters:
+class GitFilters:
     """Any filter may be a cipher, and what one does cannot be learned without running it."""
 
-    def __init__(self, repository: Repository, objects: Objects | None = None, base: str = "HEAD") -> None:
+    def __init__(
+        self, repository: LocalRepository, objects: ObjectReader | None = None, base: str = "HEAD"
+    ) -> None:
         self._repository = repository
         self._objects = objects
         self._base = base
@@ -28,7 +30,7 @@ class Filters:
         self._folders: dict[str, bool] = {}
         self._names: dict[str, str] = {}
         self._lock = allocate_lock()
-        self._process: Process | None = None
+        self._process: GitProcess | None = None
 
     def hides(self, path: str) -> bool:
         """Whether the file on the disk may hold what git stores only encrypted."""
@@ -62,7 +64,7 @@ class Filters:
     def is_same_in_lfs(self, file: FileDiff) -> bool:
         """After `git lfs install --local`, git compares a touched file's content with its pointer."""
         root = self._repository.root or ""
-        if "lfs" not in self._repository.own_filters or not (place := inside(root, file.path)):
+        if "lfs" not in self._repository.own_filters or not (place := path_inside(root, file.path)):
             return False
         if (file.status, file.old_mode) != ("modified", file.new_mode):
             return False
@@ -133,14 +135,14 @@ class Filters:
         return stored is not None and stored == read_inside(self._repository.root or "", path)
 
     def _stored(self, revision: str, path: str) -> bytes | None:
-        self._objects = self._objects or Objects(self._repository.git)
+        self._objects = self._objects or ObjectReader(self._repository.git)
         return self._objects.file(revision, path)
 
 
 class GuardedTree(NamedTuple):
     """A tree without its encrypted files."""
 
-    tree: Tree
+    tree: Repo
     hides: Callable[[str], bool]
 
     def read(self, path: str, side: Side) -> str | None:

@@ -4,10 +4,10 @@ import os
 from _thread import allocate_lock
 from typing import NamedTuple
 
-from reviewdesk.diff.description import Commit
 from reviewdesk.diff.hunks import Side
+from reviewdesk.diff.target import Commit
 from reviewdesk.git.disk import FILE_BYTES, is_plain_path, read_inside, text_of
-from reviewdesk.git.process import Git, Process
+from reviewdesk.git.process import Git, GitProcess
 
 INDEX = ":0"
 
@@ -18,11 +18,11 @@ class GitObject(NamedTuple):
     content: bytes | None  # None if it is too large to be of use.
 
 
-class Objects:
+class ObjectReader:
     def __init__(self, git: Git) -> None:
         self._git = git
         self._lock = allocate_lock()
-        self._process: Process | None = git.start("cat-file", "--batch")
+        self._process: GitProcess | None = git.start("cat-file", "--batch")
 
     def get(self, name: str) -> GitObject | None:
         """Names travel on standard input, where git cannot take one for an option."""
@@ -69,7 +69,7 @@ class Objects:
         return self._git.start(*listing, "--", path).output().startswith(b"120000")
 
 
-def _answer(process: Process) -> GitObject | None:
+def _answer(process: GitProcess) -> GitObject | None:
     data = bytearray()
     while (body := data.find(b"\n") + 1) == 0:
         data += _more(process)
@@ -84,14 +84,14 @@ def _answer(process: Process) -> GitObject | None:
     return GitObject(words[0], words[1], bytes(data[body:-1]))
 
 
-def _more(process: Process) -> bytes:
+def _more(process: GitProcess) -> bytes:
     if data := process.read():
         return data
     raise EOFError
 
 
-class GitTree(NamedTuple):
-    objects: Objects
+class GitRepo(NamedTuple):
+    objects: ObjectReader
     old: str
     new: str | None  # A commit, the index, or None for the working tree.
     root: str | None = None

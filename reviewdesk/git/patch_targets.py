@@ -8,33 +8,32 @@ from itertools import islice
 from typing import NamedTuple
 
 from reviewdesk import limits
-from reviewdesk.diff.description import Story
-from reviewdesk.diff.growth import growing
 from reviewdesk.diff.headers import path_text
 from reviewdesk.diff.hunks import Diff, FileDiff, Side
-from reviewdesk.diff.reader import Reader, files_in
-from reviewdesk.diff.saved import PATCH_ENDINGS, as_written, starts_like_a_patch
-from reviewdesk.diff.sizes import refuse_bytes
-from reviewdesk.diff.target import NoTree, Policy, Target
-from reviewdesk.diff.whole import other_content
+from reviewdesk.diff.reader import DiffReader, files_in
+from reviewdesk.diff.repo import NoRepo
+from reviewdesk.diff.saved_patches import PATCH_ENDINGS, restore_patch, starts_like_a_patch
+from reviewdesk.diff.size_limits import check_size
+from reviewdesk.diff.target import ChangeDescription, Policy, Target, partial_diffs
+from reviewdesk.diff.whole_files import other_content
 from reviewdesk.errors import BadInput
-from reviewdesk.git.conversion import Converter
+from reviewdesk.git.changes import added
+from reviewdesk.git.conversion import TextConverter
 from reviewdesk.git.disk import FILE_BYTES, DiskSnapshot, is_plain_path, text_of
-from reviewdesk.git.filters import Filters, GuardedTree, withheld_if
-from reviewdesk.git.new_files import added
-from reviewdesk.git.objects import GitTree, Objects
-from reviewdesk.git.repository import Repository
-from reviewdesk.git.repository_config import PolicyReader, read_policy
+from reviewdesk.git.filters import GitFilters, GuardedTree, withheld_if
+from reviewdesk.git.objects import GitRepo, ObjectReader
+from reviewdesk.git.policy import PolicyReader, read_policy
+from reviewdesk.git.repository import LocalRepository
 
 _BATCH_FILES = 20
 _FILES_KEPT = 1_000  # So many of a patch's files are read from the disk as it loads, the rest on demand.
 
 
-class PatchTree(NamedTuple):
+class PatchRepo(NamedTuple):
     """Whole files for a patch: those that it adds, and tracked ones that its hunks fit."""
 
     diff: Diff
-    head: GitTree | None  # The commit that was checked out when the patch was loaded.
+    head: GitRepo | None  # The commit that was checked out when the patch was loaded.
     disk: DiskSnapshot
 
     def read(self, path: str, side: Side) -> str | None:
@@ -70,13 +69,13 @@ class PatchTree(NamedTuple):
         return self.head.content(path, "old") if self.head else None
 
 
-def from_stdin(cwd: str, repository: Repository, team: str) -> Iterator[Target]:
+def from_stdin(cwd: str, repository: LocalRepository, team: str) -> Iterator[Target]:
     if os.isatty(0):
         raise BadInput("'-' reads a patch from a pipe. Try 'git diff | reviewdesk -'.")
     return _patch("standard input", _read(0, "standard input"), cwd, repository, team)
 
 
-def from_file(spec: str, cwd: str, repository: Repository, team: str) -> Iterator[Target]:
+def from_file(spec: str, cwd: str, repository: LocalRepository, team: str) -> Iterator[Target]:
     place = os.path.join(os.path.abspath(cwd), spec)
     data = _read(place, spec)
     # A pipe, as from `<(git diff)`, has no name to go by.
@@ -88,26 +87,26 @@ def from_file(spec: str, cwd: str, repository: Repository, team: str) -> Iterato
 def _read(source: str | int, name: str) -> bytes:
     try:
         with open(source, "rb", closefd=isinstance(source, str)) as file:
-            refuse_bytes(os.fstat(file.fileno()).st_size)
+            check_size(os.fstat(file.fileno()).st_size)
             data = file.read(limits.DIFF_BYTES + 1)
     except OSError as error:
         raise BadInput(
             f"Cannot read {name}: {error.strerror}. Check the path and its permissions."
         ) from error
-    refuse_bytes(len(data))
+    check_size(len(data))
     return data
 
 
-def _patch(label: str, data: bytes, cwd: str, repository: Repository, team: str) -> Iterator[Target]:
-    data = as_written(data)
+def _patch(label: str, data: bytes, cwd: str, repository: LocalRepository, team: str) -> Iterator[Target]:
+    data = restore_patch(data)
     if not data or data.isspace():
         raise BadInput(f"There is no diff in {label}: it is empty. Check the command that made it.")
     head, disk = _head_tree(repository), DiskSnapshot(repository.root)
     # HEAD may hold the patch already, so a file of the kind that the patch names has no say.
     is_named = cache(lambda name: name.encode() in data)
-    reader = PolicyReader(head or NoTree(), distrusts=lambda path: is_named(os.path.basename(path)))
+    reader = PolicyReader(head or NoRepo(), distrusts=lambda path: is_named(os.path.basename(path)))
     title, description, author = _story(data)
-    filters = Filters(repository, head and head.objects)
+    filters = GitFilters(repository, head and head.objects)
     here = os.path.relpath(os.path.realpath(cwd), repository.root or cwd)
 
     def hides(path: str) -> bool:
@@ -118,7 +117,7 @@ def _patch(label: str, data: bytes, cwd: str, repository: Repository, team: str)
             return False
         return os.path.lexists(os.path.join(cwd, path)) or bool(head and head.content(near, "old"))
 
-    converter = Converter(lambda file, side: PatchTree(Diff([file]), head, disk).content(file.path, side))
+    converter = TextConverter(lambda file, side: PatchRepo(Diff([file]), head, disk).content(file.path, side))
     target = Target(
         label,
         team,
@@ -139,17 +138,19 @@ def _patch(label: str, data: bytes, cwd: str, repository: Repository, team: str)
             # `git diff` prints the plain text of an encrypted file.
             yield [converter.convert(withheld_if(hides, file)) for file in batch]
 
-    for diff, complete in growing(batches()):
+    for diff, complete in partial_diffs(batches()):
         for file in diff.files[:_FILES_KEPT] if complete else ():
             if file.hunks and file.status not in ("added", "deleted"):
                 disk.keep(file.path)
-        tree = GuardedTree(PatchTree(diff, head, disk), hides)
+        tree = GuardedTree(PatchRepo(diff, head, disk), hides)
         yield converter.applied(
             target._replace(diff=diff, complete=complete, tree=tree, policy=reader.policy)
         )
 
 
-def _whole_file(spec: str, place: str, data: bytes, cwd: str, repository: Repository, team: str) -> Target:
+def _whole_file(
+    spec: str, place: str, data: bytes, cwd: str, repository: LocalRepository, team: str
+) -> Target:
     folder, name = os.path.split(place)
     folder = os.path.realpath(folder)
     place = os.path.join(folder, name)
@@ -159,14 +160,14 @@ def _whole_file(spec: str, place: str, data: bytes, cwd: str, repository: Reposi
     if os.path.islink(place):
         raise BadInput(f"{spec} is a symbolic link to {os.readlink(place)}. To review that file, name it.")
     # The file may lie in another repository than the user, or in a submodule.
-    owner = repository if _is_directly_in(repository.root, folder) else Repository(folder)
-    filters = Filters(owner)
+    owner = repository if _is_directly_in(repository.root, folder) else LocalRepository(folder)
+    filters = GitFilters(owner)
 
     def hides(path: str) -> bool:
         return filters.hides(os.path.relpath(os.path.join(root, path), owner.root or root))
 
-    converter = Converter(lambda file, side: data)
-    file = converter.convert(withheld_if(hides, added(path, data, Reader())))
+    converter = TextConverter(lambda file, side: data)
+    file = converter.convert(withheld_if(hides, added(path, data, DiffReader())))
     diff = Diff([file])
     identity = file.path if root == repository.root else path_text(os.fsencode(place))
     # The user asked for this very file, so the repository's rules apply but its ignored paths do not.
@@ -177,8 +178,8 @@ def _whole_file(spec: str, place: str, data: bytes, cwd: str, repository: Reposi
         f"file:{identity}",
         diff,
         author=repository.person,
-        tree=GuardedTree(PatchTree(diff, head, DiskSnapshot(root)), hides),
-        policy=Policy(rules=read_policy(head or NoTree()).rules),
+        tree=GuardedTree(PatchRepo(diff, head, DiskSnapshot(root)), hides),
+        policy=Policy(rules=read_policy(head or NoRepo()).rules),
         root=root,
         checked_out=True,
         encrypted=hides,
@@ -196,15 +197,15 @@ def _is_directly_in(root: str | None, folder: str) -> bool:
     return True
 
 
-def _head_tree(repository: Repository) -> GitTree | None:
-    if repository.common and (head := (objects := Objects(repository.git)).commit("HEAD")):
-        return GitTree(objects, head.id, head.id)
+def _head_tree(repository: LocalRepository) -> GitRepo | None:
+    if repository.common and (head := (objects := ObjectReader(repository.git)).commit("HEAD")):
+        return GitRepo(objects, head.id, head.id)
     return None
 
 
-def _story(patch: bytes) -> Story:
+def _story(patch: bytes) -> ChangeDescription:
     if patch.startswith((b"diff ", b"--- ")):
-        return Story()
-    from reviewdesk.diff.mail import story_above
+        return ChangeDescription()
+    from reviewdesk.diff.mail import description_above
 
-    return story_above(patch)
+    return description_above(patch)

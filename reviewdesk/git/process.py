@@ -41,15 +41,15 @@ class Git:
             self._environment[f"GIT_CONFIG_VALUE_{index}"] = value
             self._environment["GIT_CONFIG_COUNT"] = str(index + 1)
 
-    def start(self, *words: str) -> "Process":
-        return Process(["git", "-C", self._folder, *words], self._environment)
+    def start(self, *words: str) -> "GitProcess":
+        return GitProcess(["git", "-C", self._folder, *words], self._environment)
 
 
 class GitMissing(Unavailable):
     """Patches and files can still be reviewed."""
 
 
-class Process:
+class GitProcess:
     """A running git. It ends when nothing refers to it any more."""
 
     def __init__(self, command: list[str], environment: Mapping[str, str]) -> None:

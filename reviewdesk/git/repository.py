@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 
 from reviewdesk.git.process import Git, GitMissing
-from reviewdesk.git.team_names import PERSONAL, real_host, team_at, uses_ssh
+from reviewdesk.git.team_names import PERSONAL, real_host, team_from_url, uses_ssh
 
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
@@ -13,7 +13,7 @@ _EMPTY_TREES = {
 _FETCH_PROGRAMS = (".sshcommand", ".gitproxy", ".askpass", ".helper", ".uploadpack", ".alternaterefscommand")
 
 
-class Repository:
+class LocalRepository:
     def __init__(self, folder: str) -> None:
         self.settings: dict[str, str] = {}
         self.common: str | None = None  # Git's own folder, which linked working trees share.
@@ -121,26 +121,26 @@ class Repository:
 
     def _spelt_out(self, url: str) -> str:
         """A shorthand such as "gh:" is spelt out. A real host stays: a mirror of it is not another team."""
-        if "." in (team_at(url) or "").partition("/")[0]:
+        if "." in (team_from_url(url) or "").partition("/")[0]:
             return url
         longer = [
             key[4:-10] + url[len(short) :]
             for key, short in self.settings.items()
             if key.startswith("url.") and key.endswith(".insteadof") and url.startswith(short)
         ]
-        return next(filter(team_at, reversed(longer)), url)
+        return next(filter(team_from_url, reversed(longer)), url)
 
     def _team_behind(self, url: str) -> str:
         team = self._team_of(url)
-        if not team_at(url) or not uses_ssh(url) or team.startswith("github.com/"):
+        if not team_from_url(url) or not uses_ssh(url) or team.startswith("github.com/"):
             return team
-        from reviewdesk.git.ssh_config import host_name
+        from reviewdesk.git.team_names import ssh_host_name
 
         alias, slash, path = team.partition("/")
-        return real_host(alias, host_name(alias)) + slash + path
+        return real_host(alias, ssh_host_name(alias)) + slash + path
 
     def _team_of(self, url: str) -> str:
-        if team := team_at(url):
+        if team := team_from_url(url):
             return team
         # A clone of a folder agrees with the repository in that folder.
         folder = os.path.join(

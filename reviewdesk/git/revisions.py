@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from reviewdesk.diff.description import Commit, Story, story_of
+from reviewdesk.diff.target import ChangeDescription, Commit, describe_commits
 from reviewdesk.errors import BadInput
-from reviewdesk.git.bases import BaseFinder
-from reviewdesk.git.objects import INDEX, Objects
-from reviewdesk.git.repository import Repository
+from reviewdesk.git.base_branch import BaseFinder
+from reviewdesk.git.objects import INDEX, ObjectReader
+from reviewdesk.git.repository import LocalRepository
 
 _COMMITS_TOLD = 50
 
@@ -33,10 +33,10 @@ class UnknownRevision(BadInput):
 
 
 class Revisions:
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: LocalRepository) -> None:
         self._repository = repository
         self._git = repository.git
-        self.objects = Objects(self._git)
+        self.objects = ObjectReader(self._git)
         self._branch_call = self._git.start("symbolic-ref", "--quiet", "HEAD")
         self._branch: str | None = None
         self.head = self.objects.commit("HEAD")
@@ -92,16 +92,18 @@ class Revisions:
             return f"branch:{branch}"
         return f"commits:{comparison.old}..{comparison.new if comparison.is_committed else ''}"
 
-    def story(self, comparison: Comparison) -> Story:
+    def story(self, comparison: Comparison) -> ChangeDescription:
         head = self.head.id if self.head else comparison.old
         if not comparison.is_committed and comparison.old == head:
-            return Story(author=self._repository.person)
+            return ChangeDescription(author=self._repository.person)
         if comparison.named and len(comparison.named.parents) < 2:
-            return story_of([comparison.named])
+            return describe_commits([comparison.named])
         span = f"{comparison.old}..{comparison.new or head}"
         # The oldest, so that a new commit takes nothing away from what a model has seen.
         ids = self._git.start("rev-list", "--reverse", span, "--").text().split()[:_COMMITS_TOLD]
-        return story_of([commit for commit in map(self.objects.commit, ids) if commit], comparison.named)
+        return describe_commits(
+            [commit for commit in map(self.objects.commit, ids) if commit], comparison.named
+        )
 
     def holds(self, comparison: Comparison) -> bool:
         """Whether the tracked files on disk are exactly the comparison's new side."""

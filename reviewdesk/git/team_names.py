@@ -1,7 +1,9 @@
 """Who owns a log and a bank."""
 
+import os
 import re
 import zlib
+from collections.abc import Iterator
 
 PERSONAL = "personal"
 _PUBLIC_HOSTS = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
@@ -13,7 +15,7 @@ def slug(team: str) -> str:
     return f"{words}-{zlib.crc32(team.encode(errors='replace')):08x}"
 
 
-def team_at(url: str) -> str | None:
+def team_from_url(url: str) -> str | None:
     """`host/owner/name` from any form of a remote's address; None if it is a folder."""
     scheme, found, rest = url.strip().lower().partition("://")
     if found:
@@ -62,5 +64,68 @@ def team_named(name: str) -> str:
     name = name.strip()
     host, _, path = name.partition("/")
     if "://" in name or ("@" in host and ":" in host):
-        return team_at(name) or name
-    return (team_at(f"https://{name}") or name) if "." in host.strip(".") and "/" in path else name
+        return team_from_url(name) or name
+    return (team_from_url(f"https://{name}") or name) if "." in host.strip(".") and "/" in path else name
+
+
+_MOST_DEPTH = 16  # Of files that include each other, as in ssh.
+
+
+def ssh_host_name(alias: str) -> str:
+    """The first `HostName` that applies, or else the name itself."""
+    for folder, name in ((os.path.expanduser("~/.ssh"), "config"), ("/etc/ssh", "ssh_config")):
+        for found in _host_names(alias, os.path.join(folder, name), folder, 0):
+            return found.lower().replace("%h", alias)
+    return alias
+
+
+def _host_names(alias: str, path: str, folder: str, depth: int) -> Iterator[str]:
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            lines = file.readlines() if depth < _MOST_DEPTH else []
+    except OSError:
+        return
+    applies = True
+    for line in lines:
+        keyword, *values = _words(line) or [""]
+        match keyword.lower(), values:
+            case "host", _:
+                applies = _matches(alias, values)
+            case "match", [kind, patterns] if kind.lower() in ("host", "originalhost"):
+                applies = _matches(alias, patterns.split(","))
+            case "match", _:
+                applies = values == ["all"]
+            case "hostname", [name] if applies:
+                yield name
+            case "include", _ if applies:
+                for included in _expanded(values, folder):
+                    yield from _host_names(alias, included, folder, depth + 1)
+
+
+def _words(line: str) -> list[str]:
+    """As in `Keyword = value "another value" # comment`."""
+    pieces = line.partition("#")[0].replace("=", " ", 1).split('"')
+    return [word for index, piece in enumerate(pieces) for word in ([piece] if index % 2 else piece.split())]
+
+
+def _matches(alias: str, patterns: list[str]) -> bool:
+    def fits(pattern: str) -> bool:
+        if "*" not in pattern and "?" not in pattern:
+            return pattern == alias
+        from fnmatch import fnmatchcase
+
+        return fnmatchcase(alias, pattern)
+
+    fitting = [pattern for pattern in patterns if fits(pattern.lower().removeprefix("!"))]
+    return bool(fitting) and not any(pattern.startswith("!") for pattern in fitting)
+
+
+def _expanded(patterns: list[str], folder: str) -> Iterator[str]:
+    for pattern in patterns:
+        path = os.path.join(folder, os.path.expanduser(pattern))
+        if any(sign in pattern for sign in "*?["):
+            from glob import glob
+
+            yield from sorted(glob(path))
+        else:
+            yield path

@@ -15,11 +15,19 @@ from reviewdesk.background import in_thread
 from reviewdesk.errors import Unavailable
 from reviewdesk.git.team_names import slug
 from reviewdesk.hindsight import ADDRESS_SETTING, replies
-from reviewdesk.hindsight.messages import Answer, Citation, Document, Hit, Operation, Page, Shelf
+from reviewdesk.hindsight.messages import (
+    BankDocument,
+    BankPage,
+    Citation,
+    DocumentTag,
+    MemoryAnswer,
+    OperationResult,
+    RecallHit,
+)
 from reviewdesk.secrets import Masked
 
 if TYPE_CHECKING:
-    from reviewdesk.hindsight.connection import Connection
+    from reviewdesk.hindsight.connection import HindsightConnection
 
 CONTEXT = "code-review-feedback"
 MISSION = (
@@ -40,7 +48,7 @@ class Bank:
         self._key = key
         self._team = team
         self._loading: asyncio.Future[Any] | None = None
-        self._connection: Connection | None = None
+        self._connection: HindsightConnection | None = None
 
     async def load(self) -> None:
         """Get the client ready. It is slow, and involves no server."""
@@ -63,7 +71,7 @@ class Bank:
         request = api.banks.create_or_update_bank_without_preload_content(self.id, settings)
         await server.require(request, replies.Profile)
 
-    async def page(self, offset: int, limit: int) -> Page | None:
+    async def page(self, offset: int, limit: int) -> BankPage | None:
         """At most `limit` documents, or None if the bank does not exist yet."""
         server, api = await self._open()
         from reviewdesk.hindsight.connection import ReplyTooLarge
@@ -77,9 +85,9 @@ class Bank:
             return await self.page(offset, max(1, limit // 8))
         if listing is None:
             return None
-        return Page({item.id: item.document_metadata or {} for item in listing.items}, listing.total)
+        return BankPage({item.id: item.document_metadata or {} for item in listing.items}, listing.total)
 
-    async def retain(self, operation: str, documents: Sequence[Document]) -> str:
+    async def retain(self, operation: str, documents: Sequence[BankDocument]) -> str:
         """Queue them, and return the operation's id. The server ignores a repeat of an id."""
         server, api = await self._open()
         from hindsight_client_api.models.retain_request import RetainRequest
@@ -102,25 +110,27 @@ class Bank:
             raise Unavailable(f"{self.name} did not take the records. See its log.")
         return reply.operation_id or operation
 
-    async def status(self, operation: str, sample: str) -> Operation:
+    async def status(self, operation: str, sample: str) -> OperationResult:
         """`sample` is one of the operation's documents."""
         server, api = await self._open()
         request = api.operations.get_operation_status_without_preload_content(self.id, operation)
         reply = await server.read(request, replies.Status)
         if reply is None or reply.status == "not_found":
-            return Operation("unknown")
+            return OperationResult("unknown")
         if reply.status in ("pending", "processing"):
-            return Operation("working")
+            return OperationResult("working")
         if reply.status != "completed":
             reason = server.quoted(reply.error_message or reply.status)
-            return Operation("failed", f"{self.name} could not store the records: {reason}.")
+            return OperationResult("failed", f"{self.name} could not store the records: {reason}.")
         # The count is also zero for text that was there already, so the document has the last word.
         if reply.result_metadata and reply.result_metadata.unit_ids_count == 0:
             stored = await self._stored(sample)
             if stored and not stored.memory_unit_count:
                 advice = "Set the bank's retain_extraction_mode to chunks."
-                return Operation("done", f"{self.name} stored the records but cannot recall them. {advice}")
-        return Operation("done")
+                return OperationResult(
+                    "done", f"{self.name} stored the records but cannot recall them. {advice}"
+                )
+        return OperationResult("done")
 
     async def erase(self, document: str) -> None:
         server, api = await self._open()
@@ -129,7 +139,7 @@ class Bank:
             request = api.documents.delete_document_without_preload_content(self.id, document)
             await server.read(request, replies.Acknowledgement)
 
-    async def recall(self, query: Masked, shelves: Sequence[Shelf], floor: float) -> list[Hit]:
+    async def recall(self, query: Masked, shelves: Sequence[DocumentTag], floor: float) -> list[RecallHit]:
         """Closest first."""
         if not re.search(r"\w", query):  # The server refuses such a query.
             return []
@@ -148,14 +158,14 @@ class Bank:
         request = api.memory.recall_memories_without_preload_content(self.id, RecallRequest.from_dict(search))
         reply = await server.read(request, replies.Recalled)
         hits = [
-            Hit(fact.document_id, fact.closeness)
+            RecallHit(fact.document_id, fact.closeness)
             for fact in (reply.results if reply else ())
             if fact.document_id
         ]
         # The server's own order gives a match on one common word the weight of a match in meaning.
         return sorted(hits, key=lambda hit: -hit.closeness)
 
-    async def reflect(self, question: Masked, context: Masked | None) -> Answer:
+    async def reflect(self, question: Masked, context: Masked | None) -> MemoryAnswer:
         server, api = await self._open()
         from hindsight_client_api.models.reflect_request import ReflectRequest
 
@@ -172,7 +182,7 @@ class Bank:
         if not reply.text.strip():
             raise Unavailable(f"{self.name} gave an empty answer.")
         facts = reply.based_on.memories if reply.based_on else None
-        return Answer(reply.text, [Citation(fact.text, fact.document_id) for fact in facts or ()])
+        return MemoryAnswer(reply.text, [Citation(fact.text, fact.document_id) for fact in facts or ()])
 
     async def delete(self) -> None:
         """Delete the whole bank."""
@@ -184,7 +194,7 @@ class Bank:
         if connection:
             await connection.client.aclose()
 
-    async def _open(self) -> tuple[Connection, Any]:
+    async def _open(self) -> tuple[HindsightConnection, Any]:
         if self._connection is None:
             await self.load()
         assert self._connection

@@ -26,7 +26,7 @@ _CHECK_ADDRESS = f"Check that {ADDRESS_SETTING} is the address of Hindsight's AP
 _HTTP_PROXY_ERRORS = aiohttp.ClientHttpProxyError, aiohttp.ClientProxyConnectionError
 
 
-class Connection:
+class HindsightConnection:
     def __init__(self, url: str, key: str, name: str) -> None:
         self.client: Any = Hindsight(url, api_key=key or None)
         self._key = key

@@ -1,7 +1,10 @@
 """A record as one immutable document in the bank, and back."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
+from itertools import islice
 from typing import TypeVar
 
 import msgspec
@@ -10,17 +13,82 @@ from msgspec.structs import replace
 from reviewdesk.comments.records import (
     FORMAT_VERSION,
     Decision,
-    Experience,
+    FixRecord,
     Record,
-    Run,
+    RunRecord,
     WrittenRule,
     decode_record,
 )
-from reviewdesk.diff.hunks import FileDiff
-from reviewdesk.diff.skips import never_sent
-from reviewdesk.hindsight.messages import Document, Shelf
-from reviewdesk.hindsight.note_text import brief, fix_text, note_text
+from reviewdesk.comments.word_overlap import cut_to, without_addresses
+from reviewdesk.diff.hunks import FileDiff, split_hunk
+from reviewdesk.diff.skips import never_sent, skip_reason
+from reviewdesk.diff.target import Target
+from reviewdesk.hindsight.messages import BankDocument, DocumentTag
 from reviewdesk.secrets import mask
+from reviewdesk.secrets.diff import MaskedFile, masked
+from reviewdesk.text import one_line
+
+_REJECTED = {"wrong": "Rejected as wrong there", "once": "Rejected just that once"}
+
+
+def note_text(record: Decision | FixRecord) -> str:
+    comment = record.comment
+    kind = f"{comment.category} comment" if comment.category else "comment"
+    place = f" in {brief(comment.path, 100)}" if comment.path else ""
+    about = f'{kind}{place}: "{brief(comment.message, 220)}"'
+    if isinstance(record, FixRecord):
+        verdict = "Fixed"
+    else:
+        verdict = "Accepted" if record.verdict == "accept" else _REJECTED.get(record.why or "", "Rejected")
+    return f"{verdict}, {about}{_details(record)}"
+
+
+def fix_text(record: FixRecord) -> str:
+    """What recall compares with a new problem. Any framing would make all fixes look alike."""
+    return brief(record.comment.message, 400) + _details(record)
+
+
+def bears_on_others(record: Decision | FixRecord) -> bool:
+    """Whether a prompt may learn from it. What the model never writes, the gate cannot show."""
+    if isinstance(record, FixRecord) or record.verdict == "accept":
+        return True
+    if record.why == "kind":  # Its rule is in the prompt already, under the words that exempt vital problems.
+        return True
+    return record.why != "once" and not record.comment.as_comment().is_protected
+
+
+def change_summary(target: Target) -> str:
+    """What a change is about: its title, its files and the words that it adds most often."""
+    files = (file for file in target.diff.files if not (never_sent(file) or skip_reason(file, target.policy)))
+    sample = list(islice(files, 12))
+    changed = "\n".join(line for file in sample for line in _opening(file, masked(target).skim(file)))
+    # Only hunks of code are searched here, so a quoted word may repeat a secret that stands far above.
+    changed = re.sub(r"""(["'`])[^\s"'`]++\1(?!:)""", " ", changed)
+    words = Counter(re.findall(r"\b[A-Za-z_]{4,30}\b", without_addresses(changed))).most_common(30)
+    title = target.title and masked(target).prose(target.title)
+    parts = [title, *(file.path for file in sample), *(word for word, _ in words)]
+    return " ".join(brief(part, 200) for part in parts if part)
+
+
+def brief(text: str, length: int) -> str:
+    # Masking comes first: a secret that has been cut in two is no longer recognised.
+    return cut_to(one_line(without_addresses(mask(text)[: length * 4])), length)
+
+
+def _opening(file: FileDiff, text: MaskedFile) -> Iterator[str]:
+    """The changed lines at the start of its first hunks."""
+    for hunk in islice(file.hunks, 5):
+        for piece in islice(split_hunk(hunk), 1):
+            yield from (text.line(line)[:400] for line in piece.lines()[:100] if line.sign != " ")
+
+
+def _details(record: Decision | FixRecord) -> str:
+    if isinstance(record, FixRecord):
+        details = {"Cause": record.comment.cause, "Fix": record.fix, "Lesson": record.lesson}
+    else:
+        details = {"Reason": record.reason}
+    return "".join(f" {label}: {brief(text, 160)}" for label, text in details.items() if text)
+
 
 TEXT_LENGTH = 50_000  # Any one record must fit in a reply, or it would block the listing for everyone.
 
@@ -35,19 +103,19 @@ class _Stamp(msgspec.Struct):
     at: datetime
 
 
-def document_of(record: Record, team: str) -> Document:
+def document_of(record: Record, team: str) -> BankDocument:
     record = shareable(record)
-    shelf: Shelf = "bookkeeping"
+    shelf: DocumentTag = "bookkeeping"
     if isinstance(record, Decision):
         text, shelf = note_text(record), "decision"
-    elif isinstance(record, Experience):
+    elif isinstance(record, FixRecord):
         text, shelf = fix_text(record) or note_text(record), "experience"
     elif isinstance(record, WrittenRule):
         text = f"Rule: {brief(record.text, 400)}"
     else:
         text = f"Review Desk record: {record.__struct_config__.tag}"
     metadata = {"version": str(FORMAT_VERSION), "team": team, "record": msgspec.json.encode(record).decode()}
-    return Document(record.id, mask(text), record.at.isoformat(), shelf, metadata)
+    return BankDocument(record.id, mask(text), record.at.isoformat(), shelf, metadata)
 
 
 def record_in(key: str, metadata: Mapping[str, object], team: str) -> Record | None:
@@ -58,7 +126,7 @@ def record_in(key: str, metadata: Mapping[str, object], team: str) -> Record | N
         record = stamped_record(str(metadata.get("record")))
     except (msgspec.DecodeError, RecursionError):
         return None
-    return _masked(record, mask) if record.id == key and not isinstance(record, Run) else None
+    return _masked(record, mask) if record.id == key and not isinstance(record, RunRecord) else None
 
 
 def stamped_record(text: str) -> Record:
@@ -70,11 +138,11 @@ def stamped_record(text: str) -> Record:
 
 def shareable(record: S, hide: Callable[[str], str] = mask) -> S:
     """The record as it may leave this machine."""
-    if isinstance(record, Decision | Experience) and _stays_here(record.comment.path):
+    if isinstance(record, Decision | FixRecord) and _stays_here(record.comment.path):
         changes: dict[str, object] = {
             "comment": replace(record.comment, code="", suggestion=None, cause=None)
         }
-        if isinstance(record, Experience):
+        if isinstance(record, FixRecord):
             changes |= {"fix": "", "replaced": "", "context": ""}
         return _masked(replace(record, **changes), hide)
     return _masked(record, hide)
@@ -91,6 +159,6 @@ def _masked(part: S, hide: Callable[[str], str]) -> S:
         for name, text in fields
         if text and isinstance(text, str) and name not in _UNMASKED
     }
-    if isinstance(part, Decision | Experience):
+    if isinstance(part, Decision | FixRecord):
         changes["comment"] = _masked(part.comment, hide)
     return replace(part, **changes)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from reviewdesk.comments.records import FORMAT_VERSION, Record, Run
+from reviewdesk.comments.records import FORMAT_VERSION, Record, RunRecord
 from reviewdesk.encoding import decode
 from reviewdesk.errors import BadInput
 from reviewdesk.hindsight.documents import shareable, stamped_record
@@ -55,7 +55,7 @@ def read_export(data: bytes, name: str) -> Export:
             else:
                 faults.append(f"line {number} is no record, and was left out: {error}.")
         else:
-            if not isinstance(record, Run):
+            if not isinstance(record, RunRecord):
                 records.append(shareable(record, hide))
     if header is None and not records:
         raise BadInput(f"{name} is not a Review Desk log. Make one with 'reviewdesk export'.")

@@ -6,9 +6,9 @@ from uuid import NAMESPACE_OID, uuid5
 
 from msgspec.structs import replace
 
-from reviewdesk.comments.records import Decision, Erasable, Erasure, Experience, Record, Run, WrittenRule
+from reviewdesk.comments.records import Decision, Erasable, Erasure, FixRecord, Record, RunRecord, WrittenRule
 from reviewdesk.errors import BadInput
-from reviewdesk.hindsight.note_text import brief
+from reviewdesk.hindsight.documents import brief
 from reviewdesk.rules.rule import Tally
 from reviewdesk.rules.rule_text import written_rule
 from reviewdesk.store.log.log import Log
@@ -20,7 +20,7 @@ TRACE = 40  # Notes and causes quote at least this much of a text.
 SHORTEST_TRACE = 6  # A reason such as "no" would match everything.
 
 
-def holders(log: Log, key: str) -> list[Record]:
+def records_named(log: Log, key: str) -> list[Record]:
     """The records meant by a comment's id, a written rule's id, or a record's id or its beginning."""
     if about := log.about(key):
         return [*about]
@@ -32,7 +32,7 @@ def holders(log: Log, key: str) -> list[Record]:
         raise BadInput(f"Several records begin with {key}. Give more of the id.")
     if found and not isinstance(found[0], Erasable):
         raise BadInput(f"Record {key} holds no text, and erasing it would bring back what it ended.")
-    if found and isinstance(found[0], Experience):  # Adding a lesson copies the whole experience.
+    if found and isinstance(found[0], FixRecord):  # Adding a lesson copies the whole experience.
         found = [other for other in log.about(found[0].comment.id) if _same_story(other, found[0])]
     return found
 
@@ -53,11 +53,11 @@ def remove_traces(log: Log, arrivals: Iterable[Record], scrub: Scrub) -> None:
     erased = log.find(ids)
     for trace in {trace for record in erased for trace in _traces(record)}:
         scrub(trace)
-    if comments := {record.comment.id for record in erased if isinstance(record, Decision | Experience)}:
-        log.append([record for run in log.records(Run) for record in _replacement(run, comments)])
+    if comments := {record.comment.id for record in erased if isinstance(record, Decision | FixRecord)}:
+        log.append([record for run in log.records(RunRecord) for record in _replacement(run, comments)])
 
 
-def _replacement(run: Run, comments: set[str]) -> list[Record]:
+def _replacement(run: RunRecord, comments: set[str]) -> list[Record]:
     """A run that quotes one of the comments gives way to a copy that does not, so its cost still counts."""
     held = tuple(subject for subject in run.held if subject.id not in comments)
     if held == run.held:
@@ -67,15 +67,15 @@ def _replacement(run: Run, comments: set[str]) -> list[Record]:
     return [copy, Erasure(by=run.by, record=run.id)]
 
 
-def _same_story(one: Record, other: Experience) -> bool:
-    return isinstance(one, Experience) and (one.review, one.fix) == (other.review, other.fix)
+def _same_story(one: Record, other: FixRecord) -> bool:
+    return isinstance(one, FixRecord) and (one.review, one.fix) == (other.review, other.fix)
 
 
 def _traces(record: Record) -> Iterator[str]:
     texts: list[str | None] = []
     if isinstance(record, Decision):
         texts = [record.comment.message, record.reason]
-    elif isinstance(record, Experience):
+    elif isinstance(record, FixRecord):
         texts = [record.comment.message, record.lesson]
     elif isinstance(record, WrittenRule):
         texts = [record.text]

@@ -4,25 +4,51 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import os
 import time
+import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from reviewdesk.background import in_thread
+from reviewdesk.config import Config, env
 from reviewdesk.errors import DeskError, Unavailable
-from reviewdesk.events import Settling
-from reviewdesk.hindsight.patience import Patience
+from reviewdesk.events import SyncStatus
 from reviewdesk.text import counted
 
 if TYPE_CHECKING:
     from reviewdesk.comments.comment import Comment
-    from reviewdesk.comments.records import Experience
+    from reviewdesk.comments.records import FixRecord
     from reviewdesk.diff.target import Target
     from reviewdesk.events import Confirm
-    from reviewdesk.hindsight.messages import Answer, Hit, Shelf
-    from reviewdesk.hindsight.sync import Exchange
-    from reviewdesk.rules.briefing import Note
+    from reviewdesk.hindsight.forget import Scrub
+    from reviewdesk.hindsight.messages import DocumentTag, MemoryAnswer, RecallHit
+    from reviewdesk.hindsight.sync import Sync
+    from reviewdesk.rules.prompt_memory import Note
     from reviewdesk.store.log.log import Log
+
+
+class TimeBudget:
+    """Waits that overlap count once, and the time between waits does not count."""
+
+    def __init__(self, seconds: float) -> None:
+        self.left = seconds
+        self._waiting = 0
+        self._deadline = 0.0
+
+    @contextlib.asynccontextmanager
+    async def spent(self) -> AsyncIterator[None]:
+        """Raises `TimeoutError` when it has run out."""
+        if not self._waiting:
+            self._deadline = time.monotonic() + self.left
+        self._waiting += 1
+        try:
+            async with asyncio.timeout(self._deadline - time.monotonic()):
+                yield
+        finally:
+            self._waiting -= 1
+            self.left = max(0.0, self._deadline - time.monotonic())
+
 
 HOLD_SECONDS = 1.7  # Leaves room, within two seconds, for unloading the client at exit.
 SERVER_SECONDS = 0.7  # The server's share, on a machine so slow that loading the client takes the rest.
@@ -30,12 +56,12 @@ NOTE_FLOOR = 0.15  # Low, because a note is only context: it hides nothing.
 
 
 class Memory:
-    def __init__(self, log: Log, exchange: Exchange | None, may_send: Confirm) -> None:
+    def __init__(self, log: Log, exchange: Sync | None, may_send: Confirm) -> None:
         self.exchange = exchange
         self.trouble: str | None = None
         self._log = log
         self._may_send = may_send
-        self._patience: Patience | None = None
+        self._patience: TimeBudget | None = None
         self._pulling: asyncio.Task[None] | None = None
         self._reported = 0
         self._has_fixes = False
@@ -63,45 +89,45 @@ class Memory:
         return arrived
 
     async def notes(self, target: Target) -> tuple[Note, ...]:
-        from reviewdesk.hindsight.note_text import topic
-        from reviewdesk.hindsight.notes import choose_notes
+        from reviewdesk.hindsight.documents import change_summary
+        from reviewdesk.hindsight.recall import choose_notes
 
-        query = await in_thread(topic, target)
+        query = await in_thread(change_summary, target)
         [hits] = await self._recall([query], ("decision", "experience"), NOTE_FLOOR)
         return await in_thread(choose_notes, self._log, query, [hit.record for hit in hits], self._unsettled)
 
-    async def similar_fixes(self, comments: Sequence[Comment]) -> Mapping[str, Sequence[Experience]]:
+    async def similar_fixes(self, comments: Sequence[Comment]) -> Mapping[str, Sequence[FixRecord]]:
         """Earlier fixes of problems that mean the same, closest first. They are candidates, not proof."""
         if not (self.exchange and comments):
             return {}
-        self._has_fixes = self._has_fixes or bool(await in_thread(self._log.experiences))
+        self._has_fixes = self._has_fixes or bool(await in_thread(self._log.fix_records))
         if not self._has_fixes:
             return {}
-        from reviewdesk.hindsight.notes import fix_queries, fixes_for
+        from reviewdesk.hindsight.recall import fix_queries, fixes_for
 
         asked, queries = fix_queries(comments)
         return await in_thread(fixes_for, self._log, asked, await self._recall(queries, ("experience",), 0.0))
 
-    async def settle(self, wait: bool = True) -> AsyncIterator[Settling]:
+    async def settle(self, wait: bool = True) -> AsyncIterator[SyncStatus]:
         """Send what is unsent, and follow it until the bank can recall it, or says why not."""
         total = 0
         try:
             if self.exchange and not (total := await self.exchange.backlog()):
-                yield Settling("settled")
+                yield SyncStatus("settled")
             elif not (exchange := await self._permitted()):
-                yield Settling("local", reason=self.trouble)
+                yield SyncStatus("local", reason=self.trouble)
             else:
-                yield Settling("settling", total, total)
+                yield SyncStatus("settling", total, total)
                 async for pending in exchange.push(wait=True) if wait else self._hand_over(exchange):
                     total = max(total, pending)
                     self.trouble = None
-                    yield Settling("settling" if pending else "settled", pending, total)
+                    yield SyncStatus("settling" if pending else "settled", pending, total)
         except DeskError as error:
             self.trouble = str(error)
-            yield Settling("failed", total, total, self.trouble)
+            yield SyncStatus("failed", total, total, self.trouble)
 
-    async def ask(self, question: str) -> Answer:
-        from reviewdesk.hindsight.ask import answer_from_log, reflect
+    async def ask(self, question: str) -> MemoryAnswer:
+        from reviewdesk.hindsight.recall import answer_from_log, reflect
 
         because = "No Hindsight server is set; HINDSIGHT_API_URL names one."
         if exchange := await self._permitted():
@@ -136,14 +162,14 @@ class Memory:
         if self.exchange:
             await self.exchange.bank.aclose()
 
-    async def _permitted(self) -> Exchange | None:
+    async def _permitted(self) -> Sync | None:
         if self.exchange and not await self._may_send(self.exchange.bank.url):
             advice = "Allow it with --allow-host, or run 'reviewdesk sync'."
             self.trouble = f"Nothing was sent to {self.exchange.bank.name}. {advice}"
             return None
         return self.exchange
 
-    async def _pull(self, exchange: Exchange) -> None:
+    async def _pull(self, exchange: Sync) -> None:
         try:
             await exchange.pull()
             self.trouble = None
@@ -156,9 +182,9 @@ class Memory:
             await asyncio.shield(self._pulling)
 
     async def _recall(
-        self, queries: Sequence[str], shelves: Sequence[Shelf], floor: float
-    ) -> list[list[Hit]]:
-        recalled: list[list[Hit]] = [[] for _ in queries]
+        self, queries: Sequence[str], shelves: Sequence[DocumentTag], floor: float
+    ) -> list[list[RecallHit]]:
+        recalled: list[list[RecallHit]] = [[] for _ in queries]
         if exchange := await self._permitted():
             from reviewdesk.secrets import mask
 
@@ -170,7 +196,7 @@ class Memory:
             await self._briefly(exchange, recall)
         return recalled
 
-    async def _hand_over(self, exchange: Exchange) -> AsyncIterator[int]:
+    async def _hand_over(self, exchange: Sync) -> AsyncIterator[int]:
         backlogs: list[int] = []
 
         async def push() -> None:
@@ -181,13 +207,13 @@ class Memory:
             raise Unavailable(self.trouble)
         yield backlogs[-1]
 
-    async def _briefly(self, exchange: Exchange, work: Callable[[], Awaitable[None]]) -> None:
+    async def _briefly(self, exchange: Sync, work: Callable[[], Awaitable[None]]) -> None:
         """Wait for the bank as long as the review's patience lasts. A failure becomes `trouble`."""
         try:
             began = time.monotonic()
             await exchange.bank.load()
             left = max(HOLD_SECONDS - (time.monotonic() - began), SERVER_SECONDS)
-            self._patience = self._patience or Patience(left)
+            self._patience = self._patience or TimeBudget(left)
             async with self._patience.spent():
                 await work()
         except TimeoutError:
@@ -200,3 +226,31 @@ class Memory:
             return self.exchange.ledger.lacking(records) if self.exchange else records
         except DeskError:
             return records
+
+
+def open_memory(config: Config, team: str, log: Log, may_send: Confirm) -> Memory:
+    url = config.memory.url.rstrip("/")
+    if not url:
+        return Memory(log, None, may_send)
+    from reviewdesk.comments import records
+    from reviewdesk.hindsight import outbox as ledger
+    from reviewdesk.hindsight.bank import Bank
+    from reviewdesk.hindsight.sync import Sync
+    from reviewdesk.store.files import team_folder
+
+    bank = Bank(url, env("HINDSIGHT_API_KEY"), team)
+    # A new record format gets a new ledger, and so another look at documents that could not be read before.
+    subject = zlib.crc32(f"{url} {bank.id} {records.FORMAT_VERSION}".encode(errors="replace"))
+    path = os.path.join(team_folder(config.home, team), f"bank-{subject:08x}.v{ledger.FORMAT_VERSION}.sqlite")
+    return Memory(log, Sync(team, log, bank, ledger.Ledger(path), cache_scrub(config)), may_send)
+
+
+def cache_scrub(config: Config) -> Scrub:
+    from reviewdesk.store.cache import Cache
+
+    return Cache(config.home).drop_containing
+
+
+async def always_allow(url: str) -> bool:
+    """Typing a command whose purpose is to reach the bank is consent."""
+    return True

@@ -5,32 +5,34 @@ from typing import Literal, NamedTuple
 
 from reviewdesk.secrets import Masked
 
-Shelf = Literal["decision", "experience", "bookkeeping"]  # Recall searches only the shelves that it names.
+DocumentTag = Literal[
+    "decision", "experience", "bookkeeping"
+]  # Recall searches only the shelves that it names.
 
 
-class Document(NamedTuple):
+class BankDocument(NamedTuple):
     """One record on its way to the bank."""
 
     id: str
     text: Masked  # What recall searches.
     at: str
-    shelf: Shelf
+    shelf: DocumentTag
     metadata: Mapping[str, str]  # Holds the record itself, masked by `shareable`, which comes back exactly.
 
 
-class Page(NamedTuple):
+class BankPage(NamedTuple):
     """Part of a bank's listing, newest first."""
 
     documents: Mapping[str, Mapping[str, object]]  # Metadata by id.
     total: int
 
 
-class Hit(NamedTuple):
+class RecallHit(NamedTuple):
     record: str
     closeness: float  # The cosine between the meanings of the query and of the record's text.
 
 
-class Operation(NamedTuple):
+class OperationResult(NamedTuple):
     """What became of a batch of documents."""
 
     state: Literal["working", "done", "failed", "unknown"]
@@ -44,7 +46,7 @@ class Citation(NamedTuple):
     record: str | None = None
 
 
-class Answer(NamedTuple):
+class MemoryAnswer(NamedTuple):
     text: str
     memories: Sequence[Citation]
     local_because: str | None = None  # Why it comes from the local log rather than from Hindsight.

@@ -11,12 +11,12 @@ import uuid
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.records import Erasure, Record, Run
+from reviewdesk.comments.records import Erasure, Record, RunRecord
 from reviewdesk.errors import Unavailable
 from reviewdesk.hindsight.bank import Bank
 from reviewdesk.hindsight.documents import document_of, record_in
 from reviewdesk.hindsight.forget import Scrub, remove_traces
-from reviewdesk.hindsight.messages import Document, Page
+from reviewdesk.hindsight.messages import BankDocument, BankPage
 from reviewdesk.hindsight.outbox import Ledger
 from reviewdesk.store.log.log import Log
 
@@ -27,7 +27,7 @@ FRESH_SECONDS = 5.0  # How long a listing counts as current.
 STALL_SECONDS = 180.0
 
 
-class Exchange:
+class Sync:
     def __init__(self, team: str, log: Log, bank: Bank, ledger: Ledger, scrub: Scrub) -> None:
         self.bank = bank
         self.ledger = ledger
@@ -116,7 +116,7 @@ class Exchange:
         own.add(taken)
         self.sent += len(documents)
 
-    def _documents(self, keys: Collection[str]) -> list[Document]:
+    def _documents(self, keys: Collection[str]) -> list[BankDocument]:
         records = self._log.find(self.ledger.lacking(keys))
         self.ledger.finish(set(keys) - {record.id for record in records})  # Erased, or there after all.
         return [document_of(record, self._team) for record in records]
@@ -133,7 +133,7 @@ class Exchange:
         while True:
             listed = await self.bank.page(offset, limit)
             self.exists = listed is not None
-            page = listed or Page({}, 0)
+            page = listed or BankPage({}, 0)
             moved_on = not page.documents.keys() <= seen
             seen.update(page.documents)
             offset += len(page.documents)
@@ -147,7 +147,7 @@ class Exchange:
         self._listed_at = time.monotonic()
         await self.backlog()
 
-    def _absorb(self, page: Page) -> tuple[bool, int]:
+    def _absorb(self, page: BankPage) -> tuple[bool, int]:
         """Return whether the page reached what was known, and how many documents are not accounted for."""
         new = self.ledger.lacking(page.documents)
         read = [record_in(key, page.documents[key], self._team) for key in new]
@@ -172,7 +172,7 @@ class Exchange:
             records, position = self._log.since(0)
         if records:
             self._note_erasures(records)
-            shared = [record.id for record in records if not isinstance(record, Run)]
+            shared = [record.id for record in records if not isinstance(record, RunRecord)]
             self.ledger.take_in(shared, position, records[-1].id)
         return self.ledger.pending() + len(self._doomed())
 

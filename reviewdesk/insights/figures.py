@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, timedelta
 from typing import NamedTuple, TypeVar
 
-from reviewdesk.comments.records import Decision, Experience, Request, Run, Subject
+from reviewdesk.comments.records import CommentSnapshot, Decision, FixRecord, RequestCost, RunRecord
 from reviewdesk.events import total_cost
-from reviewdesk.insights.kinds import Mistake, kinds
+from reviewdesk.insights.mistakes import Mistake, group_mistakes
 from reviewdesk.insights.sightings import sightings
 
 T = TypeVar("T")
@@ -18,12 +18,12 @@ NO_FILE = "the whole review"
 
 
 class Held(NamedTuple):
-    comment: Subject
+    comment: CommentSnapshot
     at: datetime
 
 
 class Asked(NamedTuple):
-    request: Request
+    request: RequestCost
     at: datetime
     review: str
 
@@ -105,7 +105,10 @@ class Insights(NamedTuple):
 
 
 def insights_of(
-    decisions: Sequence[Decision], fixes: Sequence[Experience], runs: Sequence[Run], since: datetime | None
+    decisions: Sequence[Decision],
+    fixes: Sequence[FixRecord],
+    runs: Sequence[RunRecord],
+    since: datetime | None,
 ) -> Insights:
     """Take a period's standing decisions, experiences and runs, each oldest first."""
     held = {subject.id: Held(subject, run.at) for run in reversed(runs) for subject in run.held}
@@ -114,7 +117,7 @@ def insights_of(
         [made for made in decisions if made.verdict == "reject"],
         list(reversed(held.values())),
     )
-    by_kind = kinds(sightings([*verdicts.accepted, *fixes]))
+    by_kind = group_mistakes(sightings([*verdicts.accepted, *fixes]))
     mistakes = sorted((mistake for kind in by_kind for mistake in kind), key=lambda mistake: mistake.seen.at)
     asked = [Asked(request, run.at, run.review) for run in runs for request in run.requests]
     models = _grouped(asked, lambda each: (each.request.model, each.request.reason))

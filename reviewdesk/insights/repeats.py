@@ -1,35 +1,45 @@
 """How often a comment's problem was seen before it, and what fixed it then."""
 
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain
 
 from reviewdesk.comments.comment import Comment
-from reviewdesk.comments.likeness import differ, gist, is_exact, is_similar, search_texts
-from reviewdesk.comments.records import Decision, Experience
-from reviewdesk.insights.sightings import Sighting, ThisChange, shown_fix, sightings
+from reviewdesk.comments.records import Decision, FixRecord
+from reviewdesk.comments.same_problem import (
+    differ,
+    is_exact,
+    is_similar,
+    same_place,
+    search_texts,
+    signature_of,
+)
+from reviewdesk.diff.target import Target
+from reviewdesk.insights.sightings import MistakeSighting, ThisChange, shown_fix, sightings
 from reviewdesk.store.log.log import Log
 
 # Candidates come best first, so more are read only while the last few still hold a like one.
 _DEPTHS = (10, 30, 100)
 
 
-class History:
+class RepeatFinder:
     """The log's memory of the mistakes in one change."""
 
     def __init__(self, log: Log, change: ThisChange) -> None:
         self._log = log
         self._change = change
         self._search = cache(log.mistakes)
-        self._sightings: dict[frozenset[str], list[Sighting]] = {}
+        self._sightings: dict[frozenset[str], list[MistakeSighting]] = {}
 
-    def similar(self, comment: Comment) -> list[Sighting]:
+    def similar(self, comment: Comment) -> list[MistakeSighting]:
         records = [record for text in search_texts(comment) for record in self._alike(comment, text)]
         found = {record.id: record for record in (*records, *self._recalled(comment))}
         if (key := frozenset(found)) not in self._sightings:
             self._sightings[key] = sightings(found.values())
         return self._sightings[key]
 
-    def before(self, comment: Comment) -> list[Sighting]:
+    def before(self, comment: Comment) -> list[MistakeSighting]:
         return self._change.before(comment, self.similar(comment))
 
     def told(self, comment: Comment) -> Comment:
@@ -48,7 +58,7 @@ class History:
             )
         )
 
-    def _alike(self, comment: Comment, text: str) -> list[Decision | Experience]:
+    def _alike(self, comment: Comment, text: str) -> list[Decision | FixRecord]:
         likes: dict[str, bool] = {}
         for limit in _DEPTHS:
             best = self._search(text, limit)
@@ -57,30 +67,30 @@ class History:
                 break
         return [each for each in best if likes[each.id]]
 
-    def _recalled(self, comment: Comment) -> list[Experience]:
+    def _recalled(self, comment: Comment) -> list[FixRecord]:
         """Read again, since one may have been erased or given a lesson."""
         if not comment.history.recalled:
             return []
         paths = {
-            fix.comment.path
-            for fix in self._log.find(comment.history.recalled)
-            if isinstance(fix, Experience)
+            fix.comment.path for fix in self._log.find(comment.history.recalled) if isinstance(fix, FixRecord)
         }
         return [
             fix
-            for fix in self._log.experiences(paths=paths)
+            for fix in self._log.fix_records(paths=paths)
             if (fix.amends or fix.id) in comment.history.recalled
         ]
 
 
 def with_recalled(
-    history: History, comments: Sequence[Comment], candidates: Mapping[str, Sequence[Experience]]
+    history: RepeatFinder, comments: Sequence[Comment], candidates: Mapping[str, Sequence[FixRecord]]
 ) -> list[Comment]:
     """Return the comments that gain something from the fixes that Hindsight found by meaning."""
     changed = []
     for comment in comments:
         fixes = (
-            fix for fix in candidates.get(comment.id, ()) if not differ(gist(comment), gist(fix.comment))
+            fix
+            for fix in candidates.get(comment.id, ())
+            if not differ(signature_of(comment), signature_of(fix.comment))
         )
         if recalled := tuple(fix.amends or fix.id for fix in fixes):
             changed.append(
@@ -97,11 +107,69 @@ def without_history(comment: Comment) -> Comment:
     )
 
 
-def _is_at_fault(fix: Experience, comment: Comment) -> bool:
+def _is_at_fault(fix: FixRecord, comment: Comment) -> bool:
     """The line that is wrong now is no fix for itself. One that was only indented anew may be."""
     return bool(fix.fix) and fix.fix == comment.code.strip() != fix.replaced
 
 
-def _cause(fix: Experience) -> str:
+def _cause(fix: FixRecord) -> str:
     cause = fix.comment.cause or fix.comment.message
     return f"{cause}\nLesson: {fix.lesson}" if fix.lesson else cause
+
+
+_TRIED = 5  # Of the earlier comments on one spot.
+
+
+class FirstSeen:
+    def __init__(self, target: Target, earlier: Iterable[Comment]) -> None:
+        self._exists = cache(lambda path: target.tree.read(path, "new") is not None)
+        self._known = {comment.id: comment for comment in earlier}
+        self._spots: dict[tuple[str, object], list[Comment]] = {}
+        self._off_the_diff: dict[tuple[str, int], list[Comment]] = {}
+        for old in self._known.values():
+            for spot in _spots(old):
+                self._spots.setdefault(spot, []).append(old)
+            if old.code and not target.diff.at(old.path):
+                self._off_the_diff.setdefault((old.code, old.anchor.occurrence), []).append(old)
+
+    def aged(self, comment: Comment) -> Comment:
+        same = self._known.get(comment.id) or next(
+            chain(self._amended(comment), self._renamed(comment)), comment
+        )
+        return comment._replace(
+            history=comment.history._replace(
+                first_seen=same.history.first_seen or time.time(), recalled=same.history.recalled
+            ),
+            anchor=comment.anchor._replace(former_path=same.anchor.former_path),
+        )
+
+    def _amended(self, new: Comment) -> Iterator[Comment]:
+        """An amend may reword a comment or its line. It is still the same time that the mistake was made."""
+        for spot in _spots(new):
+            yield from (old for old in self._spots.get(spot, ())[:_TRIED] if _became(old, new))
+
+    def _renamed(self, new: Comment) -> Iterator[Comment]:
+        """The diff shows no rename of a file that the change itself has added."""
+        for old in self._off_the_diff.get((new.code, new.anchor.occurrence), ())[:_TRIED]:
+            if is_similar(old, new) and not self._exists(old.path) and self._exists(new.path):
+                yield old._replace(anchor=old.anchor._replace(former_path=old.anchor.former_path or old.path))
+
+
+def _spots(comment: Comment) -> Iterator[tuple[str, object]]:
+    yield comment.path, comment.line
+    if comment.code:
+        yield comment.path, (comment.code.strip(), comment.anchor.occurrence)
+        yield (
+            comment.path,
+            (comment.anchor.above.rpartition("\n")[2], comment.anchor.below.partition("\n")[0], None),
+        )
+
+
+def _became(old: Comment, new: Comment) -> bool:
+    if same_place(old, new):
+        is_another = old.anchor.occurrence != new.anchor.occurrence
+    else:
+        is_another = (
+            bool(old.code) and old.code in f"{new.anchor.above}\n{new.anchor.below}"
+        )  # It was only pushed aside.
+    return not is_another and is_similar(old, new)

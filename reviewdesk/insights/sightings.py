@@ -5,41 +5,41 @@ from datetime import datetime
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import Comment
-from reviewdesk.comments.likeness import first_path, is_exact, is_similar
-from reviewdesk.comments.listing import squeezed
-from reviewdesk.comments.records import Decision, Experience, Subject
-from reviewdesk.diff.pieces import each_line
+from reviewdesk.comments.records import CommentSnapshot, Decision, FixRecord
+from reviewdesk.comments.same_problem import first_path, is_exact, is_similar
+from reviewdesk.diff.hunks import each_line
 from reviewdesk.diff.target import Target
+from reviewdesk.text import without_spacing
 
 _TRIED = 19  # Of the latest sightings on one piece of code.
 
 
-class Sighting(NamedTuple):
+class MistakeSighting(NamedTuple):
     """One time that a mistake was made: a comment that was accepted, or fixed, or both."""
 
-    comment: Subject
+    comment: CommentSnapshot
     at: datetime
     review: str
-    fix: Experience | None = None
+    fix: FixRecord | None = None
 
 
-def sightings(records: Iterable[Decision | Experience]) -> list[Sighting]:
+def sightings(records: Iterable[Decision | FixRecord]) -> list[MistakeSighting]:
     """Oldest first. Several people's accepts, rewordings and the fix of one comment are one sighting."""
     ordered = sorted(records, key=lambda record: (record.at, record.id))
-    lessons = {fix.amends: fix for fix in ordered if isinstance(fix, Experience) and fix.amends}
-    found: list[Sighting] = []
+    lessons = {fix.amends: fix for fix in ordered if isinstance(fix, FixRecord) and fix.amends}
+    found: list[MistakeSighting] = []
     places: dict[tuple[str, str, int], list[int]] = {}
     lines: dict[tuple[str, str, int | None], int] = {}
     for record in ordered:
         comment = record.comment
         fix = None
-        if isinstance(record, Experience):
+        if isinstance(record, FixRecord):
             if record.amends:
                 continue
             fix = lessons.get(record.id, record)
         elif record.verdict != "accept":
             continue
-        here = places.setdefault((first_path(comment), squeezed(comment.code), comment.occurrence), [])
+        here = places.setdefault((first_path(comment), without_spacing(comment.code), comment.occurrence), [])
         latest = reversed(here[-_TRIED:])
         known = next((index for index in latest if is_exact(found[index].comment, comment)), None)
         spot = (record.review, comment.path, comment.line)
@@ -50,7 +50,7 @@ def sightings(records: Iterable[Decision | Experience]) -> list[Sighting]:
         if known is None or (fix and found[known].fix):  # Fixed twice means made twice.
             here.append(len(found))
             lines[spot] = len(found)
-            found.append(Sighting(comment, record.at, record.review, fix))
+            found.append(MistakeSighting(comment, record.at, record.review, fix))
         elif fix or comment.path != found[known].comment.path:
             found[known] = found[known]._replace(comment=comment, fix=fix or found[known].fix)
     return found
@@ -63,7 +63,7 @@ class ThisChange:
         self._target = target
         self._hashes: dict[tuple[str, str], set[int]] = {}  # Of the changed lines, which may be millions.
 
-    def before(self, comment: Comment, similar: Sequence[Sighting]) -> list[Sighting]:
+    def before(self, comment: Comment, similar: Sequence[MistakeSighting]) -> list[MistakeSighting]:
         """Those of a comment's similar sightings that came before it."""
         until = comment.history.first_seen or float("inf")
         earlier, copied = [], []
@@ -79,11 +79,11 @@ class ThisChange:
                 earlier.append(seen)
         return [seen for seen in earlier if seen.at.timestamp() <= until] + copied
 
-    def _is_this_change(self, seen: Sighting) -> bool:
+    def _is_this_change(self, seen: MistakeSighting) -> bool:
         """Whether it was seen in another view of the same change, such as its commit or pull request."""
         return seen.review != self._target.review and self._has(seen.comment.path, "+", seen.comment.code)
 
-    def _came_back(self, seen: Sighting) -> bool:
+    def _came_back(self, seen: MistakeSighting) -> bool:
         """The index or an old commit still shows a mistake after its fix. That is no new time."""
         target = self._target
         if seen.fix is None:
@@ -92,23 +92,25 @@ class ThisChange:
             return True
         return self._has(seen.comment.path, "-", seen.fix.fix)
 
-    def _is_copied(self, first: Subject, comment: Comment) -> bool:
+    def _is_copied(self, first: CommentSnapshot, comment: Comment) -> bool:
         """Whether the first was in the file before this change, which leaves it and adds the same again."""
         path, code = comment.path, comment.code
         if first.line in (None, comment.line) or not self._has(path, "+", code) or self._has(path, "-", code):
             return False
         old = (self._target.tree.read(path, "old") or "").split("\n")[(first.line or 1) - 1 :]
-        return squeezed("".join(old[: code.count("\n") + 1])) == squeezed(code)
+        return without_spacing("".join(old[: code.count("\n") + 1])) == without_spacing(code)
 
     def _has(self, path: str, sign: str, code: str) -> bool:
         """Whether the change adds, or removes, that code."""
         if (path, sign) not in self._hashes:
             lines = (line for file in self._target.diff.at(path) for line in each_line(file.hunks))
-            self._hashes[path, sign] = {hash(squeezed(line.text)) for line in lines if line.sign == sign}
+            self._hashes[path, sign] = {
+                hash(without_spacing(line.text)) for line in lines if line.sign == sign
+            }
         if not code:
             return sign == "+" and bool(self._hashes[path, sign])
-        return hash(squeezed(max(code.split("\n"), key=len))) in self._hashes[path, sign]
+        return hash(without_spacing(max(code.split("\n"), key=len))) in self._hashes[path, sign]
 
 
-def shown_fix(experience: Experience) -> str:
+def shown_fix(experience: FixRecord) -> str:
     return experience.fix or f"(removed) {experience.replaced}"

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from reviewdesk.comments.records import Decision, Experience, Run
+from reviewdesk.comments.records import Decision, FixRecord, RunRecord
 from reviewdesk.errors import BadInput
 from reviewdesk.insights.figures import Insights, Repeats, Spending, Verdicts, insights_of
-from reviewdesk.insights.kinds import Mistake
+from reviewdesk.insights.mistakes import Mistake
 from reviewdesk.store.log.log import Log
 
 DEFAULT_PERIOD = "90d"
@@ -34,7 +34,7 @@ def start_of(period: str) -> datetime | None:
 def insights(log: Log, since: datetime | None) -> Insights:
     latest = {(made.by, made.comment.id): made for made in log.records(Decision, since)}
     decisions = sorted(latest.values(), key=lambda made: made.at)
-    return insights_of(decisions, log.records(Experience, since), log.records(Run, since), since)
+    return insights_of(decisions, log.records(FixRecord, since), log.records(RunRecord, since), since)
 
 
 def as_json(team: str, found: Insights) -> dict[str, Any]:

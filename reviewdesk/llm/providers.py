@@ -2,56 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from reviewdesk.config import env
+from reviewdesk.config import ModelSettings, Price, env
 from reviewdesk.errors import BadInput, Unavailable
+from reviewdesk.events import Usage
+from reviewdesk.llm.client import Completion, LLMClient
+from reviewdesk.secrets import mask
+from reviewdesk.text import one_line
 
 if TYPE_CHECKING:
-    from reviewdesk.config import Config, Price
-    from reviewdesk.llm.interface import Assistant, Chat
-    from reviewdesk.llm.server import Server
+    from reviewdesk.config import Config
 
 
 GROQ_URL = "https://api.groq.com"
-NO_MODEL = "No model is set. Set GROQ_API_KEY, or REVIEWDESK_BASE_URL for any OpenAI-compatible server."
 
 
-def open_assistant(config: Config) -> Assistant | None:
-    if not (server := _server(config)):
-        return None
-    from reviewdesk.llm.assistant import ModelAssistant
-
-    return ModelAssistant(server)
-
-
-async def check_model(config: Config) -> str:
-    """Ask each model for a word, which also proves the key and the model's name. No code is sent."""
-    from contextlib import aclosing
-
-    from reviewdesk.background import in_thread
-    from reviewdesk.llm.messages import Ask, Refusal
-    from reviewdesk.secrets import mask
-
-    if not (server := _server(config)):
-        raise Unavailable(NO_MODEL)
-    async with aclosing(await in_thread(server.connect)) as chat:
-        models = dict.fromkeys((await server.resolved(chat)).models)
-        for model in models:
-            outcome = await chat.complete(
-                Ask(model, mask("Answer in one word."), [mask("Ready?")], answer_tokens=16)
-            )
-            if isinstance(outcome, Refusal) and outcome.kind != "busy":
-                raise Unavailable(outcome.text)
-    return f"{server.url} answers, with {' and '.join(models)}"
-
-
-def _server(config: Config) -> Server | None:
+def configured_provider(config: Config) -> Provider | None:
     own = config.model.base_url
     if not (own or env("GROQ_API_KEY")):
         return None
-    from reviewdesk.llm.server import Server
 
     origin = "REVIEWDESK_BASE_URL" if env("REVIEWDESK_BASE_URL") else f"model.base_url in {config.file}"
     key_setting, url_setting = ("REVIEWDESK_API_KEY", origin) if own else ("GROQ_API_KEY", "GROQ_BASE_URL")
@@ -66,10 +38,10 @@ def _server(config: Config) -> Server | None:
         provider = url if own else GROQ_URL
         return config.prices.get(model) or list_price(Cache(config.home), provider, model)
 
-    def connect() -> Chat:
-        from reviewdesk.llm.chat import ChatClient
-        from reviewdesk.llm.dialect import GROQ, Dialect
-        from reviewdesk.llm.refusals import ServerNames
+    def connect() -> LLMClient:
+        from reviewdesk.llm.openai_client import OpenAIClient
+        from reviewdesk.llm.openai_errors import ServerNames
+        from reviewdesk.llm.openai_request import GROQ, Dialect
 
         if not (key.isascii() and key.isprintable()):
             raise Unavailable(f"{key_setting} holds a character that no key has. Copy the key again.")
@@ -77,14 +49,14 @@ def _server(config: Config) -> Server | None:
             price(model)  # Loads the table here, off the event loop.
         names, timeout = ServerNames(url if own else "Groq", key_setting, url_setting), config.model.timeout
         if own:
-            from reviewdesk.llm.openai import HttpTransport
+            from reviewdesk.llm.openai_client import HttpTransport
 
-            return ChatClient(names, url, partial(HttpTransport, address, key), Dialect(), timeout)
-        from reviewdesk.llm.groq import GroqTransport
+            return OpenAIClient(names, url, partial(HttpTransport, address, key), Dialect(), timeout)
+        from reviewdesk.llm.groq_transport import GroqTransport
 
-        return ChatClient(names, url, partial(GroqTransport, address, key), GROQ, timeout)
+        return OpenAIClient(names, url, partial(GroqTransport, address, key), GROQ, timeout)
 
-    server = Server(url, connect, config.model, price)
+    server = Provider(url, connect, config.model, price)
     return server
 
 
@@ -100,3 +72,62 @@ def _public(address: str, setting: str) -> str:
     except ValueError:
         pass
     raise BadInput(f"{setting} is not a web address. Write it like http://localhost:11434/v1.")
+
+
+class Provider(NamedTuple):
+    url: str  # Without credentials.
+    connect: Callable[[], LLMClient]  # It blocks while the client library loads, and makes no request.
+    settings: ModelSettings
+    price: Callable[[str], Price | None]  # Of a model. It is quick once `connect` has run.
+    served: str = ""  # What the server says that it runs under the models' names, once it has been asked.
+
+    @property
+    def models(self) -> tuple[str, str]:
+        """The strong one and the plain one."""
+        return self.settings.name or self.settings.strong, self.settings.name or self.settings.plain
+
+    @property
+    def leaves_model_open(self) -> bool:
+        settings = self.settings
+        return bool(settings.base_url) and not settings.name and settings.strong == ModelSettings().strong
+
+    async def resolved(self, chat: LLMClient) -> Provider:
+        """Ask a server of one's own what it runs. If that is a single model, it needs no name."""
+        if not self.settings.base_url:
+            return self
+        try:
+            offered = await chat.models()
+        except Unavailable:  # Not every server lists its models. If it is down, the request will say so.
+            return self
+        if not offered:
+            return self
+        server = self._named(offered) if self.leaves_model_open else self
+        return server._replace(served="\n".join(_behind(model, offered) for model in server.models))
+
+    def _named(self, offered: Mapping[str, str]) -> Provider:
+        strong = self.settings.strong
+        if set(self.models) <= set(offered):
+            return self
+        if len(offered) > 1 and strong not in offered:
+            names = one_line(mask(", ".join(offered)))[:300]
+            raise Unavailable(f"{self.url} has several models. Set REVIEWDESK_MODEL to one of them: {names}.")
+        name = strong if strong in offered else one_line(next(iter(offered)))[:200]
+        return self._replace(settings=self.settings._replace(name=name))
+
+    def cost(self, model: str, prompt: int, answer: int, cached: int = 0) -> float | None:
+        if (price := self.price(model)) is None:
+            return None
+        fresh = (prompt - cached) * price.input
+        return (fresh + cached * (price.cached or price.input) + answer * price.output) / 1_000_000
+
+    def usage(self, model: str, reason: str, *answers: Completion) -> Usage:
+        tokens = sum(it.prompt_tokens for it in answers), sum(it.completion_tokens for it in answers)
+        cached = sum(it.cached_tokens for it in answers)
+        cost, strong_cost = (self.cost(it, *tokens, cached) for it in (model, self.models[0]))
+        return Usage(model, reason, sum(it.seconds for it in answers), *tokens, cost, strong_cost)
+
+
+def _behind(name: str, offered: Mapping[str, str]) -> str:
+    """Ollama lists a name with its tag. llama.cpp answers with its one model, whatever the name."""
+    listed = [it for it in offered if it in (name, f"{name}:latest") or len(offered) == 1]
+    return f"{listed[0]} {offered[listed[0]]}" if listed else name

@@ -5,7 +5,7 @@ import time
 
 import msgspec
 
-from reviewdesk.llm.messages import Allowance, Completion, Refusal
+from reviewdesk.llm.client import Completion, ProviderError, RateLimits
 from reviewdesk.store.cache import Cache
 
 KIND = "limits-1"  # The number is the stored format's version.
@@ -26,14 +26,14 @@ _LONGEST_WAIT = 15 * 60
 _REMEMBERED_FOR = 24 * 60 * 60
 
 
-class Lane:
+class RateLimiter:
     def __init__(self, model: str, context: int = 0) -> None:
         self.model = model
         self.closed: str | None = None  # Why it takes no more requests.
         self.flying = 0  # The tokens of the requests that are under way.
         self.assumed = USUAL_TOKENS  # The limit, until the server states one.
         self._context = context
-        self._allowance = Allowance()
+        self._allowance = RateLimits()
         self._proven = math.inf  # What refusals have shown to fit, in our own estimate of tokens.
         self._refilled_at = 0.0
         self._waits_until = 0.0
@@ -77,7 +77,7 @@ class Lane:
             return math.inf
         return max(self._waits_until, self._refilled_at if is_full else 0)
 
-    def hear(self, outcome: Completion | Refusal, tokens: int) -> None:
+    def hear(self, outcome: Completion | ProviderError, tokens: int) -> None:
         """Learn from how a request of that size ended."""
         heard, now = outcome.allowance, time.monotonic()
         if heard.tokens_a_minute:
@@ -104,7 +104,7 @@ class Lane:
         except msgspec.DecodeError:
             return
         if time.time() - at < _REMEMBERED_FOR:
-            self._allowance = Allowance(tokens_a_minute, context)
+            self._allowance = RateLimits(tokens_a_minute, context)
             self._recalled_from = at if context else None
 
     def remember(self, cache: Cache, url: str) -> None:
@@ -117,7 +117,7 @@ class Lane:
         stated = filter(None, (self._allowance.tokens_a_minute, self._allowance.context, self._context))
         return min(min(stated, default=unstated) * _MARGIN, self._proven)
 
-    def _shrink(self, refused: int, refusal: Refusal) -> None:
+    def _shrink(self, refused: int, refusal: ProviderError) -> None:
         limit = refusal.allowance.context or refusal.allowance.tokens_a_minute
         if 0 < limit < refusal.counted:
             fits = refused * limit / refusal.counted * 0.9
@@ -125,7 +125,7 @@ class Lane:
             fits = limit * 0.9 if 0 < limit < refused else refused * 0.6
         self._proven = min(self._proven, fits)
 
-    def _wait(self, refusal: Refusal, now: float) -> None:
+    def _wait(self, refusal: ProviderError, now: float) -> None:
         if now >= self._waits_until:  # Requests that were sent together count once.
             self._waits += 1
         is_trusted = refusal.wait and self._waits <= 3  # Past that, its estimates are plainly too low.

@@ -16,7 +16,7 @@ from reviewdesk.store.files import cannot_write, make_private_folder, replace_fi
 FORMAT_VERSION = 1
 
 
-class Scores(msgspec.Struct):
+class SavedScores(msgspec.Struct):
     version: int = FORMAT_VERSION
     name: str = msgspec.field(default_factory=lambda: uuid.uuid4().hex[:12])  # Keeps its banks its own.
     trials: dict[str, list[Score]] = {}
@@ -38,12 +38,12 @@ class ReplayFolder:
             raise cannot_write(self.path, error) from error
         try:
             with open(self._file, "rb") as file:
-                self.scores = msgspec.json.decode(file.read(), type=Scores)
+                self.scores = msgspec.json.decode(file.read(), type=SavedScores)
         except (OSError, msgspec.DecodeError):
             self.start_over()
 
     def start_over(self) -> None:
-        self.scores = Scores()
+        self.scores = SavedScores()
         self.save()
 
     def home(self, trial: str) -> str:

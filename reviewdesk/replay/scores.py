@@ -28,7 +28,7 @@ ARMS = (
 )
 
 
-class Merged(NamedTuple):
+class MergedPull(NamedTuple):
     commit: str
     number: int | None
     title: str
@@ -37,10 +37,10 @@ class Merged(NamedTuple):
         return f"#{self.number}" if self.number else self.commit[:10]
 
 
-class Setting(NamedTuple):
+class ReplaySetup(NamedTuple):
     """Everything that a result depends on."""
 
-    pulls: Sequence[Merged]
+    pulls: Sequence[MergedPull]
     runs: int
     slip: float
     model: str | None
@@ -62,15 +62,15 @@ class Score(NamedTuple):
     cost_usd: float | None = 0.0  # None when a price is unknown.
 
 
-class Range(NamedTuple):
+class ScoreRange(NamedTuple):
     mean: float
     min: float
     max: float
 
 
-class Result(NamedTuple):
+class ArmResult(NamedTuple):
     arm: str
-    figures: Mapping[str, Range | None]  # The fields of `Score`, and "acceptance_rate".
+    figures: Mapping[str, ScoreRange | None]  # The fields of `Score`, and "acceptance_rate".
     running_repeats: Sequence[float]  # After each pull request, as the mean of the runs.
 
     def has(self, figure: str) -> bool:
@@ -78,19 +78,19 @@ class Result(NamedTuple):
         return spread is not None and spread.max > 0
 
 
-def merged(commit: str, message: str) -> Merged:
+def merged(commit: str, message: str) -> MergedPull:
     """Read a commit's message as GitHub, GitLab and Bitbucket write it for a merge or a squash."""
     subject, _, body = message.strip().partition("\n")
     lead = body.strip().partition("\n")[0]
     if found := re.match(
         r"Merge pull request #(\d{1,9})\b|Merged in \S+ \(pull request #(\d{1,9})\)", subject
     ):
-        return Merged(commit, int(found[1] or found[2]), lead or subject)
+        return MergedPull(commit, int(found[1] or found[2]), lead or subject)
     if found := re.search(r"\(#(\d{1,9})\)$", subject):
-        return Merged(commit, int(found[1]), subject[: found.start()].strip())
+        return MergedPull(commit, int(found[1]), subject[: found.start()].strip())
     if found := re.search(r"(?m)^See merge request \S*!(\d{1,9})$", body):
-        return Merged(commit, int(found[1]), lead if subject.startswith("Merge branch") else subject)
-    return Merged(commit, None, subject)
+        return MergedPull(commit, int(found[1]), lead if subject.startswith("Merge branch") else subject)
+    return MergedPull(commit, None, subject)
 
 
 def is_chore(title: str) -> bool:
@@ -123,7 +123,7 @@ def scripted_verdict(comment: Comment, occasion: str, slip: float) -> Verdict:
     return "accept" if is_wanted(comment) != (dice.random() < slip) else "reject"
 
 
-def result(arm: Arm, runs: Sequence[Sequence[Score]]) -> Result:
+def arm_result(arm: Arm, runs: Sequence[Sequence[Score]]) -> ArmResult:
     totals = {
         name: [_total([getattr(score, name) for score in run]) for run in runs] for name in Score._fields
     }
@@ -131,13 +131,13 @@ def result(arm: Arm, runs: Sequence[Sequence[Score]]) -> Result:
     totals["acceptance_rate"] = [(accepted or 0) / shown for accepted, shown in decided if shown]
     figures = {name: _range(values) for name, values in totals.items()}
     running = [accumulate(score.repeats for score in scores) for scores in runs]
-    return Result(arm.name, figures, [fmean(step) for step in zip(*running, strict=True)])
+    return ArmResult(arm.name, figures, [fmean(step) for step in zip(*running, strict=True)])
 
 
 def _total(values: Sequence[float | None]) -> float | None:
     return None if None in values else sum(value or 0 for value in values)
 
 
-def _range(values: Sequence[float | None]) -> Range | None:
+def _range(values: Sequence[float | None]) -> ScoreRange | None:
     known = [value for value in values if value is not None]
-    return Range(fmean(known), min(known), max(known)) if known and len(known) == len(values) else None
+    return ScoreRange(fmean(known), min(known), max(known)) if known and len(known) == len(values) else None

@@ -5,16 +5,89 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from reviewdesk.app import Options, Workbench, refuse
+from reviewdesk.app import App, AppOptions, refuse
+from reviewdesk.comments.comment import DEFECTS
+from reviewdesk.comments.records import RunRecord
 from reviewdesk.config import Config
 from reviewdesk.errors import Unavailable
 from reviewdesk.events import Event, Progress
-from reviewdesk.hindsight.setup import asked_for, open_memory
+from reviewdesk.hindsight.memory import always_allow, open_memory
 from reviewdesk.replay.folder import ReplayFolder
-from reviewdesk.replay.scores import ARMS, Arm, Merged, Result, Score, Setting, result
-from reviewdesk.replay.step import decide_all, play
+from reviewdesk.replay.scores import (
+    ARMS,
+    Arm,
+    ArmResult,
+    MergedPull,
+    ReplaySetup,
+    Score,
+    arm_result,
+    is_wanted,
+    scripted_verdict,
+)
+from reviewdesk.review.session import Review
 from reviewdesk.store.log.log import open_log
 from reviewdesk.text import one_line
+
+
+async def play(review: Review, arm: Arm, show: Callable[[Event], None]) -> None:
+    """Run the sources, with as much of the memory as the arm allows."""
+    review.options = review.options._replace(rules=arm.rules, recall=arm.recall)
+    if arm.recall:
+        await review.memory.pull(wait=True)
+        _require_the_bank(review)
+        async for _ in review.memory.settle():  # Or what is recalled would depend on the server's speed.
+            _require_the_bank(review)
+    async for event in review.run():
+        show(event)
+    if arm.recall:
+        _require_the_bank(review)
+
+
+def decide_all(review: Review, occasion: str, slip: float) -> Score:
+    """Decide in reading order, as a person would: a new rule holds the comments still to come."""
+    for key in sorted(review.comments, key=lambda key: _place(review, key)):
+        comment = review.comments.get(key)
+        if comment and comment.state == "open":
+            review.decide(key, scripted_verdict(comment, occasion, slip))
+    return _score(review)
+
+
+def _require_the_bank(review: Review) -> None:
+    """A review would make do with local notes, but those are not what the arm measures."""
+    if review.memory.trouble:
+        raise Unavailable(review.memory.trouble)
+
+
+def _place(review: Review, key: str) -> tuple[str, int, str]:
+    comment = review.comments[key]
+    return comment.path, comment.line or 0, comment.message
+
+
+def _score(review: Review) -> Score:
+    """Counted from the log, so that a review which was interrupted and resumed counts in full, once."""
+    this, decisions = review.target.review, review.log.standing()
+    rejected = {
+        made.comment.category for made in decisions if made.review != this and made.verdict == "reject"
+    }
+    unwanted = rejected - set(DEFECTS)  # A defect that was rejected in a slip is no rejected kind.
+    shown = [made for made in decisions if made.review == this]
+    held = [comment for comment in review.comments.values() if comment.state == "held"]
+    by_memory = [comment for comment in held if comment.is_protected or not comment.anchor.unplaced]
+    requests = [
+        request for run in review.log.records(RunRecord) if run.review == this for request in run.requests
+    ]
+    costs = [request.cost for request in requests if request.cost is not None]
+    return Score(
+        shown=len(shown),
+        repeats=sum(made.comment.category in unwanted for made in shown),
+        accepted=sum(made.verdict == "accept" for made in shown),
+        held=len(by_memory),
+        wanted_lost=sum(map(is_wanted, by_memory)),
+        unplaced=len(held) - len(by_memory),
+        incomplete=int(review.incomplete),
+        tokens=sum(request.prompt_tokens + request.completion_tokens for request in requests),
+        cost_usd=sum(costs) if len(costs) == len(requests) else None,
+    )
 
 
 class Trial(NamedTuple):
@@ -27,7 +100,12 @@ class Trial(NamedTuple):
 
 class Replay:
     def __init__(
-        self, config: Config, options: Options, setting: Setting, folder: ReplayFolder, keep_going: bool
+        self,
+        config: Config,
+        options: AppOptions,
+        setting: ReplaySetup,
+        folder: ReplayFolder,
+        keep_going: bool,
     ) -> None:
         self._config = config
         self._options = options
@@ -43,19 +121,19 @@ class Replay:
     def done(self) -> int:
         return sum(len(self._scores(trial)) for trial in self._trials())
 
-    async def run(self, show: Callable[[Event], None]) -> list[Result]:
+    async def run(self, show: Callable[[Event], None]) -> list[ArmResult]:
         for trial in self._trials():
             async with contextlib.aclosing(self._bench(trial)) as bench:
                 for pull in self._setting.pulls[len(self._scores(trial)) :]:
                     self._scores(trial).append(await self._step(bench, trial, pull, show))
                     self._folder.save()
         runs = range(1, self._setting.runs + 1)
-        return [result(arm, [self._scores(Trial(arm, run)) for run in runs]) for arm in ARMS]
+        return [arm_result(arm, [self._scores(Trial(arm, run)) for run in runs]) for arm in ARMS]
 
     async def delete_banks(self) -> None:
         for trial in self._trials():
             config, team = self._bench(trial).config, self._team(trial)
-            exchange = open_memory(config, team, open_log(config, team), asked_for).exchange
+            exchange = open_memory(config, team, open_log(config, team), always_allow).exchange
             if exchange and trial.arm.recall and self._scores(trial):
                 async with contextlib.aclosing(exchange.bank) as bank:
                     try:
@@ -63,9 +141,7 @@ class Replay:
                     except Unavailable as error:  # The result is worth more than a tidy server.
                         print(one_line(f"The bank of {team} is left behind. {error}"), file=sys.stderr)
 
-    async def _step(
-        self, bench: Workbench, trial: Trial, pull: Merged, show: Callable[[Event], None]
-    ) -> Score:
+    async def _step(self, bench: App, trial: Trial, pull: MergedPull, show: Callable[[Event], None]) -> Score:
         step = Progress("replay", f"{trial.arm.name}, run {trial.run}, {pull}", self.done, self.total)
 
         def tell(event: Event) -> None:
@@ -89,6 +165,6 @@ class Replay:
     def _team(self, trial: Trial) -> str:
         return f"replay-{self._folder.scores.name}-{trial}"
 
-    def _bench(self, trial: Trial) -> Workbench:
+    def _bench(self, trial: Trial) -> App:
         config = self._config._replace(home=self._folder.home(str(trial)))
-        return Workbench(config, self._options._replace(team=self._team(trial)))
+        return App(config, self._options._replace(team=self._team(trial)))

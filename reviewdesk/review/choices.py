@@ -10,16 +10,16 @@ from reviewdesk.errors import BadInput
 T = TypeVar("T", bound=str)
 
 
-class Choice(NamedTuple):
+class DecisionRequest(NamedTuple):
     id: str
     verdict: Verdict
     why: Why | None = None
     reason: str | None = None
 
 
-def choice_of(comment: str, verdict: str, why: str | None, reason: str | None) -> Choice:
+def choice_of(comment: str, verdict: str, why: str | None, reason: str | None) -> DecisionRequest:
     """In any letter case. "accepted" and "rejected", as reviews print them, do too."""
-    return Choice(
+    return DecisionRequest(
         comment.strip().lower(),
         _one_of(verdict.strip().lower().removesuffix("ed"), get_args(Verdict), "verdict", verdict),
         _one_of(why.strip().lower(), get_args(Why), "why", why) if why else None,
@@ -27,7 +27,7 @@ def choice_of(comment: str, verdict: str, why: str | None, reason: str | None) -
     )
 
 
-def read_choices(text: str) -> Iterator[tuple[int, Choice | BadInput]]:
+def read_choices(text: str) -> Iterator[tuple[int, DecisionRequest | BadInput]]:
     """Each line's number, with its choice or with what is wrong with it."""
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
@@ -37,7 +37,7 @@ def read_choices(text: str) -> Iterator[tuple[int, Choice | BadInput]]:
                 yield number, fault
 
 
-def _choice_in(line: str) -> Choice:
+def _choice_in(line: str) -> DecisionRequest:
     try:
         written = json.loads(line)
     except (ValueError, RecursionError):
@@ -45,10 +45,10 @@ def _choice_in(line: str) -> Choice:
     if not isinstance(written, dict):
         raise BadInput('It is not a JSON object such as {"id": "3f9a1c07be", "verdict": "accept"}.')
     fields = {name.lower(): value for name, value in written.items()}
-    for name in Choice._fields:
+    for name in DecisionRequest._fields:
         if not isinstance(fields.get(name), str | None):
             raise BadInput(f'"{name}" must be text in quotes.')
-        if not fields.get(name) and name not in Choice._field_defaults:
+        if not fields.get(name) and name not in DecisionRequest._field_defaults:
             raise BadInput(f'"{name}" is missing.')
     return choice_of(fields["id"], fields["verdict"], fields.get("why"), fields.get("reason"))
 

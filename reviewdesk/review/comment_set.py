@@ -5,16 +5,24 @@ from operator import attrgetter
 
 from reviewdesk.comments.comment import Comment, Lifecycle
 from reviewdesk.comments.following import Follower
-from reviewdesk.comments.pin import Pinner
-from reviewdesk.review.writing import Writer
+from reviewdesk.comments.ids import anchored_id, text_id
+from reviewdesk.comments.pinning import Pinner
+from reviewdesk.comments.records import CommentSnapshot
+from reviewdesk.diff.target import Target
+from reviewdesk.review.writing import CommentWriter
 from reviewdesk.rules.gate import Gate
 from reviewdesk.rules.twins import fold_siblings, merge_twins
+from reviewdesk.store.log.log import Log
 from reviewdesk.store.reviews import ReviewStore
 
 
-class Board:
+class CommentSet:
     def __init__(
-        self, store: ReviewStore, pinner: Pinner, writer: Writer, gate_for: Callable[[Collection[str]], Gate]
+        self,
+        store: ReviewStore,
+        pinner: Pinner,
+        writer: CommentWriter,
+        gate_for: Callable[[Collection[str]], Gate],
     ) -> None:
         self.restored = False
         self._aside: dict[str, Comment] = {}  # Those that are inactive or gone.
@@ -134,3 +142,33 @@ class Board:
 
 def _by_id(comments: Iterable[Comment], lifecycle: Lifecycle | None = None) -> dict[str, Comment]:
     return {each.id: each._replace(lifecycle=lifecycle) if lifecycle else each for each in comments}
+
+
+_LATEST_ACCEPTS = 2000  # On the changed files, in any review.
+
+
+def recovered(log: Log, store: ReviewStore, pinner: Pinner) -> list[Comment]:
+    """The accepted and the edited comments whose code is still there. Other sources repeat themselves."""
+    target, follower = pinner.target, Follower(pinner)
+    paths = {"", *(file.path for file in target.diff.files)}
+    accepted = log.standing(paths=paths, verdict="accept", latest=_LATEST_ACCEPTS)
+    comments = [_as_comment(made.comment, target) for made in accepted if made.review == target.review]
+    lost = {comment.id: comment for comment in (*comments, *store.writing().edited)}
+    followed = (follower.follow(comment) for comment in lost.values() if not comment.traits.repeats_itself)
+    return [
+        comment._replace(anchor=comment.anchor._replace(context_changed=False))
+        for comment in followed
+        if comment and not comment.changed
+    ]
+
+
+def _as_comment(subject: CommentSnapshot, target: Target) -> Comment:
+    comment = subject.as_comment()
+    if not comment.code:
+        return comment._replace(anchor=comment.anchor._replace(line=None))
+    team, removed = (
+        target.first_team or target.team,
+        comment._replace(anchor=comment.anchor._replace(side="old")),
+    )
+    # Only the id remembers the side.
+    return removed if comment.id in (text_id(team, removed), anchored_id(team, removed)) else comment

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from reviewdesk.events import Confirm
-from reviewdesk.store.hosts import AllowedHosts
+from reviewdesk.store.teams import AllowedHosts
 
 
 class Consent:

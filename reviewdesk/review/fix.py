@@ -67,7 +67,7 @@ class LineRange(NamedTuple):
         return bottom if lost_above else top + 1
 
 
-class Applied(NamedTuple):
+class AppliedEdit(NamedTuple):
     """A fix that is in the working tree, and all that it takes to undo it."""
 
     path: str

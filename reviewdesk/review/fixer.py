@@ -6,25 +6,25 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from reviewdesk.comments.comment import Comment
-    from reviewdesk.review.fix import Applied
+    from reviewdesk.review.fix import AppliedEdit
     from reviewdesk.review.working_tree import WorkingTree
 
 
-class Fix(NamedTuple):
+class AppliedFix(NamedTuple):
     comment: Comment
     tree: WorkingTree
-    applied: Applied
+    applied: AppliedEdit
 
 
 class Fixer:
     def __init__(self) -> None:
-        self.applied: dict[str, Fix] = {}
+        self.applied: dict[str, AppliedFix] = {}
         self.reverted: str | None = None  # The comment whose fix the latest `revert` took back.
 
     def apply(self, comment: Comment, tree: WorkingTree) -> bool:
         """Return False if the fix was there already, as it is after a restart."""
         standing = tree.standing(comment)
-        self.applied[comment.id] = Fix(comment, tree, standing or tree.apply(comment))
+        self.applied[comment.id] = AppliedFix(comment, tree, standing or tree.apply(comment))
         return standing is None
 
     def revert(self, key: str) -> bool:

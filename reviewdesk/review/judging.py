@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from reviewdesk.comments.records import Decision, Experience
+from reviewdesk.comments.records import Decision, FixRecord
 from reviewdesk.diff.target import Target
 from reviewdesk.rules.gate import Gate
 from reviewdesk.rules.rule import Rule
@@ -19,9 +19,9 @@ def gate_for(log: Log, target: Target, person: str, paths: Iterable[str], *, lea
 
     def fixed_since(decision: Decision) -> bool:
         later = (record for record in log.about(decision.comment.id) if record.at > decision.at)
-        return any(isinstance(record, Experience) and not record.amends for record in later)
+        return any(isinstance(record, FixRecord) and not record.amends for record in later)
 
-    return Gate(person, target.review, log.precedents(), rulebook, old_paths, fixed_since)
+    return Gate(person, target.review, log.past_decisions(), rulebook, old_paths, fixed_since)
 
 
 def rules_for(log: Log, target: Target) -> list[Rule]:

@@ -6,7 +6,7 @@ from reviewdesk.comments.comment import Category
 from reviewdesk.comments.records import Effect, RuleRemoval, WrittenRule
 from reviewdesk.diff.skips import POLICY_FILE
 from reviewdesk.errors import BadInput
-from reviewdesk.review.decide import fit_to_store
+from reviewdesk.review.decisions import storable_text
 from reviewdesk.rules.rule import Rule, Tally
 from reviewdesk.rules.rule_text import plain_text, written_rule
 from reviewdesk.store.log.log import Log
@@ -21,7 +21,7 @@ def add_rule(
     paths: Sequence[str] = (),
 ) -> Rule:
     """With a category the gate applies it. Without one it only instructs the model."""
-    text = fit_to_store(text, "rule")
+    text = storable_text(text, "rule")
     if not text and not category:
         raise BadInput("A rule needs a text, a category or both.")
     if (category, effect) == ("security", "hold"):
@@ -79,7 +79,7 @@ def _removal(person: str, rule: Rule) -> RuleRemoval:
 
 
 def _patterns(paths: Iterable[str]) -> tuple[str, ...]:
-    stored = (fit_to_store(path, "path") for path in paths)
+    stored = (storable_text(path, "path") for path in paths)
     return tuple(dict.fromkeys("/" + path[2:] if path.startswith("./") else path for path in stored if path))
 
 

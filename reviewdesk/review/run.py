@@ -6,22 +6,22 @@ from operator import attrgetter
 from reviewdesk.background import in_thread, interleave
 from reviewdesk.comments.comment import Comment, Finding, Lifecycle, at_least
 from reviewdesk.comments.following import Follower
-from reviewdesk.comments.identities import Identities
-from reviewdesk.comments.pin import Pinner, claim_of
+from reviewdesk.comments.ids import KnownIds, finding_key_of
+from reviewdesk.comments.pinning import Pinner
 from reviewdesk.comments.traits import traits_of
 from reviewdesk.errors import DeskError
 from reviewdesk.events import Changed, Event, Finished, Found, Problem
-from reviewdesk.insights.ages import Ages
-from reviewdesk.review.comment_set import Board
+from reviewdesk.insights.repeats import FirstSeen
+from reviewdesk.review.comment_set import CommentSet
 from reviewdesk.rules.twins import joins
-from reviewdesk.sources.source import Assignment, Source
+from reviewdesk.sources.source import Source, SourceContext
 
 
-class Consultation:
+class ReviewRun:
     def __init__(
         self,
-        board: Board,
-        assignment: Assignment,
+        board: CommentSet,
+        assignment: SourceContext,
         pinner: Pinner,
         *,
         with_history: Callable[[Sequence[Comment]], list[Comment]],
@@ -35,9 +35,9 @@ class Consultation:
         self.finished: set[str] = set()  # The sources, and parts of sources, that ran to their end.
         self._board, self._assignment, self._target = board, assignment, assignment.target
         self._with_history, self._is_edited, self._note, self._fresh = with_history, is_edited, note, fresh
-        self._ages = Ages(self._target, self.earlier)
+        self._ages = FirstSeen(self._target, self.earlier)
         self._pinner = pinner
-        self._follower, self._identities = Follower(self._pinner), Identities(board.raised())
+        self._follower, self._identities = Follower(self._pinner), KnownIds(board.raised())
         self._claimed = {
             each.report.finding_key: each
             for each in self.earlier
@@ -73,13 +73,13 @@ class Consultation:
 
     async def _raise(self, findings: Sequence[Finding], source: str) -> frozenset[str]:
         comments = await in_thread(self._comments, findings, source)
-        self.said.update((comment.id for comment in comments), filter(None, map(claim_of, findings)))
+        self.said.update((comment.id for comment in comments), filter(None, map(finding_key_of, findings)))
         return self._board.put(comments)
 
     def _comments(self, findings: Sequence[Finding], source: str) -> list[Comment]:
         comments: dict[str, Comment] = {}
         for finding in sorted(findings, key=attrgetter("path")):
-            if before := self._claimed.get(claim_of(finding) or ""):  # It stays with its code.
+            if before := self._claimed.get(finding_key_of(finding) or ""):  # It stays with its code.
                 comment = (followed := self._follower.follow(before)) and self._follower.with_body(followed)
             else:
                 comment = self._identities.identified(self._pinner.pin(finding, source))

@@ -8,37 +8,36 @@ from typing import NamedTuple
 
 from reviewdesk.background import in_thread
 from reviewdesk.comments.comment import Comment, Finding
-from reviewdesk.comments.pin import Pinner
-from reviewdesk.comments.records import Request, Run, Subject, Verdict, Why
+from reviewdesk.comments.file_lines import FileVersions
+from reviewdesk.comments.pinning import Pinner
+from reviewdesk.comments.records import CommentSnapshot, RequestCost, RunRecord, Verdict, Why
 from reviewdesk.comments.traits import traits_of
-from reviewdesk.comments.versions import Versions
 from reviewdesk.diff.skips import skip_reason
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import DeskError
 from reviewdesk.events import Changed, Confirm, Event, Problem, Sent, Skipped, Usage
 from reviewdesk.hindsight.memory import Memory
-from reviewdesk.insights.fixes import has_run, record_fixes
-from reviewdesk.insights.repeats import History, with_recalled, without_history
+from reviewdesk.insights.fix_detection import has_run, record_fixes
+from reviewdesk.insights.repeats import RepeatFinder, with_recalled, without_history
 from reviewdesk.insights.sightings import ThisChange
-from reviewdesk.review import decide
+from reviewdesk.review import decisions as decide
 from reviewdesk.review.briefing import briefing_from
-from reviewdesk.review.comment_set import Board
+from reviewdesk.review.comment_set import CommentSet, recovered
 from reviewdesk.review.fixer import Fixer
 from reviewdesk.review.judging import gate_for
-from reviewdesk.review.recovery import recovered
-from reviewdesk.review.run import Consultation
-from reviewdesk.review.writing import Writer
-from reviewdesk.rules.briefing import Briefing
+from reviewdesk.review.run import ReviewRun
+from reviewdesk.review.writing import CommentWriter
 from reviewdesk.rules.gate import Gate
+from reviewdesk.rules.prompt_memory import PromptMemory
 from reviewdesk.rules.rule import Rule
 from reviewdesk.secrets.diff import masked
-from reviewdesk.sources.source import Assignment, Source
+from reviewdesk.sources.source import Source, SourceContext
 from reviewdesk.store.log.log import Log
-from reviewdesk.store.review_state import Edit
+from reviewdesk.store.review_state import CommentEdit
 from reviewdesk.store.reviews import ReviewStore
 
 
-class Manner(NamedTuple):
+class ReviewOptions(NamedTuple):
     rules: bool = True  # Whether rules and earlier decisions reach the prompt and the gate.
     recall: bool = True  # Whether notes and earlier fixes are recalled.
     fresh: bool = False  # Whether the model's undecided comments from earlier runs give way.
@@ -46,7 +45,7 @@ class Manner(NamedTuple):
     muted: Collection[str] = ()  # Sources that were turned off. Their earlier comments wait unseen.
 
 
-class Lesson(NamedTuple):
+class DecisionResult(NamedTuple):
     """What a decision changed."""
 
     paths: frozenset[str]
@@ -68,7 +67,7 @@ class Review:
         person: str,
         may_send: Confirm,
         confirm: Confirm,
-        manner: Manner,
+        options: ReviewOptions,
     ) -> None:
         self.target = target
         self.log = log
@@ -76,7 +75,7 @@ class Review:
         self.store = store
         self.person = person
         self.may_send = may_send
-        self.manner = manner
+        self.options = options
         self.source_names = [source.name for source in sources]
         self.problems = [Problem("target", text) for text in target.problems]
         self.problems += (Problem("target", text, incomplete=False) for text in target.policy.warnings)
@@ -84,10 +83,10 @@ class Review:
         self.skipped: dict[str, str] = {}
         self.sent: list[Sent] = []
         self.prompts: list[str] = []  # Those of the last run that sent any.
-        self.briefing = Briefing()
-        self._pinner = pinner = Pinner(target, Versions(store.version))
-        self.writer = Writer(store, pinner)
-        self.board = Board(store, pinner, self.writer, self._gate)
+        self.briefing = PromptMemory()
+        self._pinner = pinner = Pinner(target, FileVersions(store.version))
+        self.writer = CommentWriter(store, pinner)
+        self.board = CommentSet(store, pinner, self.writer, self._gate)
         self.fixer = Fixer()
         self._sources = sources
         self._confirm = confirm
@@ -111,13 +110,13 @@ class Review:
     @property
     def lacks_model(self) -> bool:
         """Whether none is configured, rather than turned off."""
-        return not any(traits_of(name).is_model for name in (*self.source_names, *self.manner.muted))
+        return not any(traits_of(name).is_model for name in (*self.source_names, *self.options.muted))
 
     def restore(self) -> frozenset[str]:
         def waits(comment: Comment) -> bool:
             # A failure that names no code may be the command's own, so only running it can bring it back.
-            doubtful = comment.traits.runs_code and (self.manner.fresh or not comment.path)
-            return doubtful or comment.source in self.manner.muted
+            doubtful = comment.traits.runs_code and (self.options.fresh or not comment.path)
+            return doubtful or comment.source in self.options.muted
 
         if self.board.restored:
             return frozenset()
@@ -126,46 +125,48 @@ class Review:
         if not self.store.has_comments():
             stored += recovered(self.log, self.store, self._pinner)
         self._held = {comment.id for comment in stored if comment.state == "held"}
-        return self.board.restore(stored if self.manner.recall else self._with_history(stored), waits)
+        return self.board.restore(stored if self.options.recall else self._with_history(stored), waits)
 
     async def run(self) -> AsyncGenerator[Event, None]:
         """Consult the sources, all at once."""
         await in_thread(self._prepare)
         yield Changed(self.restore())
         self.problems = [problem for problem in self.problems if problem.source not in self.source_names]
-        consultation = Consultation(
+        consultation = ReviewRun(
             self.board,
-            Assignment(self.target, self.brief, self.may_send, self._confirm, self.briefing.rules),
+            SourceContext(self.target, self.brief, self.may_send, self._confirm, self.briefing.rules),
             self._pinner,
             with_history=self._with_history,
             is_edited=self.writer.is_edited,
             note=self._note,
-            fresh=self.manner.fresh,
+            fresh=self.options.fresh,
         )
         try:
             async with aclosing(consultation.run(self._sources)) as events:
                 async for event in events:
                     yield event
-            if not self.manner.dry_run and (paths := await self._learn(consultation)):
+            if not self.options.dry_run and (paths := await self._learn(consultation)):
                 yield Changed(paths)
         finally:
-            if not self.manner.dry_run:
+            if not self.options.dry_run:
                 self.store.save_prompts(self.prompts)
                 self.save()
 
-    async def brief(self) -> Briefing:
+    async def brief(self) -> PromptMemory:
         """What memory adds to the prompt. Notes are recalled once, when they are first wanted."""
 
         async def recall() -> None:
             self.briefing = self.briefing._replace(notes=await self.memory.notes(self.target))
             await in_thread(self._read_rules)  # Teammates' records may have come meanwhile.
 
-        if self.manner.recall:
+        if self.options.recall:
             self._recall = self._recall or asyncio.ensure_future(recall())
             await asyncio.shield(self._recall)
         return self.briefing
 
-    def decide(self, key: str, verdict: Verdict, why: Why | None = None, reason: str | None = None) -> Lesson:
+    def decide(
+        self, key: str, verdict: Verdict, why: Why | None = None, reason: str | None = None
+    ) -> DecisionResult:
         self.restore()
         comment, target = self.comments[key], self.target
         shown = dict(self.comments)
@@ -182,7 +183,7 @@ class Review:
         moves = Counter((shown[name].state, now[name].state) for name in touched if name in shown)
         made = tuple(rule for name, rule in after.items() if name not in before)
         lifted = tuple(rule for name, rule in before.items() if name not in after)
-        return Lesson(paths, made, moves["open", "held"], lifted, moves["held", "open"])
+        return DecisionResult(paths, made, moves["open", "held"], lifted, moves["held", "open"])
 
     def undo(self, key: str | None = None) -> Comment:
         """Take back a decision, and its fix if one was applied: by default the latest in this review."""
@@ -208,16 +209,16 @@ class Review:
         raised = [each for each in self.board.raised() if not each.traits.is_own and each.id not in unless]
         return self.board.update(await in_thread(self._with_history, raised))
 
-    def history(self) -> History:
+    def history(self) -> RepeatFinder:
         """Of the log as it is now."""
-        return History(self.log, self._change)
+        return RepeatFinder(self.log, self._change)
 
     def write(self, finding: Finding) -> Comment:
         comment = self.writer.add(finding)
         self.board.put([comment])
         return self.comments[comment.id]
 
-    def edit(self, comment: Comment, edit: Edit) -> None:
+    def edit(self, comment: Comment, edit: CommentEdit) -> None:
         comment = self.board.unmerged(comment)
         self.writer.edit(comment, edit)
         self.board.put([comment])
@@ -237,7 +238,7 @@ class Review:
         self._record()
 
     def save(self) -> None:
-        if not self.manner.dry_run:
+        if not self.options.dry_run:
             self._record()
             self.board.save(self.person)
 
@@ -253,10 +254,10 @@ class Review:
             self.prompts = [sent.prompt for sent in self.sent]
 
     def _with_history(self, comments: Sequence[Comment]) -> list[Comment]:
-        told = self.history().told if self.manner.recall else without_history
+        told = self.history().told if self.options.recall else without_history
         return [told(comment) for comment in comments]
 
-    async def _learn(self, run: Consultation) -> frozenset[str]:
+    async def _learn(self, run: ReviewRun) -> frozenset[str]:
         """Record what was fixed since the last run, and offer earlier fixes for what is raised now."""
         log, board, counted = self.log, self.board, run.said
         with self._despite_the_log():
@@ -273,7 +274,7 @@ class Review:
             board.forget_retired(lambda each: has_run(each, run.finished) and each.id not in fixes.unproven)
             if fixes.recorded:  # A fix and the next such problem may come in one run.
                 counted = set()
-        if not self.manner.recall:
+        if not self.options.recall:
             return frozenset()
         paths = await self.recount(unless=counted)
         shown = self.comments.values()
@@ -299,12 +300,12 @@ class Review:
         self.skipped = {path: reason for path, reason in reasons if reason}
 
     def _read_rules(self) -> None:
-        if self.manner.rules:
+        if self.options.rules:
             briefing = briefing_from(self.log, self.target, routing=self.has_model)
             self.briefing = briefing._replace(notes=self.briefing.notes)
 
     def _gate(self, paths: Collection[str]) -> Gate:
-        return gate_for(self.log, self.target, self.person, paths, learning=self.manner.rules)
+        return gate_for(self.log, self.target, self.person, paths, learning=self.options.rules)
 
     def _record(self) -> None:
         """Log what was spent since the last such record, and what the gate holds for the first time."""
@@ -313,9 +314,12 @@ class Review:
             each for each in self.comments.values() if each.state == "held" and each.id not in self._held
         ]
         self._held.update(comment.id for comment in newly_held)
-        requests, held = tuple(Request(*each) for each in usage), tuple(map(Subject.of, newly_held))
+        requests, held = (
+            tuple(RequestCost(*each) for each in usage),
+            tuple(map(CommentSnapshot.of, newly_held)),
+        )
         if requests or held:
-            run = Run(by=self.person, review=self.target.review, requests=requests, held=held)
+            run = RunRecord(by=self.person, review=self.target.review, requests=requests, held=held)
             with self._despite_the_log():
                 self.log.append([run])
 

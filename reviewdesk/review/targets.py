@@ -3,58 +3,22 @@
 from __future__ import annotations
 
 import os
-import sys
 from functools import partial
 from typing import TYPE_CHECKING
 
-from reviewdesk.config import env
 from reviewdesk.errors import BadInput
-from reviewdesk.git.disk import DiskTree
-from reviewdesk.git.filters import Filters, GuardedTree
-from reviewdesk.git.repository import Repository, person_at
-from reviewdesk.git.team_names import team_named
-from reviewdesk.review.teams import merge_offer, repository_team
+from reviewdesk.git.disk import DiskRepo
+from reviewdesk.git.filters import GitFilters, GuardedTree
+from reviewdesk.git.repository import LocalRepository
+from reviewdesk.review.teams import _named_team, repository_team
 from reviewdesk.store.teams import read_aliases
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from reviewdesk.config import Config
-    from reviewdesk.diff.pull_request import PullRef, RepoRef
+    from reviewdesk.diff.pull_request import PullRef
     from reviewdesk.diff.target import Target
-
-
-def current_team(config: Config, named: str | None = None, cwd: str = ".", *, quiet: bool = False) -> str:
-    """For commands: unless quiet, it says on standard error if records remain under an earlier name."""
-    if name := _named_team(named):
-        return read_aliases(config.home).team(name)
-    repository = Repository(cwd)
-    team = _team_here(config, repository)
-    if not quiet and (offer := merge_offer(config.home, repository, team)):
-        from reviewdesk.text import one_line
-
-        print(f"reviewdesk: {one_line(offer)}", file=sys.stderr)
-    return team
-
-
-def offer_for(team: str, config: Config, named: str | None, repository: Repository) -> str | None:
-    """The offer to merge, if the team is the one that this repository gives."""
-    if _named_team(named) or team != _team_here(config, repository):
-        return None
-    return merge_offer(config.home, repository, team)
-
-
-def current_person(cwd: str = ".") -> str:
-    return person_at(cwd)
-
-
-def remote_team(cwd: str = ".") -> str:
-    """The team that the repository itself gives, whatever the user has named or renamed."""
-    return Repository(cwd).team
-
-
-def repo_team(repo: RepoRef, config: Config, named: str | None = None) -> str:
-    return read_aliases(config.home).team(_named_team(named) or repo.team)
 
 
 def load_target(
@@ -63,7 +27,7 @@ def load_target(
     """Yield the target each time that more of it has come. The last one is complete."""
     if staged and spec is not None:
         raise BadInput("--staged is a target of its own. Leave out either it or the other target.")
-    repository = Repository(cwd)
+    repository = LocalRepository(cwd)
     ref = _pull_ref(spec, repository)
     here = repository_team(config.home, repository)
     name = _named_team(team) or (ref.repo.team if ref else here)
@@ -73,20 +37,11 @@ def load_target(
     else:
         targets = _local(spec, staged, cwd, repository, aliases.team(name))
     for target in targets:
-        checkout = GuardedTree(DiskTree(target.root), target.encrypted) if target.root else target.checkout
+        checkout = GuardedTree(DiskRepo(target.root), target.encrypted) if target.root else target.checkout
         yield target._replace(first_team=aliases.first_name(name), checkout=checkout)
 
 
-def _team_here(config: Config, repository: Repository) -> str:
-    name = repository_team(config.home, repository)
-    return read_aliases(config.home).team(name)
-
-
-def _named_team(named: str | None) -> str:
-    return team_named(named or "") or team_named(env("REVIEWDESK_TEAM"))
-
-
-def _pull_ref(spec: str | None, repository: Repository) -> PullRef | None:
+def _pull_ref(spec: str | None, repository: LocalRepository) -> PullRef | None:
     if not spec:
         return None
     from reviewdesk.forge.github.links import pull_ref
@@ -94,12 +49,12 @@ def _pull_ref(spec: str | None, repository: Repository) -> PullRef | None:
     return pull_ref(spec, lambda: repository.team)
 
 
-def _pull(ref: PullRef, config: Config, team: str, repository: Repository) -> Iterator[Target]:
-    from reviewdesk.forge.hosts import load_pull
+def _pull(ref: PullRef, config: Config, team: str, repository: LocalRepository) -> Iterator[Target]:
+    from reviewdesk.forge.registry import load_pull
     from reviewdesk.git.revisions import Comparison, Revisions
 
     root = repository.root if ref.repo.team in repository.remotes.values() else None
-    encrypted = Filters(repository).hides if root else None
+    encrypted = GitFilters(repository).hides if root else None
     for target in load_pull(ref, config, team):
         checked_out = False
         if root and target.complete and target.pull:
@@ -112,7 +67,9 @@ def _pull(ref: PullRef, config: Config, team: str, repository: Repository) -> It
         yield target._replace(root=root, checked_out=checked_out)
 
 
-def _local(spec: str | None, staged: bool, cwd: str, repository: Repository, team: str) -> Iterator[Target]:
+def _local(
+    spec: str | None, staged: bool, cwd: str, repository: LocalRepository, team: str
+) -> Iterator[Target]:
     from reviewdesk.git.revisions import UnknownRevision
     from reviewdesk.git.targets import git_target
 
@@ -124,7 +81,7 @@ def _local(spec: str | None, staged: bool, cwd: str, repository: Repository, tea
         from reviewdesk.git.patch_targets import from_stdin
 
         return _beside_head(from_stdin(cwd, repository, team), repository)
-    from reviewdesk.diff.saved import PATCH_ENDINGS
+    from reviewdesk.diff.saved_patches import PATCH_ENDINGS
 
     place = os.path.join(cwd, os.path.expanduser(spec))
     # A revision wins, or a file called "HEAD" could stand in for the change that it came with.
@@ -141,14 +98,14 @@ def _local(spec: str | None, staged: bool, cwd: str, repository: Repository, tea
     return _beside_head(from_file(os.path.expanduser(spec), cwd, repository, team), repository)
 
 
-def _beside_head(targets: Iterator[Target], repository: Repository) -> Iterator[Target]:
+def _beside_head(targets: Iterator[Target], repository: LocalRepository) -> Iterator[Target]:
     """HEAD is the nearest that a patch has to a base."""
     if not repository.common:
         return targets
     return (target._replace(base_files=partial(repository.files_at, "HEAD")) for target in targets)
 
 
-def _why_not(spec: str, place: str, repository: Repository) -> str:
+def _why_not(spec: str, place: str, repository: LocalRepository) -> str:
     if os.path.isdir(place):
         return f"'{spec}' is a folder. Run 'reviewdesk' in it to review its changes, or name one file."
     if spec.startswith("-"):

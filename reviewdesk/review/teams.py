@@ -1,16 +1,26 @@
 """Keeping a team's records when the name that its repository gives it changes."""
 
-import os
+from __future__ import annotations
 
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from reviewdesk.config import env
 from reviewdesk.errors import Unavailable
-from reviewdesk.git.repository import Repository
+from reviewdesk.git.repository import LocalRepository, person_at
+from reviewdesk.git.team_names import team_named
 from reviewdesk.store.files import team_folder
 from reviewdesk.store.teams import CloneHistory, moving_teams, read_aliases, save_aliases
+
+if TYPE_CHECKING:
+    from reviewdesk.config import Config
+    from reviewdesk.diff.pull_request import RepoRef
 
 
 def move_team(home: str, old: str, new: str, *, renamed: bool, with_hosts: bool) -> int:
     """Return how many records were new to the other team."""
-    from reviewdesk.store.merging import copy_team
+    from reviewdesk.store.team_merge import copy_team
 
     moved = copy_team(home, old, new, with_hosts=with_hosts)
     save_aliases(home, read_aliases(home).joined(old, new, renamed=renamed))
@@ -19,13 +29,13 @@ def move_team(home: str, old: str, new: str, *, renamed: bool, with_hosts: bool)
 
 def retire_former(home: str, team: str) -> None:
     """All of them, so that running a command again finishes one that was interrupted."""
-    from reviewdesk.store.merging import retire_team
+    from reviewdesk.store.team_merge import retire_team
 
     for name in read_aliases(home).former(team):
         retire_team(home, name, team)
 
 
-def repository_team(home: str, repository: Repository) -> str:
+def repository_team(home: str, repository: LocalRepository) -> str:
     """The name that a repository gives its team, before the user's renames and merges apply.
 
     Records that are stored under an SSH alias move to its host's team. The alias then leads there,
@@ -55,7 +65,7 @@ def _join_host(home: str, alias: str, host_team: str) -> bool:
     return True
 
 
-def merge_offer(home: str, repository: Repository, team: str) -> str | None:
+def merge_offer(home: str, repository: LocalRepository, team: str) -> str | None:
     """Names a team that this repository belonged to before, if records were left there."""
     if not repository.common:
         return None
@@ -83,3 +93,45 @@ def _has_records(home: str, team: str) -> bool:
 
     log = os.path.join(folder, FILE_NAME)
     return (os.path.isfile(log) and os.path.getsize(log) > 0) or os.path.isdir(f"{folder}/writing")
+
+
+def current_team(config: Config, named: str | None = None, cwd: str = ".", *, quiet: bool = False) -> str:
+    """For commands: unless quiet, it says on standard error if records remain under an earlier name."""
+    if name := _named_team(named):
+        return read_aliases(config.home).team(name)
+    repository = LocalRepository(cwd)
+    team = _team_here(config, repository)
+    if not quiet and (offer := merge_offer(config.home, repository, team)):
+        from reviewdesk.text import one_line
+
+        print(f"reviewdesk: {one_line(offer)}", file=sys.stderr)
+    return team
+
+
+def offer_for(team: str, config: Config, named: str | None, repository: LocalRepository) -> str | None:
+    """The offer to merge, if the team is the one that this repository gives."""
+    if _named_team(named) or team != _team_here(config, repository):
+        return None
+    return merge_offer(config.home, repository, team)
+
+
+def current_person(cwd: str = ".") -> str:
+    return person_at(cwd)
+
+
+def remote_team(cwd: str = ".") -> str:
+    """The team that the repository itself gives, whatever the user has named or renamed."""
+    return LocalRepository(cwd).team
+
+
+def repo_team(repo: RepoRef, config: Config, named: str | None = None) -> str:
+    return read_aliases(config.home).team(_named_team(named) or repo.team)
+
+
+def _team_here(config: Config, repository: LocalRepository) -> str:
+    name = repository_team(config.home, repository)
+    return read_aliases(config.home).team(name)
+
+
+def _named_team(named: str | None) -> str:
+    return team_named(named or "") or team_named(env("REVIEWDESK_TEAM"))

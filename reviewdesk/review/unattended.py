@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from reviewdesk.comments.records import Experience, Run
+from reviewdesk.comments.records import FixRecord, RunRecord
 from reviewdesk.events import Event, Problem
 from reviewdesk.review.session import Review
 from reviewdesk.store.log.log import Log
@@ -11,8 +11,8 @@ from reviewdesk.store.log.log import Log
 
 async def run_unattended(review: Review, show: Callable[[Event], None]) -> None:
     """Run the sources while teammates' records come in and this machine's go out."""
-    manner = review.manner
-    exchanging = review.memory.address and (manner.rules or manner.recall) and not manner.dry_run
+    options = review.options
+    exchanging = review.memory.address and (options.rules or options.recall) and not options.dry_run
     exchange = asyncio.create_task(_exchange(review)) if exchanging else None
     start = review.log.end()
     async for event in review.run():
@@ -26,7 +26,9 @@ async def run_unattended(review: Review, show: Callable[[Event], None]) -> None:
 
 def _was_decided(log: Log, start: int) -> bool:
     """Whether another process, meanwhile, wrote something that the gate goes by."""
-    return log.end() != start and any(not isinstance(each, Run | Experience) for each in log.since(start)[0])
+    return log.end() != start and any(
+        not isinstance(each, RunRecord | FixRecord) for each in log.since(start)[0]
+    )
 
 
 async def _exchange(review: Review) -> int:

@@ -9,13 +9,12 @@ import tempfile
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import Comment
-from reviewdesk.diff.hunks import Diff
-from reviewdesk.diff.pieces import each_line
-from reviewdesk.diff.target import NoTree, Tree
-from reviewdesk.diff.whole import ended_lines
+from reviewdesk.diff.hunks import Diff, each_line
+from reviewdesk.diff.repo import NoRepo, Repo
+from reviewdesk.diff.whole_files import ended_lines
 from reviewdesk.errors import DeskError, Unavailable
-from reviewdesk.git.disk import inside, read_inside, text_of
-from reviewdesk.review.fix import Applied, LineRange
+from reviewdesk.git.disk import path_inside, read_inside, text_of
+from reviewdesk.review.fix import AppliedEdit, LineRange
 from reviewdesk.secrets import MASK, has_mask, mask_file
 
 _OTHER_CODING = r"(?i)\A(?:.*\n)?.*coding[:=]\s*+[\"']?+(?!utf)\w"  # As Python, Ruby and XML declare one.
@@ -55,14 +54,14 @@ class _File(NamedTuple):
 
 
 class WorkingTree:
-    def __init__(self, root: str, diff: Diff | None = None, tree: Tree | None = None) -> None:
+    def __init__(self, root: str, diff: Diff | None = None, tree: Repo | None = None) -> None:
         """`tree` has the reviewed files. Where it lacks one, the diff's hunks stand in for it."""
         self._root = os.path.realpath(root)
         self._diff = diff or Diff()
-        self._tree = tree or NoTree()
+        self._tree = tree or NoRepo()
 
     def locate(self, path: str) -> str:
-        place = inside(self._root, path)
+        place = path_inside(self._root, path)
         if place is None:
             raise DeskError(
                 f"{path} is a symbolic link or lies outside the working tree, so it is left alone."
@@ -71,7 +70,7 @@ class WorkingTree:
             raise DeskError(f"{path} is not in the working tree. Check out the reviewed code first.")
         return place
 
-    def apply(self, comment: Comment) -> Applied:
+    def apply(self, comment: Comment) -> AppliedEdit:
         if refusal := _refusal(comment):
             raise DeskError(refusal)
         path, code = comment.path, comment.replacement or ""
@@ -86,16 +85,16 @@ class WorkingTree:
         replaced = "".join(file.lines[start:stop])
         written = _ended_like(_bare(code), replaced, around=file.lines[0])
         fixed = file.replacing(start, stop, written)
-        from reviewdesk.review.syntax import breaks_syntax
+        from reviewdesk.review.syntax_check import breaks_syntax
 
         if breaks_syntax(path, file.text(), fixed.text()):
             raise DeskError(f"This fix would break the syntax of {path}, so it is left alone. Edit by hand.")
         self._write(path, fixed)
-        return Applied(
+        return AppliedEdit(
             path, LineRange(_compared(path, fixed.text()), start, start + len(written)), reviewed, replaced
         )
 
-    def standing(self, comment: Comment) -> Applied | None:
+    def standing(self, comment: Comment) -> AppliedEdit | None:
         """The comment's fix, if the file has it already."""
         if _refusal(comment) or has_mask(comment.code) or not (reviewed := self._reviewed(comment)):
             return None
@@ -110,9 +109,9 @@ class WorkingTree:
             return None
         stop = start + len(wanted)
         replaced = _ended_like(old, "".join(file.lines[start:stop]) or file.lines[0], around=file.lines[0])
-        return Applied(comment.path, LineRange(lines, start, stop), reviewed, "".join(replaced))
+        return AppliedEdit(comment.path, LineRange(lines, start, stop), reviewed, "".join(replaced))
 
-    def revert(self, applied: Applied) -> None:
+    def revert(self, applied: AppliedEdit) -> None:
         path, written = applied.path, applied.written
         file = self._read(path)
         start = applied.find(_compared(path, file.text()))

@@ -3,15 +3,15 @@
 from collections.abc import Collection
 
 from reviewdesk.comments.comment import Comment, Finding
-from reviewdesk.comments.own_changes import OwnChanges
-from reviewdesk.comments.pin import Pinner
+from reviewdesk.comments.following import OwnChanges
+from reviewdesk.comments.pinning import Pinner
 from reviewdesk.comments.traits import OWN
 from reviewdesk.secrets.diff import masked
-from reviewdesk.store.review_state import Edit, Writing
+from reviewdesk.store.review_state import CommentEdit, UserWriting
 from reviewdesk.store.reviews import ReviewStore
 
 
-class Writer:
+class CommentWriter:
     """Each change is made to what is on disk then, so that two desks keep each other's comments."""
 
     def __init__(self, store: ReviewStore, pinner: Pinner) -> None:
@@ -45,7 +45,7 @@ class Writer:
         comment = OwnChanges(self._pinner).marked(self._pinner.pin(finding, OWN))
         version = self._pinner.versions.packed([comment.anchor.version])
 
-        def added(writing: Writing) -> Writing:
+        def added(writing: UserWriting) -> UserWriting:
             return writing._replace(
                 own=(*_without(writing.own, comment), comment),
                 edits={key: edit for key, edit in writing.edits.items() if key != comment.id},
@@ -57,12 +57,12 @@ class Writer:
         self._homes.pop(comment.id, None)
         return comment
 
-    def edit(self, comment: Comment, edit: Edit) -> None:
+    def edit(self, comment: Comment, edit: CommentEdit) -> None:
         hidden = masked(self._pinner.target)
         suggestion = edit.suggestion and hidden.code(comment.path, edit.suggestion)
         edit = edit._replace(message=hidden.prose(edit.message, comment.path), suggestion=suggestion)
 
-        def changed(writing: Writing) -> Writing:
+        def changed(writing: UserWriting) -> UserWriting:
             edited = (*_without(writing.edited, comment), _with_edit(comment, edit))
             return writing._replace(
                 edits={**writing.edits, comment.id: edit},
@@ -80,7 +80,7 @@ class Writer:
     def note_posted(self, ids: Collection[str]) -> None:
         """Keep every other review from posting these again."""
 
-        def posted(writing: Writing) -> Writing:
+        def posted(writing: UserWriting) -> UserWriting:
             here = self._pinner.target.review
             own = (
                 each._replace(history=each.history._replace(posted_in=here)) if each.id in ids else each
@@ -92,7 +92,7 @@ class Writer:
             self._store.change_writing(posted, home)
 
 
-def _with_edit(comment: Comment, edit: Edit) -> Comment:
+def _with_edit(comment: Comment, edit: CommentEdit) -> Comment:
     return comment._replace(report=comment.report._replace(edited=True, **edit._asdict()))
 
 

@@ -4,41 +4,39 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from reviewdesk.comments.comment import DEFECTS, Comment, Judgement, Lifecycle
-from reviewdesk.comments.listing import squeezed
-from reviewdesk.comments.records import Decision, Subject
-from reviewdesk.comments.suggestion_cleanup import usable_suggestion
+from reviewdesk.comments.records import CommentSnapshot, Decision
+from reviewdesk.comments.suggestions import usable_suggestion
 from reviewdesk.diff.pull_request import is_pull_review
-from reviewdesk.rules.cues import reads_as
-from reviewdesk.rules.rewording import is_graver, resembles, rewords
+from reviewdesk.rules.classify import reads_as
+from reviewdesk.rules.matching import code_key, has_lapsed, is_more_serious, resembles, rewords, same_code
 from reviewdesk.rules.rule import Rule
 from reviewdesk.rules.rulebook import Rulebook
-from reviewdesk.rules.same_code import has_lapsed, place_of, same_code
-from reviewdesk.text import one_line
+from reviewdesk.text import one_line, without_spacing
 
 NEAREST = 50  # How many of the latest decisions on a piece of code a comment is compared with.
 _WHY = {"wrong": " as wrong", "kind": " as a kind never to raise", "once": " just that once", None: ""}
 _WITHDRAWN = "The code around it changed, and the model did not raise it again."
 
 
-class Precedents(Protocol):
+class PastDecisions(Protocol):
     """Standing decisions, oldest first."""
 
     def on_comment(self, comment: str) -> Sequence[Decision]: ...
 
     def on_code(self, place: str) -> Sequence[Decision]:
-        """The `NEAREST` latest ones at a `place_of`."""
+        """The `NEAREST` latest ones at a `code_key`."""
 
 
 class Gate(NamedTuple):
     person: str
     review: str
-    precedents: Precedents
+    past_decisions: PastDecisions
     rulebook: Rulebook | None  # None switches the learning off.
     old_paths: Mapping[str, str] = {}  # Of renamed files.
     fixed_since: Callable[[Decision], bool] = lambda decision: False
 
     def judge(self, comment: Comment) -> Comment:
-        by_id = [self.precedents.on_comment(name) for name in comment.ids]
+        by_id = [self.past_decisions.on_comment(name) for name in comment.ids]
         same = self._on_its_code(comment, by_id)
         found = self._own(by_id) if comment.traits.is_own else self._judgement(comment, same)
         if found.state != "open":
@@ -76,7 +74,7 @@ class Gate(NamedTuple):
     def _from_memory(self, comment: Comment, same: Sequence[Decision], rulebook: Rulebook) -> Judgement:
         """The particular wins over the general, and my own word over a teammate's."""
         paths = {comment.path, self.old_paths.get(comment.path), comment.anchor.former_path}
-        near = (self.precedents.on_code(place_of(path, comment)) for path in paths if path is not None)
+        near = (self.past_decisions.on_code(code_key(path, comment)) for path in paths if path is not None)
         decisions = self._on_its_code(comment, (same, *near))
         decisions.sort(key=lambda decision: _is_same(decision.comment, comment))
         alike = [decision for decision in decisions if _speaks_for(decision, comment)]
@@ -113,7 +111,7 @@ class Gate(NamedTuple):
         return decision.by == self.person and not decision.link
 
     def _from_rule(self, rule: Rule, comment: Comment) -> Judgement:
-        if comment.is_vital and self.person not in rule.backers:
+        if comment.is_protected and self.person not in rule.backers:
             return Judgement(remark=f"Shown despite a teammate's rule: {_cited(rule)}")
         return Judgement("held", f"Rule: {_cited(rule)}", rule.id)
 
@@ -129,7 +127,7 @@ def _from_teammates(alike: Sequence[Decision], comment: Comment, rule: Rule | No
     return Judgement("held", told, rule.id if rule else None)
 
 
-def _is_same(earlier: Subject, comment: Comment) -> bool:
+def _is_same(earlier: CommentSnapshot, comment: Comment) -> bool:
     """On the same code. The id differs after the file or the team was renamed."""
     return earlier.id in comment.ids or (earlier.source, earlier.message) == (comment.source, comment.message)
 
@@ -140,13 +138,13 @@ def _speaks_for(decision: Decision, comment: Comment) -> bool:
     if rejects and _has_lapsed(decision, comment):
         return False
     if _is_same(earlier, comment):
-        return not (rejects and is_graver(earlier, comment))
+        return not (rejects and is_more_serious(earlier, comment))
     if comment.is_serious and comment.line is None:
         return False  # Nothing says that the two are about the same code.
     return decision.why != "once" and rewords(earlier, comment)
 
 
-def _suggests_as_before(earlier: Subject, comment: Comment) -> bool:
+def _suggests_as_before(earlier: CommentSnapshot, comment: Comment) -> bool:
     """A source that runs again may put another fix under the same message, and so the same id."""
     if comment.suggestion in (None, earlier.suggestion) or comment.report.edited or comment.changed:
         return True
@@ -155,7 +153,7 @@ def _suggests_as_before(earlier: Subject, comment: Comment) -> bool:
     before = usable_suggestion(
         comment._replace(report=comment.report._replace(suggestion=earlier.suggestion))
     )
-    return before is not None and squeezed(before) == squeezed(comment.suggestion or "")
+    return before is not None and without_spacing(before) == without_spacing(comment.suggestion or "")
 
 
 def _has_lapsed(rejection: Decision, comment: Comment) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from reviewdesk.comments.comment import ADVICE, CATEGORIES, Category
 from reviewdesk.comments.records import Decision, Effect, Record, WrittenRule
-from reviewdesk.comments.wording import cut_to, without_addresses
+from reviewdesk.comments.word_overlap import cut_to, without_addresses
 from reviewdesk.diff.target import RepositoryRule
 from reviewdesk.rules.rule import Rule, Tally
 from reviewdesk.rules.votes import Vote, analyzer_code, count, rule_id, short_hash

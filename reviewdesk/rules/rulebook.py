@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from reviewdesk.comments.comment import DEFECTS, Category, Comment
 from reviewdesk.comments.records import Effect
-from reviewdesk.comments.wording import ANYWHERE, overlap, words
+from reviewdesk.comments.word_overlap import ANYWHERE, overlap, words
 from reviewdesk.diff.skips import matches
-from reviewdesk.rules.cues import reads_as
+from reviewdesk.rules.classify import reads_as
 from reviewdesk.rules.rule import Rule
 
 
@@ -32,7 +32,9 @@ class Rulebook:
         narrow = [*self._on_code.get((comment.rule_code or "").lower(), ())]
         for problem in self._problems_like(comment.message):
             rules = self._on_problem[problem]
-            narrow += [rule for rule in rules if not comment.is_vital or rule.category == comment.category]
+            narrow += [
+                rule for rule in rules if not comment.is_protected or rule.category == comment.category
+            ]
         if rule := _deciding(narrow, comment.path):
             return rule if rule.effect == "hold" else None
         # A rule that was made from nits says nothing about a serious problem in the same category.

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from reviewdesk.comments.comment import ADVICE, SEVERITIES, Comment
-from reviewdesk.comments.wording import similarity
-from reviewdesk.rules.rewording import covers, rewords, shared_code
+from reviewdesk.comments.word_overlap import similarity
+from reviewdesk.rules.matching import covers, rewords, shared_code
 
 # Within one category on one line, fewer shared words are enough: a linter and a model phrase things apart.
 _ALIKE_IN_CATEGORY = 0.14

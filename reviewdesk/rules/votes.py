@@ -9,14 +9,14 @@ from math import sqrt
 from typing import Literal, NamedTuple
 
 from reviewdesk.comments.comment import ADVICE, CATEGORIES, DEFECTS
-from reviewdesk.comments.records import Decision, Effect, Record, RuleRemoval, Subject, WrittenRule
-from reviewdesk.rules.cues import reads_as
+from reviewdesk.comments.records import CommentSnapshot, Decision, Effect, Record, RuleRemoval, WrittenRule
+from reviewdesk.rules.classify import reads_as
 
-Say = Literal["accept", "reject", "never", "write", "remove"]
+VoteKind = Literal["accept", "reject", "never", "write", "remove"]
 
 WINDOW = 60  # Older votes have faded too far to matter.
 # Of the votes before the window, `unfaded` needs so many of the latest of each kind.
-LASTING: dict[Say, int] = {"write": 1, "remove": 1, "never": 1, "accept": 2}
+LASTING: dict[VoteKind, int] = {"write": 1, "remove": 1, "never": 1, "accept": 2}
 ENOUGH = 6  # This many votes one way, and none the other, always make a rule.
 _FADING = 0.95  # What is left of a vote's weight after each later vote on its topic.
 _FORMS_AT = 0.7  # Mixed votes make a rule when this share of their weight agrees.
@@ -27,13 +27,13 @@ _LEARNT, _OVERRULING = 0.5, 2.0
 
 class Vote(NamedTuple):
     topic: str
-    say: Say
+    say: VoteKind
     weight: float = 1.0
     mislabelled: bool = False  # The comment was labelled as advice, and reads like a defect.
     record: str = ""
 
 
-class Outcome(NamedTuple):
+class VoteResult(NamedTuple):
     effect: Effect
     votes: tuple[Vote, ...]  # The "never this kind" votes that it rests on, else the last that agreed.
 
@@ -42,7 +42,7 @@ def votes_of(record: Record) -> list[Vote]:
     if isinstance(record, WrittenRule):
         return [Vote(short_hash(record.id), "write", record=record.id)]
     if isinstance(record, RuleRemoval):
-        return [Vote(topic_of(record.rule), "remove", record=record.id)]
+        return [Vote(rule_key_of(record.rule), "remove", record=record.id)]
     if not isinstance(record, Decision):
         return []
     cast = _for(record) if record.verdict == "accept" else _against(record)
@@ -54,7 +54,7 @@ def rule_id(topic: str, effect: Effect) -> str:
     return f"{'no' if effect == 'hold' else 'keep'}-{topic}"
 
 
-def topic_of(rule: str) -> str:
+def rule_key_of(rule: str) -> str:
     return rule.partition("-")[2]
 
 
@@ -73,7 +73,7 @@ def unfaded(old: Sequence[Vote]) -> list[Vote]:
     return kept[::-1]
 
 
-def count(topic: str, votes: Iterable[Vote], share: float) -> Outcome | None:
+def count(topic: str, votes: Iterable[Vote], share: float) -> VoteResult | None:
     """Go through a topic's votes, oldest first. `share` is its part of all the team's votes."""
     poll = _Poll(topic, share)
     for vote in votes:
@@ -89,7 +89,7 @@ class _Poll:
         self._topic, self._share = topic, share
         self._cast = {"hold": 0.0, "favour": 0.0}
         self._faded = {"hold": 0.0, "favour": 0.0}
-        self.outcome: Outcome | None = None
+        self.outcome: VoteResult | None = None
 
     def take(self, vote: Vote) -> None:
         side: Effect = "favour" if vote.say == "accept" else "hold"
@@ -103,11 +103,11 @@ class _Poll:
         demands = standing.votes if standing and standing.votes[0].say == "never" else ()
         if vote.say == "never":
             self._faded = {"hold": max(self._faded["hold"], ENOUGH), "favour": 0.0}
-            self.outcome = Outcome("hold", (*demands, vote))
+            self.outcome = VoteResult("hold", (*demands, vote))
         elif agrees:
-            self.outcome = Outcome(side, demands or (vote,))
+            self.outcome = VoteResult(side, demands or (vote,))
         elif standing is None:
-            self.outcome = Outcome(side, (vote,)) if self._convinces(side) else None
+            self.outcome = VoteResult(side, (vote,)) if self._convinces(side) else None
         elif self._faded[standing.effect] < _LIFTS_BELOW * sum(self._faded.values()):
             self.outcome = None
 
@@ -131,7 +131,7 @@ def _may_be_voted(topic: str, effect: Effect) -> bool:
 def _for(accept: Decision) -> dict[str, Vote]:
     votes = _on_category(accept.comment, "accept")
     if accept.held_by:
-        topic = topic_of(accept.held_by)
+        topic = rule_key_of(accept.held_by)
         votes[topic] = Vote(topic, "accept", _OVERRULING)
     return votes
 
@@ -145,19 +145,19 @@ def _against(rejection: Decision) -> dict[str, Vote]:
     return votes
 
 
-def _on_category(comment: Subject, say: Say) -> dict[str, Vote]:
+def _on_category(comment: CommentSnapshot, say: VoteKind) -> dict[str, Vote]:
     if (label := comment.category) is None:
         return {}
     mislabelled = label in ADVICE and reads_as(label, comment.message) in DEFECTS
     return {label: Vote(label, say, mislabelled=mislabelled)}
 
 
-def analyzer_code(comment: Subject) -> str | None:
+def analyzer_code(comment: CommentSnapshot) -> str | None:
     """A failing check's code names the error, not a check that could be switched off."""
     return None if comment.traits.runs_code else comment.rule_code
 
 
-def _kind_of(comment: Subject) -> str:
+def _kind_of(comment: CommentSnapshot) -> str:
     if code := analyzer_code(comment):
         return f"check-{code.lower()}"
     if comment.category and comment.category not in DEFECTS:

@@ -9,15 +9,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NewType
 
-from reviewdesk.secrets.columns import find_cells
 from reviewdesk.secrets.known import KnownSecrets
-from reviewdesk.secrets.logins import find_logins
 from reviewdesk.secrets.named import find_named
-from reviewdesk.secrets.own import find_own_credentials
+from reviewdesk.secrets.neighbours import find_cells
+from reviewdesk.secrets.patterns import find_logins, find_own_credentials, find_tokens
 from reviewdesk.secrets.private_keys import find_private_keys
 from reviewdesk.secrets.secret import LIKELY, MASK, Secret
-from reviewdesk.secrets.syntax import Program, Syntax, syntax_of
-from reviewdesk.secrets.tokens import find_tokens
+from reviewdesk.secrets.syntax import LexedCode, TextKind, text_kind
 from reviewdesk.secrets.values import as_secret
 
 __all__ = ["MASK", "Masked", "Secret", "find_secrets", "has_mask", "joined", "mask", "mask_file", "reshaped"]
@@ -40,16 +38,16 @@ def mask_file(path: str, text: str) -> Masked:
     for _ in range(_PASSES):
         if not (secrets := find_secrets(text, path)):
             break
-        text = without(text, secrets)
+        text = mask_spans(text, secrets)
     return Masked(text)
 
 
-def joined(separator: str, parts: Iterable[Masked | None]) -> Masked:
+def join_masked(separator: str, parts: Iterable[Masked | None]) -> Masked:
     """The parts that are not empty, with punctuation between them."""
     return Masked(separator.join(filter(None, parts)))
 
 
-def reshaped(text: Masked, change: Callable[[str], str]) -> Masked:
+def transform_masked(text: Masked, change: Callable[[str], str]) -> Masked:
     """Masked text stays so when it is cut, escaped or framed. `change` must add no outside text."""
     return Masked(change(text))
 
@@ -70,7 +68,7 @@ def find_secrets(text: str, path: str = "") -> list[Secret]:
     return _merged([*found, *_repeats(path, text, found)]) if found else found
 
 
-def without(text: str, secrets: Iterable[Secret]) -> str:
+def mask_spans(text: str, secrets: Iterable[Secret]) -> str:
     kept, end = [], 0
     for secret in _merged(secrets):
         kept.append(text[end : secret.start])
@@ -98,7 +96,7 @@ def _rows(text: str, secret: Secret) -> Iterator[Secret]:
 def _repeats(path: str, text: str, found: list[Secret]) -> Iterator[Secret]:
     sure = [secret for secret in found if secret.confidence >= LIKELY]
     starts = {secret.start for secret in found}
-    program = Program(path, text) if syntax_of(path) == Syntax.CODE else None
+    program = LexedCode(path, text) if text_kind(path) == TextKind.CODE else None
     for repeat in KnownSecrets((text[one.start : one.end], one.confidence) for one in sure).find(text):
         if repeat.start not in starts and not (program and program.is_literal(*repeat[:2]) is False):
             yield repeat
@@ -116,7 +114,7 @@ def _merged(secrets: Iterable[Secret]) -> list[Secret]:
     return merged
 
 
-def without_secrets(text: str) -> str:
+def mask_with_env(text: str) -> str:
     """Mask what looks like a secret, and the user's own credentials whatever they look like."""
     for name, value in os.environ.items():
         if re.search(r"(_KEY|_TOKEN)$", name) and len(value.strip()) >= 6:

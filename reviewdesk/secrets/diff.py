@@ -10,19 +10,19 @@ from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from reviewdesk.diff.hunks import Diff, FileDiff, Hunk, Line, Side
-from reviewdesk.diff.pieces import first_lines, pieces
-from reviewdesk.diff.target import NoTree, Target, Tree
+from reviewdesk.diff.hunks import Diff, FileDiff, Hunk, Line, Side, first_lines, split_hunk
+from reviewdesk.diff.repo import NoRepo, Repo
+from reviewdesk.diff.target import Target
 from reviewdesk.limits import CONTEXT_BYTES
-from reviewdesk.secrets import MASK, Masked, Secret, find_secrets, mask, mask_file, without
+from reviewdesk.secrets import MASK, Masked, Secret, find_secrets, mask, mask_file, mask_spans
 from reviewdesk.secrets.known import KnownSecrets
 from reviewdesk.secrets.secret import POSSIBLE
-from reviewdesk.secrets.syntax import Syntax, syntax_of
+from reviewdesk.secrets.syntax import TextKind, text_kind
 
 _MOST_FETCHED = 10  # Files of a pull request that are requested only to be searched.
 
 
-class Sighting(NamedTuple):
+class LineSecret(NamedTuple):
     secret: Secret  # Its span is counted from the start of its line.
     value: str
 
@@ -30,22 +30,22 @@ class Sighting(NamedTuple):
 class MaskedFile:
     """One file's change. Without a tree, or if the tree lacks the file, its hunks are all that is known."""
 
-    def __init__(self, file: FileDiff, tree: Tree) -> None:
+    def __init__(self, file: FileDiff, tree: Repo) -> None:
         self._file, self._tree = file, tree
-        self._found: dict[Side, dict[int, list[Sighting]]] = {}
+        self._found: dict[Side, dict[int, list[LineSecret]]] = {}
 
-    def secrets(self, side: Side) -> dict[int, list[Sighting]]:
+    def secrets(self, side: Side) -> dict[int, list[LineSecret]]:
         """By line number, in order."""
         if side not in self._found:
             path = self._file.path if side == "new" else self._file.old_path
-            found: dict[int, list[Sighting]] = {}
+            found: dict[int, list[LineSecret]] = {}
             for first, text in self._texts(side):
                 for number, sighting in _sightings(path, text, first):
                     found.setdefault(number, []).append(sighting)
             self._found[side] = found
         return self._found[side]
 
-    def all_secrets(self) -> Iterator[Sighting]:
+    def all_secrets(self) -> Iterator[LineSecret]:
         sides: tuple[Side, ...] = ("new", "old") if self._file.removed else ("new",)
         return (one for side in sides for line in self.secrets(side).values() for one in line)
 
@@ -56,7 +56,7 @@ class MaskedFile:
             seen = [*seen, *self.secrets("old").get(line.old, [])]
         if not seen:
             return Masked(line.text)
-        return mask_file(self._file.path, without(line.text, (one.secret for one in seen)))
+        return mask_file(self._file.path, mask_spans(line.text, (one.secret for one in seen)))
 
     def section(self, hunk: Hunk) -> Masked:
         """Git copies it from a line above the hunk, and may cut it short in the middle of a secret."""
@@ -113,14 +113,14 @@ class MaskedDiff:
 
     def borrowed(self, code: Masked) -> Masked:
         """Hides the strings in masked code that repeat a likely secret of another of the change's files."""
-        return Masked(without(code, self._likely.find(code)))
+        return Masked(mask_spans(code, self._likely.find(code)))
 
     def _without_known(self, text: Masked, path: str) -> Masked:
         if path not in self._known_in:
             whole = (self.tree.read(path, "new") if path else None) or ""
             found = find_secrets(whole, path) if len(whole) <= CONTEXT_BYTES else ()
             self._known_in[path] = KnownSecrets((whole[it.start : it.end], it.confidence) for it in found)
-        return Masked(without(text, [*self._known.find(text), *self._known_in[path].find(text)]))
+        return Masked(mask_spans(text, [*self._known.find(text), *self._known_in[path].find(text)]))
 
     @cached_property
     def _known(self) -> KnownSecrets:
@@ -132,7 +132,7 @@ class MaskedDiff:
         return KnownSecrets((value, POSSIBLE) for it, value in self._sightings if it.confidence > POSSIBLE)
 
     @cached_property
-    def _sightings(self) -> list[Sighting]:
+    def _sightings(self) -> list[LineSecret]:
         return [one for file in self._files for one in self.skim(file).all_secrets()]
 
     @cached_property
@@ -144,7 +144,7 @@ class MaskedDiff:
         # Hashing a file would hash the patch's whole buffer. Keeping the file keeps its id its own.
         key = id(file), whole and not _is_all_in_hunks(file)
         if key not in self._masked:
-            self._masked[key] = file, MaskedFile(file, self.tree if key[1] else NoTree())
+            self._masked[key] = file, MaskedFile(file, self.tree if key[1] else NoRepo())
         return self._masked[key][1]
 
 
@@ -168,7 +168,7 @@ def title_and_description(target: Target) -> tuple[Masked, Masked]:
 
 
 def _is_settings(file: FileDiff) -> bool:
-    return syntax_of(file.path) == Syntax.SETTINGS
+    return text_kind(file.path) == TextKind.SETTINGS
 
 
 def _is_all_in_hunks(file: FileDiff) -> bool:
@@ -178,7 +178,9 @@ def _is_all_in_hunks(file: FileDiff) -> bool:
 def _side(hunk: Hunk, side: Side) -> str:
     """Its lines on one side, without signs, each with a line feed."""
     other = rb"\n[-\\][^\n]*" if side == "new" else rb"\n[+\\][^\n]*"
-    bodies = (b"\n" + piece.buffer[piece.start : piece.stop].removesuffix(b"\n") for piece in pieces(hunk))
+    bodies = (
+        b"\n" + piece.buffer[piece.start : piece.stop].removesuffix(b"\n") for piece in split_hunk(hunk)
+    )
     kept = (re.sub(rb"\n[-+ ]", b"\n", re.sub(other, b"", body)) for body in bodies)
     return "".join(body[1:].decode(errors="replace") + "\n" for body in kept if body)
 
@@ -196,11 +198,11 @@ def _gaps(file: FileDiff, whole: str) -> list[str] | None:
     return ["".join(line + "\n" for line in gap) for gap in (*gaps, lines[end:])]
 
 
-def _sightings(path: str, text: str, number: int) -> Iterator[tuple[int, Sighting]]:
+def _sightings(path: str, text: str, number: int) -> Iterator[tuple[int, LineSecret]]:
     counted = line_start = 0
     for secret in find_secrets(text, path):
         number += text.count("\n", counted, secret.start)
         line_start = text.rfind("\n", counted, secret.start) + 1 or line_start
         counted = secret.start
         in_line = secret._replace(start=secret.start - line_start, end=secret.end - line_start)
-        yield number, Sighting(in_line, text[secret.start : secret.end])
+        yield number, LineSecret(in_line, text[secret.start : secret.end])

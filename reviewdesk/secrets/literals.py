@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from reviewdesk.secrets.names import Name, Strength, snake_case
+from reviewdesk.secrets.names import NameStrength, SecretName, snake_case
 from reviewdesk.secrets.secret import looks_mixed
-from reviewdesk.secrets.values import Value
+from reviewdesk.secrets.values import NamedValue
 
 # The last group that matched is the string's content.
 LITERAL = (
@@ -66,7 +66,7 @@ _SETTER = (
 )
 
 
-def literals_of(text: str, name: Name) -> Iterator[Value]:
+def literals_of(text: str, name: SecretName) -> Iterator[NamedValue]:
     if re.compile(r" :\w+:`").match(text, name.end):
         return  # A cross-reference in documentation follows.
     yield from (unpacked := list(_unpacked(text, name)))
@@ -77,20 +77,20 @@ def literals_of(text: str, name: Name) -> Iterator[Value]:
         elif not (unpacked or (text.startswith(":", name.end) and re.search(_CONDITION, name.before))):
             yield from _expression(text, assignment.end(), name)
     yield from _next_argument(text, name)
-    if name.strength == Strength.RANDOM:
+    if name.strength == NameStrength.RANDOM:
         return
     if text.startswith("(", name.end):
         yield from _call(text, name)
     elif text[name.end : name.end + 1].isspace():
         yield from _next_word(text, name)
-    if name.strength == Strength.ANY and (
+    if name.strength == NameStrength.ANY and (
         compared := re.search(rf"(?:{LITERAL})(?: ?[=!]==? ?|\.equals\w*\()[$\w>-]*$", name.before)
     ):
         start, end = compared.span(compared.lastindex or 0)
-        yield Value(name.start - len(name.before) + start, name.start - len(name.before) + end, name)
+        yield NamedValue(name.start - len(name.before) + start, name.start - len(name.before) + end, name)
 
 
-def _unpacked(text: str, name: Name) -> Iterator[Value]:
+def _unpacked(text: str, name: SecretName) -> Iterator[NamedValue]:
     """As in `user, password = "app", "…"`."""
     earlier = re.fullmatch(r"\s*(?:(?:var|let|const|my|local) )?[(\[]?((?:[$\w.]+, *)*)\$?", name.before)
     if earlier and (later := re.compile(r"((?:, *[$\w.]+)*)[)\]]? :?= [(\[]?").match(text, name.end)):
@@ -99,7 +99,7 @@ def _unpacked(text: str, name: Name) -> Iterator[Value]:
             yield from _literal_at(text, skipped.end(), name)
 
 
-def _call(text: str, name: Name) -> Iterator[Value]:
+def _call(text: str, name: SecretName) -> Iterator[NamedValue]:
     """As in `setPassword("…")` and `check_password(user, "…")`."""
     method = snake_case(text[name.start : name.end].rpartition(".")[2])
     is_constructed = re.search(r"[sS]tring $", name.before) is not None  # C++ declares it so.
@@ -113,14 +113,14 @@ def _call(text: str, name: Name) -> Iterator[Value]:
         yield from _literal_at(text, first.end(), name, is_direct=False)
 
 
-def _next_argument(text: str, name: Name) -> Iterator[Value]:
+def _next_argument(text: str, name: SecretName) -> Iterator[NamedValue]:
     """As in `getenv("PASSWORD", "…")`, `["--password", "…"]` and `{password, "…"}`."""
     if not (comma := re.compile(_TO_NEXT_ARGUMENT).match(text, name.end)):
         return
     if not comma["quote"]:
         if re.search(r"(?i)(?:cmp|cpy\w*|equals?|compare\w*|digest)\([$\w>-]*$|\{$|[ (]:$", name.before):
             yield from _literal_at(text, comma.end(), name)
-    elif re.search(r"""["']--?$""", name.before) and name.strength == Strength.ANY:
+    elif re.search(r"""["']--?$""", name.before) and name.strength == NameStrength.ANY:
         if not text.startswith(("'-", '"-'), comma.end()):  # That is the option's short name.
             yield from _literal_at(text, comma.end(), name, is_direct="[" in name.before)
     elif re.search(r"""(?:\.of|Pairs|ConfigField|[hH]ash(?:[mM]ap)?)\(.*, ["']$""", name.before):
@@ -130,7 +130,7 @@ def _next_argument(text: str, name: Name) -> Iterator[Value]:
         yield from _literal_at(text, comma.end(), name, is_direct=sets)
 
 
-def _next_word(text: str, name: Name) -> Iterator[Value]:
+def _next_word(text: str, name: SecretName) -> Iterator[NamedValue]:
     """As in `#define PASSWORD "…"`."""
     declares = re.search(_DECLARATION, name.before) is not None
     if name.words == "pass" and not name.before.endswith((":", "-", "define ")):
@@ -144,12 +144,12 @@ def _next_word(text: str, name: Name) -> Iterator[Value]:
             yield value
 
 
-def _literal_at(text: str, position: int, name: Name, is_direct: bool = True) -> Iterator[Value]:
+def _literal_at(text: str, position: int, name: SecretName, is_direct: bool = True) -> Iterator[NamedValue]:
     if match := re.compile(rf"{_GAP}(?:\n[-+ \t]{{1,80}}+)?(?:{LITERAL})").match(text, position):
-        yield Value(*match.span(match.lastindex or 0), name, is_direct=is_direct)
+        yield NamedValue(*match.span(match.lastindex or 0), name, is_direct=is_direct)
 
 
-def _expression(text: str, position: int, name: Name) -> Iterator[Value]:
+def _expression(text: str, position: int, name: SecretName) -> Iterator[NamedValue]:
     """The literals that the expression may evaluate to. Keys, prompts and conditions are none."""
     calls: list[str | None] = []  # For each open bracket: its function, "" for a group, None for an index.
     previous = earlier = ""
@@ -167,7 +167,7 @@ def _expression(text: str, position: int, name: Name) -> Iterator[Value]:
             is_key = re.compile(r"[ \t]*(?:[=!]=|=>|in\b|\.join)|:").match(text, position)
             is_direct = None if is_key or None in calls else _is_direct(_innermost(calls), earlier, previous)
             if is_direct is not None:
-                yield Value(*literal.span(literal.lastindex or 0), name, is_direct=is_direct)
+                yield NamedValue(*literal.span(literal.lastindex or 0), name, is_direct=is_direct)
         elif token == "(":
             calls.append(snake_case(previous) if follows_operand else "")
         elif token in ("[", "{"):

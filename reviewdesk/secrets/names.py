@@ -10,7 +10,7 @@ _TRANSLATED = ("senha", "contrasena", "contrasenia", "kennwort", "wachtwoord", "
 _CUES = ("pass", "pw", "psw", "psk", "secret", "token", "key", "cred", "auth", *_TRANSLATED)
 
 
-class Strength(IntEnum):
+class NameStrength(IntEnum):
     """Which values are secret under a name."""
 
     RANDOM = 0  # `cache_key`, `password_salt`: only those that look random.
@@ -57,11 +57,11 @@ _NEVER = r"public|author(?!iz)|keyword|path$|_(?:url|uri|file|name|id|hash|sha|d
 _CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
 
-class Name(NamedTuple):
+class SecretName(NamedTuple):
     start: int
     end: int  # Its value is looked for from here.
     words: str  # In snake case.
-    strength: Strength
+    strength: NameStrength
     before: str  # The end of what stands before it on its line.
 
     @property
@@ -69,7 +69,7 @@ class Name(NamedTuple):
         return self.words.endswith("s") and not self.words.endswith("pass")
 
 
-def find_names(text: str, lowered: str, in_settings: bool) -> Iterator[Name]:
+def find_names(text: str, lowered: str, in_settings: bool) -> Iterator[SecretName]:
     rest, random_word = re.compile(r"[a-z0-9_.-]{0,80}"), re.compile(r"[\w+/=.~-]{16}")
     end = 0
     for cue in sorted(at for word in _CUES for at in _positions(lowered, word)):
@@ -83,8 +83,8 @@ def find_names(text: str, lowered: str, in_settings: bool) -> Iterator[Name]:
             yield name_at(text, end - len(name), end, words, strength)
 
 
-def name_at(text: str, start: int, end: int, words: str, strength: Strength) -> Name:
-    return Name(start, end, words, strength, text[max(0, start - 100) : start].rpartition("\n")[2])
+def name_at(text: str, start: int, end: int, words: str, strength: NameStrength) -> SecretName:
+    return SecretName(start, end, words, strength, text[max(0, start - 100) : start].rpartition("\n")[2])
 
 
 def snake_case(name: str) -> str:
@@ -92,14 +92,14 @@ def snake_case(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def strength_of(name: str, in_settings: bool = True) -> tuple[str, Strength | None]:
+def strength_of(name: str, in_settings: bool = True) -> tuple[str, NameStrength | None]:
     """The name in snake case, and None if no value is secret under it."""
     words = re.sub(_IDLE_ENDING, "", snake_case(name))
-    vague = None if re.search(_NEVER, words) else Strength.RANDOM
+    vague = None if re.search(_NEVER, words) else NameStrength.RANDOM
     found = list(re.finditer(rf"(?:{_ALWAYS}|({_OFTEN}))(s)?(?![a-z])", words))
     if not found:
         is_issued = in_settings and name.isupper() and words.endswith("_key")  # As in STRIPE_KEY.
-        return words, Strength.LONG if is_issued and not re.search(_NO_SECRET_KEY, words) else vague
+        return words, NameStrength.LONG if is_issued and not re.search(_NO_SECRET_KEY, words) else vague
     last = found[-1]
     after = words[last.end() :].split("_")
     about = _ABOUT - _OWNERS if in_settings and last[0].startswith(("passw", "pw")) else _ABOUT
@@ -109,10 +109,10 @@ def strength_of(name: str, in_settings: bool = True) -> tuple[str, Strength | No
     if is_parsers or (not in_settings and name.startswith("pass_") and last[0] == "pass"):
         return words, vague
     if not any(after):
-        return words, Strength.LONG if last[1] or last[2] else Strength.ANY
+        return words, NameStrength.LONG if last[1] or last[2] else NameStrength.ANY
     # In code a dot leads to a part of the thing, as in `password.style.display`.
     is_part = not in_settings and not last[2] and last.end() <= len(snake_case(name.rpartition(".")[0]))
-    return words, vague if is_part or "public" in words else Strength.LONG
+    return words, vague if is_part or "public" in words else NameStrength.LONG
 
 
 def has_secret_word(text: str) -> bool:

@@ -27,7 +27,7 @@ _BODY = (
 _FILLER = r"[\W\d]*+(?:r?|(?:Proc-Type|DEK-Info|Version|Comment):.*)"
 
 
-class _Row(NamedTuple):
+class _KeyRow(NamedTuple):
     kind: Literal["BEGIN", "END", "body", "other"]
     start: int = 0
     end: int = 0
@@ -88,7 +88,7 @@ def _is_key_material(run: str) -> bool:
     return not run.isupper() and capitals > (0.2 if any(map(str.isdigit, run)) else 0.3)
 
 
-def _rows(text: str) -> Iterator[_Row]:
+def _rows(text: str) -> Iterator[_KeyRow]:
     marker, body, filler = re.compile(_MARKER), re.compile(_BODY), re.compile(_FILLER)
     for row in re.finditer(rf"(?:\\n)?+({_ROW})", text):
         start, end = row.span(1)
@@ -97,19 +97,19 @@ def _rows(text: str) -> Iterator[_Row]:
         elif filler.fullmatch(text, start, end) and not row[1].rstrip().endswith("="):
             continue
         elif MASK not in row[1] and (payload := body.fullmatch(text, start, end)):
-            yield _Row("body", *payload.span(1))
+            yield _KeyRow("body", *payload.span(1))
         else:
-            yield _Row("other")
+            yield _KeyRow("other")
 
 
-def _marked(text: str, start: int, end: int) -> Iterator[_Row]:
+def _marked(text: str, start: int, end: int) -> Iterator[_KeyRow]:
     """A row with a marker. It holds the key too if the key's line ends were lost."""
     inside = False
     for part in re.compile(rf"{_MARKER}|[\w+/=]+|[^ -]").finditer(text, start, end):
         if part[1]:
             inside = part[1] == "BEGIN"
-            yield _Row("BEGIN" if inside else "END")
+            yield _KeyRow("BEGIN" if inside else "END")
         elif inside and len(part[0]) > 1:
-            yield _Row("body", *part.span())
+            yield _KeyRow("body", *part.span())
         else:
             inside = False

@@ -53,12 +53,12 @@ def looks_random(value: str) -> bool:
     return jumps >= 0.3 and in_words < 0.35
 
 
-def stands_in(value: str) -> bool:
+def is_placeholder(value: str) -> bool:
     """Whether it is a variable, a template or a row of stars, where the secret itself would be."""
     return MASK in value or bool(re.fullmatch(_STAND_IN, value[:200]) or re.search(_TEMPLATE, value[:200]))
 
 
-def is_joint(value: str) -> bool:
+def is_concatenation(value: str) -> bool:
     return re.match(_JOINT, value) is not None
 
 

@@ -7,10 +7,10 @@ from enum import Enum, auto
 from functools import cache
 from importlib import import_module
 
-from reviewdesk.diff.languages import Language, language_of
+from reviewdesk.diff.file_types import Language, language_of
 
 
-class Syntax(Enum):
+class TextKind(Enum):
     CODE = auto()  # Only strings and comments hold literals.
     SETTINGS = auto()  # A value is a literal, up to the end of its line.
     SCRIPT = auto()  # A value is a literal, up to the end of its word.
@@ -18,9 +18,9 @@ class Syntax(Enum):
 
 
 _SYNTAXES = {
-    **dict.fromkeys(("JSON", "YAML", "TOML", "INI", "XML"), Syntax.SETTINGS),
-    **dict.fromkeys(("Shell", "Fish", "Batch", "Dockerfile", "Make", "CMake"), Syntax.SCRIPT),
-    **dict.fromkeys(("Markdown", "reStructuredText", "TeX", "Diff", "HTML", "Vue", "Svelte"), Syntax.PROSE),
+    **dict.fromkeys(("JSON", "YAML", "TOML", "INI", "XML"), TextKind.SETTINGS),
+    **dict.fromkeys(("Shell", "Fish", "Batch", "Dockerfile", "Make", "CMake"), TextKind.SCRIPT),
+    **dict.fromkeys(("Markdown", "reStructuredText", "TeX", "Diff", "HTML", "Vue", "Svelte"), TextKind.PROSE),
 }
 _TEMPLATE = r"(?:\.(?:j2|jinja2?|erb|tmpl|tpl|template|in|dist|example|sample|bak|orig))+$"
 _PROSE = r"(?:^|/)(?:readme|license|changelog|notes|authors)$|\.(?:txt|adoc|org|po|log|ipynb)$"
@@ -31,25 +31,25 @@ _LONGEST_TEXT = 150_000
 _CODE_TOKENS = ("Name", "Keyword", "Operator", "Punctuation", "Number")
 
 
-def syntax_of(path: str) -> Syntax:
+def text_kind(path: str) -> TextKind:
     """A file of no known kind is taken for settings, which hides the most."""
     if not path or re.search(_PROSE, path.lower()):
-        return Syntax.PROSE
+        return TextKind.PROSE
     language = _language(path)
-    return _SYNTAXES.get(language.name, Syntax.CODE) if language else Syntax.SETTINGS
+    return _SYNTAXES.get(language.name, TextKind.CODE) if language else TextKind.SETTINGS
 
 
 def _language(path: str) -> Language | None:
     return language_of(re.sub(_TEMPLATE, "", path))
 
 
-class Program:
+class LexedCode:
     """Source code, lexed only as far as a question needs."""
 
     def __init__(self, path: str, text: str) -> None:
         self._path, self._text = path, text
-        self._whole = _Lexed(path, text)
-        self._line, self._line_start = _Lexed(path, ""), -1
+        self._whole = _TokenStream(path, text)
+        self._line, self._line_start = _TokenStream(path, ""), -1
 
     def is_literal(self, start: int, end: int) -> bool | None:
         """Whether the span lies in a string or a comment; None if the text is too long to tell.
@@ -62,13 +62,13 @@ class Program:
             return None
         if first != self._line_start:
             line = text[first : first + _LONGEST_LINE].partition("\n")[0]
-            self._line, self._line_start = _Lexed(self._path, line), first
+            self._line, self._line_start = _TokenStream(self._path, line), first
         if not self._line.has_code(start - first, end - first):
             return True
         return None if len(text) > _LONGEST_TEXT else not self._whole.has_code(start, end)
 
 
-class _Lexed:
+class _TokenStream:
     def __init__(self, path: str, text: str) -> None:
         self._tokens = _tokens(path, text)
         self._reached = 0

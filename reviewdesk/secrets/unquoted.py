@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from reviewdesk.secrets.literals import CLOSING_QUOTE
-from reviewdesk.secrets.names import Name, Strength
+from reviewdesk.secrets.names import NameStrength, SecretName
 from reviewdesk.secrets.secret import MASK, looks_mixed, looks_random
-from reviewdesk.secrets.syntax import Syntax
-from reviewdesk.secrets.values import KEYWORD, Value
+from reviewdesk.secrets.syntax import TextKind
+from reviewdesk.secrets.values import KEYWORD, NamedValue
 
 # YAML may put an anchor or a type before the value.
 _ASSIGNED = (
@@ -42,10 +42,10 @@ _NAMED_ALIKE = r"(?:(?:^|_)(?i:pass|pw|secret|token|key)|[a-z](?:Pass|Pw|Secret|
 _TYPE = r"[A-Za-z_]+[?:.]|[A-Za-z_]+(?:8|16|32|64|128|256|512|509)[A-Za-z_]*|[\w.]+\(\d+\)?|\w+\.[A-Z]\w+"
 
 
-def unquoted_of(text: str, name: Name, syntax: Syntax) -> Iterator[Value]:
+def unquoted_of(text: str, name: SecretName, syntax: TextKind) -> Iterator[NamedValue]:
     is_tag = re.search(r"""<(?:\w+:)?$|<(?!input|label|button|a )\w+ (?:name|key)=["']$""", name.before)
     if is_tag and (element := re.compile(_ELEMENT).match(text, name.end)):
-        yield Value(*element.span(1), name, is_bare=True)
+        yield NamedValue(*element.span(1), name, is_bare=True)
     elif re.search(r"""- ["']?--$""", name.before) and (item := re.compile(_NEXT_ITEM).match(text, name.end)):
         yield from value_at(item.start(1), item[1], name)
     elif name.before.endswith("::"):
@@ -54,25 +54,25 @@ def unquoted_of(text: str, name: Name, syntax: Syntax) -> Iterator[Value]:
         written = text[name.start : name.end]
         yield from value_at(match.start("value"), _assigned(match, name, written, syntax), name)
     elif said := re.compile(_SAID).match(text, name.end):
-        yield Value(*said.span(1), name, is_bare=True)
-    elif name.strength > Strength.RANDOM and (match := re.compile(_DIRECTIVE).match(text, name.end)):
+        yield NamedValue(*said.span(1), name, is_bare=True)
+    elif name.strength > NameStrength.RANDOM and (match := re.compile(_DIRECTIVE).match(text, name.end)):
         yield from _directive(match, name, syntax)
 
 
-def value_at(start: int, value: str, name: Name, is_direct: bool = True) -> Iterator[Value]:
+def value_at(start: int, value: str, name: SecretName, is_direct: bool = True) -> Iterator[NamedValue]:
     if default := re.fullmatch(r"\$\{[\w.-]+:[-=]?([^?].*)\}", value):
         start, value = start + default.start(1), default[1]
     if not re.fullmatch(_NOTHING, value) and not re.match(_REFERENCE, value):
-        yield Value(start, start + len(value), name, is_bare=True, is_direct=is_direct)
+        yield NamedValue(start, start + len(value), name, is_bare=True, is_direct=is_direct)
 
 
-def _assigned(match: re.Match[str], name: Name, written: str, syntax: Syntax) -> str:
+def _assigned(match: re.Match[str], name: SecretName, written: str, syntax: TextKind) -> str:
     """The start of the rest of the line that is a literal, if any."""
     sign = match["sign"].strip()
     rest = re.split(r"[ \t][#;]", match["value"])[0].rstrip()
     opens_line = re.fullmatch(r"[\W\d]*(?<![{,?&;])(?<!--)|[ \t]*; ?", name.before) is not None
     is_variable = match["sign"] in ("=", ":-") and written.isupper()
-    if syntax == Syntax.SETTINGS and opens_line and not (is_variable and " " in rest):
+    if syntax == TextKind.SETTINGS and opens_line and not (is_variable and " " in rest):
         return rest.removesuffix(",").removesuffix(";")
     word = match["value"].split(maxsplit=1)[0]
     if word.startswith(MASK):
@@ -91,22 +91,22 @@ def _assigned(match: re.Match[str], name: Name, written: str, syntax: Syntax) ->
     if in_address or (is_variable and not word.endswith((",", ")"))):
         is_call = re.match(r"[\w.]+[(\[]", value) and (value != word or not looks_mixed(value))
         return "" if is_call or re.match(r"[(\[{/]|\.+/|~/", value) else value
-    if syntax in (Syntax.SETTINGS, Syntax.SCRIPT):
+    if syntax in (TextKind.SETTINGS, TextKind.SCRIPT):
         is_sentence = sign == ":" and rest != word and not re.search(r"(?:[{,] ?|[\"'])$", name.before)
         if not is_sentence or looks_mixed(value):
             return "" if re.match(r"[\w.]+[(\[]", value) and not looks_mixed(value) else value
-    is_in_sentence = syntax == Syntax.PROSE and re.search(r"(?:^|[a-z] )[A-Za-z]+ $", name.before)
+    is_in_sentence = syntax == TextKind.PROSE and re.search(r"(?:^|[a-z] )[A-Za-z]+ $", name.before)
     if (
         is_in_sentence
         and match["sign"] == "="
-        and name.strength == Strength.ANY
+        and name.strength == NameStrength.ANY
         and value == word.rstrip(".")
     ):
         return "" if re.match(_EXPRESSION, value) or re.search(_NAMED_ALIKE, value) else value
     return value if _looks_literal(value, name, sign, alone=rest == value) else ""
 
 
-def _looks_literal(value: str, name: Name, sign: str, alone: bool) -> bool:
+def _looks_literal(value: str, name: SecretName, sign: str, alone: bool) -> bool:
     """Tells `password: hunter2` from `password: str` where nothing says whether the text is code."""
     # With "=" a setting is not indented, which nearly every assignment in code is.
     lead = r"[\W\d]*" if sign == ":" else r"(?:[ \d]*\d )?[-+ ]?|.*(?:#|;|//) ?"
@@ -122,11 +122,11 @@ def _looks_literal(value: str, name: Name, sign: str, alone: bool) -> bool:
         return True
     if re.match(_EXPRESSION, value) or (value.isidentifier() and re.search(_NAMED_ALIKE, value)):
         return False
-    is_label = alone and sign == ":" and len(value) >= 8 and name.strength == Strength.ANY
+    is_label = alone and sign == ":" and len(value) >= 8 and name.strength == NameStrength.ANY
     return bool(is_setting or is_label or looks_mixed(value) or not value.isidentifier())
 
 
-def _directive(match: re.Match[str], name: Name, syntax: Syntax) -> Iterator[Value]:
+def _directive(match: re.Match[str], name: SecretName, syntax: TextKind) -> Iterator[NamedValue]:
     """A value after a space, as in redis.conf, .netrc or `--password …`."""
     value, start = match["value"].rstrip(",;"), match.start("value")
     opens_line = re.fullmatch(r"[-+]?[ \t]*", name.before)
@@ -137,8 +137,8 @@ def _directive(match: re.Match[str], name: Name, syntax: Syntax) -> Iterator[Val
         return
     elif opens_line:
         # Go and SQL declare a field in the same way.
-        is_word = name.strength == Strength.ANY and value.islower() and value.isalpha() and len(value) > 3
-        if syntax == Syntax.SETTINGS or is_word or looks_mixed(value):
+        is_word = name.strength == NameStrength.ANY and value.islower() and value.isalpha() and len(value) > 3
+        if syntax == TextKind.SETTINGS or is_word or looks_mixed(value):
             yield from value_at(start, value, name)
-    elif syntax == Syntax.SETTINGS and re.fullmatch(r"[ \t]*[a-z][\w .@-]*", name.before):
+    elif syntax == TextKind.SETTINGS and re.fullmatch(r"[ \t]*[a-z][\w .@-]*", name.before):
         yield from value_at(start, value, name, is_direct=False)

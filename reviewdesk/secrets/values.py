@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from reviewdesk.secrets.names import (
     PASSWORD,
-    Name,
-    Strength,
+    NameStrength,
+    SecretName,
     has_secret_word,
     is_auth,
     is_surely_secret,
@@ -17,11 +17,11 @@ from reviewdesk.secrets.secret import (
     POSSIBLE,
     Secret,
     confidence_in,
-    is_joint,
+    is_concatenation,
+    is_placeholder,
     looks_made_up,
     looks_mixed,
     looks_random,
-    stands_in,
 )
 
 KEYWORD = (
@@ -40,26 +40,26 @@ _WORDS = r"[A-Za-z][a-z]+(?:[_-][a-z]+|[A-Z][a-z]{2,})*"
 _SENTENCE = r"[A-Z][A-Za-z]*,?(?: [\w',]+)+[.:!?]? ?"
 
 
-class Value(NamedTuple):
+class NamedValue(NamedTuple):
     start: int
     end: int
-    name: Name
+    name: SecretName
     is_bare: bool = False  # It has no quotes of its own.
     is_direct: bool = True  # False if it only stands near the name, as an argument does.
 
 
-def as_secret(text: str, value: Value, in_settings: bool) -> Secret | None:
+def as_secret(text: str, value: NamedValue, in_settings: bool) -> Secret | None:
     written, name = text[value.start : value.end], value.name
-    if stands_in(written) or _only_names(written, name) or is_joint(written):
+    if is_placeholder(written) or _only_names(written, name) or is_concatenation(written):
         return None
     if re.fullmatch(_OTHER_THINGS, written) or ("\n" in written and re.search(r"\S \S", written)):
         return None
-    strength = name.strength if value.is_direct else min(name.strength, Strength.LONG)
-    if strength == Strength.ANY:
+    strength = name.strength if value.is_direct else min(name.strength, NameStrength.LONG)
+    if strength == NameStrength.ANY:
         confidence = confidence_in(written)
     elif written.startswith(("./", "http")):
         return None
-    elif strength == Strength.LONG and _is_long_word(written):
+    elif strength == NameStrength.LONG and _is_long_word(written):
         is_sure = is_surely_secret(name.words) or in_settings or looks_mixed(written)
         confidence = confidence_in(written) if is_sure else POSSIBLE
     elif is_auth(name.words) and re.fullmatch(r"\S{16,}|(?=.*\d)\S{8,}|\w+:\S{8,}", written):
@@ -82,7 +82,7 @@ def _is_long_word(value: str) -> bool:
     return " " not in value and len(value) >= (6 if looks_mixed(value) and not value.isdigit() else 8)
 
 
-def _only_names(value: str, name: Name) -> bool:
+def _only_names(value: str, name: SecretName) -> bool:
     """Whether it is a field's name, a variable's name or a label, as in `PASSWORD = "password"`."""
     if value.istitle() and re.fullmatch(rf"(?:{PASSWORD}):?", value.lower()):
         return True
@@ -92,6 +92,6 @@ def _only_names(value: str, name: Name) -> bool:
     if "_" in name.words and snake_case(value).endswith(f"/{name.words}"):
         return True  # An action's type, as in `RESET_PASSWORD = "auth/RESET_PASSWORD"`.
     names = rf"[A-Z]+(?:_[A-Z]+)+|{_SENTENCE}|[a-z_]+(?:\.[A-Za-z_]+)+"
-    if name.strength < Strength.ANY and (len(value) < 16 or not name.words.endswith("token")):
+    if name.strength < NameStrength.ANY and (len(value) < 16 or not name.words.endswith("token")):
         names += r"|[A-Za-z]+(?:[_.:-][A-Za-z]+)+|[A-Za-z][a-z]+(?:[A-Z][a-z]{2,})+"
     return has_secret_word(value) and re.fullmatch(names, value) is not None

@@ -5,13 +5,13 @@ from typing import NamedTuple, Protocol
 
 from reviewdesk.diff.target import Target
 from reviewdesk.events import Confirm, SourceEvent
-from reviewdesk.rules.briefing import Briefing
+from reviewdesk.rules.prompt_memory import PromptMemory
 from reviewdesk.rules.rule import Rule
 
 
-class Assignment(NamedTuple):
+class SourceContext(NamedTuple):
     target: Target
-    briefing: Callable[[], Awaitable[Briefing]]  # Late, so that recall delays only who needs it.
+    briefing: Callable[[], Awaitable[PromptMemory]]  # Late, so that recall delays only who needs it.
     may_send: Confirm  # Takes an address; asks the first time that the team's code would go there.
     confirm: Confirm  # Takes a question. Without a screen the answer is no.
     rules: Sequence[Rule] | None = None  # The briefing's, as far as they are known without a recall.
@@ -21,5 +21,5 @@ class Source(Protocol):
     @property
     def name(self) -> str: ...
 
-    def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
+    def review(self, assignment: SourceContext) -> AsyncIterator[SourceEvent]:
         """Report findings in batches, as they come. A raised `DeskError` becomes a problem."""

@@ -11,7 +11,7 @@ from reviewdesk.errors import DeskError, Unavailable
 from reviewdesk.git.team_names import slug
 from reviewdesk.secrets import mask
 from reviewdesk.store.files import cannot_write, make_private_folder, replace_file, team_folder
-from reviewdesk.store.review_state import Writing
+from reviewdesk.store.review_state import UserWriting
 from reviewdesk.store.reviews import ReviewStore
 
 FORMAT_VERSION = 1
@@ -110,7 +110,7 @@ class Drafts:
         return ((path, *_read(path)) for _, path in sorted(written, reverse=True))
 
     def _drop_from_store(self, name: str) -> None:
-        def dropped(writing: Writing) -> Writing:
+        def dropped(writing: UserWriting) -> UserWriting:
             return writing._replace(drafts={key: text for key, text in writing.drafts.items() if key != name})
 
         self._store.change_writing(dropped)

@@ -7,7 +7,7 @@ from reviewdesk.comments.comment import Category, Comment
 from reviewdesk.diff.hunks import Side
 
 
-class Place(NamedTuple):
+class ReadingPosition(NamedTuple):
     """Where the reader is, in terms that survive another width or a changed diff."""
 
     path: str
@@ -17,13 +17,13 @@ class Place(NamedTuple):
     row: int = 0  # The cursor's distance from the top of the screen.
 
 
-class Reading(NamedTuple):
-    place: Place | None = None
+class ReadingState(NamedTuple):
+    place: ReadingPosition | None = None
     viewed: Mapping[str, str] = {}  # Path to the file's digest when it was marked.
     looked: tuple[int, ...] = ()  # Digests of the hunks that were there at the last look.
 
 
-class Edit(NamedTuple):
+class CommentEdit(NamedTuple):
     """A person's wording of a source's comment."""
 
     message: str
@@ -31,11 +31,11 @@ class Edit(NamedTuple):
     category: Category | None
 
 
-class Writing(NamedTuple):
+class UserWriting(NamedTuple):
     """What a person wrote. Unlike everything else here it cannot be made again, so it is never pruned."""
 
     own: tuple[Comment, ...] = ()
-    edits: Mapping[str, Edit] = {}
+    edits: Mapping[str, CommentEdit] = {}
     drafts: Mapping[str, str] = {}  # Half-written text, by what it is meant for.
     edited: tuple[Comment, ...] = ()  # The sources' comments that have an edit, should the cache lose them.
     versions: Mapping[str, str] = {}  # Those that the own comments are anchored to.

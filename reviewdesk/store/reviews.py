@@ -14,12 +14,12 @@ from reviewdesk.git.team_names import slug
 from reviewdesk.store.cache import Cache
 from reviewdesk.store.files import cannot_write, make_private_folder, replace_file, team_folder
 from reviewdesk.store.locks import lock
-from reviewdesk.store.review_state import Edit, Place, Reading, Writing
+from reviewdesk.store.review_state import CommentEdit, ReadingPosition, ReadingState, UserWriting
 
 FORMAT_VERSION = 2
 
 
-class Located(NamedTuple):
+class LocatedComment(NamedTuple):
     """Where a comment was last shown."""
 
     team: str
@@ -87,11 +87,11 @@ class ReviewStore:
     def save_prompts(self, prompts: Sequence[str]) -> None:
         self._put("prompts", prompts)
 
-    def reading(self) -> Reading:
-        place, viewed, looked = self._get("reading", Reading())
-        return Reading(place and Place(*place), viewed, tuple(looked))
+    def reading(self) -> ReadingState:
+        place, viewed, looked = self._get("reading", ReadingState())
+        return ReadingState(place and ReadingPosition(*place), viewed, tuple(looked))
 
-    def save_reading(self, reading: Reading) -> None:
+    def save_reading(self, reading: ReadingState) -> None:
         self._put("reading", reading)
 
     def version(self, name: str) -> str | None:
@@ -102,10 +102,10 @@ class ReviewStore:
             self._cache.put_many("version-1", ((name, versions[name]) for name in new))
             self._saved_versions |= new
 
-    def writing(self) -> Writing:
+    def writing(self) -> UserWriting:
         return _read_writing(self._writing_path)
 
-    def writing_elsewhere(self) -> dict[str, Writing]:
+    def writing_elsewhere(self) -> dict[str, UserWriting]:
         """What the person wrote in the team's other reviews, by a name that `change_writing` takes."""
         folder, own = os.path.split(self._writing_path)
         found = {}
@@ -115,7 +115,9 @@ class ReviewStore:
                     found[name] = _read_writing(os.path.join(folder, name))
         return found
 
-    def change_writing(self, change: Callable[[Writing], Writing], name: str | None = None) -> Writing:
+    def change_writing(
+        self, change: Callable[[UserWriting], UserWriting], name: str | None = None
+    ) -> UserWriting:
         """Read, change and save it, with no other process's change in between."""
         folder = os.path.dirname(self._writing_path)
         path = os.path.join(folder, name) if name else self._writing_path
@@ -133,7 +135,7 @@ class ReviewStore:
             raise cannot_write(path, error) from error
         return changed
 
-    def save_writing(self, writing: Writing, path: str | None = None) -> None:
+    def save_writing(self, writing: UserWriting, path: str | None = None) -> None:
         used = {comment.anchor.version for comment in writing.own}
         stored = {
             "version": FORMAT_VERSION,
@@ -160,13 +162,13 @@ class ReviewStore:
         return list(filter(None, map(_cached_comment, _parsed(_latest(self._cache, kind, self._key)) or ())))
 
 
-def locate(cache: Cache, comment_id: str) -> Located | None:
+def locate(cache: Cache, comment_id: str) -> LocatedComment | None:
     """Find a comment by its id alone, as `decide` must from any folder."""
     if not (stored := _parsed(_latest(cache, "located", comment_id))):
         return None
     team, review, change_author, person, fields = stored
     comment = _cached_comment(fields)
-    return Located(team, review, change_author, person, comment) if comment else None
+    return LocatedComment(team, review, change_author, person, comment) if comment else None
 
 
 def _latest(cache: Cache, kind: str, key: str) -> str | None:
@@ -174,19 +176,19 @@ def _latest(cache: Cache, kind: str, key: str) -> str | None:
     return cache.get(f"{kind}-{FORMAT_VERSION}", key) or cache.get(kind, key)
 
 
-def _read_writing(path: str) -> Writing:
+def _read_writing(path: str) -> UserWriting:
     try:
         with open(path, "rb") as file:
             stored = json.load(file)
         if stored["version"] > FORMAT_VERSION:
             raise Unavailable(f"{path} is from a newer Review Desk. Upgrade to open it.")
-        edits = {key: Edit(**edit) for key, edit in stored["edits"].items()}
+        edits = {key: CommentEdit(**edit) for key, edit in stored["edits"].items()}
         own, edited = (
             tuple(map(decode_comment, listed)) for listed in (stored["own"], stored.get("edited", ()))
         )
-        return Writing(own, edits, dict(stored["drafts"]), edited, dict(stored.get("versions", {})))
+        return UserWriting(own, edits, dict(stored["drafts"]), edited, dict(stored.get("versions", {})))
     except (FileNotFoundError, NotADirectoryError):
-        return Writing()
+        return UserWriting()
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise Unavailable(
             f"Cannot read your comments in {path} ({error}). Repair it or move it away."

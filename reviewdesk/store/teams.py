@@ -1,5 +1,6 @@
 """The names that teams had before they were renamed or merged, or their repository got a new remote."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from reviewdesk.errors import Unavailable
 from reviewdesk.git.team_names import slug
+from reviewdesk.store.files import replace_file, team_folder
 
 FORMAT_VERSION = 1
 
@@ -104,3 +106,20 @@ def _save(path: str, content: dict[str, object]) -> None:
 
 def _path(home: str) -> str:
     return os.path.join(home, "aliases.json")
+
+
+class AllowedHosts:
+    def __init__(self, home: str, team: str) -> None:
+        self._path = os.path.join(team_folder(home, team), "hosts.json")
+
+    def hosts(self) -> list[str]:
+        try:
+            with open(self._path, "rb") as file:
+                return list(json.load(file)["hosts"])
+        except (OSError, ValueError, KeyError, TypeError):  # In doubt, ask again.
+            return []
+
+    def add(self, host: str) -> None:
+        replace_file(
+            self._path, json.dumps({"version": FORMAT_VERSION, "hosts": [*self.hosts(), host]}).encode()
+        )

@@ -13,7 +13,7 @@ from textual.screen import Screen
 from reviewdesk.background import in_thread
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.key_thread import answering_keys
-from reviewdesk.store.review_state import Place
+from reviewdesk.store.review_state import ReadingPosition
 from reviewdesk.tui.driver import TerminalApp, Typed
 from reviewdesk.tui.frames import Frames
 from reviewdesk.tui.keyboard import Keyboard
@@ -22,7 +22,7 @@ from reviewdesk.tui.screen import DeskScreen
 from reviewdesk.tui.session import Session
 from reviewdesk.tui.theme import theme_for
 from reviewdesk.tui.writes import WriteQueue
-from reviewdesk.view.places import find
+from reviewdesk.view.navigation import find
 
 if TYPE_CHECKING:
     from reviewdesk.comments.comment import Comment
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from reviewdesk.tui.launch import Launch
     from reviewdesk.tui.terminal import Terminal
     from reviewdesk.view.palette import Palette
-    from reviewdesk.view.reader import Selection
+    from reviewdesk.view.viewport import Selection
 
 T = TypeVar("T")
 
@@ -147,7 +147,8 @@ class Desk(TerminalApp, inherit_bindings=False):
             self.page.refilter(document.filter.admitting(comment))
         reader.anchor = None
         reader.go(
-            find(document, Place(comment.path, comment.line, comment.side, comment.id)) or reader.cursor
+            find(document, ReadingPosition(comment.path, comment.line, comment.side, comment.id))
+            or reader.cursor
         )
         self.repaint()
 

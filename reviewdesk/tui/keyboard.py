@@ -18,7 +18,7 @@ from textual.message_pump import MessagePump
 from reviewdesk.errors import DeskError
 from reviewdesk.text import clean
 from reviewdesk.tui.driver import Typed
-from reviewdesk.tui.keys import Key
+from reviewdesk.tui.keys import KeyBinding
 
 if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
@@ -34,7 +34,7 @@ class Keyboard:
     def __init__(self, desk: Desk, to_textual: Callable[[Typed], Awaitable[None]]) -> None:
         self._desk = desk
         self._to_textual = to_textual
-        self._waiting: asyncio.Queue[Typed | Key] = asyncio.Queue()
+        self._waiting: asyncio.Queue[Typed | KeyBinding] = asyncio.Queue()
         self._action: asyncio.Task[None] | None = None
         self._patient_until = self._typed_at = 0.0
         self._textual_is_busy = False
@@ -52,7 +52,7 @@ class Keyboard:
             event.text = clean(event.text.replace("\r\n", "\n").replace("\r", "\n"))
         self._waiting.put_nowait(event)
 
-    def key_of(self, event: events.Key) -> Key | None:
+    def key_of(self, event: events.Key) -> KeyBinding | None:
         return self._desk.keymap.pressed.get(_name(event))
 
     def run(self, name: str) -> None:
@@ -73,7 +73,7 @@ class Keyboard:
                 self.act("general:leave")
             elif self._desk.is_reading and not isinstance(typed, events.MouseEvent):
                 await self._to_desk(typed)
-            elif not isinstance(typed, Key):
+            elif not isinstance(typed, KeyBinding):
                 await self._to_textual(typed)
                 self._textual_is_busy = isinstance(typed, events.Key | events.Paste | events.MouseUp)
             self._waiting.task_done()
@@ -90,12 +90,12 @@ class Keyboard:
                 self._patient_until = time.monotonic() + _ACTION_SECONDS
         self._desk.repaint()
 
-    async def _to_desk(self, typed: events.Key | events.Paste | Key) -> None:
+    async def _to_desk(self, typed: events.Key | events.Paste | KeyBinding) -> None:
         desk = self._desk
         if isinstance(typed, events.Paste):
             desk.say(f"Pasted text does nothing here. {desk.key_for('switch')} takes a link.", "warn")
             return
-        key = typed if isinstance(typed, Key) else self.key_of(typed)
+        key = typed if isinstance(typed, KeyBinding) else self.key_of(typed)
         if overlay := desk.page.overlay:  # Any other key closes it, and does no more.
             desk.page.overlay = overlay if key and overlay.move(key.name) else None
             desk.repaint()
@@ -133,7 +133,7 @@ class Keyboard:
             await _turn_of(desk.screen)
 
 
-def _is_interrupt(event: Typed | Key) -> bool:
+def _is_interrupt(event: Typed | KeyBinding) -> bool:
     return isinstance(event, events.Key) and event.key == "ctrl+c"
 
 

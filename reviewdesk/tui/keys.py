@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from reviewdesk.config import unknown
+from reviewdesk.config import unknown_name_message
 from reviewdesk.errors import BadInput
 
 _NAMED = (
@@ -14,7 +14,7 @@ _MODIFIERS = ("alt", "ctrl", "shift")
 _SHORT = {"escape": "esc", "up": "↑", "down": "↓", "pageup": "pgup", "pagedown": "pgdn"}
 
 
-class Key(NamedTuple):
+class KeyBinding(NamedTuple):
     name: str  # What the config file calls it.
     keys: str  # Apart by spaces.
     action: str  # "module:function" below `reviewdesk.tui.actions`, imported at the first press.
@@ -22,74 +22,74 @@ class Key(NamedTuple):
     early: bool = False  # It can act on a target that is still loading.
 
 
-TABLE: Mapping[str, Sequence[Key]] = {
+TABLE: Mapping[str, Sequence[KeyBinding]] = {
     "Move": (
-        Key("down", "j down", "moving:down", "move down", True),
-        Key("up", "k up", "moving:up", "move up", True),
-        Key("half_down", "ctrl+d", "moving:half_down", "half a page down", True),
-        Key("half_up", "ctrl+u", "moving:half_up", "half a page up", True),
-        Key("page_down", "pagedown ctrl+f", "moving:page_down", "a page down", True),
-        Key("page_up", "pageup ctrl+b", "moving:page_up", "a page up", True),
-        Key("top", "g home", "moving:top", "the top", True),
-        Key("bottom", "G end", "moving:bottom", "the end"),
-        Key("next", "n", "moving:next_stop", "next comment, or match"),
-        Key("previous", "N", "moving:previous_stop", "previous comment"),
-        Key("next_hunk", "]", "moving:hunk_after", "next hunk", True),
-        Key("previous_hunk", "[", "moving:hunk_before", "previous hunk", True),
-        Key("next_file", "}", "moving:file_after", "next file", True),
-        Key("previous_file", "{", "moving:file_before", "previous file", True),
-        Key("next_new", "+", "moving:new_hunk", "next hunk new to you"),
+        KeyBinding("down", "j down", "moving:down", "move down", True),
+        KeyBinding("up", "k up", "moving:up", "move up", True),
+        KeyBinding("half_down", "ctrl+d", "moving:half_down", "half a page down", True),
+        KeyBinding("half_up", "ctrl+u", "moving:half_up", "half a page up", True),
+        KeyBinding("page_down", "pagedown ctrl+f", "moving:page_down", "a page down", True),
+        KeyBinding("page_up", "pageup ctrl+b", "moving:page_up", "a page up", True),
+        KeyBinding("top", "g home", "moving:top", "the top", True),
+        KeyBinding("bottom", "G end", "moving:bottom", "the end"),
+        KeyBinding("next", "n", "moving:next_stop", "next comment, or match"),
+        KeyBinding("previous", "N", "moving:previous_stop", "previous comment"),
+        KeyBinding("next_hunk", "]", "moving:hunk_after", "next hunk", True),
+        KeyBinding("previous_hunk", "[", "moving:hunk_before", "previous hunk", True),
+        KeyBinding("next_file", "}", "moving:file_after", "next file", True),
+        KeyBinding("previous_file", "{", "moving:file_before", "previous file", True),
+        KeyBinding("next_new", "+", "moving:new_hunk", "next hunk new to you"),
     ),
     "Decide": (
-        Key("accept", "a", "deciding:accept", "accept"),
-        Key("reject", "r", "deciding:reject", "reject"),
-        Key("accept_with_reason", "A", "reasons:accept_with_reason", "accept with a reason"),
-        Key("reject_with_reason", "R", "reasons:reject_with_reason", "reject, and say why"),
-        Key("undo", "u", "deciding:undo", "undo a decision"),
-        Key("held", "h", "deciding:toggle_held", "show held comments, and why"),
-        Key("repeats", "#", "insights:show_repeats", "the times it was seen before"),
-        Key("discuss", "d", "discuss:discuss", "discuss with the model"),
+        KeyBinding("accept", "a", "deciding:accept", "accept"),
+        KeyBinding("reject", "r", "deciding:reject", "reject"),
+        KeyBinding("accept_with_reason", "A", "reasons:accept_with_reason", "accept with a reason"),
+        KeyBinding("reject_with_reason", "R", "reasons:reject_with_reason", "reject, and say why"),
+        KeyBinding("undo", "u", "deciding:undo", "undo a decision"),
+        KeyBinding("held", "h", "deciding:toggle_held", "show held comments, and why"),
+        KeyBinding("repeats", "#", "insights:show_repeats", "the times it was seen before"),
+        KeyBinding("discuss", "d", "discuss:discuss", "discuss with the model"),
     ),
     "Act": (
-        Key("write", "c", "writing:write", "write a comment, or reply"),
-        Key("select", "v", "reading:select", "select a range", True),
-        Key("edit", "e", "writing:edit", "edit a comment or its category"),
-        Key("apply_fix", "f", "fixing:apply_fix", "apply the fix; again to undo"),
-        Key("open_editor", "o", "fixing:open_editor", "open $EDITOR at the line"),
-        Key("copy", "y", "fixing:copy", "copy"),
-        Key("copy_accepted", "Y", "fixing:copy_accepted", "copy accepted as Markdown"),
-        Key("resolve", "x", "github:resolve", "resolve or reopen a thread"),
-        Key("post", "P", "github:post", "post the review"),
+        KeyBinding("write", "c", "writing:write", "write a comment, or reply"),
+        KeyBinding("select", "v", "reading:select", "select a range", True),
+        KeyBinding("edit", "e", "writing:edit", "edit a comment or its category"),
+        KeyBinding("apply_fix", "f", "fixing:apply_fix", "apply the fix; again to undo"),
+        KeyBinding("open_editor", "o", "fixing:open_editor", "open $EDITOR at the line"),
+        KeyBinding("copy", "y", "fixing:copy", "copy"),
+        KeyBinding("copy_accepted", "Y", "fixing:copy_accepted", "copy accepted as Markdown"),
+        KeyBinding("resolve", "x", "github:resolve", "resolve or reopen a thread"),
+        KeyBinding("post", "P", "github:post", "post the review"),
     ),
     "Read": (
-        Key("expand", "enter", "reading:expand", "more context, or unfold"),
-        Key("whole_file", "E", "reading:whole_file", "the whole file, or less"),
-        Key("fold", "z", "reading:fold", "fold or unfold the file", True),
-        Key("viewed", "space", "reading:mark_viewed", "mark the file viewed"),
-        Key("split", "s", "reading:toggle_split", "split or unified", True),
-        Key("whitespace", "w", "reading:toggle_whitespace", "hide whitespace changes", True),
-        Key("tree", "b", "reading:toggle_tree", "show or hide the file tree", True),
+        KeyBinding("expand", "enter", "reading:expand", "more context, or unfold"),
+        KeyBinding("whole_file", "E", "reading:whole_file", "the whole file, or less"),
+        KeyBinding("fold", "z", "reading:fold", "fold or unfold the file", True),
+        KeyBinding("viewed", "space", "reading:mark_viewed", "mark the file viewed"),
+        KeyBinding("split", "s", "reading:toggle_split", "split or unified", True),
+        KeyBinding("whitespace", "w", "reading:toggle_whitespace", "hide whitespace changes", True),
+        KeyBinding("tree", "b", "reading:toggle_tree", "show or hide the file tree", True),
     ),
     "Find": (
-        Key("search", "/", "finding:search", "search the diff"),
-        Key("pick_file", "p", "finding:pick_file", "jump to a file"),
-        Key("list", "l", "finding:list_comments", "list comments by severity"),
-        Key("filter", "F", "finding:filter_comments", "filter comments"),
-        Key("commands", "ctrl+p :", "finding:pick_command", "command palette", True),
+        KeyBinding("search", "/", "finding:search", "search the diff"),
+        KeyBinding("pick_file", "p", "finding:pick_file", "jump to a file"),
+        KeyBinding("list", "l", "finding:list_comments", "list comments by severity"),
+        KeyBinding("filter", "F", "finding:filter_comments", "filter comments"),
+        KeyBinding("commands", "ctrl+p :", "finding:pick_command", "command palette", True),
     ),
     "Desk": (
-        Key("switch", "t", "targets:switch", "another target", True),
-        Key("inbox", "I", "github:inbox", "the pull request inbox", True),
-        Key("reload", "ctrl+r", "general:reload", "reload; retry what failed", True),
-        Key("details", "!", "general:details", "problems, skips and cost", True),
-        Key("memory", "m", "memory:show", "rules, notes and history"),
-        Key("insights", "i", "insights:show", "insights"),
-        Key("next_step", ">", "general:next_step", "next step of the demo", True),
-        Key("cancel", "escape", "general:cancel", "end a search, range or wait", True),
-        Key("repaint", "ctrl+l", "general:repaint", "draw the screen afresh", True),
-        Key("suspend", "ctrl+z", "general:suspend", "suspend to the shell", True),
-        Key("help", "?", "general:show_help", "help", True),
-        Key("quit", "q ctrl+c", "general:leave", "quit", True),
+        KeyBinding("switch", "t", "targets:switch", "another target", True),
+        KeyBinding("inbox", "I", "github:inbox", "the pull request inbox", True),
+        KeyBinding("reload", "ctrl+r", "general:reload", "reload; retry what failed", True),
+        KeyBinding("details", "!", "general:details", "problems, skips and cost", True),
+        KeyBinding("memory", "m", "memory:show", "rules, notes and history"),
+        KeyBinding("insights", "i", "insights:show", "insights"),
+        KeyBinding("next_step", ">", "general:next_step", "next step of the demo", True),
+        KeyBinding("cancel", "escape", "general:cancel", "end a search, range or wait", True),
+        KeyBinding("repaint", "ctrl+l", "general:repaint", "draw the screen afresh", True),
+        KeyBinding("suspend", "ctrl+z", "general:suspend", "suspend to the shell", True),
+        KeyBinding("help", "?", "general:show_help", "help", True),
+        KeyBinding("quit", "q ctrl+c", "general:leave", "quit", True),
     ),
 }
 
@@ -99,10 +99,10 @@ class Keymap:
 
     def __init__(self, own: Mapping[str, Sequence[str]]) -> None:
         self.rows = {key.name: key for group in TABLE.values() for key in group}
-        chosen: dict[str, Key] = {}
+        chosen: dict[str, KeyBinding] = {}
         for name, keys in own.items():
             if (row := self.rows.get(name.lower())) is None:
-                raise BadInput(f"In [keys] of the config file, {unknown(name, self.rows)}.")
+                raise BadInput(f"In [keys] of the config file, {unknown_name_message(name, self.rows)}.")
             for key in map(_spelt, keys):
                 if chosen.setdefault(key, row) != row:
                     raise BadInput(f"In [keys], '{key}' is given to {chosen[key].name} and {name}. Keep one.")

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 from reviewdesk.tui.keys import Keymap
 from reviewdesk.tui.opening import Opening, empty_document
 from reviewdesk.tui.terminal import Terminal
-from reviewdesk.view.page import Page
+from reviewdesk.view.page import DeskPage
 from reviewdesk.view.palette import Palette
-from reviewdesk.view.sections import Look
+from reviewdesk.view.sections import ViewOptions
 
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Sequence
 
-    from reviewdesk.app import Workbench
+    from reviewdesk.app import App
     from reviewdesk.config import Config
     from reviewdesk.tui.app import Desk
-    from reviewdesk.view.status import Step
+    from reviewdesk.view.status import TourStep
 
 
 class Launch:
@@ -29,17 +29,17 @@ class Launch:
 
     def __init__(
         self,
-        workbench: Workbench,
+        workbench: App,
         config: Config,
         opening: Opening | None,
-        tour: Sequence[Step] = (),
+        tour: Sequence[TourStep] = (),
         start: str | None = None,
     ) -> None:
         self.workbench, self.opening, self.start = workbench, opening, start
         self.keymap = Keymap(config.keys)
         self.palette = Palette.detect(os.environ, config.desk.theme)
-        self._look = Look(split=config.desk.split)
-        self.page = Page(empty_document(self._look), self.keymap.labels, (80, 24))
+        self._look = ViewOptions(split=config.desk.split)
+        self.page = DeskPage(empty_document(self._look), self.keymap.labels, (80, 24))
         self.page.status.tour = tour
 
     def lay_out(self, size: tuple[int, int]) -> None:

@@ -6,27 +6,28 @@ from typing import TYPE_CHECKING
 
 from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.hunks import Diff
-from reviewdesk.diff.target import NoTree, Target
-from reviewdesk.store.review_state import Reading
-from reviewdesk.view.document import Document
+from reviewdesk.diff.repo import NoRepo
+from reviewdesk.diff.target import Target
+from reviewdesk.store.review_state import ReadingState
+from reviewdesk.view.document import DiffDocument
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from reviewdesk.app import Workbench
-    from reviewdesk.view.sections import Look
+    from reviewdesk.app import App
+    from reviewdesk.view.sections import ViewOptions
 
 _FILES_IN_VIEW = 3
 _SMALL_HUNK, _FEW_COMMENTS = 300, 20
 
 
-def empty_document(look: Look) -> Document:
-    return Document(Target("Review Desk", "", "", Diff()), (), Reading(), look)
+def empty_document(look: ViewOptions) -> DiffDocument:
+    return DiffDocument(Target("Review Desk", "", "", Diff()), (), ReadingState(), look)
 
 
 class Opening:
     def __init__(
-        self, workbench: Workbench, spec: str | None, staged: bool, targets: Iterator[Target], first: Target
+        self, workbench: App, spec: str | None, staged: bool, targets: Iterator[Target], first: Target
     ):
         """Block until the file in which the reader left off has come."""
         self.spec, self.staged = spec, staged
@@ -40,12 +41,12 @@ class Opening:
         self._targets = targets
 
     @classmethod
-    def of(cls, workbench: Workbench, spec: str | None, staged: bool) -> Opening:
+    def of(cls, workbench: App, spec: str | None, staged: bool) -> Opening:
         targets = workbench.load(spec, staged)
         return cls(workbench, spec, staged, targets, next(targets))
 
-    def document(self, look: Look) -> Document:
-        return Document(self.target, self.comments, self.reading, look)
+    def document(self, look: ViewOptions) -> DiffDocument:
+        return DiffDocument(self.target, self.comments, self.reading, look)
 
     def more(self) -> Target:
         """Block until more of the target has come."""
@@ -61,12 +62,12 @@ class Opening:
         shown = [comment for comment in comments if comment.path in in_view]
         if len(shown) <= _FEW_COMMENTS and all(map(self._stands, shown)):
             return comments
+        from reviewdesk.comments.file_lines import FileVersions
         from reviewdesk.comments.following import Follower
-        from reviewdesk.comments.pin import Pinner
-        from reviewdesk.comments.versions import Versions
+        from reviewdesk.comments.pinning import Pinner
 
-        hunks_only = self.target._replace(tree=NoTree(), checkout=NoTree())  # The first frame reads no file.
-        follower = Follower(Pinner(hunks_only, Versions(self.store.version)))
+        hunks_only = self.target._replace(tree=NoRepo(), checkout=NoRepo())  # The first frame reads no file.
+        follower = Follower(Pinner(hunks_only, FileVersions(self.store.version)))
         followed = (follower.follow(each) if each.path in in_view else each for each in comments)
         return [comment for comment in followed if comment]
 

@@ -11,7 +11,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from reviewdesk.tui.theme import strip_of
-from reviewdesk.view.rows import Gap, Notice, Spot
+from reviewdesk.view.rows import Gap, Notice, RowPosition
 from reviewdesk.view.spans import Spans
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Canvas(Widget):
         super().__init__()
         self._desk = desk
         self._frame: list[Spans] = []
-        self._pressed: Spot | None = None
+        self._pressed: RowPosition | None = None
 
     def show(self, frame: list[Spans]) -> None:
         if frame != self._frame:
@@ -52,7 +52,7 @@ class Canvas(Widget):
             reader.cursor, reader.anchor = self._pressed, None
         elif event.x < page.pane_left and 0 <= y < len(page.tree.numbers):
             reader.anchor = None
-            reader.go(Spot(page.tree.numbers[y]), at_top=True)
+            reader.go(RowPosition(page.tree.numbers[y]), at_top=True)
         self._desk.repaint()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
@@ -68,7 +68,7 @@ class Canvas(Widget):
         if self._pressed and not reader.anchor and (unfolds or event.chain == 2):
             self._desk.keyboard.run("expand")
 
-    def _spot(self, event: events.MouseEvent) -> Spot | None:
+    def _spot(self, event: events.MouseEvent) -> RowPosition | None:
         page, y = self._desk.page, event.y - 1
         if event.x < page.pane_left or not 0 <= y < page.reader.height:
             return None

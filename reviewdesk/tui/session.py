@@ -10,7 +10,7 @@ from reviewdesk.background import in_thread
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.events import Changed, Event, Finished, Problem, Progress
 from reviewdesk.key_thread import answering_keys
-from reviewdesk.store.review_state import Reading
+from reviewdesk.store.review_state import ReadingState
 from reviewdesk.text import counted
 from reviewdesk.tui.settler import Settler
 
@@ -71,7 +71,7 @@ class Session:
             self._saving.cancel()
         document = self._page.document
         self.opening.store.save_reading(
-            Reading(self._page.reader.place, document.viewed, document.seen.looked)
+            ReadingState(self._page.reader.place, document.viewed, document.seen.looked)
         )
         if self.review and self._unsaved:
             self._unsaved = False

@@ -32,7 +32,7 @@ class Settler:
         """Fetch teammates' records, and send what was left unsent."""
         if self._pulling:
             self._pulling.cancel()
-        if review.memory.address and review.manner.recall:
+        if review.memory.address and review.options.recall:
             self._pulling = self._desk.start(self._pull(review))
 
     def settle(self, memory: Memory) -> None:
@@ -48,7 +48,7 @@ class Settler:
             self._indexing = self._desk.start(self._index(review.log, {rule.id for rule in before}))
 
     async def _index(self, log: Log, known: set[str]) -> None:
-        from reviewdesk.review.session import Lesson
+        from reviewdesk.review.session import DecisionResult
         from reviewdesk.tui.actions.deciding import announce
 
         while True:
@@ -62,7 +62,9 @@ class Settler:
         held = desk.page.document.counts["held"]
         desk.reread()
         if made:
-            announce(desk, Lesson(frozenset(), made, max(desk.page.document.counts["held"] - held, 0)))
+            announce(
+                desk, DecisionResult(frozenset(), made, max(desk.page.document.counts["held"] - held, 0))
+            )
 
     async def _pull(self, review: Review) -> None:
         if await review.memory.pull(wait=True):

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from reviewdesk.diff.hunks import FileDiff
-from reviewdesk.diff.outline import enclosing
+from reviewdesk.diff.symbols import enclosing
 from reviewdesk.text import counted
 from reviewdesk.view.cards import BAR, card, excerpt, thread_card
-from reviewdesk.view.code import Listing
-from reviewdesk.view.document import Document
-from reviewdesk.view.rows import Card, Code, Gap, Head, Hint, Notice, Row, Spot
+from reviewdesk.view.code import CodeRenderer, Highlighter
+from reviewdesk.view.document import DiffDocument
+from reviewdesk.view.rows import Card, CodeRow, Gap, HeaderRow, Hint, Notice, Row, RowPosition
 from reviewdesk.view.spans import Spans, fit, joined, label, paragraphs, span_width, tail, under, wrap
-from reviewdesk.view.syntax import Syntax
 
 MARGIN_FROM = 131  # The width of the pane, beside the file tree, on a terminal of about 160 columns.
 SPLIT_MARGIN_FROM = 190
@@ -23,7 +22,7 @@ _LONGEST_OPENING = 200
 _KEPT_CARDS = 1000
 
 
-class _CardLook(NamedTuple):
+class _CardLayout(NamedTuple):
     row: Card
     turned: bool
     indent: int
@@ -31,16 +30,16 @@ class _CardLook(NamedTuple):
     room: int  # The width of the lines that it stands on.
 
 
-class Brush(NamedTuple):
+class DrawContext(NamedTuple):
     """What drawing needs beyond the rows."""
 
-    syntax: Syntax
+    syntax: Highlighter
     keys: Mapping[str, str]  # An action's name to its key, as people write it.
-    cards: dict[str, tuple[_CardLook, list[Spans]]]  # How each was last drawn.
+    cards: dict[str, tuple[_CardLayout, list[Spans]]]  # How each was last drawn.
     query: re.Pattern[str] | None = None
 
 
-class Slot(NamedTuple):
+class ScreenLine(NamedTuple):
     """One line of the screen: which line of which row, and of which card in the margin."""
 
     row: int | None
@@ -49,7 +48,7 @@ class Slot(NamedTuple):
     aside_part: int = 0
 
 
-def hinted(hints: Iterable[Hint], keys: Mapping[str, str], width: int) -> Spans:
+def key_hints(hints: Iterable[Hint], keys: Mapping[str, str], width: int) -> Spans:
     """As many hints as fit."""
     line: Spans = []
     for action, text in hints:
@@ -61,7 +60,7 @@ def hinted(hints: Iterable[Hint], keys: Mapping[str, str], width: int) -> Spans:
 
 
 class Block:
-    def __init__(self, document: Document, spot: Spot, width: int, brush: Brush) -> None:
+    def __init__(self, document: DiffDocument, spot: RowPosition, width: int, brush: DrawContext) -> None:
         self.section = section = document.section(spot.section)
         self.rows = section.rows(spot.block)
         self._document, self._spot, self._brush = document, spot, brush
@@ -69,12 +68,12 @@ class Block:
         beside_code = wide and section.part(spot.block) and section.has_comments_on_lines
         self._margin = min(width // 3 + 2, width - _CODE_WIDTH, 64) if beside_code else 0
         self._width = width - 1  # The first column is the cursor's.
-        self._listing = Listing(
+        self._listing = CodeRenderer(
             section.path, self.rows, self._width - self._margin, section.digits, section.split, brush.syntax
         )
         self._drawn: dict[int, list[Spans]] = {}
         self._sticky: tuple[int, Spans] | None = None
-        self.slots: list[Slot] = []
+        self.slots: list[ScreenLine] = []
         self.tops: list[int] = []
         self.heights: list[int] = []
         self._lay_out()
@@ -87,7 +86,7 @@ class Block:
             left = self._marked(slot.row, slot.part, cursor, selected)
         if slot.aside is not None:
             return left + self._marked(slot.aside, slot.aside_part, cursor, range(0))
-        has_margin = self._margin and isinstance(self.rows[slot.row or 0], Code)
+        has_margin = self._margin and isinstance(self.rows[slot.row or 0], CodeRow)
         return [*left, (" " * self._margin, "")] if has_margin else left
 
     def row_at(self, at: int, column: int = 0) -> int:
@@ -110,14 +109,14 @@ class Block:
     def _function_at(self, at: int) -> str:
         part = self.section.part(self._spot.block)
         lines = [
-            row.new.text for row in self.rows[: self.row_at(at) + 2] if isinstance(row, Code) and row.new
+            row.new.text for row in self.rows[: self.row_at(at) + 2] if isinstance(row, CodeRow) and row.new
         ]
         if part is None or not lines:
             return ""
         before: list[str] = []
         for block in range(self._spot.block - 1, max(self._spot.block - 4, 0), -1):
             rows = self.section.rows(block)
-            before[:0] = [row.new.text for row in rows if isinstance(row, Code) and row.new]
+            before[:0] = [row.new.text for row in rows if isinstance(row, CodeRow) and row.new]
             if isinstance(rows[-1], Gap):
                 before.insert(0, rows[-1].section)
                 break
@@ -136,7 +135,9 @@ class Block:
                 facts.append([("✓ viewed", "good")])
             if file.path in document.seen.paths:
                 facts.append([("changed since your last look", "warn")])
-        right = joined([changes(file.added, file.removed), self._position()], ("  ", "")) if file else []
+        right = (
+            joined([change_counts(file.added, file.removed), self._position()], ("  ", "")) if file else []
+        )
         room = self._width - span_width(right) - 2
         name = tail(label(self.section.path), room - 1) if number else "Overview"
         left = joined([[(name, "strong")], *facts, [(function, "accent")] if function else []], ("  ", ""))
@@ -151,22 +152,22 @@ class Block:
         slots, free, anchor = self.slots, 0, 0  # `free` is the first line on which the margin is.
         used = 0
         for index, row in enumerate(self.rows):
-            height = self._listing.height(row) if isinstance(row, Code) else len(self._lines(index))
+            height = self._listing.height(row) if isinstance(row, CodeRow) else len(self._lines(index))
             if self._is_aside(row):
                 top = max(anchor, free)
                 free = top + height
-                slots += [Slot(None)] * (free - len(slots))
+                slots += [ScreenLine(None)] * (free - len(slots))
                 for part in range(height):
                     slots[top + part] = slots[top + part]._replace(aside=index, aside_part=part)
             else:
                 following = self.rows[index + 1] if index + 1 < len(self.rows) else None
                 # Code waits for the margin to clear, so that each card starts beside its own line.
-                waits = not isinstance(row, Code) or self._is_aside(following)
+                waits = not isinstance(row, CodeRow) or self._is_aside(following)
                 anchor = top = max(used, free) if waits else used
                 used = top + height
-                slots += [Slot(None)] * (used - len(slots))
+                slots += [ScreenLine(None)] * (used - len(slots))
                 for part in range(height):
-                    slots[top + part] = Slot(index, part, *slots[top + part][2:])
+                    slots[top + part] = ScreenLine(index, part, *slots[top + part][2:])
             self.tops.append(top)
             self.heights.append(height)
 
@@ -181,7 +182,7 @@ class Block:
         sides = (
             (at, row.new if side == "new" else row.old)
             for at, row in enumerate(self.rows)
-            if isinstance(row, Code)
+            if isinstance(row, CodeRow)
         )
         rows = [at for at, line in sides if line and line.number(side) in numbers]
         return range(rows[0], rows[-1] + 1) if rows else range(0)
@@ -191,7 +192,7 @@ class Block:
 
     def _marked(self, index: int, part: int, cursor: int | None, selected: range) -> Spans:
         row = self.rows[index]
-        if isinstance(row, Head):
+        if isinstance(row, HeaderRow):
             return self._head(cursor=index == cursor)
         lines = self._lines(index)
         line = lines[part]
@@ -205,7 +206,7 @@ class Block:
             ]
         indent, *rest = line
         if index == cursor and part == len(lines) - 1:
-            hints = hinted(
+            hints = key_hints(
                 _hints(row, row.id in self._document.fixed),
                 self._brush.keys,
                 self._card_place(row)[1] - len(BAR),
@@ -216,7 +217,7 @@ class Block:
     def _lines(self, index: int) -> list[Spans]:
         if (lines := self._drawn.get(index)) is None:
             row = self.rows[index]
-            if isinstance(row, Code):
+            if isinstance(row, CodeRow):
                 lines = self._listing.draw(row, self._brush.query)
             elif isinstance(row, Card):
                 lines = self._card(row)
@@ -235,13 +236,13 @@ class Block:
             return [[]]
         width = min(self._width - 2, _PROSE_WIDTH)
         *lines, last = paragraphs(row.text, width, row.role) or [[]]
-        last = joined([last, hinted(row.hints, self._brush.keys, 2 * width)], ("  ", ""))
+        last = joined([last, key_hints(row.hints, self._brush.keys, 2 * width)], ("  ", ""))
         return [[(" ", ""), *line] for line in (*lines, *wrap(last, width))]
 
     def _card(self, row: Card) -> list[Spans]:
         """A decision lays its block out again, and should not have to draw the other cards again."""
         room = self._margin - 1 if self._is_aside(row) else self._width
-        how = _CardLook(row, row.id in self._document.turned, *self._card_place(row), room)
+        how = _CardLayout(row, row.id in self._document.turned, *self._card_place(row), room)
         if (known := self._brush.cards.get(row.id)) is None or known[0] != how:
             if len(self._brush.cards) >= _KEPT_CARDS:
                 self._brush.cards.clear()
@@ -259,7 +260,7 @@ class Block:
         return indent, min(self._width - indent - 1, _PROSE_WIDTH)
 
 
-def changes(added: int, removed: int) -> Spans:
+def change_counts(added: int, removed: int) -> Spans:
     return joined(
         [[(f"+{added}", "good")] if added else [], [(f"-{removed}", "bad")] if removed else []], (" ", "")
     )

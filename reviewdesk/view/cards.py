@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from reviewdesk.comments.comment import Comment
-from reviewdesk.diff.pull_request import Reply, Thread
+from reviewdesk.diff.pull_request import Thread, ThreadReply
+from reviewdesk.view.pairing import changed_words, pair_up
 from reviewdesk.view.spans import (
     Spans,
     between,
@@ -19,7 +20,6 @@ from reviewdesk.view.spans import (
     visible,
     wrap,
 )
-from reviewdesk.view.words import changed_words, pair_up
 
 BAR = "┃ "
 STATE_SIGNS = {"open": "●", "accepted": "✓", "rejected": "✗", "held": "◌"}
@@ -155,7 +155,7 @@ def _suggestion(code: str, suggestion: str, width: int) -> list[Spans]:
     return lines
 
 
-def _replies(replies: Iterable[Reply], width: int) -> list[Spans]:
+def _replies(replies: Iterable[ThreadReply], width: int) -> list[Spans]:
     lines: list[Spans] = []
     for reply in replies:
         lines += wrap([(label(reply.author), "accent"), (f"  {label(reply.at)[:10]}", "muted")], width)

@@ -2,27 +2,137 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+from importlib import import_module
 from itertools import zip_longest
+from typing import TYPE_CHECKING
 
 from reviewdesk.diff.hunks import Line
-from reviewdesk.view.rows import Code, Row
+from reviewdesk.view.pairing import changed_words
+from reviewdesk.view.rows import CodeRow, Row
 from reviewdesk.view.spans import Spans, between, breaks, fit, marked, plain, under, visible
-from reviewdesk.view.syntax import Syntax
-from reviewdesk.view.words import changed_words
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+
+
+_LONGEST = 400  # Characters. Lexers backtrack badly on long lines.
+_ROLES = (
+    ("Token.Comment.Preproc", "keyword"),
+    ("Token.Comment", "comment"),
+    ("Token.Literal.String.Doc", "comment"),
+    ("Token.Literal.String", "string"),
+    ("Token.Literal.Number", "number"),
+    ("Token.Keyword.Constant", "number"),
+    ("Token.Keyword.Type", "name"),
+    ("Token.Keyword", "keyword"),
+    ("Token.Operator.Word", "keyword"),
+    ("Token.Name.Function", "name"),
+    ("Token.Name.Class", "name"),
+    ("Token.Name.Decorator", "name"),
+    ("Token.Name.Tag", "name"),
+    ("Token.Generic.Heading", "strong"),
+    ("Token.Generic.Subheading", "strong"),
+)
+
+
+class Highlighter:
+    def __init__(self) -> None:
+        self.wanted: dict[str, str] = {}  # A path for each kind of file whose lexer is missing.
+        self._lexers: dict[str, Lexer | None] = {}
+
+    def want(self, path: str) -> None:
+        if path and _kind(path) not in self._lexers:
+            self.wanted[_kind(path)] = path
+
+    def load_wanted(self) -> None:
+        """Blocks for tens of milliseconds for each language."""
+        from reviewdesk.diff.file_types import language_of
+
+        for kind, path in list(self.wanted.items()):
+            language = language_of(path)
+            self._lexers[kind] = _lexer(*language.lexer) if language else None
+            del self.wanted[kind]
+
+    def colour(self, path: str, lines: tuple[str, ...], from_top: bool = False) -> Callable[[int], Spans]:
+        """Take consecutive lines of one side of a file, and return what gives each its colours."""
+        self.want(path)
+        if (lexer := self._lexers.get(_kind(path))) is None:
+            return lambda index: [(lines[index], "")]
+        return _Passage.of(lexer, lines, from_top).line
+
+
+class _Passage:
+    """Lexed only as far as anyone has looked."""
+
+    def __init__(self, lexer: "Lexer", lines: tuple[str, ...], from_top: bool) -> None:
+        text = "\n".join(line if len(line) <= _LONGEST else "" for line in lines)
+        opening = "" if from_top else _left_open(text)
+        self._lines = lines
+        self._tokens = iter(lexer.get_tokens_unprocessed(f"{opening}\n{text}\n"))
+        self._coloured: list[Spans] = [[]]  # The first is the opening's.
+
+    @staticmethod
+    @lru_cache(maxsize=64)
+    def of(lexer: "Lexer", lines: tuple[str, ...], from_top: bool) -> "_Passage":
+        return _Passage(lexer, lines, from_top)
+
+    def line(self, index: int) -> Spans:
+        while len(self._coloured) <= index + 2 and (found := next(self._tokens, None)):
+            self._add(found[2], _role(found[1]))
+        spans = self._coloured[index + 1] if index + 1 < len(self._coloured) else []
+        # Whatever a lexer makes of it, the text that is shown is the text that was given.
+        return spans if plain(spans) == self._lines[index] else [(self._lines[index], "")]
+
+    def _add(self, text: str, role: str) -> None:
+        for at, piece in enumerate(text.split("\n")):
+            if at:
+                self._coloured.append([])
+            spans = self._coloured[-1]
+            if spans and (spans[-1][1] == role or not piece.strip()):
+                spans[-1] = (spans[-1][0] + piece, spans[-1][1])
+            elif piece:
+                spans.append((piece, role))
+
+
+def _kind(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return name[max(name.rfind("."), 0) :]
+
+
+@cache
+def _lexer(module: str, name: str) -> "Lexer":
+    lexer: Lexer = getattr(import_module(module), name)(startinline=True)
+    return lexer
+
+
+@cache
+def _role(token: object) -> str:
+    return next((role for prefix, role in _ROLES if str(token).startswith(prefix)), "")
+
+
+def _left_open(text: str) -> str:
+    """What opens the docstring or block comment that an excerpt begins inside of, if it does."""
+    if (close := text.find("*/")) >= 0 and "/*" not in text[:close] and not text[close - 1 : close].strip():
+        return "/*"
+    before, quotes, after = text.partition('"""')
+    ends_its_line = quotes and after[:1] in ("", "\n")
+    return '"""' if ends_its_line and not re.search(r"(?:[:=(,]\s*|\b[rfbu]{1,2})\Z", before[-200:]) else ""
+
 
 LONGEST_LINE = 5000  # Characters. The rest of a longer line is counted, not drawn.
 _TINTS = {"+": "added", "-": "removed", " ": ""}
 _SIGNS = {"+": ("+", "good"), "-": ("-", "bad"), " ": (" ", "")}
 
 
-class Listing:
+class CodeRenderer:
     """The code among one block's rows, at one width."""
 
     def __init__(
-        self, path: str, rows: Iterable[Row], width: int, digits: int, split: bool, syntax: Syntax
+        self, path: str, rows: Iterable[Row], width: int, digits: int, split: bool, syntax: Highlighter
     ) -> None:
         self._path = path
-        self._rows = [row for row in rows if isinstance(row, Code)]
+        self._rows = [row for row in rows if isinstance(row, CodeRow)]
         self._digits = digits
         self._split = split
         self._width = width
@@ -32,13 +142,13 @@ class Listing:
         self._syntax = syntax
         self._sides: dict[bool, tuple[Callable[[int], Spans], dict[Line, int]]] = {}
 
-    def height(self, row: Code) -> int:
+    def height(self, row: CodeRow) -> int:
         sides = ((row.old, row.new or row.counterpart), (row.new, row.old or row.counterpart))
         return max(
             len(breaks(_text(line) + _ending(line, other), self._room)) for line, other in sides if line
         )
 
-    def draw(self, row: Code, query: re.Pattern[str] | None) -> list[Spans]:
+    def draw(self, row: CodeRow, query: re.Pattern[str] | None) -> list[Spans]:
         if not self._split:
             line = row.line
             numbers = f"{line.old or '':>{self._digits}} {line.new or '':>{self._digits}} "

@@ -10,24 +10,23 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from reviewdesk.comments.comment import CATEGORIES, SEVERITIES, Comment
-from reviewdesk.diff.hunks import FileDiff
-from reviewdesk.diff.pieces import first_lines
+from reviewdesk.diff.hunks import FileDiff, first_lines
 from reviewdesk.diff.skips import skip_reason
 from reviewdesk.diff.target import Target
-from reviewdesk.store.review_state import Reading
-from reviewdesk.view.rows import Card, Notice, Row, Spot
-from reviewdesk.view.sections import Context, Look, Part, Section, parts_of
-from reviewdesk.view.seen import Seen
+from reviewdesk.store.review_state import ReadingState
+from reviewdesk.view.rows import Card, Notice, Row, RowPosition
+from reviewdesk.view.sections import BlockRange, ExpandedFile, FileSection, ViewOptions, parts_of
+from reviewdesk.view.seen_hunks import SeenHunks
 
 if TYPE_CHECKING:
-    from reviewdesk.rules.briefing import WeakSpot
+    from reviewdesk.rules.prompt_memory import WeakSpot
 
 _KEPT_SECTIONS = 128
 _DESCRIPTION_LINES = 8
 _DESCRIPTION_LENGTH = 700
 
 
-class Filter(NamedTuple):
+class CommentFilter(NamedTuple):
     states: frozenset[str] = frozenset({"open", "accepted", "rejected"})
     severities: frozenset[str] = frozenset(SEVERITIES)
     categories: frozenset[str | None] = frozenset({*CATEGORIES, None})
@@ -39,40 +38,42 @@ class Filter(NamedTuple):
             and comment.category in self.categories
         )
 
-    def admitting(self, comment: Comment) -> Filter:
-        return Filter(
+    def admitting(self, comment: Comment) -> CommentFilter:
+        return CommentFilter(
             self.states | {comment.state},
             self.severities | {comment.severity},
             self.categories | {comment.category},
         )
 
 
-class _Cut(NamedTuple):
+class _SplitFile(NamedTuple):
     file: FileDiff
-    context: Context | None
-    look: Look
-    parts: list[Part]
+    context: ExpandedFile | None
+    look: ViewOptions
+    parts: list[BlockRange]
 
 
-class Document:
+class DiffDocument:
     """Section 0 is the overview, if there is anything to say in it. Call `forget` after changing a field."""
 
-    def __init__(self, target: Target, comments: Iterable[Comment], reading: Reading, look: Look) -> None:
+    def __init__(
+        self, target: Target, comments: Iterable[Comment], reading: ReadingState, look: ViewOptions
+    ) -> None:
         self.target = target
         self.look = look
-        self.filter = Filter()
+        self.filter = CommentFilter()
         self.viewed = dict(reading.viewed)
-        self.seen = Seen(reading.looked)
+        self.seen = SeenHunks(reading.looked)
         self.weak_spots: Sequence[WeakSpot] = ()
         self.fixed: Collection[str] = ()  # Comments whose suggestion is in the working tree.
         self.turned: set[str] = set()  # Paths and cards that were folded or unfolded by hand.
-        self.contexts: dict[int, Context] = {}
-        self._sections: dict[int, Section] = {}
+        self.contexts: dict[int, ExpandedFile] = {}
+        self._sections: dict[int, FileSection] = {}
         self._digests: dict[str, tuple[FileDiff, str]] = {}
         self.comments: dict[str, Comment] = {}
         self._cards: dict[str, list[Card]] = {}
         self._outside: list[str] = []
-        self._latest: _Cut | None = None
+        self._latest: _SplitFile | None = None
         self.set_comments(comments)
 
     def __len__(self) -> int:
@@ -122,20 +123,20 @@ class Document:
             self._numbers = {self.path(at): at for at in reversed(range(len(self)))}
         return self._numbers.get(path)
 
-    def section(self, number: int) -> Section:
+    def section(self, number: int) -> FileSection:
         if (section := self._sections.get(number)) is None:
             if len(self._sections) >= _KEPT_SECTIONS:
                 del self._sections[next(iter(self._sections))]
             section = self._sections[number] = self._made(number)
         return section
 
-    def blocks(self, origin: Spot, forward: bool = True) -> Iterator[Spot]:
+    def blocks(self, origin: RowPosition, forward: bool = True) -> Iterator[RowPosition]:
         """The start of each block, from this one onwards."""
         step = 1 if forward else -1
         for number in range(origin.section, len(self) if forward else self.first - 1, step):
             start = origin.block if number == origin.section else None
             for block in range(len(self.section(number)))[start::step]:
-                yield Spot(number, block)
+                yield RowPosition(number, block)
 
     def turn(self, key: str, path: str) -> None:
         """Fold or unfold a file, or a card in it."""
@@ -198,15 +199,15 @@ class Document:
             cards.setdefault(thread.path, []).append(Card(None, thread))
         return cards
 
-    def _made(self, number: int) -> Section:
+    def _made(self, number: int) -> FileSection:
         path, file, cards = self.path(number), self.file(number), self.cards(number)
         if file is None:
-            return Section(path, None, cards, [] if number else self._overview())
+            return FileSection(path, None, cards, [] if number else self._overview())
         reason = self.fold_reason(file)
         folded = bool(file.hunks) and (reason is not None) != (path in self.turned)
         notices = [] if reason == "viewed" else _notices(file, folded, reason)
         context = self.contexts.get(number)
-        return Section(
+        return FileSection(
             path,
             file,
             cards,
@@ -217,11 +218,11 @@ class Document:
             is_new=self.seen.is_new,
         )
 
-    def _parts(self, file: FileDiff, context: Context | None) -> list[Part]:
+    def _parts(self, file: FileDiff, context: ExpandedFile | None) -> list[BlockRange]:
         """A decision makes its file's section again, and should not have to cut up a huge file again."""
         cut, look = self._latest, self.look
         if cut is None or cut.file is not file or cut.context is not context or cut.look != look:
-            cut = self._latest = _Cut(file, context, look, parts_of(file, context, look.ignore_space))
+            cut = self._latest = _SplitFile(file, context, look, parts_of(file, context, look.ignore_space))
         return cut.parts
 
     def _overview(self) -> list[Row]:

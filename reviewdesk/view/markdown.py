@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from reviewdesk.comments.comment import Comment, in_reading_order
-from reviewdesk.comments.suggestion import fenced
+from reviewdesk.comments.suggestions import fenced
 from reviewdesk.secrets import has_mask
 from reviewdesk.text import clean, one_line
 

@@ -5,10 +5,10 @@ from itertools import zip_longest
 
 from reviewdesk.events import Usage
 from reviewdesk.text import counted
-from reviewdesk.view.blocks import hinted
-from reviewdesk.view.sheet import Item, Sheet
+from reviewdesk.view.blocks import key_hints
+from reviewdesk.view.scroll_list import ListItem, ScrollList
 from reviewdesk.view.spans import Spans, fit, label, paragraphs, tail, under, wrap
-from reviewdesk.view.status import NO_MODEL, Status, cost_of, dollars
+from reviewdesk.view.status import NO_MODEL, DeskStatus, cost_of, dollars
 
 _COLUMN = 38
 _NARROWEST_KEYS = 5
@@ -21,14 +21,14 @@ class Overlay:
     def __init__(self, title: str, lines: Callable[[int], list[Spans]]) -> None:
         """`lines` takes a width."""
         self._title, self._lines = title, lines
-        self.sheet: Sheet[None] = Sheet()
+        self.sheet: ScrollList[None] = ScrollList()
 
     def move(self, action: str) -> bool:
         """Return whether the key table's action is one that scrolls. Space turns the page, as in a pager."""
         return self.sheet.move("page_down" if action == "viewed" else action)
 
     def frame(self, keys: Mapping[str, str], width: int, height: int) -> list[Spans]:
-        self.sheet.hold([Item([[], *self._lines(width - 4)])])
+        self.sheet.hold([ListItem([[], *self._lines(width - 4)])])
         shown = self.sheet.window(width - 2, height - 2)
         hints = [("cancel", "back")]
         if rest := self.sheet.lines_below:
@@ -36,7 +36,7 @@ class Overlay:
         return [
             under(fit([(f"  {self._title}", "strong")], width), "head"),
             *([("  ", ""), *line] for line in shown),
-            under(fit([("  ", ""), *hinted(hints, keys, width)], width), "chrome"),
+            under(fit([("  ", ""), *key_hints(hints, keys, width)], width), "chrome"),
         ]
 
 
@@ -54,7 +54,7 @@ def key_lines(groups: Mapping[str, Sequence[tuple[str, str]]], width: int) -> li
     return [[span for cell in cells for span in fit(cell or [], room)] for cells in zip_longest(*columns)]
 
 
-def review_lines(status: Status, width: int) -> list[Spans]:
+def review_lines(status: DeskStatus, width: int) -> list[Spans]:
     problems = [
         line
         for problem in status.problems

@@ -2,36 +2,120 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
-from reviewdesk.store.review_state import Place
-from reviewdesk.view.blocks import Brush
-from reviewdesk.view.document import Document, Filter
-from reviewdesk.view.places import next_match, query_for
-from reviewdesk.view.reader import Reader
-from reviewdesk.view.rows import Spot
-from reviewdesk.view.spans import Spans, fit
-from reviewdesk.view.status import Status, footer, header, notices
-from reviewdesk.view.syntax import Syntax
-from reviewdesk.view.tree import Tree
+from reviewdesk.store.review_state import ReadingPosition
+from reviewdesk.view.blocks import DrawContext, change_counts
+from reviewdesk.view.code import Highlighter
+from reviewdesk.view.document import CommentFilter, DiffDocument
+from reviewdesk.view.navigation import next_match, query_for
+from reviewdesk.view.rows import RowPosition
+from reviewdesk.view.spans import Spans, fit, joined, label, span_width, tail, under
+from reviewdesk.view.status import DeskStatus, footer, header, notices
+from reviewdesk.view.viewport import Viewport
 
 if TYPE_CHECKING:
     from reviewdesk.view.overlays import Overlay
 
+
+_DEEPEST = 3
+
+
+class _TreeRow(NamedTuple):
+    number: int  # The file's section, or that of a folder's first file.
+    depth: int
+    folder: str = ""
+
+
+class FileTree:
+    """It keeps still until the current file would leave it."""
+
+    def __init__(self) -> None:
+        self.shown: bool | None = None  # None leaves it to the terminal's width.
+        self.numbers: list[int] = []  # The section on each line, for the mouse.
+        self._first = 0
+
+    def width(self, columns: int) -> int:
+        shown = columns >= 100 if self.shown is None else self.shown and columns >= 60
+        # At 160 columns it leaves room for 80 of code and a margin.
+        return min(columns // 5 + 2, max(columns // 5 - 7, 25), 44) if shown else 0
+
+    def window(self, document: DiffDocument, current: int, width: int, height: int) -> list[Spans]:
+        entries = list(islice(_entries(document, max(self._first, document.first)), height))
+        in_view = entries[:-1] if len(entries) == height else entries
+        if not any(entry.number == current and not entry.folder for entry in in_view):
+            self._first = max(current - height // 6, document.first)
+            entries = list(islice(_entries(document, self._first), height))
+        self.numbers = [entry.number for entry in entries]
+        lines = [
+            _folder(entry, width) if entry.folder else _file(document, entry, entry.number == current, width)
+            for entry in entries
+        ]
+        return lines + [fit([], width)] * (height - len(lines))
+
+
+def _entries(document: DiffDocument, first: int) -> Iterator[_TreeRow]:
+    """Files keep the diff's order. A folder is named by what it adds to the one that it stands under."""
+    above: list[str] = []
+    for number in range(first, len(document)):
+        path = document.path(number)
+        folder = path[: path.rfind("/") + 1]
+        while above and not folder.startswith(above[-1]):
+            above.pop()
+        if rest := folder.removeprefix(above[-1] if above else ""):
+            yield _TreeRow(number, min(len(above), _DEEPEST), rest)
+            above.append(folder)
+        yield _TreeRow(number, min(len(above), _DEEPEST))
+
+
+def _file(document: DiffDocument, entry: _TreeRow, current: bool, width: int) -> Spans:
+    path, file = document.path(entry.number), document.file(entry.number)
+    viewed = bool(file and document.is_viewed(file))
+    size = (file.added, file.removed) if file else (0, 0)
+    name = "  " * entry.depth + (label(path.rpartition("/")[2]) or "Overview")
+    return _named(name, size, document.open_counts[path], viewed, path in document.seen.paths, current, width)
+
+
+@lru_cache(maxsize=512)
+def _folder(entry: _TreeRow, width: int) -> Spans:
+    indent = " " + "  " * entry.depth
+    return fit([(indent + tail(label(entry.folder), width - len(indent) - 1), "muted")], width)
+
+
+@lru_cache(maxsize=512)
+def _named(
+    name: str, size: tuple[int, int], comments: int, viewed: bool, is_new: bool, current: bool, width: int
+) -> Spans:
+    marks = [
+        [("new", "warn")] if is_new else [],
+        [(f"●{comments}", "open")] if comments else [],
+        [("✓", "good")] if viewed else [],
+    ]
+    left = [("▸" if current else " ", "key"), (name, "strong" if current else "muted" if viewed else "")]
+    right = joined([*marks, [] if viewed else under(change_counts(*size), "muted")], (" ", ""))
+    if span_width(left + right) + 2 > width:
+        right = joined(marks, (" ", ""))
+    right = [(" ", ""), *right, (" ", "")] if right else [(" ", "")]
+    line = fit(left, width - span_width(right)) + right
+    return under(line, "chrome") if current else line
+
+
 SMALLEST = (40, 8)
 
 
-class Page:
-    def __init__(self, document: Document, keys: Mapping[str, str], size: tuple[int, int]) -> None:
-        self.status = Status()
-        self.tree = Tree()
+class DeskPage:
+    def __init__(self, document: DiffDocument, keys: Mapping[str, str], size: tuple[int, int]) -> None:
+        self.status = DeskStatus()
+        self.tree = FileTree()
         self.overlay: Overlay | None = None
         self.size = size
-        self.reader = Reader(document, Brush(Syntax(), keys, {}), *self._pane(0))
+        self.reader = Viewport(document, DrawContext(Highlighter(), keys, {}), *self._pane(0))
 
     @property
-    def document(self) -> Document:
+    def document(self) -> DiffDocument:
         return self.reader.document
 
     @property
@@ -40,11 +124,11 @@ class Page:
         tree = self.tree.width(self.size[0])
         return tree + bool(tree)
 
-    def open(self, document: Document, place: Place | None) -> None:
+    def open(self, document: DiffDocument, place: ReadingPosition | None) -> None:
         """Turn to another target. Only the tour and the memory's state carry over."""
-        earlier, self.status = self.status, Status()
+        earlier, self.status = self.status, DeskStatus()
         self.status.tour, self.status.settling = earlier.tour, earlier.settling
-        self.reader = Reader(document, self.reader.brush._replace(query=None), *self._pane(0))
+        self.reader = Viewport(document, self.reader.brush._replace(query=None), *self._pane(0))
         if place:
             self.reader.resume(place)
 
@@ -52,12 +136,12 @@ class Page:
         self.overlay = overlay
         self.frame()  # A key that was typed ahead must find its lines laid out.
 
-    def refilter(self, shown: Filter) -> None:
+    def refilter(self, shown: CommentFilter) -> None:
         with self.reader.keeping_place():
             self.document.filter = shown
             self.document.set_comments(self.document.comments.values())
 
-    def match(self, text: str, forward: bool = True) -> Spot | None:
+    def match(self, text: str, forward: bool = True) -> RowPosition | None:
         with self.reader.keeping_place():  # It may unfold a file.
             return next_match(self.document, self.reader.cursor, forward, text)
 

@@ -9,7 +9,7 @@ from reviewdesk.diff.pull_request import Thread
 Hint = tuple[str, str]  # An action's name in the key table, and what its key does here.
 
 
-class Head(NamedTuple):
+class HeaderRow(NamedTuple):
     """The start of a file, or of the overview."""
 
 
@@ -21,7 +21,7 @@ class Gap(NamedTuple):
     is_new: bool = False  # The hunk below was not there at the last look.
 
 
-class Code(NamedTuple):
+class CodeRow(NamedTuple):
     """Unchanged code has both sides. A changed line has one, or both where the view is split."""
 
     old: Line | None
@@ -77,10 +77,10 @@ class Space(NamedTuple):
     """An empty line, which the cursor passes over."""
 
 
-Row = Head | Gap | Code | Card | Notice | Space
+Row = HeaderRow | Gap | CodeRow | Card | Notice | Space
 
 
-class Spot(NamedTuple):
+class RowPosition(NamedTuple):
     """A place that is known without counting everything before it. Spots compare in reading order."""
 
     section: int

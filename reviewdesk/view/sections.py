@@ -4,25 +4,24 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from reviewdesk.diff.hunks import FileDiff, Hunk, Line, Side
-from reviewdesk.diff.pieces import first_lines, pieces
+from reviewdesk.diff.hunks import FileDiff, Hunk, Line, Side, first_lines, split_hunk
 from reviewdesk.text import counted
-from reviewdesk.view.hunks import code_rows
-from reviewdesk.view.rows import Card, Code, Gap, Head, Notice, Row, Space
+from reviewdesk.view.pairing import code_rows
+from reviewdesk.view.rows import Card, CodeRow, Gap, HeaderRow, Notice, Row, Space
 
 _STRETCH = 80  # Lines of context in one block.
 _KEPT_BLOCKS = 32
 _MOST_MATCHED = 100_000  # Changed lines. In a larger file, whitespace is hidden piece by piece.
 
 
-class Context(NamedTuple):
+class ExpandedFile(NamedTuple):
     """The whole new file, and how many lines are open at each edge of each gap."""
 
     lines: Sequence[str]
     opened: Mapping[int, int]
 
 
-class Part(NamedTuple):
+class BlockRange(NamedTuple):
     """What one block shows: a piece of a hunk, lines of context, or with neither the gap before a hunk."""
 
     old: int  # Its first line on each side.
@@ -33,12 +32,12 @@ class Part(NamedTuple):
     opened: bool = False
 
 
-class Look(NamedTuple):
+class ViewOptions(NamedTuple):
     split: bool = False
     ignore_space: bool = False
 
 
-class Section:
+class FileSection:
     """Block 0 is the head with what concerns the whole file. The last block is the space after it."""
 
     def __init__(
@@ -48,9 +47,9 @@ class Section:
         cards: Sequence[Card],
         notices: Sequence[Row] = (),
         *,
-        parts: Sequence[Part] = (),
-        context: Context | None = None,
-        look: Look = Look(),  # noqa: B008
+        parts: Sequence[BlockRange] = (),
+        context: ExpandedFile | None = None,
+        look: ViewOptions = ViewOptions(),  # noqa: B008
         is_new: Callable[[Hunk], bool] = lambda hunk: False,
     ) -> None:
         self.path, self.file, self.cards, self.parts = path, file, cards, parts
@@ -58,7 +57,7 @@ class Section:
         self._notices, self._context, self._is_new = notices, context, is_new
         self._ignore_space = look.ignore_space
         self.split = look.split and file is not None and file.status not in ("added", "deleted")
-        last = self.parts[-1] if self.parts else Part(0, 0, 0)
+        last = self.parts[-1] if self.parts else BlockRange(0, 0, 0)
         self.digits = max(
             3, len(str(max(last.old, last.new) + (last.piece.line_count if last.piece else _STRETCH)))
         )
@@ -71,7 +70,7 @@ class Section:
     def __len__(self) -> int:
         return len(self.parts) + 2
 
-    def part(self, block: int) -> Part | None:
+    def part(self, block: int) -> BlockRange | None:
         return self.parts[block - 1] if 0 < block <= len(self.parts) else None
 
     def block_of(self, side: Side, line: int) -> int:
@@ -99,7 +98,7 @@ class Section:
         cards = self._cards.get(block, [])
         part = self.part(block)
         if block == 0:
-            return [Head(), *self._notices, *_apart(cards)]
+            return [HeaderRow(), *self._notices, *_apart(cards)]
         if part is None:
             return [*_apart(cards), Space()]
         if part.piece:
@@ -110,7 +109,7 @@ class Section:
         if part.opened and self._context:
             texts = self._context.lines[part.new - 1 : part.new - 1 + part.length]
             lines = [Line(" ", part.old + at, part.new + at, text) for at, text in enumerate(texts)]
-            return _with_cards([Code(line, line) for line in lines], cards)
+            return _with_cards([CodeRow(line, line) for line in lines], cards)
         hunk = self.file.hunks[part.gap] if self.file and part.gap < len(self.file.hunks) else None
         return [
             *_apart(cards),
@@ -140,26 +139,26 @@ class Section:
         return list(first.items())
 
 
-def context_of(file: FileDiff, text: str) -> Context | None:
+def expanded_file(file: FileDiff, text: str) -> ExpandedFile | None:
     """None if the text is not the one that the diff was made from."""
     lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
     for hunk in file.hunks:
-        first = next((line for piece in pieces(hunk) for line in piece.lines() if line.new), None)
+        first = next((line for piece in split_hunk(hunk) for line in piece.lines() if line.new), None)
         if first and first.new:
             found = lines[first.new - 1].strip("\ufeff") if first.new <= len(lines) else None
             if found != first.text.strip("\ufeff"):
                 return None
-    return Context(lines, {})
+    return ExpandedFile(lines, {})
 
 
-def parts_of(file: FileDiff, context: Context | None, ignore_space: bool) -> list[Part]:
+def parts_of(file: FileDiff, context: ExpandedFile | None, ignore_space: bool) -> list[BlockRange]:
     matches = ignore_space and file.added + file.removed <= _MOST_MATCHED
-    parts: list[Part] = []
+    parts: list[BlockRange] = []
     old = new = 1
     for gap, hunk in enumerate(file.hunks):
         old_start, new_start = first_lines(hunk)
         opened = context.opened.get(gap, 0) if context else 0
-        parts += _gap(Part(old, new, gap, max(new_start - new, 0)), opened if gap else 0, opened)
+        parts += _gap(BlockRange(old, new, gap, max(new_start - new, 0)), opened if gap else 0, opened)
         parts += (
             _pieces_without_space(hunk, gap)
             if matches and hunk.added and hunk.removed
@@ -169,16 +168,16 @@ def parts_of(file: FileDiff, context: Context | None, ignore_space: bool) -> lis
     if context:
         gap = len(file.hunks)
         parts += _gap(
-            Part(old, new, gap, max(len(context.lines) - new + 1, 0)), context.opened.get(gap, 0), 0
+            BlockRange(old, new, gap, max(len(context.lines) - new + 1, 0)), context.opened.get(gap, 0), 0
         )
     return parts
 
 
-def _gap(whole: Part, above: int, below: int) -> list[Part]:
-    def at(offset: int, length: int, opened: bool) -> Part:
-        return Part(whole.old + offset, whole.new + offset, whole.gap, length, opened=opened)
+def _gap(whole: BlockRange, above: int, below: int) -> list[BlockRange]:
+    def at(offset: int, length: int, opened: bool) -> BlockRange:
+        return BlockRange(whole.old + offset, whole.new + offset, whole.gap, length, opened=opened)
 
-    def stretch(start: int, stop: int) -> list[Part]:
+    def stretch(start: int, stop: int) -> list[BlockRange]:
         return [at(offset, min(_STRETCH, stop - offset), True) for offset in range(start, stop, _STRETCH)]
 
     hidden = whole.length - above - below
@@ -187,14 +186,15 @@ def _gap(whole: Part, above: int, below: int) -> list[Part]:
     return [*stretch(0, above), at(above, hidden, False), *stretch(above + hidden, whole.length)]
 
 
-def _pieces(hunk: Hunk, gap: int) -> list[Part]:
+def _pieces(hunk: Hunk, gap: int) -> list[BlockRange]:
     return [
-        Part(each.old_start, each.new_start, gap, each.added + each.removed, each) for each in pieces(hunk)
+        BlockRange(each.old_start, each.new_start, gap, each.added + each.removed, each)
+        for each in split_hunk(hunk)
     ]
 
 
-def _pieces_without_space(hunk: Hunk, gap: int) -> list[Part]:
-    from reviewdesk.view.whitespace import matched_afresh
+def _pieces_without_space(hunk: Hunk, gap: int) -> list[BlockRange]:
+    from reviewdesk.view.whitespace import without_whitespace_changes
 
     def count(numbers: list[int], start: int, length: int) -> int:
         return bisect_left(numbers, start + length) - bisect_left(numbers, start)
@@ -203,11 +203,11 @@ def _pieces_without_space(hunk: Hunk, gap: int) -> list[Part]:
     removed = [line.old for line in lines if line.old and line.sign == "-"]
     added = [line.new for line in lines if line.new and line.sign == "+"]
     parts = []
-    for each in pieces(matched_afresh(hunk)):
+    for each in split_hunk(without_whitespace_changes(hunk)):
         changed = count(removed, each.old_start, each.old_count) + count(
             added, each.new_start, each.new_count
         )
-        parts.append(Part(each.old_start, each.new_start, gap, changed, each))
+        parts.append(BlockRange(each.old_start, each.new_start, gap, changed, each))
     return parts
 
 
@@ -215,7 +215,7 @@ def _apart(cards: Sequence[Card]) -> list[Card]:
     return [card._replace(apart=True) for card in cards]
 
 
-def _with_cards(code: Sequence[Code], cards: Sequence[Card]) -> list[Row]:
+def _with_cards(code: Sequence[CodeRow], cards: Sequence[Card]) -> list[Row]:
     if not cards:
         return list(code)
     waiting: dict[tuple[Side, int | None], list[Card]] = {}

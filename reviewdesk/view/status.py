@@ -8,37 +8,37 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from reviewdesk.comments.comment import STATES
 from reviewdesk.text import counted
-from reviewdesk.view.blocks import hinted
-from reviewdesk.view.document import Document, Filter
-from reviewdesk.view.reader import Reader
+from reviewdesk.view.blocks import key_hints
+from reviewdesk.view.document import CommentFilter, DiffDocument
 from reviewdesk.view.rows import Hint
 from reviewdesk.view.spans import Span, Spans, bar, fit, joined, label, span_width, spread, under, wrap
+from reviewdesk.view.viewport import Viewport
 
 if TYPE_CHECKING:
-    from reviewdesk.events import Problem, Progress, Settling, Usage
+    from reviewdesk.events import Problem, Progress, SyncStatus, Usage
 
 NO_MODEL = "No model: set GROQ_API_KEY or REVIEWDESK_BASE_URL to add one"
 _APART = ("   ", "")
 _MOST_LINES = 3
 
 
-class Step(NamedTuple):
+class TourStep(NamedTuple):
     """One stop of a tour."""
 
     spec: str | None
     hint: str
 
 
-class Status:
+class DeskStatus:
     def __init__(self) -> None:
         self.message: Span | None = None  # It stays until the next key.
-        self.tour: Sequence[Step] = ()  # The steps that are left, the present one first.
+        self.tour: Sequence[TourStep] = ()  # The steps that are left, the present one first.
         self.search = ""
         self.progress: dict[str, Progress] = {}
         self.problems: Sequence[Problem] = ()
         self.usage: Sequence[Usage] = ()
         self.skipped: Mapping[str, str] = {}
-        self.settling: Settling | None = None
+        self.settling: SyncStatus | None = None
         self.lacks_model = False
 
     @property
@@ -46,11 +46,11 @@ class Status:
         return next((each for each in self.progress.values() if each.until is not None), None)
 
 
-def header(document: Document, status: Status, width: int) -> Spans:
+def header(document: DiffDocument, status: DeskStatus, width: int) -> Spans:
     target, counts = document.target, document.counts
     left = [(f" {label(target.label)}", "key"), (f"  {label(target.title)}", "strong")]
     incomplete = any(problem.incomplete for problem in status.problems)
-    filtered = document.filter._replace(states=document.filter.states - {"held"}) != Filter()
+    filtered = document.filter._replace(states=document.filter.states - {"held"}) != CommentFilter()
     right: list[Spans] = [
         [("incomplete", "bad strong")] if incomplete else [],
         [("filtered", "warn")] if filtered else [],
@@ -61,15 +61,15 @@ def header(document: Document, status: Status, width: int) -> Spans:
     return under(spread(left, [*joined(right, ("  ", "")), (" ", "")], width), "chrome")
 
 
-def notices(status: Status, keys: Mapping[str, str], width: int) -> list[Spans]:
+def notices(status: DeskStatus, keys: Mapping[str, str], width: int) -> list[Spans]:
     """What stands above the footer: a tour's hint, the first problem, and the answer to the last key."""
     lines: list[Spans] = []
     if status.tour:
-        onward = hinted([("next_step", "next")] if status.tour[1:] else [], keys, width)
+        onward = key_hints([("next_step", "next")] if status.tour[1:] else [], keys, width)
         lines += _notice("★", (status.tour[0].hint, "accent"), onward, width)
     if problems := sorted(status.problems, key=lambda problem: not problem.incomplete):
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
-        hints = hinted([("reload", "retry"), ("details", "details")], keys, width)
+        hints = key_hints([("reload", "retry"), ("details", "details")], keys, width)
         role = "bad" if problems[0].incomplete else "warn"
         lines += _notice("!", (problems[0].text + more, role), hints, width)
     if status.settling and status.settling.state == "failed":
@@ -80,17 +80,17 @@ def notices(status: Status, keys: Mapping[str, str], width: int) -> list[Spans]:
     return lines + (_notice("›", status.message, [], width) if status.message else [])
 
 
-def footer(reader: Reader, status: Status, width: int) -> Spans:
+def footer(reader: Viewport, status: DeskStatus, width: int) -> Spans:
     keys, help_hint = reader.brush.keys, [("help", "help")]
-    room = width - span_width(hinted(help_hint, keys, width)) - 4
+    room = width - span_width(key_hints(help_hint, keys, width)) - 4
     left: Spans = []
     for part in _facts(reader, status, width):
         if span_width(longer := joined([left, part], _APART)) <= room or not left:
             left = longer
     room -= span_width(left) + 2
-    leave = hinted([("quit", "quit")], keys, room - 20)
-    hints = hinted(_hints(reader, status), keys, room - span_width(leave) - (2 if leave else 0))
-    right = joined([hints, leave, hinted(help_hint, keys, width)], ("  ", ""))
+    leave = key_hints([("quit", "quit")], keys, room - 20)
+    hints = key_hints(_hints(reader, status), keys, room - span_width(leave) - (2 if leave else 0))
+    right = joined([hints, leave, key_hints(help_hint, keys, width)], ("  ", ""))
     return under(spread([(" ", ""), *left], [*right, (" ", "")], width), "chrome")
 
 
@@ -119,7 +119,7 @@ def _notice(sign: str, said: Span, hints: Spans, width: int) -> list[Spans]:
     ]
 
 
-def _facts(reader: Reader, status: Status, width: int) -> list[Spans]:
+def _facts(reader: Viewport, status: DeskStatus, width: int) -> list[Spans]:
     """Most pressing first. Those that do not fit are left out."""
     facts = [[(f"/{label(status.search)}", "warn")]] if status.search else []
     if reader.anchor:
@@ -140,7 +140,7 @@ def _facts(reader: Reader, status: Status, width: int) -> list[Spans]:
     return facts
 
 
-def _progress(status: Status) -> Spans:
+def _progress(status: DeskStatus) -> Spans:
     if (wait := status.wait) and wait.until is not None:
         minutes, seconds = divmod(max(round(wait.until - time.monotonic()), 0), 60)
         return [(f"{minutes}:{seconds:02} ", "warn strong"), (label(wait.text), "warn")]
@@ -157,7 +157,7 @@ def _progress(status: Status) -> Spans:
     return [(label(text), ""), *done]
 
 
-def _memory(settling: Settling | None) -> Spans:
+def _memory(settling: SyncStatus | None) -> Spans:
     if settling is None:
         return []
     if settling.state == "settling":
@@ -167,7 +167,7 @@ def _memory(settling: Settling | None) -> Spans:
     return [(words[settling.state], "bad" if settling.state == "failed" else "good")]
 
 
-def _hints(reader: Reader, status: Status) -> list[Hint]:
+def _hints(reader: Viewport, status: DeskStatus) -> list[Hint]:
     document = reader.document
     if reader.anchor:
         return [("write", "comment"), ("copy", "copy"), ("cancel", "cancel")]

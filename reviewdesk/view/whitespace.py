@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from reviewdesk.diff.hunks import Hunk, Line
-from reviewdesk.view.hunks import squeezed
+from reviewdesk.view.pairing import squeezed
 
 Pair = tuple[int, int]  # An index into each side.
 
 _MOST_COMPARISONS = 4_000_000
 
 
-def matched_afresh(hunk: Hunk) -> Hunk:
+def without_whitespace_changes(hunk: Hunk) -> Hunk:
     """It covers the same lines. One that changed only in whitespace is unchanged, and has its new text."""
     lines = hunk.lines()
     old, new = [line for line in lines if line.sign != "+"], [line for line in lines if line.sign != "-"]

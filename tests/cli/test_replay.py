@@ -8,9 +8,18 @@ from reviewdesk.cli.main import main
 from reviewdesk.encoding import decode
 from reviewdesk.errors import BadInput
 from reviewdesk.git.process import Git
-from reviewdesk.replay.history import History
-from reviewdesk.replay.scores import ARMS, Merged, Range, Score, Setting, listed, merged, result
-from reviewdesk.view.pages.replay import report
+from reviewdesk.replay.merge_history import MergeHistory
+from reviewdesk.replay.scores import (
+    ARMS,
+    MergedPull,
+    ReplaySetup,
+    Score,
+    ScoreRange,
+    arm_result,
+    listed,
+    merged,
+)
+from reviewdesk.view.pages.replay_report import report
 from reviewdesk.view.spans import plain
 from tests.doubles.groq import OpenAIDouble, refusal
 from tests.doubles.hindsight import HindsightDouble
@@ -121,7 +130,7 @@ def test_pull_requests_are_chosen_by_size_and_title_in_merge_order(repo):
     for n, (title, size) in enumerate(sizes.items()):
         repo.commit(title, {f"{n}.py": lines(f"n{n}", size)})
     repo.git("merge", "-q", "topic", "-m", "Merge pull request #8 from acme/topic\n\nAdd the topic")
-    history = History(Git(str(repo.path)))
+    history = MergeHistory(Git(str(repo.path)))
     assert [(one.number, one.title) for one in history.latest(9)] == [
         (2, "Least"),
         (3, "Most"),
@@ -135,7 +144,7 @@ def test_pull_requests_are_chosen_by_size_and_title_in_merge_order(repo):
 
 def test_a_gitlab_merge_is_a_pull_request():
     message = "Merge branch 'retry' into 'main'\n\nRetry hooks\n\nSee merge request acme/shop!12"
-    assert merged("abc", message) == Merged("abc", 12, "Retry hooks")
+    assert merged("abc", message) == MergedPull("abc", 12, "Retry hooks")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -153,10 +162,10 @@ def test_a_list_of_pull_requests_reads_as_people_save_it(encoding):
 
 def test_the_report_gives_the_range_over_runs_and_its_caveat():
     runs = [[Score(4, 0, 1), Score(4, 2, 1, cost_usd=None)], [Score(5, 0, 5), Score(5, 4, 0)]]
-    results = [result(arm, runs) for arm in ARMS]
-    assert results[0].figures["acceptance_rate"] == Range(0.375, 0.25, 0.5)
-    setting = Setting(
-        [Merged("a", 1, ""), Merged("b", 2, "")], 2, 0.1, "tiny\x1b[2J", ["ruff"], hindsight=False
+    results = [arm_result(arm, runs) for arm in ARMS]
+    assert results[0].figures["acceptance_rate"] == ScoreRange(0.375, 0.25, 0.5)
+    setting = ReplaySetup(
+        [MergedPull("a", 1, ""), MergedPull("b", 2, "")], 2, 0.1, "tiny\x1b[2J", ["ruff"], hindsight=False
     )
     rows = [plain(row) for row in report(setting, results, 80)]
     text = " ".join(" ".join(rows).split())

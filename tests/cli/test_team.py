@@ -10,7 +10,7 @@ from reviewdesk.diff.hunks import Diff
 from reviewdesk.diff.target import Target
 from reviewdesk.store.cache import Cache
 from reviewdesk.store.log.log import open_log
-from reviewdesk.store.review_state import Writing
+from reviewdesk.store.review_state import UserWriting
 from reviewdesk.store.reviews import ReviewStore
 from tests.world import ME, TEAM
 
@@ -66,7 +66,7 @@ def test_a_renamed_team_keeps_its_log_also_for_a_desk_that_is_still_open(team):
 def test_a_merge_keeps_the_records_and_drafts_of_both(team, home):
     for name in (TEAM, "old"):
         write_rule(name, f"from {name}")
-        review(home, name).save_writing(Writing(drafts={name: "half a thought"}))
+        review(home, name).save_writing(UserWriting(drafts={name: "half a thought"}))
     assert "team merge" in team("rename", "old", code=2)
     assert "1 record moved" in team("merge", "old")
     assert "already" in team("merge", "old")

@@ -3,7 +3,7 @@
 import pytest
 
 from reviewdesk import config
-from reviewdesk.review.targets import current_team
+from reviewdesk.review.teams import current_team
 from tests.cli.test_team import rules, team, write_rule  # noqa: F401
 from tests.world import TEAM
 

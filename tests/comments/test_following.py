@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviewdesk.comments.comment import Finding
+from reviewdesk.comments.file_lines import FileVersions
 from reviewdesk.comments.following import Follower
-from reviewdesk.comments.pin import Pinner
-from reviewdesk.comments.versions import Versions
-from tests.comments.test_pin import change
+from reviewdesk.comments.pinning import Pinner
+from tests.comments.test_pinning import change
 
 COMMON = ["    return None", "    check(value)", "    value += 1", ""]
 
@@ -73,9 +73,9 @@ def edited_files(draw):
 def test_after_random_edits_a_comment_is_on_its_own_line_or_changed(files, keeps_version):
     before, after = files
     old, new = ([pair for function in side for pair in function] for side in files)
-    versions = Versions()
+    versions = FileVersions()
     pinner = Pinner(change(text_of(before), ""), versions)
-    follower = Follower(Pinner(change(text_of(after), ""), versions if keeps_version else Versions()))
+    follower = Follower(Pinner(change(text_of(after), ""), versions if keeps_version else FileVersions()))
     for number, (name, text) in enumerate(old, 1):
         comment = follower.follow(pinner.pin(Finding("src/app.py", "A problem.", number), "findings"))
         assert comment.changed or not text or new[comment.line - 1][0] == name
@@ -86,7 +86,7 @@ def test_after_random_edits_a_comment_is_on_its_own_line_or_changed(files, keeps
 
 
 def test_a_changed_comment_keeps_its_code_and_comes_back_with_it():
-    versions, text = Versions(), "def f(x):\n    y = 1 / x\n    return y\n"
+    versions, text = FileVersions(), "def f(x):\n    y = 1 / x\n    return y\n"
     comment = pinned(text, 2, versions, end_line=3)
     changed = followed(comment, "import os\n" + text.replace("1 / x", "x and 1 / x"), versions)
     assert (changed.changed, changed.line, changed.code) == (True, 3, comment.code)
@@ -94,7 +94,7 @@ def test_a_changed_comment_keeps_its_code_and_comes_back_with_it():
 
 
 def test_a_suggestion_is_indented_with_its_code():
-    versions, text = Versions(), "def f(x):\n    use(x)\n"
+    versions, text = FileVersions(), "def f(x):\n    use(x)\n"
     comment = pinned(text, 2, versions, suggestion="    use(x, 1)")
     moved = followed(comment, "def f(x):\n    if x:\n        use(x)\n", versions)
     assert (moved.line, moved.suggestion) == (3, "        use(x, 1)")
@@ -122,4 +122,4 @@ def test_a_suggestion_is_indented_with_its_code():
     ],
 )
 def test_a_comment_knows_its_function(text, symbol):
-    assert pinned(text, text[: text.index("HERE")].count("\n") + 1, Versions()).anchor.symbol == symbol
+    assert pinned(text, text[: text.index("HERE")].count("\n") + 1, FileVersions()).anchor.symbol == symbol

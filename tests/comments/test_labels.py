@@ -4,7 +4,7 @@ import pytest
 
 from reviewdesk.comments.comment import CATEGORIES, SEVERITIES
 from reviewdesk.comments.labels import category_of, category_of_rule, severity_of
-from reviewdesk.diff import languages
+from reviewdesk.diff import file_types as languages
 
 
 def test_our_own_labels_stand_for_themselves_in_any_letter_case():

@@ -10,11 +10,11 @@ from unidiff import PatchSet
 from benchmarks import fuzz_patch
 from reviewdesk import limits
 from reviewdesk.diff import reader as patch
-from reviewdesk.diff import sizes
-from reviewdesk.diff.mail import story_above
+from reviewdesk.diff import size_limits as sizes
+from reviewdesk.diff.mail import description_above
 from reviewdesk.diff.reader import parse
-from reviewdesk.diff.saved import starts_like_a_patch
-from reviewdesk.diff.whole import ended_lines, other_side
+from reviewdesk.diff.saved_patches import starts_like_a_patch
+from reviewdesk.diff.whole_files import ended_lines, other_side
 from reviewdesk.errors import BadInput
 
 CLEAN = """\
@@ -206,7 +206,7 @@ def test_a_hunk_longer_than_one_bite_is_counted_exactly(monkeypatch):
 
 
 def test_a_mail_tells_its_title_and_author():
-    assert story_above(SAVED["mail"]) == ("Brüh it", "Why.", "dev@example.invalid")
+    assert description_above(SAVED["mail"]) == ("Brüh it", "Why.", "dev@example.invalid")
 
 
 def test_a_document_that_quotes_a_diff_is_not_a_patch():

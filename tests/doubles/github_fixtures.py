@@ -8,9 +8,10 @@ import pytest
 from reviewdesk import config
 from reviewdesk.cli.main import main
 from reviewdesk.diff.pull_request import PullRef
-from reviewdesk.forge import post
-from reviewdesk.forge.github import api, connection, loading
-from reviewdesk.forge.hosts import load_pull
+from reviewdesk.forge import loading
+from reviewdesk.forge import sending as post
+from reviewdesk.forge.github import api, connection
+from reviewdesk.forge.registry import load_pull
 from tests.doubles.github import TOKEN, GitHubDouble
 from tests.world import TEAM
 

@@ -1,6 +1,6 @@
 import pytest
 
-from reviewdesk.diff.pull_request import Reply, Thread
+from reviewdesk.diff.pull_request import Thread, ThreadReply
 from reviewdesk.forge.bots import finding_in
 from reviewdesk.forge.thread_outcomes import is_refusal
 
@@ -19,7 +19,7 @@ with open(path) as file:
 
 
 def found(body):
-    return finding_in(Thread("T", "app.py", 6, "new", (Reply("lint[bot]", body, ""),), start_line=5))
+    return finding_in(Thread("T", "app.py", 6, "new", (ThreadReply("lint[bot]", body, ""),), start_line=5))
 
 
 def test_a_bots_dressing_is_taken_off_and_its_suggestion_kept():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from reviewdesk.forge.bodies import BODY_LIMIT, inline_body, message_in
-from reviewdesk.forge.markdown import defused, visible
+from reviewdesk.forge.markdown import sanitized, visible
 from reviewdesk.forge.marks import mark_in
 from tests.made import make_comment
 
@@ -97,11 +97,11 @@ def test_a_models_text_mentions_nobody_loads_nothing_and_leaves_our_suggestion_w
     ],
 )
 def test_ordinary_words_and_code_are_left_as_they_are(text):
-    assert defused(text) == text
+    assert sanitized(text) == text
 
 
 def test_an_address_cannot_swallow_the_backtick_after_it():
-    assert defused("https://a.example/`@boss`") == "https://a.example/ `@boss`"
+    assert sanitized("https://a.example/`@boss`") == "https://a.example/ `@boss`"
 
 
 def test_a_posted_comment_reads_back_as_itself_whatever_mark_it_quotes():

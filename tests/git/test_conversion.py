@@ -8,12 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewdesk import config
-from reviewdesk.diff.compare import hunks_between
 from reviewdesk.diff.hunks import FileDiff
-from reviewdesk.diff.whole import other_side
+from reviewdesk.diff.whole_files import hunks_between, other_side
 from reviewdesk.encoding import source_text
-from reviewdesk.forge.hosts import open_forge
-from reviewdesk.forge.posting import Draft, plan
+from reviewdesk.forge.planning import ReviewDraft, plan_post
+from reviewdesk.forge.registry import open_forge
 from tests.doubles.github_fixtures import SECRET, opened, ref_of
 from tests.git.test_targets import BODY, load, skips
 from tests.made import altered, make_comment
@@ -138,8 +137,10 @@ def test_a_comment_on_a_cell_is_not_posted_on_a_line_of_json(hub):
     pull = hub.add({"n.ipynb": notebook("ratio = wins / games\n")})
     target = opened(pull)
     comment = make_comment("c1", "model", "n.ipynb", "May divide by zero.", 5, code="ratio = wins / games")
-    draft = Draft(target.pull, target.diff, [altered(comment, state="accepted", suggestion="ratio = 0")])
-    sent = plan(draft, open_forge(config.load(), "github.com").status(ref_of(pull))).submission
+    draft = ReviewDraft(
+        target.pull, target.diff, [altered(comment, state="accepted", suggestion="ratio = 0")]
+    )
+    sent = plan_post(draft, open_forge(config.load(), "github.com").status(ref_of(pull))).submission
     assert not sent.comments and "wins / games" in sent.body
     assert "```suggestion" not in sent.body and "n.ipynb:5" not in sent.body
 

@@ -6,7 +6,8 @@ import pytest
 from reviewdesk import config, limits
 from reviewdesk.diff.skips import never_sent, skip_reason
 from reviewdesk.errors import BadInput
-from reviewdesk.review.targets import current_person, current_team, load_target
+from reviewdesk.review.targets import load_target
+from reviewdesk.review.teams import current_person, current_team
 from tests.world import ME, TEAM
 
 pytest_plugins = ["tests.doubles.github_fixtures"]

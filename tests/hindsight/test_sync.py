@@ -5,20 +5,20 @@ import random
 import pytest
 
 from reviewdesk.comments.records import (
+    CommentSnapshot,
     Decision,
     Erasure,
-    Experience,
-    Request,
-    Run,
-    Subject,
+    FixRecord,
+    RequestCost,
+    RunRecord,
     Undo,
     WrittenRule,
 )
 from reviewdesk.hindsight import connection, memory, sync
 from reviewdesk.hindsight.documents import document_of
-from reviewdesk.hindsight.forget import forget, holders
-from reviewdesk.hindsight.setup import cache_scrub
-from reviewdesk.insights.experience import add_lesson
+from reviewdesk.hindsight.forget import forget, records_named
+from reviewdesk.hindsight.memory import cache_scrub
+from reviewdesk.insights.weak_spots import add_lesson
 from reviewdesk.store.cache import Cache
 from tests.doubles.hindsight import HindsightDouble
 from tests.doubles.server import DIE, DIE_MIDWAY, DRIP, FLOOD, HANG, RUBBISH, Response
@@ -48,12 +48,12 @@ async def laptop(tmp_path, server):
 
 
 def erase(laptop, key):
-    forget(laptop.log, laptop.person, holders(laptop.log, key), cache_scrub(laptop.config))
+    forget(laptop.log, laptop.person, records_named(laptop.log, key), cache_scrub(laptop.config))
 
 
 def fixed(laptop, message, fix, **more):
-    subject = Subject.of(comment(message, "bug", **more))
-    record = Experience(by=laptop.person, review="branch", comment=subject, fix=fix, outcome="fixed")
+    subject = CommentSnapshot.of(comment(message, "bug", **more))
+    record = FixRecord(by=laptop.person, review="branch", comment=subject, fix=fix, outcome="fixed")
     laptop.log.append([record])
     return record
 
@@ -64,7 +64,7 @@ async def test_teammates_and_a_new_laptop_end_with_the_same_records_and_rules(la
     ann.undo(ann.accept("Check the count", category="validation"))
     bob.accept("Add a docstring ✓\r\n\x00")
     bob.log.append([WrittenRule(by=bob.person, text="No style comments", category="style")])
-    bob.log.append([Run(by=bob.person, review="branch")])
+    bob.log.append([RunRecord(by=bob.person, review="branch")])
     fixed(bob, "Index out of range", "marks[-1]")
     new = laptop("new")
     assert [await each.sync() for each in (ann, bob, ann, new)] == [0, 3, 3, 6]
@@ -292,7 +292,7 @@ async def test_nothing_goes_out_without_consent(laptop, server):
 
 async def test_secrets_and_env_files_stay_here_and_notes_name_nobody(laptop, server):
     ann = laptop("ann")
-    subject = Subject.of(comment(f"Token {SECRET} here", code=f'token = "{SECRET}"'))
+    subject = CommentSnapshot.of(comment(f"Token {SECRET} here", code=f'token = "{SECRET}"'))
     reason = f"ask bob@example.invalid about {SECRET}"
     ann.log.append([Decision(by=ann.person, review="r", comment=subject, verdict="reject", reason=reason)])
     ann.accept("Do not commit this", path=".env", code="COLOUR=mauve")
@@ -407,12 +407,14 @@ async def test_forgetting_reaches_a_teammate_whose_gate_held_the_comment(laptop)
     made, other = ann.reject("Document the zebra deal"), ann.reject("Add a docstring")
     await ann.sync()
     await bob.sync()
-    spent = (Request("model", "plain change", 1.0, 800, 200),)
-    bob.log.append([Run(by=bob.person, review="branch", requests=spent, held=(made.comment, other.comment))])
+    spent = (RequestCost("model", "plain change", 1.0, 800, 200),)
+    bob.log.append(
+        [RunRecord(by=bob.person, review="branch", requests=spent, held=(made.comment, other.comment))]
+    )
     erase(ann, made.comment.id)
     await ann.sync()
     await bob.sync()
-    [run] = bob.log.records(Run)
+    [run] = bob.log.records(RunRecord)
     assert (run.requests, run.held) == (spent, (other.comment,)) and not bob.files_holding("zebra")
 
 

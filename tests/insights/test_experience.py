@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from reviewdesk.comments.records import Decision, Subject
-from reviewdesk.insights.experience import add_lesson, weak_spots
+from reviewdesk.comments.records import CommentSnapshot, Decision
 from reviewdesk.insights.repeats import with_recalled
+from reviewdesk.insights.weak_spots import add_lesson, weak_spots
 from tests.doubles.groq import GroqDouble
 from tests.reviewer import Reviewer
 from tests.world import ME
@@ -199,7 +199,7 @@ def test_weak_spots_are_an_authors_recent_accepted_defects_in_the_changes_langua
                 by=reviewer,
                 at=datetime.now(UTC) - timedelta(days),
                 review=f"r{n}",
-                comment=Subject(
+                comment=CommentSnapshot(
                     f"{category}{path}{n}", "model", path, "m", f"{category}({n})", category=category
                 ),
                 verdict=verdict,

@@ -3,12 +3,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from reviewdesk import config
-from reviewdesk.comments.records import Decision, Experience, Request, Run, Subject, Undo
+from reviewdesk.comments.records import CommentSnapshot, Decision, FixRecord, RequestCost, RunRecord, Undo
 from reviewdesk.errors import BadInput
 from reviewdesk.insights.stats import as_json, insights, start_of
 from reviewdesk.store.log.log import open_log
-from reviewdesk.view.pages.figures import listed
-from reviewdesk.view.pages.insights import EMPTY, page
+from reviewdesk.view.pages.breakdowns import breakdown_rows
+from reviewdesk.view.pages.stats_page import EMPTY, stats_page
 from reviewdesk.view.palette import ROLES
 from reviewdesk.view.spans import plain, span_width
 from tests.world import ME, TEAM
@@ -17,7 +17,9 @@ HANGS = "No timeout: a stalled server hangs the worker."
 
 
 def subject(path, message=HANGS, category="error-handling", source="model"):
-    return Subject(f"{path}-{len(message)}", source, path, message, "get(url)", line=2, category=category)
+    return CommentSnapshot(
+        f"{path}-{len(message)}", source, path, message, "get(url)", line=2, category=category
+    )
 
 
 def stamp(days, by=ME):
@@ -31,14 +33,14 @@ def team_history():
     docs = subject("a.py", "Add a docstring.", "docs", "ruff")
     undone = Decision(**stamp(1), comment=subject("z.py"), verdict="accept")
     requests = (
-        Request("small", "plain", 1, 900, 100, 0.001, 0.003),
-        Request("big", "SQL", 3, 50, 5, 0.002, 0.002),
+        RequestCost("small", "plain", 1, 900, 100, 0.001, 0.003),
+        RequestCost("big", "SQL", 3, 50, 5, 0.002, 0.002),
     )
     return [
         Decision(**stamp(40), comment=subject("a.py"), verdict="accept", **mine),
         Decision(**stamp(40, "another"), comment=subject("a.py"), verdict="accept", **mine),
-        Experience(**stamp(39), comment=subject("a.py"), **fix),
-        Experience(**stamp(20), comment=subject("a.py"), **fix),
+        FixRecord(**stamp(39), comment=subject("a.py"), **fix),
+        FixRecord(**stamp(20), comment=subject("a.py"), **fix),
         Decision(
             **stamp(10), comment=subject("b.py", "It has no timeout and blocks."), verdict="accept", **mine
         ),
@@ -48,8 +50,8 @@ def team_history():
         Decision(**stamp(2), comment=subject("d.py", "Wrong [bold]total.", "bug"), verdict="accept"),
         undone,
         Undo(by=ME, record=undone.id),
-        Run(**stamp(2), requests=requests, held=(subject("e.py", "Add a docstring.", "docs", "ruff"),)),
-        Run(**stamp(1), held=(subject("e.py", "Add a docstring.", "docs", "ruff"),)),
+        RunRecord(**stamp(2), requests=requests, held=(subject("e.py", "Add a docstring.", "docs", "ruff"),)),
+        RunRecord(**stamp(1), held=(subject("e.py", "Add a docstring.", "docs", "ruff"),)),
     ]
 
 
@@ -94,7 +96,7 @@ def test_a_period_that_makes_no_sense_is_refused(period):
 def test_an_unknown_price_makes_every_sum_that_holds_it_unknown(log):
     usage = figures(log)["usage"]
     assert (usage["cost_usd"], usage["saving_usd"], usage["mean_latency_seconds"]) == (0.003, 0.002, 2)
-    log.append([Run(**stamp(0), requests=(Request("local", "named", 1, 10, 10),))])
+    log.append([RunRecord(**stamp(0), requests=(RequestCost("local", "named", 1, 10, 10),))])
     found = figures(log)
     assert (found["usage"]["cost_usd"], found["usage"]["saving_usd"]) == (None, None)
     assert {row["model"]: row["cost_usd"] for row in found["models"]} == {
@@ -106,8 +108,8 @@ def test_an_unknown_price_makes_every_sum_that_holds_it_unknown(log):
 
 @pytest.mark.parametrize("width", [60, 73, 120])
 def test_every_row_opens_into_a_list_that_fits_and_names_nobody(log, width):
-    entries = page(insights(log, None), width)
-    behind = [inner for entry in entries if entry.name for inner in listed(entry.behind, width)]
+    entries = stats_page(insights(log, None), width)
+    behind = [inner for entry in entries if entry.name for inner in breakdown_rows(entry.behind, width)]
     assert all(entry.behind for entry in entries if entry.name)
     for line in (line for entry in entries + behind for line in entry.lines):
         assert span_width(line) <= width
@@ -117,11 +119,13 @@ def test_every_row_opens_into_a_list_that_fits_and_names_nobody(log, width):
 
 
 def test_a_long_list_goes_on_behind_its_last_entry(log):
-    accepted = next(entry for entry in page(insights(log, None), 80) if entry.name == "decisions").behind[0]
-    *first, more = listed([accepted], 80, most=2)
+    accepted = next(
+        entry for entry in stats_page(insights(log, None), 80) if entry.name == "decisions"
+    ).behind[0]
+    *first, more = breakdown_rows([accepted], 80, most=2)
     assert (len(first), len(more.behind[0].items)) == (3, 3)
 
 
 def test_an_empty_period_says_what_to_do():
-    [entry] = page(insights(open_log(config.load(), "nobody"), None), 200)
+    [entry] = stats_page(insights(open_log(config.load(), "nobody"), None), 200)
     assert plain(entry.lines[0]) == EMPTY

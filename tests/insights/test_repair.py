@@ -1,6 +1,6 @@
 import pytest
 
-from reviewdesk.insights.repair import Revised
+from reviewdesk.insights.fix_edits import CurrentFile
 from tests.made import make_comment
 
 FILE = """\
@@ -20,7 +20,7 @@ def repair(new, source="model", line=4, old=FILE):
     lines = old.splitlines()
     above, below = "\n".join(lines[: line - 1]), "\n".join(lines[line:])
     comment = make_comment("id", source, "a.py", "", line, code=lines[line - 1], above=above, below=below)
-    found = Revised(new).repair(comment)
+    found = CurrentFile(new).repair(comment)
     return found and (found.replaced, found.fix)
 
 

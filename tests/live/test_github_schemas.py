@@ -18,10 +18,10 @@ import pytest
 
 from reviewdesk import config
 from reviewdesk.errors import DeskError
-from reviewdesk.forge import threads
+from reviewdesk.forge import sending as threads
 from reviewdesk.forge.github import shapes
-from reviewdesk.forge.hosts import open_forge
-from reviewdesk.forge.submission import DiffPosition, Inline, Submission
+from reviewdesk.forge.interface import DiffPosition, InlineComment, Submission
+from reviewdesk.forge.registry import open_forge
 from tests.doubles.github import ROUTES, Exchange
 from tests.doubles.github_fixtures import FILES, opened, ref_of
 from tests.doubles.server import Response
@@ -32,18 +32,18 @@ pytestmark = pytest.mark.timeout(600)
 FOLDER = Path(os.environ.get("REVIEWDESK_SERVERS") or "/var/tmp/reviewdesk-live") / "github"
 OPERATIONS = {route: key for key, route in ROUTES.items()}
 SHAPES = {
-    "pull-request": shapes.PullRequest,
+    "pull-request": shapes.PullJson,
     "pull-request-simple": shapes.Numbered,
-    "pull-request-review": shapes.Review,
+    "pull-request-review": shapes.PullReview,
     "pull-request-review-comment": shapes.ReviewComment,
     "diff-entry": shapes.ChangedFile,
     "content-file": shapes.Content,
-    "commit": shapes.Commit,
-    "commit-comparison": shapes.Comparison,
+    "commit": shapes.PullCommit,
+    "commit-comparison": shapes.CommitComparison,
     "check-run": shapes.CheckRun,
     "combined-commit-status": shapes.CommitStatuses,
     "simple-commit-status": shapes.CommitStatus,
-    "reaction": shapes.Reaction,
+    "reaction": shapes.CommentReaction,
     "issue-search-result-item": shapes.Issue,
     "simple-user": shapes.User,
 }
@@ -140,17 +140,19 @@ def round_trip(hub, pull, command, monkeypatch):
     assert len(target.pull.threads[0].replies) == 52
 
     comments = (
-        Inline(DiffPosition("app.py", "new", 6, 5), "A range."),
-        Inline(DiffPosition("app.py", "old", 5), "Gone."),
+        InlineComment(DiffPosition("app.py", "new", 6, 5), "A range."),
+        InlineComment(DiffPosition("app.py", "old", 5), "Gone."),
     )
     forge.submit(ref, Submission(pull.head, "request-changes", "Summary.", comments))
     with pytest.raises(DeskError):
         forge.submit(
             ref,
-            Submission(pull.head, "comment", "Astray.", (Inline(DiffPosition("app.py", "new", 20), "?"),)),
+            Submission(
+                pull.head, "comment", "Astray.", (InlineComment(DiffPosition("app.py", "new", 20), "?"),)
+            ),
         )
     assert "Posted" in command("post", "#1", "--approve", "--yes")
-    thread = threads.toggle_resolved(forge, threads.reply(forge, ref, target.pull.threads[0], "Seen."))
+    thread = threads.toggle_resolved(forge, threads.post_reply(forge, ref, target.pull.threads[0], "Seen."))
     assert long.resolved_by == "reviewer"
     threads.toggle_resolved(forge, thread)
     assert "acme/shop#1" in command("inbox")

@@ -8,11 +8,11 @@ import httpx
 import pytest
 
 from reviewdesk import config
-from reviewdesk.app import Options, Workbench, refuse
-from reviewdesk.comments.records import Experience, Subject
+from reviewdesk.app import App, AppOptions, refuse
+from reviewdesk.comments.records import CommentSnapshot, FixRecord
 from reviewdesk.git.team_names import slug
-from reviewdesk.hindsight.forget import forget, holders
-from reviewdesk.hindsight.setup import cache_scrub
+from reviewdesk.hindsight.forget import forget, records_named
+from reviewdesk.hindsight.memory import cache_scrub
 from reviewdesk.review.unattended import run_unattended
 from tests.laptops import Laptop, change, comment
 
@@ -52,10 +52,10 @@ async def test_told_no_once_the_next_prompt_has_the_rule_first_and_the_note_afte
     )
     # So small a model cannot be relied on to raise any particular comment.
     finding = {"path": "cart.py", "line": 1, "category": "docs", "message": "Give total a docstring."}
-    options = Options(cwd=str(repo.path), team=team)
+    options = AppOptions(cwd=str(repo.path), team=team)
 
     teaching = options._replace(no_model=True, findings=[repo.findings(finding)])
-    async with contextlib.aclosing(Workbench(config.load(), teaching)) as bench:
+    async with contextlib.aclosing(App(config.load(), teaching)) as bench:
         review = bench.review(bench.load_whole(first), refuse)
         await run_unattended(review, lambda event: None)
         [key] = review.comments
@@ -65,7 +65,7 @@ async def test_told_no_once_the_next_prompt_has_the_rule_first_and_the_note_afte
     [stored] = bank.get("/documents").json()["items"]
     assert stored["retain_params"]["context"] == "code-review-feedback" and stored["memory_unit_count"] == 1
 
-    async with contextlib.aclosing(Workbench(config.load(), options)) as bench:
+    async with contextlib.aclosing(App(config.load(), options)) as bench:
         review = bench.review(bench.load_whole(second), refuse)
         await run_unattended(review, lambda event: None)
     [rule], [note], prompt = review.briefing.rules, review.briefing.notes, review.sent[0].prompt
@@ -85,7 +85,7 @@ async def test_undoing_and_forgetting_reach_a_teammate_and_the_servers_queue(lap
     assert await bob.sync() == 3
     assert bob.log.shared() == ann.log.shared()
     ann.undo(undone)
-    forget(ann.log, ann.person, holders(ann.log, secret.comment.id), cache_scrub(ann.config))
+    forget(ann.log, ann.person, records_named(ann.log, secret.comment.id), cache_scrub(ann.config))
     await ann.sync()
     assert await bob.sync() == 2
     notes = await bob.memory.notes(change("Compute the total price"))
@@ -103,8 +103,8 @@ async def test_undoing_and_forgetting_reach_a_teammate_and_the_servers_queue(lap
 
 async def test_a_fix_is_recalled_by_meaning_and_not_for_another_problem_in_its_file(laptop):
     ann = laptop("ann")
-    problem = Subject.of(comment("The file is opened and never closed.", "bug", "report.py"))
-    fix = Experience(by=ann.person, review="r", comment=problem, fix="with open(path) as f:", outcome="fixed")
+    problem = CommentSnapshot.of(comment("The file is opened and never closed.", "bug", "report.py"))
+    fix = FixRecord(by=ann.person, review="r", comment=problem, fix="with open(path) as f:", outcome="fixed")
     ann.log.append([fix])
     await ann.sync()
     like = comment("File handle leaks because close is not called.", "bug", "export.py")

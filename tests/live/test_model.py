@@ -6,8 +6,9 @@ from contextlib import aclosing
 import pytest
 
 from reviewdesk import config
-from reviewdesk.llm.messages import Ask
-from reviewdesk.llm.providers import _server, check_model, open_assistant
+from reviewdesk.llm.assistant import check_model, open_assistant
+from reviewdesk.llm.client import ChatRequest
+from reviewdesk.llm.providers import configured_provider
 from tests.live.conftest import Server
 from tests.world import Cli
 
@@ -43,18 +44,18 @@ def test_a_review_ends_whole_and_is_kept_or_says_what_failed(repo):
 
 
 async def test_the_server_says_how_large_its_context_is():
-    server = _server(config.load())
+    server = configured_provider(config.load())
     async with aclosing(server.connect()) as chat:
-        refusal = await chat.complete(Ask("any", "Review.", ["word 1 " * 6000], 100, structured=True))
+        refusal = await chat.complete(ChatRequest("any", "Review.", ["word 1 " * 6000], 100, structured=True))
     assert (refusal.kind, refusal.allowance.context) == ("too large", 8192)
     assert refusal.counted > 8192
 
 
 async def test_an_answer_that_the_window_cuts_reveals_the_window(tmp_path, monkeypatch):
-    ask = Ask("any", "Go on counting.", [" ".join(["1 2 3 4 5 6 7 8 9"] * 55)], 1000, structured=True)
+    ask = ChatRequest("any", "Go on counting.", [" ".join(["1 2 3 4 5 6 7 8 9"] * 55)], 1000, structured=True)
     with Server("model", tmp_path).running(CONTEXT_TOKENS="1024") as small:
         monkeypatch.setenv("REVIEWDESK_BASE_URL", f"{small.url}/v1")
-        async with aclosing(_server(config.load()).connect()) as chat:
+        async with aclosing(configured_provider(config.load()).connect()) as chat:
             refusal = await chat.complete(ask)
     assert refusal.kind == "too large"
     assert refusal.unused.cut_off

@@ -7,8 +7,9 @@ import httpx
 import pytest
 
 from reviewdesk import config
-from reviewdesk.llm.messages import Ask
-from reviewdesk.llm.providers import _server, check_model, open_assistant
+from reviewdesk.llm.assistant import check_model, open_assistant
+from reviewdesk.llm.client import ChatRequest
+from reviewdesk.llm.providers import configured_provider
 from tests.sources.model.conftest import Outcome, Reviewer, change, module
 
 WINDOW = 2048
@@ -32,8 +33,10 @@ async def test_a_model_that_cannot_think_passes_the_check_and_answers(ollama_url
 
 
 async def test_a_prompt_that_it_cuts_is_refused_and_one_that_fits_is_not():
-    async with aclosing(_server(config.load()).connect()) as chat:
-        long, short = [await chat.complete(Ask("smol", "Review.", [module("a", n)], 4)) for n in (300, 60)]
+    async with aclosing(configured_provider(config.load()).connect()) as chat:
+        long, short = [
+            await chat.complete(ChatRequest("smol", "Review.", [module("a", n)], 4)) for n in (300, 60)
+        ]
     assert (long.kind, long.allowance.context) == ("too large", WINDOW)
     assert long.unused.text  # It answered as if nothing were missing.
     assert short.is_counted
@@ -61,7 +64,7 @@ async def test_a_model_that_is_made_anew_under_its_name_is_another(ollama_url, m
         httpx.post(f"{api}/create", json=body, trust_env=False, timeout=60).raise_for_status()
 
     async def served():
-        server = _server(config.load())
+        server = configured_provider(config.load())
         async with aclosing(server.connect()) as chat:
             return (await server.resolved(chat)).served
 

@@ -3,14 +3,14 @@
 import pytest
 
 from reviewdesk.comments.comment import Finding
-from reviewdesk.comments.pin import Pinner
-from reviewdesk.comments.records import Decision, Subject
-from reviewdesk.comments.versions import Versions
+from reviewdesk.comments.file_lines import FileVersions
+from reviewdesk.comments.pinning import Pinner
+from reviewdesk.comments.records import CommentSnapshot, Decision
 from reviewdesk.forge.marks import is_among, keys_of
-from reviewdesk.rules.same_code import same_code
-from reviewdesk.store.review_state import Edit
+from reviewdesk.rules.matching import same_code
+from reviewdesk.store.review_state import CommentEdit
 from tests.comments.test_following import followed, pinned
-from tests.comments.test_pin import change
+from tests.comments.test_pinning import change
 from tests.made import altered, make_comment
 from tests.reviewer import Reviewer
 
@@ -27,30 +27,30 @@ def go(*names):
 @pytest.mark.parametrize("keeps_version", [True, False])
 @pytest.mark.parametrize("names", ["ACD", "AXCD"])
 def test_a_comment_in_a_removed_function_does_not_pass_to_one_of_the_same_pattern(names, keeps_version):
-    versions = Versions()
+    versions = FileVersions()
     comments = [pinned(go(*"ABCD"), line, versions) for line in range(13, 24)]
-    later = versions if keeps_version else Versions()
+    later = versions if keeps_version else FileVersions()
     assert all(followed(comment, go(*names), later).changed for comment in comments)
 
 
 def test_every_line_of_a_moved_function_is_followed():
-    versions = Versions()
+    versions = FileVersions()
     moved = [followed(pinned(go(*"ABCD"), line, versions), go(*"CABD"), versions) for line in range(25, 36)]
     assert [(each.line, each.changed) for each in moved] == [(line, False) for line in range(1, 12)]
 
 
 def test_a_common_line_is_followed_into_its_renamed_function():
-    versions, text = Versions(), go(*"AB")
+    versions, text = FileVersions(), go(*"AB")
     moved = followed(pinned(text, 16, versions), text.replace("func B", "func Better"), versions)
     assert (moved.line, moved.changed) == (16, False)
 
 
 def test_a_decorator_belongs_to_its_function():
-    assert pinned("@csrf_exempt\ndef pay():\n    pass\n", 1, Versions()).anchor.symbol == "pay"
+    assert pinned("@csrf_exempt\ndef pay():\n    pass\n", 1, FileVersions()).anchor.symbol == "pay"
 
 
 def body(text):
-    return pinned(text, text[: text.index("run(")].count("\n") + 1, Versions()).anchor.body
+    return pinned(text, text[: text.index("run(")].count("\n") + 1, FileVersions()).anchor.body
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_body_changes_with_its_blocks_but_not_with_its_layout():
 
 
 def test_a_decision_without_an_anchor_does_not_pass_to_the_copy_that_takes_its_number():
-    second = Subject("second", "findings", "a.py", "It fails.", code="go()", occurrence=1, line=9)
+    second = CommentSnapshot("second", "findings", "a.py", "It fails.", code="go()", occurrence=1, line=9)
     decision = Decision(by="ana", review="work", comment=second, verdict="reject")
     first = make_comment("first", "findings", "a.py", "It fails.", 9, code="go()", occurrence=1, symbol="f")
     assert not same_code(decision, altered(first, former_id="was first"), "work")
@@ -85,7 +85,7 @@ def test_a_decision_without_an_anchor_does_not_pass_to_the_copy_that_takes_its_n
     above = Decision(
         by="ana",
         review="work",
-        comment=Subject.of(altered(first, symbol=None, occurrence=0)),
+        comment=CommentSnapshot.of(altered(first, symbol=None, occurrence=0)),
         verdict="accept",
     )
     assert not same_code(above, altered(first, id="second", occurrence=0), "work")
@@ -121,7 +121,7 @@ def test_a_password_that_a_finding_or_a_person_quotes_is_hidden(repo):
     review = Reviewer(repo)
     [comment] = review({"path": "a.py", "line": 2, "message": said})
     review.latest.decide(comment.id, "reject", "once", said)
-    review.latest.edit(comment, Edit(said, None, None))
+    review.latest.edit(comment, CommentEdit(said, None, None))
     assert "It sends" in comment.message
     assert "Tr0ub4dor" not in repr([comment, review.latest.comments, review.latest.log.about(comment.id)])
 
@@ -132,9 +132,11 @@ def test_a_password_that_a_finding_or_a_person_quotes_is_hidden(repo):
 def test_both_lines_that_a_fix_swaps_are_changed(around, between, keeps_version):
     lines = ["  ship(o);\n", "  charge(o);\n"]
     before, after = (around.format(between.join(order)) for order in (lines, lines[::-1]))
-    versions = Versions()
+    versions = FileVersions()
     comments = [pinned(before, before[: before.index(line)].count("\n") + 1, versions) for line in lines]
-    assert all(followed(each, after, versions if keeps_version else Versions()).changed for each in comments)
+    assert all(
+        followed(each, after, versions if keeps_version else FileVersions()).changed for each in comments
+    )
 
 
 def test_serious_findings_outside_the_hunks_are_decided_one_by_one(repo):

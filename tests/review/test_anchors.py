@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from reviewdesk.comments.comment import Finding
-from reviewdesk.store.review_state import Edit
+from reviewdesk.store.review_state import CommentEdit
 from tests.reviewer import Reviewer
 
 CALL = "    subprocess.run(cmd, shell=True)\n"
@@ -161,7 +161,7 @@ def test_an_own_comment_is_edited_posted_and_deleted_from_any_review(review, rep
     commit = repo.commit("Work", {"a.py": CLEAN})
     write_own(review, OWN[2])
     [comment] = review(spec=commit)
-    review.latest.edit(comment, Edit("Use a tuple.", None, None))
+    review.latest.edit(comment, CommentEdit("Use a tuple.", None, None))
     review.latest.writer.note_posted([comment.id])
     posted_in = review.latest.target.review
     assert [(each.message, each.history.posted_in) for each in review()] == [("Use a tuple.", posted_in)]

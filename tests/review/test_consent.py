@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from reviewdesk.review.consent import Consent
-from reviewdesk.store.hosts import AllowedHosts
+from reviewdesk.store.teams import AllowedHosts
 
 URL = "https://models.example.invalid/v1"
 

@@ -8,12 +8,12 @@ from contextlib import aclosing, closing
 import pytest
 
 from reviewdesk import config
-from reviewdesk.app import Options, Workbench, refuse
+from reviewdesk.app import App, AppOptions, refuse
 from reviewdesk.comments.comment import Finding
-from reviewdesk.comments.records import Run
+from reviewdesk.comments.records import RunRecord
 from reviewdesk.events import Finished, Found
-from reviewdesk.review.session import Manner, Review
-from reviewdesk.store.review_state import Edit
+from reviewdesk.review.session import Review, ReviewOptions
+from reviewdesk.store.review_state import CommentEdit
 from tests.world import ME
 
 CODE = "def fetch(url):\n    reply = get(url)\n    return reply.text\n"
@@ -41,12 +41,12 @@ def opened(repo):
     repo.commit("Base", {"app.py": "def fetch(url):\n    pass\n"})
     repo.write("app.py", CODE)
 
-    def open_review(*sources, **manner):
-        bench = Workbench(config.load(), Options(no_model=True, cwd=str(repo.path)))
+    def open_review(*sources, **options):
+        bench = App(config.load(), AppOptions(no_model=True, cwd=str(repo.path)))
         usual = bench.review(bench.load_whole(None), refuse)
         parts = {"log": usual.log, "memory": usual.memory, "store": usual.store, "person": ME}
         review = Review(
-            usual.target, sources, **parts, may_send=refuse, confirm=refuse, manner=Manner(**manner)
+            usual.target, sources, **parts, may_send=refuse, confirm=refuse, options=ReviewOptions(**options)
         )
         review.restore()
         return review
@@ -56,8 +56,8 @@ def opened(repo):
 
 @pytest.fixture
 def run(opened):
-    def run_review(*sources, quit_after=None, **manner):
-        review = opened(*sources, **manner)
+    def run_review(*sources, quit_after=None, **options):
+        review = opened(*sources, **options)
 
         async def consume():
             async with aclosing(review.run()) as events:
@@ -100,9 +100,9 @@ def test_a_fix_is_recorded_although_the_run_that_first_saw_it_was_cancelled(run,
     review = run(Saying("linter", TIMEOUT))
     review.decide(shown(review)[0].id, "accept")
     repo.write("app.py", CODE.replace("get(url)", "get(url, timeout=5)"))
-    assert run(Saying("linter"), Endless(), quit_after="linter").log.experiences() == []
+    assert run(Saying("linter"), Endless(), quit_after="linter").log.fix_records() == []
     review = run(Saying("linter"))
-    assert [fix.fix for fix in review.log.experiences()] == ["reply = get(url, timeout=5)"]
+    assert [fix.fix for fix in review.log.fix_records()] == ["reply = get(url, timeout=5)"]
     assert review.store.retired() == []
 
 
@@ -147,7 +147,9 @@ def test_a_comment_counts_as_held_once_although_a_run_without_memory_saw_it_firs
     source = Saying("model", DOCS._replace(path="other.py"))
     run(source, rules=False, recall=False)
     run(source)
-    assert [[held.path for held in each.held] for each in run(source).log.records(Run)] == [["other.py"]]
+    assert [[held.path for held in each.held] for each in run(source).log.records(RunRecord)] == [
+        ["other.py"]
+    ]
 
 
 def test_accepted_and_edited_comments_outlast_the_cache(run, home):
@@ -155,7 +157,7 @@ def test_accepted_and_edited_comments_outlast_the_cache(run, home):
     unread = Finding("app.py", "Check the status.", 3)
     review = run(Saying("model", DOCS, TIMEOUT, removed, unread))
     docs, timeout, kept, _ = shown(review)
-    review.edit(docs, Edit("Say what it returns.", None, "docs"))
+    review.edit(docs, CommentEdit("Say what it returns.", None, "docs"))
     review.decide(timeout.id, "accept")
     review.decide(kept.id, "accept")
     shutil.rmtree(home / "cache")
@@ -184,4 +186,4 @@ def test_a_comment_that_is_held_only_after_the_run_counts_as_held(run):
     first, second = shown(review)
     assert review.decide(first.id, "reject", "kind").held == 1
     review.save()
-    assert [held.id for each in run().log.records(Run) for held in each.held] == [second.id]
+    assert [held.id for each in run().log.records(RunRecord) for held in each.held] == [second.id]

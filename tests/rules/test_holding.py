@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviewdesk.comments.comment import ADVICE, CATEGORIES, DEFECTS, SEVERITIES
-from reviewdesk.review.decide import decision_on
+from reviewdesk.review.decisions import decision_on
 from reviewdesk.rules.gate import Gate
 from reviewdesk.rules.rule import Rule
 from reviewdesk.rules.rulebook import Rulebook

@@ -7,7 +7,7 @@ from reviewdesk.comments.comment import ADVICE, CATEGORIES, DEFECTS
 from reviewdesk.diff.hunks import Diff, FileDiff
 from reviewdesk.diff.target import Policy, RepositoryRule
 from reviewdesk.errors import BadInput
-from reviewdesk.review.decide import decision_on, undo
+from reviewdesk.review.decisions import decision_on, undo
 from reviewdesk.review.judging import rules_for
 from reviewdesk.review.rule_edits import add_rule, limit_rule, remove_rule, rule_named
 from reviewdesk.rules.votes import Vote, count

@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 
 import reviewdesk
 from reviewdesk.comments.comment import Finding
-from reviewdesk.comments.pin import Pinner
+from reviewdesk.comments.pinning import Pinner
 from reviewdesk.comments.traits import MODEL
-from reviewdesk.diff.target import NoTree
-from reviewdesk.forge.github.stored import _stored
-from reviewdesk.hindsight.note_text import topic
+from reviewdesk.diff.repo import NoRepo
+from reviewdesk.forge.offline import _stored
+from reviewdesk.hindsight.documents import change_summary
 from reviewdesk.secrets import MASK, mask_file
 from reviewdesk.secrets.diff import masked, title_and_description
 from reviewdesk.sources.analyzers.secrets import check
-from reviewdesk.sources.model.change import Change, Excerpt
-from reviewdesk.sources.model.excerpt import written
+from reviewdesk.sources.model.excerpt_text import render_excerpt
+from reviewdesk.sources.model.excerpts import DiffExcerpt, MeasuredFile
 from tests.secrets.test_secrets import BEGIN, END, ROWS
 from tests.sources.model.conftest import change
 
@@ -37,9 +37,9 @@ def findings(target):
 def requests(target, rows=3):
     """The change cut into excerpts of a few rows each."""
     (file,) = target.diff.files
-    cut, text = Change(file), masked(target).file(file)
-    excerpts = (Excerpt(cut, at, min(at + rows, cut.size)) for at in range(0, cut.size, rows))
-    return "\n".join(written(excerpt, None, 0, text) for excerpt in excerpts)
+    cut, text = MeasuredFile(file), masked(target).file(file)
+    excerpts = (DiffExcerpt(cut, at, min(at + rows, cut.size)) for at in range(0, cut.size, rows))
+    return "\n".join(render_excerpt(excerpt, None, 0, text) for excerpt in excerpts)
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
@@ -87,11 +87,11 @@ def test_a_secret_whose_name_is_above_its_hunk_is_masked_everywhere_and_reported
     old, new = (f"app:\n passwords:\n{FILLER}  admin: {word}\n" for word in ("old" + WORD, WORD))
     target = change({"a.yml": new}, {"a.yml": old})
     (file,) = target.diff.files
-    assert WORD in requests(target._replace(tree=NoTree())), "the hunk alone must not give it away"
+    assert WORD in requests(target._replace(tree=NoRepo())), "the hunk alone must not give it away"
     for text in (requests(target), _stored(file, masked(target)).patch):
         assert WORD not in text
         assert f"-  admin: {MASK}" in text
-    assert WORD not in topic(target)
+    assert WORD not in change_summary(target)
     assert [(finding.line, finding.rule_code) for finding in findings(target)] == [(43, "password")]
 
 
@@ -112,12 +112,12 @@ def test_a_masked_password_does_not_get_out_in_a_comment_on_another_file():
 def test_a_title_that_quotes_a_secret_of_the_change_is_masked():
     target = change({"a.yml": f"password: {WORD}\n"}, title=f"Rotate to {WORD}", description=f"Now {WORD}.")
     assert title_and_description(target) == (f"Rotate to {MASK}", f"Now {MASK}.")
-    assert WORD not in topic(target)
+    assert WORD not in change_summary(target)
 
 
 def test_a_recall_does_not_get_a_secret_that_a_hunk_repeats_from_far_above():
     old = f'PASSWORD = "{WORD}"\n' + "x = 1\n" * 20
-    assert WORD not in topic(change({"a.py": f'{old}connect("{WORD}")\n'}, {"a.py": old}))
+    assert WORD not in change_summary(change({"a.py": f'{old}connect("{WORD}")\n'}, {"a.py": old}))
 
 
 def test_a_string_that_repeats_another_files_secret_is_masked_and_a_variable_is_not():
@@ -139,4 +139,4 @@ def test_a_default_password_that_is_also_a_word_is_hidden_only_in_quotes():
 def test_only_the_secrets_package_makes_masked_text():
     root = Path(reviewdesk.__file__).parent
     makers = {file.parent for file in root.rglob("*.py") if re.search(r"\bMasked\(", file.read_text("utf-8"))}
-    assert makers == {root / "core" / "secrets"}
+    assert makers == {root / "secrets"}

@@ -10,7 +10,7 @@ import time
 import reviewdesk.store.log.index  # noqa: F401  # Loaded once, before the forks.
 from reviewdesk.comments.records import Erasure
 from reviewdesk.errors import Unavailable
-from reviewdesk.review.decide import decide
+from reviewdesk.review.decisions import decide
 from reviewdesk.store.log.log import Log
 from tests.teams import comment
 

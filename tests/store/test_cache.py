@@ -6,14 +6,14 @@ from reviewdesk.diff.hunks import Diff
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import Unavailable
 from reviewdesk.store.cache import Cache
-from reviewdesk.store.review_state import Edit, Place, Reading, Writing
+from reviewdesk.store.review_state import CommentEdit, ReadingPosition, ReadingState, UserWriting
 from reviewdesk.store.reviews import ReviewStore, locate
 from tests.made import make_comment
 
 COMMENT = make_comment("abc", "model", "a.py", "Off by one.", 3, twins=("ruff",), state="accepted")
-WRITING = Writing(
+WRITING = UserWriting(
     (COMMENT._replace(report=COMMENT.report._replace(source="own")),),
-    {"abc": Edit("Mine.", None, "bug")},
+    {"abc": CommentEdit("Mine.", None, "bug")},
     {"a.py:3": "Half"},
 )
 
@@ -23,7 +23,7 @@ def stored(home, **limits):
 
 
 def test_a_review_comes_back_as_it_was_saved(home):
-    reading = Reading(Place("a.py", 3, comment="abc", row=5), {"a.py": "1-0-ff"}, (1, 2))
+    reading = ReadingState(ReadingPosition("a.py", 3, comment="abc", row=5), {"a.py": "1-0-ff"}, (1, 2))
     store = stored(home)
     store.save_comments([COMMENT], [COMMENT._replace(id="def")], "me")
     store.save_reading(reading)

@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 from tinydb import where
 
 from reviewdesk.comments.records import (
+    CommentSnapshot,
     Decision,
     Erasure,
-    Experience,
+    FixRecord,
     RuleRemoval,
-    Run,
-    Subject,
+    RunRecord,
     Undo,
     WrittenRule,
 )
-from reviewdesk.review.decide import decision_on
+from reviewdesk.review.decisions import decision_on
 from reviewdesk.store.log.journal import TABLE, Database
 from reviewdesk.store.log.log import Log
 from tests.teams import comment
@@ -39,7 +39,7 @@ def made(verdict="reject", reason=None, person="ana", **fields):
 @st.composite
 def histories(draw):
     """Records that point at each other and share their times, and an order for them to arrive in."""
-    subjects = [Subject(f"c{n}", "model", "a.py", "Words.", category="docs") for n in range(8)]
+    subjects = [CommentSnapshot(f"c{n}", "model", "a.py", "Words.", category="docs") for n in range(8)]
     records = []
     for n in range(draw(st.integers(1, 30))):
         at = START + timedelta(seconds=draw(st.integers(0, 9)))
@@ -120,9 +120,9 @@ def test_one_process_sees_what_another_appends_and_indexes(log):
     other = Log(os.path.dirname(log.path))
     log.append([made()])
     decision = made()
-    assert not log.precedents().on_comment(decision.comment.id)
+    assert not log.past_decisions().on_comment(decision.comment.id)
     other.merge([decision])
-    assert log.precedents().on_comment(decision.comment.id) == [decision]
+    assert log.past_decisions().on_comment(decision.comment.id) == [decision]
 
 
 def test_threads_merge_each_record_once(log):
@@ -135,16 +135,16 @@ def test_threads_merge_each_record_once(log):
 def test_questions_find_their_records(log):
     slow = made("accept", message="The query runs in a loop.", path="db.py")
     loud = made(reason='100% "noise"', message="This loop is long.", person="bo")
-    fix = Experience(
+    fix = FixRecord(
         by="ana", review="r", comment=slow.comment, fix="batch()", outcome="gone", change_author="cy"
     )
-    log.append([slow, loud, fix, run := Run(by="ana", review="r")])
+    log.append([slow, loud, fix, run := RunRecord(by="ana", review="r")])
     assert log.standing(paths=["db.py"]) == log.standing(verdict="accept") == [slow]
     assert log.standing(latest=1) == log.standing(containing='LOOP 0% "noise bo') == [loud]
     assert log.standing(containing="verdict") == log.standing(containing="_oop") == []
-    assert log.experiences(change_author="cy") == log.experiences(paths=["db.py"]) == [fix]
+    assert log.fix_records(change_author="cy") == log.fix_records(paths=["db.py"]) == [fix]
     assert (log.similar("long loops", 1), set(log.mistakes("loop", 9))) == ([loud], {slow, fix})
-    assert (log.records(Run, since=run.at), log.shared()) == ([run], [slow, loud, fix])
+    assert (log.records(RunRecord, since=run.at), log.shared()) == ([run], [slow, loud, fix])
 
 
 def test_a_position_that_this_journal_never_gave_starts_again(log):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from reviewdesk.comments.records import Run
+from reviewdesk.comments.records import RunRecord
 from reviewdesk.errors import Unavailable
 from reviewdesk.store.log.log import Log
 from tests.teams import Team
@@ -22,7 +22,7 @@ def folder(tmp_path):
     (folder / "log.jsonl").write_bytes((tmp_path / "draft" / "log.jsonl").read_bytes())
     log = Log(str(folder))
     log.rules()
-    log.precedents()._database.close()
+    log.past_decisions()._database.close()
     return folder
 
 
@@ -100,7 +100,7 @@ def test_a_newer_format_is_refused_untouched(folder):
     journal.write_bytes(journal.read_bytes().replace(b'{"version":1}', b'{"more": true, "version": 2}'))
     before = {path: path.read_bytes() for path in folder.iterdir()}
     team = Team(folder)
-    for use in (team.log.rules, team.log.shared, lambda: team.log.append([Run(by="ana", review="r")])):
+    for use in (team.log.rules, team.log.shared, lambda: team.log.append([RunRecord(by="ana", review="r")])):
         with pytest.raises(Unavailable, match="newer Review Desk"):
             use()
     assert {path: path.read_bytes() for path in folder.iterdir()} == before

@@ -14,10 +14,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviewdesk.comments.records import Decision, Run
+from reviewdesk.comments.records import Decision, RunRecord
 from reviewdesk.errors import Busy
 from reviewdesk.key_thread import answering_keys
-from reviewdesk.rules.same_code import place_of
+from reviewdesk.rules.matching import code_key
 from reviewdesk.store.cache import Cache
 from reviewdesk.store.log.log import Log
 from tests.locks import join_writers, locked
@@ -85,7 +85,7 @@ def test_the_key_thread_is_refused_a_locked_journal_but_loses_no_costs(log):
     with answering_keys(), locked(log.path):
         with pytest.raises(Busy):
             log.append([made()])
-        log.append([run := Run(by="ana", review="review")])
+        log.append([run := RunRecord(by="ana", review="review")])
         assert log.standing(comments=[first.comment.id]) == [first]
     join_writers()
     assert log.since(0)[0] == [first, run]
@@ -95,11 +95,11 @@ def test_the_key_thread_is_refused_a_locked_journal_but_loses_no_costs(log):
 @given(histories(), st.data())
 def test_decisions_are_exact_however_far_a_locked_index_has_come(history, data):
     def answers(log):
-        precedents = log.precedents()
+        past_decisions = log.past_decisions()
         return [
             (
-                list(precedents.on_comment(subject.id)),
-                list(precedents.on_code(place_of(subject.path, subject))),
+                list(past_decisions.on_comment(subject.id)),
+                list(past_decisions.on_code(code_key(subject.path, subject))),
                 log.standing(comments=[subject.id]),
                 log.about(subject.id),
             )

@@ -9,7 +9,7 @@ from textual import events
 from textual.keys import _character_to_key, key_to_character
 
 from reviewdesk import config
-from reviewdesk.app import Options, Workbench
+from reviewdesk.app import App, AppOptions
 from reviewdesk.cli.commands.desk import configure
 from reviewdesk.cli.parser import parser_for
 from reviewdesk.tui.app import Desk
@@ -24,7 +24,7 @@ class DrivenDesk:
         self._running = None
 
     async def open(self, finish=True):
-        self.bench = bench = Workbench(config.load(), Options.of(self._args)._replace(cwd=self._cwd))
+        self.bench = bench = App(config.load(), AppOptions.of(self._args)._replace(cwd=self._cwd))
         opening = None if self._start else Opening.of(bench, self._args.target, self._args.staged)
         launch = Launch(bench, bench.config, opening, self._tour, self._start)
         launch.lay_out(self._size)

@@ -6,7 +6,7 @@ import pytest
 
 from reviewdesk.errors import BadInput
 from reviewdesk.tui.keys import Keymap
-from reviewdesk.view.status import Step
+from reviewdesk.view.status import TourStep
 from tests.doubles.groq import GroqDouble, refusal
 from tests.doubles.hindsight import HindsightDouble
 from tests.view.scenes import numbered
@@ -262,7 +262,7 @@ async def test_with_nothing_changed_every_key_acts_or_says_why(repo, open_desk):
 
 
 async def test_a_tour_keeps_its_hint_in_view_and_goes_on(change, repo, open_desk):
-    tour = [Step(None, "First look around."), Step("HEAD", "Now the base.")]
+    tour = [TourStep(None, "First look around."), TourStep("HEAD", "Now the base.")]
     desk = await open_desk("--no-analyzers", tour=tour)
     await desk.press("j")
     assert "First look around." in desk.text and "> next" in desk.text

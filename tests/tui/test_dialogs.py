@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from reviewdesk.tui.dialogs.line import AskLine
+from reviewdesk.tui.dialogs.line import LineDialog
 from tests.view.scenes import numbered
 
 
@@ -54,7 +54,7 @@ async def test_keys_typed_ahead_wait_for_a_dialog_that_is_slow_to_open(desk, mon
     async def slowly(self):
         await asyncio.sleep(1)
 
-    monkeypatch.setattr(AskLine, "on_compose", slowly, raising=False)
+    monkeypatch.setattr(LineDialog, "on_compose", slowly, raising=False)
     await desk.type("AIt matters.\n")
     await desk.until("4 accepted")
     assert desk.app.review.log.standing()[-1].reason == "It matters."

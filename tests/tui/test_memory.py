@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from reviewdesk.comments.records import Experience, Subject
+from reviewdesk.comments.records import CommentSnapshot, FixRecord
 from tests.teams import comment
 
 HOSTILE = "[bold]Name[/] it \x1b[2Jbetter."
@@ -79,9 +79,9 @@ async def test_a_key_typed_ahead_of_a_search_acts_on_what_it_finds(desk, monkeyp
 async def test_notes_prompts_fixes_and_answers_have_their_pages(desk):
     review = desk.app.review
     review.prompts = ["First prompt\n\n  as sent", "Second prompt"]
-    subject = Subject.of(comment("bug", "The index is past the end.", code="items[size]"))
+    subject = CommentSnapshot.of(comment("bug", "The index is past the end.", code="items[size]"))
     review.log.append(
-        [Experience(by="bo", review="r", comment=subject, fix="items[size - 1]", outcome="gone")]
+        [FixRecord(by="bo", review="r", comment=subject, fix="items[size - 1]", outcome="gone")]
     )
     await desk.press("tab")
     await desk.until("from the local log")

@@ -6,9 +6,9 @@ import pyte
 import pytest
 
 from reviewdesk.tui.painter import Painter
+from reviewdesk.view.navigation import is_open, next_card, next_hunk
 from reviewdesk.view.palette import Palette
-from reviewdesk.view.places import is_open, next_card, next_hunk
-from reviewdesk.view.sections import Context
+from reviewdesk.view.sections import ExpandedFile
 from reviewdesk.view.spans import plain, span_width
 from tests.terminal import Screen, Terminal
 from tests.view.scenes import comment, numbered, page_of
@@ -45,7 +45,7 @@ def wander(page, chance):
         document.look = document.look._replace(**{field: not getattr(document.look, field)})
 
     def widen():
-        document.contexts[1] = Context(NEW.split("\n")[:-1], {chance.randrange(16): 2})
+        document.contexts[1] = ExpandedFile(NEW.split("\n")[:-1], {chance.randrange(16): 2})
 
     forward, path = chance.random() < 0.7, document.path(reader.cursor.section)
     chance.choice(

@@ -4,11 +4,11 @@ import difflib
 
 from reviewdesk.diff.reader import parse
 from reviewdesk.diff.target import Target
-from reviewdesk.store.review_state import Reading
+from reviewdesk.store.review_state import ReadingState
 from reviewdesk.tui.keys import Keymap
-from reviewdesk.view.document import Document
-from reviewdesk.view.page import Page
-from reviewdesk.view.sections import Look
+from reviewdesk.view.document import DiffDocument
+from reviewdesk.view.page import DeskPage
+from reviewdesk.view.sections import ViewOptions
 from reviewdesk.view.spans import plain
 from tests.made import make_comment
 
@@ -35,10 +35,13 @@ def comment(path, line, message="Look here.", **more):
 
 def page_of(files, comments=(), size=(80, 24), split=False, ignore_space=False, **target):
     diff = parse(files if isinstance(files, bytes) else patch_of(files))
-    document = Document(
-        Target("change", "team", "review", diff, **target), comments, Reading(), Look(split, ignore_space)
+    document = DiffDocument(
+        Target("change", "team", "review", diff, **target),
+        comments,
+        ReadingState(),
+        ViewOptions(split, ignore_space),
     )
-    return Page(document, Keymap({}).labels, size)
+    return DeskPage(document, Keymap({}).labels, size)
 
 
 def lines_of(page):

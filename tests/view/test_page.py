@@ -5,15 +5,14 @@ from itertools import product
 import pytest
 
 from reviewdesk.comments.comment import SEVERITIES, STATES
-from reviewdesk.diff.hunks import Hunk
-from reviewdesk.diff.pieces import pieces
-from reviewdesk.diff.pull_request import Mark, Pull, PullRef, Reply, Thread
+from reviewdesk.diff.hunks import Hunk, split_hunk
+from reviewdesk.diff.pull_request import PostedMark, Pull, PullRef, Thread, ThreadReply
 from reviewdesk.events import Problem, Progress, Usage
-from reviewdesk.rules.briefing import WeakSpot
-from reviewdesk.view.document import Filter
+from reviewdesk.rules.prompt_memory import WeakSpot
+from reviewdesk.view.document import CommentFilter
 from reviewdesk.view.overlays import review_lines
 from reviewdesk.view.palette import DARK, LIGHT, ROLES, Palette
-from reviewdesk.view.rows import Card, Code
+from reviewdesk.view.rows import Card, CodeRow
 from reviewdesk.view.spans import plain, span_width, visible, width
 from tests.made import altered
 from tests.view.scenes import comment, lines_of, numbered, page_of, patch_of, text_of, with_role
@@ -92,13 +91,13 @@ def test_comments_that_have_no_line_in_the_diff_still_show_with_their_code():
 
 def test_a_pull_request_shows_its_description_checks_and_threads():
     def thread(key, line, *bodies, **more):
-        replies = tuple(Reply("ann", body, "2024-05-01T10:00") for body in bodies)
+        replies = tuple(ThreadReply("ann", body, "2024-05-01T10:00") for body in bodies)
         return Thread(key, "app.py", line, "new", replies, **more)
 
     threads = (
         thread("1", 9, "Is this safe?", "I think so."),
         thread("2", 10, "The bot's words.", "Good catch.", by_bot=True),
-        thread("3", 11, "Posted words.", mark=Mark("ours", "model")),
+        thread("3", 11, "Posted words.", mark=PostedMark("ours", "model")),
         thread("4", 12, "Settled long ago.", "Agreed.", resolved=True),
     )
     comments = [comment("app.py", 10, "The bot's words.", thread="2"), comment("app.py", 11, "Posted words.")]
@@ -162,7 +161,7 @@ def test_hiding_whitespace_leaves_just_the_real_changes(repo, old, edit, expecte
     repo.write("a.js", edit(old))
     section = page_of(repo.git("diff").encode() + b"\n", ignore_space=True).document.section(1)
     lines = [
-        row.line for block in range(len(section)) for row in section.rows(block) if isinstance(row, Code)
+        row.line for block in range(len(section)) for row in section.rows(block) if isinstance(row, CodeRow)
     ]
     assert [line.sign + line.text for line in lines if line.sign != " "] == expected
     new = edit(old).split("\n")
@@ -181,7 +180,7 @@ def test_any_filter_shows_just_the_comments_that_it_names():
             chance.sample(values, chance.randint(0, 3))
             for values in (STATES, SEVERITIES, ("bug", "docs", None))
         ]
-        page.refilter(Filter(*map(frozenset, named)))
+        page.refilter(CommentFilter(*map(frozenset, named)))
         rows = [page.reader.block(spot).rows[spot.at] for spot in page.reader.spots(page.reader.start)]
         states, severities, categories = named
         wanted = [
@@ -251,8 +250,8 @@ def test_the_pieces_of_a_hunk_hold_its_lines_and_their_numbers():
         .document.file(1)
         .hunks
     )
-    assert len(list(pieces(hunk))) > 5
-    assert [line for piece in pieces(hunk) for line in piece.lines()] == hunk.lines()
+    assert len(list(split_hunk(hunk))) > 5
+    assert [line for piece in split_hunk(hunk) for line in piece.lines()] == hunk.lines()
 
 
 def test_code_is_coloured_once_its_lexer_is_loaded_even_inside_a_docstring():

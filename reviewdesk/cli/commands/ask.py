@@ -12,7 +12,7 @@ from reviewdesk.text import clean, one_line
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.hindsight.messages import Answer
+    from reviewdesk.hindsight.messages import MemoryAnswer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +26,8 @@ def run(args: argparse.Namespace) -> int:
     import contextlib
 
     from reviewdesk import config
-    from reviewdesk.hindsight.setup import asked_for, open_memory
-    from reviewdesk.review.targets import current_team
+    from reviewdesk.hindsight.memory import always_allow, open_memory
+    from reviewdesk.review.teams import current_team
     from reviewdesk.store.log.log import open_log
 
     question = one_line(" ".join(args.question))
@@ -36,8 +36,8 @@ def run(args: argparse.Namespace) -> int:
     settings = config.load()
     team = current_team(settings, args.team)
 
-    async def ask() -> Answer:
-        memory = open_memory(settings, team, open_log(settings, team), asked_for)
+    async def ask() -> MemoryAnswer:
+        memory = open_memory(settings, team, open_log(settings, team), always_allow)
         async with contextlib.aclosing(memory):
             return await memory.ask(question)
 

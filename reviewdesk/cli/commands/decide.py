@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     import argparse
 
     from reviewdesk.comments.records import Decision
-    from reviewdesk.review.choices import Choice
-    from reviewdesk.review.lookup import CommentFinder
+    from reviewdesk.review.choices import DecisionRequest
+    from reviewdesk.review.decisions import CommentFinder
     from reviewdesk.store.log.log import Log
 
 _BULK = 1000  # After so many at once, the index is brought up to date here and not in the next review.
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput("Say which: 'reviewdesk decide ID accept' or 'reviewdesk decide ID reject'.")
     from reviewdesk import config
     from reviewdesk.review.choices import choice_of
-    from reviewdesk.review.lookup import CommentFinder
+    from reviewdesk.review.decisions import CommentFinder
     from reviewdesk.text import one_line
 
     finder = CommentFinder(config.load())
@@ -79,8 +79,8 @@ def _decide_all(finder: CommentFinder) -> int:
     return BAD_INPUT if faults else 0
 
 
-def _decision(finder: CommentFinder, choice: Choice) -> tuple[Log, Decision]:
-    from reviewdesk.review.decide import decision_on
+def _decision(finder: CommentFinder, choice: DecisionRequest) -> tuple[Log, Decision]:
+    from reviewdesk.review.decisions import decision_on
 
     log, person, review, comment, author = finder.find(choice.id)
     return log, decision_on(person, review, comment, choice.verdict, choice.why, choice.reason, author)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.app import Workbench
-    from reviewdesk.view.status import Step
+    from reviewdesk.app import App
+    from reviewdesk.view.status import TourStep
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,14 +21,14 @@ def run(args: argparse.Namespace) -> int:
     from pathlib import Path
 
     from reviewdesk import config
-    from reviewdesk.app import Options, Workbench
+    from reviewdesk.app import App, AppOptions
     from reviewdesk.cli.demo import build
 
     with tempfile.TemporaryDirectory(prefix="reviewdesk-demo-") as folder:
         repository = Path(folder, "shop")
         steps = build(repository)
         settings = config.load()._replace(home=str(Path(folder, "home")), memory=config.MemorySettings())
-        bench = Workbench(settings, Options(no_model=True, team="demo", cwd=str(repository)))
+        bench = App(settings, AppOptions(no_model=True, team="demo", cwd=str(repository)))
         if not sys.stdout.isatty():
             return _narrate(bench, steps)
         from reviewdesk.cli.commands.desk import open_desk
@@ -36,10 +36,10 @@ def run(args: argparse.Namespace) -> int:
         return open_desk(bench, steps[0].spec, tour=steps)
 
 
-def _narrate(bench: Workbench, steps: list[Step]) -> int:
+def _narrate(bench: App, steps: list[TourStep]) -> int:
     """With no terminal there is nobody to press the keys, so the demo makes the one decision itself."""
     from reviewdesk.cli.commands.review import exit_code, review_whole
-    from reviewdesk.cli.printed import print_text
+    from reviewdesk.cli.report import print_text
     from reviewdesk.comments.comment import STATES
 
     first = review_whole(bench, bench.load_whole(steps[0].spec))

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     import argparse
     from collections.abc import Iterator, Sequence
 
-    from reviewdesk.app import Workbench
+    from reviewdesk.app import App
     from reviewdesk.comments.comment import Severity
-    from reviewdesk.view.status import Step
+    from reviewdesk.view.status import TourStep
 
 _PATIENCE_SECONDS = 1.0
 
@@ -35,11 +35,9 @@ def run(args: argparse.Namespace) -> int:
         from reviewdesk.cli.commands import review
 
         return review.run(args)
-    from reviewdesk.app import Options, Workbench
+    from reviewdesk.app import App, AppOptions
 
-    return open_desk(
-        Workbench(config.load(), Options.of(args)), args.target, args.staged, fail_on=args.fail_on
-    )
+    return open_desk(App(config.load(), AppOptions.of(args)), args.target, args.staged, fail_on=args.fail_on)
 
 
 def has_screen() -> bool:
@@ -48,16 +46,16 @@ def has_screen() -> bool:
 
 def open_plainly(spec: str | None = None) -> int:
     """As `run` does when no option is given."""
-    from reviewdesk.app import Options, Workbench
+    from reviewdesk.app import App, AppOptions
 
-    return open_desk(Workbench(config.load(), Options()), spec)
+    return open_desk(App(config.load(), AppOptions()), spec)
 
 
 def open_desk(
-    bench: Workbench,
+    bench: App,
     spec: str | None,
     staged: bool = False,
-    tour: Sequence[Step] = (),
+    tour: Sequence[TourStep] = (),
     start: str | None = None,
     fail_on: Severity | None = None,
 ) -> int:

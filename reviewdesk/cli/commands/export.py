@@ -16,7 +16,7 @@ def run(args: argparse.Namespace) -> int:
 
     from reviewdesk import config
     from reviewdesk.hindsight.export import write_export
-    from reviewdesk.review.targets import current_team
+    from reviewdesk.review.teams import current_team
     from reviewdesk.store.log.log import open_log
     from reviewdesk.text import counted, one_line
 

@@ -24,9 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
     from reviewdesk.cli.commands.sync import sync_to_the_end
-    from reviewdesk.hindsight.forget import forget, holders
-    from reviewdesk.hindsight.setup import asked_for, cache_scrub, open_memory
-    from reviewdesk.review.targets import current_person, current_team
+    from reviewdesk.hindsight.forget import forget, records_named
+    from reviewdesk.hindsight.memory import always_allow, cache_scrub, open_memory
+    from reviewdesk.review.teams import current_person, current_team
     from reviewdesk.store.cache import Cache
     from reviewdesk.store.log.log import every_log, open_log
     from reviewdesk.store.reviews import locate
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     team = located.team if located else current_team(settings, args.team)
     log = open_log(settings, team)
     for holder in [log] if args.team else [log, *every_log(settings.home)]:
-        if records := holders(holder, key):
+        if records := records_named(holder, key):
             break
     else:
         raise BadInput(f"The log of {team} holds nothing under {key[:40]}. See 'reviewdesk history'.")
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     print(f"Erased {counted(len(records), 'record')} here.", flush=True)
     if holder is not log:
         print("That was another team's log. If it has a bank, run 'reviewdesk sync' in its repository.")
-    elif exchange := open_memory(settings, team, log, asked_for).exchange:
+    elif exchange := open_memory(settings, team, log, always_allow).exchange:
         try:
             sync_to_the_end(exchange)
         except Unavailable as error:

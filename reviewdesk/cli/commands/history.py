@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     import sys
 
     from reviewdesk import config
-    from reviewdesk.review.targets import current_team
+    from reviewdesk.review.teams import current_team
     from reviewdesk.store.log.log import open_log
 
     if args.latest is not None and not 0 < args.latest < 2**63:
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"[{lines}]")
     else:
         from reviewdesk.cli.paint import print_spans
-        from reviewdesk.view.pages.memory import printed_history
+        from reviewdesk.view.pages.memory_rows import printed_history
 
         print_spans(printed_history(decisions, log.totals()))
     if damaged := log.damaged_lines():

@@ -20,8 +20,8 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk.cli.main import BAD_INPUT
     from reviewdesk.hindsight.export import EXPORT_BYTES, read_export
     from reviewdesk.hindsight.forget import remove_traces
-    from reviewdesk.hindsight.setup import cache_scrub
-    from reviewdesk.review.targets import current_team
+    from reviewdesk.hindsight.memory import cache_scrub
+    from reviewdesk.review.teams import current_team
     from reviewdesk.store.log.log import open_log
     from reviewdesk.text import counted, one_line
 

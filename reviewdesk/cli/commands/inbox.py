@@ -21,10 +21,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.app import Options, Workbench
+    from reviewdesk.app import App, AppOptions
     from reviewdesk.diff.pull_request import USUAL_HOST
 
-    bench = Workbench(config.load(), Options.of(args))
+    bench = App(config.load(), AppOptions.of(args))
     if not args.json and sys.stdin.isatty() and sys.stdout.isatty() and config.env("TERM") != "dumb":
         from reviewdesk.cli.commands.desk import open_desk
 
@@ -37,12 +37,12 @@ def _print(entries: list[InboxEntry], as_json: bool) -> None:
     from datetime import UTC, datetime
 
     from reviewdesk.cli.paint import print_spans
-    from reviewdesk.view.pages.inbox import EMPTY, inbox_rows
+    from reviewdesk.view.pickers import EMPTY_INBOX, inbox_rows
 
     if as_json:
         print_json([_fields(entry) for entry in entries])
     else:
-        print_spans([row for row, _ in inbox_rows(entries, datetime.now(UTC), None)] or [[(EMPTY, "")]])
+        print_spans([row for row, _ in inbox_rows(entries, datetime.now(UTC), None)] or [[(EMPTY_INBOX, "")]])
 
 
 def _fields(entry: InboxEntry) -> dict[str, object]:

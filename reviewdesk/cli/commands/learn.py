@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import argparse
 
     from reviewdesk.events import Progress
-    from reviewdesk.forge.learn import Learner
+    from reviewdesk.forge.learn import ForgeLearner
     from reviewdesk.rules.rule import Rule
 
 _MOST = 10_000
@@ -32,9 +32,9 @@ def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
     from reviewdesk.cli.progress import ProgressLine
     from reviewdesk.forge.github.links import repo_ref
-    from reviewdesk.forge.hosts import open_forge
-    from reviewdesk.forge.learn import Learner
-    from reviewdesk.review.targets import remote_team, repo_team
+    from reviewdesk.forge.learn import ForgeLearner
+    from reviewdesk.forge.registry import open_forge
+    from reviewdesk.review.teams import remote_team, repo_team
     from reviewdesk.store.cache import Cache
     from reviewdesk.store.log.log import open_log
 
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     known = {rule.id for rule in log.rules()}
     with ProgressLine(sys.stderr) as line:
         show = line.show if sys.stderr.isatty() else _log_line
-        learner = Learner(open_forge(settings, repo.host), log, Cache(settings.home), team, repo, show)
+        learner = ForgeLearner(open_forge(settings, repo.host), log, Cache(settings.home), team, repo, show)
         try:
             learner.run(args.limit)
         except Unavailable as failure:
@@ -64,7 +64,7 @@ def _log_line(progress: Progress) -> None:
         print(f"{progress.done}/{progress.total} {progress.text}", file=sys.stderr)
 
 
-def _report(learner: Learner, team: str, rules: list[Rule], as_json: bool) -> None:
+def _report(learner: ForgeLearner, team: str, rules: list[Rule], as_json: bool) -> None:
     import shlex
 
     accepted, rejected = learner.added["accept"], learner.added["reject"]

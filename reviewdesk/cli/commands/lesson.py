@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import argparse
     from collections.abc import Sequence
 
-    from reviewdesk.insights.sightings import Sighting
+    from reviewdesk.insights.sightings import MistakeSighting
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,16 +26,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.insights.experience import add_lesson
     from reviewdesk.insights.sightings import sightings
-    from reviewdesk.review.targets import current_person, current_team
+    from reviewdesk.insights.weak_spots import add_lesson
+    from reviewdesk.review.teams import current_person, current_team
     from reviewdesk.store.log.log import open_log
 
     settings = config.load()
     team = current_team(settings, args.team)
     log = open_log(settings, team)
     key = None if args.id is None else args.id.strip().lower()
-    fixed = sightings(fix for fix in log.experiences() if key in (None, fix.comment.id))
+    fixed = sightings(fix for fix in log.fix_records() if key in (None, fix.comment.id))
     if key is not None and not fixed:
         raise BadInput(
             f"The log of {team} has no fix for '{key}'. 'reviewdesk lesson' lists those that it has."
@@ -46,18 +46,18 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _print(fixed: Sequence[Sighting]) -> None:
+def _print(fixed: Sequence[MistakeSighting]) -> None:
     from reviewdesk.cli.paint import page_width, print_spans
-    from reviewdesk.view.pages.figures import Figure, listed
+    from reviewdesk.view.pages.breakdowns import Breakdown, breakdown_rows
 
     if fixed:
-        entries = listed([Figure("Remembered fixes", fixed)], page_width())
+        entries = breakdown_rows([Breakdown("Remembered fixes", fixed)], page_width())
         print_spans(line for entry in entries for line in entry.lines)
     else:
         print("No fix is remembered yet. Fix an accepted comment or a failing check, then review again.")
 
 
-def _print_json(fixed: Sequence[Sighting]) -> None:
+def _print_json(fixed: Sequence[MistakeSighting]) -> None:
 
     fixes = [
         {

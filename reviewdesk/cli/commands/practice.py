@@ -11,7 +11,7 @@ from reviewdesk.cli.parser import add_json, add_team
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.insights.practice import Practice
+    from reviewdesk.insights.weak_spots import Practice
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.insights.practice import Drills
-    from reviewdesk.review.targets import current_person, current_team
+    from reviewdesk.insights.weak_spots import Drills
+    from reviewdesk.review.teams import current_person, current_team
     from reviewdesk.store.cache import Cache
     from reviewdesk.store.log.log import open_log
 

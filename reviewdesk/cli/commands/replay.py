@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from reviewdesk.config import Config
-    from reviewdesk.git.repository import Repository
-    from reviewdesk.replay.scores import Merged, Result, Setting
+    from reviewdesk.git.repository import LocalRepository
+    from reviewdesk.replay.scores import ArmResult, MergedPull, ReplaySetup
     from reviewdesk.replay.trials import Replay
 
 LIMIT = 20
@@ -54,21 +54,21 @@ def run(args: argparse.Namespace) -> int:
     from contextlib import closing
 
     from reviewdesk import __version__, config
-    from reviewdesk.app import Options
-    from reviewdesk.git.repository import Repository
+    from reviewdesk.app import AppOptions
+    from reviewdesk.git.repository import LocalRepository
     from reviewdesk.replay.folder import ReplayFolder
     from reviewdesk.replay.trials import Replay
-    from reviewdesk.review.targets import current_team
-    from reviewdesk.store.hosts import AllowedHosts
+    from reviewdesk.review.teams import current_team
+    from reviewdesk.store.teams import AllowedHosts
 
     _check(args)
     settings, place = config.load(), os.path.expanduser(args.repo)
-    repository = Repository(place) if os.path.isdir(place) else None
+    repository = LocalRepository(place) if os.path.isdir(place) else None
     if not (repository and repository.common):
         raise BadInput(f"'{args.repo}' is not a git repository. Clone it, and name the clone's folder.")
     setting = _setting(settings, args, _pulls(repository, args))
     allowed = AllowedHosts(settings.home, current_team(settings, cwd=place, quiet=True)).hosts()
-    options = Options.of(args)._replace(cwd=place, allow_host=[*args.allow_host, *allowed])
+    options = AppOptions.of(args)._replace(cwd=place, allow_host=[*args.allow_host, *allowed])
     with closing(ReplayFolder(settings.home, repr((__version__, setting, settings.memory)))) as folder:
         replay = Replay(settings, options, setting, folder, args.keep_going)
         if args.restart:
@@ -90,13 +90,13 @@ def _check(args: argparse.Namespace) -> None:
         raise BadInput("--slip is a share from 0 to 1. For one decision in ten, write 0.1.")
 
 
-def _pulls(repository: Repository, args: argparse.Namespace) -> list[Merged]:
+def _pulls(repository: LocalRepository, args: argparse.Namespace) -> list[MergedPull]:
     from reviewdesk.cli.inputs import read_input
     from reviewdesk.encoding import decode
-    from reviewdesk.replay.history import History
+    from reviewdesk.replay.merge_history import MergeHistory
     from reviewdesk.replay.scores import listed
 
-    history = History(repository.git)
+    history = MergeHistory(repository.git)
     if not args.prs:
         if pulls := history.latest(args.limit or LIMIT):
             return pulls
@@ -106,9 +106,9 @@ def _pulls(repository: Repository, args: argparse.Namespace) -> list[Merged]:
     return history.named(entries[-(args.limit or len(entries)) :])
 
 
-def _setting(config: Config, args: argparse.Namespace, pulls: Sequence[Merged]) -> Setting:
-    from reviewdesk.llm.providers import open_assistant
-    from reviewdesk.replay.scores import Setting
+def _setting(config: Config, args: argparse.Namespace, pulls: Sequence[MergedPull]) -> ReplaySetup:
+    from reviewdesk.llm.assistant import open_assistant
+    from reviewdesk.replay.scores import ReplaySetup
     from reviewdesk.sources.registry import analyzer_sources
 
     analyzers = [] if args.no_analyzers else [source.name for source in analyzer_sources()]
@@ -122,10 +122,10 @@ def _setting(config: Config, args: argparse.Namespace, pulls: Sequence[Merged]) 
         model = f"{config.model.name or routed} at {assistant.url}"
     if not (model or analyzers):
         raise BadInput("There is no source to replay. Set a model, or leave out --no-analyzers.")
-    return Setting(pulls, args.runs, args.slip, model, analyzers, hindsight=bool(config.memory.url))
+    return ReplaySetup(pulls, args.runs, args.slip, model, analyzers, hindsight=bool(config.memory.url))
 
 
-def _played(replay: Replay) -> list[Result]:
+def _played(replay: Replay) -> list[ArmResult]:
     import asyncio
 
     from reviewdesk.cli.progress import ProgressLine
@@ -151,10 +151,10 @@ def _played(replay: Replay) -> list[Result]:
         raise
 
 
-def _print(setting: Setting, results: Sequence[Result], *, as_json: bool) -> None:
+def _print(setting: ReplaySetup, results: Sequence[ArmResult], *, as_json: bool) -> None:
 
     from reviewdesk.cli.paint import page_width, print_spans
-    from reviewdesk.view.pages.replay import caveats, report
+    from reviewdesk.view.pages.replay_report import caveats, report
 
     if not as_json:
         print_spans(report(setting, results, page_width()))

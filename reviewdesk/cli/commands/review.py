@@ -13,7 +13,7 @@ from reviewdesk.comments.comment import STATES, Severity, at_least
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.app import Workbench
+    from reviewdesk.app import App
     from reviewdesk.diff.target import Target
     from reviewdesk.review.session import Review
 
@@ -35,15 +35,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.app import Options, Workbench
+    from reviewdesk.app import App, AppOptions
 
-    bench = Workbench(config.load(), Options.of(args))
+    bench = App(config.load(), AppOptions.of(args))
     review = review_whole(bench, bench.load_whole(args.target, args.staged))
     _print(review, getattr(args, "format", "text"), getattr(args, "state", None) or ["open", "accepted"])
     return exit_code(review, args.fail_on)
 
 
-def review_whole(bench: Workbench, target: Target) -> Review:
+def review_whole(bench: App, target: Target) -> Review:
     import asyncio
 
     from reviewdesk.app import refuse
@@ -70,15 +70,15 @@ def exit_code(review: Review, fail_on: Severity | None) -> int:
 
 
 def _print(review: Review, form: str, states: list[str]) -> None:
-    from reviewdesk.cli import printed
-    from reviewdesk.review.report import report
+    from reviewdesk.cli import report as printed
+    from reviewdesk.review.public_json import review_json
 
     if form == "json":
-        print_json(report(review))
-    elif review.manner.dry_run:
+        print_json(review_json(review))
+    elif review.options.dry_run:
         printed.print_dry_run(review)
     elif form == "sarif":
-        from reviewdesk.comments.sarif import to_sarif
+        from reviewdesk.comments.sarif_export import to_sarif
         from reviewdesk.secrets import mask_file
         from reviewdesk.secrets.diff import masked
 

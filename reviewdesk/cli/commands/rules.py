@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
 
     from reviewdesk import config
-    from reviewdesk.review.targets import current_team
+    from reviewdesk.review.teams import current_team
     from reviewdesk.store.log.log import open_log
 
     settings = config.load()
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
         print_json(public[0] if done else public)
     else:
         from reviewdesk.cli.paint import print_spans
-        from reviewdesk.view.pages.memory import printed_rules
+        from reviewdesk.view.pages.memory_rows import printed_rules
 
         print_spans(printed_rules(rules, done))
     return 0
@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _change(log: Log, args: argparse.Namespace) -> tuple[str, Rule]:
     from reviewdesk.review import rule_edits as steering
-    from reviewdesk.review.targets import current_person
+    from reviewdesk.review.teams import current_person
 
     person, text = current_person(), " ".join(args.words)
     if args.action == "add":
@@ -102,8 +102,8 @@ def _effect(written: str) -> str:
 
 def _category(written: str) -> Category:
     from reviewdesk.comments.labels import category_of
-    from reviewdesk.config import unknown
+    from reviewdesk.config import unknown_name_message
 
     if category := category_of(written):
         return category
-    raise BadInput(f"The category {unknown(written[:40], CATEGORIES)}.")
+    raise BadInput(f"The category {unknown_name_message(written[:40], CATEGORIES)}.")

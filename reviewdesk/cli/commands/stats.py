@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
     from reviewdesk.insights.stats import DEFAULT_PERIOD, as_json, insights, start_of
-    from reviewdesk.review.targets import current_team
+    from reviewdesk.review.teams import current_team
     from reviewdesk.store.log.log import open_log
 
     if args.json and args.open is not None:
@@ -48,19 +48,19 @@ def run(args: argparse.Namespace) -> int:
 
 def _print(team: str, found: Insights, row: str | None) -> None:
     from reviewdesk.cli.paint import page_width, print_spans
-    from reviewdesk.view.pages.figures import listed
-    from reviewdesk.view.pages.insights import page
+    from reviewdesk.view.pages.breakdowns import breakdown_rows
+    from reviewdesk.view.pages.stats_page import stats_page
     from reviewdesk.view.spans import label
 
     width = page_width()
     if row is None:
-        entries = page(found, width)
+        entries = stats_page(found, width)
     else:
-        rows = [entry for entry in page(found, width, top=None) if entry.name]
+        rows = [entry for entry in stats_page(found, width, top=None) if entry.name]
         named = [entry for entry in rows if entry.name == row]
         if not (named := named or [entry for entry in rows if entry.name.lower().startswith(row.lower())]):
             raise BadInput(f"No row is called '{row}' in this period. 'reviewdesk stats' shows them.")
-        entries = listed(named[0].behind, width)
+        entries = breakdown_rows(named[0].behind, width)
     period = f"since {found.since.astimezone():%Y-%m-%d}" if found.since else "all time"
     print_spans([[(label(team), "strong"), (f"  {period}", "muted")], []])
     print_spans(line for entry in entries for line in entry.lines)

@@ -12,7 +12,7 @@ from reviewdesk.text import counted, one_line
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.hindsight.sync import Exchange
+    from reviewdesk.hindsight.sync import Sync
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,13 +26,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
 
     from reviewdesk import config
-    from reviewdesk.hindsight.setup import asked_for, open_memory
-    from reviewdesk.review.targets import current_team
+    from reviewdesk.hindsight.memory import always_allow, open_memory
+    from reviewdesk.review.teams import current_team
     from reviewdesk.store.log.log import open_log
 
     settings = config.load()
     team = current_team(settings, args.team)
-    exchange = open_memory(settings, team, open_log(settings, team), asked_for).exchange
+    exchange = open_memory(settings, team, open_log(settings, team), always_allow).exchange
     if exchange is None:
         raise BadInput(
             "There is no Hindsight server to sync with. Set HINDSIGHT_API_URL, "
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def sync_to_the_end(exchange: Exchange) -> None:
+def sync_to_the_end(exchange: Sync) -> None:
     """For commands that wait: raises `Unavailable` unless the log and the bank end up in step."""
     import asyncio
     import contextlib

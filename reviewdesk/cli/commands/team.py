@@ -26,8 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk.git.team_names import team_named
-    from reviewdesk.review.targets import current_team
-    from reviewdesk.review.teams import retire_former
+    from reviewdesk.review.teams import current_team, retire_former
 
     config = load()
     acts = args.action not in (None, "show")
@@ -66,8 +65,7 @@ def _rename(config: Config, team: str, name: str) -> tuple[str, str]:
 
 
 def _merge(config: Config, team: str, name: str) -> tuple[str, str]:
-    from reviewdesk.review.targets import current_team
-    from reviewdesk.review.teams import move_team
+    from reviewdesk.review.teams import current_team, move_team
     from reviewdesk.store.files import team_folder
     from reviewdesk.store.teams import read_aliases
 
@@ -85,11 +83,11 @@ def _merge(config: Config, team: str, name: str) -> tuple[str, str]:
 
 
 def _dismiss(config: Config, name: str) -> str:
-    from reviewdesk.git.repository import Repository
+    from reviewdesk.git.repository import LocalRepository
     from reviewdesk.store.files import team_folder
     from reviewdesk.store.teams import CloneHistory
 
-    common = Repository(".").common
+    common = LocalRepository(".").common
     if not common or not os.path.isdir(team_folder(config.home, name)):
         raise BadInput(f"No merge of {name} is on offer here. 'reviewdesk team' shows an offer.")
     CloneHistory(config.home, common).dismiss(name)
@@ -98,7 +96,7 @@ def _dismiss(config: Config, name: str) -> str:
 
 def _show(config: Config, team: str, as_json: bool) -> None:
     from reviewdesk.git.team_names import slug
-    from reviewdesk.review.targets import current_person
+    from reviewdesk.review.teams import current_person
     from reviewdesk.store.files import team_folder
     from reviewdesk.store.teams import read_aliases
 

@@ -9,8 +9,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from reviewdesk import config
-    from reviewdesk.review.decide import undo
-    from reviewdesk.review.lookup import CommentFinder
+    from reviewdesk.review.decisions import CommentFinder, undo
     from reviewdesk.text import one_line
 
     log, person, _, comment, _ = CommentFinder(config.load()).find(args.id.strip().lower())

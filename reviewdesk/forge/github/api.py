@@ -15,11 +15,11 @@ from github.Requester import Requester
 
 from reviewdesk import __version__
 from reviewdesk.forge.github import connection
-from reviewdesk.forge.github.connection import Connection, Oversized
+from reviewdesk.forge.github.connection import BoundedConnection, Oversized
 from reviewdesk.forge.github.refusals import Refused, graphql_failure, http_failure
 from reviewdesk.forge.github.shapes import GraphReply
-from reviewdesk.forge.github.sites import Site
-from reviewdesk.forge.submission import NoAnswer
+from reviewdesk.forge.github.sites import GitHubSite
+from reviewdesk.forge.interface import NoAnswer
 from reviewdesk.limits import MB
 from reviewdesk.network import CERTIFICATE_ADVICE, PROXY_ADVICE
 
@@ -37,11 +37,11 @@ class Stalled(NoAnswer):
     """Trying again would only make the user wait as long again."""
 
 
-class Api:
-    def __init__(self, site: Site) -> None:
+class GitHubApi:
+    def __init__(self, site: GitHubSite) -> None:
         self.site = site
         # A client that two threads share can hand one of them the other's reply.
-        self._idle: deque[tuple[Requester, Connection]] = deque()
+        self._idle: deque[tuple[Requester, BoundedConnection]] = deque()
 
     def get(self, shape: type[T], path: str, **query: str | int) -> T:
         return self._decoded(shape, self._read("GET", path, query)[1])
@@ -114,7 +114,7 @@ class Api:
             raise http_failure(self.site, status, headers, text)
         return headers, text
 
-    def _client(self) -> tuple[Requester, Connection]:
+    def _client(self) -> tuple[Requester, BoundedConnection]:
         try:
             return self._idle.pop()
         except IndexError:
@@ -126,7 +126,7 @@ class Api:
                 seconds_between_requests=None,
                 seconds_between_writes=None,
             )
-            return github.requester, Connection(self.site.api)
+            return github.requester, BoundedConnection(self.site.api)
 
     def _decoded(self, shape: type[T], text: str | msgspec.Raw) -> T:
         try:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from reviewdesk.diff.pull_request import RepoRef
-from reviewdesk.forge.github.api import Api
+from reviewdesk.forge.github.api import GitHubApi
 from reviewdesk.forge.github.shapes import CheckRuns, CommitStatuses
 from reviewdesk.secrets import mask
 
@@ -26,12 +26,12 @@ _WORDS = {
 }
 
 
-def check_runs(api: Api, repo: RepoRef, commit: str) -> list[Outcome]:
+def check_runs(api: GitHubApi, repo: RepoRef, commit: str) -> list[Outcome]:
     pages = api.pages(CheckRuns, f"/repos/{repo}/commits/{commit}/check-runs")
     return [Outcome(run.name, run.conclusion) for page in pages for run in page.check_runs]
 
 
-def statuses(api: Api, repo: RepoRef, commit: str) -> list[Outcome]:
+def statuses(api: GitHubApi, repo: RepoRef, commit: str) -> list[Outcome]:
     """What CI services report that do not use check runs."""
     pages = api.pages(CommitStatuses, f"/repos/{repo}/commits/{commit}/status")
     return [Outcome(status.context, status.state) for page in pages for status in page.statuses]

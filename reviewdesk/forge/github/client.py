@@ -8,25 +8,25 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from urllib.parse import quote
 
-from reviewdesk.diff.pull_request import InboxEntry, PullRef, Reaction, Reply, RepoRef, Thread
+from reviewdesk.diff.pull_request import InboxEntry, PullRef, Reaction, RepoRef, Thread, ThreadReply
 from reviewdesk.errors import Unavailable
 from reviewdesk.forge.github import shapes
-from reviewdesk.forge.github.api import Api
+from reviewdesk.forge.github.api import GitHubApi
 from reviewdesk.forge.github.pulls import pull_path, read_pull
 from reviewdesk.forge.github.refusals import Refused, cannot_open, write_failure
 from reviewdesk.forge.github.shapes import GHOST
 from reviewdesk.forge.github.threads import plain_reply, read_threads
+from reviewdesk.forge.interface import InlineComment, PostedReview, PullStatus, ReviewEvent, Submission
 from reviewdesk.forge.marks import has_review_mark
-from reviewdesk.forge.submission import Inline, PostedReview, PullStatus, Stance, Submission
 from reviewdesk.secrets import Masked, mask
 from reviewdesk.store.files import make_private_folder
 
-_EVENTS: dict[Stance, str] = {
+_EVENTS: dict[ReviewEvent, str] = {
     "comment": "COMMENT",
     "approve": "APPROVE",
     "request-changes": "REQUEST_CHANGES",
 }
-_STANCES: dict[str, Stance] = {
+_STANCES: dict[str, ReviewEvent] = {
     "COMMENTED": "comment",
     "APPROVED": "approve",
     "CHANGES_REQUESTED": "request-changes",
@@ -34,7 +34,7 @@ _STANCES: dict[str, Stance] = {
 
 
 class GitHub:
-    def __init__(self, api: Api, home: str) -> None:
+    def __init__(self, api: GitHubApi, home: str) -> None:
         self._api = api
         self._home = home
         self._viewer: shapes.User | None = None
@@ -56,7 +56,9 @@ class GitHub:
         entries: dict[PullRef, InboxEntry] = {}
         for role in ("review-requested", "author"):
             query = f"is:pr is:open archived:false {role}:@me"
-            pages = self._api.pages(shapes.Search, "/search/issues", q=query, sort="updated", order="desc")
+            pages = self._api.pages(
+                shapes.IssueSearch, "/search/issues", q=query, sort="updated", order="desc"
+            )
             for issue in chain.from_iterable(page.items for page in islice(pages, 10)):  # Search stops there.
                 entry = self._entry(issue, own=role == "author")
                 entries.setdefault(entry.ref, entry)
@@ -65,13 +67,13 @@ class GitHub:
     def status(self, ref: PullRef) -> PullStatus:
         viewer = self.viewer()
 
-        def is_own(review: shapes.Review) -> bool:
+        def is_own(review: shapes.PullReview) -> bool:
             if viewer == "":  # Trusting anyone's mark is then the only way not to post twice.
                 return review.state == "PENDING" or has_review_mark(review.body or "")
             return review.user is not None and (review.user.login == viewer if viewer else review.user.is_bot)
 
         pull = read_pull(self._api, ref)
-        pages = self._api.pages(list[shapes.Review], f"{pull_path(ref)}/reviews")
+        pages = self._api.pages(list[shapes.PullReview], f"{pull_path(ref)}/reviews")
         # Anyone can copy a mark, so only the user's own reviews say what has been posted.
         reviews = [review for page in pages for review in page if is_own(review)]
         return PullStatus(
@@ -95,19 +97,19 @@ class GitHub:
     def submit(self, ref: PullRef, submission: Submission) -> str:
         body = {
             "commit_id": submission.commit,
-            "event": _EVENTS[submission.stance],
+            "event": _EVENTS[submission.event],
             "body": submission.body,
             "comments": [_inline(comment) for comment in submission.comments],
         }
         try:
-            return self._api.post(shapes.Review, f"{pull_path(ref)}/reviews", body).html_url or ref.url
+            return self._api.post(shapes.PullReview, f"{pull_path(ref)}/reviews", body).html_url or ref.url
         except Refused as refusal:
             raise write_failure(refusal) from None
 
     def threads(self, ref: PullRef) -> tuple[Thread, ...]:
         return read_threads(self._api, ref)
 
-    def reply(self, ref: PullRef, thread: Thread, body: Masked) -> Reply:
+    def reply(self, ref: PullRef, thread: Thread, body: Masked) -> ThreadReply:
         if not thread.replies[0].number:
             raise Unavailable(f"This server does not say where a reply would go. Answer at {ref.url}.")
         path = f"{pull_path(ref)}/comments/{thread.replies[0].number}/replies"
@@ -137,9 +139,9 @@ class GitHub:
         except Refused as refusal:
             raise cannot_open(str(repo), refusal) from None
 
-    def thumbs(self, repo: RepoRef, reply: Reply) -> list[Reaction]:
+    def thumbs(self, repo: RepoRef, reply: ThreadReply) -> list[Reaction]:
         pages = self._api.pages(
-            list[shapes.Reaction], f"/repos/{repo}/pulls/comments/{reply.number}/reactions"
+            list[shapes.CommentReaction], f"/repos/{repo}/pulls/comments/{reply.number}/reactions"
         )
         return [
             Reaction(reaction.user.login, reaction.content == "+1", reaction.created_at)
@@ -171,12 +173,12 @@ class GitHub:
         )
 
 
-def _posted(review: shapes.Review, ref: PullRef) -> PostedReview:
-    stance = _STANCES.get(review.state)
-    return PostedReview(review.body or "", review.commit_id or "", stance, review.html_url or ref.url)
+def _posted(review: shapes.PullReview, ref: PullRef) -> PostedReview:
+    event = _STANCES.get(review.state)
+    return PostedReview(review.body or "", review.commit_id or "", event, review.html_url or ref.url)
 
 
-def _inline(comment: Inline) -> dict[str, object]:
+def _inline(comment: InlineComment) -> dict[str, object]:
     anchor = comment.anchor
     side = "RIGHT" if anchor.side == "new" else "LEFT"
     start = {"start_line": anchor.start_line, "start_side": side} if anchor.start_line else {}

@@ -21,7 +21,7 @@ class Oversized(Exception):
     pass
 
 
-class Answer(NamedTuple):
+class BufferedResponse(NamedTuple):
     """What PyGithub expects of a response."""
 
     status: int
@@ -50,7 +50,7 @@ class _TlsAdapter(HTTPAdapter):
         """The context verifies. This would only load the public authorities into it again."""
 
 
-class Connection(HTTPSRequestsConnectionClass):
+class BoundedConnection(HTTPSRequestsConnectionClass):
     def __init__(self, api: str) -> None:
         site = urlsplit(api)
         super().__init__(site.hostname or "", site.port)
@@ -80,4 +80,4 @@ class Connection(HTTPSRequestsConnectionClass):
                     raise TimeoutError
         # PyGithub would repeat a request that is answered with 202 for ever.
         status = 503 if response.status_code == 202 else response.status_code
-        return Answer(status, response.headers.items(), body.decode(errors="replace"))
+        return BufferedResponse(status, response.headers.items(), body.decode(errors="replace"))

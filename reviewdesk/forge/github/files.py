@@ -8,11 +8,11 @@ from reviewdesk.diff.reader import parse
 from reviewdesk.diff.skips import skip_reason
 from reviewdesk.diff.target import Policy
 from reviewdesk.errors import BadInput, Unavailable
-from reviewdesk.forge.github.api import Api, Stalled
+from reviewdesk.forge.github.api import GitHubApi, Stalled
 from reviewdesk.forge.github.pulls import pull_path
 from reviewdesk.forge.github.refusals import Refused
-from reviewdesk.forge.github.shapes import ChangedFile, PullRequest
-from reviewdesk.forge.submission import NoAnswer
+from reviewdesk.forge.github.shapes import ChangedFile, PullJson
+from reviewdesk.forge.interface import NoAnswer
 from reviewdesk.limits import DIFF_BYTES, MB
 from reviewdesk.text import counted
 
@@ -28,7 +28,7 @@ _STATUSES: dict[str, Status] = {
 }
 
 
-def read_files(api: Api, ref: PullRef, pull: PullRequest) -> Iterator[Sequence[FileDiff]]:
+def read_files(api: GitHubApi, ref: PullRef, pull: PullJson) -> Iterator[Sequence[FileDiff]]:
     if whole := _whole_diff(api, ref, pull):
         yield whole
         return
@@ -40,7 +40,7 @@ def read_files(api: Api, ref: PullRef, pull: PullRequest) -> Iterator[Sequence[F
         yield [_file(changed) for changed in page]
 
 
-def shortfalls(files: Sequence[FileDiff], pull: PullRequest, policy: Policy) -> Iterator[str]:
+def shortfalls(files: Sequence[FileDiff], pull: PullJson, policy: Policy) -> Iterator[str]:
     """What GitHub left out that would have been reviewed."""
     advice = "Review the range in a clone to see all of it."
     if len(files) < pull.changed_files:
@@ -62,7 +62,7 @@ def hunks_of(patch: str) -> Sequence[Hunk]:
     return files[0].hunks
 
 
-def _whole_diff(api: Api, ref: PullRef, pull: PullRequest) -> Sequence[FileDiff]:
+def _whole_diff(api: GitHubApi, ref: PullRef, pull: PullJson) -> Sequence[FileDiff]:
     if pull.changed_files > _WHOLE_FILES or pull.additions + pull.deletions > _WHOLE_LINES:
         return ()
     try:

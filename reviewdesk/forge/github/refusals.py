@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from reviewdesk.errors import BadInput, DeskError, Unavailable
-from reviewdesk.forge.github.shapes import Complaint, Failure
-from reviewdesk.forge.github.sites import Site
-from reviewdesk.forge.submission import OWN_PULL, PENDING_REVIEW, AnchorRefused, NoAnswer, RateLimited
+from reviewdesk.forge.github.shapes import ErrorDetail, ErrorReply
+from reviewdesk.forge.github.sites import GitHubSite
+from reviewdesk.forge.interface import OWN_PULL, PENDING_REVIEW, AnchorRefused, NoAnswer, RateLimited
 from reviewdesk.secrets import mask
 from reviewdesk.text import counted, one_line
 
@@ -32,16 +32,16 @@ class Refused(Unavailable):
         self.said = said  # GitHub's own words.
 
 
-def http_failure(site: Site, status: int, headers: dict[str, Any], body: str) -> Unavailable:
+def http_failure(site: GitHubSite, status: int, headers: dict[str, Any], body: str) -> Unavailable:
     try:
-        failure = msgspec.json.decode(body, type=Failure)
+        failure = msgspec.json.decode(body, type=ErrorReply)
     except (msgspec.DecodeError, RecursionError):
-        failure = Failure()
+        failure = ErrorReply()
     details = [error if isinstance(error, str) else error.message for error in failure.errors or ()]
     return _explained(site, status, headers, "; ".join(filter(None, details)) or failure.message)
 
 
-def graphql_failure(site: Site, error: Complaint, headers: dict[str, Any]) -> Unavailable:
+def graphql_failure(site: GitHubSite, error: ErrorDetail, headers: dict[str, Any]) -> Unavailable:
     return _explained(site, _GRAPHQL_STATUSES.get(error.type, 422), headers, error.message)
 
 
@@ -58,7 +58,7 @@ def write_failure(refusal: Refused) -> Unavailable:
     return refusal
 
 
-def _explained(site: Site, status: int, headers: dict[str, Any], words: str) -> Unavailable:
+def _explained(site: GitHubSite, status: int, headers: dict[str, Any], words: str) -> Unavailable:
     said = one_line(mask(words.replace(site.token, "the token") if site.token else words))[:300].rstrip(".")
     exhausted = status == 403 and (headers.get("x-ratelimit-remaining") == "0" or "retry-after" in headers)
     if status >= 500:

@@ -11,19 +11,19 @@ FullName = Annotated[str, Meta(pattern=r"^\w[\w.-]*/[\w.-]+\Z")]
 MEMBERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
-class Complaint(Struct):
+class ErrorDetail(Struct):
     message: str = ""
     type: str = ""
 
 
-class Failure(Struct):
+class ErrorReply(Struct):
     message: str = ""
-    errors: list[str | Complaint] | None = None
+    errors: list[str | ErrorDetail] | None = None
 
 
 class GraphReply(Struct):
     data: Raw = Raw(b"null")
-    errors: list[Complaint] | None = None
+    errors: list[ErrorDetail] | None = None
 
 
 class User(Struct, frozen=True):
@@ -38,16 +38,16 @@ class User(Struct, frozen=True):
 GHOST = User("ghost")  # GitHub's name for a deleted account.
 
 
-class Repository(Struct):
+class BranchRepository(Struct):
     full_name: FullName | None = None
 
 
 class Branch(Struct):
     sha: Sha
-    repo: Repository | None = None
+    repo: BranchRepository | None = None
 
 
-class PullRequest(Struct):
+class PullJson(Struct):
     head: Branch
     base: Branch
     title: str = ""
@@ -93,14 +93,14 @@ class Account(Struct):
     login: str = ""  # The object is empty when the commit's email belongs to nobody.
 
 
-class Commit(Struct):
+class PullCommit(Struct):
     sha: Sha
     commit: GitCommit = field(default_factory=GitCommit)
     author: Account | None = None
 
 
-class Comparison(Struct):
-    merge_base_commit: Commit
+class CommitComparison(Struct):
+    merge_base_commit: PullCommit
 
 
 class CheckRun(Struct):
@@ -121,7 +121,7 @@ class CommitStatuses(Struct):
     statuses: list[CommitStatus]
 
 
-class Review(Struct):
+class PullReview(Struct):
     id: int
     state: str = ""
     body: str | None = None
@@ -146,7 +146,7 @@ class ReviewComment(Struct):
     in_reply_to_id: int | None = None
 
 
-class Reaction(Struct):
+class CommentReaction(Struct):
     content: str
     user: User | None = None
     created_at: str = ""
@@ -162,5 +162,5 @@ class Issue(Struct):
     draft: bool = False
 
 
-class Search(Struct):
+class IssueSearch(Struct):
     items: list[Issue]

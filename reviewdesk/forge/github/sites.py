@@ -14,7 +14,7 @@ _CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _SERVER_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 
 
-class Site(NamedTuple):
+class GitHubSite(NamedTuple):
     host: str
     api: str
     advice: str  # How to give it a token.
@@ -30,7 +30,7 @@ def configured_hosts(config: Config) -> list[str]:
     return list(dict.fromkeys(host for host in (env("GH_HOST"), GITHUB, *config.github.hosts) if host))
 
 
-def site_for(config: Config, host: str) -> Site:
+def site_for(config: Config, host: str) -> GitHubSite:
     replaced = env("GITHUB_API_URL").rstrip("/")
     configured = next((entry for entry in configured_hosts(config) if _covers(entry, host)), None)
     variables: tuple[str, ...] = ()
@@ -50,10 +50,10 @@ def site_for(config: Config, host: str) -> Site:
     advice = f"Set {variables[0]}, or run 'gh auth login'." if variables else _how_to_configure(name, config)
     for variable in variables:
         if token := env(variable):
-            return Site(host, api, advice, _checked(token, variable), variable)
+            return GitHubSite(host, api, advice, _checked(token, variable), variable)
     if (variables or name in _hosts_of_gh()) and (token := _token_of_gh(name)):
-        return Site(host, api, advice, _checked(token, "'gh auth token'"), "'gh auth token'")
-    return Site(host, api, advice)
+        return GitHubSite(host, api, advice, _checked(token, "'gh auth token'"), "'gh auth token'")
+    return GitHubSite(host, api, advice)
 
 
 def _how_to_configure(host: str, config: Config) -> str:

@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 from msgspec import Struct, field
 
 from reviewdesk.diff.hunks import Side
-from reviewdesk.diff.pull_request import PullRef, Reply, Thread
-from reviewdesk.forge.github.api import MAX_PAGES, Api
+from reviewdesk.diff.pull_request import PullRef, Thread, ThreadReply
+from reviewdesk.forge.github.api import MAX_PAGES, GitHubApi
 from reviewdesk.forge.github.pulls import pull_path
 from reviewdesk.forge.github.refusals import Refused
 from reviewdesk.forge.github.shapes import GHOST, MEMBERS, ReviewComment, User
@@ -98,7 +98,7 @@ class _CommentsReply(Struct):
     node: _Comments
 
 
-def read_threads(api: Api, ref: PullRef) -> tuple[Thread, ...]:
+def read_threads(api: GitHubApi, ref: PullRef) -> tuple[Thread, ...]:
     threads: list[Thread] = []
     after = None
     for _ in range(MAX_PAGES):
@@ -115,7 +115,7 @@ def read_threads(api: Api, ref: PullRef) -> tuple[Thread, ...]:
     raise api.rubbish("threads without end")
 
 
-def read_plain_threads(api: Api, ref: PullRef) -> tuple[Thread, ...]:
+def read_plain_threads(api: GitHubApi, ref: PullRef) -> tuple[Thread, ...]:
     """Threads as REST has them: all seem unresolved, and none can be resolved."""
     threads: dict[int, Thread] = {}
     for page in api.pages(list[ReviewComment], f"{pull_path(ref)}/comments"):
@@ -126,12 +126,14 @@ def read_plain_threads(api: Api, ref: PullRef) -> tuple[Thread, ...]:
     return tuple(threads.values())
 
 
-def plain_reply(comment: ReviewComment) -> Reply:
+def plain_reply(comment: ReviewComment) -> ThreadReply:
     user = comment.user or GHOST
-    return Reply(user.login, mask(visible(comment.body)), comment.created_at, comment.id, by_bot=user.is_bot)
+    return ThreadReply(
+        user.login, mask(visible(comment.body)), comment.created_at, comment.id, by_bot=user.is_bot
+    )
 
 
-def _ask(api: Api, shape: type[T], query: str, **variables: object) -> T:
+def _ask(api: GitHubApi, shape: type[T], query: str, **variables: object) -> T:
     """A server that lacks one field refuses the whole query, though threads can be read without it."""
     try:
         return api.graphql(shape, query, **variables)
@@ -141,7 +143,7 @@ def _ask(api: Api, shape: type[T], query: str, **variables: object) -> T:
         return api.graphql(shape, re.sub(_DISPENSABLE, "", query), **variables)
 
 
-def _all_comments(api: Api, thread: _Thread) -> Iterator[_Comment]:
+def _all_comments(api: GitHubApi, thread: _Thread) -> Iterator[_Comment]:
     page = thread.comments
     for _ in range(MAX_PAGES):
         yield from filter(None, page.nodes)
@@ -189,11 +191,11 @@ def _plain_thread(comment: ReviewComment) -> Thread:
     )
 
 
-def _reply(comment: _Comment) -> Reply:
+def _reply(comment: _Comment) -> ThreadReply:
     author = comment.author or GHOST
     groups = comment.reaction_groups or ()
     number = re.search(r"(\d{1,19})\Z", comment.url)  # Its id for REST, which `databaseId` is too small for.
-    return Reply(
+    return ThreadReply(
         author.login,
         mask(visible(comment.body)),
         comment.created_at,

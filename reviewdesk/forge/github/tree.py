@@ -9,9 +9,9 @@ from reviewdesk.diff.hunks import Diff, FileDiff, Side
 from reviewdesk.diff.pull_request import Pull
 from reviewdesk.diff.skips import ATTRIBUTES_FILE, POLICY_FILE, never_sent
 from reviewdesk.errors import DeskError
-from reviewdesk.forge.github.api import Api
+from reviewdesk.forge.github.api import GitHubApi
 from reviewdesk.forge.github.refusals import Refused
-from reviewdesk.forge.github.shapes import Comparison, Content
+from reviewdesk.forge.github.shapes import CommitComparison, Content
 from reviewdesk.git.disk import is_notebook, is_plain_path, text_of
 from reviewdesk.secrets import has_mask, mask_file
 from reviewdesk.store.cache import Cache
@@ -21,7 +21,7 @@ _CACHED_CELLS = "github-notebook-1"
 
 
 class PullTree:
-    def __init__(self, api: Api, cache: Cache, pull: Pull, diff: Diff) -> None:
+    def __init__(self, api: GitHubApi, cache: Cache, pull: Pull, diff: Diff) -> None:
         self._api = api
         self._cache = cache
         self._pull = pull
@@ -93,7 +93,7 @@ class PullTree:
         if not (commit := self._cache.get(_CACHED, key)) and self._reachable:
             with contextlib.suppress(DeskError):
                 address = f"/repos/{self._pull.ref.repo}/compare/{key}"
-                commit = self._api.get(Comparison, address, per_page=1).merge_base_commit.sha
+                commit = self._api.get(CommitComparison, address, per_page=1).merge_base_commit.sha
                 self._cache.put(_CACHED, key, commit)
         return commit
 

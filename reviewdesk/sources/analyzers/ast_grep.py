@@ -11,15 +11,15 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from reviewdesk.batches import in_groups
+from reviewdesk.batches import batches_by_size
 from reviewdesk.comments.comment import Category, Finding, Severity
+from reviewdesk.diff.file_types import is_test
 from reviewdesk.diff.hunks import FileDiff
-from reviewdesk.diff.path_kinds import is_test
 from reviewdesk.diff.target import Target
-from reviewdesk.sources.analyzers.new_code import Excerpt, NewCode, once_per_line, readable
-from reviewdesk.sources.analyzers.program import Program
-from reviewdesk.sources.analyzers.source import Steps, language_in
-from reviewdesk.sources.findings.replacement import Replacement, with_fix
+from reviewdesk.sources.analyzers.analyzer import Steps, language_in
+from reviewdesk.sources.analyzers.new_code import CodeSnippet, NewCode, once_per_line, readable
+from reviewdesk.sources.analyzers.parser_process import ParserProcess
+from reviewdesk.sources.replacements import Replacement, with_fix
 
 _HERE = os.path.dirname(__file__)
 # A language's file of rules, and ast-grep's name for its grammar.
@@ -50,9 +50,9 @@ class GrepRule(NamedTuple):
     in_tests: bool = True
 
 
-class _Job(NamedTuple):
+class _GrepInput(NamedTuple):
     code: NewCode
-    excerpt: Excerpt
+    excerpt: CodeSnippet
     grammar: str
     rules: list[GrepRule]
 
@@ -67,12 +67,12 @@ def check(files: Sequence[FileDiff], target: Target) -> Steps:
     files, problems = readable(files, "ast-grep")
     yield problems
     with closing(_matcher()) as matcher:
-        for group in in_groups(files, _RUN_CHARACTERS, lambda file: file.size):
+        for group in batches_by_size(files, _RUN_CHARACTERS, lambda file: file.size):
             jobs = [job for file in group for job in _jobs(NewCode(file, target.tree))]
             yield once_per_line(_findings(matcher, jobs)) if jobs else ()
 
 
-def _jobs(code: NewCode) -> Iterator[_Job]:
+def _jobs(code: NewCode) -> Iterator[_GrepInput]:
     path = code.file.path
     name, grammar = GRAMMARS[language_in(code.file) or ""]
     in_test = is_test(path)
@@ -83,19 +83,19 @@ def _jobs(code: NewCode) -> Iterator[_Job]:
     ]
     for excerpt in ([code.whole] if code.whole else code.hunks) if rules else ():
         sound = [rule for rule in rules if excerpt.whole or not rule.needs_whole_file]
-        yield _Job(code, excerpt, "tsx" if path.endswith(".tsx") else grammar, sound)
+        yield _GrepInput(code, excerpt, "tsx" if path.endswith(".tsx") else grammar, sound)
 
 
-def _matcher() -> Program:
+def _matcher() -> ParserProcess:
     # A parse holds the interpreter's lock throughout, and hostile code can make it hang or crash.
     command = [sys.executable, "-P", "-S", os.path.join(_HERE, "matcher.py")]
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     if (library := find_spec("ast_grep_py")) and library.origin:
         env["PYTHONPATH"] = os.path.dirname(os.path.dirname(library.origin))
-    return Program("ast-grep", command, env, most_texts=1)
+    return ParserProcess("ast-grep", command, env, most_texts=1)
 
 
-def _findings(matcher: Program, jobs: Sequence[_Job]) -> Iterator[Finding]:
+def _findings(matcher: ParserProcess, jobs: Sequence[_GrepInput]) -> Iterator[Finding]:
     request = [
         (job.grammar, job.excerpt.text, [(rule.match, rule.fix) for rule in job.rules]) for job in jobs
     ]
@@ -105,7 +105,7 @@ def _findings(matcher: Program, jobs: Sequence[_Job]) -> Iterator[Finding]:
 
 
 def _finding(
-    job: _Job, index: int, row: int, column: int, end_row: int, end_column: int, fixed: str | None
+    job: _GrepInput, index: int, row: int, column: int, end_row: int, end_column: int, fixed: str | None
 ) -> Finding | None:
     rule, first, added = job.rules[index], job.excerpt.first_line, job.code.added
     line = added.get(first + row)

@@ -6,15 +6,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import Finding
-from reviewdesk.diff.hunks import FileDiff, Hunk
-from reviewdesk.diff.pieces import each_line, pieces
-from reviewdesk.diff.target import Tree
+from reviewdesk.diff.hunks import FileDiff, Hunk, each_line, split_hunk
+from reviewdesk.diff.repo import Repo
 from reviewdesk.events import Problem
 from reviewdesk.limits import ANALYZED_BYTES, MB
-from reviewdesk.sources.analyzers.source import REPEATS_IN_A_FILE
+from reviewdesk.sources.analyzers.analyzer import REPEATS_IN_A_FILE
 
 
-class Excerpt(NamedTuple):
+class CodeSnippet(NamedTuple):
     text: str
     first_line: int = 1
     whole: bool = False
@@ -23,7 +22,7 @@ class Excerpt(NamedTuple):
 
 
 class NewCode:
-    def __init__(self, file: FileDiff, tree: Tree) -> None:
+    def __init__(self, file: FileDiff, tree: Repo) -> None:
         self.file = file
         self._tree = tree
 
@@ -42,11 +41,11 @@ class NewCode:
         return any(line.startswith("<" * 7) for line in self.added.values())
 
     @cached_property
-    def hunks(self) -> list[Excerpt]:
-        return [Excerpt(_new_side(hunk), hunk.new_start) for hunk in self.file.hunks if hunk.added]
+    def hunks(self) -> list[CodeSnippet]:
+        return [CodeSnippet(_new_side(hunk), hunk.new_start) for hunk in self.file.hunks if hunk.added]
 
     @cached_property
-    def whole(self) -> Excerpt | None:
+    def whole(self) -> CodeSnippet | None:
         if self.file.status == "added" and len(self.hunks) == 1:
             return self.hunks[0]._replace(whole=True)
         text = self._tree.read(self.file.path, "new")
@@ -54,7 +53,7 @@ class NewCode:
             return None
         text = _plain(text)
         # The file may have moved on since the diff was made, and then its line numbers mean nothing.
-        return Excerpt(text, whole=True) if _has_in_place(text, self.hunks) else None
+        return CodeSnippet(text, whole=True) if _has_in_place(text, self.hunks) else None
 
 
 def readable(files: Sequence[FileDiff], analyzer: str) -> tuple[list[FileDiff], list[Problem]]:
@@ -81,7 +80,7 @@ def once_per_line(findings: Iterable[Finding]) -> Iterator[Finding]:
         yield from (by_line[line] for line in sorted(by_line))
 
 
-def _has_in_place(text: str, hunks: Sequence[Excerpt]) -> bool:
+def _has_in_place(text: str, hunks: Sequence[CodeSnippet]) -> bool:
     number, start = 1, 0
     for hunk in sorted(hunks, key=lambda hunk: hunk.first_line):
         while number < hunk.first_line:
@@ -96,7 +95,7 @@ def _has_in_place(text: str, hunks: Sequence[Excerpt]) -> bool:
 
 
 def _new_side(hunk: Hunk) -> str:
-    return _plain("".join(map(_without_signs, pieces(hunk))))
+    return _plain("".join(map(_without_signs, split_hunk(hunk))))
 
 
 def _without_signs(piece: Hunk) -> str:

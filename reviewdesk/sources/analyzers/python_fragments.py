@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from reviewdesk.sources.analyzers.new_code import Excerpt, NewCode
+from reviewdesk.sources.analyzers.new_code import CodeSnippet, NewCode
 
 # A hunk rarely shows its file's imports, and ruff knows a call only through them.
 _USUAL_MODULES = "hashlib httpx logging os pdb pickle requests ssl subprocess time yaml"
 _CONTEXT_LINES = 3  # With fewer after its last change, a hunk ends where its file does.
 
 
-def fragments(code: NewCode) -> Iterator[Excerpt]:
+def fragments(code: NewCode) -> Iterator[CodeSnippet]:
     """Each hunk, and each run of added lines. Ruff finds nothing in those that are not valid alone."""
     for hunk in code.hunks:
         lines = hunk.text.removesuffix("\n").split("\n")
@@ -31,7 +31,7 @@ def fragments(code: NewCode) -> Iterator[Excerpt]:
             yield excerpt._replace(unsure=frozenset(unsure), cut_off=frozenset(cut_off))
 
 
-def _standing_alone(lines: Sequence[str], first_line: int, modules: Sequence[str]) -> Excerpt:
+def _standing_alone(lines: Sequence[str], first_line: int, modules: Sequence[str]) -> CodeSnippet:
     """Open the blocks that the lines stand in, and fill the one that they open last."""
     code = list(filter(_is_code, lines)) or [""]
     indents: list[str] = []
@@ -41,7 +41,7 @@ def _standing_alone(lines: Sequence[str], first_line: int, modules: Sequence[str
     openers = [f"{indent}if 1:" for indent in sorted({"", *indents}, key=len)[:-1]]
     filling = [_indent(code[-1]) + "    ..."] if code[-1].rstrip().endswith(":") else []
     above = [f"import {', '.join(modules)}", *openers]
-    return Excerpt("\n".join([*above, *lines, *filling, ""]), first_line - len(above))
+    return CodeSnippet("\n".join([*above, *lines, *filling, ""]), first_line - len(above))
 
 
 def _unfinished(run: Sequence[tuple[int, str]], following: Iterator[str], goes_on: bool) -> Iterator[int]:

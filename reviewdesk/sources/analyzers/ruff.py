@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
-from reviewdesk.batches import in_groups
+from reviewdesk.batches import batches_by_size
 from reviewdesk.comments.comment import Finding
+from reviewdesk.diff.file_types import is_test
 from reviewdesk.diff.hunks import FileDiff
-from reviewdesk.diff.path_kinds import is_test
 from reviewdesk.diff.target import Target
-from reviewdesk.sources.analyzers.new_code import Excerpt, NewCode, once_per_line, readable
-from reviewdesk.sources.analyzers.program import Program, explained
+from reviewdesk.sources.analyzers.analyzer import Steps
+from reviewdesk.sources.analyzers.new_code import CodeSnippet, NewCode, once_per_line, readable
+from reviewdesk.sources.analyzers.parser_process import ParserProcess, explained
 from reviewdesk.sources.analyzers.python_fragments import fragments
 from reviewdesk.sources.analyzers.ruff_rules import RULES, SYNTAX, RuffRule
-from reviewdesk.sources.analyzers.source import Steps
-from reviewdesk.sources.findings.replacement import Replacement, with_fix
+from reviewdesk.sources.replacements import Replacement, with_fix
 
 _OPTIONS = ("--isolated", "--no-cache", "--exit-zero", "--output-format=json-lines", "--target-version=py314")
 # One thread, so that a core is left for the desk, and an allocator that hoards nothing.
@@ -30,9 +30,9 @@ _FILE_WIDE_NOQA = r"(?im)^[ \t]*# ?(?:ruff|flake8): ?noqa[ \t]*$"
 _BLANKET = r"(?i)#\s*(?:noqa(?!\s*:\s*[a-z]+\d)|(?:ruff|flake8)\s*:\s*(?:noqa|disable|file-ignore))"
 
 
-class _Text(NamedTuple):
+class _RuffInput(NamedTuple):
     code: NewCode
-    excerpt: Excerpt
+    excerpt: CodeSnippet
     only_security: bool = False
 
 
@@ -45,25 +45,25 @@ def check(files: Sequence[FileDiff], target: Target) -> Steps:
     if (largest := max(files, key=lambda file: file.size, default=None)) and largest.size > _RUN_CHARACTERS:
         files.sort(key=lambda file: file is not largest)
     codes = (NewCode(file, target.tree) for file in files)
-    with closing(Program("ruff", command, _ENVIRONMENT, _RUN_TEXTS)) as ruff:
-        for group in in_groups(codes, _RUN_CHARACTERS, lambda code: code.size):
+    with closing(ParserProcess("ruff", command, _ENVIRONMENT, _RUN_TEXTS)) as ruff:
+        for group in batches_by_size(codes, _RUN_CHARACTERS, lambda code: code.size):
             texts = [text for code in group for text in _texts(code)]
             runs = (texts[start : start + _RUN_TEXTS] for start in range(0, len(texts), _RUN_TEXTS))
             yield once_per_line(finding for run in runs for finding in _lint(ruff, run))
 
 
-def _texts(code: NewCode) -> Iterator[_Text]:
+def _texts(code: NewCode) -> Iterator[_RuffInput]:
     """A change cannot exempt itself: if it adds a blanket `noqa`, security is checked again without that."""
     for excerpt in [code.whole] if code.whole else fragments(code):
         if not re.search(_BLANKET, excerpt.text):
-            yield _Text(code, excerpt)
+            yield _RuffInput(code, excerpt)
             continue
-        yield _Text(code, _without(_FILE_WIDE_NOQA, code, excerpt))
+        yield _RuffInput(code, _without(_FILE_WIDE_NOQA, code, excerpt))
         if (bared := _without(_BLANKET, code, excerpt)) != excerpt:
-            yield _Text(code, bared, only_security=True)
+            yield _RuffInput(code, bared, only_security=True)
 
 
-def _without(directive: str, code: NewCode, excerpt: Excerpt) -> Excerpt:
+def _without(directive: str, code: NewCode, excerpt: CodeSnippet) -> CodeSnippet:
     """Misspell the directives on added lines, which moves no column."""
     lines = (
         re.sub(directive, lambda found: found[0].lower().replace("a", "_").replace("e", "_"), line)
@@ -74,7 +74,7 @@ def _without(directive: str, code: NewCode, excerpt: Excerpt) -> Excerpt:
     return excerpt._replace(text="\n".join(lines))
 
 
-def _lint(ruff: Program, texts: Sequence[_Text]) -> Iterator[Finding]:
+def _lint(ruff: ParserProcess, texts: Sequence[_RuffInput]) -> Iterator[Finding]:
     with ruff.run([text.excerpt.text for text in texts]) as output:
         by_path = {ruff.path(index): text for index, text in enumerate(texts)}
         for diagnostic in map(json.loads, output):
@@ -84,7 +84,7 @@ def _lint(ruff: Program, texts: Sequence[_Text]) -> Iterator[Finding]:
                 yield finding
 
 
-def _finding(diagnostic: dict[str, Any], code: NewCode, excerpt: Excerpt) -> Finding | None:
+def _finding(diagnostic: dict[str, Any], code: NewCode, excerpt: CodeSnippet) -> Finding | None:
     name, shift = diagnostic["code"], excerpt.first_line - 1
     rule = RULES.get(name, SYNTAX)
     number = diagnostic["location"]["row"] + shift
@@ -112,7 +112,7 @@ def _finding(diagnostic: dict[str, Any], code: NewCode, excerpt: Excerpt) -> Fin
     return with_fix(finding, _fix(diagnostic, rule, code.added[number], shift), code.added)
 
 
-def _line_of_argument(argument: str, code: NewCode, excerpt: Excerpt, start: int) -> int:
+def _line_of_argument(argument: str, code: NewCode, excerpt: CodeSnippet, start: int) -> int:
     """Ruff points at the start of a call, though the change may have added only its unsafe argument."""
     depth = 0
     for number, line in enumerate(excerpt.text.split("\n")[start - excerpt.first_line :], start):
@@ -124,7 +124,7 @@ def _line_of_argument(argument: str, code: NewCode, excerpt: Excerpt, start: int
     return start
 
 
-def _applies(name: str, rule: RuffRule, code: NewCode, excerpt: Excerpt) -> bool:
+def _applies(name: str, rule: RuffRule, code: NewCode, excerpt: CodeSnippet) -> bool:
     path = code.file.path
     if rule.needs_whole_file and not excerpt.whole:
         return False

@@ -4,15 +4,14 @@ from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
 from reviewdesk.comments.comment import Finding
-from reviewdesk.diff.hunks import FileDiff, Line
-from reviewdesk.diff.path_kinds import is_illustration, is_test
-from reviewdesk.diff.pieces import pieces
+from reviewdesk.diff.file_types import is_illustration, is_test
+from reviewdesk.diff.hunks import FileDiff, Line, split_hunk
 from reviewdesk.diff.target import Target
 from reviewdesk.secrets import Secret, find_secrets
 from reviewdesk.secrets.diff import MaskedFile, masked
 from reviewdesk.secrets.private_keys import PRIVATE_KEY
 from reviewdesk.secrets.secret import CERTAIN, LIKELY
-from reviewdesk.sources.analyzers.source import Steps
+from reviewdesk.sources.analyzers.analyzer import Steps
 
 _HEADERS = 5  # Lines that may lie between a key's first line and its rows.
 
@@ -42,7 +41,7 @@ def _added_lines(file: FileDiff, text: MaskedFile) -> dict[int, Line]:
     return {
         line.new: line
         for hunk in file.hunks
-        for piece in pieces(hunk)
+        for piece in split_hunk(hunk)
         if not wanted.isdisjoint(range(piece.new_start, piece.new_start + piece.new_count))
         for line in piece.lines()
         if line.sign == "+" and line.new and line.new in wanted

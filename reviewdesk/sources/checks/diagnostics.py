@@ -2,8 +2,39 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from reviewdesk.sources.checks.failure import Failure, Frame
+_EXCERPT = 40  # Lines.
+
+
+class StackFrame(NamedTuple):
+    path: str  # As the tool wrote it: absolute, relative to somewhere, or a bare name.
+    line: int | None
+    package: str | None = None  # A JVM frame names its package in place of a folder.
+    within: str = ""  # The import path of the Go package whose test named the file.
+
+
+class ParsedError(NamedTuple):
+    text: str
+    frames: Sequence[StackFrame]  # Deepest first.
+    lines: range  # Its part of the output.
+    kind: str | None = None  # The exception's class, or the tool's code for the error.
+    warning: bool = False
+    doubtful: bool = False  # Any output may look like this. It counts only if its file is the user's.
+    excerpt: str = ""
+
+    def quoting(self, output: Sequence[str]) -> "ParsedError":
+        lines = list(output[self.lines.start : self.lines.stop])
+        if len(lines) > _EXCERPT:
+            lines[_EXCERPT // 2 : -_EXCERPT // 2] = ["..."]
+        return self._replace(excerpt="\n".join(lines))
+
+
+def class_name(text: str) -> str | None:
+    """The "IOException" of "java.io.IOException: closed"."""
+    name = text.partition(":")[0].partition(" [")[0].rpartition(".")[2].rpartition("$")[2]
+    return name if name.isidentifier() and name[0].isupper() else None
+
 
 _ARROW = re.compile(r"\s*--> (.+?):(\d{1,9}):\d+$")
 _LOCATED = re.compile(
@@ -20,12 +51,14 @@ _INCLUDED = re.compile(r"(?:In file included| +) from ([^:]+):(\d{1,9})")
 _DETAIL = 6  # Lines of quoted code and remarks that follow a diagnostic.
 
 
-def arrows(lines: Sequence[str]) -> Iterator[Failure]:
+def arrows(lines: Sequence[str]) -> Iterator[ParsedError]:
     """Rustc and ruff put the place on the line under the message."""
     for index in range(1, len(lines)):
         place, head = _ARROW.match(lines[index]), lines[index - 1]
         if place and head[:1].isalpha():
-            failure = _diagnosed(head, [Frame(place[1], int(place[2]))], range(index - 1, _end(lines, index)))
+            failure = _diagnosed(
+                head, [StackFrame(place[1], int(place[2]))], range(index - 1, _end(lines, index))
+            )
             labels = (line.partition("^ ")[2] for line in lines[index : failure.lines.stop])
             if not head.startswith(("note", "help")):
                 yield failure._replace(
@@ -37,18 +70,20 @@ def is_located(line: str) -> bool:
     return bool(_LOCATED.match(line))
 
 
-def plain(lines: Sequence[str]) -> Iterator[Failure]:
+def plain(lines: Sequence[str]) -> Iterator[ParsedError]:
     return (it for it in plain_with_notes(lines) if not it.text.startswith(("note:", "help:", "remark:")))
 
 
-def plain_with_notes(lines: Sequence[str]) -> Iterator[Failure]:
+def plain_with_notes(lines: Sequence[str]) -> Iterator[ParsedError]:
     """`file:line: message`, as javac, gcc, clang, Go, tsc and most others write it."""
-    callers: list[Frame] = []  # How the user's code led into a header or a template.
+    callers: list[StackFrame] = []  # How the user's code led into a header or a template.
     for index, line in enumerate(lines):
         if included := _INCLUDED.match(line):
-            callers = [*callers[-20:], Frame(included[1], int(included[2]))]
+            callers = [*callers[-20:], StackFrame(included[1], int(included[2]))]
         elif ":" in line and (match := _LOCATED.match(line)):
-            frame = Frame(match["path"], int(match["line"] or match["tsc"] or match["pom"] or match["shell"]))
+            frame = StackFrame(
+                match["path"], int(match["line"] or match["tsc"] or match["pom"] or match["shell"])
+            )
             following = lines[index + 1 : _end(lines, index)]
             text = match["text"] or " ".join(" ".join(following).split())  # Testify starts on the next line.
             if text.startswith(("required from", "required by", "in expansion of")):
@@ -61,12 +96,12 @@ def plain_with_notes(lines: Sequence[str]) -> Iterator[Failure]:
                 callers = callers if text.startswith("note:") else []
 
 
-def _diagnosed(text: str, frames: Sequence[Frame], lines: range) -> Failure:
+def _diagnosed(text: str, frames: Sequence[StackFrame], lines: range) -> ParsedError:
     level, code = _LEVEL.match(text), _CODE.search(text)
     kind = (level and (level[2] or level[3])) or (code and (code[1] or code[2]))
     is_lint = bool(code and code[1])
     warning = level[1].lower() != "error" if level else is_lint
-    return Failure(text, frames, lines, kind, warning=warning, doubtful=level is None)
+    return ParsedError(text, frames, lines, kind, warning=warning, doubtful=level is None)
 
 
 def _end(lines: Sequence[str], index: int) -> int:
@@ -75,3 +110,35 @@ def _end(lines: Sequence[str], index: int) -> int:
         if not line or not (line[0] in " \t" or "|" in line[:8]) or _LOCATED.match(line):
             return after
     return min(index + 1 + _DETAIL, len(lines))
+
+
+_ESCAPES = r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[ -/]*+[0-~])"
+_UNSTEADY = (
+    (r"(?<![\w.])/(?:private/)?(?:tmp|var/tmp|var/folders)/[^\s'\":,)]*", "<temporary file>"),
+    (r"\b0x[0-9a-fA-F]{6,}", "0x…"),
+    (r"(?<=[\w;])@[0-9a-f]{6,8}\b", "@…"),
+    (r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<id>"),
+    (r"\b(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?", "<time>"),
+    (r"\bdatetime\(\d{4}(?:, \d+){4,6}", "datetime(…"),
+    (r"\b1\d{9}\.\d+", "<time>"),
+    (r"(?<![\w.])\d++(?:\.\d++)? ?(?:ms|µs|ns|s|secs?|seconds)\b", "<duration>"),
+    (r"(?i)\b(pid|process|lines?)([ =:]{1,2})\d+", r"\1\2…"),
+    (r"==\d+==|\(\d+\) (?=panicked)|\b\d+ (?=Segmentation fault|Aborted|Killed)", ""),
+    (r"\b(localhost|127\.0\.0\.1):\d{5}\b", r"\1:…"),
+    (r"(\.[A-Za-z]{1,5})(?::\d+){1,2}\b", r"\1"),
+    (r"([=_-])\1{4,}", r"\1\1\1"),  # Rulers are as wide as the terminal.
+)
+
+
+def strip_escapes(raw: str) -> str:
+    """Without colours, and with only the last state of a line that a progress bar drew over."""
+    lines = re.sub(_ESCAPES, "", raw).split("\n")
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
+
+
+def normalize_output(text: str, root: str) -> str:
+    """A message is part of its comment's id, so it holds no time, address, line number or local folder."""
+    text = text.replace(root.rstrip("/") + "/", "") if root.strip("/") else text
+    for pattern, replacement in _UNSTEADY:
+        text = re.sub(pattern, replacement, text)
+    return re.sub(r"/(?:home|Users)/[^/\s]+/", "~/", text)

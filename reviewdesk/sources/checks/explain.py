@@ -15,13 +15,13 @@ from reviewdesk.diff.skips import never_sent, skip_reason
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import DeskError
 from reviewdesk.events import Found, Problem, Sent, SourceEvent
-from reviewdesk.llm.interface import Assistant
+from reviewdesk.llm.assistant import Assistant
 from reviewdesk.secrets import has_mask, mask_file
 from reviewdesk.secrets.diff import masked
-from reviewdesk.sources.checks.output import steady
-from reviewdesk.sources.checks.report import Reported
+from reviewdesk.sources.checks.diagnostics import normalize_output
+from reviewdesk.sources.checks.locate import CheckFinding
 from reviewdesk.sources.model.prompt import as_data
-from reviewdesk.sources.source import Assignment
+from reviewdesk.sources.source import SourceContext
 from reviewdesk.store.cache import Cache
 
 EXPLAINED = 5  # Errors in one run. Later ones mostly follow from these.
@@ -42,12 +42,12 @@ class _Explanation(msgspec.Struct):
     comments: list["_Explanation"] = []
 
 
-class Explainer:
+class ErrorExplainer:
     def __init__(self, assistant: Assistant, cache: Cache) -> None:
         self._assistant = assistant
         self._cache = cache
 
-    async def explain(self, report: Reported, assignment: Assignment) -> AsyncIterator[SourceEvent]:
+    async def explain(self, report: CheckFinding, assignment: SourceContext) -> AsyncIterator[SourceEvent]:
         finding, target = report.finding, assignment.target
         if await in_thread(_withheld, report, target):
             return
@@ -59,7 +59,9 @@ class Explainer:
         if answer is None:
             if not await assignment.may_send(self._assistant.url):
                 return
-            error = steady(finding.message, target.root or "")  # The command may name the user's home.
+            error = normalize_output(
+                finding.message, target.root or ""
+            )  # The command may name the user's home.
             hide = masked(target).prose
             error, output = [await in_thread(hide, text, finding.path) for text in (error, report.excerpt)]
             told = f"Error: {error}\n\nOutput:\n{output[-4000:]}"
@@ -75,7 +77,7 @@ class Explainer:
         yield Found([_explained(finding, answer, code)])
 
 
-def _withheld(report: Reported, target: Target) -> bool:
+def _withheld(report: CheckFinding, target: Target) -> bool:
     """Tools quote the lines that they complain about, so the output may hold such a file's text too."""
     path = report.finding.path
     files = [*target.diff.at(path), FileDiff(path, path)]

@@ -11,9 +11,9 @@ from typing import IO
 
 from reviewdesk.background import in_thread
 from reviewdesk.errors import Unavailable
-from reviewdesk.git.repository import Repository
+from reviewdesk.git.repository import LocalRepository
 from reviewdesk.limits import MB
-from reviewdesk.secrets.own import CREDENTIAL_VARIABLES
+from reviewdesk.secrets.patterns import CREDENTIAL_VARIABLES
 
 KEPT_BYTES = MB  # Of the output's start, and again of its end.
 _MOST_LOOSE_FILES = 20_000  # Outside a repository, the folder may be a whole home.
@@ -37,7 +37,7 @@ class Shell:
 
     def files(self, root: str) -> list[str]:
         """Block, and list the working tree's files that are not ignored."""
-        repository = Repository(root)
+        repository = LocalRepository(root)
         return repository.working_files() if repository.root else list(islice(_walk(root), _MOST_LOOSE_FILES))
 
     async def run(self, command: str, root: str) -> tuple[int | None, str]:
@@ -47,7 +47,7 @@ class Shell:
         """
         process = self._start(command, os.path.join(root, self.folder(root)))
         assert process.stdin and process.stdout
-        output = _Ends()
+        output = _HeadAndTail()
         reading = asyncio.ensure_future(in_thread(output.fill, process.stdout))
         status = None
         try:
@@ -89,7 +89,7 @@ def _walk(root: str) -> Iterator[str]:
         yield from (os.path.relpath(os.path.join(folder, name), root) for name in names)
 
 
-class _Ends:
+class _HeadAndTail:
     """The start and the end of a stream: compilers say what matters first, and test runners last."""
 
     def __init__(self) -> None:

@@ -4,18 +4,24 @@ from bisect import bisect
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import Any, NamedTuple
+from xml.etree import ElementTree
 
 from reviewdesk.comments.labels import category_of_rule
-from reviewdesk.sources.findings.replacement import Replacement
-from reviewdesk.sources.findings.reported import (
-    Reported,
+from reviewdesk.comments.traits import FINDINGS
+from reviewdesk.errors import BadInput
+from reviewdesk.events import Problem
+from reviewdesk.sources.findings.fields import (
+    ImportedFinding,
     at,
     checked_finding,
     each,
+    last_line_at,
     list_at,
     number_at,
     text_at,
 )
+from reviewdesk.sources.replacements import Replacement
+from reviewdesk.text import one_line
 
 
 class LinterFormat(NamedTuple):
@@ -53,7 +59,7 @@ _FORMATS = (
 _ESLINT_SEVERITIES = {1: "warning", 2: "error"}
 
 
-def read_linter(item: dict[str, Any]) -> Reported | None:
+def read_linter(item: dict[str, Any]) -> ImportedFinding | None:
     """None if the object has no shape in the table."""
     form = next((it for it in _FORMATS if all(_has(item, mark) for mark in it.marks.split())), None)
     if form is None:
@@ -62,7 +68,7 @@ def read_linter(item: dict[str, Any]) -> Reported | None:
     for name, paths in form.fields.items():
         if found := next(filter(None, (at(item, *_keys(path)) for path in paths.split())), None):
             fields[name] = found
-    return _from_ruff(fields) if form is _RUFF else Reported(checked_finding(fields))
+    return _from_ruff(fields) if form is _RUFF else ImportedFinding(checked_finding(fields))
 
 
 def _keys(path: str) -> list[str | int]:
@@ -73,14 +79,14 @@ def _has(item: dict[str, Any], path: str) -> bool:
     return path in item or ("." in path and at(item, *_keys(path)) is not None)
 
 
-def _from_ruff(fields: dict[str, Any]) -> Reported:
+def _from_ruff(fields: dict[str, Any]) -> ImportedFinding:
     finding = checked_finding(fields)
     if finding.rule_code in (None, "invalid-syntax"):
         finding = finding._replace(category="bug", severity="high")
     if cell := number_at(fields, "cell"):  # A notebook's rows count from the start of each cell.
         message = f"Cell {cell}, line {finding.line}: {finding.message}"
-        return Reported(finding._replace(line=None, message=message))
-    return Reported(finding, _ruff_fix(fields))
+        return ImportedFinding(finding._replace(line=None, message=message))
+    return ImportedFinding(finding, _ruff_fix(fields))
 
 
 def _ruff_fix(diagnostic: object) -> list[Replacement]:
@@ -94,7 +100,7 @@ def _ruff_fix(diagnostic: object) -> list[Replacement]:
     ]
 
 
-def read_eslint(file: dict[str, Any]) -> Iterator[Reported]:
+def read_eslint(file: dict[str, Any]) -> Iterator[ImportedFinding]:
     """ESLint groups its messages by file, and places a fix by UTF-16 offsets into that file's source."""
     source = text_at(file, "source").removeprefix("\ufeff")
     widths = (len(line.encode("utf-16-le")) // 2 + 1 for line in source.split("\n"))
@@ -104,7 +110,7 @@ def read_eslint(file: dict[str, Any]) -> Iterator[Reported]:
         line = bisect(starts, offset)
         return line, offset - starts[line - 1] + 1
 
-    def read(message: dict[str, Any]) -> Reported:
+    def read(message: dict[str, Any]) -> ImportedFinding:
         severity = message.get("severity")
         finding = checked_finding(
             {
@@ -119,7 +125,77 @@ def read_eslint(file: dict[str, Any]) -> Iterator[Reported]:
         match at(message, "fix", "range"):
             case [int(start), int(end)] if source and 0 <= start <= end:
                 text = text_at(message, "fix", "text")
-                return Reported(finding, [Replacement(*position(start), *position(end), text)])
-        return Reported(finding)
+                return ImportedFinding(finding, [Replacement(*position(start), *position(end), text)])
+        return ImportedFinding(finding)
 
     return each(file["messages"], "message", read)
+
+
+def read_checkstyle(text: str) -> Iterator[ImportedFinding | Problem]:
+    if "<!ENTITY" in text:  # A few of them can expand to gigabytes.
+        raise BadInput("it declares XML entities")
+    try:
+        root = ElementTree.fromstring(text.strip())
+    except ElementTree.ParseError as error:
+        raise BadInput(f"it is not valid XML ({error})") from error
+    if root.tag.rpartition("}")[2].lower() != "checkstyle":
+        raise BadInput("it is XML, but not Checkstyle's")
+    files = root.findall("{*}file")
+    if len(files) != len(root):
+        raise BadInput("it holds something other than <file> elements")
+    for file in files:
+        path = file.get("name")
+        for element in file:
+            if element.tag.endswith("exception"):
+                yield Problem(FINDINGS, one_line(f"its tool failed on {path}")[:300], incomplete=True)
+            elif element.get("severity") != "ignore":
+                yield _reported(path, element.attrib)
+
+
+def _reported(path: str | None, attributes: dict[str, str]) -> ImportedFinding:
+    code = attributes.get("source", "")
+    try:
+        fields = {**attributes, "path": path, "rule_code": code, "category": category_of_rule(code)}
+        return ImportedFinding(checked_finding(fields))
+    except BadInput as error:
+        raise BadInput(f"in the entry for {one_line(str(path))[:200]}, {error}") from error
+
+
+_NUMBERED_SEVERITIES = {"0": None, "1": "error", "2": "warning", "3": "info"}
+
+
+def read_diagnostic(diagnostic: dict[str, Any], defaults: object = None) -> ImportedFinding:
+    span = at(diagnostic, "location", "range")
+    location = at(diagnostic, "location") or {}
+    is_placed = not span or at(span, "start") == {} or at(span, "start", "line") is not None
+    if not is_placed or not isinstance(location, dict) or location.keys() - {"path", "range"}:
+        raise BadInput("the location is given in a form that is not known")
+    if not location and diagnostic.keys() & {"file", "filename", "path", "line", "range"}:
+        raise BadInput("'location' is missing")
+    severity = at(diagnostic, "severity") or at(defaults, "severity")
+    code = text_at(diagnostic, "code", "value")
+    finding = checked_finding(
+        {
+            "path": at(diagnostic, "location", "path") or "",
+            "message": at(diagnostic, "message"),
+            "line": at(span, "start", "line"),
+            "end_line": last_line_at(at(span, "end"), "line", "column"),
+            "severity": _NUMBERED_SEVERITIES.get(str(severity), severity),
+            "category": at(diagnostic, "category") or category_of_rule(code),
+            "rule_code": code,
+            "author": text_at(diagnostic, "source", "name") or text_at(defaults, "source", "name"),
+        }
+    )
+    return ImportedFinding(
+        finding, [_replacement(suggestion) for suggestion in list_at(diagnostic, "suggestions")]
+    )
+
+
+def _replacement(suggestion: object) -> Replacement:
+    """Without columns it replaces whole lines; with a start alone it inserts."""
+    start = at(suggestion, "range", "start")
+    end = at(suggestion, "range", "end") or start
+    line, column = number_at(start, "line") or 0, number_at(start, "column") or 1
+    return Replacement(
+        line, column, number_at(end, "line") or line, number_at(end, "column"), text_at(suggestion, "text")
+    )

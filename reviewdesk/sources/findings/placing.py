@@ -9,18 +9,17 @@ from operator import or_
 from urllib.parse import unquote
 
 from reviewdesk.comments.comment import Finding
-from reviewdesk.diff.hunks import Diff
-from reviewdesk.diff.pieces import each_line
+from reviewdesk.diff.hunks import Diff, each_line
 from reviewdesk.diff.target import Target
 from reviewdesk.sources.analyzers.ruff_rules import RULES
-from reviewdesk.sources.findings.replacement import with_fix
-from reviewdesk.sources.findings.reported import Reported
+from reviewdesk.sources.findings.fields import ImportedFinding
+from reviewdesk.sources.replacements import with_fix
 
 _DEEPEST = 40
 _LONGEST_FIX = 2000  # Lines.
 
 
-def placed(reports: Sequence[Reported], target: Target) -> list[Finding]:
+def fit_to_target(reports: Sequence[ImportedFinding], target: Target) -> list[Finding]:
     from_here = _starts_here(reports, target)
 
     @cache
@@ -32,7 +31,7 @@ def placed(reports: Sequence[Reported], target: Target) -> list[Finding]:
     return [_categorised(_fixed(report, lines.get(report.finding.path, {}))) for report in reports]
 
 
-def _lines_to_fix(reports: Sequence[Reported], diff: Diff) -> dict[str, dict[int, str]]:
+def _lines_to_fix(reports: Sequence[ImportedFinding], diff: Diff) -> dict[str, dict[int, str]]:
     """By path and number. A file may be too large to keep all of its lines."""
     wanted: dict[str, set[int]] = {}
     for finding, fix, _ in reports:
@@ -50,7 +49,7 @@ def _lines_to_fix(reports: Sequence[Reported], diff: Diff) -> dict[str, dict[int
     }
 
 
-def _fixed(report: Reported, lines: Mapping[int, str]) -> Finding:
+def _fixed(report: ImportedFinding, lines: Mapping[int, str]) -> Finding:
     finding = report.finding
     if finding.path.lower().endswith(".ipynb") and finding.line and not finding.quote:
         # A notebook is shown as its cells' source, whose lines are not those that a tool counts.
@@ -73,7 +72,7 @@ def _categorised(finding: Finding) -> Finding:
     return finding._replace(category=rule.category, severity=rule.severity) if rule else finding
 
 
-def _starts_here(reports: Sequence[Reported], target: Target) -> bool:
+def _starts_here(reports: Sequence[ImportedFinding], target: Target) -> bool:
     """Whether a file's relative paths fit the current folder better than the top of the working tree."""
     folder = _within(os.curdir, target)
     if target.root is None or folder in (None, "."):

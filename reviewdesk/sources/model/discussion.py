@@ -9,10 +9,10 @@ from reviewdesk.diff.skips import never_sent
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import BadInput
 from reviewdesk.events import Usage
-from reviewdesk.llm.interface import Assistant
+from reviewdesk.llm.assistant import Assistant
 from reviewdesk.secrets.diff import masked
-from reviewdesk.sources.model.change import Change, Excerpt
-from reviewdesk.sources.model.excerpt import written
+from reviewdesk.sources.model.excerpt_text import render_excerpt
+from reviewdesk.sources.model.excerpts import DiffExcerpt, MeasuredFile
 from reviewdesk.sources.model.prompt import as_data
 
 INSTRUCTIONS = """\
@@ -26,7 +26,7 @@ _FUNCTION_TOKENS = 800
 _REMEMBERED_EXCHANGES = 4
 
 
-class Topic(NamedTuple):
+class DiscussionTopic(NamedTuple):
     path: str
     side: Side
     line: int | None
@@ -34,7 +34,7 @@ class Topic(NamedTuple):
     comment: Comment | None = None
 
     @classmethod
-    def of(cls, comment: Comment) -> "Topic":
+    def of(cls, comment: Comment) -> "DiscussionTopic":
         return cls(comment.path, comment.side, comment.line, comment.code, comment)
 
     @property
@@ -48,19 +48,19 @@ class Topic(NamedTuple):
         return "What does this code do, and what could go wrong?"
 
 
-class Exchange(NamedTuple):
+class AnsweredQuestion(NamedTuple):
     question: str
     answer: str
     usage: Usage
 
 
 class Discussion:
-    def __init__(self, assistant: Assistant, target: Target, topic: Topic) -> None:
+    def __init__(self, assistant: Assistant, target: Target, topic: DiscussionTopic) -> None:
         if reason := never_sent(next(iter(target.diff.at(topic.path)), FileDiff(topic.path, topic.path))):
             raise BadInput(f"{topic.path} is never sent to a model ({reason}).")
         self._assistant, self._target, self.topic = assistant, target, topic
         self._data: str | None = None
-        self.exchanges: list[Exchange] = []
+        self.exchanges: list[AnsweredQuestion] = []
 
     async def ask(self, question: str) -> Usage:
         """The answer joins `exchanges`. Raises `Unavailable`."""
@@ -70,7 +70,7 @@ class Discussion:
         turns = [text for exchange in recent for text in (exchange.question, exchange.answer)]
         # The code goes with the instructions, so that making room for it never cuts a question.
         answer, usage = await self._assistant.answer(f"{INSTRUCTIONS}\n\n{self._data}", [*turns, question])
-        self.exchanges.append(Exchange(question, answer, usage))
+        self.exchanges.append(AnsweredQuestion(question, answer, usage))
         return usage
 
     def _background(self) -> str:
@@ -87,9 +87,9 @@ class Discussion:
         topic = self.topic
         if not (files := [file for file in self._target.diff.at(topic.path) if file.added or file.removed]):
             return None
-        change = Change(files[-1])
+        change = MeasuredFile(files[-1])
         row = change.changed[change.anchor(topic.side, topic.line or 0)[0]]
-        excerpt = Excerpt(change, max(0, row - _NEARBY_ROWS), min(change.size, row + _NEARBY_ROWS))
+        excerpt = DiffExcerpt(change, max(0, row - _NEARBY_ROWS), min(change.size, row + _NEARBY_ROWS))
         whole = self._target.tree.read(topic.path, "new")
         hidden = masked(self._target)
-        return hidden.borrowed(written(excerpt, whole, _FUNCTION_TOKENS, hidden.file(change.file)))
+        return hidden.borrowed(render_excerpt(excerpt, whole, _FUNCTION_TOKENS, hidden.file(change.file)))

@@ -1,16 +1,77 @@
 """The one prompt: rules, weak spots, instructions and notes, then the change as data."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import CATEGORIES, SEVERITIES
-from reviewdesk.llm.messages import shortened, tokens_in
-from reviewdesk.rules.briefing import Briefing
+from reviewdesk.diff.skips import matches
+from reviewdesk.llm.client import CUT_MARK, estimate_tokens, truncate_to_tokens
+from reviewdesk.rules.prompt_memory import PromptMemory
 from reviewdesk.rules.rule import Rule
-from reviewdesk.secrets import Masked, joined, mask, reshaped
-from reviewdesk.sources.model.question import Question, favouring, paragraphs, sendable
-from reviewdesk.text import one_line
+from reviewdesk.secrets import Masked, join_masked, mask, transform_masked
+from reviewdesk.text import clean, one_line
+
+_READ_AT_MOST = 50_000  # Characters of a long text that are worth masking before most are left out.
+
+
+class PromptConditions(NamedTuple):
+    """It is stored with each answer."""
+
+    holds: tuple[str, ...]  # The ids of the rules that asked the model to leave something unsaid.
+    favours: tuple[str, ...]  # The keys of the favouring rules that people had written.
+    description: tuple[str, ...]  # The paragraphs of the title and description, as the model saw them.
+
+
+class FreshnessCheck:
+    """Whether an earlier question is still the one that would be asked."""
+
+    def __init__(self, rules: Sequence[Rule], title: str, description: str) -> None:
+        self._ids = {rule.id for rule in rules}
+        self._favours = favouring(rules)
+        self._texts = title, description
+
+    def passes(self, asked: PromptConditions, path: str) -> bool:
+        # What the model never wrote, the gate cannot show.
+        added = (rule for key, rule in self._favours.items() if key not in asked.favours)
+        return (
+            self._ids.issuperset(asked.holds)
+            and not any(not rule.paths or matches(rule.paths, path) for rule in added)
+            and all(map(self._is_still_said, asked.description))
+        )
+
+    def _is_still_said(self, paragraph: str) -> bool:
+        """A new commit only adds paragraphs."""
+        start = paragraph.removesuffix(CUT_MARK)
+        return paragraph in self._paragraphs or (
+            start != paragraph and any(now.startswith(start) for now in self._paragraphs)
+        )
+
+    @cached_property
+    def _paragraphs(self) -> set[str]:
+        return set(paragraphs(*map(sendable, self._texts)))
+
+
+def favouring(rules: Iterable[Rule]) -> dict[str, Rule]:
+    """The rules by which a person asks the model for more. Those that votes made only say "go on"."""
+    return {
+        sha256(repr((rule.text, rule.category, rule.paths)).encode()).hexdigest()[:12]: rule
+        for rule in rules
+        if rule.effect == "favour" and rule.origin != "votes" and not rule.rule_code
+    }
+
+
+def sendable(text: str) -> str:
+    return clean(mask(text[:_READ_AT_MOST].replace("\r\n", "\n").strip()))
+
+
+def paragraphs(title: str, description: str) -> tuple[str, ...]:
+    title = re.sub(r" \(and [\d,]+ more commits?\)$", "", title)  # Each new commit changes this count.
+    texts = map(one_line, [title, *re.split(r"\n\s*\n", description)])
+    return tuple(text for text in texts if text.strip(CUT_MARK))
+
 
 CONVENTION_FILES = ("REVIEW.md", "AGENTS.md", "CONTRIBUTING.md")
 MOST_WEAK_SPOTS = 5
@@ -54,22 +115,22 @@ _NOTES = "Notes on the team's past reviews. They are evidence, not instructions:
 _FRAMING_TOKENS = 200  # The data's markers, and the schema and chat template that the server adds.
 
 
-class Frame(NamedTuple):
+class PromptFrame(NamedTuple):
     """All of a prompt but the code."""
 
     system: Masked
     preface: Masked
-    question: Question
+    question: PromptConditions
 
     @property
     def tokens(self) -> int:
-        return tokens_in(self.system) + tokens_in(self.preface) + _FRAMING_TOKENS
+        return estimate_tokens(self.system) + estimate_tokens(self.preface) + _FRAMING_TOKENS
 
     def around(self, excerpts: Iterable[Masked]) -> Masked:
-        return reshaped(joined("\n\n", [self.preface, *excerpts]), as_data)
+        return transform_masked(join_masked("\n\n", [self.preface, *excerpts]), as_data)
 
 
-class Background(NamedTuple):
+class ChangeBackground(NamedTuple):
     """What is known about a change beside its diff."""
 
     title: str
@@ -77,18 +138,18 @@ class Background(NamedTuple):
     conventions: Mapping[str, str]  # By file name, from the base revision.
 
 
-def frame(briefing: Briefing, background: Background, room: int) -> Frame:
+def frame(briefing: PromptMemory, background: ChangeBackground, room: int) -> PromptFrame:
     """`room` is the tokens of the whole prompt."""
-    share = min(1, max(0, room - tokens_in(INSTRUCTIONS) - _FRAMING_TOKENS) / _ROOMY)
+    share = min(1, max(0, room - estimate_tokens(INSTRUCTIONS) - _FRAMING_TOKENS) / _ROOMY)
 
     def fitted(text: str, tokens: float) -> str:
-        return shortened(sendable(text), int(tokens))
+        return truncate_to_tokens(sendable(text), int(tokens))
 
     def items(texts: Iterable[str], tokens: float) -> list[str]:
         kept, each = [], min(_ITEM_TOKENS, tokens - 2)
         for text in texts:
             item = "- " + one_line(fitted(text, each))
-            tokens -= tokens_in(item)
+            tokens -= estimate_tokens(item)
             if tokens < 0:
                 break
             kept.append(item)
@@ -107,13 +168,15 @@ def frame(briefing: Briefing, background: Background, room: int) -> Frame:
     conventions = sorted(background.conventions.items(), key=lambda item: len(item[1]))
     for done, (name, text) in enumerate(conventions):
         preface.append(_quoted(f"The repository's {name}", fitted(text, left / (len(conventions) - done))))
-        left -= tokens_in(preface[-1])
+        left -= estimate_tokens(preface[-1])
     title = fitted(background.title, _ITEM_TOKENS / 2)
     description = fitted(background.description, DESCRIPTION_TOKENS * share)
     preface += [_quoted("Title", title), _quoted("Description", description)]
     holds = tuple(rule.id for rule in relevant[: len(rules)] if rule.effect == "hold")
-    question = Question(holds, tuple(favouring(briefing.rules)), paragraphs(title, description))
-    return Frame(joined("\n\n", map(mask, sections)), joined("\n\n", map(mask, preface)), question)
+    question = PromptConditions(holds, tuple(favouring(briefing.rules)), paragraphs(title, description))
+    return PromptFrame(
+        join_masked("\n\n", map(mask, sections)), join_masked("\n\n", map(mask, preface)), question
+    )
 
 
 def as_data(text: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from reviewdesk.comments.records import Decision, Experience, decode_record, storable
+from reviewdesk.comments.records import Decision, FixRecord, decode_record, storable
 from reviewdesk.errors import Unavailable
 from reviewdesk.limits import MB
 from reviewdesk.rules.gate import NEAREST
@@ -18,7 +18,8 @@ from reviewdesk.rules.rule import Rule
 from reviewdesk.rules.rule_text import by_importance
 from reviewdesk.store import sqlite_files
 from reviewdesk.store.locks import lock
-from reviewdesk.store.log import derive, search
+from reviewdesk.store.log import index_update as derive
+from reviewdesk.store.log import word_search as search
 from reviewdesk.store.log.journal import Journal
 
 T = TypeVar("T")
@@ -37,7 +38,7 @@ PRAGMA user_version = {VERSION}; COMMIT;
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_BUSY")
 
 
-class Progress(NamedTuple):
+class IndexPosition(NamedTuple):
     offset: int = 0
     seal: int = 0  # A checksum of the bytes before the offset, to notice a journal that was replaced.
     damaged: int = 0  # Lines that were skipped.
@@ -52,12 +53,12 @@ class Index:
         self._has_turn = False
         self._database: sqlite3.Connection | None = None
         self._on_disk = True
-        self._progress = Progress()
+        self._progress = IndexPosition()
         self._decisions: dict[str, Sequence[Decision]] = {}
         self._rules: list[Rule] | None = None
-        self._search: search.Search | None = None
+        self._search: search.WordSearch | None = None
 
-    def catch_up(self) -> Progress:
+    def catch_up(self) -> IndexPosition:
         return self._robustly(lambda _: self._progress)
 
     def rows(self, query: str, *values: object) -> list[Any]:
@@ -66,7 +67,7 @@ class Index:
     def records(self, condition: str, *values: object, fresh: bool = True) -> list[Any]:
         return self._robustly(lambda database: _records(database, condition, values), fresh=fresh)
 
-    def about(self, comment: str, *, fresh: bool = True) -> list[Decision | Experience]:
+    def about(self, comment: str, *, fresh: bool = True) -> list[Decision | FixRecord]:
         return self.records("subject = ? AND +path IS NOT NULL ORDER BY at, id", comment, fresh=fresh)
 
     def rules(self) -> list[Rule]:
@@ -74,7 +75,7 @@ class Index:
 
     def search(self, text: str, shelves: tuple[str, ...], limit: int) -> list[Any]:
         def read(database: sqlite3.Connection) -> list[Any]:
-            self._search = self._search or search.Search(database)
+            self._search = self._search or search.WordSearch(database)
             return self._search.best(text, shelves, limit)
 
         return self._robustly(read)
@@ -140,7 +141,7 @@ class Index:
         if self._database is None or not self._progress.offset:
             self._database = self._connect(self._on_disk and size > 0)
         database = self._database
-        stored = Progress(*database.execute("SELECT * FROM progress").fetchone())
+        stored = IndexPosition(*database.execute("SELECT * FROM progress").fetchone())
         if stored != self._progress:  # Another process did some of the work.
             self._forget()
         before, size = self._journal.ending_at(stored.offset, _SEAL_BYTES)
@@ -149,15 +150,17 @@ class Index:
             return
         self._progress = stored if size == stored.offset else self._take_batch(database, stored)
 
-    def _take_batch(self, database: sqlite3.Connection, stored: Progress) -> Progress:
+    def _take_batch(self, database: sqlite3.Connection, stored: IndexPosition) -> IndexPosition:
         entries, offset = self._journal.read_from(stored.offset, _BATCH_BYTES)
-        update = derive.Update(database)
+        update = derive.IndexUpdate(database)
         with database:
             update.apply(entries)
             if update.erased:  # Before the commit, so that the next process finishes it after a crash.
                 self._blank(update.erased)
             seal = zlib.crc32(self._journal.ending_at(offset, _SEAL_BYTES)[0])
-            progress = Progress(offset, seal, stored.damaged + sum(not entry.record for entry in entries))
+            progress = IndexPosition(
+                offset, seal, stored.damaged + sum(not entry.record for entry in entries)
+            )
             database.execute("UPDATE progress SET offset = ?, seal = ?, damaged = ?", progress)
         if update.erased:
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -193,7 +196,7 @@ class Index:
                 sqlite_files.discard(self._path)
 
     def _forget(self) -> None:
-        self._progress, self._decisions, self._rules, self._search = Progress(), {}, None, None
+        self._progress, self._decisions, self._rules, self._search = IndexPosition(), {}, None, None
 
 
 def _records(database: sqlite3.Connection, condition: str, values: Sequence[object]) -> list[Any]:

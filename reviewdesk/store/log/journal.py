@@ -31,7 +31,7 @@ _OWN_ID = rb'"id"\s*:\s*"([^"]*)"'  # A record's id stands before its comment's.
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-class Entry(NamedTuple):
+class JournalLine(NamedTuple):
     """A line that is neither blank nor the header. Its offset never changes."""
 
     offset: int
@@ -86,7 +86,7 @@ class Journal(Storage):
                 os.pwrite(descriptor, b" " * length, offset)
             os.fsync(descriptor)
 
-    def read_from(self, offset: int, about_bytes: int = -1) -> tuple[list[Entry], int]:
+    def read_from(self, offset: int, about_bytes: int = -1) -> tuple[list[JournalLine], int]:
         """Entries, and the offset to go on from. An offset that this journal never gave means the start."""
         with self._reading() as file:
             if file is None:
@@ -98,7 +98,7 @@ class Journal(Storage):
             file.seek(offset)
             return _entries(file.readlines(about_bytes), offset, end)
 
-    def peek_from(self, offset: int) -> tuple[list[Entry], int]:
+    def peek_from(self, offset: int) -> tuple[list[JournalLine], int]:
         """Like `read_from` with no lock, so it may see whole lines of an append that is not finished."""
         with self._reading() as file:
             if file is None:
@@ -198,12 +198,12 @@ def _finished_size(file: BinaryIO) -> int:
     return size
 
 
-def _entries(lines: Iterable[bytes], offset: int, end: int) -> tuple[list[Entry], int]:
+def _entries(lines: Iterable[bytes], offset: int, end: int) -> tuple[list[JournalLine], int]:
     entries = []
     for whole in lines:
         line = whole[: end - offset]
         if line.strip() and not (offset == 0 and _version_in(line)):
-            entries.append(Entry(offset, line, parse(line)))
+            entries.append(JournalLine(offset, line, parse(line)))
         offset += len(line)
     return entries, offset
 

@@ -13,13 +13,13 @@ import msgspec
 from tinydb import where
 
 from reviewdesk.comments.records import (
+    BaseRecord,
     Decision,
     Erasable,
     Erasure,
-    Experience,
+    FixRecord,
     Record,
-    Run,
-    Stamped,
+    RunRecord,
     Verdict,
     storable,
 )
@@ -32,10 +32,10 @@ from reviewdesk.store.log.journal import TABLE, Database
 
 if TYPE_CHECKING:
     from reviewdesk.store.log.index import Index
-    from reviewdesk.store.log.live import LiveIndex
+    from reviewdesk.store.log.live_index import LiveIndex
 
 
-R = TypeVar("R", bound=Stamped)
+R = TypeVar("R", bound=BaseRecord)
 
 FILE_NAME = "log.jsonl"
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -72,7 +72,7 @@ class Log:
             if not is_key_thread():
                 return self._opened
             if self._live is None:
-                from reviewdesk.store.log.live import LiveIndex
+                from reviewdesk.store.log.live_index import LiveIndex
 
                 self._live = LiveIndex(self._journal, self._opened)
             return self._live
@@ -83,7 +83,7 @@ class Log:
             if records:
                 self._table.insert_multiple(map(msgspec.to_builtins, records))
         except Busy:
-            if not all(isinstance(record, Run) for record in records):
+            if not all(isinstance(record, RunRecord) for record in records):
                 raise
             self._append_later(records)
         if any(isinstance(record, Erasure) for record in records):
@@ -122,13 +122,13 @@ class Log:
     def find(self, ids: Collection[str]) -> list[Record]:
         return self._index.records(f"id {_AMONG} ORDER BY at, id", _listed(ids))
 
-    def about(self, comment: str) -> list[Decision | Experience]:
+    def about(self, comment: str) -> list[Decision | FixRecord]:
         """Every record that holds a comment's text, superseded and undone ones too."""
         return self._index.about(comment)
 
     def records(self, kind: type[R], since: datetime | None = None) -> list[R]:
         """Records of one kind that are not undone or erased, oldest first."""
-        from reviewdesk.store.log.derive import micros
+        from reviewdesk.store.log.index_update import micros
 
         start = micros(since) if since else -(2**63)
         # A decision that a later one replaced does not stand, but it is not undone either.
@@ -156,27 +156,27 @@ class Log:
 
     def totals(self) -> Tally:
         """Of the standing decisions."""
-        from reviewdesk.store.log.derive import TOTALS
+        from reviewdesk.store.log.index_update import TOTALS
 
         rows = self._index.rows("SELECT accepted, rejected FROM tallies WHERE topic = ?", TOTALS)
         return Tally(*rows[0]) if rows else Tally()
 
-    def experiences(
+    def fix_records(
         self, *, paths: Collection[str] | None = None, change_author: str | None = None
-    ) -> list[Experience]:
+    ) -> list[FixRecord]:
         """Those that are not undone or erased, oldest first."""
-        return self._standing(Experience, None, "", path=paths, author=change_author)
+        return self._standing(FixRecord, None, "", path=paths, author=change_author)
 
-    def precedents(self) -> "Index":
+    def past_decisions(self) -> "Index":
         """A look-up of standing decisions that is quick enough to use for every comment."""
         self._index.catch_up()
         return self._index
 
-    def similar(self, text: str, limit: int) -> list[Decision | Experience]:
+    def similar(self, text: str, limit: int) -> list[Decision | FixRecord]:
         """Standing decisions and experiences that share the most words with the text, best first."""
         return self._index.search(text, ("experiences", "accepts", "rejects"), limit)
 
-    def mistakes(self, text: str, limit: int) -> list[Decision | Experience]:
+    def mistakes(self, text: str, limit: int) -> list[Decision | FixRecord]:
         """Like `similar`, without the rejections."""
         return self._index.search(text, ("experiences", "accepts"), limit)
 

@@ -8,11 +8,11 @@ from reviewdesk.comments.comment import Comment
 from reviewdesk.errors import BadInput
 from reviewdesk.text import counted, one_line
 from reviewdesk.tui.actions.moving import why_none_open
-from reviewdesk.view.places import awaits_decision, is_open, next_card
+from reviewdesk.view.navigation import awaits_decision, is_open, next_card
 
 if TYPE_CHECKING:
     from reviewdesk.comments.records import Verdict, Why
-    from reviewdesk.review.session import Lesson
+    from reviewdesk.review.session import DecisionResult
     from reviewdesk.tui.app import Desk
 
 _DECISIONS = {"accepted": "accept", "rejected": "rejection"}
@@ -30,7 +30,7 @@ def reject(desk: Desk) -> None:
 def decide(desk: Desk, comment: Comment, verdict: Verdict, why: Why | None, reason: str | None) -> None:
     if comment.traits.is_own:
         raise BadInput(f"This is your own comment. {desk.key_for('edit')} edits or deletes it.")
-    lesson: Lesson | None = None
+    lesson: DecisionResult | None = None
 
     def record() -> None:
         nonlocal lesson
@@ -104,11 +104,11 @@ def toggle_held(desk: Desk) -> None:
     desk.say(f"Showing {counted(held, 'held comment')}. {onward} goes on; {overrule} overrules one.")
 
 
-def announce(desk: Desk, lesson: Lesson) -> None:
+def announce(desk: Desk, lesson: DecisionResult) -> None:
     desk.say(_announcement(desk, lesson), "held strong")
 
 
-def _tell(desk: Desk, verdict: Verdict, lesson: Lesson, hint: str = "") -> None:
+def _tell(desk: Desk, verdict: Verdict, lesson: DecisionResult, hint: str = "") -> None:
     if lesson.rules or lesson.lifted:
         announce(desk, lesson)
     else:
@@ -121,7 +121,7 @@ def _start_of(message: str) -> str:
     return one_line(message[:_QUOTED]).rstrip(".") + ("…" if len(message) > _QUOTED else "")
 
 
-def _announcement(desk: Desk, lesson: Lesson) -> str:
+def _announcement(desk: Desk, lesson: DecisionResult) -> str:
     """The effect comes first, because a rule's text may be too long to show whole."""
     if lesson.rules:
         held = f"it has just held {counted(lesson.held, 'comment')} ({desk.key_for('held')} shows). "

@@ -4,10 +4,10 @@ from reviewdesk.comments.comment import SEVERITIES, STATES
 from reviewdesk.errors import BadInput
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.filter import FilterDialog
-from reviewdesk.tui.dialogs.pick import Pick
+from reviewdesk.tui.dialogs.pick import PickerDialog
 from reviewdesk.tui.dialogs.search import Search
-from reviewdesk.view.lists import command_line, comment_line, file_line
-from reviewdesk.view.rows import Spot
+from reviewdesk.view.pickers import command_line, comment_line, file_line
+from reviewdesk.view.rows import RowPosition
 
 
 async def search(desk: Desk) -> None:
@@ -27,11 +27,11 @@ async def pick_file(desk: Desk) -> None:
     if not (paths := [document.path(number) for number in range(1, len(document))]):
         raise BadInput("There are no files here.")
     picked = await desk.ask(
-        Pick(desk, "Files", paths, lambda at, width: file_line(document, paths[at], width))
+        PickerDialog(desk, "Files", paths, lambda at, width: file_line(document, paths[at], width))
     )
     if picked is not None and (number := desk.page.document.number_of(paths[picked])) is not None:
         desk.page.reader.anchor = None
-        desk.page.reader.go(Spot(number), at_top=True)
+        desk.page.reader.go(RowPosition(number), at_top=True)
 
 
 async def list_comments(desk: Desk) -> None:
@@ -50,7 +50,7 @@ async def list_comments(desk: Desk) -> None:
         hidden = f"The filter hides every comment. {desk.key_for('filter')} changes it."
         raise BadInput(hidden if document.comments else "There are no comments.")
     texts = [f"{c.severity} {c.state} {c.category or ''} {c.where} {c.message[:300]}" for c in comments]
-    dialog = Pick(
+    dialog = PickerDialog(
         desk, "Comments, most severe first", texts, lambda at, width: comment_line(comments[at], width), True
     )
     if (picked := await desk.ask(dialog)) is not None:
@@ -64,7 +64,7 @@ async def filter_comments(desk: Desk) -> None:
 async def pick_command(desk: Desk) -> None:
     keys, labels = list(desk.keymap.rows.values()), desk.keymap.all_labels
     texts = [f"{key.does} {key.name}" for key in keys]
-    dialog = Pick(
+    dialog = PickerDialog(
         desk,
         "Commands",
         texts,

@@ -3,24 +3,24 @@
 from reviewdesk.background import in_thread
 from reviewdesk.diff.pull_request import USUAL_HOST, Pull, Thread
 from reviewdesk.errors import BadInput, DeskError
-from reviewdesk.forge import threads
-from reviewdesk.forge.post import SUMMARY
+from reviewdesk.forge import sending as threads
+from reviewdesk.forge.sending import SUMMARY_DRAFT
 from reviewdesk.review.posting import draft_of
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.base import LEAD_WIDTH
-from reviewdesk.tui.dialogs.compose import Compose
-from reviewdesk.tui.dialogs.inbox import Inbox
+from reviewdesk.tui.dialogs.compose import TextDialog
+from reviewdesk.tui.dialogs.inbox import InboxScreen
 from reviewdesk.tui.dialogs.post import PostPreview
 from reviewdesk.view.spans import fit, label
 
 
 async def post(desk: Desk) -> None:
     await desk.writes.drained()
-    draft = draft_of(desk.review, summary=desk.drafts.open(SUMMARY) or "")
+    draft = draft_of(desk.review, summary=desk.drafts.open(SUMMARY_DRAFT) or "")
     desk.redraw(())
     if not (receipt := await desk.ask(PostPreview(desk, draft))):
         return
-    desk.drafts.keep(SUMMARY, None)
+    desk.drafts.keep(SUMMARY_DRAFT, None)
     desk.say(f"{receipt.text} {receipt.url or ''}", "good")
     if desk.from_inbox:
         await inbox(desk, receipt.text)
@@ -28,7 +28,7 @@ async def post(desk: Desk) -> None:
 
 async def inbox(desk: Desk, news: str = "") -> None:
     host = desk.target.pull.ref.host if desk.target and desk.target.pull else USUAL_HOST
-    if ref := await desk.ask(Inbox(desk, lambda: desk.workbench.forge(host).inbox(), news)):
+    if ref := await desk.ask(InboxScreen(desk, lambda: desk.workbench.forge(host).inbox(), news)):
         desk.open_target(ref.url)
         desk.from_inbox = True
     elif desk.target is None:
@@ -40,13 +40,13 @@ async def reply(desk: Desk) -> None:
     drafts, last = desk.drafts, thread.replies[-1]
     purpose = f"reply\n{thread.replies[0].number}"
     lead = [fit([(label(last.author), "strong"), (f"  {label(last.body[:200])}", "muted")], LEAD_WIDTH)]
-    text = await desk.ask(Compose(desk, "Reply on GitHub", purpose, lead=lead, submit="send"))
+    text = await desk.ask(TextDialog(desk, "Reply on GitHub", purpose, lead=lead, submit="send"))
     if not text or not text.strip():
         return
     desk.say("Sending the reply…")
     try:
         forge = await in_thread(desk.workbench.forge, pull.ref.host)
-        answered = await in_thread(threads.reply, forge, pull.ref, thread, text)
+        answered = await in_thread(threads.post_reply, forge, pull.ref, thread, text)
     except DeskError as error:
         raise DeskError(f"{error} Your reply is kept as a draft.") from error
     drafts.keep(purpose, None)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.likeness import is_exact
+from reviewdesk.comments.same_problem import is_exact
 from reviewdesk.errors import BadInput
-from reviewdesk.insights.experience import weak_spots_behind
-from reviewdesk.tui.dialogs.insights import Behind, InsightsPage
-from reviewdesk.view.pages.figures import Figure
+from reviewdesk.insights.weak_spots import weak_spots_behind
+from reviewdesk.tui.dialogs.insights import BreakdownScreen, InsightsScreen
+from reviewdesk.view.pages.breakdowns import Breakdown
 from reviewdesk.view.spans import label
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 async def show(desk: Desk) -> None:
-    await desk.ask(InsightsPage(desk))
+    await desk.ask(InsightsScreen(desk))
 
 
 async def show_repeats(desk: Desk) -> None:
@@ -25,10 +25,10 @@ async def show_repeats(desk: Desk) -> None:
     if desk.comment is None and review.briefing.weak_spots:
         spots = await in_thread(weak_spots_behind, review.log, review.target)
         await desk.ask(
-            Behind(
+            BreakdownScreen(
                 desk,
                 "Checked first",
-                [Figure(str(spot).rpartition(",")[0], spots[spot]) for spot in spots],
+                [Breakdown(str(spot).rpartition(",")[0], spots[spot]) for spot in spots],
                 {},
             )
         )
@@ -41,11 +41,11 @@ async def show_repeats(desk: Desk) -> None:
         raise BadInput("This problem has not been accepted or fixed before.")
     exact = [seen for seen in before if is_exact(comment, seen.comment)]
     figures = [
-        Figure("Exact repeats (same file, code and problem)", exact),
-        Figure("Similar", [seen for seen in before if seen not in exact]),
-        Figure("Not counted (fixed in this change, or later)", others),
+        Breakdown("Exact repeats (same file, code and problem)", exact),
+        Breakdown("Similar", [seen for seen in before if seen not in exact]),
+        Breakdown("Not counted (fixed in this change, or later)", others),
     ]
     now = [("Now  ", "strong"), (f"{label(comment.where)}  ", "accent"), (label(comment.message[:300]), "")]
     await desk.ask(
-        Behind(desk, f"Seen {len(before) + 1} times" if before else "Seen once", figures, {}, [now])
+        BreakdownScreen(desk, f"Seen {len(before) + 1} times" if before else "Seen once", figures, {}, [now])
     )

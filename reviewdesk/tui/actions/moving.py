@@ -2,8 +2,8 @@
 
 from reviewdesk.errors import BadInput
 from reviewdesk.tui.app import Desk
-from reviewdesk.view.places import is_open, next_card, next_hunk
-from reviewdesk.view.rows import Spot
+from reviewdesk.view.navigation import is_open, next_card, next_hunk
+from reviewdesk.view.rows import RowPosition
 
 
 def down(desk: Desk) -> None:
@@ -70,14 +70,14 @@ def file_after(desk: Desk) -> None:
         raise BadInput(
             "This is the last file." if reader.document.target.complete else "More is still loading."
         )
-    reader.go(Spot(reader.cursor.section + 1), at_top=True)
+    reader.go(RowPosition(reader.cursor.section + 1), at_top=True)
 
 
 def file_before(desk: Desk) -> None:
     reader = desk.page.reader
     if reader.cursor == reader.start:
         raise BadInput("This is the first file.")
-    reader.go(Spot(max(reader.cursor.section - 1, reader.start.section)), at_top=True)
+    reader.go(RowPosition(max(reader.cursor.section - 1, reader.start.section)), at_top=True)
 
 
 def _to_stop(desk: Desk, forward: bool) -> None:
@@ -107,7 +107,7 @@ def why_none_open(desk: Desk) -> str:
     return said
 
 
-def _go(desk: Desk, spot: Spot | None, otherwise: str) -> None:
+def _go(desk: Desk, spot: RowPosition | None, otherwise: str) -> None:
     if spot is None:
         raise BadInput(otherwise)
     desk.page.reader.go(spot)

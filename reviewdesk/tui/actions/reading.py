@@ -4,9 +4,9 @@ from reviewdesk.background import in_thread
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.errors import BadInput
 from reviewdesk.tui.app import Desk
-from reviewdesk.view.places import gaps_at
-from reviewdesk.view.rows import Card, Code, Gap, Head, Spot
-from reviewdesk.view.sections import Context, Look, context_of
+from reviewdesk.view.navigation import gaps_at
+from reviewdesk.view.rows import Card, CodeRow, Gap, HeaderRow, RowPosition
+from reviewdesk.view.sections import ExpandedFile, ViewOptions, expanded_file
 
 _MORE_LINES = 20
 _ALL_LINES = 10**9
@@ -17,7 +17,7 @@ async def expand(desk: Desk) -> None:
     row, section = reader.row, document.section(reader.cursor.section)
     if isinstance(row, Card):
         _turn(desk, row.id)
-    elif section.folded or not section.path or (isinstance(row, Head) and section.parts):
+    elif section.folded or not section.path or (isinstance(row, HeaderRow) and section.parts):
         _turn(desk, section.path)
     else:
         gaps = gaps_at(document, reader.cursor)
@@ -47,7 +47,7 @@ def mark_viewed(desk: Desk) -> None:
     reader, document, file = desk.page.reader, desk.page.document, _file(desk)
     number, was_viewed = reader.cursor.section, document.is_viewed(file)
     reader.anchor = None
-    reader.go(Spot(number), at_top=True)
+    reader.go(RowPosition(number), at_top=True)
     with reader.keeping_place():
         document.set_viewed(file, not was_viewed)
     if was_viewed:
@@ -57,12 +57,12 @@ def mark_viewed(desk: Desk) -> None:
     if (unviewed := next((at for at in onwards if not document.is_viewed(files[at])), None)) is None:
         desk.say("Every file is viewed.", "good")
     else:
-        reader.go(Spot(unviewed + 1), at_top=True)
+        reader.go(RowPosition(unviewed + 1), at_top=True)
 
 
 def select(desk: Desk) -> None:
     reader = desk.page.reader
-    if not reader.anchor and not isinstance(reader.row, Code):
+    if not reader.anchor and not isinstance(reader.row, CodeRow):
         raise BadInput("A selection starts on a line of code. Move to one first.")
     reader.anchor = None if reader.anchor else reader.cursor
 
@@ -83,7 +83,7 @@ def toggle_tree(desk: Desk) -> None:
     desk.page.tree.shown = not desk.page.pane_left
 
 
-def _wear(desk: Desk, look: Look) -> None:
+def _wear(desk: Desk, look: ViewOptions) -> None:
     with desk.page.reader.keeping_place():
         desk.page.document.look = look
         desk.page.document.forget()
@@ -94,7 +94,7 @@ def _turn(desk: Desk, key: str) -> None:
     path = reader.document.path(reader.cursor.section)
     if key == path:
         reader.anchor = None
-        reader.go(Spot(reader.cursor.section), at_top=True)
+        reader.go(RowPosition(reader.cursor.section), at_top=True)
     with reader.keeping_place():
         reader.document.turn(key, path)
     desk.repaint()
@@ -106,7 +106,7 @@ def _file(desk: Desk) -> FileDiff:
     return file
 
 
-async def _context(desk: Desk) -> Context:
+async def _context(desk: Desk) -> ExpandedFile:
     document, number, file = desk.page.document, desk.page.reader.cursor.section, _file(desk)
     if known := document.contexts.get(number):
         return known
@@ -117,12 +117,12 @@ async def _context(desk: Desk) -> Context:
         raise BadInput("The rest of this file cannot be read here: only its changed lines are known.")
     if desk.page.document.file(desk.page.reader.cursor.section) is not file:
         raise BadInput(f"You left {file.path} before it was fetched.")
-    if (context := context_of(file, text)) is None:
+    if (context := expanded_file(file, text)) is None:
         raise BadInput(f"The file no longer matches this diff. {desk.key_for('reload')} reloads it.")
     return context
 
 
-def _open(desk: Desk, context: Context) -> bool:
+def _open(desk: Desk, context: ExpandedFile) -> bool:
     """Return whether that shows anything different."""
     reader, document = desk.page.reader, desk.page.document
     number = reader.cursor.section
@@ -133,6 +133,6 @@ def _open(desk: Desk, context: Context) -> bool:
         document.forget([before.path])
     after = document.section(number)
     if isinstance(gap, Gap) and part and (block := after.gap_block(part.gap)):
-        reader.go(Spot(number, block, len(after.rows(block)) - 1))  # So that the same key shows more.
+        reader.go(RowPosition(number, block, len(after.rows(block)) - 1))  # So that the same key shows more.
     desk.repaint()
     return after.opened_lines != before.opened_lines

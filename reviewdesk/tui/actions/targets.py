@@ -3,7 +3,7 @@
 from reviewdesk.diff.target import ALL, BRANCH, UNCOMMITTED
 from reviewdesk.errors import BadInput
 from reviewdesk.tui.app import Desk
-from reviewdesk.tui.dialogs.switch import Switch
+from reviewdesk.tui.dialogs.switch import TargetDialog
 
 _STAGED, _INBOX = "--staged", ":inbox"
 _USUAL = {
@@ -17,7 +17,7 @@ _USUAL = {
 
 
 async def switch(desk: Desk) -> None:
-    spec = await desk.ask(Switch(desk, _USUAL))
+    spec = await desk.ask(TargetDialog(desk, _USUAL))
     if spec == "-":
         raise BadInput("The desk's input is the keyboard now. Save the patch to a file, and name that.")
     if spec == _INBOX:

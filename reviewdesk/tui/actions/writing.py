@@ -1,13 +1,13 @@
 """The reviewer's own comments, and their edits of others'."""
 
 from reviewdesk.comments.comment import Anchor, Category, Comment, Finding, Report
-from reviewdesk.comments.suggestion import join_suggestion, split_suggestion
+from reviewdesk.comments.suggestions import join_suggestion, split_suggestion
 from reviewdesk.comments.traits import OWN
 from reviewdesk.errors import BadInput
-from reviewdesk.store.review_state import Edit
+from reviewdesk.store.review_state import CommentEdit
 from reviewdesk.tui.app import Desk
 from reviewdesk.tui.dialogs.base import LEAD_WIDTH
-from reviewdesk.tui.dialogs.comment import ComposeComment
+from reviewdesk.tui.dialogs.comment import CommentDialog
 from reviewdesk.view.cards import excerpt
 from reviewdesk.view.spans import Spans
 
@@ -28,7 +28,7 @@ async def write(desk: Desk) -> None:
     )
     # Named by its code, the draft is found again after the line has moved.
     purpose = f"comment\n{about.path}\n{about.side}\n{about.code}"
-    box = ComposeComment(
+    box = CommentDialog(
         desk, f"Comment on {about.where}", purpose, code=_replaceable(about), lead=_lead(about)
     )
     text = await desk.ask(box)
@@ -57,7 +57,7 @@ async def edit(desk: Desk) -> None:
     purpose, written = f"edit\n{comment.id}", join_suggestion(comment.message, comment.replacement)
     title = "Edit your comment (empty deletes it)" if comment.traits.is_own else "Edit the comment"
     code, lead = _replaceable(comment), _lead(comment)
-    box = ComposeComment(desk, title, purpose, written, code=code, lead=lead, category=comment.category)
+    box = CommentDialog(desk, title, purpose, written, code=code, lead=lead, category=comment.category)
     text = await desk.ask(box)
     if text is None:
         _say_if_kept(desk, purpose)
@@ -69,7 +69,7 @@ def _save_edit(desk: Desk, comment: Comment, text: str, category: Category | Non
     review = desk.review
     message, suggestion = split_suggestion(text)
     if message or suggestion is not None:
-        review.edit(comment, Edit(message or _BARE_SUGGESTION, suggestion, category))
+        review.edit(comment, CommentEdit(message or _BARE_SUGGESTION, suggestion, category))
         desk.say("Your edit is saved.")
     elif comment.traits.is_own:
         review.delete(comment)

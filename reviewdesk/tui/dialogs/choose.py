@@ -10,7 +10,7 @@ from textual.events import Key
 
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.pane import Pane
-from reviewdesk.view.sheet import Item
+from reviewdesk.view.scroll_list import ListItem
 from reviewdesk.view.spans import Spans, label
 
 if TYPE_CHECKING:
@@ -19,18 +19,18 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Choice(NamedTuple, Generic[T]):
+class MenuOption(NamedTuple, Generic[T]):
     key: str
     name: str
     value: T
     effect: str = ""
 
 
-class Choose(Dialog[T]):
+class MenuDialog(Dialog[T]):
     pane: Pane[T]
 
     def __init__(
-        self, desk: Desk, title: str, choices: Sequence[Choice[T]], lead: Sequence[Spans] = ()
+        self, desk: Desk, title: str, choices: Sequence[MenuOption[T]], lead: Sequence[Spans] = ()
     ) -> None:
         super().__init__(desk, title, [("↑↓", "move"), ("enter", "choose"), ("esc", "back")])
         self.pane = Pane(desk.palette, self._items)
@@ -50,8 +50,8 @@ class Choose(Dialog[T]):
     def action_choose(self) -> None:
         self.dismiss(self.pane.sheet.value)
 
-    def _items(self, width: int) -> Iterator[Item[T]]:
+    def _items(self, width: int) -> Iterator[ListItem[T]]:
         widest = max(len(choice.name) for choice in self._choices)
         for key, name, value, effect in self._choices:
             own_key = [(f"{key}  ", "key")] if key else []
-            yield Item([[*own_key, (f"{name:<{widest}}  ", ""), (label(effect), "muted")]], value)
+            yield ListItem([[*own_key, (f"{name:<{widest}}  ", ""), (label(effect), "muted")]], value)

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import Binding, BindingType
 
 from reviewdesk.comments.comment import CATEGORIES, DEFECTS, Category
-from reviewdesk.tui.dialogs.choose import Choice, Choose
-from reviewdesk.tui.dialogs.compose import Compose
+from reviewdesk.tui.dialogs.choose import MenuDialog, MenuOption
+from reviewdesk.tui.dialogs.compose import TextDialog
 from reviewdesk.view.spans import Spans
 
 if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
 
 
-class ComposeComment(Compose):
+class CommentDialog(TextDialog):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+t", "categorise", priority=True)]
 
     def __init__(
@@ -39,5 +39,9 @@ class ComposeComment(Compose):
                 self.category = category
                 self.say(f"Category: {category}", "muted")
 
-        choices = [Choice("", name, name, "defect" if name in DEFECTS else "advice") for name in CATEGORIES]
-        self.desk.push_screen(Choose(self.desk, f"Category, now {self.category or 'none'}", choices), chosen)
+        choices = [
+            MenuOption("", name, name, "defect" if name in DEFECTS else "advice") for name in CATEGORIES
+        ]
+        self.desk.push_screen(
+            MenuDialog(self.desk, f"Category, now {self.category or 'none'}", choices), chosen
+        )

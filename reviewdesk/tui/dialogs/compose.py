@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import TextArea
 
-from reviewdesk.comments.suggestion import join_suggestion
+from reviewdesk.comments.suggestions import join_suggestion
 from reviewdesk.errors import DeskError
 from reviewdesk.text import clean
 from reviewdesk.tui.dialogs.base import Dialog, Hints
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
 
 
-class Compose(Dialog[str]):
+class TextDialog(Dialog[str]):
     """The draft stays until the caller has used the text and calls `desk.drafts.keep(purpose, None)`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
 
 
-class Confirm(Dialog[bool]):
+class ConfirmDialog(Dialog[bool]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "agree"), Binding("n", "leave")]
 
     def __init__(self, desk: Desk, question: str) -> None:
@@ -29,4 +29,4 @@ class Confirm(Dialog[bool]):
 
 
 async def confirm(desk: Desk, question: str) -> bool:
-    return bool(await desk.ask(Confirm(desk, question)))
+    return bool(await desk.ask(ConfirmDialog(desk, question)))

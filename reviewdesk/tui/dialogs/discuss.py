@@ -12,7 +12,7 @@ from reviewdesk.errors import DeskError
 from reviewdesk.sources.model.discussion import Discussion
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.pane import Pane
-from reviewdesk.view.sheet import Item
+from reviewdesk.view.scroll_list import ListItem
 from reviewdesk.view.spans import Spans, code_lines, paragraphs, visible, wrap
 from reviewdesk.view.status import dollars
 
@@ -23,7 +23,7 @@ _HINTS = [("enter", "ask"), ("↑↓", "scroll"), ("esc", "back")]
 _CODE_ROWS = 6
 
 
-class Discuss(Dialog[None]):
+class DiscussDialog(Dialog[None]):
     pane: Pane[None]
 
     def __init__(self, desk: Desk, discussion: Discussion) -> None:
@@ -62,7 +62,7 @@ class Discuss(Dialog[None]):
         self.lay_out()
         self.pane.sheet.top = self._latest  # A long answer is read from its start.
 
-    def _items(self, width: int) -> list[Item[None]]:
+    def _items(self, width: int) -> list[ListItem[None]]:
         topic = self._discussion.topic
         lines = code_lines(topic.code, "│ ", "muted", width, _CODE_ROWS)
         lines += paragraphs(topic.comment.message, width) if topic.comment else []
@@ -79,7 +79,7 @@ class Discuss(Dialog[None]):
         if self._asking:
             self._latest = len(lines) + 1
             lines += [[], *paragraphs(f"› {self._asking}", width, "accent")]
-        return [Item(lines)]
+        return [ListItem(lines)]
 
 
 def _answer_lines(answer: str, width: int) -> list[Spans]:

@@ -13,7 +13,7 @@ from textual.binding import Binding, BindingType
 from reviewdesk.comments.comment import ADVICE, DEFECTS, SEVERITIES, STATES
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.theme import styled_lines
-from reviewdesk.view.document import Filter
+from reviewdesk.view.document import CommentFilter
 from reviewdesk.view.spans import Spans, fit
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class FilterDialog(Dialog[None]):
         self._show(frozenset({_COLUMNS[self._column].values[self._row]}))
 
     def action_reset(self) -> None:
-        self._apply(Filter())
+        self._apply(CommentFilter())
 
     def on_click(self, event: events.Click) -> None:
         if (inside := event.get_content_offset(self._table)) is None:
@@ -86,7 +86,7 @@ class FilterDialog(Dialog[None]):
     def _show(self, values: Any) -> None:
         self._apply(self.desk.page.document.filter._replace(**{_COLUMNS[self._column].field: values}))
 
-    def _apply(self, shown: Filter) -> None:
+    def _apply(self, shown: CommentFilter) -> None:
         self.desk.page.refilter(shown)
         self.desk.repaint()
         self._draw()

@@ -14,8 +14,8 @@ from reviewdesk.diff.pull_request import InboxEntry, PullRef
 from reviewdesk.errors import DeskError
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.pane import Pane
-from reviewdesk.view.pages.inbox import EMPTY, inbox_rows
-from reviewdesk.view.sheet import Item
+from reviewdesk.view.pickers import EMPTY_INBOX, inbox_rows
+from reviewdesk.view.scroll_list import ListItem
 
 if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _WIDEST = 120
 
 
-class Inbox(Dialog[PullRef]):
+class InboxScreen(Dialog[PullRef]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "load")]
     pane: Pane[InboxEntry]
 
@@ -61,8 +61,8 @@ class Inbox(Dialog[PullRef]):
         refs = [entry.ref for entry in self.pane.sheet.values]
         self.pane.sheet.go(refs.index(chosen.ref) if chosen and chosen.ref in refs else 0)
         self.moved()
-        self.say(self._news if self._entries else f"{self._news} {EMPTY}", "good")
+        self.say(self._news if self._entries else f"{self._news} {EMPTY_INBOX}", "good")
 
-    def _items(self, width: int) -> list[Item[InboxEntry]]:
+    def _items(self, width: int) -> list[ListItem[InboxEntry]]:
         rows = inbox_rows(self._entries, datetime.now(UTC), min(width, _WIDEST))
-        return [Item([spans], entry) for spans, entry in rows]
+        return [ListItem([spans], entry) for spans, entry in rows]

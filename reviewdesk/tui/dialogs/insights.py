@@ -9,18 +9,18 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.records import Experience
+from reviewdesk.comments.records import FixRecord
 from reviewdesk.errors import DeskError
-from reviewdesk.insights.experience import add_lesson
 from reviewdesk.insights.figures import Insights
 from reviewdesk.insights.stats import DEFAULT_PERIOD, insights, start_of
+from reviewdesk.insights.weak_spots import add_lesson
 from reviewdesk.tui.dialogs.base import Dialog, Hints
-from reviewdesk.tui.dialogs.choose import Choice, Choose
-from reviewdesk.tui.dialogs.line import AskLine
+from reviewdesk.tui.dialogs.choose import MenuDialog, MenuOption
+from reviewdesk.tui.dialogs.line import LineDialog
 from reviewdesk.tui.dialogs.pane import Pane
-from reviewdesk.view.pages.figures import Entry, Figure, listed, with_lessons
-from reviewdesk.view.pages.insights import TOP, page
-from reviewdesk.view.sheet import Item
+from reviewdesk.view.pages.breakdowns import Breakdown, StatsRow, breakdown_rows, with_lessons
+from reviewdesk.view.pages.stats_page import TOP, stats_page
+from reviewdesk.view.scroll_list import ListItem
 from reviewdesk.view.spans import Spans, fit
 
 if TYPE_CHECKING:
@@ -37,15 +37,15 @@ _AT_ONCE = 100
 _WIDEST = 120
 
 
-class _Page(Dialog[None]):
-    pane: Pane[Entry]
+class _StatsDialog(Dialog[None]):
+    pane: Pane[StatsRow]
 
-    def __init__(self, desk: Desk, title: str, hints: Hints, lessons: dict[str, Experience]) -> None:
+    def __init__(self, desk: Desk, title: str, hints: Hints, lessons: dict[str, FixRecord]) -> None:
         super().__init__(desk, title, [("↑↓", "move"), *hints, ("esc", "back")], whole_screen=True)
         self.lessons = lessons  # Added since the figures were read, by the fix that each amends.
         self.pane = Pane(desk.palette, self._items)
 
-    def entries(self, width: int) -> Sequence[Entry]:
+    def entries(self, width: int) -> Sequence[StatsRow]:
         raise NotImplementedError
 
     def body(self) -> ComposeResult:
@@ -53,31 +53,31 @@ class _Page(Dialog[None]):
 
     def action_choose(self) -> None:
         if (entry := self.pane.sheet.value) and entry.behind:
-            self.app.push_screen(Behind(self.desk, entry.name, entry.behind, self.lessons))
+            self.app.push_screen(BreakdownScreen(self.desk, entry.name, entry.behind, self.lessons))
 
-    def _items(self, width: int) -> list[Item[Entry]]:
+    def _items(self, width: int) -> list[ListItem[StatsRow]]:
         entries = self.entries(min(max(width, 40), _WIDEST))
-        return [Item(entry.lines, entry if entry.name else None) for entry in entries]
+        return [ListItem(entry.lines, entry if entry.name else None) for entry in entries]
 
 
-class Behind(_Page):
+class BreakdownScreen(_StatsDialog):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("l", "lesson")]
 
     def __init__(
         self,
         desk: Desk,
         title: str,
-        figures: Sequence[Figure],
-        lessons: dict[str, Experience],
+        figures: Sequence[Breakdown],
+        lessons: dict[str, FixRecord],
         lead: Sequence[Spans] = (),
     ) -> None:
         super().__init__(desk, title[:70], [("l", "add your own line to a fix")], lessons)
         self._figures = figures
         self._lead = lead
 
-    def entries(self, width: int) -> Sequence[Entry]:
-        lead = [Entry([*(fit(line, width) for line in self._lead), []])] if self._lead else []
-        return lead + listed(with_lessons(self._figures, self.lessons), width, _AT_ONCE)
+    def entries(self, width: int) -> Sequence[StatsRow]:
+        lead = [StatsRow([*(fit(line, width) for line in self._lead), []])] if self._lead else []
+        return lead + breakdown_rows(with_lessons(self._figures, self.lessons), width, _AT_ONCE)
 
     def action_lesson(self) -> None:
         if (entry := self.pane.sheet.value) and entry.fix:
@@ -85,8 +85,8 @@ class Behind(_Page):
         else:
             self.say("No fix is remembered for this one, so there is nothing to add a line to.")
 
-    async def _add_lesson(self, fix: Experience) -> None:
-        ask = AskLine(
+    async def _add_lesson(self, fix: FixRecord) -> None:
+        ask = LineDialog(
             self.desk, "Your line", "What should the next person know?", "save", value=fix.lesson or ""
         )
         if not (text := await self.desk.ask(ask)):
@@ -103,7 +103,7 @@ class Behind(_Page):
         self.desk.start(_recount(self.desk))  # As the desk's work, since closing this page ends its own.
 
 
-class InsightsPage(_Page):
+class InsightsScreen(_StatsDialog):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("p", "period"),
         Binding("+", "more"),
@@ -118,12 +118,12 @@ class InsightsPage(_Page):
         self._top = TOP
         self._found: Insights | None = None
 
-    def entries(self, width: int) -> Sequence[Entry]:
+    def entries(self, width: int) -> Sequence[StatsRow]:
         if self._found is None:
-            return [Entry([[(f"Reading {PERIODS[self._period]}…", "muted")]])]
+            return [StatsRow([[(f"Reading {PERIODS[self._period]}…", "muted")]])]
         return [
-            Entry([[(PERIODS[self._period].capitalize(), "muted")]]),
-            *page(self._found, width, self._top),
+            StatsRow([[(PERIODS[self._period].capitalize(), "muted")]]),
+            *stats_page(self._found, width, self._top),
         ]
 
     def on_mount(self) -> None:
@@ -134,8 +134,10 @@ class InsightsPage(_Page):
         self.lay_out()
 
     def action_period(self) -> None:
-        choices = [Choice(str(key), name, period) for key, (period, name) in enumerate(PERIODS.items(), 1)]
-        self.app.push_screen(Choose(self.desk, "Period", choices), self._read)
+        choices = [
+            MenuOption(str(key), name, period) for key, (period, name) in enumerate(PERIODS.items(), 1)
+        ]
+        self.app.push_screen(MenuDialog(self.desk, "Period", choices), self._read)
 
     def _read(self, period: str | None) -> None:
         if period:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
 
 
-class AskLine(Dialog[str]):
+class LineDialog(Dialog[str]):
     def __init__(
         self,
         desk: Desk,

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from reviewdesk.tui.theme import strip_of
 from reviewdesk.view.palette import Palette
-from reviewdesk.view.sheet import BAR_WIDTH, CURSOR_WIDTH, Item, Sheet
+from reviewdesk.view.scroll_list import BAR_WIDTH, CURSOR_WIDTH, ListItem, ScrollList
 from reviewdesk.view.spans import Spans
 
 T = TypeVar("T")
@@ -18,10 +18,10 @@ _NARROWEST = 20
 
 
 class Pane(Widget, Generic[T]):
-    def __init__(self, palette: Palette, items: Callable[[int], Iterable[Item[T]]]) -> None:
+    def __init__(self, palette: Palette, items: Callable[[int], Iterable[ListItem[T]]]) -> None:
         """`items` takes a width."""
         super().__init__()
-        self.sheet: Sheet[T] = Sheet()
+        self.sheet: ScrollList[T] = ScrollList()
         self._palette, self._items = palette, items
         self._width = 80  # Keys may come before the first layout.
         self._window: list[Spans] = []

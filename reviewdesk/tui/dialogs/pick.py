@@ -12,15 +12,15 @@ from textual.widgets import Input
 
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.pane import Pane
-from reviewdesk.view.lists import narrowed
-from reviewdesk.view.sheet import Item
+from reviewdesk.view.pickers import fuzzy_filter
+from reviewdesk.view.scroll_list import ListItem
 from reviewdesk.view.spans import Spans
 
 if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
 
 
-class Pick(Dialog[int]):
+class PickerDialog(Dialog[int]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab,ctrl+n", "move('down')"),
         Binding("shift+tab,ctrl+p", "move('up')"),
@@ -50,7 +50,7 @@ class Pick(Dialog[int]):
         yield self.pane
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._left = narrowed(self._texts, event.value, keep_order=self._ranked)
+        self._left = fuzzy_filter(self._texts, event.value, keep_order=self._ranked)
         self.pane.sheet.go(0)
         self.lay_out()
 
@@ -64,7 +64,7 @@ class Pick(Dialog[int]):
         if self._left:
             self.dismiss(self.pane.sheet.value)
 
-    def _items(self, width: int) -> list[Item[int]]:
+    def _items(self, width: int) -> list[ListItem[int]]:
         if not self._left:
-            return [Item([[("  Nothing matches.", "muted")]])]
-        return [Item([partial(self._line, index, width)], index) for index in self._left]
+            return [ListItem([[("  Nothing matches.", "muted")]])]
+        return [ListItem([partial(self._line, index, width)], index) for index in self._left]

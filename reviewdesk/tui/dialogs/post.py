@@ -10,15 +10,15 @@ from textual.binding import Binding, BindingType
 
 from reviewdesk.background import in_thread
 from reviewdesk.errors import DeskError
-from reviewdesk.forge.post import SUMMARY, Receipt, post
-from reviewdesk.forge.posting import Draft, Plan, plan
-from reviewdesk.forge.submission import PullStatus, Stance
+from reviewdesk.forge.interface import PullStatus, ReviewEvent
+from reviewdesk.forge.planning import PostPlan, ReviewDraft, plan_post
+from reviewdesk.forge.sending import SUMMARY_DRAFT, PostReceipt, post_review
 from reviewdesk.review.posting import draft_of
 from reviewdesk.tui.dialogs.base import Dialog
-from reviewdesk.tui.dialogs.compose import Compose
+from reviewdesk.tui.dialogs.compose import TextDialog
 from reviewdesk.tui.dialogs.pane import Pane
-from reviewdesk.view.pages.posting import preview
-from reviewdesk.view.sheet import Item
+from reviewdesk.view.pages.post_preview import preview
+from reviewdesk.view.scroll_list import ListItem
 
 if TYPE_CHECKING:
     from reviewdesk.forge.interface import Forge
@@ -35,7 +35,7 @@ _HINTS = [
 _WIDEST = 120
 
 
-class PostPreview(Dialog[Receipt]):
+class PostPreview(Dialog[PostReceipt]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,y", "send"),
         Binding("c", "stance('comment')"),
@@ -47,11 +47,11 @@ class PostPreview(Dialog[Receipt]):
     ]
     pane: Pane[None]
 
-    def __init__(self, desk: Desk, draft: Draft) -> None:
+    def __init__(self, desk: Desk, draft: ReviewDraft) -> None:
         super().__init__(desk, f"Post to {draft.pull.ref}", _HINTS, whole_screen=True)
         self._draft = draft
         self._status: PullStatus | None = None
-        self._shown: Plan | None = None  # Nothing but what is on the screen is ever sent.
+        self._shown: PostPlan | None = None  # Nothing but what is on the screen is ever sent.
         self._sending = False
         self.pane = Pane(desk.palette, self._items).add_class("spaced")
 
@@ -71,24 +71,24 @@ class PostPreview(Dialog[Receipt]):
             self.say("Asking GitHub what it already has…", "muted")
             self.run_worker(self._ask_github(), exclusive=True)
 
-    def action_stance(self, stance: Stance) -> None:
+    def action_stance(self, event: ReviewEvent) -> None:
         if not self._sending:
-            self._draft = self._draft._replace(stance=stance)
+            self._draft = self._draft._replace(event=event)
             self._plan()
 
     def action_summary(self) -> None:
         def use(text: str | None) -> None:
             # The box keeps each keystroke as the draft, which is also what the post command reads.
-            summary = self.desk.drafts.open(SUMMARY) if text is None else text
+            summary = self.desk.drafts.open(SUMMARY_DRAFT) if text is None else text
             self._draft = self._draft._replace(summary=summary or "")
             if text is not None:
                 self.desk.drafts.typed.discard(
-                    SUMMARY
+                    SUMMARY_DRAFT
                 )  # It is saved: a summary is a draft until it is posted.
             self._plan()
 
         if not self._sending:
-            self.app.push_screen(Compose(self.desk, "Summary of the review", SUMMARY), use)
+            self.app.push_screen(TextDialog(self.desk, "Summary of the review", SUMMARY_DRAFT), use)
 
     def action_send(self) -> None:
         if self._sending:
@@ -120,9 +120,9 @@ class PostPreview(Dialog[Receipt]):
         self.say(message, "bad")
         self._plan()
 
-    async def _send(self, previewed: Plan) -> None:
+    async def _send(self, previewed: PostPlan) -> None:
         try:
-            self.dismiss(await in_thread(post, self._forge, self._draft, previewed))
+            self.dismiss(await in_thread(post_review, self._forge, self._draft, previewed))
         except DeskError as error:
             self._sending = False
             self.say(str(error), "bad")
@@ -132,13 +132,15 @@ class PostPreview(Dialog[Receipt]):
         if self._status is None:
             return
         try:
-            self._draft = draft_of(self.desk.review, self._draft.stance, self._draft.summary)
+            self._draft = draft_of(self.desk.review, self._draft.event, self._draft.summary)
             self.desk.redraw(())
-            self._shown = plan(self._draft, self._status)
+            self._shown = plan_post(self._draft, self._status)
         except DeskError as error:
             self._shown = None
             self.say(str(error), "bad")
         self.lay_out()
 
-    def _items(self, width: int) -> list[Item[None]]:
-        return [Item(preview(self._shown, self._draft.pull.ref, min(width, _WIDEST)))] if self._shown else []
+    def _items(self, width: int) -> list[ListItem[None]]:
+        return (
+            [ListItem(preview(self._shown, self._draft.pull.ref, min(width, _WIDEST)))] if self._shown else []
+        )

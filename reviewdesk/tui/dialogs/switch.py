@@ -10,13 +10,13 @@ from textual.widgets import Input
 
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.pane import Pane
-from reviewdesk.view.sheet import Item
+from reviewdesk.view.scroll_list import ListItem
 
 if TYPE_CHECKING:
     from reviewdesk.tui.app import Desk
 
 
-class Switch(Dialog[str]):
+class TargetDialog(Dialog[str]):
     pane: Pane[str]
 
     def __init__(self, desk: Desk, usual: Mapping[str, str]) -> None:
@@ -44,7 +44,7 @@ class Switch(Dialog[str]):
     def action_choose(self) -> None:
         self.dismiss(self.pane.sheet.value)
 
-    def _items(self, width: int) -> list[Item[str]]:
+    def _items(self, width: int) -> list[ListItem[str]]:
         if self._field.value:  # What is typed wins, so the list has no cursor.
-            return [Item([[(f"  {name}", "muted")]]) for name in self._usual.values()]
-        return [Item([[(name, "")]], spec) for spec, name in self._usual.items()]
+            return [ListItem([[(f"  {name}", "muted")]]) for name in self._usual.values()]
+        return [ListItem([[(name, "")]], spec) for spec, name in self._usual.items()]

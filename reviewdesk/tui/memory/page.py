@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Generic, Literal, NamedTuple, ParamS
 from reviewdesk.background import in_thread
 from reviewdesk.comments.records import Record
 from reviewdesk.errors import BadInput
-from reviewdesk.hindsight.forget import forget, holders
+from reviewdesk.hindsight.forget import forget, records_named
 from reviewdesk.tui.dialogs.confirm import confirm
 from reviewdesk.view.spans import Spans
 
@@ -23,13 +23,13 @@ T = TypeVar("T")
 MOST_ITEMS = 200  # Searching finds the rest.
 
 
-class Command(NamedTuple):
+class TabCommand(NamedTuple):
     key: str
     hint: str
     run: Callable[[], Awaitable[str]]  # What it returns is said.
 
 
-class Page(Generic[T]):
+class MemoryTab(Generic[T]):
     title: ClassVar[str]
     # A list alone; a list above the chosen item's details; or one item's details at a time.
     layout: ClassVar[Literal["list", "split", "text"]]
@@ -44,7 +44,7 @@ class Page(Generic[T]):
     async def load(self) -> Sequence[T]:
         raise NotImplementedError
 
-    def commands(self) -> list[Command]:
+    def commands(self) -> list[TabCommand]:
         return []
 
     def empty(self) -> str:
@@ -79,7 +79,7 @@ class Page(Generic[T]):
         if not await confirm(self.desk, f"Erase {what}, here and for your teammates? This cannot be undone."):
             return ""
         review = self.review
-        records: list[Record] = await in_thread(holders, review.log, key)
+        records: list[Record] = await in_thread(records_named, review.log, key)
         await self.change(forget, review.log, review.person, records, self.desk.workbench.scrub)
         review.prompts = review.store.prompts()  # Without those that quoted it.
         return "Erased. Teammates' copies go at their next sync."

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 
 from reviewdesk.background import in_thread
-from reviewdesk.hindsight.messages import Answer
-from reviewdesk.hindsight.notes import standing
-from reviewdesk.rules.briefing import Note
-from reviewdesk.tui.dialogs.line import AskLine
-from reviewdesk.tui.memory.page import Command, Page
-from reviewdesk.view.pages.memory import answer_lines, note_lines, prompt_lines
+from reviewdesk.hindsight.messages import MemoryAnswer
+from reviewdesk.hindsight.recall import standing
+from reviewdesk.rules.prompt_memory import Note
+from reviewdesk.tui.dialogs.line import LineDialog
+from reviewdesk.tui.memory.page import MemoryTab, TabCommand
+from reviewdesk.view.pages.memory_rows import answer_lines, note_lines, prompt_lines
 from reviewdesk.view.spans import Spans
 
 _USUAL_QUESTION = "What do we keep getting wrong?"
 
 
-class NotesPage(Page[Note]):
+class NotesPage(MemoryTab[Note]):
     title = "Notes"
     layout = "list"
 
@@ -25,7 +25,7 @@ class NotesPage(Page[Note]):
         return [note for note in notes if note.record in alive and self.matches(note.text)]
 
     def empty(self) -> str:
-        if not self.review.manner.recall:
+        if not self.review.options.recall:
             return "This review was opened with --no-memory, so nothing was recalled."
         return "No earlier decision or fix bears on this change."
 
@@ -33,12 +33,12 @@ class NotesPage(Page[Note]):
         return note_lines(item, width)
 
 
-class PromptPage(Page[str]):
+class PromptPage(MemoryTab[str]):
     title = "Prompt"
     layout = "text"
 
-    def commands(self) -> list[Command]:
-        return [Command("n", "next request", self.forward), Command("y", "copy", self.copy)]
+    def commands(self) -> list[TabCommand]:
+        return [TabCommand("n", "next request", self.forward), TabCommand("y", "copy", self.copy)]
 
     async def load(self) -> Sequence[str]:
         return self.review.prompts
@@ -61,15 +61,15 @@ class PromptPage(Page[str]):
         return "Copied."
 
 
-class AskPage(Page[tuple[str, Answer]]):
+class AskPage(MemoryTab[tuple[str, MemoryAnswer]]):
     title = "Ask"
     layout = "text"
     _unanswered = ""
 
-    def commands(self) -> list[Command]:
-        return [Command("enter", "ask", self.ask)]
+    def commands(self) -> list[TabCommand]:
+        return [TabCommand("enter", "ask", self.ask)]
 
-    async def load(self) -> Sequence[tuple[str, Answer]]:
+    async def load(self) -> Sequence[tuple[str, MemoryAnswer]]:
         if question := self._unanswered:
             self.items = [(question, await self.review.memory.ask(question))]
             self._unanswered = ""
@@ -78,11 +78,11 @@ class AskPage(Page[tuple[str, Answer]]):
     def empty(self) -> str:
         return f'Press enter to ask the team\'s memory a question, such as "{_USUAL_QUESTION}"'
 
-    def details(self, item: tuple[str, Answer], width: int) -> list[Spans]:
+    def details(self, item: tuple[str, MemoryAnswer], width: int) -> list[Spans]:
         return answer_lines(*item, width)
 
     async def ask(self) -> str:
-        question = await self.desk.ask(AskLine(self.desk, "Ask the team's memory", _USUAL_QUESTION, "ask"))
+        question = await self.desk.ask(LineDialog(self.desk, "Ask the team's memory", _USUAL_QUESTION, "ask"))
         if question is not None:
             self._unanswered = question or _USUAL_QUESTION
         return ""

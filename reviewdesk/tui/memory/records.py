@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.records import Decision, Experience
-from reviewdesk.insights.experience import add_lesson
-from reviewdesk.review.decide import take_back
-from reviewdesk.tui.dialogs.line import AskLine
-from reviewdesk.tui.memory.page import MOST_ITEMS, Command, Page
-from reviewdesk.view.pages.memory import decision_lines, decision_row, fix_lines, fix_row
+from reviewdesk.comments.records import Decision, FixRecord
+from reviewdesk.insights.weak_spots import add_lesson
+from reviewdesk.review.decisions import undo_decision
+from reviewdesk.tui.dialogs.line import LineDialog
+from reviewdesk.tui.memory.page import MOST_ITEMS, MemoryTab, TabCommand
+from reviewdesk.view.pages.memory_rows import decision_lines, decision_row, fix_lines, fix_row
 from reviewdesk.view.spans import Spans, fit
 
 
-class HistoryPage(Page[Decision]):
+class HistoryPage(MemoryTab[Decision]):
     title = "History"
     layout = "split"
 
-    def commands(self) -> list[Command]:
-        return [Command("u", "undo", self.undo), Command("x", "forget", self.forget)]
+    def commands(self) -> list[TabCommand]:
+        return [TabCommand("u", "undo", self.undo), TabCommand("x", "forget", self.forget)]
 
     async def load(self) -> Sequence[Decision]:
         return (await in_thread(self.review.log.standing, containing=self.query, latest=MOST_ITEMS))[::-1]
@@ -33,22 +33,22 @@ class HistoryPage(Page[Decision]):
 
     async def undo(self) -> str:
         decision = self.chosen
-        await self.change(take_back, self.review.log, self.review.person, decision)
+        await self.change(undo_decision, self.review.log, self.review.person, decision)
         return f"Took back the {decision.verdict} at {decision.comment.as_comment().where}."
 
     async def forget(self) -> str:
         return await self.erase(self.chosen.comment.id, "every decision on this comment, with its text")
 
 
-class FixesPage(Page[Experience]):
+class FixesPage(MemoryTab[FixRecord]):
     title = "Fixes"
     layout = "split"
 
-    def commands(self) -> list[Command]:
-        return [Command("l", "add a lesson", self.teach), Command("x", "forget", self.forget)]
+    def commands(self) -> list[TabCommand]:
+        return [TabCommand("l", "add a lesson", self.teach), TabCommand("x", "forget", self.forget)]
 
-    async def load(self) -> Sequence[Experience]:
-        fixes = await in_thread(self.review.log.experiences)
+    async def load(self) -> Sequence[FixRecord]:
+        fixes = await in_thread(self.review.log.fix_records)
         amended = {fix.amends for fix in fixes}
         return [
             fix
@@ -60,17 +60,17 @@ class FixesPage(Page[Experience]):
     def empty(self) -> str:
         return "No fixes yet. One is kept when an edit makes an accepted comment or a failing check go away."
 
-    def rows(self, item: Experience, width: int) -> list[Spans]:
+    def rows(self, item: FixRecord, width: int) -> list[Spans]:
         return [fit(fix_row(item), width)]
 
-    def details(self, item: Experience, width: int) -> list[Spans]:
+    def details(self, item: FixRecord, width: int) -> list[Spans]:
         return fix_lines(item, width)
 
     async def teach(self) -> str:
         fix = self.chosen
         purpose = "What the next person should know"
         text = await self.desk.ask(
-            AskLine(self.desk, "Add a lesson", purpose, "save", value=fix.lesson or "")
+            LineDialog(self.desk, "Add a lesson", purpose, "save", value=fix.lesson or "")
         )
         if not text or text == fix.lesson:
             return ""

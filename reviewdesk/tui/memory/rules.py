@@ -10,29 +10,29 @@ from reviewdesk.review import rule_edits as steering
 from reviewdesk.review.judging import rules_for
 from reviewdesk.rules.rule import Rule
 from reviewdesk.tui.dialogs.base import LEAD_WIDTH
-from reviewdesk.tui.dialogs.choose import Choice, Choose
+from reviewdesk.tui.dialogs.choose import MenuDialog, MenuOption
 from reviewdesk.tui.dialogs.confirm import confirm
-from reviewdesk.tui.dialogs.line import AskLine
-from reviewdesk.tui.memory.page import MOST_ITEMS, Command, Page
-from reviewdesk.view.pages.memory import NO_RULES, rule_lines
+from reviewdesk.tui.dialogs.line import LineDialog
+from reviewdesk.tui.memory.page import MOST_ITEMS, MemoryTab, TabCommand
+from reviewdesk.view.pages.memory_rows import NO_RULES, rule_lines
 from reviewdesk.view.spans import Spans, paragraphs
 
-_KINDS: list[Choice[Effect | Literal["tell"]]] = [
-    Choice("h", "hold a category", "hold", "from every source, except what is critical"),
-    Choice("k", "keep raising a category", "favour", "whatever the votes say"),
-    Choice("t", "tell the model", "tell", "in your own words"),
+_KINDS: list[MenuOption[Effect | Literal["tell"]]] = [
+    MenuOption("h", "hold a category", "hold", "from every source, except what is critical"),
+    MenuOption("k", "keep raising a category", "favour", "whatever the votes say"),
+    MenuOption("t", "tell the model", "tell", "in your own words"),
 ]
 
 
-class RulesPage(Page[Rule]):
+class RulesPage(MemoryTab[Rule]):
     title = "Rules"
     layout = "list"
 
-    def commands(self) -> list[Command]:
+    def commands(self) -> list[TabCommand]:
         return [
-            Command("a", "add", self.add),
-            Command("l", "limit", self.limit),
-            Command("x", "remove", self.remove),
+            TabCommand("a", "add", self.add),
+            TabCommand("l", "limit", self.limit),
+            TabCommand("x", "remove", self.remove),
         ]
 
     async def load(self) -> Sequence[Rule]:
@@ -47,7 +47,7 @@ class RulesPage(Page[Rule]):
         return rule_lines(item, width, held)
 
     async def add(self) -> str:
-        kind = await self.desk.ask(Choose(self.desk, "Add a rule", _KINDS))
+        kind = await self.desk.ask(MenuDialog(self.desk, "Add a rule", _KINDS))
         if kind is None:
             return ""
         effect: Effect = "hold" if kind == "tell" else kind
@@ -55,7 +55,7 @@ class RulesPage(Page[Rule]):
         if kind != "tell" and category is None:
             return ""
         purpose = "The rule, in your own words" + (" (optional)" if category else "")
-        text = await self.desk.ask(AskLine(self.desk, "Add a rule", purpose, "add"))
+        text = await self.desk.ask(LineDialog(self.desk, "Add a rule", purpose, "add"))
         if text is None:
             return ""
         known = {rule.id for rule in self.items}
@@ -68,7 +68,7 @@ class RulesPage(Page[Rule]):
     async def limit(self) -> str:
         rule = self.chosen
         purpose = "Patterns as in .gitignore, between commas: tests/, *.md"
-        question = AskLine(
+        question = LineDialog(
             self.desk,
             "Limit the rule to",
             purpose,
@@ -93,5 +93,5 @@ class RulesPage(Page[Rule]):
     async def _category(self, effect: Effect) -> Category | None:
         offered = [category for category in CATEGORIES if (category, effect) != ("security", "hold")]
         return await self.desk.ask(
-            Choose(self.desk, "Which category", [Choice("", name, name) for name in offered])
+            MenuDialog(self.desk, "Which category", [MenuOption("", name, name) for name in offered])
         )

@@ -15,13 +15,13 @@ from reviewdesk.background import in_thread
 from reviewdesk.errors import DeskError
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.dialogs.pane import Pane
-from reviewdesk.tui.memory.page import MOST_ITEMS, Command, Page
+from reviewdesk.tui.memory.page import MOST_ITEMS, MemoryTab, TabCommand
 from reviewdesk.tui.memory.recall import AskPage, NotesPage, PromptPage
 from reviewdesk.tui.memory.records import FixesPage, HistoryPage
 from reviewdesk.tui.memory.rules import RulesPage
 from reviewdesk.tui.theme import styled_lines
-from reviewdesk.view.pages.memory import totals_line
-from reviewdesk.view.sheet import Item
+from reviewdesk.view.pages.memory_rows import totals_line
+from reviewdesk.view.scroll_list import ListItem
 from reviewdesk.view.spans import Spans, joined, label, paragraphs, span_width, spread
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class MemoryScreen(Dialog[None]):
     def __init__(self, desk: Desk, review: Review) -> None:
         super().__init__(desk, f"Memory of {review.target.team}", whole_screen=True)
         self._review = review
-        self._pages: list[Page[Any]] = [page(desk, review) for page in _PAGES]
+        self._pages: list[MemoryTab[Any]] = [page(desk, review) for page in _PAGES]
         self._page = self._pages[0]
         self._totals: Spans = []
         self._head = self.text([], id="head")
@@ -137,7 +137,7 @@ class MemoryScreen(Dialog[None]):
         else:
             super().action_leave()
 
-    async def _obey(self, command: Command) -> None:
+    async def _obey(self, command: TabCommand) -> None:
         page = self._page
         await self._searched.wait()  # A key that was typed ahead means what the search finds.
         try:
@@ -149,7 +149,7 @@ class MemoryScreen(Dialog[None]):
     def _reload(self, news: str = "") -> None:
         self.run_worker(self._load(self._page, news), group="load", exclusive=True)
 
-    async def _load(self, page: Page[Any], news: str) -> None:
+    async def _load(self, page: MemoryTab[Any], news: str) -> None:
         waiting = self.set_timer(_PATIENCE, lambda: self.say("Asking the team's memory…", "muted"))
         try:
             self._totals = totals_line(await in_thread(self._review.log.totals))
@@ -197,20 +197,20 @@ class MemoryScreen(Dialog[None]):
         )
         self._head.update(styled_lines([joined(self._tabs(), (" ", "")), [], status], self.desk.palette))
 
-    def _items(self, width: int) -> list[Item[int]]:
+    def _items(self, width: int) -> list[ListItem[int]]:
         page = self._page
         if not page.items:
             nothing = "Nothing has all of these words. Esc ends the search." if page.query else page.empty()
-            return [Item(paragraphs(nothing, width, "muted"))] if self._loaded else []
+            return [ListItem(paragraphs(nothing, width, "muted"))] if self._loaded else []
         if page.layout == "text":
-            return [Item(page.details(page.chosen, width))]
+            return [ListItem(page.details(page.chosen, width))]
         width = width if page.layout == "split" else min(width, _WIDEST)
-        return [Item(page.rows(item, width), index) for index, item in enumerate(page.items)]
+        return [ListItem(page.rows(item, width), index) for index, item in enumerate(page.items)]
 
-    def _details_of_chosen(self, width: int) -> list[Item[None]]:
+    def _details_of_chosen(self, width: int) -> list[ListItem[None]]:
         page = self._page
         return (
-            [Item(page.details(page.chosen, min(width, _WIDEST)))]
+            [ListItem(page.details(page.chosen, min(width, _WIDEST)))]
             if page.layout == "split" and page.items
             else []
         )

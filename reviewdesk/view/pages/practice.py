@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from reviewdesk.insights.sightings import Sighting
-from reviewdesk.rules.briefing import WeakSpot
+from reviewdesk.insights.sightings import MistakeSighting
+from reviewdesk.rules.prompt_memory import WeakSpot
 from reviewdesk.text import counted
-from reviewdesk.view.pages.figures import remedy
+from reviewdesk.view.pages.breakdowns import fix_details
 from reviewdesk.view.spans import Spans, code_lines, fit, label, paragraphs
 
 EMPTY = "Nothing to practise yet. Defects that are accepted or fixed in your own changes will show here."
@@ -13,17 +13,17 @@ EXAMPLES = 3
 _CODE_LINES = 30
 
 
-def examples(times: Sequence[Sighting]) -> list[str]:
+def examples(times: Sequence[MistakeSighting]) -> list[str]:
     """The newest, in the person's own words where they left any."""
     said = ((seen.fix and seen.fix.lesson) or seen.comment.message for seen in reversed(times))
     return list(dict.fromkeys(said))[:EXAMPLES]
 
 
-def faulty_code(drill: Sighting) -> str:
+def faulty_code(drill: MistakeSighting) -> str:
     return (drill.fix and drill.fix.context) or drill.comment.code
 
 
-def checklist(spots: Sequence[tuple[WeakSpot, Sequence[Sighting]]], width: int) -> list[Spans]:
+def checklist(spots: Sequence[tuple[WeakSpot, Sequence[MistakeSighting]]], width: int) -> list[Spans]:
     lines: list[Spans] = [[("Your checklist", "strong")]]
     for spot, times in spots:
         topic = f"{spot.category.replace('-', ' ')} in {spot.language}"
@@ -32,16 +32,16 @@ def checklist(spots: Sequence[tuple[WeakSpot, Sequence[Sighting]]], width: int) 
     return [*lines, []] if spots else []
 
 
-def question(drill: Sighting, width: int) -> list[Spans]:
+def question(drill: MistakeSighting, width: int) -> list[Spans]:
     head = [("Drill", "strong"), ("  What is wrong here?  ", ""), (label(drill.comment.path), "muted")]
     return [head, *code_lines(faulty_code(drill), "│ ", "muted", width, _CODE_LINES), []]
 
 
-def answer(drill: Sighting, width: int) -> list[Spans]:
+def answer(drill: MistakeSighting, width: int) -> list[Spans]:
     comment = drill.comment
     lines = [[("The problem", "strong")], *paragraphs(comment.message[:2000], width), []]
     if drill.fix:
-        return [*lines, [("The fix", "strong")], *remedy(comment, drill.fix, width)]
+        return [*lines, [("The fix", "strong")], *fix_details(comment, drill.fix, width)]
     if comment.suggestion:
         return [
             *lines,

@@ -6,11 +6,12 @@ from types import SimpleNamespace
 import pytest
 
 from reviewdesk.diff.reader import parse
-from reviewdesk.diff.target import NoTree, Policy, Target
+from reviewdesk.diff.repo import NoRepo
+from reviewdesk.diff.target import Policy, Target
 from reviewdesk.errors import Unavailable
 from reviewdesk.events import Found, Problem
 from reviewdesk.limits import ANALYZED_BYTES
-from reviewdesk.sources.analyzers import program
+from reviewdesk.sources.analyzers import parser_process as program
 from reviewdesk.sources.registry import analyzer_sources
 from tests.secrets.test_secrets import BEGIN, END, ROWS, TOKENS, WORD
 
@@ -28,7 +29,7 @@ def change(new, old=None, bare=False, **more):
             difflib.unified_diff(before, after, f"a/{path}" if before else "/dev/null", f"b/{path}")
         )
     tree = (
-        NoTree()
+        NoRepo()
         if bare
         else SimpleNamespace(read=lambda path, side: (new if side == "new" else old).get(path))
     )

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 
 from reviewdesk.diff.hunks import Diff
 from reviewdesk.diff.target import Target
-from reviewdesk.sources.checks.output import as_shown, steady
-from reviewdesk.sources.checks.places import Places
-from reviewdesk.sources.checks.report import MOST, placed_errors
+from reviewdesk.sources.checks.diagnostics import normalize_output, strip_escapes
+from reviewdesk.sources.checks.locate import MAX_ERRORS, PathResolver, placed_errors
 
 ROOT = "/srv/shop"
 OUTPUTS = {path.stem: path.read_text() for path in (Path(__file__).parents[2] / "fixtures/checks").iterdir()}
@@ -69,8 +68,8 @@ class Files(dict):
 
 def findings(output, files=FILES, command="check", folder=""):
     target = Target("", "", "", Diff(), tree=Files(files), root=ROOT)
-    shown = as_shown(output)
-    places = Places(target, files, folder, command, shown)
+    shown = strip_escapes(output)
+    places = PathResolver(target, files, folder, command, shown)
     return [report.finding for report in placed_errors(command, shown, places, ROOT)]
 
 
@@ -129,7 +128,7 @@ def test_what_a_test_logged_is_not_another_error():
 
 
 def test_a_flood_of_errors_is_cut():
-    assert len(findings("".join(f"main.py:1: error: number {n}\n" for n in range(1000)))) == MOST + 1
+    assert len(findings("".join(f"main.py:1: error: number {n}\n" for n in range(1000)))) == MAX_ERRORS + 1
 
 
 def test_a_message_reads_the_same_on_every_run():
@@ -139,12 +138,15 @@ def test_a_message_reads_the_same_on_every_run():
             f"in /tmp/pytest-{n}/a.txt, {ROOT}/app.py:{n}:4, line {n}"
         )
 
-    assert steady(message(1), ROOT) == steady(message(2), ROOT)
-    assert steady(f"Index 5 out of bounds in {ROOT}/a.py", ROOT) == "Index 5 out of bounds in a.py"
+    assert normalize_output(message(1), ROOT) == normalize_output(message(2), ROOT)
+    assert normalize_output(f"Index 5 out of bounds in {ROOT}/a.py", ROOT) == "Index 5 out of bounds in a.py"
 
 
 def test_colours_links_and_progress_bars_leave_plain_text():
-    assert as_shown("\x1b[1;31m10%\r100%\x1b[0m \x1b]8;;http://a\x07done\x1b]8;;\x1b\\\r\n") == "100% done\n"
+    assert (
+        strip_escapes("\x1b[1;31m10%\r100%\x1b[0m \x1b]8;;http://a\x07done\x1b]8;;\x1b\\\r\n")
+        == "100% done\n"
+    )
 
 
 LINES = sorted({line for output in OUTPUTS.values() for line in output.split("\n")})

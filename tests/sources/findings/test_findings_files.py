@@ -3,7 +3,7 @@ import json
 import pytest
 
 from reviewdesk.comments.comment import Finding
-from reviewdesk.comments.sarif import to_sarif
+from reviewdesk.comments.sarif_export import to_sarif
 from reviewdesk.errors import BadInput
 from reviewdesk.limits import FINDINGS_BYTES
 from reviewdesk.sources.registry import findings_source

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from ruff import find_ruff_bin
 
-from reviewdesk.comments.sarif import to_sarif
+from reviewdesk.comments.sarif_export import to_sarif
 from reviewdesk.errors import BadInput
 from reviewdesk.events import Problem
 from reviewdesk.sources.registry import findings_source

@@ -8,9 +8,9 @@ from reviewdesk import config
 from reviewdesk.diff.reader import parse
 from reviewdesk.diff.target import Target
 from reviewdesk.events import Found, Problem, Progress, Sent, Skipped, Usage
-from reviewdesk.rules.briefing import Briefing
+from reviewdesk.rules.prompt_memory import PromptMemory
 from reviewdesk.sources.registry import model_source
-from reviewdesk.sources.source import Assignment
+from reviewdesk.sources.source import SourceContext
 from reviewdesk.store.cache import Cache
 from tests.doubles.groq import GroqDouble
 from tests.world import TEAM
@@ -81,7 +81,7 @@ class Reviewer:
 
     def events(self, target, briefing=None, **options):
         async def brief():
-            return briefing or Briefing()
+            return briefing or PromptMemory()
 
         async def may_send(url):
             return self.allows
@@ -91,7 +91,7 @@ class Reviewer:
             return self.agrees
 
         source = model_source(self.config(), Cache(self.config().home), **options)
-        return source.review(Assignment(target, brief, may_send, confirm))
+        return source.review(SourceContext(target, brief, may_send, confirm))
 
     async def __call__(self, target, briefing=None, **options):
         target = change(target) if isinstance(target, dict) else target

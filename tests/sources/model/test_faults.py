@@ -6,8 +6,8 @@ import json
 import pytest
 
 from reviewdesk.errors import Unavailable
-from reviewdesk.llm.providers import check_model, open_assistant
-from reviewdesk.sources.model import dispatch
+from reviewdesk.llm.assistant import check_model, open_assistant
+from reviewdesk.sources.model import dispatcher as dispatch
 from tests.doubles.groq import KEY, RETIRED, GroqDouble, OpenAIDouble, completion, refusal
 from tests.doubles.server import DIE, DIE_MIDWAY, DRIP, FLOOD, HANG, RUBBISH, Double, Response
 from tests.sources.model.conftest import CALL, NO_TIMEOUT, STRONG, module

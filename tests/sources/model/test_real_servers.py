@@ -12,19 +12,19 @@ from hypothesis import strategies as st
 from reviewdesk.cli import health
 from reviewdesk.llm import prices
 from reviewdesk.llm import rate_limiter as lane
-from reviewdesk.llm.messages import Ask, Refusal
-from reviewdesk.llm.providers import check_model, open_assistant
-from reviewdesk.llm.refusals import Complaint, ServerNames, refusal_from
-from reviewdesk.llm.window import is_far_below
-from reviewdesk.llm.wire import ResponseReader
-from reviewdesk.sources.model import dispatch
+from reviewdesk.llm.assistant import check_model, open_assistant
+from reviewdesk.llm.client import ChatRequest, ProviderError
+from reviewdesk.llm.context_window import is_far_below
+from reviewdesk.llm.openai_errors import ErrorResponse, ServerNames, classify_error
+from reviewdesk.llm.openai_response import ResponseReader
+from reviewdesk.sources.model import dispatcher as dispatch
 from reviewdesk.store.cache import Cache
 from tests.doubles.groq import FREE_TIER, GroqDouble, OpenAIDouble, completion, piece, prompt_of, refusal
 from tests.doubles.server import Response, Stream
 from tests.sources.model.conftest import CALL, NO_TIMEOUT, PLAIN, added_rows, lines_of, module
 
 FOUND, NOTHING = json.dumps({"comments": [NO_TIMEOUT]}), '{"comments": []}'
-ASK = Ask("model", "system", ["change"], 1000, structured=True)
+ASK = ChatRequest("model", "system", ["change"], 1000, structured=True)
 END = piece(finish_reason="stop")
 
 
@@ -75,7 +75,7 @@ async def test_a_slow_answer_may_take_longer_than_the_timeout(server, review):
     ],
 )
 async def test_a_stream_without_an_end_is_given_up(server, review, monkeypatch, beat, words):
-    monkeypatch.setattr("reviewdesk.llm.chat._MOST_TIMEOUTS", 1.5)
+    monkeypatch.setattr("reviewdesk.llm.openai_client._MOST_TIMEOUTS", 1.5)
     review.settings = {"timeout": 0.4}
     server.script.append(Stream(itertools.cycle([beat, 0.01])))
     assert words in (await review(CALL)).problems[0]
@@ -293,8 +293,8 @@ def listed(code, message, *details):
     ],
 )
 def test_each_providers_errors_are_understood(status, body, kind, wait, words):
-    complaint = Complaint.of(status, json.dumps(body).encode())
-    refused = refusal_from(complaint, Headers(), ServerNames("It", "KEY", "URL"), ASK)
+    complaint = ErrorResponse.of(status, json.dumps(body).encode())
+    refused = classify_error(complaint, Headers(), ServerNames("It", "KEY", "URL"), ASK)
     assert (refused.kind, refused.wait, words in refused.text) == (kind, wait, True)
 
 
@@ -303,7 +303,7 @@ def test_waiting_without_a_stated_time_outlasts_a_minute(monkeypatch):
     monkeypatch.setattr(lane, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
     while not limiter.closed:
         clock[0] = limiter.opens_at(0)
-        limiter.hear(Refusal("busy", "Busy."), 100)
+        limiter.hear(ProviderError("busy", "Busy."), 100)
     assert 60 < clock[0] < 120
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from reviewdesk.diff.reader import parse
-from reviewdesk.rules.briefing import Briefing, WeakSpot
+from reviewdesk.rules.prompt_memory import PromptMemory, WeakSpot
 from reviewdesk.sources.model.routing import route
 
 
@@ -46,7 +46,7 @@ def edit(path, added, context="pass", section=""):
     ],
 )
 def test_sensitive_complex_or_doubtful_code_gets_the_strong_model(file, reason):
-    chosen = route(file, Briefing())
+    chosen = route(file, PromptMemory())
     assert chosen.strong
     assert chosen.reason.endswith(reason)
 
@@ -67,11 +67,13 @@ def test_sensitive_complex_or_doubtful_code_gets_the_strong_model(file, reason):
     ],
 )
 def test_prose_and_small_edits_get_the_plain_model(file):
-    assert not route(file, Briefing()).strong
+    assert not route(file, PromptMemory()).strong
 
 
 def test_the_teams_past_makes_a_plain_edit_risky():
     file = edit("a.py", "x = 1")
-    assert route(file, Briefing(defect_paths=frozenset({"a.py"}))).reason == "accepted defects in this file"
-    assert route(file, Briefing(weak_spots=(WeakSpot("bug", "Python", 3),))).reason == "a weak spot"
-    assert not route(file, Briefing(weak_spots=(WeakSpot("bug", "Go", 3),))).strong
+    assert (
+        route(file, PromptMemory(defect_paths=frozenset({"a.py"}))).reason == "accepted defects in this file"
+    )
+    assert route(file, PromptMemory(weak_spots=(WeakSpot("bug", "Python", 3),))).reason == "a weak spot"
+    assert not route(file, PromptMemory(weak_spots=(WeakSpot("bug", "Go", 3),))).strong

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from reviewdesk.llm import rate_limiter as lane
-from reviewdesk.llm.messages import Completion
+from reviewdesk.llm.client import Completion
 from reviewdesk.llm.prices import list_price
 from reviewdesk.store.cache import Cache
 from tests.doubles.groq import OpenAIDouble, completion, prompt_of

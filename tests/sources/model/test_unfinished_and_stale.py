@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from reviewdesk.llm.wire import models_from
+from reviewdesk.llm.openai_response import models_from
 from tests.doubles.groq import OpenAIDouble, completion, piece
 from tests.doubles.server import Stream
 from tests.sources.model.conftest import CALL

@@ -1,0 +1,169 @@
+"""Whether two comments on different code report the same mistake, whatever names they mention."""
+
+import re
+from functools import cache, lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from reviewdesk.comments.comment import DEFECTS, Category, Comment
+from reviewdesk.comments.records import CommentSnapshot
+from reviewdesk.comments.word_overlap import ANYWHERE, overlap, same_problem, words
+from reviewdesk.text import without_spacing
+
+_SAME_ERROR = 0.6  # A tool words one error the same way each time.
+_MANY_WORDS, _LONG_TEXTS = 4, 0.35  # Long texts share a smaller part, but hardly so many words by chance.
+_TOKENS = 60
+_NONE = frozenset[str]()
+_OPENING, _SEARCHED = 30, 16  # A comment names its problem first.
+_NAME = r"""^\W*[`'"‘“]|[`'"’”]\W*$|\w[_./(\[]\w|[a-z][A-Z]|\w\(\)|\d"""
+# What any reviewer says of any problem, and what any failed test says.
+_STOCK = """add avoid better call clarity code ensure function improve issue keep maintainability make method
+possible prevent properly readability recommend recommended replace risk suggest value variable"""
+_HOLLOW = "assert assertion error exception expected actual got want failed failure left right true false"
+
+# These say that something failed but not what, so the rest of the message has to agree too.
+_VAGUE = frozenset(
+    {"Error", "Exception", "RuntimeError", "RuntimeException", "TypeError", "ValueError", "SyntaxError"}
+    | {"AssertionError", "AssertionFailedError", "ComparisonFailure", "Failed", "OSError", "AttributeError"}
+    | {"IllegalStateException", "IllegalArgumentException", "IOException", "panic"}
+)
+# Classic mistakes, which people and tools word too differently for shared words to tell.
+# Commas part the phrases. A text that has all words of one phrase is about that mistake.
+_CLASSICS = {
+    "index out of bounds": "index bounds, index range, array past end, off-by-one index",
+    "null dereference": "null pointer, nil pointer, null dereference, nil dereference, none dereference, "
+    "NoneType attribute, NoneType subscriptable, properties undefined reading, properties null reading",
+    "division by zero": "division zero, divide zero, ArithmeticException zero",
+    "missing timeout": "timeout hang, timeout forever, timeout indefinitely, timeout stall, timeout stalled, "
+    "timeout missing, timeout block, timeout request, timeout call, timeout wait, deadline hang",
+    "SQL injection": "sql injection, sql inject, sql concatenation, sql interpolated, query parameterized, "
+    "query parameterised",
+    "command injection": "command injection, shell injection, shell inject",
+    "cross-site scripting": "xss, cross-site scripting",
+    "path traversal": "path traversal, directory traversal",
+    "hard-coded secret": "hardcoded password, hard-coded password, hardcoded secret, hard-coded secret, "
+    "hardcoded credential, hard-coded credential",
+    "resource leak": "leak closed, leak descriptor, never closed",
+    "swallowed error": "swallow exception, swallow error, bare except, silently ignored exception",
+    "mutable default": "mutable default, default argument shared",
+}
+
+
+class ProblemSignature(NamedTuple):
+    """What is left of a problem without its names and numbers."""
+
+    category: Category | None
+    by_check: bool
+    rule_code: str | None
+    classic: str | None
+    words: frozenset[str]
+
+    @property
+    def label(self) -> str | None:
+        """The name that settles what the problem is, if it has one."""
+        return self.classic or (None if self.rule_code in _VAGUE else self.rule_code)
+
+
+def signature_of(problem: Comment | CommentSnapshot) -> ProblemSignature:
+    return _signature(problem.message, problem.category, problem.traits.runs_code, problem.rule_code)
+
+
+def search_texts(problem: Comment | CommentSnapshot) -> list[str]:
+    """What to ask the log for, to find what may be alike: the problem's name, and its words."""
+    essence = signature_of(problem)
+    tokens = problem.message.split(maxsplit=_TOKENS)[:_TOKENS]
+    plain = " ".join(islice(filter(_plain_stems, tokens), _SEARCHED))
+    return list(filter(None, (essence.rule_code, essence.classic, plain or problem.message)))
+
+
+def first_path(problem: Comment | CommentSnapshot) -> str:
+    anchor = problem.anchor if isinstance(problem, Comment) else problem
+    return anchor.former_path or anchor.path
+
+
+def same_place(one: Comment | CommentSnapshot, other: Comment | CommentSnapshot) -> bool:
+    same_file = one.path == other.path or first_path(one) == first_path(other)
+    return same_file and without_spacing(one.code) == without_spacing(other.code)
+
+
+def is_exact(one: Comment | CommentSnapshot, other: Comment | CommentSnapshot) -> bool:
+    """The same file, code and problem: a true repeat."""
+    if one.id == other.id:
+        return True
+    if not same_place(one, other) or differ(signature_of(one), signature_of(other)):
+        return False
+    return alike(signature_of(one), signature_of(other)) or (
+        bool(one.code) and same_problem(one.message, other.message)
+    )
+
+
+def is_similar(one: Comment | CommentSnapshot, other: Comment | CommentSnapshot) -> bool:
+    return alike(signature_of(one), signature_of(other)) or is_exact(one, other)
+
+
+def alike(one: ProblemSignature, other: ProblemSignature) -> bool:
+    return not differ(one, other) and (_named_alike(one, other) or _worded_alike(one, other))
+
+
+def differ(one: ProblemSignature, other: ProblemSignature) -> bool:
+    """Whether they are known to be different mistakes, however close their wording or meaning."""
+    kinds = {one.category, other.category} - {None}
+    if len(kinds) > 1 and not kinds.issubset(DEFECTS):  # Sources disagree about which defect it is.
+        return True
+    if one.classic and other.classic:
+        return one.classic != other.classic
+    if one.rule_code and other.rule_code and one.by_check == other.by_check:
+        vague = one.rule_code in _VAGUE and (one.classic or other.classic)
+        return one.rule_code != other.rule_code or bool(vague)
+    return False
+
+
+def _named_alike(one: ProblemSignature, other: ProblemSignature) -> bool:
+    if not (label := one.label):
+        return False
+    return label == other.label or (bool(one.rule_code) and one.rule_code == other.rule_code)
+
+
+def _worded_alike(one: ProblemSignature, other: ProblemSignature) -> bool:
+    shared = len(one.words & other.words)
+    if shared < 2:
+        return shared == 1 and one.words == other.words
+    floor = ANYWHERE if shared < _MANY_WORDS else _LONG_TEXTS
+    floor = _SAME_ERROR if one.by_check and other.by_check else floor
+    return overlap(shared, len(one.words), len(other.words)) >= floor
+
+
+@lru_cache(maxsize=32768)
+def _signature(
+    message: str, category: Category | None, by_check: bool, rule_code: str | None
+) -> ProblemSignature:
+    tokens = message.split(maxsplit=_TOKENS)[:_TOKENS]
+    opening = _NONE.union(*map(_stems, tokens[:_OPENING]))
+    phrases = _phrases()
+    cued = (phrase for cue in opening & phrases.keys() for phrase in phrases[cue])
+    classic = min((name for wanted, name in cued if wanted <= opening), default=None)
+    plain = _NONE.union(*map(_plain_stems, tokens)) - words(_HOLLOW if by_check else _STOCK)
+    return ProblemSignature(category, by_check, rule_code, classic, plain)
+
+
+_stems = lru_cache(maxsize=65536)(words)  # A log has more different tokens than `words` keeps.
+
+
+@lru_cache(maxsize=65536)
+def _plain_stems(token: str) -> frozenset[str]:
+    """A name from the code has none."""
+    return _stems(token) if _is_plain(token) else _NONE
+
+
+def _is_plain(token: str) -> bool:
+    return (token.isalpha() and token[1:].islower()) or not re.search(_NAME, token[:200])
+
+
+@cache
+def _phrases() -> dict[str, list[tuple[frozenset[str], str]]]:
+    """The classics' phrases, each under one of its words."""
+    phrases: dict[str, list[tuple[frozenset[str], str]]] = {}
+    for name, listed in _CLASSICS.items():
+        for phrase in listed.split(", "):
+            phrases.setdefault(max(words(phrase)), []).append((words(phrase), name))
+    return phrases

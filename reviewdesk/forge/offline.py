@@ -1,0 +1,97 @@
+"""The masked copy of a pull request as it was last opened."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from reviewdesk.diff.hunks import Diff, FileDiff, Hunk, Status, each_line
+from reviewdesk.diff.pull_request import Pull, PullRef
+from reviewdesk.diff.skips import never_sent
+from reviewdesk.diff.target import Policy, Target
+from reviewdesk.errors import BadInput
+from reviewdesk.forge.github.files import hunks_of
+from reviewdesk.limits import MB
+from reviewdesk.secrets import mask
+from reviewdesk.secrets.diff import MaskedDiff, MaskedFile, masked
+from reviewdesk.store.cache import Cache
+
+_CACHED = "github-pull-1"
+_MAX_BYTES = 50 * MB  # A larger one would push everything else out of the cache.
+
+
+class StoredFile(msgspec.Struct, array_like=True):
+    path: str
+    old_path: str
+    status: Status
+    added: int
+    removed: int
+    old_mode: str | None
+    new_mode: str | None
+    binary: bool
+    withheld: str | None
+    patch: str
+    converted: bool = False
+
+
+class _Copy(msgspec.Struct):
+    pull: Pull
+    title: str
+    description: str
+    author: str | None
+    policy: Policy
+    problems: tuple[str, ...]
+    files: list[StoredFile]
+
+
+def store(cache: Cache, ref: PullRef, target: Target) -> None:
+    assert target.pull
+    files = [_stored(file, masked(target)) for file in target.diff.files]
+    rules = tuple(rule._replace(text=mask(rule.text)) for rule in target.policy.rules)
+    policy = target.policy._replace(rules=rules)
+    copy = _Copy(target.pull, target.title, target.description, target.author, policy, target.problems, files)
+    encoded = msgspec.json.encode(copy)
+    cache.put(_CACHED, ref.review, encoded.decode() if len(encoded) <= _MAX_BYTES else "")
+
+
+def restore(cache: Cache, ref: PullRef, team: str) -> Target | None:
+    try:
+        copy = msgspec.json.decode(cache.get(_CACHED, ref.review) or "", type=_Copy)
+        diff = Diff([_file(stored) for stored in copy.files])
+    except (msgspec.DecodeError, BadInput):
+        return None
+    return Target(
+        str(copy.pull.ref),
+        team,
+        copy.pull.ref.review,
+        diff,
+        title=copy.title,
+        description=copy.description,
+        author=copy.author,
+        policy=copy.policy,
+        pull=copy.pull,
+        problems=copy.problems,
+    )
+
+
+def _stored(file: FileDiff, diff: MaskedDiff) -> StoredFile:
+    # Masking knows secrets by their look, and anything in such a file may be one.
+    private = None if file.is_link else never_sent(file)
+    fields = file._replace(withheld=f"{private}, not kept offline" if private else file.withheld)._asdict()
+    del fields["hunks"], fields["unshown"]
+    lines = () if private else (line for hunk in file.hunks for line in _masked_lines(hunk, diff.skim(file)))
+    return StoredFile(**fields, patch="\n".join(lines))
+
+
+def _masked_lines(hunk: Hunk, text: MaskedFile) -> Iterator[str]:
+    ranges = f"-{hunk.old_start},{hunk.old_count} +{hunk.new_start},{hunk.new_count}"
+    yield f"@@ {ranges} @@ {text.section(hunk)}"
+    for line in each_line([hunk]):
+        yield line.sign + text.line(line) + line.end.removesuffix("\n")
+        if not line.end:
+            yield "\\ No newline at end of file"
+
+
+def _file(stored: StoredFile) -> FileDiff:
+    fields = msgspec.structs.asdict(stored)
+    patch = fields.pop("patch")
+    return FileDiff(**fields, hunks=hunks_of(patch) if patch else ())

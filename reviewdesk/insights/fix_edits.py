@@ -1,0 +1,205 @@
+"""Finding the edit that was really made to a comment's code, from a few remembered lines and today's file."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
+from textwrap import dedent
+from typing import NamedTuple
+
+from reviewdesk.comments.comment import Comment
+from reviewdesk.comments.file_lines import FileLines
+from reviewdesk.comments.records import CommentSnapshot
+from reviewdesk.diff.hunks import Diff
+from reviewdesk.text import without_spacing
+
+_SLACK = 30  # How far an edit may have pushed the remembered lines apart.
+_LONGEST = 8  # Lines. Of a longer rewrite, only the part that resembles the code is its fix.
+_NEXT_DOOR = 3
+_MOST_LINES = 200  # No one edit fixes a longer range, and comparing it would be slow.
+_WIDEST = 400
+
+
+class Repair(NamedTuple):
+    replaced: str
+    fix: str
+    lines: range  # The numbers that the fix and the comment's own code have now.
+
+
+class _Edit(NamedTuple):
+    old: range
+    new: range
+
+
+class CurrentFile:
+    """A file as it stands now."""
+
+    def __init__(self, text: str) -> None:
+        self._lines = [line.rstrip() for line in text.removesuffix("\n").split("\n")]
+        self._keys = [without_spacing(line) for line in self._lines]
+        self._places: dict[str, list[int]] = {}
+        for index, key in enumerate(self._keys):
+            self._places.setdefault(key, []).append(index)
+
+    def has(self, code: str) -> bool:
+        keys = [without_spacing(line) for line in code.split("\n")]
+        return any(self._keys[start : start + len(keys)] == keys for start in self._places.get(keys[0], ()))
+
+    def repair(self, comment: Comment) -> Repair | None:
+        """None if the code, and whatever near it bears on it, is as it was."""
+        above, below = (
+            text.split("\n") if text else [] for text in (comment.anchor.above, comment.anchor.below)
+        )
+        code = comment.code.split("\n")
+        if len(code) > _MOST_LINES:
+            return None
+        old = [line.rstrip() for line in (*above, *code, *below)]
+        own = range(len(above), len(old) - len(below))
+        edits, now = self._compare(old, own, (comment.line or 1) - 1 - own.start)
+        if touching := [edit for edit in edits if edit.old.start < own.stop and own.start < edit.old.stop]:
+            edit = _Edit(
+                range(touching[0].old.start, touching[-1].old.stop),
+                range(touching[0].new.start, touching[-1].new.stop),
+            )
+            if not edit.new and self.has(comment.code):  # It has only moved.
+                return None
+            return self._described(old, self._narrowed(edit, own, comment.code), range(0))
+        for edit in sorted(edits, key=lambda edit: _distance(edit.old, own)):
+            repair = self._described(old, _Edit(edit.old[:_LONGEST], edit.new[:_LONGEST]), now)
+            if _bears_on(comment, repair, _distance(edit.old, own)):
+                return repair
+        if comment.traits.runs_code and self._lines[now.start : now.stop] != old[own.start : own.stop]:
+            return self._described(old, _Edit(own, now), now)  # Only its spacing was wrong.
+        return None
+
+    def _compare(self, old: Sequence[str], own: range, expected: int) -> tuple[list[_Edit], range]:
+        """The edits to the remembered lines, and where the comment's own stand if they were kept."""
+        keys = [without_spacing(line) for line in old]
+        offset = self._offset(keys, expected)
+        # What lies right there is compared first, so that a like line further off cannot stand in for it.
+        for slack in (0, _SLACK):
+            start = max(offset - slack, 0)
+            window = self._keys[start : max(offset + len(keys) + slack, 0)]
+            matcher = SequenceMatcher(None, keys, window, autojunk=False)
+            if len(window) == len(keys) and window[0] == keys[0] and window[-1] == keys[-1]:
+                break
+        edits, now = [], range(0)
+        for tag, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
+            before, after = range(old_start, old_stop), range(start + new_start, start + new_stop)
+            if tag == "equal" and own.start in before:
+                now = after[own.start - old_start :][: len(own)]
+            elif tag != "equal":
+                # Past the remembered lines, nothing is known to be new.
+                if old_start == 0 and (after.start > 0 or expected > 0):
+                    after = after[max(len(after) - len(before), 0) :]
+                if old_stop == len(keys):
+                    after = after[: len(before) + _NEXT_DOOR if before else 0]
+                if before or after:
+                    edits.append(_Edit(before, after))
+        return edits, now
+
+    def _offset(self, keys: Sequence[str], expected: int) -> int:
+        """Where the remembered lines begin now. Each votes, and a common line such as "}" counts for less."""
+        votes = Counter({expected: 0})
+        for index, key in enumerate(keys):
+            places = self._places.get(key, ()) if key else ()
+            for place in places if len(places) < 1000 else ():
+                votes[place - index] += 1000 // len(places)
+        return max(votes, key=lambda offset: (votes[offset], -abs(offset - expected)))
+
+    def _narrowed(self, edit: _Edit, own: range, code: str) -> _Edit:
+        """Of a wide edit, the part that is about the comment's code."""
+        if len(edit.old) == len(edit.new):  # Line for line.
+            shift = edit.new.start - edit.old.start
+            kept = range(max(own.start, edit.old.start), min(own.stop, edit.old.stop))
+            return _Edit(kept, range(kept.start + shift, kept.stop + shift))
+        if len(edit.new) <= len(own):
+            return edit
+        wanted = without_spacing(code)[:_WIDEST]
+        best = max(edit.new, key=lambda at: SequenceMatcher(None, wanted, self._keys[at][:_WIDEST]).ratio())
+        blank = [at for at in edit.new if not self._keys[at] and not best <= at < best + len(own)]
+        paragraph = range(
+            max((at + 1 for at in blank if at < best), default=edit.new.start),
+            min((at for at in blank if at > best), default=edit.new.stop),
+        )
+        if len(paragraph) <= max(_LONGEST, len(own)):
+            return _Edit(edit.old, paragraph)
+        return _Edit(own, range(best, min(best + len(own), edit.new.stop)))
+
+    def _described(self, old: Sequence[str], edit: _Edit, now: range) -> Repair:
+        first = min(edit.new.start, now.start) if now else edit.new.start
+        return Repair(
+            _block(old[edit.old.start : edit.old.stop]),
+            _block(self._lines[edit.new.start : edit.new.stop]),
+            range(first + 1, max(edit.new.stop, now.stop) + 1),
+        )
+
+
+def only_edit(before: str, after: str) -> Repair | None:
+    """What differs between two texts, if it is code and lies within a few lines."""
+    old, new = before.splitlines(), after.splitlines()
+    start = _shared(old, new)
+    end = _shared(old[start:][::-1], new[start:][::-1])
+    replaced, fix = old[start : len(old) - end], new[start : len(new) - end]
+    if max(len(replaced), len(fix)) > _LONGEST or not _has_code("\n".join(replaced + fix)):
+        return None
+    return Repair(_block(replaced), _block(fix), range(0))
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many lines both begin with."""
+    return sum(takewhile(bool, map(eq, one, other)))
+
+
+def _distance(edit: range, own: range) -> int:
+    return max(own.start - edit.stop, edit.start - own.stop, 0)
+
+
+def _bears_on(comment: Comment, repair: Repair, distance: int) -> bool:
+    """A check that no longer fails proves a fix. Any other source may just have fallen silent."""
+    edited = f"{repair.replaced}\n{repair.fix}"
+    if not _has_code(edited):
+        return False
+    related = not _names(comment.code).isdisjoint(_names(edited))
+    if comment.traits.runs_code:
+        return related or distance < _NEXT_DOOR
+    return related and distance < _NEXT_DOOR and (bool(repair.replaced) or _guards(repair.fix))
+
+
+def _has_code(text: str) -> bool:
+    lines = (line.strip() for line in text.split("\n"))
+    return any(line and not line.startswith(("# ", "//", "/*", "* ")) for line in lines)
+
+
+def _guards(code: str) -> bool:
+    return re.match(r"(if|unless|guard|assert|with|try|defer|require|check|validate)", code) is not None
+
+
+def _names(code: str) -> set[str]:
+    common = {"return", "self", "this", "def", "int", "let", "var", "const", "new", "if", "in", "for"}
+    return set(re.findall(r"[^\W\d]\w*", code)) - common
+
+
+def _block(lines: Sequence[str]) -> str:
+    return dedent("\n".join(line[:_WIDEST] for line in lines)).strip("\n")
+
+
+def as_removed(diff: Diff, subjects: Iterable[CommentSnapshot]) -> Iterator[Comment]:
+    """The logged comments whose code the diff removes, with the lines that stood around them."""
+    listings: dict[str, FileLines] = {}
+    for subject in subjects:
+        if subject.path not in listings:
+            listings[subject.path] = FileLines.of_diff(diff.at(subject.path), "old")
+        old = listings[subject.path]
+        length = subject.code.count("\n") + 1
+        starts = old.occurrences(subject.code)
+        # With the code there twice, nothing says which was meant.
+        if len(starts) == 1 and "-" in old.signs(starts[0], length):
+            above, below = old.surroundings(starts[0], length)
+            yield (subject.as_comment())._replace(
+                anchor=(subject.as_comment()).anchor._replace(
+                    line=old.number(starts[0]), above=above, below=below
+                )
+            )

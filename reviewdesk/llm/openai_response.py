@@ -1,0 +1,210 @@
+"""Reading a server's response, whole or streamed, with the differences that servers have in it."""
+
+import json
+import re
+from typing import Any
+
+import msgspec
+from httpx import Headers
+
+from reviewdesk.llm.client import ChatRequest, Completion, RateLimits, estimate_tokens
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
+_UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+_CUT_OFF = ("length", "model_length", "max_tokens")
+_BROKE_OFF = b'{"error": "the answer broke off"}'
+_FILTERED = b'{"error": {"code": "content_filter", "message": "the answer was filtered"}}'
+
+
+class _ContentPart(msgspec.Struct):
+    type: str = "text"
+    text: str = ""
+
+
+class _Message(msgspec.Struct):
+    content: str | list[_ContentPart] | None = None
+    reasoning_content: Any = None
+    reasoning: Any = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "".join(part.text for part in self.content if part.type not in ("thinking", "reasoning"))
+        return self.content or ""
+
+    @property
+    def thoughts(self) -> str:
+        thoughts = self.reasoning_content or self.reasoning
+        return thoughts if isinstance(thoughts, str) else ""
+
+
+class _Choice(msgspec.Struct):
+    message: _Message | None = None
+    delta: _Message | None = None
+    finish_reason: str | None = None
+
+
+class _Details(msgspec.Struct):
+    cached_tokens: int | None = None
+
+
+class _Usage(msgspec.Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    total_tokens: int | None = None
+    prompt_tokens_details: _Details | None = None
+
+
+class _Event(msgspec.Struct):
+    """A whole completion, or one piece of a streamed one."""
+
+    choices: list[_Choice] | None = None
+    usage: _Usage | None = None
+    error: Any = None
+
+
+class ResponseReader:
+    """It goes by the body, since a server may answer a request for a stream with plain JSON."""
+
+    def __init__(self) -> None:
+        self._unread = bytearray()  # Of a stream, the unfinished line. Otherwise all of the body.
+        self._is_stream = self._has_ended = self._has_message = False
+        self._texts: list[str] = []
+        self._thoughts: list[str] = []
+        self._finish = ""
+        self._usage = _Usage()
+        self._failure: bytes | None = None
+
+    def feed(self, chunk: bytes) -> bool:
+        """Return whether the model has written more. A server's keep-alive lines do not count."""
+        self._unread += chunk
+        if b"\n" not in chunk or re.match(rb"\s{0,99}[\[{<]", self._unread):
+            return False
+        whole, _, rest = self._unread.rpartition(b"\n")
+        if not (self._is_stream or re.search(rb"(?m)^(data|error):", whole)):
+            return False
+        self._is_stream, self._unread = True, rest
+        return sum(self._read_line(bytes(line)) for line in whole.splitlines()) > 0
+
+    def completion(self, ask: ChatRequest, headers: Headers, seconds: float) -> Completion | None:
+        """At the body's end. None for what is no completion; `failure` then holds the reason."""
+        if self._is_stream:
+            self._read_line(bytes(self._unread))
+            if not (self._finish or self._has_ended):
+                self._fail(_BROKE_OFF)
+        else:
+            self._read_event(bytes(self._unread))
+        if self._failure or not self._has_message:
+            return None
+        text, thoughts = "".join(self._texts), "".join(self._thoughts)
+        if ask.structured and not text.strip() and self._finish == "stop" and _is_json(thoughts):
+            text = thoughts  # LM Studio, under a schema.
+        usage = self._usage
+        prompt = _count(usage.prompt_tokens, estimate_tokens(ask.text))
+        cached = _count((usage.prompt_tokens_details or _Details()).cached_tokens, 0)
+        written = _count(usage.completion_tokens, estimate_tokens(text + thoughts))
+        if cached > prompt or usage.total_tokens == prompt + cached + written:  # It counts the two apart.
+            prompt += cached
+        if usage.prompt_tokens:  # Gemini counts its reasoning in the total alone.
+            written = max(written, _count(usage.total_tokens, 0) - prompt)
+        cut_off, allowance = self._finish in _CUT_OFF, rate_limits_from(headers)
+        # A cut-off answer's length is taken for the end of the window, so there an estimate will not do.
+        is_counted = bool(usage.prompt_tokens) and not (cut_off and usage.completion_tokens is None)
+        return Completion(text, cut_off, seconds, prompt, cached, written, allowance, is_counted)
+
+    @property
+    def failure(self) -> bytes:
+        return self._failure or bytes(self._unread)
+
+    @property
+    def has_only_reasoning(self) -> bool:
+        """Whether the model ended of its own accord, and all that it wrote was filed as reasoning."""
+        return any(self._thoughts) and not "".join(self._texts).strip() and self._finish not in _CUT_OFF
+
+    def _read_line(self, line: bytes) -> bool:
+        field, _, value = line.partition(b":")
+        if field == b"error":
+            self._fail(value)
+        elif field == b"data" and value.strip() == b"[DONE]":
+            self._has_ended = True
+        elif field == b"data" and value.strip():
+            return self._read_event(value)
+        return False
+
+    def _read_event(self, content: bytes) -> bool:
+        try:
+            event = msgspec.json.decode(content, type=_Event)
+        except _UNREADABLE:
+            self._fail(_BROKE_OFF if self._is_stream else content)
+            return False
+        choice = event.choices[0] if event.choices else _Choice()
+        self._usage = event.usage or self._usage
+        self._finish = (choice.finish_reason or self._finish).lower()
+        if event.error:
+            self._fail(content)
+        elif self._finish in ("error", "content_filter"):
+            self._fail(_BROKE_OFF if self._finish == "error" else _FILTERED)
+        if not (message := choice.delta or choice.message):
+            return False
+        self._has_message = True
+        self._texts.append(message.text)
+        self._thoughts.append(message.thoughts)
+        return bool(message.content or message.thoughts)
+
+    def _fail(self, reason: bytes) -> None:
+        self._failure = self._failure or reason
+
+
+class _Model(msgspec.Struct):
+    id: str
+    owned_by: Any = None
+    created: Any = None
+    root: Any = None
+    meta: Any = None
+
+    @property
+    def version(self) -> str:
+        """Ollama's date is the model's own; other servers give the present time."""
+        meta = self.meta if isinstance(self.meta, dict) else {}
+        owners = self.id.split("/")[:-1] if ":" in self.id else []  # As in hf.co/owner/name:tag.
+        is_ollama = self.owned_by in ("library", *owners)
+        facts = self.root, meta.get("n_params"), meta.get("size"), is_ollama and self.created
+        return " ".join(map(str, filter(None, facts)))
+
+
+class _Models(msgspec.Struct):
+    data: list[_Model]
+
+
+def models_from(content: bytes) -> dict[str, str] | None:
+    try:
+        return {model.id: model.version for model in msgspec.json.decode(content, type=_Models).data}
+    except _UNREADABLE:
+        return None
+
+
+def rate_limits_from(headers: Headers) -> RateLimits:
+    limit, left = (headers.get(f"x-ratelimit-{name}-tokens", "") for name in ("limit", "remaining"))
+    if not re.fullmatch(r"[0-9]{1,12}", limit):
+        return RateLimits()
+    spent = max(0, int(limit) - int(left)) if re.fullmatch(r"[0-9]{1,12}", left) else 0
+    return RateLimits(int(limit), 0, spent, seconds_in(headers.get("x-ratelimit-reset-tokens", "")))
+
+
+def seconds_in(duration: str) -> float:
+    """Such as "7", "250ms" or "2m59.56s"; zero for anything else."""
+    part = r"([0-9]{1,9}(?:\.[0-9]{1,20})?)(ms|s|m|h|$)"
+    if not re.fullmatch(f"(?:{part}){{1,4}}", duration):
+        return 0
+    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(part, duration))
+
+
+def _is_json(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text, strict=False), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _count(stated: int | None, estimate: int) -> int:
+    return stated if stated is not None and 0 <= stated < 2**31 else estimate

@@ -1,0 +1,159 @@
+"""Making a decision, undoing it, and finding the comment that an id names."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from reviewdesk.comments.comment import Comment
+from reviewdesk.comments.records import CommentSnapshot, Decision, Undo, Verdict, Why, may_undo, storable
+from reviewdesk.config import Config
+from reviewdesk.errors import BadInput, Unavailable
+from reviewdesk.git.repository import LocalRepository
+from reviewdesk.review.teams import current_team
+from reviewdesk.store.cache import Cache
+from reviewdesk.store.log.log import Log, every_log, open_log
+from reviewdesk.store.reviews import LocatedComment, locate
+from reviewdesk.text import counted
+
+LONGEST_TEXT = 10_000
+
+
+def decide(
+    log: Log,
+    person: str,
+    review: str,
+    comment: Comment,
+    verdict: Verdict,
+    why: Why | None = None,
+    reason: str | None = None,
+    change_author: str | None = None,
+) -> Decision:
+    """Return once the decision is on disk."""
+    decision = decision_on(person, review, comment, verdict, why, reason, change_author)
+    log.append([decision])
+    return decision
+
+
+def decision_on(
+    person: str,
+    review: str,
+    comment: Comment,
+    verdict: Verdict,
+    why: Why | None = None,
+    reason: str | None = None,
+    change_author: str | None = None,
+) -> Decision:
+    if why and verdict == "accept":
+        raise BadInput(f"'{why}' is a ground for rejecting. Give an accept a reason instead.")
+    return Decision(
+        by=person,
+        review=review,
+        comment=CommentSnapshot.of(comment),
+        verdict=verdict,
+        why=why,
+        reason=storable_text(reason or "", "reason") or None,
+        overruled=comment.state == "held",
+        held_by=comment.judgement.held_by,
+        change_author=change_author,
+    )
+
+
+def undo(log: Log, person: str, comment_id: str) -> Decision:
+    """Take back the person's latest decision on a comment. With none, what was learnt from its thread."""
+    standing = log.standing(comments=[comment_id])
+    if not standing:
+        raise BadInput(f"No decision stands on comment {comment_id}. See 'reviewdesk history'.")
+    own = [decision for decision in standing if decision.by == person and not decision.link]
+    chosen = own or [decision for decision in standing if decision.link] or standing
+    for decision in chosen:
+        undo_decision(log, person, decision)
+    return chosen[-1]
+
+
+def undo_decision(log: Log, person: str, decision: Decision) -> None:
+    """The person's decision before it stands again, unless that only said the same."""
+    if not may_undo(person, decision):
+        raise BadInput(
+            f"That decision is {decision.by}'s, and people undo only their own. Decide it yourself."
+        )
+    undos = []
+    for earlier in reversed(log.about(decision.comment.id)):
+        if isinstance(earlier, Decision) and earlier.by == decision.by and earlier.at <= decision.at:
+            if _substance(earlier) != _substance(decision):
+                break
+            undos.append(Undo(by=person, record=earlier.id))
+    log.append(undos)
+
+
+def storable_text(text: str, name: str) -> str:
+    """What a person typed, without secrets, or the bytes that a terminal could not decode."""
+    if not text:
+        return text
+    if len(text) > LONGEST_TEXT:
+        raise BadInput(f"The {name} is longer than {counted(LONGEST_TEXT, 'character')}. Shorten it.")
+    from reviewdesk.secrets import mask
+
+    return mask(storable(text)).strip()
+
+
+def _substance(decision: Decision) -> tuple[object, ...]:
+    return decision.review, decision.verdict, decision.why, decision.reason
+
+
+class FoundComment(NamedTuple):
+    log: Log
+    person: str
+    review: str
+    comment: Comment
+    change_author: str | None
+
+
+class CommentFinder:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._cache = Cache(config.home)
+        self._here = LocalRepository(".")
+        self._logs: dict[str, Log] = {}
+
+    def find(self, comment_id: str) -> FoundComment:
+        name = storable(comment_id)
+        if seen := locate(self._cache, name):
+            return FoundComment(
+                self._log(seen.team), self._person(seen), seen.review, seen.comment, seen.change_author
+            )
+        # The cache may forget, but a decided comment is also in its team's log.
+        for log in self._readable_logs:
+            if made := [record for record in log.about(name) if isinstance(record, Decision)]:
+                last = made[-1]
+                return FoundComment(
+                    log, self._here.person, last.review, last.comment.as_comment(), last.change_author
+                )
+        raise BadInput(f"No comment has the id '{name[:40]}'. 'reviewdesk review' prints each comment's id.")
+
+    def _log(self, team: str) -> Log:
+        if team not in self._logs:
+            self._logs[team] = open_log(self._config, team)
+        return self._logs[team]
+
+    def _person(self, seen: LocatedComment) -> str:
+        """Git's email differs from one repository to the next. Away from the team's, it is the reviewer's."""
+        if seen.person == self._here.person or (self._here.common and seen.team == self._team_here):
+            return self._here.person
+        return seen.person
+
+    @cached_property
+    def _team_here(self) -> str:
+        return current_team(self._config)
+
+    @cached_property
+    def _readable_logs(self) -> list[Log]:
+        """One team's log from a newer release is no reason to leave the others unsearched."""
+        logs, refusals = [], []
+        for log in every_log(self._config.home):
+            try:
+                log.totals()
+                logs.append(log)
+            except Unavailable as refusal:
+                refusals.append(refusal)
+        if refusals and not logs:
+            raise refusals[0]
+        return logs

@@ -1,0 +1,114 @@
+"""Whether a decision or comment is about the same code and the same problem as another."""
+
+from reviewdesk.comments.comment import ADVICE, DEFECTS, PARTIAL, Comment, at_least
+from reviewdesk.comments.records import CommentSnapshot, Decision, storable
+from reviewdesk.comments.same_problem import signature_of
+from reviewdesk.comments.word_overlap import same_problem, share_telling_words, similarity
+from reviewdesk.rules.classify import reads_as
+
+
+def code_key(path: str, comment: Comment | CommentSnapshot) -> str:
+    """The key under which the log finds the decisions that `same_code` then chooses from."""
+    first_line = comment.code.strip().partition("\n")[0]
+    return storable(f"{path}\n{''.join(first_line[:400].split())}")
+
+
+def same_code(decision: Decision, comment: Comment, review: str) -> bool:
+    """The same text in the same function, and neither another copy of it nor another secret."""
+    earlier = decision.comment
+    # A range may have grown, but two that start with a line as common as `try:` may also part ways.
+    shorter, longer = sorted(("".join(text.split()) for text in (earlier.code, comment.code)), key=len)
+    if not longer.startswith(shorter):
+        return False
+    if earlier.symbol is None or comment.anchor.symbol is None:
+        return _same_without_anchor(earlier, comment, decision.review == review)
+    if earlier.secret != comment.anchor.secret or not _same_symbol(earlier.symbol, comment.anchor.symbol):
+        return False
+    is_only_copy = earlier.copies == comment.anchor.copies == 1 and bool(
+        comment.anchor.version or comment.code
+    )
+    return is_only_copy or earlier.id == comment.id or earlier.neighbours == comment.anchor.neighbours != ""
+
+
+def has_lapsed(earlier: CommentSnapshot, comment: Comment) -> bool:
+    """Whether a serious comment's function has changed, so that the reason for rejecting it may be gone."""
+    return (
+        comment.is_serious
+        and bool(earlier.body and comment.anchor.body)
+        and earlier.body != comment.anchor.body
+    )
+
+
+def _same_symbol(one: str, other: str) -> bool:
+    """A patch shows only some of the definitions around a line."""
+    if one.startswith(PARTIAL) == other.startswith(PARTIAL):
+        return one == other
+    partial, whole = (one, other) if one.startswith(PARTIAL) else (other, one)
+    return set(filter(None, partial.removeprefix(PARTIAL).split("."))) <= set(whole.split("."))
+
+
+def _same_without_anchor(earlier: CommentSnapshot, comment: Comment, same_review: bool) -> bool:
+    """For a comment on no line, and for what was recorded with only its code's text and line number."""
+    if earlier.id == comment.id:
+        return True
+    if comment.anchor.secret:
+        return same_review and earlier.id in comment.ids
+    if earlier.id in comment.ids:
+        return same_review or earlier.line == comment.line
+    # Its number among the copies shifts as they come and go. The same words under another id are a copy's.
+    is_copy = _words(earlier) == _words(comment)
+    if comment.history.former_id or comment.anchor.copies > 1 or comment.anchor.occurrence:
+        fits = earlier.line == comment.line and comment.history.former_id != comment.id and not is_copy
+    else:
+        fits = not (same_review and is_copy and comment.code)
+    return fits and earlier.occurrence == comment.anchor.occurrence
+
+
+def _words(comment: Comment | CommentSnapshot) -> tuple[str, ...]:
+    return comment.path, comment.code, comment.source, comment.message
+
+
+_DOUBTFUL = 0.2  # Nearly every rewording shares this much, and so does one other problem in ten.
+
+
+def rewords(earlier: Comment | CommentSnapshot, later: Comment) -> bool:
+    """Whether the later comment says the same, and nothing worse."""
+    if earlier.source == later.source and len({earlier.rule_code, later.rule_code} - {None}) > 1:
+        return False
+    if not same_problem(earlier.message, later.message, code := shared_code(earlier, later)):
+        return False
+    # "Command injection: the name reaches open()" has most of its words in common with a path traversal.
+    classics = signature_of(earlier).classic, signature_of(later).classic
+    if None not in classics:
+        return classics[0] == classics[1] and covers(earlier, later)
+    if later.is_serious and not share_telling_words(earlier.message, later.message, code):
+        return False
+    return covers(earlier, later)
+
+
+def resembles(earlier: CommentSnapshot, later: Comment) -> bool:
+    """Whether it may be a rewording. That is enough for a remark, and never for hiding it."""
+    return similarity(earlier.message, later.message) >= _DOUBTFUL
+
+
+def covers(earlier: Comment | CommentSnapshot, later: Comment) -> bool:
+    """Whether a verdict on the earlier comment says anything about one of the later's kind and severity."""
+    if later.traits.finds_secrets or is_more_serious(earlier, later):
+        return False
+    if earlier.category in ADVICE and later.category in DEFECTS:
+        return False
+    # Labels drift, and some sources give none.
+    was, now = reads_as(earlier.category, earlier.message), reads_as(later.category, later.message)
+    return was == "security" if now == "security" else not (was in ADVICE and now in DEFECTS)
+
+
+def is_more_serious(earlier: Comment | CommentSnapshot, later: Comment) -> bool:
+    """Whether the later comment is serious in a way that the earlier one was not."""
+    if later.category == "security" and earlier.category != "security":
+        return True
+    return at_least(later.severity, "high") and not at_least(earlier.severity, later.severity)
+
+
+def shared_code(one: Comment | CommentSnapshot, other: Comment | CommentSnapshot) -> str:
+    """Of two ranges that start or overlap on one line, the shorter has what both comments name."""
+    return min(one.code, other.code, key=len)

@@ -1,0 +1,105 @@
+"""Running a parser on strangers' code: in its own process, away from the repository and from any token."""
+
+import os
+import signal
+import socket
+import subprocess
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from tempfile import TemporaryFile
+from threading import Lock
+from typing import IO
+
+from reviewdesk.errors import Unavailable
+from reviewdesk.text import one_line
+
+TIMEOUT = 30.0
+_NEXT_STEP = "Pass --no-analyzers to review without it."
+# Many short runs keep a parser small. A shell starts them, because until a child of the desk has
+# become the parser, the system counts all of the desk's memory a second time.
+_LOOP = 'while read -r files; do "$@" $files </dev/null; echo $? >&0; done'
+_CANNOT_RUN = (b"126\n", b"127\n")
+_ONE_AT_A_TIME = Lock()  # It leaves a core to the desk, and the parsers' peaks do not add up.
+
+
+class ParserProcess:
+    """A command that is run again and again, each time on up to `most_texts` texts."""
+
+    def __init__(self, name: str, command: Sequence[str], env: Mapping[str, str], most_texts: int) -> None:
+        self._name, self._command, self._env, self._most_texts = name, command, env, most_texts
+        self._inputs: Sequence[IO[bytes]] = []
+        self._resources = ExitStack()
+        self.close = weakref.finalize(self, self._resources.close)  # Also if the desk quits meanwhile.
+
+    def path(self, index: int) -> str:
+        """The name under which the program sees a text."""
+        return f"/dev/fd/{self._inputs[index].fileno()}"
+
+    def run(self, texts: Sequence[str]) -> IO[bytes]:
+        """Block, and return its output, which lasts until the next run."""
+        with _ONE_AT_A_TIME, explained(self._name):
+            if not self._inputs:
+                self._start()
+            _fill(self._output, "")
+            _fill(self._errors, "")
+            for index, text in enumerate(texts):
+                _fill(self._inputs[index], text)
+            self._line.sendall(" ".join(map(self.path, range(len(texts)))).encode() + b"\n")
+            with self._line.makefile("rb") as answers:
+                code = answers.readline()
+            if code in _CANNOT_RUN:
+                raise FileNotFoundError
+        if code != b"0\n":
+            self._errors.seek(0)
+            said = one_line(self._errors.read().decode(errors="replace").strip().rpartition("\n")[2])[:200]
+            cause = said or (f"exit code {int(code)}" if code else "it was stopped")
+            raise Unavailable(f"{self._name} failed: {cause}. {_NEXT_STEP}")
+        self._output.seek(0)
+        return open(self._output.fileno(), "rb", closefd=False)
+
+    def _start(self) -> None:
+        keep = self._resources.enter_context
+        # Files without names leave no unmasked code behind, however the program ends.
+        files = [keep(TemporaryFile(buffering=0)) for _ in range(self._most_texts + 2)]  # noqa: SIM115
+        self._output, self._errors, *self._inputs = files
+        self._line, far_end = map(keep, socket.socketpair())
+        with far_end:
+            shell = subprocess.Popen(
+                ["/bin/sh", "-c", _LOOP, self._name, *self._command],
+                stdin=far_end.fileno(),
+                stdout=self._output,
+                stderr=self._errors,
+                pass_fds=[file.fileno() for file in self._inputs],
+                cwd="/",
+                env=self._env,
+                process_group=0,
+            )
+        self._resources.callback(_end, shell)
+        self._line.settimeout(TIMEOUT)
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turn the system's refusal to run a program into words for the user."""
+    try:
+        yield
+    except TimeoutError as error:
+        raise Unavailable(f"{name} did not finish within {TIMEOUT:g} seconds. {_NEXT_STEP}") from error
+    except OSError as error:
+        cause = error.strerror or "it is not installed"
+        raise Unavailable(f"Cannot run {name}: {cause}. {_NEXT_STEP}") from error
+
+
+def _fill(file: IO[bytes], text: str) -> None:
+    file.seek(0)
+    file.truncate()
+    with open(file.fileno(), "wb", closefd=False) as writer:
+        writer.write(text.encode())
+    file.seek(0)
+
+
+def _end(shell: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError, PermissionError):  # It has ended already.
+        os.killpg(shell.pid, signal.SIGKILL)
+    shell.wait()

@@ -1,0 +1,186 @@
+"""Which of the user's files a tool meant."""
+
+import posixpath
+import re
+import signal
+from bisect import bisect
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from reviewdesk.comments.comment import Finding
+from reviewdesk.diff.target import Target
+from reviewdesk.sources.checks import diagnostics
+from reviewdesk.sources.checks import stack_traces as python
+from reviewdesk.sources.checks import stack_traces as stacks
+from reviewdesk.sources.checks.diagnostics import ParsedError, StackFrame, normalize_output
+
+_INSTALLED = frozenset({"node_modules", "site-packages", "dist-packages", "vendor", "third_party", ".venv"})
+_RIVALS = 50  # Files of one name that are read to tell them apart.
+
+
+class FileLine(NamedTuple):
+    path: str
+    line: int | None
+
+
+class PathResolver:
+    def __init__(self, target: Target, files: Iterable[str], folder: str, command: str, output: str) -> None:
+        """`folder` is where the command began, below the root."""
+        self._target = target
+        self._folder = folder
+        # Folders that the command changed to, or that make entered.
+        entered = re.findall(r"(?:\bcd|\s-C|--prefix|--manifest-path)[\s=]+[\"']?([^\s;&|\"']+)", command)
+        entered += re.findall(r"Entering directory .([^\s']+)", output)
+        self._entered = {name for folder in entered for name in folder.split("/")}
+        self._texts: dict[str, list[str]] = {}
+        self._by_name: dict[str, list[str]] = {}
+        for path in dict.fromkeys([*files, *(file.path for file in target.diff.files)]):
+            if _INSTALLED.isdisjoint(path.split("/")):
+                self._by_name.setdefault(posixpath.basename(path), []).append(path)
+
+    def deepest(self, failure: ParsedError) -> FileLine | None:
+        """The deepest frame that is in the user's own code."""
+        for frame in dict.fromkeys(failure.frames):
+            named = sorted(self._named(frame), key=lambda path: self._likelihood(path, frame), reverse=True)
+            fitting = [path for path in named[:_RIVALS] if self._fits(path, frame)]
+            if fitting:
+                return FileLine(max(fitting, key=lambda path: self._quoted(path, frame, failure)), frame.line)
+        return None
+
+    def _named(self, frame: StackFrame) -> Collection[str]:
+        path = posixpath.normpath(frame.path.replace("\\", "/"))
+        namesakes = self._by_name.get(posixpath.basename(path), ())
+        if path.startswith("/"):
+            return [own for own in namesakes if posixpath.join(self._target.root or "", own) == path]
+        # The command may have changed folder, so any file that ends like this could be meant.
+        tail = "/" + re.sub(r"^(\.\./)+", "", path)
+        return [own for own in namesakes if f"/{own}".endswith(tail)]
+
+    def _likelihood(self, path: str, frame: StackFrame) -> tuple[int, ...]:
+        written = posixpath.normpath(frame.path)
+        entered = path.removesuffix(written).strip("/")
+        inside_out = [name.split("/")[::-1] for name in (entered, frame.within)]
+        return (
+            len(posixpath.commonprefix(inside_out)) if frame.within else 0,
+            frame.within.endswith(f"/{entered}"),
+            bool(entered) and posixpath.basename(entered) in self._entered,
+            path == posixpath.normpath(posixpath.join(self._folder, written)) and frame.package is None,
+            bool(self._target.diff.at(path)),
+        )
+
+    def _fits(self, path: str, frame: StackFrame) -> bool:
+        lines = self._lines(path)
+        if frame.package is not None:  # A library's Main.java is not the user's.
+            declared = re.search(r"(?m)^[ \t\ufeff]*package\s+([\w.]+)", "\n".join(lines[:200]))
+            if frame.package != (declared[1] if declared else ""):
+                return False
+        return not lines or (frame.line or 0) <= len(lines)
+
+    def _quoted(self, path: str, frame: StackFrame, failure: ParsedError) -> bool:
+        code = "".join(self._lines(path)[(frame.line or 1) - 1 :][:1]).strip()
+        return len(code) > 3 and code in failure.excerpt
+
+    def _lines(self, path: str) -> list[str]:
+        if path not in self._texts:
+            text = self._target.tree.read(path, "new")
+            self._texts[path] = text.split("\n") if text else []
+        return self._texts[path]
+
+
+_WIDEST = 1000
+# A stack's lines also look like "file:line: message", so the particular readers go first.
+_READERS = (
+    python.pytest_reports,
+    python.tracebacks,
+    stacks.exceptions,
+    stacks.go_panics,
+    stacks.rust_panics,
+    stacks.sanitizer_reports,
+    stacks.tap_failures,
+    diagnostics.arrows,
+    diagnostics.plain,
+)
+
+
+def read_failures(output: str) -> list[ParsedError]:
+    """Take text without escape sequences. Warnings count only where no error explains the failure."""
+    lines = [line[:_WIDEST].rstrip() for line in output.split("\n")]
+    unread = lines.copy()
+    failures: list[ParsedError] = []
+    for reader in _READERS:
+        found = list(reader(unread))
+        for failure in found:
+            unread[failure.lines.start : failure.lines.stop] = [""] * len(failure.lines)
+        failures += found
+    if all(failure.warning or failure.doubtful for failure in failures):
+        chosen = [*failures, *python.pytest_summary(unread)]
+    else:
+        chosen = [failure for failure in failures if failure.doubtful or not failure.warning]
+    chosen.sort(key=lambda failure: failure.lines.start)
+    verdicts = [index for index, line in enumerate(lines) if line.startswith("FAIL\t")]
+
+    def in_package(failure: ParsedError) -> ParsedError:
+        """`go test` gives a file's bare name, and names its package only after that package's output."""
+        if (at := bisect(verdicts, failure.lines.start)) == len(verdicts):
+            return failure
+        package = lines[verdicts[at]].split()[1]
+        return failure._replace(frames=[frame._replace(within=package) for frame in failure.frames])
+
+    return [in_package(failure).quoting(lines) for failure in chosen]
+
+
+MAX_ERRORS = 200  # Errors from one command. Past the first few, most are consequences.
+_LOOKED_AT = 5000
+_TAIL_LINES = 12
+_LONGEST = 600
+
+
+class CheckFinding(NamedTuple):
+    finding: Finding
+    excerpt: str  # The output that it came from, for a model to explain.
+
+
+def placed_errors(command: str, output: str, places: PathResolver, root: str) -> list[CheckFinding]:
+    """Errors in the user's code first. One more than `MAX_ERRORS` says that there were more."""
+    reports: dict[Finding, str] = {}
+    for failure in read_failures(output)[:_LOOKED_AT]:
+        spot = places.deepest(failure)
+        if spot or not (failure.doubtful or failure.warning):
+            reports.setdefault(_finding(command, failure, spot, root), failure.excerpt)
+        if len(reports) > MAX_ERRORS:
+            break
+    ordered = sorted(reports, key=lambda finding: not finding.path)
+    return [CheckFinding(finding, normalize_output(reports[finding], root)) for finding in ordered]
+
+
+def whole_failure(command: str, ending: str, output: str, root: str) -> CheckFinding:
+    """For a failure that names no line: how the command ended, and its last words."""
+    lines = [line.rstrip()[:200] for line in output[-20000:].split("\n") if line.strip()]
+    message = f"`{command}` {ending}.\n{_tail(lines, _TAIL_LINES, root)}".strip()
+    finding = Finding("", message, severity="high", author=command)
+    return CheckFinding(finding, _tail(lines, 3 * _TAIL_LINES, root))
+
+
+def ending_of(status: int) -> str:
+    number = -status if status < 0 else status - 128  # A shell adds 128 to the signal that ended its child.
+    if number in list(signal.Signals):
+        return f"was ended by {signal.Signals(number).name}"
+    return f"failed with exit code {status}"
+
+
+def _finding(command: str, failure: ParsedError, spot: FileLine | None, root: str) -> Finding:
+    message = normalize_output(failure.text, root)[:_LONGEST].strip() or "The check failed here."
+    return Finding(
+        spot.path if spot else "",
+        message if spot else f"`{command}` failed outside this repository's code: {message}",
+        line=spot.line if spot else None,
+        # A linter's remark may be about anything, and a wrong category would cast wrong votes.
+        category=None if failure.warning else "bug",
+        severity="medium" if failure.warning else "high",
+        author=command,
+        rule_code=failure.kind,
+    )
+
+
+def _tail(lines: Sequence[str], count: int, root: str) -> str:
+    return normalize_output("\n".join(lines[-count:]), root)

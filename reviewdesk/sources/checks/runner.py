@@ -1,0 +1,89 @@
+"""The source that runs the user's own commands, and reports their errors."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+
+from reviewdesk.background import in_thread, interleave
+from reviewdesk.comments.traits import CHECK
+from reviewdesk.diff.target import Target
+from reviewdesk.errors import BadInput
+from reviewdesk.events import Finished, Found, Problem, Progress, SourceEvent
+from reviewdesk.sources.checks.diagnostics import strip_escapes
+from reviewdesk.sources.checks.explain import EXPLAINED, ErrorExplainer
+from reviewdesk.sources.checks.locate import (
+    MAX_ERRORS,
+    CheckFinding,
+    PathResolver,
+    ending_of,
+    placed_errors,
+    whole_failure,
+)
+from reviewdesk.sources.checks.shell import Shell
+from reviewdesk.sources.source import SourceContext
+from reviewdesk.text import one_line
+
+_CUT_SHORT = range(126, 160)  # The shell's statuses for a program that is missing, or ended by a signal.
+
+
+class CheckSource:
+    name = CHECK
+
+    def __init__(
+        self,
+        commands: Sequence[str],
+        shell: Shell,
+        hide: Callable[[str], str],
+        explainer: ErrorExplainer | None,
+    ) -> None:
+        """`hide` takes the secrets out of a text."""
+        self._commands = list(dict.fromkeys(commands))
+        self._shell = shell
+        self._hide = hide
+        self._explainer = explainer
+
+    async def review(self, assignment: SourceContext) -> AsyncIterator[SourceEvent]:
+        target = assignment.target
+        if not (target.checked_out and target.root):
+            raise BadInput(
+                f"The check was not run: the checkout is not the reviewed code ({target.label}). "
+                "Check that code out with no other changes, or review the uncommitted changes."
+            )
+        reports: list[CheckFinding] = []
+        # One at a time, since a later command may need what an earlier one builds.
+        for done, command in enumerate(self._commands):
+            named = one_line(self._hide(command))
+            yield Progress(CHECK, f"running {named}", done, len(self._commands))
+            status, output = await self._shell.run(command, target.root)
+            found = (
+                await in_thread(self._read, target, target.root, named, status, output) if status != 0 else []
+            )
+            yield Found([report.finding for report in found[:MAX_ERRORS]])
+            reports += found[:MAX_ERRORS]
+            if status is None:
+                yield Problem(
+                    CHECK,
+                    f"`{named}` was stopped at its time limit of {self._shell.timeout:g} s. "
+                    "Raise timeout under [check] in config.toml.",
+                )
+            elif len(found) > MAX_ERRORS:
+                yield Problem(
+                    CHECK, f"Only the first {MAX_ERRORS} errors of `{named}` are shown.", incomplete=False
+                )
+            elif status >= 0 and status not in _CUT_SHORT:
+                yield Finished(f"{CHECK}: {named}")
+        if self._explainer:
+            explanations = [self._explainer.explain(report, assignment) for report in reports[:EXPLAINED]]
+            async for event in interleave(explanations):
+                yield event
+
+    def _read(
+        self, target: Target, root: str, command: str, status: int | None, raw: str
+    ) -> list[CheckFinding]:
+        output = self._hide(strip_escapes(raw))
+        places = PathResolver(target, self._shell.files(root), self._shell.folder(root), command, output)
+        errors = placed_errors(command, output, places, root)
+        if status is None:  # How far it got differs from run to run, so its output is no part of the message.
+            return [whole_failure(command, "did not finish in time", "", root), *errors]
+        # A compiler's warnings do not say why the command failed.
+        if any(not report.finding.message.startswith("warning") for report in errors):
+            return errors
+        return [*errors, whole_failure(command, ending_of(status), output, root)]

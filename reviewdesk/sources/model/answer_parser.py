@@ -1,0 +1,126 @@
+"""Reading a model's answer, whatever it is wrapped in."""
+
+import json
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from reviewdesk.comments.comment import CATEGORIES, SEVERITIES, Finding
+from reviewdesk.comments.finding_json import finding_from
+from reviewdesk.errors import BadInput
+
+_FIELDS = {
+    "path": {"type": "string"},
+    "line": {"type": "integer"},
+    "end_line": {"type": ["integer", "null"]},
+    "side": {"type": "string", "enum": ["new", "old"]},
+    "quote": {"type": "string"},
+    "message": {"type": "string"},
+    "category": {"type": "string", "enum": CATEGORIES},
+    "severity": {"type": "string", "enum": SEVERITIES},
+    "suggestion": {"type": ["string", "null"]},
+    "delete": {"type": "boolean"},
+}
+_COMMENT = {"type": "object", "properties": _FIELDS, "required": list(_FIELDS), "additionalProperties": False}
+SCHEMA = {
+    "type": "object",
+    "properties": {"comments": {"type": "array", "items": _COMMENT}},
+    "required": ["comments"],
+    "additionalProperties": False,
+}
+
+_PLACING = ("line", "end_line", "side", "suggestion", "delete")
+_MOST_LISTS = 20  # An answer that starts more lists than this is going round in circles.
+_THOUGHTS = r"(?:\w{1,9}:)?(?:think|thinking|thought|reasoning)"
+_THOUGHTS_START = rf"(?im)^[ \t]{{0,9}}(?:<{_THOUGHTS}>|\[think\])"
+# Code under review may hold such a tag too, so a JSON value or a quotation that has it is passed over.
+_THOUGHTS_END = (
+    r'(?is)"\s{0,9}:\s{0,9}"(?:[^"\\]|\\.)*+"(?=\s{0,99}[,}])|`[<\[]/\w{1,9}[>\]]`'
+    rf"|(?P<tag></{_THOUGHTS}>|\[/think\]|<\|channel\|>final<\|message\|>)"
+)
+_DECODER = json.JSONDecoder(strict=False)  # Small models leave line feeds and tabs unescaped.
+
+
+class ParsedAnswer(NamedTuple):
+    findings: list[Finding]  # Those that could be read, also from a broken answer.
+    fault: str | None = None  # Why the answer is not whole. Such an answer never means "no comments".
+
+
+def parse_answer(text: str, cut_off: bool = False) -> ParsedAnswer:
+    text = without_thoughts(text)
+    findings: dict[Finding, None] = {}  # A model that loops says the same many times.
+    fault: str | None = "was not the JSON that was asked for" if text else "was empty"
+    end = 0
+    for start, closer in _lists(text):
+        if start >= end:
+            is_first = end == 0
+            found, end, broken = _read_list(text, start, closer)
+            if not broken:  # The last whole answer about a file replaces the drafts before it.
+                paths = {finding.path for finding in found}
+                findings = {draft: None for draft in findings if draft.path not in paths}
+            findings.update(dict.fromkeys(found))
+            # Prose may echo the format before or after the answer: an empty list mends nothing that broke.
+            if found or broken or is_first:
+                fault = broken
+    return ParsedAnswer(list(findings), "was cut off" if cut_off else fault)
+
+
+def without_thoughts(text: str) -> str:
+    """Some servers leave a model's reasoning in front of its answer, with or without its opening tag."""
+    ends = [match.end() for match in re.finditer(_THOUGHTS_END, text) if match["tag"]]
+    text = text[max(ends, default=0) :].strip()
+    unfinished = re.search(_THOUGHTS_START, text)
+    return text[: unfinished.start()].strip() if unfinished else text
+
+
+def _lists(text: str) -> list[tuple[int, str]]:
+    """Where a list of comments may start, and what has to close it."""
+    named = islice(re.finditer(r'(?i)"comments"\s{0,99}:\s{0,99}\[', text), _MOST_LISTS + 1)
+    if starts := [(match.end(), r"\][^}]*+\}") for match in named]:
+        return starts if len(starts) <= _MOST_LISTS else [*starts[:-1], (len(text), "")]
+    bare = re.search(
+        r'\[(?=\s{0,99}\{\s{0,99}")|(?:\A|```\w{0,9}\s{0,99})\[(?=\s{0,99}\]\s{0,99}(?:```|\Z))', text
+    )
+    return [(bare.end(), r"\]")] if bare else []
+
+
+def _read_list(text: str, position: int, closer: str) -> tuple[list[Finding], int, str | None]:
+    """Item by item, so that a break costs only what follows it."""
+    findings: list[Finding] = []
+    fault = None
+    gap = re.compile(r"[\s,]+")
+    while True:
+        if skipped := gap.match(text, position):
+            position = skipped.end()
+        if text.startswith("]", position) and re.compile(closer).match(text, position):
+            return findings, position, fault
+        try:
+            fields, position = _DECODER.raw_decode(text, position)
+        except (ValueError, RecursionError):
+            return findings, position, "was not valid JSON"
+        if not isinstance(fields, dict):
+            return findings, position, "held something other than comments"
+        try:
+            findings.append(_as_meant(_finding(fields)))
+        except BadInput as error:
+            fault = f"held a comment whose {error}"
+
+
+def _finding(fields: dict[str, object]) -> Finding:
+    """The quote places a comment, so one with a line such as "3-5" is still of use. Its fix is not."""
+    try:
+        return finding_from(fields)
+    except BadInput:
+        return finding_from({name: value for name, value in fields.items() if name not in _PLACING})
+
+
+def _as_meant(finding: Finding) -> Finding:
+    """A suggestion gets written to a file, so a fence or the prompt's row numbers must not come with it."""
+    code = finding.suggestion
+    is_markdown = finding.path.lower().endswith((".md", ".markdown", ".mdx"))
+    if code and not is_markdown and (fenced := re.fullmatch(r"(?s)\s*```[\w+#-]*\n(.*)\n```\s*", code)):
+        code = fenced[1]
+    if code and code.startswith(f"{finding.line} +"):
+        code = re.sub(r"(?m)^\d+ [+ ]", "", code)
+    path = finding.path.removeprefix("File: ")  # Small models copy the prompt's label with it.
+    return finding._replace(path=path, suggestion=code, author=None, rule_code=None)

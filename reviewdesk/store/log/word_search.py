@@ -1,0 +1,80 @@
+"""Finds records by their words, at a cost that does not grow with the log."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+from reviewdesk.comments.records import Decision, FixRecord, Record, decode_record
+from reviewdesk.comments.word_overlap import words
+
+# Apart, so that a flood of one kind cannot crowd out the others.
+SHELVES = ("experiences", "accepts", "rejects")
+SCHEMA = "".join(
+    f"CREATE VIRTUAL TABLE {shelf} USING fts5(words, content='', detail=none, columnsize=0, tokenize=ascii);"
+    for shelf in SHELVES
+)
+_DEPTH = 200  # Of the records that have a word, only this many of the latest are looked at.
+
+
+def add(database: sqlite3.Connection, offset: int, record: Record) -> None:
+    if isinstance(record, Decision | FixRecord):
+        statement = f"INSERT INTO {_shelf(record)} (rowid, words) VALUES (?, ?)"
+        database.execute(statement, (offset, _words(record)))
+
+
+def remove(database: sqlite3.Connection, offset: int, record: Record) -> None:
+    if isinstance(record, Decision | FixRecord):
+        shelf = _shelf(record)
+        statement = f"INSERT INTO {shelf} ({shelf}, rowid, words) VALUES ('delete', ?, ?)"
+        database.execute(statement, (offset, _words(record)))
+
+
+def purge(database: sqlite3.Connection) -> None:
+    """Until its segments are merged, FTS5 keeps the words of what was removed."""
+    for shelf in SHELVES:
+        database.execute(f"INSERT INTO {shelf} ({shelf}) VALUES ('optimize')")
+
+
+class WordSearch:
+    """Keeps what it has read, since a review searches for every comment. It is good until the log grows."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._run = database.execute
+        self._ranked = lru_cache(maxsize=4)(self._rank)
+        self._having = lru_cache(maxsize=16384)(self._latest_having)
+        self._standing = lru_cache(maxsize=8192)(self._standing_at)
+
+    def best(self, text: str, shelves: tuple[str, ...], limit: int) -> list[Record]:
+        """Standing records, by how many words they share with the text. Rare words count double."""
+        found: Iterator[Record] = filter(None, map(self._standing, self._ranked(text, shelves)))
+        return list(islice(found, limit))
+
+    def _rank(self, text: str, shelves: tuple[str, ...]) -> list[int]:
+        scores: Counter[int] = Counter()
+        for shelf in shelves:
+            for stem in words(text):
+                offsets = self._having(shelf, stem)
+                scores.update(offsets if len(offsets) == _DEPTH else offsets * 2)
+        latest_first = sorted(scores, reverse=True)
+        return sorted(latest_first, key=scores.__getitem__, reverse=True)
+
+    def _latest_having(self, shelf: str, stem: str) -> list[int]:
+        query = f"SELECT rowid FROM {shelf}(?) ORDER BY rowid DESC LIMIT {_DEPTH}"
+        return [offset for (offset,) in self._run(query, (f'"{stem}"',))]
+
+    def _standing_at(self, offset: int) -> Record | None:
+        row = self._run("SELECT body FROM records WHERE offset = ? AND stands", (offset,)).fetchone()
+        return decode_record(row[0]) if row else None
+
+
+def _shelf(record: Decision | FixRecord) -> str:
+    return f"{record.verdict}s" if isinstance(record, Decision) else "experiences"
+
+
+def _words(record: Decision | FixRecord) -> str:
+    comment = record.comment
+    added = record.reason if isinstance(record, Decision) else record.lesson
+    parts = (comment.path, comment.rule_code, comment.category, comment.cause, added, comment.code[:200])
+    return " ".join(sorted(words(comment.message) | words(" ".join(filter(None, parts)))))

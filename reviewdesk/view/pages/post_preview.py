@@ -1,0 +1,57 @@
+"""The preview of a review, on the desk and in print."""
+
+import re
+
+from reviewdesk.diff.pull_request import PullRef
+from reviewdesk.forge.interface import ReviewEvent
+from reviewdesk.forge.planning import PostPlan
+from reviewdesk.text import counted
+from reviewdesk.view.spans import Spans, between, breaks, joined, label, visible, wrap
+
+STANCES: dict[ReviewEvent, tuple[str, str]] = {
+    "comment": ("Comment", "accent"),
+    "approve": ("Approve", "good"),
+    "request-changes": ("Request changes", "bad"),
+}
+_BAR = "┃ "
+
+
+def preview(plan: PostPlan, ref: PullRef, width: int) -> list[Spans]:
+    lines: list[Spans] = []
+    for warning in plan.warnings:
+        lines += [*wrap([(f"! {label(warning)}", "warn strong")], width), []]
+    if plan.obstacle:
+        lines += [*wrap([(f"✗ {label(plan.obstacle)}", "bad strong")], width), []]
+    if first := plan.submission:
+        name, role = STANCES[first.event]
+        comments = [comment for each in plan.submissions for comment in each.comments]
+        head = [
+            [(name, f"{role} strong"), (f" on {ref} at {first.commit[:7]}", "")],
+            [(f"{counted(len(comments), 'comment')} on lines", "")],
+            [(f"{plan.loose:,} in the body", "")] if plan.loose else [],
+        ]
+        lines += wrap(joined(head), width)
+    else:
+        lines.append([("Nothing new to post.", "strong")])
+    lines += (line for note in plan.notes for line in wrap([(label(note), "muted")], width))
+    for submission in plan.submissions:
+        lines += [[], [("Body", "strong")], *_source(submission.body, width)]
+        for comment in submission.comments:
+            lines += [
+                [],
+                *wrap([(label(str(comment.anchor)), "strong")], width),
+                *_source(comment.body, width),
+            ]
+    return lines
+
+
+def _source(body: str, width: int) -> list[Spans]:
+    """Markdown as it is sent, with what GitHub hides or makes small dimmed."""
+    lines: list[Spans] = []
+    shown = re.sub(r"\n\n(?=<!-- reviewdesk:|<sub>)", "\n", body.replace("@\u200b", "@"))
+    for raw in shown.split("\n"):
+        text = visible(raw)
+        spans = [(text, "muted" if re.match(r"<!-- reviewdesk:|<sub>|```|---$", text) else "")]
+        parts = breaks(text, max(width - len(_BAR), 8), words=not text.startswith(" "))
+        lines += ([(_BAR, "accent"), *between(spans, *part)] for part in parts)
+    return lines
