@@ -1,7 +1,6 @@
 """Half-written text. Each draft is a file, locked by the desk that writes it for as long as that is open."""
 
 import contextlib
-import fcntl
 import json
 import os
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from reviewdesk.errors import DeskError, Unavailable
 from reviewdesk.git.team_names import slug
 from reviewdesk.secrets import mask
 from reviewdesk.store.files import cannot_write, make_private_folder, replace_file, team_folder
+from reviewdesk.store.locks import open_locked
 from reviewdesk.store.review_state import UserWriting
 from reviewdesk.store.reviews import ReviewStore
 
@@ -130,13 +130,7 @@ def _read(path: str) -> tuple[str, str]:
 
 def _lock(path: str) -> int:
     """The draft's file is replaced at each key, so another beside it holds the lock."""
-    descriptor = os.open(f"{path}.lock", os.O_RDONLY | os.O_CREAT, 0o600)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        os.close(descriptor)
-        raise
-    return descriptor
+    return open_locked(f"{path}.lock", wait=False)
 
 
 def _try_lock(path: str) -> int | None:

@@ -13,7 +13,7 @@ from reviewdesk.errors import Unavailable
 from reviewdesk.git.team_names import slug
 from reviewdesk.store.cache import Cache
 from reviewdesk.store.files import cannot_write, make_private_folder, replace_file, team_folder
-from reviewdesk.store.locks import lock
+from reviewdesk.store.locks import locked
 from reviewdesk.store.review_state import CommentEdit, ReadingPosition, ReadingState, UserWriting
 
 FORMAT_VERSION = 2
@@ -123,14 +123,8 @@ class ReviewStore:
         path = os.path.join(folder, name) if name else self._writing_path
         try:
             make_private_folder(folder)
-            descriptor = os.open(
-                folder, os.O_RDONLY
-            )  # The file itself is replaced, so it cannot hold a lock.
-            try:
-                lock(descriptor)
+            with locked(folder):  # The file itself is replaced, so it cannot hold a lock.
                 self.save_writing(changed := change(_read_writing(path)), path)
-            finally:
-                os.close(descriptor)
         except OSError as error:
             raise cannot_write(path, error) from error
         return changed

@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
 from reviewdesk.errors import Unavailable
@@ -59,17 +58,11 @@ class CloneHistory:
         _save(self._path, {"teams": self.teams, "dismissed": self.dismissed})
 
 
-@contextmanager
-def moving_teams(home: str) -> Iterator[None]:
+def moving_teams(home: str) -> AbstractContextManager[None]:
     """Two commands that start at once must not both move one team."""
-    import fcntl
+    from reviewdesk.store.locks import locked
 
-    lock = os.open(home, os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(lock)
+    return locked(home)
 
 
 def read_aliases(home: str) -> Aliases:

@@ -17,7 +17,7 @@ from reviewdesk.rules.gate import NEAREST
 from reviewdesk.rules.rule import Rule
 from reviewdesk.rules.rule_text import by_importance
 from reviewdesk.store import sqlite_files
-from reviewdesk.store.locks import lock
+from reviewdesk.store.locks import locked
 from reviewdesk.store.log import index_update as derive
 from reviewdesk.store.log import word_search as search
 from reviewdesk.store.log.journal import Journal
@@ -93,10 +93,8 @@ class Index:
         """Keep other threads and processes from changing the index. Appending to the journal never waits."""
         with self._lock, contextlib.ExitStack() as stack:
             if not self._has_turn and os.access(self._folder, os.R_OK):
-                descriptor = os.open(self._folder, os.O_RDONLY)
-                stack.callback(os.close, descriptor)
+                stack.enter_context(locked(self._folder))
                 stack.callback(setattr, self, "_has_turn", False)
-                lock(descriptor)
                 self._has_turn = True
             yield
 

@@ -6,7 +6,6 @@ than one write: a reader takes it only to learn where the last finished append e
 """
 
 import contextlib
-import fcntl
 import json
 import os
 import re
@@ -21,7 +20,7 @@ from tinydb.table import Table
 from reviewdesk.comments.records import FORMAT_VERSION, Record, decode_record
 from reviewdesk.errors import Unavailable
 from reviewdesk.store.files import cannot_write, make_private_folder
-from reviewdesk.store.locks import lock
+from reviewdesk.store.locks import lock, unlock
 
 TABLE = "records"
 HEADER = b'{"version":%d}\n' % FORMAT_VERSION
@@ -138,7 +137,7 @@ class Journal(Storage):
             make_private_folder(os.path.dirname(self.path))
             descriptor = os.open(self.path, os.O_RDWR | flags, 0o600)
             try:
-                lock(descriptor)
+                lock(descriptor, self.path)
                 self._check_version(descriptor)
                 yield descriptor
             finally:
@@ -192,9 +191,9 @@ def parse(line: bytes) -> Record | None:
 
 def _finished_size(file: BinaryIO) -> int:
     """What lies beyond it may yet be taken back, if its writer finds the disk full."""
-    lock(file.fileno(), fcntl.LOCK_SH)
+    lock(file.fileno(), file.name, shared=True)
     size = os.fstat(file.fileno()).st_size
-    fcntl.flock(file, fcntl.LOCK_UN)
+    unlock(file.fileno())
     return size
 
 
