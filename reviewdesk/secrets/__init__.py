@@ -18,7 +18,19 @@ from reviewdesk.secrets.secret import LIKELY, MASK, Secret
 from reviewdesk.secrets.syntax import LexedCode, TextKind, text_kind
 from reviewdesk.secrets.values import as_secret
 
-__all__ = ["MASK", "Masked", "Secret", "find_secrets", "has_mask", "joined", "mask", "mask_file", "reshaped"]
+__all__ = [
+    "MASK",
+    "Masked",
+    "Secret",
+    "find_secrets",
+    "has_mask",
+    "join_masked",
+    "mask",
+    "mask_file",
+    "mask_spans",
+    "mask_with_env",
+    "transform_masked",
+]
 
 Masked = NewType("Masked", str)  # Text whose secrets are hidden. Only this package makes it.
 

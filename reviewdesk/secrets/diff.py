@@ -32,6 +32,7 @@ class MaskedFile:
 
     def __init__(self, file: FileDiff, tree: Repo) -> None:
         self._file, self._tree = file, tree
+        self.read_whole = False  # After `secrets`: whether it has searched the lines outside the hunks too.
         self._found: dict[Side, dict[int, list[LineSecret]]] = {}
 
     def secrets(self, side: Side) -> dict[int, list[LineSecret]]:
@@ -80,6 +81,7 @@ class MaskedFile:
                 # A hunk's heading is the nearest unindented line above it, such as `passwords:`.
                 yield (first - 1, f"{hunk.section}\n{text}") if hunk.section else (first, text)
         else:
+            self.read_whole = True
             # The old side is the new one with the hunks taken back, which spares reading it.
             texts = [text for _, text, _ in known]
             yield 1, "".join(gap + text for gap, text in zip(gaps, [*texts, ""], strict=True))

@@ -1,25 +1,53 @@
-"""The sources that need no key: the built-in analyzers, and other tools' findings."""
+"""The list of sources. To add one, write its module and add a line to one of the two tables here."""
 
-from __future__ import annotations
+from collections.abc import Callable, Sequence
 
-from collections.abc import Sequence
-
+from reviewdesk.comments.traits import MODEL, SECRETS, traits_of
 from reviewdesk.config import Config
-from reviewdesk.errors import BadInput
 from reviewdesk.llm.assistant import Assistant
 from reviewdesk.llm.providers import configured_provider
-from reviewdesk.secrets import mask_with_env
-from reviewdesk.sources.checks.explain import ErrorExplainer
-from reviewdesk.sources.checks.runner import CheckSource
-from reviewdesk.sources.checks.shell import Shell
-from reviewdesk.sources.source import Source
+from reviewdesk.sources.analyzers.analyzer import Analyzer
+from reviewdesk.sources.checks.runner import open_checks
+from reviewdesk.sources.source import Source, SourceSetup
 from reviewdesk.store.cache import Cache
 
+# Sources that only read the changed files, on this machine.
+ANALYZERS = (
+    Analyzer(SECRETS, "secrets:check"),
+    Analyzer("conflicts", "markers:check_conflicts"),
+    Analyzer("unicode", "markers:check_direction"),
+    Analyzer("ruff", "ruff:check", ("Python",)),
+    Analyzer("ast-grep", "ast_grep:check", ("JavaScript", "TypeScript", "Go", "Java", "Rust", "C", "Shell")),
+)
 
-def analyzer_sources() -> list[Source]:
-    from reviewdesk.sources.analyzers.analyzer import ANALYZERS
 
-    return [*ANALYZERS]
+def _open_model(setup: SourceSetup) -> list[Source]:
+    if setup.no_model or not (provider := configured_provider(setup.config)):
+        return []
+    from reviewdesk.sources.model.model_source import ModelSource
+
+    return [ModelSource(provider, setup.cache, fresh=setup.fresh, dry_run=setup.dry_run)]
+
+
+# Every source. A line gives none if the setup does not ask for it.
+_OPENERS: tuple[Callable[[SourceSetup], Sequence[Source]], ...] = (
+    _open_model,
+    lambda setup: () if setup.no_analyzers else ANALYZERS,
+    lambda setup: [setup.findings] if setup.findings else (),
+    open_checks,
+)
+
+
+def open_sources(setup: SourceSetup) -> list[Source]:
+    """A dry run shows what would be sent to the model, and runs nothing else."""
+    sources = [source for opener in _OPENERS for source in opener(setup)]
+    return [source for source in sources if traits_of(source.name).is_model or not setup.dry_run]
+
+
+def muted_sources(setup: SourceSetup) -> set[str]:
+    """The names of the sources that the user turned off."""
+    muted = {analyzer.name for analyzer in ANALYZERS if setup.no_analyzers}
+    return muted | {MODEL} if setup.no_model else muted
 
 
 def findings_source(paths: Sequence[str]) -> Source:
@@ -29,20 +57,17 @@ def findings_source(paths: Sequence[str]) -> Source:
     return FindingsSource(paths)
 
 
+def analyzer_sources() -> list[Source]:
+    return [*ANALYZERS]
+
+
 def check_source(
     commands: Sequence[str], config: Config, assistant: Assistant | None, cache: Cache, cwd: str = "."
 ) -> Source:
-    if not all(command.strip() for command in commands):
-        raise BadInput("--check needs a command, such as --check 'pytest -x'.")
-    explainer = ErrorExplainer(assistant, cache) if assistant else None
-    return CheckSource(commands, Shell(cwd, config.check.timeout), mask_with_env, explainer)
+    return open_checks(SourceSetup(config, cache, cwd, check=commands, no_model=not assistant))[0]
 
 
 def model_source(
     config: Config, cache: Cache, *, fresh: bool = False, dry_run: bool = False
 ) -> Source | None:
-    if not (server := configured_provider(config)):
-        return None
-    from reviewdesk.sources.model.model_source import ModelSource
-
-    return ModelSource(server, cache, fresh=fresh, dry_run=dry_run)
+    return next(iter(_open_model(SourceSetup(config, cache, fresh=fresh, dry_run=dry_run))), None)

@@ -4,17 +4,18 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Iterator
 from importlib import import_module
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from reviewdesk.background import in_thread
 from reviewdesk.comments.comment import Finding
-from reviewdesk.comments.traits import SECRETS, traits_of
+from reviewdesk.comments.traits import traits_of
 from reviewdesk.diff.file_types import language_of
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.skips import exempt_by_base
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import Unavailable
 from reviewdesk.events import Found, Problem, SourceEvent
+from reviewdesk.sources.source import SourceContext
 
 _BATCH_SECONDS = 0.2
 # The gate judges each repeat of a rule before they fold into one comment, so each takes memory.
@@ -28,13 +29,6 @@ _INTERPRETERS = {
 }
 
 
-class Assignment(Protocol):
-    """The part of a source's assignment that these sources need."""
-
-    @property
-    def target(self) -> Target: ...
-
-
 AnalyzerResult = Finding | Problem
 # A check's results, a few files at a time. It can be stopped between two steps.
 Steps = Iterator[Iterable[AnalyzerResult]]
@@ -45,8 +39,8 @@ class Analyzer(NamedTuple):
     check: str  # "module:function" in this package. It takes files and the target, and returns `Steps`.
     languages: tuple[str, ...] = ()  # With none it reads every file, also those that the base exempts.
 
-    async def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
-        batches = self._batches(assignment.target)
+    async def review(self, context: SourceContext) -> AsyncIterator[SourceEvent]:
+        batches = self._batches(context.target)
         while (results := await in_thread(lambda: next(batches, None))) is not None:
             if findings := [result for result in results if isinstance(result, Finding)]:
                 yield Found(findings)
@@ -110,12 +104,3 @@ def language_in(file: FileDiff) -> str | None:
     line = hunk.buffer[hunk.start + 1 : hunk.start + 100].partition(b"\n")[0].decode(errors="replace")
     words = line.replace("/", " ").split() if line.startswith("#!") else ()
     return next((_INTERPRETERS[word] for word in words if word in _INTERPRETERS), None)
-
-
-ANALYZERS = (
-    Analyzer(SECRETS, "secrets:check"),
-    Analyzer("conflicts", "markers:check_conflicts"),
-    Analyzer("unicode", "markers:check_direction"),
-    Analyzer("ruff", "ruff:check", ("Python",)),
-    Analyzer("ast-grep", "ast_grep:check", ("JavaScript", "TypeScript", "Go", "Java", "Rust", "C", "Shell")),
-)

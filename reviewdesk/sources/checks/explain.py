@@ -47,8 +47,8 @@ class ErrorExplainer:
         self._assistant = assistant
         self._cache = cache
 
-    async def explain(self, report: CheckFinding, assignment: SourceContext) -> AsyncIterator[SourceEvent]:
-        finding, target = report.finding, assignment.target
+    async def explain(self, report: CheckFinding, context: SourceContext) -> AsyncIterator[SourceEvent]:
+        finding, target = report.finding, context.target
         if await in_thread(_withheld, report, target):
             return
         code = await in_thread(_code, finding, target)
@@ -57,7 +57,7 @@ class ErrorExplainer:
         key = blake2s(subject.encode(errors="replace")).hexdigest()
         answer = self._cache.get(_CACHE_KIND, key)
         if answer is None:
-            if not await assignment.may_send(self._assistant.url):
+            if not await context.may_send(self._assistant.url):
                 return
             error = normalize_output(
                 finding.message, target.root or ""

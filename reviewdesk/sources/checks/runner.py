@@ -1,12 +1,14 @@
 """The source that runs the user's own commands, and reports their errors."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 
 from reviewdesk.background import in_thread, interleave
 from reviewdesk.comments.traits import CHECK
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import BadInput
 from reviewdesk.events import Finished, Found, Problem, Progress, SourceEvent
+from reviewdesk.llm.assistant import open_assistant
+from reviewdesk.secrets import mask_with_env
 from reviewdesk.sources.checks.diagnostics import strip_escapes
 from reviewdesk.sources.checks.explain import EXPLAINED, ErrorExplainer
 from reviewdesk.sources.checks.locate import (
@@ -18,10 +20,20 @@ from reviewdesk.sources.checks.locate import (
     whole_failure,
 )
 from reviewdesk.sources.checks.shell import Shell
-from reviewdesk.sources.source import SourceContext
+from reviewdesk.sources.source import Source, SourceContext, SourceSetup
 from reviewdesk.text import one_line
 
 _CUT_SHORT = range(126, 160)  # The shell's statuses for a program that is missing, or ended by a signal.
+
+
+def open_checks(setup: SourceSetup) -> list[Source]:
+    if not setup.check:
+        return []
+    if not all(command.strip() for command in setup.check):
+        raise BadInput("--check needs a command, such as --check 'pytest -x'.")
+    assistant = None if setup.no_model else open_assistant(setup.config)
+    explainer = ErrorExplainer(assistant, setup.cache) if assistant else None
+    return [CheckSource(setup.check, Shell(setup.cwd, setup.config.check.timeout), explainer)]
 
 
 class CheckSource:
@@ -31,17 +43,14 @@ class CheckSource:
         self,
         commands: Sequence[str],
         shell: Shell,
-        hide: Callable[[str], str],
         explainer: ErrorExplainer | None,
     ) -> None:
-        """`hide` takes the secrets out of a text."""
         self._commands = list(dict.fromkeys(commands))
         self._shell = shell
-        self._hide = hide
         self._explainer = explainer
 
-    async def review(self, assignment: SourceContext) -> AsyncIterator[SourceEvent]:
-        target = assignment.target
+    async def review(self, context: SourceContext) -> AsyncIterator[SourceEvent]:
+        target = context.target
         if not (target.checked_out and target.root):
             raise BadInput(
                 f"The check was not run: the checkout is not the reviewed code ({target.label}). "
@@ -50,7 +59,7 @@ class CheckSource:
         reports: list[CheckFinding] = []
         # One at a time, since a later command may need what an earlier one builds.
         for done, command in enumerate(self._commands):
-            named = one_line(self._hide(command))
+            named = one_line(mask_with_env(command))
             yield Progress(CHECK, f"running {named}", done, len(self._commands))
             status, output = await self._shell.run(command, target.root)
             found = (
@@ -71,14 +80,14 @@ class CheckSource:
             elif status >= 0 and status not in _CUT_SHORT:
                 yield Finished(f"{CHECK}: {named}")
         if self._explainer:
-            explanations = [self._explainer.explain(report, assignment) for report in reports[:EXPLAINED]]
+            explanations = [self._explainer.explain(report, context) for report in reports[:EXPLAINED]]
             async for event in interleave(explanations):
                 yield event
 
     def _read(
         self, target: Target, root: str, command: str, status: int | None, raw: str
     ) -> list[CheckFinding]:
-        output = self._hide(strip_escapes(raw))
+        output = mask_with_env(strip_escapes(raw))
         places = PathResolver(target, self._shell.files(root), self._shell.folder(root), command, output)
         errors = placed_errors(command, output, places, root)
         if status is None:  # How far it got differs from run to run, so its output is no part of the message.

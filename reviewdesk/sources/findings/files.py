@@ -13,12 +13,12 @@ from reviewdesk.encoding import decode
 from reviewdesk.errors import BadInput
 from reviewdesk.events import Found, Problem, SourceEvent
 from reviewdesk.limits import FINDINGS_BYTES, FINDINGS_COUNT, MB
-from reviewdesk.sources.analyzers.analyzer import Assignment
 from reviewdesk.sources.findings.fields import ImportedFinding, at, checked_finding, each
 from reviewdesk.sources.findings.linters import read_checkstyle, read_diagnostic, read_eslint, read_linter
 from reviewdesk.sources.findings.placing import fit_to_target
 from reviewdesk.sources.findings.plain_text import read_plain
 from reviewdesk.sources.findings.sarif_reader import read_sarif
+from reviewdesk.sources.source import SourceContext
 
 # Small objects take some thirty times their text's size in memory. Real reports have a tenth as many.
 _MOST_PARTS = 3_000_000
@@ -143,7 +143,7 @@ class FindingsSource:
     def __init__(self, paths: Sequence[str]) -> None:
         self._files = {path: _read_file(path) for path in paths}
 
-    async def review(self, assignment: Assignment) -> AsyncIterator[SourceEvent]:
+    async def review(self, context: SourceContext) -> AsyncIterator[SourceEvent]:
         for path, (written, reported) in self._files.items():
             if os.path.isfile(path) and _writing(os.stat(path)) != written:  # Its tool has run again.
                 written, reported = self._files[path] = await in_thread(_read_file, path)
@@ -151,7 +151,7 @@ class FindingsSource:
                 text = f"{path} may lack findings: {problem.text}. Run the tool again."
                 yield problem._replace(text=text)
             results = [it for it in reported if isinstance(it, ImportedFinding)]
-            findings = await in_thread(fit_to_target, results, assignment.target)
+            findings = await in_thread(fit_to_target, results, context.target)
             for start in range(0, len(findings), _BATCH):
                 yield Found(
                     [finding._replace(written=written) for finding in findings[start : start + _BATCH]]
