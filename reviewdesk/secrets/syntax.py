@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 from reviewdesk.diff.file_types import Language, language_of
 
@@ -88,13 +89,18 @@ class _TokenStream:
 def _tokens(path: str, text: str) -> Iterator[tuple[int, int, bool]]:
     language = _language(path)
     assert language
-    module, name = language.lexer
     # PHP's lexer takes all before the opening tag for a page's text.
-    lexer = getattr(import_module(module), name)(startinline="<?" not in text)
+    lexer = _lexer(*language.lexer, startinline="<?" not in text)
     end = 0  # Some lexers count positions from the start of a nested part.
     for _, kind, token in lexer.get_tokens_unprocessed(text + "\n"):
         start, end = end, end + len(token)
         yield start, end, _is_code(kind)
+
+
+@cache
+def _lexer(module: str, name: str, startinline: bool) -> Any:
+    """Making one can cost more than lexing a line: C#'s takes a millisecond."""
+    return getattr(import_module(module), name)(startinline=startinline)
 
 
 @cache
