@@ -45,10 +45,13 @@ def mask(text: str) -> Masked:
     return mask_file("", text)
 
 
-def mask_file(path: str, text: str) -> Masked:
-    """The same for a file's text, or a part of it, without diff signs. The path says how to read it."""
+def mask_file(path: str, text: str, *, whole: bool = False) -> Masked:
+    """The same for a file's text without diff signs. The path says how to read it.
+
+    Unless the text is the `whole` file, any row of base64 is hidden: it may be the middle of a private key.
+    """
     for _ in range(_PASSES):
-        if not (secrets := find_secrets(text, path)):
+        if not (secrets := find_secrets(text, path, whole=whole)):
             break
         text = mask_spans(text, secrets)
     return Masked(text)
@@ -68,12 +71,12 @@ def has_mask(text: str) -> bool:
     return MASK in text
 
 
-def find_secrets(text: str, path: str = "") -> list[Secret]:
+def find_secrets(text: str, path: str = "", *, whole: bool = False) -> list[Secret]:
     """In order and without overlaps. None holds a line feed."""
     found = [secret for cell in find_cells(path, text) if (secret := as_secret(text, cell, True))]
     for start in range(0, len(text), _PART):
         first = max(0, start - _OVERLAP)
-        for secret in _in_part(path, text[first : start + _PART + _OVERLAP]):
+        for secret in _in_part(path, text[first : start + _PART + _OVERLAP], whole):
             if start <= first + secret.start < start + _PART:
                 found.append(secret._replace(start=first + secret.start, end=first + secret.end))
     found = _merged(row for secret in found for row in _rows(text, secret))
@@ -88,10 +91,10 @@ def mask_spans(text: str, secrets: Iterable[Secret]) -> str:
     return MASK.join([*kept, text[end:]])
 
 
-def _in_part(path: str, text: str) -> Iterator[Secret]:
+def _in_part(path: str, text: str, whole: bool) -> Iterator[Secret]:
     lowered = text.encode("ascii", "replace").lower().decode()  # Unlike `str.lower`, it keeps offsets.
     yield from find_tokens(text)
-    yield from find_private_keys(text)
+    yield from find_private_keys(text, whole and text_kind(path) != TextKind.PROSE)
     yield from find_logins(text, lowered)
     yield from find_named(path, text, lowered)
     yield from find_own_credentials(text)

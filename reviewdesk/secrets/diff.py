@@ -40,8 +40,8 @@ class MaskedFile:
         if side not in self._found:
             path = self._file.path if side == "new" else self._file.old_path
             found: dict[int, list[LineSecret]] = {}
-            for first, text in self._texts(side):
-                for number, sighting in _sightings(path, text, first):
+            for first, text, whole in self._texts(side):
+                for number, sighting in _sightings(path, text, first, whole):
                     found.setdefault(number, []).append(sighting)
             self._found[side] = found
         return self._found[side]
@@ -71,20 +71,23 @@ class MaskedFile:
     def _near_line_starts(self) -> list[tuple[int, str]]:
         return sorted({(it.start, value) for it, value in self.all_secrets() if it.start < 80}, reverse=True)
 
-    def _texts(self, side: Side) -> Iterator[tuple[int, str]]:
-        """Stretches of one side, each with the number of its first line."""
+    def _texts(self, side: Side) -> Iterator[tuple[int, str, bool]]:
+        """Parts of one side: the number of the first line, the text, and whether it is the whole file."""
         file = self._file
         known = [(first_lines(hunk)[side == "new"], _side(hunk, side), hunk) for hunk in file.hunks]
         whole = self._tree.read(file.path, "new")
         if whole is None or len(whole) > CONTEXT_BYTES or (gaps := _gaps(file, whole)) is None:
             for first, text, hunk in known:
                 # A hunk's heading is the nearest unindented line above it, such as `passwords:`.
-                yield (first - 1, f"{hunk.section}\n{text}") if hunk.section else (first, text)
+                if hunk.section:
+                    yield first - 1, f"{hunk.section}\n{text}", False
+                else:
+                    yield first, text, _is_all_in_hunks(file)
         else:
             self.read_whole = True
             # The old side is the new one with the hunks taken back, which spares reading it.
             texts = [text for _, text, _ in known]
-            yield 1, "".join(gap + text for gap, text in zip(gaps, [*texts, ""], strict=True))
+            yield 1, "".join(gap + text for gap, text in zip(gaps, [*texts, ""], strict=True)), True
 
 
 class MaskedDiff:
@@ -120,7 +123,7 @@ class MaskedDiff:
     def _without_known(self, text: Masked, path: str) -> Masked:
         if path not in self._known_in:
             whole = (self.tree.read(path, "new") if path else None) or ""
-            found = find_secrets(whole, path) if len(whole) <= CONTEXT_BYTES else ()
+            found = find_secrets(whole, path, whole=True) if len(whole) <= CONTEXT_BYTES else ()
             self._known_in[path] = KnownSecrets((whole[it.start : it.end], it.confidence) for it in found)
         return Masked(mask_spans(text, [*self._known.find(text), *self._known_in[path].find(text)]))
 
@@ -200,9 +203,9 @@ def _gaps(file: FileDiff, whole: str) -> list[str] | None:
     return ["".join(line + "\n" for line in gap) for gap in (*gaps, lines[end:])]
 
 
-def _sightings(path: str, text: str, number: int) -> Iterator[tuple[int, LineSecret]]:
+def _sightings(path: str, text: str, number: int, whole: bool) -> Iterator[tuple[int, LineSecret]]:
     counted = line_start = 0
-    for secret in find_secrets(text, path):
+    for secret in find_secrets(text, path, whole=whole):
         number += text.count("\n", counted, secret.start)
         line_start = text.rfind("\n", counted, secret.start) + 1 or line_start
         counted = secret.start

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from reviewdesk.secrets.names import has_secret_word
 from reviewdesk.secrets.secret import CERTAIN, MASK, POSSIBLE, Secret
 
 PRIVATE_KEY = "private-key"
@@ -13,6 +14,7 @@ _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
 _AS_ONES = bytes(byte in _BASE64 for byte in range(256))
 _FULL_ROW = 60  # Keys are wrapped at 64, 70 or 76 columns.
 _LONGEST_ROW = 77
+_NEAR = 200  # Characters between two rows of one block, or between a block and its name.
 # How a key starts when it is not wrapped: as DER, as OpenSSH's format, and as PEM encoded once more.
 _OPENINGS = ("MII", "MIG", "MHcCAQ", "MC4CAQ", "b3BlbnNzaC1r", "LS0tLS1CRUdJTi")
 
@@ -33,8 +35,11 @@ class _KeyRow(NamedTuple):
     end: int = 0
 
 
-def find_private_keys(text: str) -> Iterator[Secret]:
+def find_private_keys(text: str, whole: bool) -> Iterator[Secret]:
+    """In a `whole` file, rows of base64 count only if something shows that they are a key."""
     full_rows = [(start, end) for start, end in _long_runs(text) if _is_key_material(text[start:end])]
+    if whole:
+        full_rows = list(_rows_of_keys(text, full_rows))
     for start, end in full_rows:
         yield _key(text, start, end, POSSIBLE)
     if not full_rows and "PRIVATE KEY" not in text:
@@ -56,6 +61,22 @@ def find_private_keys(text: str) -> Iterator[Secret]:
                 r"[+/]{0,2}[a-z_]{1,15}", text[row.start : row.end]
             ):
                 yield _key(text, row.start, row.end, confidence)
+
+
+def _rows_of_keys(text: str, rows: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """The rows of each block that starts as a key does, or that a key's marker or a secret's name is near."""
+    blocks: list[list[tuple[int, int]]] = []
+    for start, end in rows:
+        if not blocks or start - blocks[-1][-1][1] > _NEAR:
+            blocks.append([])
+        blocks[-1].append((start, end))
+    for block in blocks:
+        around = text[max(0, block[0][0] - _NEAR) : block[-1][1] + _NEAR]
+        words = re.sub(rf"[A-Za-z0-9+/=]{{{_FULL_ROW},}}", "", around)
+        is_named = has_secret_word(words) or "private" in words.lower()
+        is_alone = block[0][0] == 0  # A file of nothing else, such as MongoDB's key file.
+        if is_named or is_alone or any(text.startswith(_OPENINGS, start) for start, _ in block):
+            yield from block
 
 
 def _key(text: str, start: int, end: int, confidence: int) -> Secret:

@@ -95,7 +95,7 @@ def _code(finding: Finding, target: Target) -> str:
     text = target.tree.read(finding.path, "new") if finding.line else None
     if not (text and finding.line):
         return ""
-    lines = list(enumerate(mask_file(finding.path, text).split("\n"), 1))[
+    lines = list(enumerate(mask_file(finding.path, text, whole=True).split("\n"), 1))[
         max(finding.line - 1 - _AROUND, 0) : finding.line + _AROUND
     ]
     return "\n".join(
