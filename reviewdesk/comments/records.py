@@ -1,4 +1,7 @@
-"""What the log holds. This is the stored format: a change here needs a new version and a migration."""
+"""The records of the log, which exports and Hindsight hold too.
+
+Each `name` and `tag` is a stored key. Classes and fields may be renamed; a changed key needs a new version.
+"""
 
 import uuid
 from datetime import UTC, datetime
@@ -18,123 +21,126 @@ FORMAT_VERSION = 1
 Verdict = Literal["accept", "reject"]
 Why = Literal["wrong", "kind", "once"]
 Effect = Literal["hold", "favour"]
+Timestamp = Annotated[datetime, Meta(tz=True)]
 
 
 class CommentSnapshot(Struct, frozen=True, omit_defaults=True, gc=False):
     """The comment that a record is about, as it read at the time."""
 
-    id: str
-    source: str
-    path: str
-    message: str
-    code: str = ""
-    occurrence: int = 0
-    line: int | None = None
-    category: Category | None = None
-    severity: Severity = "medium"
-    suggestion: str | None = None
-    rule_code: str | None = None
-    cause: str | None = None
-    former_path: str | None = None
-    siblings: tuple[str, ...] = ()
-    # Its anchor. Records are whole without these, and a reader that does not know them passes them over.
-    symbol: str | None = None
-    body: str = ""
-    copies: int = 1
-    neighbours: str = ""
-    secret: str | None = None
+    id: str = field(name="id")
+    source: str = field(name="source")
+    path: str = field(name="path")
+    message: str = field(name="message")
+    code: str = field(name="code", default="")
+    occurrence: int = field(name="occurrence", default=0)
+    line: int | None = field(name="line", default=None)
+    category: Category | None = field(name="category", default=None)
+    severity: Severity = field(name="severity", default="medium")
+    suggestion: str | None = field(name="suggestion", default=None)
+    rule_code: str | None = field(name="rule_code", default=None)
+    cause: str | None = field(name="cause", default=None)
+    former_path: str | None = field(name="former_path", default=None)
+    siblings: tuple[str, ...] = field(name="siblings", default=())
+    # From its anchor. Older records lack these, and older releases ignore them.
+    symbol: str | None = field(name="symbol", default=None)
+    body: str = field(name="body", default="")
+    copies: int = field(name="copies", default=1)
+    neighbours: str = field(name="neighbours", default="")
+    secret: str | None = field(name="secret", default=None)
 
     @classmethod
     def of(cls, comment: Comment) -> "CommentSnapshot":
-        fields = {
-            key: value for key, value in encode_comment(comment).items() if key in cls.__struct_fields__
-        }
-        # Records travel, and what stands in an environment or key file never does.
+        stored = encode_comment(comment)
+        # Records are shared, and the contents of an environment or key file must not be.
         if never_sent(FileDiff(comment.path, comment.path)):
-            fields |= {"code": "", "suggestion": None, "cause": None, "body": "", "neighbours": ""}
-        return cls(**fields)
+            stored |= {"code": "", "suggestion": None, "cause": None, "body": "", "neighbours": ""}
+        keys = zip(cls.__struct_fields__, cls.__struct_encode_fields__, strict=True)
+        return cls(**{name: stored[key] for name, key in keys if key in stored})
 
     @property
     def traits(self) -> SourceTraits:
         return traits_of(self.source)
 
     def as_comment(self) -> Comment:
-        return decode_comment(structs.asdict(self))
+        return decode_comment(dict(zip(self.__struct_encode_fields__, structs.astuple(self), strict=True)))
 
 
 class BaseRecord(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind", gc=False):
     """Records are ordered by time, then id. They form no cycles, so the garbage collector skips them."""
 
-    by: str
-    id: str = field(default_factory=lambda: str(uuid.uuid4()))
-    at: Annotated[datetime, Meta(tz=True)] = field(default_factory=lambda: datetime.now(UTC))
+    by: str = field(name="by")
+    id: str = field(name="id", default_factory=lambda: str(uuid.uuid4()))
+    at: Timestamp = field(name="at", default_factory=lambda: datetime.now(UTC))
 
 
 class Decision(BaseRecord, frozen=True, kw_only=True, tag="decision"):
-    review: str
-    comment: CommentSnapshot
-    verdict: Verdict
-    why: Why | None = None
-    reason: str | None = None
-    overruled: bool = False  # The comment was held when it was decided.
-    held_by: str | None = None  # The id of the rule that held it.
-    change_author: str | None = None
-    link: str | None = None  # The thread that it was learnt from. Such a decision weighs less.
+    review: str = field(name="review")
+    comment: CommentSnapshot = field(name="comment")
+    verdict: Verdict = field(name="verdict")
+    why: Why | None = field(name="why", default=None)
+    reason: str | None = field(name="reason", default=None)
+    overruled: bool = field(name="overruled", default=False)  # The comment was held when it was decided.
+    held_by: str | None = field(name="held_by", default=None)  # The id of the rule that held it.
+    change_author: str | None = field(name="change_author", default=None)
+    # The thread that it was learnt from. Such a decision weighs less.
+    link: str | None = field(name="link", default=None)
 
 
 class Undo(BaseRecord, frozen=True, kw_only=True, tag="undo"):
-    record: str
+    record: str = field(name="record")
 
 
 class Erasure(BaseRecord, frozen=True, kw_only=True, tag="erasure"):
     """Asks every copy of the log to drop a record's text."""
 
-    record: str
+    record: str = field(name="record")
 
 
 class WrittenRule(BaseRecord, frozen=True, kw_only=True, tag="rule"):
-    text: str
-    category: Category | None = None
-    effect: Effect = "hold"
-    paths: tuple[str, ...] = ()
-    rule_code: str | None = None  # Narrows it to one check of an analyzer.
-    problem: str | None = None  # Narrows it to comments that read like this one.
+    text: str = field(name="text")
+    category: Category | None = field(name="category", default=None)
+    effect: Effect = field(name="effect", default="hold")
+    paths: tuple[str, ...] = field(name="paths", default=())
+    rule_code: str | None = field(name="rule_code", default=None)  # Narrows it to one check of an analyzer.
+    # Narrows it to comments that read like this one.
+    problem: str | None = field(name="problem", default=None)
 
 
 class RuleRemoval(BaseRecord, frozen=True, kw_only=True, tag="rule-removal"):
-    rule: str  # The rule's id.
+    rule: str = field(name="rule")  # The rule's id.
 
 
 class FixRecord(BaseRecord, frozen=True, kw_only=True, tag="experience"):
     """A problem, and the edit that made it go away."""
 
-    review: str
-    comment: CommentSnapshot
-    fix: str  # The code that stands in its place now.
-    outcome: str
-    change_author: str | None = None
-    lesson: str | None = None  # A line that the user added.
-    replaced: str = ""  # The code that the edit replaced.
-    context: str = ""  # The faulty code with its neighbours.
-    amends: str | None = None  # The experience that this one copies, to add a lesson.
+    review: str = field(name="review")
+    comment: CommentSnapshot = field(name="comment")
+    fix: str = field(name="fix")  # The code that stands in its place now.
+    outcome: str = field(name="outcome")
+    change_author: str | None = field(name="change_author", default=None)
+    lesson: str | None = field(name="lesson", default=None)  # A line that the user added.
+    replaced: str = field(name="replaced", default="")  # The code that the edit replaced.
+    context: str = field(name="context", default="")  # The faulty code with its neighbours.
+    # The fix record that this one copies, to add a lesson.
+    amends: str | None = field(name="amends", default=None)
 
 
 class RequestCost(Struct, frozen=True, omit_defaults=True):
-    model: str
-    reason: str
-    seconds: float
-    prompt_tokens: int
-    completion_tokens: int
-    cost: float | None = None
-    strong_cost: float | None = None
+    model: str = field(name="model")
+    reason: str = field(name="reason")
+    seconds: float = field(name="seconds")
+    prompt_tokens: int = field(name="prompt_tokens")
+    completion_tokens: int = field(name="completion_tokens")
+    cost: float | None = field(name="cost", default=None)
+    strong_cost: float | None = field(name="strong_cost", default=None)
 
 
 class RunRecord(BaseRecord, frozen=True, kw_only=True, tag="run"):
     """What a run of a review spent, and what the gate held for the first time."""
 
-    review: str
-    requests: tuple[RequestCost, ...] = ()
-    held: tuple[CommentSnapshot, ...] = ()
+    review: str = field(name="review")
+    requests: tuple[RequestCost, ...] = field(name="requests", default=())
+    held: tuple[CommentSnapshot, ...] = field(name="held", default=())
 
 
 Record = Decision | Undo | Erasure | WrittenRule | RuleRemoval | FixRecord | RunRecord
@@ -143,8 +149,13 @@ Record = Decision | Undo | Erasure | WrittenRule | RuleRemoval | FixRecord | Run
 Erasable = Decision | WrittenRule | FixRecord | RunRecord
 
 
+def kind_of(record_type: type[BaseRecord]) -> str:
+    """Its stored `kind`, such as "decision"."""
+    return str(record_type.__struct_config__.tag)
+
+
 def decode_record(line: bytes | str) -> Record:
-    """Raises `msgspec.DecodeError`, `UnicodeError` or `RecursionError` for whatever is no record."""
+    """Raises `msgspec.DecodeError`, `UnicodeError` or `RecursionError` for anything that is not a record."""
     return _decoder().decode(line)
 
 
@@ -159,5 +170,5 @@ def storable(text: str) -> str:
 
 
 def may_undo(person: str, record: Record) -> bool:
-    """People undo only their own records, and anybody what was merely learnt from a thread."""
+    """People undo only their own records. Anyone may undo a decision that was learnt from a thread."""
     return record.by == person or (isinstance(record, Decision) and record.link is not None)

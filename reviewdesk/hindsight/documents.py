@@ -18,6 +18,7 @@ from reviewdesk.comments.records import (
     RunRecord,
     WrittenRule,
     decode_record,
+    kind_of,
 )
 from reviewdesk.comments.word_overlap import cut_to, without_addresses
 from reviewdesk.diff.hunks import FileDiff, split_hunk
@@ -92,6 +93,7 @@ def _details(record: Decision | FixRecord) -> str:
 
 TEXT_LENGTH = 50_000  # Any one record must fit in a reply, or it would block the listing for everyone.
 
+# Stored keys whose values are never masked.
 _NAMES = frozenset({"id", "by", "change_author", "review", "record", "rule", "amends", "held_by", "path"})
 _CLOSED_SETS = frozenset({"verdict", "why", "effect", "category", "severity"})
 _UNMASKED = _NAMES | _CLOSED_SETS
@@ -99,8 +101,8 @@ S = TypeVar("S", bound=msgspec.Struct)
 
 
 class _Stamp(msgspec.Struct):
-    id: str
-    at: datetime
+    id: str = msgspec.field(name="id")
+    at: datetime = msgspec.field(name="at")
 
 
 def document_of(record: Record, team: str) -> BankDocument:
@@ -113,7 +115,7 @@ def document_of(record: Record, team: str) -> BankDocument:
     elif isinstance(record, WrittenRule):
         text = f"Rule: {brief(record.text, 400)}"
     else:
-        text = f"Review Desk record: {record.__struct_config__.tag}"
+        text = f"Review Desk record: {kind_of(type(record))}"
     metadata = {"version": str(FORMAT_VERSION), "team": team, "record": msgspec.json.encode(record).decode()}
     return BankDocument(record.id, mask(text), record.at.isoformat(), shelf, metadata)
 
@@ -139,12 +141,9 @@ def stamped_record(text: str) -> Record:
 def shareable(record: S, hide: Callable[[str], str] = mask) -> S:
     """The record as it may leave this machine."""
     if isinstance(record, Decision | FixRecord) and _stays_here(record.comment.path):
-        changes: dict[str, object] = {
-            "comment": replace(record.comment, code="", suggestion=None, cause=None)
-        }
+        record = replace(record, comment=replace(record.comment, code="", suggestion=None, cause=None))
         if isinstance(record, FixRecord):
-            changes |= {"fix": "", "replaced": "", "context": ""}
-        return _masked(replace(record, **changes), hide)
+            record = replace(record, fix="", replaced="", context="")
     return _masked(record, hide)
 
 
@@ -153,12 +152,11 @@ def _stays_here(path: str) -> bool:
 
 
 def _masked(part: S, hide: Callable[[str], str]) -> S:
-    fields = msgspec.structs.asdict(part).items()
-    changes: dict[str, object] = {
-        name: hide(text)[:TEXT_LENGTH]
-        for name, text in fields
-        if text and isinstance(text, str) and name not in _UNMASKED
-    }
-    if isinstance(part, Decision | FixRecord):
-        changes["comment"] = _masked(part.comment, hide)
+    changes: dict[str, object] = {}
+    for name, key in zip(part.__struct_fields__, part.__struct_encode_fields__, strict=True):
+        value = getattr(part, name)
+        if value and isinstance(value, str) and key not in _UNMASKED:
+            changes[name] = hide(value)[:TEXT_LENGTH]
+        elif key == "comment":
+            changes[name] = _masked(value, hide)
     return replace(part, **changes)

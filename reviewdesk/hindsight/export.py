@@ -20,8 +20,8 @@ _REMEMBERED = 4096  # Masking is most of the work, and sources and analyzers' me
 
 
 class _Header(msgspec.Struct):
-    version: int
-    team: str | None = None
+    version: int = msgspec.field(name="version")
+    team: str | None = msgspec.field(name="team", default=None)
 
 
 class Export(NamedTuple):

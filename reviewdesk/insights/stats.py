@@ -64,8 +64,12 @@ def as_json(team: str, found: Insights) -> dict[str, Any]:
 
 
 def _verdicts(verdicts: Verdicts) -> dict[str, Any]:
-    counts = {name: len(items) for name, items in verdicts._asdict().items()}
-    return counts | {"acceptance_rate": _rounded(verdicts.acceptance, 4)}
+    return {
+        "accepted": len(verdicts.accepted),
+        "rejected": len(verdicts.rejected),
+        "held": len(verdicts.held),
+        "acceptance_rate": _rounded(verdicts.acceptance, 4),
+    }
 
 
 def _repeats(repeats: Repeats) -> dict[str, int]:

@@ -68,7 +68,7 @@ def repository_rules(asked: Iterable[RepositoryRule]) -> list[Rule]:
         category = next((known for known in CATEGORIES if known == rule.category), None)
         if effect == "favour" or category is None or category in ADVICE:
             text = _quoted(rule.text) or plain_text(effect, category)
-            name = rule_id(short_hash(repr(rule)), effect)
+            name = rule_id(short_hash(_id_text(rule)), effect)
             rules.append(Rule(name, text, effect, "repository", category, paths=rule.paths))
     return rules
 
@@ -83,6 +83,14 @@ def plain_text(effect: Effect, category: Category | None) -> str:
     if effect == "hold":
         return f"The team rejects {category} comments: do not raise them."
     return f"The team accepts {category} comments: keep raising {category} problems."
+
+
+def _id_text(rule: RepositoryRule) -> str:
+    """Records name a repository's rule by the hash of this text, so it must never change."""
+    return (
+        f"RepositoryRule(text={rule.text!r}, category={rule.category!r}, "
+        f"effect={rule.effect!r}, paths={rule.paths!r})"
+    )
 
 
 def _rank(rule: Rule) -> int:

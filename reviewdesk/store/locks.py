@@ -38,8 +38,8 @@ def unlock(descriptor: int) -> None:
 
 
 def open_locked(path: str, *, wait: bool = True) -> int:
-    """Lock a folder, or a file that is made if it is missing. Returns the descriptor to close."""
-    descriptor = os.open(path, os.O_RDONLY | (0 if os.path.isdir(path) else os.O_CREAT), 0o600)
+    """Lock a folder or a file; a missing `*.lock` file is made. Returns the descriptor to close."""
+    descriptor = os.open(path, os.O_RDONLY | (os.O_CREAT if path.endswith(".lock") else 0), 0o600)
     try:
         lock(descriptor, path, wait=wait)
     except BaseException:

@@ -88,11 +88,12 @@ class ReviewStore:
         self._put("prompts", prompts)
 
     def reading(self) -> ReadingState:
-        place, viewed, looked = self._get("reading", ReadingState())
-        return ReadingState(place and ReadingPosition(*place), viewed, tuple(looked))
+        place, viewed, looked = self._get("reading", (None, {}, ()))
+        return ReadingState(place=place and _decode_position(place), viewed=viewed, looked=tuple(looked))
 
     def save_reading(self, reading: ReadingState) -> None:
-        self._put("reading", reading)
+        place = reading.place and _encode_position(reading.place)
+        self._put("reading", [place, reading.viewed, reading.looked])
 
     def version(self, name: str) -> str | None:
         return self._cache.get("version-1", name)
@@ -134,7 +135,7 @@ class ReviewStore:
         stored = {
             "version": FORMAT_VERSION,
             "own": [encode_comment(comment) for comment in writing.own],
-            "edits": {key: edit._asdict() for key, edit in writing.edits.items()},
+            "edits": {key: _encode_edit(edit) for key, edit in writing.edits.items()},
             "drafts": writing.drafts,
             "edited": [encode_comment(comment) for comment in writing.edited],
             "versions": {name: packed for name, packed in writing.versions.items() if name in used},
@@ -176,7 +177,7 @@ def _read_writing(path: str) -> UserWriting:
             stored = json.load(file)
         if stored["version"] > FORMAT_VERSION:
             raise Unavailable(f"{path} is from a newer Review Desk. Upgrade to open it.")
-        edits = {key: CommentEdit(**edit) for key, edit in stored["edits"].items()}
+        edits = {key: _decode_edit(edit) for key, edit in stored["edits"].items()}
         own, edited = (
             tuple(map(decode_comment, listed)) for listed in (stored["own"], stored.get("edited", ()))
         )
@@ -187,6 +188,25 @@ def _read_writing(path: str) -> UserWriting:
         raise Unavailable(
             f"Cannot read your comments in {path} ({error}). Repair it or move it away."
         ) from error
+
+
+def _encode_edit(edit: CommentEdit) -> dict[str, Any]:
+    return {"message": edit.message, "suggestion": edit.suggestion, "category": edit.category}
+
+
+def _decode_edit(stored: Mapping[str, Any]) -> CommentEdit:
+    return CommentEdit(
+        message=stored["message"], suggestion=stored["suggestion"], category=stored["category"]
+    )
+
+
+def _encode_position(place: ReadingPosition) -> list[object]:
+    return [place.path, place.line, place.side, place.comment, place.row]
+
+
+def _decode_position(stored: Sequence[Any]) -> ReadingPosition:
+    path, line, side, comment, row = stored
+    return ReadingPosition(path=path, line=line, side=side, comment=comment, row=row)
 
 
 def _cached_comment(fields: dict[str, Any]) -> Comment | None:

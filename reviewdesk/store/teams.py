@@ -76,9 +76,8 @@ def read_aliases(home: str) -> Aliases:
             stored = json.load(file)
         if stored["version"] > FORMAT_VERSION:
             raise Unavailable(f"{path} is from a newer Review Desk. Upgrade to open it.")
-        return Aliases(
-            *({name: str(team) for name, team in stored[part].items()} for part in Aliases._fields)
-        )
+        now, first = ({name: str(team) for name, team in stored[key].items()} for key in ("now", "first"))
+        return Aliases(now, first)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise Unavailable(
             f"Cannot read the teams' names in {path} ({error}). Repair it, or move it away and rename again."
@@ -86,7 +85,7 @@ def read_aliases(home: str) -> Aliases:
 
 
 def save_aliases(home: str, aliases: Aliases) -> None:
-    _save(_path(home), aliases._asdict())
+    _save(_path(home), {"now": aliases.now, "first": aliases.first})
 
 
 def _save(path: str, content: dict[str, object]) -> None:

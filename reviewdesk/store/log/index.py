@@ -25,7 +25,7 @@ from reviewdesk.store.log.journal import Journal
 T = TypeVar("T")
 
 # Raise it with any change to the schema, or to how votes, words or rules are derived.
-VERSION = 3
+VERSION = 4
 _BATCH_BYTES = 4 * MB
 _SEAL_BYTES = 512
 # Records come in no order of id or place, so building the index touches all of its pages again and again.
@@ -82,7 +82,7 @@ class Index:
 
     def on_comment(self, comment: str) -> Sequence[Decision]:
         return self._recalled(
-            comment, "subject = ? AND stands AND +kind = 'Decision' ORDER BY at DESC, id DESC"
+            comment, "subject = ? AND stands AND +kind = 'decision' ORDER BY at DESC, id DESC"
         )
 
     def on_code(self, place: str) -> Sequence[Decision]:

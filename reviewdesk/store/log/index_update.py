@@ -16,6 +16,7 @@ from reviewdesk.comments.records import (
     Record,
     Undo,
     decode_record,
+    kind_of,
     may_undo,
 )
 from reviewdesk.rules.matching import code_key
@@ -50,10 +51,10 @@ ON CONFLICT DO UPDATE SET accepted = accepted + ?2, rejected = rejected + ?3
 """
 _LATEST_DECISION = """
 SELECT id FROM records INDEXED BY every_by_subject
-WHERE subject = ? AND by = ? AND kind = 'Decision' AND NOT undone ORDER BY at DESC, id DESC LIMIT 1
+WHERE subject = ? AND by = ? AND kind = 'decision' AND NOT undone ORDER BY at DESC, id DESC LIMIT 1
 """
 _STANDING_DECISION = """
-SELECT id FROM records INDEXED BY by_subject WHERE subject = ? AND by = ? AND kind = 'Decision' AND stands
+SELECT id FROM records INDEXED BY by_subject WHERE subject = ? AND by = ? AND kind = 'decision' AND stands
 """
 _ENTANGLED = """
 SELECT 1 FROM records INDEXED BY every_by_subject WHERE subject = ?
@@ -100,7 +101,7 @@ class IndexUpdate:
         # Nearly always nothing points at it and it replaces nothing. Then it stands, with no more look-ups.
         is_plain = not self._run(_ENTANGLED, (record.id, subject, record.by)).fetchone()
         row = (
-            *(offset, record.id, type(record).__name__, micros(record.at), record.by, subject),
+            *(offset, record.id, kind_of(type(record)), micros(record.at), record.by, subject),
             code_key(record.comment.path, record.comment) if isinstance(record, Decision) else None,
             *((about.comment.path, about.change_author) if about else (None, None)),
             record.verdict if isinstance(record, Decision) else None,
@@ -122,8 +123,8 @@ class IndexUpdate:
         pointers = self._run("SELECT kind, by FROM records WHERE subject = ?", (record.id,)).fetchall()
         if not isinstance(record, Erasable):
             pointers = []
-        erased = any(kind == "Erasure" for kind, _ in pointers)
-        undone = erased or any(kind == "Undo" and may_undo(person, record) for kind, person in pointers)
+        erased = any(kind == "erasure" for kind, _ in pointers)
+        undone = erased or any(kind == "undo" and may_undo(person, record) for kind, person in pointers)
         if undone:
             self._run("UPDATE records SET undone = 1 WHERE id = ?", (record.id,))
         if isinstance(record, Decision):

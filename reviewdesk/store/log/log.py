@@ -21,6 +21,7 @@ from reviewdesk.comments.records import (
     Record,
     RunRecord,
     Verdict,
+    kind_of,
     storable,
 )
 from reviewdesk.config import Config
@@ -103,7 +104,7 @@ class Log:
 
     def ids(self) -> set[str]:
         """Of every record that is there, or was until it was erased."""
-        erased = self._column("SELECT subject FROM records WHERE kind = 'Erasure' AND stands")
+        erased = self._column("SELECT subject FROM records WHERE kind = 'erasure' AND stands")
         return self._column("SELECT id FROM records") | erased
 
     def since(self, position: int) -> tuple[list[Record], int]:
@@ -133,7 +134,7 @@ class Log:
         start = micros(since) if since else -(2**63)
         # A decision that a later one replaced does not stand, but it is not undone either.
         alive = "NOT undone" if issubclass(kind, Decision) else "stands"
-        return self._index.records(f"kind = ? AND {alive} AND at >= ? ORDER BY at, id", kind.__name__, start)
+        return self._index.records(f"kind = ? AND {alive} AND at >= ? ORDER BY at, id", kind_of(kind), start)
 
     def standing(
         self,
@@ -212,14 +213,14 @@ class Log:
             "AND kind = ? ORDER BY at DESC, id DESC LIMIT ?"
         )
         limit = -1 if latest is None else latest
-        return self._index.records(f"offset IN ({chosen}) ORDER BY at, id", *values, kind.__name__, limit)
+        return self._index.records(f"offset IN ({chosen}) ORDER BY at, id", *values, kind_of(kind), limit)
 
     def _merge_batch(self, records: Sequence[Record]) -> list[Record]:
         with self._index.turn():
             names = storable(_listed([record.id for record in records]))
             known = self._column(f"SELECT id FROM records WHERE id {_AMONG}", names)
             erased = self._column(
-                f"SELECT subject FROM records WHERE subject {_AMONG} AND +kind = 'Erasure'", names
+                f"SELECT subject FROM records WHERE subject {_AMONG} AND +kind = 'erasure'", names
             )
             new = [each for each in records if each.id not in known and not _is_erased(each, erased)]
             self.append(new)
