@@ -6,7 +6,6 @@ import asyncio
 import re
 from collections.abc import Sequence
 from datetime import timedelta
-from importlib import import_module
 from itertools import count
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -47,17 +46,15 @@ class Bank:
         self.name = "Hindsight at " + re.split(r"[/?#]", re.split(r"@|://", url)[-1])[0]
         self._key = key
         self._team = team
-        self._loading: asyncio.Future[Any] | None = None
+        self._loading: asyncio.Future[type[HindsightConnection]] | None = None
         self._connection: HindsightConnection | None = None
 
     async def load(self) -> None:
         """Get the client ready. It is slow, and involves no server."""
         self._check_settings()
-        self._loading = self._loading or asyncio.ensure_future(
-            in_thread(import_module, "reviewdesk.hindsight.connection")
-        )
-        module = await asyncio.shield(self._loading)
-        self._connection = self._connection or module.Connection(self.url, self._key, self.name)
+        self._loading = self._loading or asyncio.ensure_future(in_thread(_connection_class))
+        connect = await asyncio.shield(self._loading)
+        self._connection = self._connection or connect(self.url, self._key, self.name)
 
     async def version(self) -> str:
         server, api = await self._open()
@@ -243,6 +240,13 @@ class Bank:
             )
         if not (self._key.isascii() and self._key.isprintable()):
             raise Unavailable("HINDSIGHT_API_KEY holds characters that no key has. Copy it again.")
+
+
+def _connection_class() -> type[HindsightConnection]:
+    """The import takes about a second, so it runs on a thread."""
+    from reviewdesk.hindsight.connection import HindsightConnection
+
+    return HindsightConnection
 
 
 def _may_have_carried(task: replies.Task, stored: replies.Stored) -> bool:

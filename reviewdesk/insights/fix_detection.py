@@ -49,8 +49,8 @@ def sole_edit(target: Target, then: dict[str, str]) -> tuple[str, "Repair"] | No
     texts = (
         (
             path,
-            then[path] if path in then else mask_file(path, target.tree.read(path, "old") or ""),
-            now[path] if path in now else mask_file(path, target.tree.read(path, "new") or ""),
+            then[path] if path in then else _masked(path, target.tree.read(path, "old")),
+            now[path] if path in now else _masked(path, target.tree.read(path, "new")),
         )
         for path in then | now
     )
@@ -76,7 +76,7 @@ def _changed_files(target: Target) -> dict[str, str] | None:
         room -= len(text)
         if room < 0 or len(files) == _MOST_FILES:
             return None
-        files[file.path] = mask_file(file.path, text)
+        files[file.path] = _masked(file.path, text)
     return files
 
 
@@ -210,8 +210,8 @@ def _repairs(target: Target, comments: Iterable[Comment]) -> Iterator[tuple[Comm
         on_disk = None if target.checked_out or target.pull else target.checkout.read(path, "new")
         reviewed = target.tree.read(path, "new")
         return (
-            None if reviewed is None else CurrentFile(mask_file(path, reviewed)),
-            None if on_disk in (None, reviewed) else CurrentFile(mask_file(path, on_disk or "")),
+            None if reviewed is None else CurrentFile(_masked(path, reviewed)),
+            None if on_disk in (None, reviewed) else CurrentFile(_masked(path, on_disk)),
         )
 
     for comment in comments:
@@ -265,6 +265,10 @@ def _may_hide(failure: Comment, gone: Comment, known: Collection[str]) -> bool:
         failure.path == gone.path and (failure.line or 0) > (gone.line or 0) and is_similar(failure, gone)
     )
     return is_newer and not is_next
+
+
+def _masked(path: str, text: str | None) -> str:
+    return mask_file(path, text or "", whole=True)
 
 
 def _context(comment: Comment) -> str:

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from reviewdesk.comments.codec import decode_comment, encode_comment
@@ -95,6 +95,9 @@ class ReviewStore:
         place = reading.place and _encode_position(reading.place)
         self._put("reading", [place, reading.viewed, reading.looked])
 
+    def save_secret_fingerprints(self, fingerprints: Iterable[str]) -> None:
+        self._cache.put("secret-fingerprints-1", json.dumps(self._origin[:2]), " ".join(sorted(fingerprints)))
+
     def version(self, name: str) -> str | None:
         return self._cache.get("version-1", name)
 
@@ -164,6 +167,11 @@ def locate(cache: Cache, comment_id: str) -> LocatedComment | None:
     team, review, change_author, person, fields = stored
     comment = _cached_comment(fields)
     return LocatedComment(team, review, change_author, person, comment) if comment else None
+
+
+def secret_fingerprints(cache: Cache, team: str, review: str) -> set[str]:
+    """Of the secrets in a review's change, so that `decide` can mask a reason without reading the diff."""
+    return set((cache.get("secret-fingerprints-1", json.dumps([team, review])) or "").split())
 
 
 def _latest(cache: Cache, kind: str, key: str) -> str | None:
