@@ -1,35 +1,48 @@
-"""The adapters behind one run of the program. Each is imported when it is first wanted."""
+"""The headless API that the desk, the commands and the replay call.
+
+`App` loads a target and opens a `Review` of it, in which to decide, undo and comment. It also decides
+and undoes by a comment's id alone, and posts. The JSON of its results is in review/public_json.py.
+
+Imports are late because the desk's first frame and `reviewdesk decide` each need only a small part.
+"""
 
 from __future__ import annotations
 
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from reviewdesk.comments.traits import MODEL
 from reviewdesk.diff.target import ALL
-from reviewdesk.errors import DeskError
+from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.git.repository import LocalRepository
 from reviewdesk.review.targets import load_target
 from reviewdesk.review.teams import offer_for
 
 if TYPE_CHECKING:
     import argparse
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
 
+    from reviewdesk.comments.comment import Comment
+    from reviewdesk.comments.records import Decision
     from reviewdesk.config import Config
     from reviewdesk.diff.target import Target
-    from reviewdesk.events import Confirm
-    from reviewdesk.forge.interface import Forge
+    from reviewdesk.events import Confirm, Event
+    from reviewdesk.forge.interface import Forge, ReviewEvent
+    from reviewdesk.forge.planning import PostPlan, ReviewDraft
+    from reviewdesk.forge.sending import PostReceipt
     from reviewdesk.hindsight.memory import Memory
     from reviewdesk.llm.assistant import Assistant
     from reviewdesk.review.consent import Consent
+    from reviewdesk.review.decisions import CommentFinder, DecisionRequest
     from reviewdesk.review.session import Review
     from reviewdesk.review.working_tree import WorkingTree
-    from reviewdesk.sources.source import Source
+    from reviewdesk.sources.source import Source, SourceSetup
     from reviewdesk.store.cache import Cache
     from reviewdesk.store.drafts import Drafts
     from reviewdesk.store.log.log import Log
     from reviewdesk.store.reviews import ReviewStore
+
+
+_BULK_DECISIONS = 1000  # After so many at once, the log is indexed now rather than in the next review.
 
 
 class AppOptions(NamedTuple):
@@ -50,12 +63,155 @@ class AppOptions(NamedTuple):
         return cls(**{name: value for name, value in vars(args).items() if name in cls._fields})
 
 
+class UndoResult(NamedTuple):
+    comment: Comment
+    undone: Decision
+    restored: Decision | None  # The person's earlier decision, which stands again.
+
+
+async def refuse(question: str) -> bool:
+    """The answer to every question when there is no screen to ask on."""
+    return False
+
+
 class App:
-    def __init__(self, config: Config, options: AppOptions) -> None:
+    def __init__(self, config: Config, options: AppOptions | None = None) -> None:
         self.config = config
-        self.options = options
+        self.options = options or AppOptions()
         self._findings_for: str | None = None
         self._teams: dict[str, tuple[Log, Memory, Consent]] = {}
+
+    # Opening and reloading
+
+    def load(self, spec: str | None, staged: bool = False) -> Iterator[Target]:
+        """Block, yielding the target again each time that more of it has come."""
+        if spec is None and not staged and self.options.fail_on:
+            spec = ALL  # A stray file must not stand in for the branch that a hook is to guard.
+        return load_target(spec, self.config, staged=staged, team=self.options.team, cwd=self.options.cwd)
+
+    def load_whole(self, spec: str | None, staged: bool = False) -> Target:
+        *_, target = self.load(spec, staged)
+        return target
+
+    def load_again(self, target: Target, spec: str | None, staged: bool = False) -> Target:
+        return target if spec == "-" else self.load_whole(spec, staged)  # A pipe cannot be read twice.
+
+    def open(self, target: Target, confirm: Confirm = refuse) -> Review:
+        """Nothing runs yet. `confirm` answers questions, such as whether code may go to a host."""
+        from reviewdesk.review.session import Review, ReviewOptions
+        from reviewdesk.sources.registry import muted_sources, open_sources
+
+        options, setup = self.options, self._source_setup(target)
+        sources = open_sources(setup)
+        if target.pull and not options.dry_run:
+            from reviewdesk.forge.bots import ThreadsSource
+
+            sources.append(ThreadsSource())
+        log, memory, consent = self._team(target.team, confirm)
+        consent.forget_refusals()
+        repository = LocalRepository(options.cwd)
+        return Review(
+            target.with_warning(offer_for(target.team, self.config, options.team, repository)),
+            sources,
+            log=log,
+            memory=memory,
+            store=self.store(target),
+            person=repository.person,
+            may_send=consent.may_send,
+            confirm=confirm,
+            options=ReviewOptions(
+                rules=not options.no_memory,
+                recall=not options.no_memory,
+                fresh=options.fresh,
+                dry_run=options.dry_run,
+                muted=muted_sources(setup),
+            ),
+        )
+
+    review = open
+
+    def reload(self, review: Review, target: Target, confirm: Confirm = refuse) -> Review:
+        """Save a review, and open it again on a newer version of its target."""
+        review.save()
+        reloaded = self.open(target, confirm)
+        reloaded.fixer = review.fixer  # A fix can still be undone after the reload that it led to.
+        return reloaded
+
+    def run(self, target: Target, show: Callable[[Event], None] = lambda event: None) -> Review:
+        """Open a review, and block until its sources have finished."""
+        import asyncio
+        from contextlib import aclosing
+
+        async def run() -> Review:
+            async with aclosing(self):
+                review = self.open(target)
+                await review.run_unattended(show)
+            return review
+
+        return asyncio.run(run())
+
+    async def aclose(self) -> None:
+        for _, memory, _ in self._teams.values():
+            await memory.aclose()
+
+    # Deciding by a comment's id, from any folder. No review is loaded, so it takes milliseconds.
+
+    def decide(self, requests: Iterable[DecisionRequest]) -> list[Decision | BadInput]:
+        """Return each request's decision once it is on disk, or why it was refused."""
+        from reviewdesk.review.decisions import record_decisions
+
+        results: list[Decision | BadInput] = []
+        by_log: dict[Log, list[Decision]] = {}
+        for request in requests:
+            try:
+                log, decision = self._finder.decision_for(request)
+            except BadInput as refusal:
+                results.append(refusal)
+            else:
+                results.append(decision)
+                by_log.setdefault(log, []).append(decision)
+        for log, decisions in by_log.items():
+            record_decisions(log, decisions)
+        for log, decisions in by_log.items():
+            if len(decisions) >= _BULK_DECISIONS:
+                log.totals()
+        return results
+
+    def undo(self, comment_id: str) -> UndoResult:
+        from reviewdesk.review.decisions import undo
+
+        log, person, _, comment, _ = self._finder.find(comment_id)
+        undone = undo(log, person, *comment.ids)
+        earlier = [decision for decision in log.standing(comments=comment.ids) if decision.by == person]
+        return UndoResult(comment, undone, earlier[-1] if earlier else None)
+
+    # Posting
+
+    def draft(self, review: Review, event: ReviewEvent = "comment", summary: str = "") -> ReviewDraft:
+        """What there is to post, with the latest decisions and edits of every process."""
+        from reviewdesk.forge.planning import ReviewDraft
+
+        if not (pull := review.target.pull):
+            raise BadInput("Only a pull request can be posted to. Open one by its link, or from the inbox.")
+
+        def rejudged(comments: Sequence[Comment]) -> list[Comment]:
+            gate = review.gate({comment.path for comment in comments})
+            return [gate.judge(comment) for comment in comments]
+
+        review.restore()
+        review.refresh()
+        comments = list(review.comments.values())
+        return ReviewDraft(
+            pull, review.target.diff, comments, event, summary, rejudged, review.writer.note_posted
+        )
+
+    def post(self, draft: ReviewDraft, plan: PostPlan) -> PostReceipt:
+        """Block while sending exactly what the plan previewed."""
+        from reviewdesk.forge.sending import post_review
+
+        return post_review(self.forge(draft.pull.ref.host), draft, plan)
+
+    # The parts, made from the settings and options
 
     @cached_property
     def cache(self) -> Cache:
@@ -72,16 +228,6 @@ class App:
 
         return findings_source(self.options.findings)
 
-    def load(self, spec: str | None, staged: bool = False) -> Iterator[Target]:
-        """Block, yielding the target again each time that more of it has come."""
-        if spec is None and not staged and self.options.fail_on:
-            spec = ALL  # A stray file must not stand in for the branch that a hook is to guard.
-        return load_target(spec, self.config, staged=staged, team=self.options.team, cwd=self.options.cwd)
-
-    def load_whole(self, spec: str | None, staged: bool = False) -> Target:
-        *_, target = self.load(spec, staged)
-        return target
-
     def store(self, target: Target) -> ReviewStore:
         from reviewdesk.store.reviews import ReviewStore
 
@@ -91,42 +237,6 @@ class App:
         from reviewdesk.store.drafts import Drafts
 
         return Drafts(self.config.home, target, self.store(target))
-
-    def review(self, target: Target, confirm: Confirm) -> Review:
-        from reviewdesk.review.session import Review, ReviewOptions
-        from reviewdesk.sources.registry import analyzer_sources
-
-        options, analyzers = self.options, analyzer_sources()
-        muted = {source.name for source in analyzers if options.no_analyzers}
-        if options.no_model:
-            muted.add(MODEL)
-        sources = self._model_sources()
-        if not options.dry_run:
-            sources += [*analyzers, *self._other_sources(target)]
-        log, memory, consent = self._team(target.team, confirm)
-        consent.forget_refusals()
-        repository = LocalRepository(options.cwd)
-        return Review(
-            target.with_warning(offer_for(target.team, self.config, options.team, repository)),
-            [source for source in sources if source.name not in muted],
-            log=log,
-            memory=memory,
-            store=self.store(target),
-            person=repository.person,
-            may_send=consent.may_send,
-            confirm=confirm,
-            options=ReviewOptions(
-                rules=not options.no_memory,
-                recall=not options.no_memory,
-                fresh=options.fresh,
-                dry_run=options.dry_run,
-                muted=muted,
-            ),
-        )
-
-    async def aclose(self) -> None:
-        for _, memory, _ in self._teams.values():
-            await memory.aclose()
 
     def assistant(self) -> Assistant | None:
         from reviewdesk.llm.assistant import open_assistant
@@ -166,6 +276,12 @@ class App:
 
         copy(text)
 
+    @cached_property
+    def _finder(self) -> CommentFinder:
+        from reviewdesk.review.decisions import CommentFinder
+
+        return CommentFinder(self.config, self.cache, self.options.cwd)
+
     def _team(self, team: str, confirm: Confirm) -> tuple[Log, Memory, Consent]:
         """One log and one memory for each team, however often the target changes."""
         from reviewdesk.hindsight.memory import open_memory
@@ -180,31 +296,21 @@ class App:
             self._teams[team] = log, open_memory(self.config, team, log, may_send), consent
         return self._teams[team]
 
-    def _model_sources(self) -> list[Source]:
-        if self.options.no_model:
-            return []
-        from reviewdesk.sources.registry import model_source
+    def _source_setup(self, target: Target) -> SourceSetup:
+        from reviewdesk.sources.source import SourceSetup
 
-        source = model_source(self.config, self.cache, fresh=self.options.fresh, dry_run=self.options.dry_run)
-        return [source] if source else []
-
-    def _other_sources(self, target: Target) -> Iterator[Source]:
         # Findings are about the target that they were named with, not one that the desk moves on to.
         self._findings_for = self._findings_for or target.review
-        if self.findings and self._findings_for == target.review:
-            yield self.findings
-        if self.options.check:
-            from reviewdesk.sources.registry import check_source
-
-            yield check_source(
-                self.options.check, self.config, self.assistant(), self.cache, self.options.cwd
-            )
-        if target.pull:
-            from reviewdesk.forge.registry import threads_source
-
-            yield threads_source()
-
-
-async def refuse(question: str) -> bool:
-    """The answer to every question when there is no screen to ask on."""
-    return False
+        options = self.options
+        uses_findings = self._findings_for == target.review and not options.dry_run
+        return SourceSetup(
+            self.config,
+            self.cache,
+            cwd=options.cwd,
+            findings=self.findings if uses_findings else None,
+            check=options.check,
+            no_model=options.no_model,
+            no_analyzers=options.no_analyzers,
+            fresh=options.fresh,
+            dry_run=options.dry_run,
+        )

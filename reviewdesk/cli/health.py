@@ -16,7 +16,7 @@ from reviewdesk.hindsight.memory import always_allow, open_memory
 from reviewdesk.llm.assistant import check_model, open_assistant
 from reviewdesk.review.teams import current_person, current_team
 from reviewdesk.secrets import mask_with_env
-from reviewdesk.sources.registry import analyzer_sources
+from reviewdesk.sources.registry import ANALYZERS
 from reviewdesk.store.files import replace_file
 from reviewdesk.store.log.log import open_log
 from reviewdesk.text import counted
@@ -41,7 +41,7 @@ async def examine(config: Config, named_team: str | None) -> list[Diagnosis]:
         "git": in_thread(_git),
         "home": in_thread(_home, config),
         "team": in_thread(_team, config, team),
-        "analyzers": in_thread(lambda: ", ".join(source.name for source in analyzer_sources())),
+        "analyzers": in_thread(lambda: ", ".join(source.name for source in ANALYZERS)),
         "model": _model(config),
         "memory": _memory(config, team),
         "github": in_thread(check_forges, config),

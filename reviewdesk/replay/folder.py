@@ -1,7 +1,6 @@
 """An unfinished replay's folder: the scores so far, and a home for each arm and run."""
 
 import contextlib
-import fcntl
 import hashlib
 import os
 import shutil
@@ -12,6 +11,7 @@ import msgspec
 from reviewdesk.errors import Unavailable
 from reviewdesk.replay.scores import Score
 from reviewdesk.store.files import cannot_write, make_private_folder, replace_file
+from reviewdesk.store.locks import open_locked
 
 FORMAT_VERSION = 1
 
@@ -30,8 +30,7 @@ class ReplayFolder:
         self._file = os.path.join(self.path, "scores.json")
         try:
             make_private_folder(self.path)
-            self._lock = os.open(self.path, os.O_RDONLY)
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self._lock = open_locked(self.path, wait=False)
         except BlockingIOError as error:
             raise Unavailable("The same replay is running already. Wait for it, or stop it.") from error
         except OSError as error:

@@ -1,4 +1,4 @@
-"""A review's comments over time. What is shown is made from the raised ones, and never flows back."""
+"""A review's comments over time. Merging duplicates changes what is shown, never what is kept."""
 
 from collections.abc import Callable, Collection, Iterable
 from operator import attrgetter
@@ -27,65 +27,65 @@ class CommentSet:
         self.restored = False
         self._aside: dict[str, Comment] = {}  # Those that are inactive or gone.
         self._store, self._pinner, self._writer, self._gate_for = store, pinner, writer, gate_for
-        self._raised: dict[str, dict[str, Comment]] = {}  # By path, then id.
+        self._active: dict[str, dict[str, Comment]] = {}  # By path, then id.
         self._shown: dict[str, Comment] = {}
         self._stale: set[str] = set()  # Paths whose twins and siblings have yet to be merged again.
-        self._met: set[str] = set()  # Every id that has been here.
+        self._seen: set[str] = set()  # Every id that this process has handled.
         self._saved: object = None
 
     @property
     def shown(self) -> dict[str, Comment]:
         """Merged only when it is wanted, or each batch of a file's findings would cost as much as all."""
         while self._stale:
-            raised = self.on(self._stale.pop())
-            merged = _by_id(fold_siblings(merge_twins(raised)))
-            for comment in raised:
+            active = self.on(self._stale.pop())
+            merged = _by_id(fold_siblings(merge_twins(active)))
+            for comment in active:
                 if comment.id not in merged:
                     self._shown.pop(comment.id, None)
             self._shown |= merged
         return self._shown
 
-    def raised(self) -> list[Comment]:
-        return [comment for comments in self._raised.values() for comment in comments.values()]
+    def active(self) -> list[Comment]:
+        return [comment for comments in self._active.values() for comment in comments.values()]
 
     def known(self) -> list[Comment]:
-        return [*self.raised(), *self._aside.values()]
+        return [*self.active(), *self._aside.values()]
 
     def set_aside(self, lifecycle: Lifecycle) -> list[Comment]:
         return [comment for comment in self._aside.values() if comment.lifecycle is lifecycle]
 
     def on(self, path: str) -> Collection[Comment]:
-        return self._raised.get(path, {}).values()
+        return self._active.get(path, {}).values()
 
     def unmerged(self, shown: Comment) -> Comment:
-        """A shown comment without what its twins lend it."""
-        return self._raised.get(shown.path, {}).get(shown.id, shown)
+        """A shown comment as it was before its duplicates were merged into it."""
+        return self._active.get(shown.path, {}).get(shown.id, shown)
 
     def stored(self) -> list[Comment]:
-        """The raised and dormant comments of the latest save, in any process."""
+        """The active and inactive comments that any process saved last."""
         comments = _by_id((*self._store.comments(), *self._store.dormant())).values()
         return [comment for comment in comments if not comment.traits.is_own]
 
-    def restore(self, stored: Collection[Comment], waits: Callable[[Comment], bool]) -> frozenset[str]:
+    def restore(self, stored: Collection[Comment], is_inactive: Callable[[Comment], bool]) -> frozenset[str]:
         """Bring back the comments of earlier runs, each on the lines where its code stands now."""
         self._aside = _by_id(self._store.retired(), Lifecycle.GONE)
         follower, followed = Follower(self._pinner), []
         for comment in sorted(stored, key=attrgetter("path")):
-            if moved := None if waits(comment) else follower.follow(comment):
+            if moved := None if is_inactive(comment) else follower.follow(comment):
                 followed.append(moved)
             elif comment.traits.runs_code:  # Only its command can say that it still fails.
                 self._aside[comment.id] = comment._replace(lifecycle=Lifecycle.GONE)
             else:
                 self._aside[comment.id] = comment._replace(lifecycle=Lifecycle.INACTIVE)
-        self._met.update(self._aside)
+        self._seen.update(self._aside)
         paths = self.put([*self._writer.own(), *followed])
         self.restored = True
         return paths
 
     def save(self, person: str) -> None:
-        """Keep what another process has added to this review meanwhile."""
+        """Comments that another process has added to this review meanwhile are kept."""
         shown = self.shown
-        unshown = [comment for comment in self.raised() if shown.get(comment.id) != comment]
+        unshown = [comment for comment in self.active() if shown.get(comment.id) != comment]
         state = (
             list(shown.values()),
             [*unshown, *self.set_aside(Lifecycle.INACTIVE)],
@@ -93,21 +93,21 @@ class CommentSet:
         )
         if not self.restored or state == self._saved:
             return
-        visible, dormant, retired = state
+        visible, hidden, gone = state
         self._store.save_versions(self._pinner.versions.packed(each.anchor.version for each in self.known()))
-        self._store.save_retired([*retired, *self._unmet(self._store.retired())])
-        self._store.save_comments(visible, [*dormant, *self._unmet(self.stored())], person)
+        self._store.save_retired([*gone, *self._from_other_processes(self._store.retired())])
+        self._store.save_comments(visible, [*hidden, *self._from_other_processes(self.stored())], person)
         self._saved = state
 
     def put(self, comments: Collection[Comment]) -> frozenset[str]:
-        """Judge and raise comments, new or known, and return the paths on which that changed any."""
+        """Add or replace comments, judge them, and return the paths on which any changed."""
         if not comments:
             return frozenset()
         gate, changed = self._gate_for({comment.path for comment in comments}), set()
         for comment in comments:
-            self._met.add(comment.id)
+            self._seen.add(comment.id)
             self._aside.pop(comment.id, None)
-            on_path = self._raised.setdefault(comment.path, {})
+            on_path = self._active.setdefault(comment.path, {})
             judged = gate.judge(self._writer.edited(comment))
             if on_path.get(comment.id) != judged:
                 on_path[comment.id] = judged
@@ -117,27 +117,27 @@ class CommentSet:
 
     def update(self, comments: Iterable[Comment]) -> frozenset[str]:
         """Put back comments that were worked on in the background, unless they have left meanwhile."""
-        return self.put([each for each in comments if each.id in self._raised.get(each.path, ())])
+        return self.put([each for each in comments if each.id in self._active.get(each.path, ())])
 
     def remove(self, comments: Iterable[Comment]) -> frozenset[str]:
         paths = set()
         for comment in comments:
             self._shown.pop(comment.id, None)
-            if self._raised.get(comment.path, {}).pop(comment.id, None):
+            if self._active.get(comment.path, {}).pop(comment.id, None):
                 paths.add(comment.path)
         self._stale |= paths
         return frozenset(paths)
 
-    def retire(self, comments: Collection[Comment]) -> frozenset[str]:
+    def mark_gone(self, comments: Collection[Comment]) -> frozenset[str]:
         self._aside |= _by_id(comments, Lifecycle.GONE)
         return self.remove(comments)
 
-    def forget_retired(self, is_over: Callable[[Comment], bool]) -> None:
+    def forget_gone(self, is_over: Callable[[Comment], bool]) -> None:
         for comment in filter(is_over, self.set_aside(Lifecycle.GONE)):
             del self._aside[comment.id]
 
-    def _unmet(self, comments: Iterable[Comment]) -> list[Comment]:
-        return [comment for comment in comments if comment.id not in self._met]
+    def _from_other_processes(self, comments: Iterable[Comment]) -> list[Comment]:
+        return [comment for comment in comments if comment.id not in self._seen]
 
 
 def _by_id(comments: Iterable[Comment], lifecycle: Lifecycle | None = None) -> dict[str, Comment]:
@@ -147,8 +147,8 @@ def _by_id(comments: Iterable[Comment], lifecycle: Lifecycle | None = None) -> d
 _LATEST_ACCEPTS = 2000  # On the changed files, in any review.
 
 
-def recovered(log: Log, store: ReviewStore, pinner: Pinner) -> list[Comment]:
-    """The accepted and the edited comments whose code is still there. Other sources repeat themselves."""
+def recover_comments(log: Log, store: ReviewStore, pinner: Pinner) -> list[Comment]:
+    """After the cache was lost: the accepted and edited comments that their source would not repeat."""
     target, follower = pinner.target, Follower(pinner)
     paths = {"", *(file.path for file in target.diff.files)}
     accepted = log.standing(paths=paths, verdict="accept", latest=_LATEST_ACCEPTS)
@@ -162,13 +162,11 @@ def recovered(log: Log, store: ReviewStore, pinner: Pinner) -> list[Comment]:
     ]
 
 
-def _as_comment(subject: CommentSnapshot, target: Target) -> Comment:
-    comment = subject.as_comment()
+def _as_comment(snapshot: CommentSnapshot, target: Target) -> Comment:
+    comment = snapshot.as_comment()
     if not comment.code:
         return comment._replace(anchor=comment.anchor._replace(line=None))
-    team, removed = (
-        target.first_team or target.team,
-        comment._replace(anchor=comment.anchor._replace(side="old")),
-    )
-    # Only the id remembers the side.
+    # The log does not record the side, but the id depends on it.
+    team = target.first_team or target.team
+    removed = comment._replace(anchor=comment.anchor._replace(side="old"))
     return removed if comment.id in (text_id(team, removed), anchored_id(team, removed)) else comment

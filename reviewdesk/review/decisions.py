@@ -1,11 +1,13 @@
 """Making a decision, undoing it, and finding the comment that an id names."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import Comment
 from reviewdesk.comments.records import CommentSnapshot, Decision, Undo, Verdict, Why, may_undo, storable
 from reviewdesk.config import Config
+from reviewdesk.debug_log import debug
 from reviewdesk.errors import BadInput, Unavailable
 from reviewdesk.git.repository import LocalRepository
 from reviewdesk.review.teams import current_team
@@ -15,6 +17,13 @@ from reviewdesk.store.reviews import LocatedComment, locate
 from reviewdesk.text import counted
 
 LONGEST_TEXT = 10_000
+
+
+class DecisionRequest(NamedTuple):
+    id: str
+    verdict: Verdict
+    why: Why | None = None
+    reason: str | None = None
 
 
 def decide(
@@ -29,8 +38,14 @@ def decide(
 ) -> Decision:
     """Return once the decision is on disk."""
     decision = decision_on(person, review, comment, verdict, why, reason, change_author)
-    log.append([decision])
+    record_decisions(log, [decision])
     return decision
+
+
+def record_decisions(log: Log, decisions: Sequence[Decision]) -> None:
+    log.append(decisions)
+    for decision in decisions:
+        debug("%s %s, why: %s", decision.verdict, decision.comment.id, decision.why)
 
 
 def decision_on(
@@ -57,13 +72,17 @@ def decision_on(
     )
 
 
-def undo(log: Log, person: str, comment_id: str) -> Decision:
-    """Take back the person's latest decision on a comment. With none, what was learnt from its thread."""
-    standing = log.standing(comments=[comment_id])
+def undo(log: Log, person: str, *comment_ids: str) -> Decision:
+    """Undo the person's latest decision on a comment, under any of its ids.
+
+    If they have made none, undo what `learn` took from its thread.
+    """
+    standing = log.standing(comments=comment_ids)
     if not standing:
-        raise BadInput(f"No decision stands on comment {comment_id}. See 'reviewdesk history'.")
+        raise BadInput(f"No decision stands on comment {comment_ids[0]}. See 'reviewdesk history'.")
     own = [decision for decision in standing if decision.by == person and not decision.link]
-    chosen = own or [decision for decision in standing if decision.link] or standing
+    latest = [decision for decision in own if decision.comment.id == own[-1].comment.id]
+    chosen = latest or [decision for decision in standing if decision.link] or standing
     for decision in chosen:
         undo_decision(log, person, decision)
     return chosen[-1]
@@ -82,6 +101,7 @@ def undo_decision(log: Log, person: str, decision: Decision) -> None:
                 break
             undos.append(Undo(by=person, record=earlier.id))
     log.append(undos)
+    debug("undo %s %s", decision.verdict, decision.comment.id)
 
 
 def storable_text(text: str, name: str) -> str:
@@ -100,6 +120,8 @@ def _substance(decision: Decision) -> tuple[object, ...]:
 
 
 class FoundComment(NamedTuple):
+    """A comment, with all else that a decision on it needs."""
+
     log: Log
     person: str
     review: str
@@ -108,10 +130,13 @@ class FoundComment(NamedTuple):
 
 
 class CommentFinder:
-    def __init__(self, config: Config) -> None:
+    """Finds a comment by its id alone, from any folder, without loading its review."""
+
+    def __init__(self, config: Config, cache: Cache, cwd: str) -> None:
         self._config = config
-        self._cache = Cache(config.home)
-        self._here = LocalRepository(".")
+        self._cache = cache
+        self._cwd = cwd
+        self._here = LocalRepository(cwd)
         self._logs: dict[str, Log] = {}
 
     def find(self, comment_id: str) -> FoundComment:
@@ -129,20 +154,25 @@ class CommentFinder:
                 )
         raise BadInput(f"No comment has the id '{name[:40]}'. 'reviewdesk review' prints each comment's id.")
 
+    def decision_for(self, request: DecisionRequest) -> tuple[Log, Decision]:
+        """The record, not yet written, and the log that it belongs in."""
+        log, person, review, comment, author = self.find(request.id)
+        return log, decision_on(person, review, comment, request.verdict, request.why, request.reason, author)
+
     def _log(self, team: str) -> Log:
         if team not in self._logs:
             self._logs[team] = open_log(self._config, team)
         return self._logs[team]
 
     def _person(self, seen: LocatedComment) -> str:
-        """Git's email differs from one repository to the next. Away from the team's, it is the reviewer's."""
+        """Git's email may differ by repository. Outside the team's, use the one that ran the review."""
         if seen.person == self._here.person or (self._here.common and seen.team == self._team_here):
             return self._here.person
         return seen.person
 
     @cached_property
     def _team_here(self) -> str:
-        return current_team(self._config)
+        return current_team(self._config, cwd=self._cwd)
 
     @cached_property
     def _readable_logs(self) -> list[Log]:

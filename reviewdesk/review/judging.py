@@ -1,10 +1,13 @@
-"""The gate and the rules for one review."""
+"""What the team's log contributes to a review: the gate, the rules and the memory in the prompt."""
 
 from collections.abc import Iterable
 
+from reviewdesk.comments.comment import DEFECTS
 from reviewdesk.comments.records import Decision, FixRecord
 from reviewdesk.diff.target import Target
+from reviewdesk.insights.weak_spots import weak_spots
 from reviewdesk.rules.gate import Gate
+from reviewdesk.rules.prompt_memory import PromptMemory
 from reviewdesk.rules.rule import Rule
 from reviewdesk.rules.rule_text import by_importance, repository_rules
 from reviewdesk.rules.rulebook import Rulebook
@@ -26,5 +29,19 @@ def gate_for(log: Log, target: Target, person: str, paths: Iterable[str], *, lea
 
 def rules_for(log: Log, target: Target) -> list[Rule]:
     """The log's rules and the repository's, most important first."""
-    asked = repository_rules(target.policy.rules)
-    return by_importance([*log.rules(), *asked]) if asked else log.rules()
+    from_repository = repository_rules(target.policy.rules)
+    return by_importance([*log.rules(), *from_repository]) if from_repository else log.rules()
+
+
+_LATEST_ACCEPTS = 2000  # Enough to know which files have defects, however long the log is.
+
+
+def prompt_memory_for(log: Log, target: Target, *, routing: bool) -> PromptMemory:
+    """Everything but the notes, which may need a request to Hindsight."""
+    paths = {file.path for file in target.diff.files if routing}
+    accepted = (made.comment for made in log.standing(paths=paths, verdict="accept", latest=_LATEST_ACCEPTS))
+    return PromptMemory(
+        rules=tuple(rules_for(log, target)),
+        weak_spots=weak_spots(log, target),
+        defect_paths=frozenset(comment.path for comment in accepted if comment.category in DEFECTS),
+    )

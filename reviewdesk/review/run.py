@@ -1,5 +1,6 @@
-"""One run of a review's sources: their findings go onto the board, and what they no longer say leaves it."""
+"""One run of a review's sources: findings become comments, and those no longer reported go."""
 
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Sequence
 from operator import attrgetter
 
@@ -9,6 +10,7 @@ from reviewdesk.comments.following import Follower
 from reviewdesk.comments.ids import KnownIds, finding_key_of
 from reviewdesk.comments.pinning import Pinner
 from reviewdesk.comments.traits import traits_of
+from reviewdesk.debug_log import debug
 from reviewdesk.errors import DeskError
 from reviewdesk.events import Changed, Event, Finished, Found, Problem
 from reviewdesk.insights.repeats import FirstSeen
@@ -20,106 +22,112 @@ from reviewdesk.sources.source import Source, SourceContext
 class ReviewRun:
     def __init__(
         self,
-        board: CommentSet,
-        assignment: SourceContext,
+        comment_set: CommentSet,
+        context: SourceContext,
         pinner: Pinner,
         *,
         with_history: Callable[[Sequence[Comment]], list[Comment]],
         is_edited: Callable[[Comment], bool],
-        note: Callable[[Event], None],
+        on_event: Callable[[Event], None],
         fresh: bool,
     ) -> None:
-        """`note` hears each report at once, so that a run which is cancelled loses none."""
-        self.earlier = board.known()
-        self.said: set[str] = set()  # The ids of this run's comments, and the claims of its findings.
+        """`on_event` is called before an event is yielded, so that a cancelled run loses none."""
+        self.earlier = comment_set.known()
+        self.reported: set[str] = set()  # The ids of this run's comments, and the keys of its findings.
         self.finished: set[str] = set()  # The sources, and parts of sources, that ran to their end.
-        self._board, self._assignment, self._target = board, assignment, assignment.target
-        self._with_history, self._is_edited, self._note, self._fresh = with_history, is_edited, note, fresh
-        self._ages = FirstSeen(self._target, self.earlier)
+        self._set, self._context, self._target = comment_set, context, context.target
+        self._with_history, self._is_edited, self._fresh = with_history, is_edited, fresh
+        self._on_event = on_event
+        self._first_seen = FirstSeen(self._target, self.earlier)
         self._pinner = pinner
-        self._follower, self._identities = Follower(self._pinner), KnownIds(board.raised())
-        self._claimed = {
+        self._follower, self._ids = Follower(self._pinner), KnownIds(comment_set.active())
+        self._by_finding_key = {
             each.report.finding_key: each
             for each in self.earlier
             if each.report.finding_key and _names_code(each)
         }
 
-    def run(self, sources: Sequence[Source]) -> AsyncGenerator[Event, None]:
-        return interleave(map(self._consult, sources))
+    def events(self, sources: Sequence[Source]) -> AsyncGenerator[Event, None]:
+        return interleave(map(self._run_source, sources))
 
-    async def _consult(self, source: Source) -> AsyncIterator[Event]:
-        whole = not self._target.problems
+    async def _run_source(self, source: Source) -> AsyncIterator[Event]:
+        complete, started = not self._target.problems, time.monotonic()
+        debug("%s started", source.name)
         try:
-            async for event in source.review(self._assignment):
+            async for event in source.review(self._context):
                 if isinstance(event, Found):
-                    if paths := await self._raise(event.findings, source.name):
+                    if paths := await self._add(event.findings, source.name):
                         yield Changed(paths)
                 elif isinstance(event, Finished):
                     self.finished.add(event.source)
                 else:
                     if isinstance(event, Problem) and event.incomplete and event.source == source.name:
-                        whole = False
-                    self._note(event)
+                        complete = False
+                    self._on_event(event)
                     yield event
         except DeskError as error:
-            whole, problem = False, Problem(source.name, str(error))
-            self._note(problem)
+            complete, problem = False, Problem(source.name, str(error))
+            self._on_event(problem)
             yield problem
-        if whole:
+        if complete:
             self.finished.add(source.name)
-            if paths := self._retire(source.name):
+            if paths := self._remove_unreported(source.name):
                 yield Changed(paths)
+        outcome = "finished" if complete else "is incomplete"
+        debug("%s %s after %.2f s", source.name, outcome, time.monotonic() - started)
         yield Finished(source.name)
 
-    async def _raise(self, findings: Sequence[Finding], source: str) -> frozenset[str]:
+    async def _add(self, findings: Sequence[Finding], source: str) -> frozenset[str]:
         comments = await in_thread(self._comments, findings, source)
-        self.said.update((comment.id for comment in comments), filter(None, map(finding_key_of, findings)))
-        return self._board.put(comments)
+        debug("%s: %d findings, %d comments", source, len(findings), len(comments))
+        self.reported.update(
+            (comment.id for comment in comments), filter(None, map(finding_key_of, findings))
+        )
+        return self._set.put(comments)
 
     def _comments(self, findings: Sequence[Finding], source: str) -> list[Comment]:
         comments: dict[str, Comment] = {}
         for finding in sorted(findings, key=attrgetter("path")):
-            if before := self._claimed.get(finding_key_of(finding) or ""):  # It stays with its code.
+            if before := self._by_finding_key.get(finding_key_of(finding) or ""):  # It stays with its code.
                 comment = (followed := self._follower.follow(before)) and self._follower.with_body(followed)
             else:
-                comment = self._identities.identified(self._pinner.pin(finding, source))
+                comment = self._ids.identified(self._pinner.pin(finding, source))
             if comment and at_least(comment.severity, comments.get(comment.id, comment).severity):
                 comments[comment.id] = comment
-        return self._with_history([self._ages.aged(comment) for comment in comments.values()])
+        return self._with_history([self._first_seen.aged(comment) for comment in comments.values()])
 
-    def _retire(self, source: str) -> frozenset[str]:
-        """Take off the board what a source said earlier and no longer says."""
+    def _remove_unreported(self, source: str) -> frozenset[str]:
+        """Remove what a source reported earlier and no longer does."""
 
-        def unsaid(comments: Collection[Comment]) -> list[Comment]:
-            return [each for each in comments if each.source == source and each.id not in self.said]
+        def unreported(comments: Collection[Comment]) -> list[Comment]:
+            return [each for each in comments if each.source == source and each.id not in self.reported]
 
-        silent = [each for each in unsaid(self._board.raised()) if not self._is_reworded(each)]
-        lasting = (comment for comment in silent if traits_of(source).is_model and self._lasts(comment))
-        paths = self._board.put(
-            [each._replace(lifecycle=Lifecycle.WITHDRAWN) for each in lasting if each.anchor.context_changed]
+        missing = [each for each in unreported(self._set.active()) if not self._is_reworded(each)]
+        kept = (comment for comment in missing if traits_of(source).is_model and self._is_kept(comment))
+        paths = self._set.put(
+            [each._replace(lifecycle=Lifecycle.WITHDRAWN) for each in kept if each.anchor.context_changed]
         )
         # A finding that is still in its file waits for its code to come back.
         gone = [
             each
-            for each in unsaid(self._board.set_aside(Lifecycle.INACTIVE))
-            if each.report.finding_key not in self.said
+            for each in unreported(self._set.set_aside(Lifecycle.INACTIVE))
+            if each.report.finding_key not in self.reported
         ]
-        return paths | self._board.retire([*gone, *(each for each in silent if not self._lasts(each))])
+        return paths | self._set.mark_gone([*gone, *(each for each in missing if not self._is_kept(each))])
 
     def _is_reworded(self, comment: Comment) -> bool:
         """An accepted comment stays, and the new wording joins it."""
-        said = (other for other in self._board.on(comment.path) if other.id in self.said)
-        return comment.state == "accepted" and any(joins(comment, other) for other in said)
+        reported = (other for other in self._set.on(comment.path) if other.id in self.reported)
+        return comment.state == "accepted" and any(joins(comment, other) for other in reported)
 
-    def _lasts(self, comment: Comment) -> bool:
-        if (
-            comment.traits.finds_secrets
-        ):  # A stored pull request is masked, so they cannot be found in it again.
+    def _is_kept(self, comment: Comment) -> bool:
+        if comment.traits.finds_secrets:
+            # A stored pull request is masked, so its secrets cannot be found again.
             return bool(self._target.pull and self._target.pull.offline)
         # A model rarely says the same twice, so its silence about unchanged code means nothing.
         worked_on = comment.state in ("accepted", "rejected") or self._is_edited(comment)
-        is_kept = worked_on or (comment.line is not None and not self._fresh)
-        return comment.traits.is_model and is_kept and not comment.changed
+        may_stay = worked_on or (comment.line is not None and not self._fresh)
+        return comment.traits.is_model and may_stay and not comment.changed
 
 
 def _names_code(comment: Comment) -> bool:

@@ -1,8 +1,12 @@
-"""The one way through: sources, pin, gate, decision, log. The desk, the commands and the replay use it."""
+"""One review, as the pipeline that the desk, the commands and the replay share.
+
+restore earlier comments -> run the sources -> pin each finding to its code (run.py)
+-> judge it by the team's log (judging.py) -> a person decides (decisions.py) -> save
+"""
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncGenerator, Collection, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Collection, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from typing import NamedTuple
 
@@ -10,8 +14,9 @@ from reviewdesk.background import in_thread
 from reviewdesk.comments.comment import Comment, Finding
 from reviewdesk.comments.file_lines import FileVersions
 from reviewdesk.comments.pinning import Pinner
-from reviewdesk.comments.records import CommentSnapshot, RequestCost, RunRecord, Verdict, Why
+from reviewdesk.comments.records import CommentSnapshot, FixRecord, RequestCost, RunRecord, Verdict, Why
 from reviewdesk.comments.traits import traits_of
+from reviewdesk.debug_log import debug
 from reviewdesk.diff.skips import skip_reason
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import DeskError
@@ -20,12 +25,11 @@ from reviewdesk.hindsight.memory import Memory
 from reviewdesk.insights.fix_detection import has_run, record_fixes
 from reviewdesk.insights.repeats import RepeatFinder, with_recalled, without_history
 from reviewdesk.insights.sightings import ThisChange
-from reviewdesk.review import decisions as decide
-from reviewdesk.review.briefing import briefing_from
-from reviewdesk.review.comment_set import CommentSet, recovered
-from reviewdesk.review.fixer import Fixer
-from reviewdesk.review.judging import gate_for
+from reviewdesk.review import decisions
+from reviewdesk.review.comment_set import CommentSet, recover_comments
+from reviewdesk.review.judging import gate_for, prompt_memory_for
 from reviewdesk.review.run import ReviewRun
+from reviewdesk.review.working_tree import Fixer
 from reviewdesk.review.writing import CommentWriter
 from reviewdesk.rules.gate import Gate
 from reviewdesk.rules.prompt_memory import PromptMemory
@@ -40,22 +44,24 @@ from reviewdesk.store.reviews import ReviewStore
 class ReviewOptions(NamedTuple):
     rules: bool = True  # Whether rules and earlier decisions reach the prompt and the gate.
     recall: bool = True  # Whether notes and earlier fixes are recalled.
-    fresh: bool = False  # Whether the model's undecided comments from earlier runs give way.
-    dry_run: bool = False  # Whether to leave no trace.
-    muted: Collection[str] = ()  # Sources that were turned off. Their earlier comments wait unseen.
+    fresh: bool = False  # Whether the model's undecided comments from earlier runs are dropped.
+    dry_run: bool = False  # Whether to send and store nothing.
+    muted: Collection[str] = ()  # Sources that were turned off. Their earlier comments are kept, not shown.
 
 
 class DecisionResult(NamedTuple):
     """What a decision changed."""
 
     paths: frozenset[str]
-    rules: tuple[Rule, ...] = ()  # Those that it made.
+    rules: tuple[Rule, ...] = ()  # The rules that it made.
     held: int = 0  # Comments that were open before it, and are held now.
-    lifted: tuple[Rule, ...] = ()
+    lifted: tuple[Rule, ...] = ()  # The rules that it ended.
     freed: int = 0  # Comments that were held before it, and are open now.
 
 
 class Review:
+    """Methods that change comments return the affected paths, so that the desk redraws only those."""
+
     def __init__(
         self,
         target: Target,
@@ -86,18 +92,22 @@ class Review:
         self.briefing = PromptMemory()
         self._pinner = pinner = Pinner(target, FileVersions(store.version))
         self.writer = CommentWriter(store, pinner)
-        self.board = CommentSet(store, pinner, self.writer, self._gate)
+        self._set = CommentSet(store, pinner, self.writer, self.gate)
         self.fixer = Fixer()
         self._sources = sources
         self._confirm = confirm
         self._change = ThisChange(target)
-        self._held: set[str] = set()  # The comments that are known to have been held.
-        self._recorded = 0  # How much of the usage is in the log.
+        self._held: set[str] = set()  # The comments that the log already counts as held.
+        self._recorded = 0  # How many entries of `usage` are in the log.
         self._recall: asyncio.Future[None] | None = None
 
     @property
     def comments(self) -> dict[str, Comment]:
-        return self.board.shown
+        return self._set.shown
+
+    @property
+    def board(self) -> CommentSet:
+        return self._set
 
     @property
     def incomplete(self) -> bool:
@@ -112,45 +122,71 @@ class Review:
         """Whether none is configured, rather than turned off."""
         return not any(traits_of(name).is_model for name in (*self.source_names, *self.options.muted))
 
-    def restore(self) -> frozenset[str]:
-        def waits(comment: Comment) -> bool:
-            # A failure that names no code may be the command's own, so only running it can bring it back.
-            doubtful = comment.traits.runs_code and (self.options.fresh or not comment.path)
-            return doubtful or comment.source in self.options.muted
+    # 1. Bring back the comments of earlier runs.
 
-        if self.board.restored:
+    def restore(self) -> frozenset[str]:
+        def is_inactive(comment: Comment) -> bool:
+            # A failure that names no code may be the command's own, so only running it can bring it back.
+            needs_rerun = comment.traits.runs_code and (self.options.fresh or not comment.path)
+            return needs_rerun or comment.source in self.options.muted
+
+        if self._set.restored:
             return frozenset()
         self.prompts = self.store.prompts()
-        stored = self.board.stored()
+        stored = self._set.stored()
         if not self.store.has_comments():
-            stored += recovered(self.log, self.store, self._pinner)
+            stored += recover_comments(self.log, self.store, self._pinner)
         self._held = {comment.id for comment in stored if comment.state == "held"}
-        return self.board.restore(stored if self.options.recall else self._with_history(stored), waits)
+        return self._set.restore(stored if self.options.recall else self._with_history(stored), is_inactive)
+
+    # 2. Run the sources. Each finding is pinned, gets its history and is judged as it arrives.
 
     async def run(self) -> AsyncGenerator[Event, None]:
-        """Consult the sources, all at once."""
         await in_thread(self._prepare)
         yield Changed(self.restore())
         self.problems = [problem for problem in self.problems if problem.source not in self.source_names]
-        consultation = ReviewRun(
-            self.board,
+        run = ReviewRun(
+            self._set,
             SourceContext(self.target, self.brief, self.may_send, self._confirm, self.briefing.rules),
             self._pinner,
             with_history=self._with_history,
             is_edited=self.writer.is_edited,
-            note=self._note,
+            on_event=self._collect,
             fresh=self.options.fresh,
         )
         try:
-            async with aclosing(consultation.run(self._sources)) as events:
+            async with aclosing(run.events(self._sources)) as events:
                 async for event in events:
                     yield event
-            if not self.options.dry_run and (paths := await self._learn(consultation)):
-                yield Changed(paths)
+            if not self.options.dry_run:
+                found_fix = await self._record_fixes(run)
+                # A fix and the next problem of its kind may come in one run, so a fix makes all count again.
+                if paths := await self._offer_earlier_fixes(counted=() if found_fix else run.reported):
+                    yield Changed(paths)
         finally:
             if not self.options.dry_run:
                 self.store.save_prompts(self.prompts)
                 self.save()
+
+    async def run_unattended(self, show: Callable[[Event], None]) -> None:
+        """Run to the end without a desk, while teammates' records come in and this machine's go out."""
+
+        async def sync() -> int:
+            received = await self.memory.pull()
+            async for _ in self.memory.settle(wait=False):
+                pass
+            return received
+
+        options, start = self.options, self.log.end()
+        syncs = self.memory.address and (options.rules or options.recall) and not options.dry_run
+        syncing = asyncio.create_task(sync()) if syncs else None
+        async for event in self.run():
+            show(event)
+        if (syncing and await syncing) or _has_decisions_after(self.log, start):
+            self.rejudge()
+            self.save()
+        if syncing and self.memory.trouble:
+            self.problems.append(Problem("memory", self.memory.trouble, incomplete=False))
 
     async def brief(self) -> PromptMemory:
         """What memory adds to the prompt. Notes are recalled once, when they are first wanted."""
@@ -164,86 +200,20 @@ class Review:
             await asyncio.shield(self._recall)
         return self.briefing
 
-    def decide(
-        self, key: str, verdict: Verdict, why: Why | None = None, reason: str | None = None
-    ) -> DecisionResult:
-        self.restore()
-        comment, target = self.comments[key], self.target
-        shown = dict(self.comments)
-        before = {rule.id: rule for rule in self.log.rules()}
-        reason = reason and masked(target).prose(reason, comment.path)
-        decide.decide(self.log, self.person, target.review, comment, verdict, why, reason, target.author)
-        after = {rule.id: rule for rule in self.log.rules()}
-        if before.keys() == after.keys():
-            paths = self.board.put([other for other in self.board.on(comment.path) if _near(other, comment)])
-        else:
-            paths = self.rejudge()
-        now = self.comments
-        touched = (other.id for path in paths for other in self.board.on(path) if other.id in now)
-        moves = Counter((shown[name].state, now[name].state) for name in touched if name in shown)
-        made = tuple(rule for name, rule in after.items() if name not in before)
-        lifted = tuple(rule for name, rule in before.items() if name not in after)
-        return DecisionResult(paths, made, moves["open", "held"], lifted, moves["held", "open"])
+    def _prepare(self) -> None:
+        self.log.rules()  # Brings the log's index up to date here, off the event loop.
+        self._read_rules()
+        reasons = ((file.path, skip_reason(file, self.target.policy)) for file in self.target.diff.files)
+        self.skipped = {path: reason for path, reason in reasons if reason}
 
-    def undo(self, key: str | None = None) -> Comment:
-        """Take back a decision, and its fix if one was applied: by default the latest in this review."""
-        self.restore()
-        # A fix takes its comment away at the next reload.
-        comments = {name: fix.comment for name, fix in self.fixer.applied.items()} | self.comments
-        named = {name: each.id for each in comments.values() if key in (None, each.id) for name in each.ids}
-        standing = self.log.standing(comments=list(named))
-        chosen = [made for made in standing if made.by == self.person] or (standing if key else [])
-        if not chosen:
-            raise DeskError("Nothing to undo: no comment here has a decision of yours.")
-        key = named[chosen[-1].comment.id]
-        self.fixer.revert(key)
-        decide.undo(self.log, self.person, chosen[-1].comment.id)
-        self.rejudge()
-        return self.comments.get(key, comments[key])
+    def _read_rules(self) -> None:
+        if self.options.rules:
+            briefing = prompt_memory_for(self.log, self.target, routing=self.has_model)
+            self.briefing = briefing._replace(notes=self.briefing.notes)
 
-    def rejudge(self) -> frozenset[str]:
-        return self.board.put(self.board.raised())
-
-    async def recount(self, unless: Collection[str] = ()) -> frozenset[str]:
-        """Look again for what was seen and fixed before, now that the log holds more."""
-        raised = [each for each in self.board.raised() if not each.traits.is_own and each.id not in unless]
-        return self.board.update(await in_thread(self._with_history, raised))
-
-    def history(self) -> RepeatFinder:
-        """Of the log as it is now."""
-        return RepeatFinder(self.log, self._change)
-
-    def write(self, finding: Finding) -> Comment:
-        comment = self.writer.add(finding)
-        self.board.put([comment])
-        return self.comments[comment.id]
-
-    def edit(self, comment: Comment, edit: CommentEdit) -> None:
-        comment = self.board.unmerged(comment)
-        self.writer.edit(comment, edit)
-        self.board.put([comment])
-        # A standing decision is made again, so that its vote goes to the corrected category.
-        for made in self.log.standing(comments=[comment.id]):
-            if made.by == self.person and made.comment.category != edit.category:
-                self.decide(comment.id, made.verdict, made.why, made.reason)
-
-    def delete(self, comment: Comment) -> None:
-        """Delete one of the person's own comments."""
-        self.writer.delete(comment)
-        self.board.remove([comment])
-
-    def spend(self, usage: Usage) -> None:
-        """Count a request that was made outside a run."""
-        self.usage.append(usage)
-        self._record()
-
-    def save(self) -> None:
-        if not self.options.dry_run:
-            self._record()
-            self.board.save(self.person)
-
-    def _note(self, event: Event) -> None:
+    def _collect(self, event: Event) -> None:
         if isinstance(event, Problem):
+            debug("%s: %s", event.source, event.text)
             self.problems.append(event)
         elif isinstance(event, Usage):
             self.usage.append(event)
@@ -253,75 +223,177 @@ class Review:
             self.sent.append(event)
             self.prompts = [sent.prompt for sent in self.sent]
 
+    # 3. Judge: the gate holds what the team has rejected.
+
+    def gate(self, paths: Collection[str]) -> Gate:
+        return gate_for(self.log, self.target, self.person, paths, learning=self.options.rules)
+
+    def rejudge(self) -> frozenset[str]:
+        return self._set.put(self._set.active())
+
+    def refresh(self, path: str | None = None) -> frozenset[str]:
+        """Take up what other processes have decided and edited, on one file or on all.
+
+        On all files, that includes the own comments that they have written or deleted.
+        """
+        if path is not None:
+            return self._set.put(list(self._set.on(path)))
+        own = {comment.id: comment for comment in self.writer.own()}
+        deleted = [each for each in self._set.active() if each.traits.is_own and each.id not in own]
+        return self._set.remove(deleted) | self._set.put(own.values()) | self.rejudge()
+
+    # 4. Compare with the past: what was fixed, and what was seen and fixed before.
+
+    def history(self) -> RepeatFinder:
+        """By the log as it is now."""
+        return RepeatFinder(self.log, self._change)
+
+    async def recount(self, unless: Collection[str] = ()) -> frozenset[str]:
+        """Look again for what was seen and fixed before, now that the log holds more."""
+        comments = [each for each in self._set.active() if not each.traits.is_own and each.id not in unless]
+        return self._set.update(await in_thread(self._with_history, comments))
+
     def _with_history(self, comments: Sequence[Comment]) -> list[Comment]:
         told = self.history().told if self.options.recall else without_history
         return [told(comment) for comment in comments]
 
-    async def _learn(self, run: ReviewRun) -> frozenset[str]:
-        """Record what was fixed since the last run, and offer earlier fixes for what is raised now."""
-        log, board, counted = self.log, self.board, run.said
-        with self._despite_the_log():
+    async def _record_fixes(self, run: ReviewRun) -> bool:
+        """Log what was fixed since the last run, and return whether anything was."""
+        with self._log_failure_as_note():
             fixes = await in_thread(
                 record_fixes,
-                log,
+                self.log,
                 self.store,
                 self.person,
                 self.target,
                 run.earlier,
-                board.raised(),
+                self._set.active(),
                 run.finished,
             )
-            board.forget_retired(lambda each: has_run(each, run.finished) and each.id not in fixes.unproven)
-            if fixes.recorded:  # A fix and the next such problem may come in one run.
-                counted = set()
+            self._set.forget_gone(lambda each: has_run(each, run.finished) and each.id not in fixes.unproven)
+            return bool(fixes.recorded)
+        return False
+
+    async def _offer_earlier_fixes(self, counted: Collection[str]) -> frozenset[str]:
+        """From the log, and for the open comments that still have none, from Hindsight."""
         if not self.options.recall:
             return frozenset()
         paths = await self.recount(unless=counted)
-        shown = self.comments.values()
-        unhelped = [
-            board.unmerged(each) for each in shown if each.state == "open" and not each.history.previous_fix
+        without_fix = [
+            self._set.unmerged(each)
+            for each in self.comments.values()
+            if each.state == "open" and not each.history.previous_fix
         ]
-        if recalled := await self.memory.similar_fixes(unhelped):
-            paths |= board.update(await in_thread(with_recalled, self.history(), unhelped, recalled))
+        if recalled := await self.memory.similar_fixes(without_fix):
+            paths |= self._set.update(await in_thread(with_recalled, self.history(), without_fix, recalled))
         return paths
 
-    @contextmanager
-    def _despite_the_log(self) -> Iterator[None]:
-        """A review is whole even if its bookkeeping cannot be written."""
-        try:
-            yield
-        except DeskError as error:
-            self.problems.append(Problem("log", str(error), incomplete=False))
+    # 5. A person decides and writes.
 
-    def _prepare(self) -> None:
-        self.log.rules()  # Brings the log's index up to date here, off the event loop.
-        self._read_rules()
-        reasons = ((file.path, skip_reason(file, self.target.policy)) for file in self.target.diff.files)
-        self.skipped = {path: reason for path, reason in reasons if reason}
+    def decide(
+        self, comment_id: str, verdict: Verdict, why: Why | None = None, reason: str | None = None
+    ) -> DecisionResult:
+        """Log the decision, and judge again the comments that it may affect."""
+        self.restore()
+        comment, target = self.comments[comment_id], self.target
+        shown = dict(self.comments)
+        before = {rule.id: rule for rule in self.log.rules()}
+        reason = reason and masked(target).prose(reason, comment.path)
+        decisions.decide(self.log, self.person, target.review, comment, verdict, why, reason, target.author)
+        after = {rule.id: rule for rule in self.log.rules()}
+        if before.keys() == after.keys():
+            paths = self._set.put([other for other in self._set.on(comment.path) if _near(other, comment)])
+        else:
+            paths = self.rejudge()
+        now = self.comments
+        touched = (other.id for path in paths for other in self._set.on(path) if other.id in now)
+        moves = Counter((shown[name].state, now[name].state) for name in touched if name in shown)
+        made = tuple(rule for name, rule in after.items() if name not in before)
+        lifted = tuple(rule for name, rule in before.items() if name not in after)
+        return DecisionResult(paths, made, moves["open", "held"], lifted, moves["held", "open"])
 
-    def _read_rules(self) -> None:
-        if self.options.rules:
-            briefing = briefing_from(self.log, self.target, routing=self.has_model)
-            self.briefing = briefing._replace(notes=self.briefing.notes)
+    def to_undo(self, comment_id: str | None = None) -> Comment:
+        """That comment if a decision stands on it, or by default the one that the person decided last."""
+        self.restore()
+        # A comment whose fix was applied is gone after the next reload, and can still be undone.
+        comments = {name: fix.comment for name, fix in self.fixer.applied.items()} | self.comments
+        by_id = {
+            name: each for each in comments.values() if comment_id in (None, each.id) for name in each.ids
+        }
+        standing = self.log.standing(comments=list(by_id))
+        chosen = [made for made in standing if made.by == self.person] or (standing if comment_id else [])
+        if not chosen:
+            raise DeskError("Nothing to undo: no comment here has a decision of yours.")
+        return by_id[chosen[-1].comment.id]
 
-    def _gate(self, paths: Collection[str]) -> Gate:
-        return gate_for(self.log, self.target, self.person, paths, learning=self.options.rules)
+    def undo(self, comment: Comment | str | None = None) -> Comment:
+        """Undo the decision on a comment, and its fix if that is still applied. Return it as it is now."""
+        if not isinstance(comment, Comment):
+            comment = self.to_undo(comment)
+        self.fixer.revert(comment.id)
+        decisions.undo(self.log, self.person, *comment.ids)
+        self.rejudge()
+        return self.comments.get(comment.id, comment)
+
+    def write(self, finding: Finding) -> Comment:
+        comment = self.writer.add(finding)
+        self._set.put([comment])
+        return self.comments[comment.id]
+
+    def edit(self, comment: Comment, edit: CommentEdit) -> None:
+        comment = self._set.unmerged(comment)
+        self.writer.edit(comment, edit)
+        self._set.put([comment])
+        # A standing decision is made again, so that its vote goes to the corrected category.
+        for made in self.log.standing(comments=[comment.id]):
+            if made.by == self.person and made.comment.category != edit.category:
+                self.decide(comment.id, made.verdict, made.why, made.reason)
+
+    def delete(self, comment: Comment) -> None:
+        """Delete one of the person's own comments."""
+        self.writer.delete(comment)
+        self._set.remove([comment])
+
+    # 6. Save.
+
+    def spend(self, usage: Usage) -> None:
+        """Count a request that was made outside a run."""
+        self.usage.append(usage)
+        self._record()
+
+    def save(self) -> None:
+        if not self.options.dry_run:
+            self._record()
+            self._set.save(self.person)
 
     def _record(self) -> None:
-        """Log what was spent since the last such record, and what the gate holds for the first time."""
+        """Log the requests since the last such record, and what the gate holds for the first time."""
         usage, self._recorded = self.usage[self._recorded :], len(self.usage)
         newly_held = [
             each for each in self.comments.values() if each.state == "held" and each.id not in self._held
         ]
         self._held.update(comment.id for comment in newly_held)
-        requests, held = (
-            tuple(RequestCost(*each) for each in usage),
-            tuple(map(CommentSnapshot.of, newly_held)),
-        )
+        requests = tuple(RequestCost(*each) for each in usage)
+        held = tuple(map(CommentSnapshot.of, newly_held))
         if requests or held:
             run = RunRecord(by=self.person, review=self.target.review, requests=requests, held=held)
-            with self._despite_the_log():
+            with self._log_failure_as_note():
                 self.log.append([run])
+
+    @contextmanager
+    def _log_failure_as_note(self) -> Iterator[None]:
+        """A review is complete even if its bookkeeping cannot be written."""
+        try:
+            yield
+        except DeskError as error:
+            self.problems.append(Problem("log", str(error), incomplete=False))
+
+
+def _has_decisions_after(log: Log, start: int) -> bool:
+    """Whether the log has gained a record that the gate goes by."""
+    return log.end() != start and any(
+        not isinstance(each, RunRecord | FixRecord) for each in log.since(start)[0]
+    )
 
 
 def _near(one: Comment, other: Comment) -> bool:

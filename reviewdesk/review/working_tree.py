@@ -6,6 +6,7 @@ import os
 import re
 import stat
 import tempfile
+from functools import lru_cache
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import Comment
@@ -18,24 +19,24 @@ from reviewdesk.review.fix import AppliedEdit, LineRange
 from reviewdesk.secrets import MASK, has_mask, mask_file
 
 _OTHER_CODING = r"(?i)\A(?:.*\n)?.*coding[:=]\s*+[\"']?+(?!utf)\w"  # As Python, Ruby and XML declare one.
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-class _File(NamedTuple):
+class _TextFile(NamedTuple):
     """A file's lines with their ends, from which its very bytes can be made again."""
 
-    mark: bytes
+    bom: bytes
     encoding: str
     lines: list[str]
 
     @classmethod
-    def of(cls, data: bytes) -> "_File":
-        mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-        encoding = _MARKS.get(mark, "utf-8")
-        return cls(mark, encoding, ended_lines(data[len(mark) :].decode(encoding, "surrogateescape")))
+    def of(cls, data: bytes) -> "_TextFile":
+        bom = next((bom for bom in _BOMS if data.startswith(bom)), b"")
+        encoding = _BOMS.get(bom, "utf-8")
+        return cls(bom, encoding, ended_lines(data[len(bom) :].decode(encoding, "surrogateescape")))
 
     def content(self) -> bytes:
-        return self.mark + "".join(self.lines).encode(self.encoding, "surrogateescape")
+        return self.bom + "".join(self.lines).encode(self.encoding, "surrogateescape")
 
     def text(self) -> str:
         """As a diff shows it."""
@@ -45,7 +46,7 @@ class _File(NamedTuple):
         text = "".join(self.lines)
         return text.encode(errors="ignore").decode() == text and not re.match(_OTHER_CODING, text[:500])
 
-    def replacing(self, start: int, stop: int, lines: list[str]) -> "_File":
+    def replacing(self, start: int, stop: int, lines: list[str]) -> "_TextFile":
         spliced = [*self.lines[:start], *lines, *self.lines[stop:]]
         end = "\r\n" if spliced[:1] and spliced[0].endswith("\r\n") else "\n"
         # A last line without an end may have come to stand before another.
@@ -83,7 +84,7 @@ class WorkingTree:
             raise DeskError(_changed(comment))
         stop = start + reviewed.length
         replaced = "".join(file.lines[start:stop])
-        written = _ended_like(_bare(code), replaced, around=file.lines[0])
+        written = _ended_like(_without_line_ends(code), replaced, around=file.lines[0])
         fixed = file.replacing(start, stop, written)
         from reviewdesk.review.syntax_check import breaks_syntax
 
@@ -98,13 +99,13 @@ class WorkingTree:
         """The comment's fix, if the file has it already."""
         if _refusal(comment) or has_mask(comment.code) or not (reviewed := self._reviewed(comment)):
             return None
-        file, wanted = self._read(comment.path), _bare(comment.replacement or "")
+        file, wanted = self._read(comment.path), _without_line_ends(comment.replacement or "")
         lines = _compared(comment.path, file.text())
         # While the old lines are there, only a fix that adds lines around them can be in.
         if len(wanted) <= reviewed.length and reviewed.find(lines) is not None:
             return None
         start = reviewed.replaced_by(wanted).find(lines) if wanted else reviewed.find_gap(lines)
-        old = _bare(comment.code.removeprefix("\ufeff") + "\n")
+        old = _without_line_ends(comment.code.removeprefix("\ufeff") + "\n")
         if start is None or not file.lines or not (comment.code.isascii() or file.is_unicode()):
             return None
         stop = start + len(wanted)
@@ -122,7 +123,7 @@ class WorkingTree:
     def _reviewed(self, comment: Comment) -> LineRange | None:
         """The comment's lines in the reviewed version. None if that has other code there."""
         path, start = comment.path, (comment.line or 0) - 1
-        code = _bare(comment.code.removeprefix("\ufeff") + "\n")
+        code = _without_line_ends(comment.code.removeprefix("\ufeff") + "\n")
         if (text := self._tree.read(path, "new")) is not None:
             lines = LineRange(_compared(path, text), start, start + len(code))
         else:
@@ -134,16 +135,16 @@ class WorkingTree:
         there = lines.version[lines.start : lines.stop]
         return lines if len(there) == len(code) and all(map(_is_same, there, code)) else None
 
-    def _read(self, path: str) -> _File:
+    def _read(self, path: str) -> _TextFile:
         self.locate(path)
         data = read_inside(self._root, path)
         with contextlib.suppress(UnicodeError):
             # Zero bytes that are left after decoding mean an encoding that we cannot write.
-            if data is not None and "\0" not in "".join((file := _File.of(data)).lines):
+            if data is not None and "\0" not in "".join((file := _TextFile.of(data)).lines):
                 return file
         raise DeskError(f"{path} is unreadable or too large to change from here. Edit it by hand.")
 
-    def _write(self, path: str, file: _File) -> None:
+    def _write(self, path: str, file: _TextFile) -> None:
         """Whole or not at all. Replacing the file also leaves any other hard link to it untouched."""
         place = self.locate(path)
         try:
@@ -181,9 +182,10 @@ def _changed(comment: Comment) -> str:
     return f"{comment.where} has changed since it was reviewed. Reload, or edit by hand."
 
 
+@lru_cache(maxsize=4)  # One fix compares the same file several times.
 def _compared(path: str, text: str) -> list[str]:
     """Masked, because a reviewed version that comes from the cache is."""
-    return _bare(mask_file(path, text.removeprefix("\ufeff")))
+    return _without_line_ends(mask_file(path, text.removeprefix("\ufeff")))
 
 
 def _is_same(line: str, other: str) -> bool:
@@ -192,7 +194,7 @@ def _is_same(line: str, other: str) -> bool:
     return line == other or (has_mask(line + other) and longer.startswith(shorter))
 
 
-def _bare(text: str) -> list[str]:
+def _without_line_ends(text: str) -> list[str]:
     return [line.removesuffix("\n").removesuffix("\r") for line in ended_lines(text)]
 
 
@@ -200,3 +202,31 @@ def _ended_like(lines: list[str], replaced: str, around: str) -> list[str]:
     end = "\r\n" if "\r\n" in (replaced if "\n" in replaced else around) else "\n"
     ended = [line + end for line in lines]
     return ended if replaced.endswith("\n") else ended[:-1] + lines[-1:]
+
+
+class AppliedFix(NamedTuple):
+    comment: Comment
+    tree: WorkingTree
+    applied: AppliedEdit
+
+
+class Fixer:
+    """The fixes that were applied, kept so that they can be undone."""
+
+    def __init__(self) -> None:
+        self.applied: dict[str, AppliedFix] = {}
+        self.reverted: str | None = None  # The comment whose fix the latest `revert` took back.
+
+    def apply(self, comment: Comment, tree: WorkingTree) -> bool:
+        """Return False if the fix was there already, as it is after a restart."""
+        standing = tree.standing(comment)
+        self.applied[comment.id] = AppliedFix(comment, tree, standing or tree.apply(comment))
+        return standing is None
+
+    def revert(self, key: str) -> bool:
+        """Take back a comment's fix, and say whether there was one."""
+        self.reverted = None
+        if fix := self.applied.pop(key, None):
+            fix.tree.revert(fix.applied)
+            self.reverted = key
+        return fix is not None

@@ -1,20 +1,20 @@
-"""Accept or reject one comment, or many from standard input."""
+"""`decide` and `undo`: one decision by a comment's id, or many as JSON lines."""
 
-from __future__ import annotations
+import argparse
+import json
+from typing import TypeVar, get_args
 
-from typing import TYPE_CHECKING
-
+from reviewdesk import config
+from reviewdesk.app import App
+from reviewdesk.cli.inputs import complain_about, read_input
+from reviewdesk.cli.main import BAD_INPUT
+from reviewdesk.comments.records import Verdict, Why
 from reviewdesk.errors import BadInput
+from reviewdesk.limits import FINDINGS_BYTES
+from reviewdesk.review.decisions import DecisionRequest
+from reviewdesk.text import counted, one_line
 
-if TYPE_CHECKING:
-    import argparse
-
-    from reviewdesk.comments.records import Decision
-    from reviewdesk.review.choices import DecisionRequest
-    from reviewdesk.review.decisions import CommentFinder
-    from reviewdesk.store.log.log import Log
-
-_BULK = 1000  # After so many at once, the index is brought up to date here and not in the next review.
+T = TypeVar("T", bound=str)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,52 +35,70 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput("With '-', each line gives its own verdict, why and reason. Leave them out here.")
     if args.id != "-" and not args.verdict:
         raise BadInput("Say which: 'reviewdesk decide ID accept' or 'reviewdesk decide ID reject'.")
-    from reviewdesk import config
-    from reviewdesk.review.choices import choice_of
-    from reviewdesk.review.decisions import CommentFinder
-    from reviewdesk.text import one_line
-
-    finder = CommentFinder(config.load())
+    app = App(config.load())
     if args.id == "-":
-        return _decide_all(finder)
-    log, decision = _decision(finder, choice_of(args.id, args.verdict, args.why, args.reason))
-    log.append([decision])
+        return _decide_lines(app)
+    [decision] = app.decide([_request(args.id, args.verdict, args.why, args.reason)])
+    if isinstance(decision, BadInput):
+        raise decision
     comment = decision.comment
     print(one_line(f"{decision.verdict.title()}ed {comment.id} at {comment.as_comment().where}."))
     return 0
 
 
-def _decide_all(finder: CommentFinder) -> int:
-    """A bad line is named, and costs no other line its decision."""
-    from reviewdesk.cli.inputs import complain_about, read_input
-    from reviewdesk.cli.main import BAD_INPUT
+def _decide_lines(app: App) -> int:
+    """A bad line is named, and the other lines are still recorded."""
     from reviewdesk.encoding import decode
-    from reviewdesk.limits import FINDINGS_BYTES
-    from reviewdesk.review.choices import read_choices
-    from reviewdesk.text import counted
 
-    made: dict[Log, list[Decision]] = {}
-    faults = []
-    for number, choice in read_choices(decode(read_input("-", FINDINGS_BYTES))):
-        try:
-            if isinstance(choice, BadInput):
-                raise choice
-            log, decision = _decision(finder, choice)
-            made.setdefault(log, []).append(decision)
-        except BadInput as fault:
-            faults.append(f"line {number} was not recorded. {fault}")
-    for log, decisions in made.items():
-        log.append(decisions)
-    print(f"Recorded {counted(sum(map(len, made.values())), 'decision')}.", flush=True)
-    for log, decisions in made.items():
-        if len(decisions) >= _BULK:
-            log.totals()
-    complain_about(faults)
-    return BAD_INPUT if faults else 0
+    lines = read_requests(decode(read_input("-", FINDINGS_BYTES)))
+    requests = {number: line for number, line in lines.items() if isinstance(line, DecisionRequest)}
+    results = lines | dict(zip(requests, app.decide(requests.values()), strict=True))
+    errors = {number: result for number, result in results.items() if isinstance(result, BadInput)}
+    print(f"Recorded {counted(len(results) - len(errors), 'decision')}.", flush=True)
+    complain_about([f"line {number} was not recorded. {error}" for number, error in errors.items()])
+    return BAD_INPUT if errors else 0
 
 
-def _decision(finder: CommentFinder, choice: DecisionRequest) -> tuple[Log, Decision]:
-    from reviewdesk.review.decisions import decision_on
+def read_requests(text: str) -> dict[int, DecisionRequest | BadInput]:
+    """By line number, the line's request or what is wrong with it."""
+    requests: dict[int, DecisionRequest | BadInput] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                requests[number] = _parse_line(line)
+            except BadInput as error:
+                requests[number] = error
+    return requests
 
-    log, person, review, comment, author = finder.find(choice.id)
-    return log, decision_on(person, review, comment, choice.verdict, choice.why, choice.reason, author)
+
+def _parse_line(line: str) -> DecisionRequest:
+    try:
+        written = json.loads(line)
+    except (ValueError, RecursionError):
+        written = None
+    if not isinstance(written, dict):
+        raise BadInput('It is not a JSON object such as {"id": "3f9a1c07be", "verdict": "accept"}.')
+    fields = {name.lower(): value for name, value in written.items()}
+    for name in ("id", "verdict", "why", "reason"):
+        if not isinstance(fields.get(name), str | None):
+            raise BadInput(f'"{name}" must be text in quotes.')
+        if not fields.get(name) and name in ("id", "verdict"):
+            raise BadInput(f'"{name}" is missing.')
+    return _request(fields["id"], fields["verdict"], fields.get("why"), fields.get("reason"))
+
+
+def _request(comment: str, verdict: str, why: str | None, reason: str | None) -> DecisionRequest:
+    """In any letter case. "accepted" and "rejected", as reviews print them, are verdicts too."""
+    return DecisionRequest(
+        comment.strip().lower(),
+        _one_of(verdict.strip().lower().removesuffix("ed"), get_args(Verdict), "verdict", verdict),
+        _one_of(why.strip().lower(), get_args(Why), "why", why) if why else None,
+        reason,
+    )
+
+
+def _one_of(word: str, known: tuple[T, ...], name: str, written: str) -> T:
+    for option in known:
+        if option == word:
+            return option
+    raise BadInput(f"'{written[:40]}' is no {name}. Use {', '.join(known[:-1])} or {known[-1]}.")

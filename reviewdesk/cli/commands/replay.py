@@ -109,9 +109,9 @@ def _pulls(repository: LocalRepository, args: argparse.Namespace) -> list[Merged
 def _setting(config: Config, args: argparse.Namespace, pulls: Sequence[MergedPull]) -> ReplaySetup:
     from reviewdesk.llm.assistant import open_assistant
     from reviewdesk.replay.scores import ReplaySetup
-    from reviewdesk.sources.registry import analyzer_sources
+    from reviewdesk.sources.registry import ANALYZERS
 
-    analyzers = [] if args.no_analyzers else [source.name for source in analyzer_sources()]
+    analyzers = [] if args.no_analyzers else [source.name for source in ANALYZERS]
     model = None
     if not args.no_model and (assistant := open_assistant(config)):
         routed = (

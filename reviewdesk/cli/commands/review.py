@@ -44,22 +44,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def review_whole(bench: App, target: Target) -> Review:
-    import asyncio
-
-    from reviewdesk.app import refuse
     from reviewdesk.cli.progress import ProgressLine
-    from reviewdesk.review.unattended import run_unattended
 
-    async def to_the_end() -> Review:
-        review = bench.review(target, refuse)
-        try:
-            with ProgressLine(sys.stderr) as progress:
-                await run_unattended(review, progress.show)
-        finally:
-            await bench.aclose()
-        return review
-
-    return asyncio.run(to_the_end())
+    with ProgressLine(sys.stderr) as progress:
+        return bench.run(target, progress.show)
 
 
 def exit_code(review: Review, fail_on: Severity | None) -> int:
