@@ -15,7 +15,7 @@ from reviewdesk.diff.repo import NoRepo, Repo
 from reviewdesk.diff.target import Target
 from reviewdesk.limits import CONTEXT_BYTES
 from reviewdesk.secrets import MASK, Masked, Secret, find_secrets, mask, mask_file, mask_spans
-from reviewdesk.secrets.known import KnownSecrets
+from reviewdesk.secrets.known import KnownSecrets, fingerprint
 from reviewdesk.secrets.secret import POSSIBLE
 from reviewdesk.secrets.syntax import TextKind, text_kind
 
@@ -119,6 +119,10 @@ class MaskedDiff:
     def borrowed(self, code: Masked) -> Masked:
         """Hides the strings in masked code that repeat a likely secret of another of the change's files."""
         return Masked(mask_spans(code, self._likely.find(code)))
+
+    def fingerprints(self) -> set[str]:
+        """Of the change's secrets, for commands that must recognise them without the diff."""
+        return {fingerprint(one.value) for one in self._sightings}
 
     def _without_known(self, text: Masked, path: str) -> Masked:
         if path not in self._known_in:

@@ -1,11 +1,20 @@
 """Secrets that were found in one place, and so are secret wherever they are repeated."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from reviewdesk.secrets.secret import POSSIBLE, Secret, looks_mixed
 
 _SHORTEST = 6
+# The ways in which a sentence may set off a word: by spaces, punctuation or quotes.
+_WORD_PATTERNS = (
+    r"\S+",
+    r"[^\s'\"`(<\[]\S*[^\s'\"`)>\].,;:]",
+    r"\w\S*\w",
+    r"[^\s'\"`=:,;()]+",
+    r"\w+",
+    r"(?<=['\"`])[^'\"`\n]+",
+)
 
 
 class KnownSecrets:
@@ -32,3 +41,17 @@ class KnownSecrets:
                     is_quoted = after in ('"', "'", "`") and text[start - 1 : start] == after
                     if is_quoted or self._is_distinctive[value]:
                         yield Secret(start, start + len(value), "secret", "secret", POSSIBLE)
+
+
+def fingerprint(value: str) -> str:
+    """16 bits of a secret's hash: enough to tell two apart, and too few to recover one."""
+    from hashlib import sha256
+
+    return sha256(value.encode(errors="replace")).hexdigest()[:4]
+
+
+def find_by_fingerprint(text: str, fingerprints: Collection[str]) -> Iterator[Secret]:
+    """The words and quoted strings that are secrets of which only the fingerprints were kept."""
+    for word in (word for pattern in _WORD_PATTERNS for word in re.finditer(pattern, text)):
+        if len(word[0]) >= _SHORTEST and fingerprint(word[0]) in fingerprints:
+            yield Secret(*word.span(), "secret", "secret", POSSIBLE)

@@ -1,7 +1,6 @@
 """Reporting the secrets that a change adds."""
 
 from collections.abc import Iterator, Sequence
-from hashlib import sha256
 
 from reviewdesk.comments.comment import Finding
 from reviewdesk.diff.file_types import is_illustration, is_test
@@ -9,6 +8,7 @@ from reviewdesk.diff.hunks import FileDiff, Line, split_hunk
 from reviewdesk.diff.target import Target
 from reviewdesk.secrets import Secret, find_secrets
 from reviewdesk.secrets.diff import MaskedFile, masked
+from reviewdesk.secrets.known import fingerprint
 from reviewdesk.secrets.private_keys import PRIVATE_KEY
 from reviewdesk.secrets.secret import CERTAIN, LIKELY
 from reviewdesk.sources.analyzers.analyzer import Steps
@@ -101,6 +101,5 @@ def _finding(path: str, secret: Secret, value: str, line: int | None) -> Finding
         category="security",
         severity="critical" if secret.confidence == CERTAIN else "high",
         rule_code=secret.code,
-        # Enough to tell two secrets apart, and too little to recover one.
-        fingerprint=sha256(value.encode(errors="replace")).hexdigest()[:4],
+        fingerprint=fingerprint(value),
     )
