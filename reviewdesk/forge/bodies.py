@@ -1,4 +1,4 @@
-"""A comment as it reads on GitHub, and back."""
+"""A comment as the Markdown that is posted, and its message read back from that."""
 
 import html
 import re
@@ -10,15 +10,15 @@ from reviewdesk.forge.marks import comment_mark
 from reviewdesk.secrets import Masked, has_mask, join_masked, mask, mask_file, transform_masked
 from reviewdesk.text import clean, one_line
 
-BODY_LIMIT = 65_536
-_TEXT_LIMIT = 40_000  # With a suggestion and the marks, still under GitHub's limit.
+BODY_LIMIT = 65_536  # SHIM
+_TEXT_LIMIT = 40_000  # With a suggestion and the marks, a body stays under 60,000 characters.
 _SUGGESTION_LIMIT = 15_000
 _QUOTED_LINES = 6
 
 
 def inline_body(comment: Comment) -> Masked:
     suggestion = postable_suggestion(comment)
-    if suggestion is not None and comment.side == "new":  # GitHub cannot replace removed lines.
+    if suggestion is not None and comment.side == "new":  # Removed lines cannot be replaced.
         block: Masked | None = transform_masked(suggestion, lambda code: fenced(code, "suggestion"))
     else:
         block = _as_code(suggestion)
@@ -35,7 +35,7 @@ def body_section(comment: Comment) -> Masked:
     return join_masked("\n\n", (mask(where + note), code, _text(comment), suggestion, _footer(comment)))
 
 
-def own_words(text: str) -> Masked:
+def own_text(text: str) -> Masked:
     """A person may mention people and show images, but not leak a secret."""
     return transform_masked(mask(text), lambda words: closed(words.strip()))
 
@@ -53,7 +53,7 @@ def is_cut(comment: Comment) -> bool:
 
 
 def message_in(body: str) -> str:
-    """The message of a comment that was posted from here, as nearly as it can be had back."""
+    """The message of a comment that was posted from here, as far as it can be recovered."""
     text = re.sub(r"\n\n<sub>.*</sub>\Z", "", body)
     text = re.split(r"\n\n`{3,}suggestion\n", text)[0]
     return html.unescape(re.sub(r"\\([\\`~|\[(])", r"\1", text.replace("@\u200b", "@")))
@@ -72,7 +72,7 @@ def _text(comment: Comment) -> Masked:
 
 def _whole_text(comment: Comment, message: str) -> Masked:
     if comment.traits.is_own:
-        return own_words(message)
+        return own_text(message)
     return transform_masked(
         mask(message), lambda words: sanitized(clean(words.replace("\r\n", "\n")).strip())
     )

@@ -1,4 +1,4 @@
-"""Reading a review bot's comment as a finding. Each bot dresses its comments in a way of its own."""
+"""Other review bots' threads as a source of findings. Each bot formats its comments differently."""
 
 import html
 import re
@@ -14,7 +14,7 @@ from reviewdesk.forge.markdown import segments
 from reviewdesk.rules.classify import reads_as
 from reviewdesk.sources.source import SourceContext
 
-_LONGEST = 4_000
+_MAX_MESSAGE = 4_000
 _BADGE = r"!\[([^\]\n]{0,40})\]\([^)\s]{0,500}\)"
 _HTML = r"</?(?:a|b|br|div|em|img|p|picture|source|span|strong|sub|sup|summary)\b[^<>\n]{0,500}>"
 # A first line of labels alone, as in "_Potential issue_ | _Major_".
@@ -25,6 +25,17 @@ _PREFIX = (
 )
 
 
+class ThreadsSource:
+    name = THREAD
+
+    async def review(self, context: SourceContext) -> AsyncIterator[SourceEvent]:
+        if not (pull := context.target.pull):
+            return
+        for gap in pull.gaps:
+            yield Problem(self.name, gap, incomplete=False)
+        yield Found([finding_in(thread) for thread in pull.threads if thread.awaits_decision])
+
+
 def finding_in(thread: Thread) -> Finding:
     opening, mark = thread.replies[0], thread.mark
     text, suggestion = _text_and_suggestion(opening.body)
@@ -32,7 +43,7 @@ def finding_in(thread: Thread) -> Finding:
     message = re.sub(r"\A\*\*(.{1,300}?)\*\*", r"\1", message)  # Most open with a title in bold.
     if mark:
         labels, message = f"{mark.category} {mark.severity}", message_in(opening.body)
-    message = message.strip()[:_LONGEST] or "Suggests this change."
+    message = message.strip()[:_MAX_MESSAGE] or "Suggests this change."
     return Finding(
         thread.path,
         message,
@@ -64,7 +75,7 @@ def _text_and_suggestion(body: str) -> tuple[str, str | None]:
                 elif not depth:
                     parts.append(html.unescape(re.sub(_HTML, "", part)))
     text = re.sub(r"\n{3,}", "\n\n", "".join(parts)).strip()
-    return text[: 2 * _LONGEST], next(iter(suggestions), None)
+    return text[: 2 * _MAX_MESSAGE], next(iter(suggestions), None)
 
 
 def _labels(text: str) -> tuple[str, str]:
@@ -78,15 +89,3 @@ def _labels(text: str) -> tuple[str, str]:
         labels.append(prefix[1] or prefix[2])
     # Bots call anything a suggestion or a comment: that says nothing of its kind or weight.
     return re.sub(r"(?i)suggestion|comment\b", "", " ".join(labels)), text
-
-
-class ThreadsSource:
-    name = THREAD
-
-    async def review(self, assignment: SourceContext) -> AsyncIterator[SourceEvent]:
-        if not (pull := assignment.target.pull):
-            return
-
-        for gap in pull.gaps:
-            yield Problem(self.name, gap, incomplete=False)
-        yield Found([finding_in(thread) for thread in pull.threads if thread.awaits_decision])

@@ -1,17 +1,47 @@
-"""Where pull requests live. Every call blocks, and fails with a `DeskError`."""
+"""What a forge must provide, and the data and errors that pass between it and the shared code."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from reviewdesk.diff.hunks import Side
+from reviewdesk.config import Config
+from reviewdesk.diff.hunks import FileDiff, Side
 from reviewdesk.diff.pull_request import InboxEntry, PullRef, Reaction, RepoRef, Thread, ThreadReply
 from reviewdesk.errors import Unavailable
 from reviewdesk.secrets import Masked
 
 ReviewEvent = Literal["comment", "approve", "request-changes"]
+CheckState = Literal["failing", "running", "passing", "skipped"]
 
-OWN_PULL = "GitHub lets nobody approve or request changes on their own pull request. Post a comment instead."
-PENDING_REVIEW = "You have a pending review on GitHub. Submit or discard it there, then try again."
+# Messages that take the forge's name.
+OWN_PULL = "{} lets nobody approve or request changes on their own pull request. Post a comment instead."
+PENDING_REVIEW = "You have a pending review on {}. Submit or discard it there, then try again."
+TOO_LARGE = "too large for {} to send"
+
+
+class ForgeTraits(NamedTuple):
+    name: str  # For messages. In lower case it also names the forge's cache entries and lock file.
+    inline_limit: int  # Comments on lines in one review.
+    body_limit: int  # Characters in a review's body.
+    write_pause: float = 0  # Seconds between two reviews.
+
+
+class PullDetails(NamedTuple):
+    """A pull request without its diff and threads. Its texts are not masked yet."""
+
+    ref: PullRef  # With the repository's current name, if it was renamed.
+    head: str
+    base: str
+    title: str
+    description: str
+    author: str
+    # The forge's own totals, which show whether it left part of the diff out.
+    changed_files: int
+    changed_lines: int
+
+
+class CommitCheck(NamedTuple):
+    name: str
+    state: CheckState
 
 
 class DiffPosition(NamedTuple):
@@ -31,6 +61,8 @@ class InlineComment(NamedTuple):
 
 
 class Submission(NamedTuple):
+    """One review, ready to send."""
+
     commit: str
     event: ReviewEvent
     body: Masked
@@ -47,6 +79,9 @@ class PostedReview(NamedTuple):
 
 
 class PullStatus(NamedTuple):
+    """All that planning a post needs to know from the forge."""
+
+    traits: ForgeTraits
     head: str
     state: Literal["open", "closed", "merged"] = "open"
     own: bool = False  # The user opened the pull request.
@@ -55,11 +90,11 @@ class PullStatus(NamedTuple):
 
 
 class NoAnswer(Unavailable):
-    """GitHub hung, died or answered rubbish. A write may have arrived all the same."""
+    """The forge timed out, failed or sent nonsense. A write may have arrived all the same."""
 
 
 class AnchorRefused(Unavailable):
-    """GitHub cannot place one of a review's comments, and does not say which."""
+    """The forge cannot place one of a review's comments, and does not say which."""
 
 
 class RateLimited(Unavailable):
@@ -69,29 +104,83 @@ class RateLimited(Unavailable):
 
 
 class Forge(Protocol):
+    """A client for one host. Every call blocks, may come from any thread, and fails with a `DeskError`."""
+
+    traits: ForgeTraits
+    home: str  # Review Desk's data folder, which holds the lock for writes.
+
     def viewer(self) -> str | None:
         """The user's login; None for an app's token, and empty where the server does not say."""
 
     def inbox(self) -> list[InboxEntry]: ...
 
+    # Loading
+
+    def details(self, ref: PullRef) -> PullDetails: ...
+
+    def files(self, pull: PullDetails) -> Iterator[Sequence[FileDiff]]:
+        """The diff, a page at a time. A file whose lines were left out is withheld as `TOO_LARGE`."""
+
+    def file_content(self, repo: RepoRef, path: str, commit: str) -> bytes | None:
+        """None for what is missing, too large, or not a plain file."""
+
+    def merge_base(self, repo: RepoRef, base: str, head: str) -> str: ...
+
+    def author_email(self, pull: PullDetails) -> str | None:
+        """The email in the author's latest commit, because the log knows people by git's email."""
+
+    def checks(self, repo: RepoRef, commit: str) -> Sequence[Iterable[CommitCheck]]:
+        """One lazy list for each API that reports checks, so that each can fail by itself."""
+
+    # Posting
+
     def status(self, ref: PullRef) -> PullStatus: ...
 
-    def turn_to_write(self) -> AbstractContextManager[None]:
-        """Keep this machine's other processes from writing between a look and the write that rests on it."""
-
     def submit(self, ref: PullRef, submission: Submission) -> str:
-        """Send it once, never again, and return the review's address."""
+        """Send it without retrying, and return the review's URL."""
 
-    def threads(self, ref: PullRef) -> tuple[Thread, ...]: ...
+    # Threads
+
+    def threads(self, ref: PullRef, *, best_effort: bool = False) -> tuple[Thread, ...]:
+        """With `best_effort`, threads that lack details such as `resolved` are better than an error."""
 
     def reply(self, ref: PullRef, thread: Thread, body: Masked) -> ThreadReply:
-        """Send it once, never again."""
+        """Send it without retrying."""
 
     def set_resolved(self, thread: Thread, resolved: bool) -> None: ...
 
-    def recent(self, repo: RepoRef, limit: int) -> list[PullRef]: ...
+    # Learning
+
+    def recent_pulls(self, repo: RepoRef, limit: int) -> list[PullRef]: ...
 
     def thumbs(self, repo: RepoRef, reply: ThreadReply) -> list[Reaction]: ...
 
     def is_member(self, repo: RepoRef, login: str) -> bool | None:
-        """Whether that is an owner, member or collaborator; None if GitHub will not say."""
+        """Whether that is an owner, member or collaborator; None if the forge will not say."""
+
+
+class ForgePlugin(Protocol):
+    """A forge's links and hosts, and the way to its client. Importing it must load no HTTP library."""
+
+    traits: ForgeTraits
+    public_host: str  # Where owner/repo is when no clone says otherwise.
+
+    def serves(self, host: str) -> bool: ...
+
+    def real_host(self, host: str) -> str:
+        """The host behind an alias, such as one in a git remote."""
+
+    def parse_pull_url(self, url: str) -> PullRef | None: ...
+
+    def parse_repo_url(self, url: str) -> RepoRef | None: ...
+
+    def pull_url(self, ref: PullRef, comment: int = 0) -> str:
+        """The web page of a pull request, or of the comment with that number."""
+
+    def default_host(self, config: Config, clone_host: str | None) -> str:
+        """The host whose inbox the user most likely means."""
+
+    def connect(self, config: Config, host: str) -> Forge: ...
+
+    def check(self, config: Config) -> str:
+        """For `doctor`: who the user is on each configured host."""

@@ -1,4 +1,4 @@
-"""Turning the fate of posted and bot comments into decisions."""
+"""Learning from recent pull requests: the outcomes of posted and bot comments become decisions."""
 
 import time
 from collections import Counter
@@ -9,14 +9,15 @@ from typing import TypeVar
 from reviewdesk.comments.records import Decision, Verdict
 from reviewdesk.diff.pull_request import PullRef, RepoRef, Thread
 from reviewdesk.events import Progress
-from reviewdesk.forge import thread_outcomes as fates
 from reviewdesk.forge.interface import Forge, RateLimited
+from reviewdesk.forge.thread_outcomes import ThreadOutcome, decision_from, outcomes_of
+from reviewdesk.retry import retry
 from reviewdesk.store.cache import Cache
 from reviewdesk.store.log.log import Log
 
 T = TypeVar("T")
 
-PATIENCE_SECONDS = 120  # For a longer wait the run stops, and the next one goes on from there.
+MAX_WAIT_SECONDS = 120  # For a longer wait the run stops, and the next one goes on from there.
 WAITS_IN_A_ROW = 3
 _CHECKPOINT = "learn-1"
 
@@ -28,7 +29,7 @@ class ForgeLearner:
         self.read = 0
         self.total = 0
         self.added: Counter[Verdict] = Counter()
-        self.unverified: set[str] = set()  # People of whom GitHub would not say whether they count.
+        self.unverified: set[str] = set()  # People whose membership the forge would not confirm or deny.
         self._forge = forge
         self._log = log
         self._cache = cache
@@ -39,7 +40,7 @@ class ForgeLearner:
 
     def run(self, limit: int) -> None:
         """Each pull request's decisions are in the log before the next one is read."""
-        pulls = self._patiently(partial(self._forge.recent, self._repo, limit))
+        pulls = self._with_retries(partial(self._forge.recent_pulls, self._repo, limit))
         done = set((self._cache.get(_CHECKPOINT, self._key) or "").split())
         self.total = len(pulls)
         for ref in pulls:
@@ -55,7 +56,7 @@ class ForgeLearner:
         self._cache.put(_CHECKPOINT, self._key, "")
 
     def _decisions(self, ref: PullRef) -> Iterator[Decision]:
-        threads = self._patiently(partial(self._forge.threads, ref))
+        threads = self._with_retries(partial(self._forge.threads, ref))
         members = {reply.author: reply.by_member for thread in threads for reply in thread.replies}
         bots = {reply.author for thread in threads for reply in thread.replies if reply.by_bot}
 
@@ -67,33 +68,37 @@ class ForgeLearner:
         for thread in threads:
             # Anyone can write a mark, and with it choose the category that a vote would go to.
             if thread.by_bot or (thread.mark and counts(thread.replies[0].author)):
-                for signal in self._signals(thread):
-                    if counts(signal.login):
-                        yield fates.decision(ref, thread, signal)
+                for outcome in self._outcomes(thread):
+                    if counts(outcome.login):
+                        yield decision_from(ref, thread, outcome)
 
-    def _signals(self, thread: Thread) -> list[fates.Signal]:
+    def _outcomes(self, thread: Thread) -> list[ThreadOutcome]:
         opening = thread.replies[0]
-        ask = partial(self._forge.thumbs, self._repo, opening)
-        thumbs = self._patiently(ask) if opening.thumbs and opening.number else []
-        return fates.signals(thread, thumbs)
+        call = partial(self._forge.thumbs, self._repo, opening)
+        thumbs = self._with_retries(call) if opening.thumbs and opening.number else []
+        return outcomes_of(thread, thumbs)
 
     def _is_member(self, login: str) -> bool:
-        """A comment says who its author is to the repository. A reaction does not, so GitHub is asked."""
+        """A comment says who its author is to the repository. A reaction does not, so the forge is asked."""
         if login not in self._members:
-            self._members[login] = self._patiently(partial(self._forge.is_member, self._repo, login))
+            self._members[login] = self._with_retries(partial(self._forge.is_member, self._repo, login))
         if self._members[login] is None:
             self.unverified.add(login)
         return bool(self._members[login])
 
-    def _patiently(self, ask: Callable[[], T]) -> T:
-        for _ in range(WAITS_IN_A_ROW):
-            try:
-                return ask()
-            except RateLimited as limit:
-                if limit.seconds > PATIENCE_SECONDS:
-                    raise
-                until = time.monotonic() + limit.seconds
-            while (left := until - time.monotonic()) > 0:
-                self._show(Progress("learn", "waiting for GitHub's rate limit", self.read, self.total, until))
-                time.sleep(min(1, left))
-        return ask()
+    def _with_retries(self, call: Callable[[], T]) -> T:
+        return retry(call, _pause_after, self._wait)
+
+    def _wait(self, seconds: float) -> None:
+        """Show a countdown meanwhile."""
+        text = f"waiting for {self._forge.traits.name}'s rate limit"
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            self._show(Progress("learn", text, self.read, self.total, until))
+            time.sleep(min(1, left))
+
+
+def _pause_after(error: Exception, retries: int) -> float | None:
+    if isinstance(error, RateLimited) and error.seconds <= MAX_WAIT_SECONDS and retries < WAITS_IN_A_ROW:
+        return error.seconds
+    return None

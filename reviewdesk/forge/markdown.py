@@ -1,4 +1,4 @@
-"""GitHub's Markdown: telling code from prose, and making prose that someone else wrote harmless."""
+"""Markdown as forges render it: telling code from prose, and sanitizing text that the user did not write."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ _CODE = (
     r"(?:(?P<close>^ *+(?P=fence)[`~]*+[ \t]*+$)|\Z)"
     r"|(?<![`\\])(?P<ticks>`{1,8}+)(?!`)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)"
 )
-# Blocks that GitHub acts on or draws, rather than shows.
+# Code blocks that a forge applies or draws, instead of showing their text.
 _ACTIVE_BLOCKS = ("suggestion", "mermaid", "geojson", "topojson", "stl", "math")
 _ESCAPES = (
     (r"\\(?![^\W_])", r"\\\\"),

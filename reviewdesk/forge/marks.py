@@ -1,4 +1,4 @@
-"""Hidden marks in what is posted. With them, GitHub itself is the record of what has been sent."""
+"""Hidden HTML comments in what is posted. With these marks, the forge is the record of what was sent."""
 
 import re
 from collections.abc import Iterable, Set
@@ -17,7 +17,7 @@ def comment_mark(comment: Comment) -> str:
 
 
 def mark_in(body: str) -> PostedMark | None:
-    match _words(body, "comment"):
+    match _fields(body, "comment"):
         case [comment, source, category, severity, rule_code] if re.fullmatch(r"\w{1,40}", comment):
             return PostedMark(comment, source, category, severity, None if rule_code == "?" else rule_code)
         case _:
@@ -33,31 +33,30 @@ def has_review_mark(body: str) -> bool:
 
 
 def keys_in(body: str) -> set[str]:
-    return set(_words(body, "review"))
+    return set(_fields(body, "review"))
 
 
 def posted_id(comment: Comment) -> str:
-    """An id that was made with a secret's hash stays here: trying each value would give those bits away."""
+    """An id that includes a secret's hash is never posted: those bits could be found by brute force."""
     if not comment.anchor.secret:
         return comment.id
     _, *by_text = comment.ids
-    return by_text[0] if by_text else key(_words_key(comment), str(comment.history.first_seen))
+    return by_text[0] if by_text else key(_text_key(comment), str(comment.history.first_seen))
 
 
 def keys_of(comment: Comment) -> tuple[str, ...]:
-    """Its id outlasts an edit. Its words are the same where the id is not, as under another team name."""
-    replaces_secret = (
-        comment.anchor.secret and comment.history.former_id == comment.id
-    )  # Its words are the other's, too.
-    return (posted_id(comment),) if replaces_secret else (posted_id(comment), _words_key(comment))
+    """Its id, which survives an edit, and a hash of its text, which survives a change of team name."""
+    # A second secret on a line has the same masked text as the first, so only its id tells them apart.
+    replaces_secret = comment.anchor.secret and comment.history.former_id == comment.id
+    return (posted_id(comment),) if replaces_secret else (posted_id(comment), _text_key(comment))
 
 
 def is_among(comment: Comment, keys: Set[str]) -> bool:
-    """Also by the keys that name it without its function, unless those are another comment's."""
+    """Whether the keys name this comment. Marks from 0.1.0 name it without its enclosing function."""
     known = [*comment.ids, *keys_of(comment)]
-    # Such a key counts the copies above it, so a new copy would hand it on.
+    # Such a key counts identical lines above, so a new copy of the line would take it over.
     if comment.history.former_id != comment.id and not comment.anchor.occurrence:
-        known.append(_words_key(comment._replace(anchor=comment.anchor._replace(symbol=None))))
+        known.append(_text_key(comment._replace(anchor=comment.anchor._replace(symbol=None))))
     return not keys.isdisjoint(known)
 
 
@@ -65,12 +64,12 @@ def key(*parts: str) -> str:
     return blake2s("\0".join(parts).encode(errors="replace"), digest_size=5).hexdigest()
 
 
-def _words_key(comment: Comment) -> str:
+def _text_key(comment: Comment) -> str:
     symbol = () if comment.anchor.symbol is None else (comment.anchor.symbol,)
     return key(comment.path, comment.code, str(comment.anchor.occurrence), comment.message, *symbol)
 
 
-def _words(body: str, kind: str) -> list[str]:
+def _fields(body: str, kind: str) -> list[str]:
     """Only the last mark counts: an earlier one may stand in quoted code."""
     _, found, rest = body.rpartition(f"<!-- reviewdesk:1 {kind} ")
     return rest.partition("-->")[0].split() if found else []

@@ -1,4 +1,4 @@
-"""The masked copy of a pull request as it was last opened."""
+"""The masked copy of a pull request as it was last opened, for use offline."""
 
 from collections.abc import Iterator
 
@@ -9,13 +9,13 @@ from reviewdesk.diff.pull_request import Pull, PullRef
 from reviewdesk.diff.skips import never_sent
 from reviewdesk.diff.target import Policy, Target
 from reviewdesk.errors import BadInput
-from reviewdesk.forge.github.files import hunks_of
+from reviewdesk.forge.files import hunks_of
+from reviewdesk.forge.interface import ForgeTraits
 from reviewdesk.limits import MB
 from reviewdesk.secrets import mask
 from reviewdesk.secrets.diff import MaskedDiff, MaskedFile, masked
 from reviewdesk.store.cache import Cache
 
-_CACHED = "github-pull-1"
 _MAX_BYTES = 50 * MB  # A larger one would push everything else out of the cache.
 
 
@@ -33,7 +33,7 @@ class StoredFile(msgspec.Struct, array_like=True):
     converted: bool = False
 
 
-class _Copy(msgspec.Struct):
+class _StoredPull(msgspec.Struct):
     pull: Pull
     title: str
     description: str
@@ -43,19 +43,21 @@ class _Copy(msgspec.Struct):
     files: list[StoredFile]
 
 
-def store(cache: Cache, ref: PullRef, target: Target) -> None:
+def save_copy(cache: Cache, forge: ForgeTraits, ref: PullRef, target: Target) -> None:
     assert target.pull
     files = [_stored(file, masked(target)) for file in target.diff.files]
     rules = tuple(rule._replace(text=mask(rule.text)) for rule in target.policy.rules)
     policy = target.policy._replace(rules=rules)
-    copy = _Copy(target.pull, target.title, target.description, target.author, policy, target.problems, files)
+    copy = _StoredPull(
+        target.pull, target.title, target.description, target.author, policy, target.problems, files
+    )
     encoded = msgspec.json.encode(copy)
-    cache.put(_CACHED, ref.review, encoded.decode() if len(encoded) <= _MAX_BYTES else "")
+    cache.put(_cache_kind(forge), ref.review, encoded.decode() if len(encoded) <= _MAX_BYTES else "")
 
 
-def restore(cache: Cache, ref: PullRef, team: str) -> Target | None:
+def read_copy(cache: Cache, forge: ForgeTraits, ref: PullRef, team: str) -> Target | None:
     try:
-        copy = msgspec.json.decode(cache.get(_CACHED, ref.review) or "", type=_Copy)
+        copy = msgspec.json.decode(cache.get(_cache_kind(forge), ref.review) or "", type=_StoredPull)
         diff = Diff([_file(stored) for stored in copy.files])
     except (msgspec.DecodeError, BadInput):
         return None
@@ -73,8 +75,12 @@ def restore(cache: Cache, ref: PullRef, team: str) -> Target | None:
     )
 
 
+def _cache_kind(forge: ForgeTraits) -> str:
+    return f"{forge.name.lower()}-pull-1"
+
+
 def _stored(file: FileDiff, diff: MaskedDiff) -> StoredFile:
-    # Masking knows secrets by their look, and anything in such a file may be one.
+    # Masking finds secrets by their shape, but in a file such as .env any value may be one.
     private = None if file.is_link else never_sent(file)
     fields = file._replace(withheld=f"{private}, not kept offline" if private else file.withheld)._asdict()
     del fields["hunks"], fields["unshown"]

@@ -1,8 +1,9 @@
-"""Posting a review exactly once. GitHub is asked what it already has."""
+"""Posting a review or a reply exactly once, by asking the forge what it already has."""
 
 import contextlib
+import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import Comment
@@ -11,14 +12,22 @@ from reviewdesk.errors import BadInput, DeskError, Unavailable
 from reviewdesk.forge.interface import AnchorRefused, Forge, NoAnswer, PullStatus, RateLimited, Submission
 from reviewdesk.forge.markdown import visible
 from reviewdesk.forge.marks import is_among
-from reviewdesk.forge.planning import PostPlan, ReviewDraft, comments_in, in_the_body, plan_post, posted_keys
+from reviewdesk.forge.planning import (
+    PostPlan,
+    ReviewDraft,
+    comments_in,
+    moved_to_body,
+    plan_post,
+    posted_keys,
+)
 from reviewdesk.secrets import Masked, mask
+from reviewdesk.store.files import make_private_folder
+from reviewdesk.store.locks import locked
 from reviewdesk.text import counted
 
-# GitHub may still be at work on a request that it has answered with 502.
+# A forge may still be at work on a request that it has answered with 502.
 RECHECK_PAUSES = (0.0, 0.5, 2.0)
-BETWEEN_REVIEWS = 1.0  # The pause that GitHub asks for between writes.
-SUMMARY_DRAFT = "summary"  # The purpose of its draft.
+SUMMARY_DRAFT = "summary"  # The key under which the user's unposted summary is kept.
 
 
 class PostReceipt(NamedTuple):
@@ -32,13 +41,13 @@ class _Sent(NamedTuple):
 
 
 def post_review(forge: Forge, draft: ReviewDraft, previewed: PostPlan) -> PostReceipt:
-    """Send what was previewed, provided that GitHub and the log still say that it should be sent."""
-    with forge.turn_to_write():
+    """Send what was previewed, provided that the forge and the log still say that it should be sent."""
+    with _write_lock(forge):
         status = forge.status(draft.pull.ref)
         posted = posted_keys(status)
         _note_posted(draft, (it for it in draft.comments if it.traits.is_own and is_among(it, posted)))
         current = plan_post(draft._replace(comments=draft.rejudged(draft.comments)), status)
-        # What GitHub has got since the preview is done. What was rejected since is not.
+        # Nothing is left because it was posted since the preview, not because it was rejected since.
         if current.submission is None and plan_post(draft, status).submission is None:
             return PostReceipt("Nothing new to post.")
         if current.obstacle:
@@ -48,20 +57,20 @@ def post_review(forge: Forge, draft: ReviewDraft, previewed: PostPlan) -> PostRe
                 "The pull request or a decision has changed since the preview, so nothing was posted. "
                 "Look again."
             )
-        return _receipt(draft, current, _send_all(forge, draft, current, status))
+        return _receipt(forge, draft, current, _send_all(forge, draft, current, status))
 
 
 def _send_all(forge: Forge, draft: ReviewDraft, planned: PostPlan, before: PullStatus) -> list[_Sent]:
     sent: list[_Sent] = []
     for submission in planned.submissions:
-        time.sleep(BETWEEN_REVIEWS if sent else 0)
+        time.sleep(forge.traits.write_pause if sent else 0)
         try:
             try:
                 sent.append(_send(forge, draft, submission, before))
             except AnchorRefused:
-                sent.append(_send(forge, draft, in_the_body(submission, draft), before))
-        except NoAnswer as silence:
-            raise Unavailable(f"{silence} Posting again is safe: it sends only what is missing.") from None
+                sent.append(_send(forge, draft, moved_to_body(submission, draft, forge.traits), before))
+        except NoAnswer as failure:
+            raise Unavailable(f"{failure} Posting again is safe: it sends only what is missing.") from None
         except DeskError as refusal:
             done = f"{len(sent)} of {len(planned.submissions)} reviews went out: post again for the rest."
             outcome = done if sent else "Nothing was posted, and your comments are kept."
@@ -79,12 +88,12 @@ def _send(forge: Forge, draft: ReviewDraft, submission: Submission, before: Pull
     except RateLimited:
         raise
     except DeskError as failure:
-        # Even a 422 may leave the review behind.
+        # Even a refusal may leave the review behind.
         pauses = RECHECK_PAUSES if isinstance(failure, NoAnswer | AnchorRefused) else RECHECK_PAUSES[:1]
         try:
             url = _arrived(forge, ref, submission, before, pauses)
         except DeskError:
-            raise NoAnswer(f"{failure} GitHub does not say whether it has the review.") from None
+            raise NoAnswer(f"{failure} {forge.traits.name} does not say whether it has the review.") from None
         if url:
             return _Sent(submission, url)
         if isinstance(failure, NoAnswer):
@@ -95,7 +104,7 @@ def _send(forge: Forge, draft: ReviewDraft, submission: Submission, before: Pull
 def _arrived(
     forge: Forge, ref: PullRef, submission: Submission, before: PullStatus, pauses: Iterable[float]
 ) -> str | None:
-    """The review's address, if GitHub has it after all."""
+    """The review's address, if the forge has it after all."""
     mark = submission.body.rpartition("\n")[2]
     for pause in pauses:
         time.sleep(pause)
@@ -107,25 +116,25 @@ def _arrived(
 
 def _note_posted(draft: ReviewDraft, comments: Iterable[Comment]) -> None:
     if own := [comment.id for comment in comments if comment.traits.is_own and not comment.history.posted_in]:
-        with contextlib.suppress(DeskError):  # They are on GitHub, whatever the disk says.
+        with contextlib.suppress(DeskError):  # They are posted, even if that cannot be saved.
             draft.note_posted(own)
 
 
-def _receipt(draft: ReviewDraft, planned: PostPlan, sent: Sequence[_Sent]) -> PostReceipt:
+def _receipt(forge: Forge, draft: ReviewDraft, planned: PostPlan, sent: Sequence[_Sent]) -> PostReceipt:
     count = sum(len(comments_in(each.submission, draft)) for each in sent)
     waiting = planned.waiting + sum(len(comments_in(each, draft)) for each in planned.submissions) - count
     reviews = "a review" if len(sent) == 1 else counted(len(sent), "review")
     text = f"Posted {reviews} with {counted(count, 'comment')} to {draft.pull.ref}."
     if tuple(each.submission for each in sent) != planned.submissions:
         which = "all" if len(sent) == 1 else "those of its review"
-        text = f"GitHub could not place a comment, so {which} went into the body. {text}"
+        text = f"{forge.traits.name} could not place a comment, so {which} went into the body. {text}"
     rest = f" {counted(waiting, 'comment')} did not fit: post again." if waiting else ""
     return PostReceipt(text + rest, sent[0].url)
 
 
 def post_reply(forge: Forge, ref: PullRef, thread: Thread, text: str) -> Thread:
     """Add the reply, unless an earlier try already did, and return the thread as it is now."""
-    with forge.turn_to_write():
+    with _write_lock(forge):
         return _reply(forge, ref, thread, mask(text.strip()))
 
 
@@ -140,25 +149,35 @@ def _reply(forge: Forge, ref: PullRef, thread: Thread, body: Masked) -> Thread:
         return thread
     try:
         return thread._replace(replies=(*thread.replies, forge.reply(ref, thread, body)))
-    except NoAnswer as silence:
+    except NoAnswer as failure:
         try:
             thread = _current(forge, ref, thread)
         except DeskError:
-            raise silence from None
+            raise failure from None
         if not _ends_with(forge, thread, body):
             raise
         return thread
 
 
 def _current(forge: Forge, ref: PullRef, thread: Thread) -> Thread:
-    """The thread with GitHub's latest replies, still at its line in the commit under review."""
-    number = thread.replies[0].number  # Unlike the id, it is the same in REST and GraphQL. It may be missing.
+    """The thread with its latest replies, still at its line in the commit under review."""
+    number = thread.replies[0].number  # A thread read with `best_effort` may have another id.
     for current in forge.threads(ref):
         if current.id == thread.id or (number and current.replies[0].number == number):
             return thread._replace(replies=current.replies, resolved=current.resolved)
-    raise BadInput("That thread has been deleted on GitHub. Reload to see the others.")
+    raise BadInput(f"That thread has been deleted on {forge.traits.name}. Reload to see the others.")
 
 
 def _ends_with(forge: Forge, thread: Thread, body: str) -> bool:
     last = thread.replies[-1]
     return last.body == visible(body) and last.author == forge.viewer()
+
+
+@contextlib.contextmanager
+def _write_lock(forge: Forge) -> Iterator[None]:
+    """Keep other processes from posting between our check of the forge and our write."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # A home that cannot be written is no reason not to post.
+            make_private_folder(forge.home)
+            stack.enter_context(locked(os.path.join(forge.home, f"{forge.traits.name.lower()}.lock")))
+        yield

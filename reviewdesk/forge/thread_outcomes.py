@@ -1,4 +1,4 @@
-"""What became of a comment on GitHub, as people's decisions."""
+"""Reading people's replies, reactions and resolving of a thread as decisions on its first comment."""
 
 import re
 import uuid
@@ -12,8 +12,9 @@ from reviewdesk.diff.pull_request import PullRef, Reaction, Thread
 from reviewdesk.forge.bots import finding_in
 from reviewdesk.forge.markdown import segments
 from reviewdesk.forge.marks import key
+from reviewdesk.forge.registry import pull_url
 
-_REFUSAL = r"""(?x)\b(?:
+_REJECTION = r"""(?x)\b(?:
     won'?t[ ]?fix | (?:won'?t|will[ ]not|not[ ]going[ ]to)[ ](?:be[ ])?(?:fix|chang|do|add|address)\w*
   | false[ ](?:positive|alarm) | by[ ]design | on[ ]purpose | intentional(?:ly)? | deliberate(?:ly)?
   | (?:as|is|that's|it's)[ ]intended | no,?[ ]thanks | nope | irrelevant
@@ -32,66 +33,64 @@ _AGREEMENT = r"""(?x)\b(?:
   | (?:you(?:'re|[ ]are)|(?:bot|comment|suggestion|reviewer)(?:'s|[ ]is|[ ]was))[ ](?:right|correct)
   | (?:will|'ll)[ ](?:fix|change|do|add|remove|update) | (?:fixed|done|addressed)[ ](?:now|anyway)
 )\b"""
-# Only as the speaker's own deed: "validation is done by the caller" gives nothing up.
-_DEED = r"""(?mx)(?:^|[.,;:!—(-]|\b(?:and|but|so|i|we)(?:'ve|'m|'re|[ ]have|[ ]am|[ ]are)?[ ])
+# Only what the writer did: "validation is done by the caller" is no agreement.
+_DONE = r"""(?mx)(?:^|[.,;:!—(-]|\b(?:and|but|so|i|we)(?:'ve|'m|'re|[ ]have|[ ]am|[ ]are)?[ ])
     [ ]?(?:(?:just|now|already)[ ])?(?:fixed|fixing|done|addressed|removed|removing|updated|updating)\b
     (?![ ](?:by|upstream|elsewhere)\b)"""
 
 
-class Signal(NamedTuple):
+class ThreadOutcome(NamedTuple):
     at: datetime
     login: str
     verdict: Verdict
 
 
 def is_refusal(reply: str) -> bool:
-    """Only a clear one: no question, quotation or doubt, and nothing in the reply that gives in."""
+    """Only a clear one: not a question, a quotation or a doubt, and with no agreement elsewhere in it."""
     prose = " ".join(segment.raw for segment in segments(reply[:2000]) if segment.kind == "prose")
     text = re.sub(r"(?m)^ *>.*", "", prose).lower().replace("’", "'")
-    if re.search(_AGREEMENT, re.sub(r"(?:not|n't) agree", "", text)) or re.search(_DEED, text):
+    if re.search(_AGREEMENT, re.sub(r"(?:not|n't) agree", "", text)) or re.search(_DONE, text):
         return False
     for sentence in re.findall(r"[^.!?\s][^.!?\n]*[.!?]*", text):
-        refusal = None if "?" in sentence else re.search(_REFUSAL, sentence)
+        rejection = None if "?" in sentence else re.search(_REJECTION, sentence)
         # What stands before it in its own clause may turn it around, as in "not a false positive".
-        if refusal and not re.search(_NEGATION, re.split(r"[,;:—]", sentence[: refusal.start()])[-1]):
+        if rejection and not re.search(_NEGATION, re.split(r"[,;:—]", sentence[: rejection.start()])[-1]):
             return True
     return False
 
 
-def signals(thread: Thread, thumbs: Iterable[Reaction]) -> list[Signal]:
-    """Each person's last word on the comment that opened the thread."""
+def outcomes_of(thread: Thread, thumbs: Iterable[Reaction]) -> list[ThreadOutcome]:
+    """Each person's latest verdict on the comment that opened the thread."""
     opening, *replies = thread.replies
     said: list[tuple[str, str, Verdict]] = []
     if thread.resolved and thread.outdated and thread.resolved_by:
-        # GitHub keeps no time for this. The earliest lets anything that the person said outweigh it.
+        # Resolving has no timestamp. The earliest lets anything that the person said outweigh it.
         said.append((opening.at, thread.resolved_by, "accept"))
     said += ((thumb.at, thumb.author, "accept" if thumb.up else "reject") for thumb in thumbs)
     said += (
         (reply.at, reply.author, "reject") for reply in replies if not reply.by_bot and is_refusal(reply.body)
     )
     dated = (
-        Signal(time, login, verdict)
+        ThreadOutcome(time, login, verdict)
         for at, login, verdict in said
         if (time := _time(at) or _time(opening.at))
     )
-    last = {signal.login: signal for signal in sorted(dated)}.values()
+    last = {outcome.login: outcome for outcome in sorted(dated)}.values()
     # Whoever posted it from the desk accepted it there, under their email.
     poster = opening.author if thread.mark else None
-    return [signal for signal in last if (signal.login, signal.verdict) != (poster, "accept")]
+    return [outcome for outcome in last if (outcome.login, outcome.verdict) != (poster, "accept")]
 
 
-def decision(ref: PullRef, thread: Thread, signal: Signal) -> Decision:
-    """Made of GitHub's facts alone, so that every machine makes the same record."""
-    number = thread.replies[0].number
-    link = ref.url.lower() + (f"#discussion_r{number}" if number else "")
+def decision_from(ref: PullRef, thread: Thread, outcome: ThreadOutcome) -> Decision:
+    """Made from the forge's data alone, so that every machine makes the same record."""
     finding, mark = finding_in(thread), thread.mark
     return Decision(
-        id=str(uuid.uuid5(uuid.NAMESPACE_URL, f"{thread.id} {signal.login} {signal.verdict}")),
-        at=signal.at,
-        by=signal.login,
+        id=str(uuid.uuid5(uuid.NAMESPACE_URL, f"{thread.id} {outcome.login} {outcome.verdict}")),
+        at=outcome.at,
+        by=outcome.login,
         review=ref.review,
-        verdict=signal.verdict,
-        link=link,
+        verdict=outcome.verdict,
+        link=pull_url(ref, thread.replies[0].number).lower(),
         comment=CommentSnapshot(
             id=mark.id if mark else key(THREAD, thread.id),
             source=mark.source if mark else THREAD,

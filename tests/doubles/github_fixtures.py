@@ -8,10 +8,11 @@ import pytest
 from reviewdesk import config
 from reviewdesk.cli.main import main
 from reviewdesk.diff.pull_request import PullRef
-from reviewdesk.forge import loading
-from reviewdesk.forge import sending as post
+from reviewdesk.forge import loading, sending
 from reviewdesk.forge.github import api, connection
-from reviewdesk.forge.registry import load_pull
+from reviewdesk.forge.github.client import GitHub
+from reviewdesk.forge.registry import open_forge
+from reviewdesk.store.cache import Cache
 from tests.doubles.github import TOKEN, GitHubDouble
 from tests.world import TEAM
 
@@ -27,8 +28,8 @@ SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 def hub(monkeypatch):
     """The GitHub that github.com links lead to, with no pauses between tries."""
     monkeypatch.setattr(api, "RETRY_PAUSES", (0, 0))
-    monkeypatch.setattr(post, "LOOK_AFTER", (0, 0))
-    monkeypatch.setattr(post, "BETWEEN_REVIEWS", 0)
+    monkeypatch.setattr(sending, "RECHECK_PAUSES", (0, 0))
+    monkeypatch.setattr(GitHub, "traits", GitHub.traits._replace(write_pause=0))
     with GitHubDouble() as double:
         monkeypatch.setenv("GITHUB_API_URL", double.url)
         monkeypatch.setenv("GH_TOKEN", TOKEN)
@@ -68,7 +69,8 @@ def ref_of(pull):
 
 
 def loading_of(pull):
-    return load_pull(ref_of(pull), config.load(), TEAM)
+    settings = config.load()
+    return loading.load_pull(open_forge(settings, "github.com"), Cache(settings.home), ref_of(pull), TEAM)
 
 
 def opened(pull):

@@ -6,7 +6,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from reviewdesk.forge.bodies import BODY_LIMIT, inline_body, message_in
+from reviewdesk.forge.bodies import inline_body, message_in
+from reviewdesk.forge.github.sites import TRAITS
 from reviewdesk.forge.markdown import sanitized, visible
 from reviewdesk.forge.marks import mark_in
 from tests.made import make_comment
@@ -113,5 +114,5 @@ def test_a_posted_comment_reads_back_as_itself_whatever_mark_it_quotes():
 
 def test_a_huge_comment_is_cut_to_what_github_takes():
     body = inline_body(comment("<x" * 50_000, suggestion="y" * 14_000))
-    assert len(body) < BODY_LIMIT
+    assert len(body) < TRAITS.body_limit
     assert "(Cut to fit.)" in body

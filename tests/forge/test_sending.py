@@ -6,10 +6,9 @@ from graphql import build_schema, print_schema
 
 from reviewdesk import config
 from reviewdesk.errors import DeskError
-from reviewdesk.forge import sending as threads
 from reviewdesk.forge.planning import ReviewDraft, plan_post
 from reviewdesk.forge.registry import check_forges, open_forge
-from reviewdesk.forge.sending import post_review
+from reviewdesk.forge.sending import post_reply, post_review, toggle_resolved
 from tests.doubles.github_fixtures import SECRET, opened, ref_of
 from tests.doubles.server import DIE, Response
 from tests.made import make_comment
@@ -62,7 +61,7 @@ def test_a_range_across_two_hunks_goes_into_the_body(forge, pull):
 def test_a_reply_is_masked_and_sent_once_whatever_becomes_of_the_answer(fault, forge, hub, pull, thread):
     hub.fail("new_reply", fault, arrives=True)
     for _ in range(2):
-        answered = threads.post_reply(forge, ref_of(pull), thread, f"Because of {SECRET}.")
+        answered = post_reply(forge, ref_of(pull), thread, f"Because of {SECRET}.")
     assert [reply.author for reply in answered.replies] == ["maintainer", "reviewer"]
     assert len(hub.asked("new_reply")) == 1
     assert SECRET not in pull.threads[0].comments[1].body
@@ -71,7 +70,7 @@ def test_a_reply_is_masked_and_sent_once_whatever_becomes_of_the_answer(fault, f
 def test_a_reply_that_did_not_arrive_is_not_called_sent(forge, hub, pull, thread):
     hub.fail("new_reply", Response(502))
     with pytest.raises(DeskError, match="502"):
-        threads.post_reply(forge, ref_of(pull), thread, "Because.")
+        post_reply(forge, ref_of(pull), thread, "Because.")
 
 
 def test_threads_without_numbers_are_not_mistaken_for_each_other(forge, hub, pull):
@@ -80,15 +79,15 @@ def test_threads_without_numbers_are_not_mistaken_for_each_other(forge, hub, pul
     pull.thread("app.py", 6, "maintainer", "And here?")
     _, second = forge.threads(ref_of(pull))
     with pytest.raises(DeskError, match="does not say where a reply would go"):
-        threads.post_reply(forge, ref_of(pull), second, "Done.")
+        post_reply(forge, ref_of(pull), second, "Done.")
 
 
 def test_without_permission_a_thread_stays_as_it_is(forge, hub, pull, thread):
     hub.read_only.add("reviewer")
     with pytest.raises(DeskError, match="no permission"):
-        threads.toggle_resolved(forge, thread)
+        toggle_resolved(forge, thread)
     with pytest.raises(DeskError, match="no permission"):
-        threads.post_reply(forge, ref_of(pull), thread, "Because.")
+        post_reply(forge, ref_of(pull), thread, "Because.")
 
 
 def test_the_doctor_names_the_user_and_asks_nothing_without_a_token(hub, monkeypatch):

@@ -1,7 +1,6 @@
-"""Requests through PyGithub: reads are tried again, writes never, and every failure is put into words."""
+"""Requests through PyGithub. Reads are retried, writes never, and every failure becomes a `DeskError`."""
 
 import logging
-import time
 from collections import deque
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -16,12 +15,13 @@ from github.Requester import Requester
 from reviewdesk import __version__
 from reviewdesk.forge.github import connection
 from reviewdesk.forge.github.connection import BoundedConnection, Oversized
-from reviewdesk.forge.github.refusals import Refused, graphql_failure, http_failure
+from reviewdesk.forge.github.errors import Refused, graphql_failure, http_failure
 from reviewdesk.forge.github.shapes import GraphReply
 from reviewdesk.forge.github.sites import GitHubSite
 from reviewdesk.forge.interface import NoAnswer
 from reviewdesk.limits import MB
 from reviewdesk.network import CERTIFICATE_ADVICE, PROXY_ADVICE
+from reviewdesk.retry import retry
 
 T = TypeVar("T")
 
@@ -34,7 +34,12 @@ logging.getLogger("github").handlers = [logging.NullHandler()]
 
 
 class Stalled(NoAnswer):
-    """Trying again would only make the user wait as long again."""
+    """A failure that is not retried, such as a timeout: the user would wait as long again."""
+
+
+def _pause_after(error: Exception, retries: int) -> float | None:
+    is_transient = isinstance(error, NoAnswer) and not isinstance(error, Stalled)
+    return RETRY_PAUSES[retries] if is_transient and retries < len(RETRY_PAUSES) else None
 
 
 class GitHubApi:
@@ -55,14 +60,14 @@ class GitHubApi:
             yield self._decoded(shape, text)
             if 'rel="next"' not in headers.get("link", ""):
                 return
-        raise self.rubbish(f"a list of more than {MAX_PAGES} pages")
+        raise self.bad_reply(f"a list of more than {MAX_PAGES} pages")
 
     def post(self, shape: type[T], path: str, body: object) -> T:
         return self._decoded(shape, self._send("POST", path, {}, body)[1])
 
     def graphql(self, shape: type[T], query: str, **variables: object) -> T:
         """Only for what may safely be sent twice."""
-        self.need_token()
+        self.require_token()
         site = urlsplit(self.site.api)
         address = site._replace(path=Requester.get_graphql_prefix(site.path)).geturl()
         headers, text = self._read("POST", address, {}, {"query": query, "variables": variables})
@@ -71,24 +76,17 @@ class GitHubApi:
             raise graphql_failure(self.site, reply.errors[0], headers)
         return self._decoded(shape, reply.data)
 
-    def need_token(self) -> None:
+    def require_token(self) -> None:
         if not self.site.token:
             raise Refused(f"GitHub allows this only with a token. {self.site.advice}", 401)
 
-    def rubbish(self, what: str = "something that is not its API's") -> NoAnswer:
+    def bad_reply(self, what: str = "something that is not its API's") -> NoAnswer:
         return NoAnswer(f"{self._name} answered with {what}. Check the address and any proxy, and try again.")
 
     def _read(
         self, verb: str, path: str, query: dict[str, str | int], body: object = None, accept: str = JSON
     ) -> tuple[dict[str, Any], str]:
-        for pause in RETRY_PAUSES:
-            try:
-                return self._send(verb, path, query, body, accept)
-            except Stalled:
-                raise
-            except NoAnswer:
-                time.sleep(pause)
-        return self._send(verb, path, query, body, accept)
+        return retry(lambda: self._send(verb, path, query, body, accept), _pause_after)
 
     def _send(
         self, verb: str, path: str, query: dict[str, str | int], body: object = None, accept: str = JSON
@@ -108,7 +106,7 @@ class GitHubApi:
             advice = PROXY_ADVICE if bounded.session.proxies else "Check the network, and try again."
             raise NoAnswer(f"Cannot reach {self._name}. {advice}") from None
         except (RuntimeError, ValueError, OverflowError):  # A redirect to elsewhere, or malformed headers.
-            raise self.rubbish() from None
+            raise self.bad_reply() from None
         self._idle.append((requester, bounded))
         if status >= 300:
             raise http_failure(self.site, status, headers, text)
@@ -132,7 +130,7 @@ class GitHubApi:
         try:
             return msgspec.json.decode(text, type=shape)
         except (msgspec.DecodeError, RecursionError):
-            raise self.rubbish() from None
+            raise self.bad_reply() from None
 
     @property
     def _name(self) -> str:

@@ -1,32 +1,47 @@
-"""What the services ask of GitHub."""
+"""The `Forge` interface on GitHub's API."""
 
-import contextlib
-import fcntl
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from urllib.parse import quote
 
+from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.pull_request import InboxEntry, PullRef, Reaction, RepoRef, Thread, ThreadReply
-from reviewdesk.errors import Unavailable
+from reviewdesk.errors import DeskError, Unavailable
 from reviewdesk.forge.github import shapes
-from reviewdesk.forge.github.api import GitHubApi
-from reviewdesk.forge.github.pulls import pull_path, read_pull
-from reviewdesk.forge.github.refusals import Refused, cannot_open, write_failure
+from reviewdesk.forge.github.api import GitHubApi, Stalled
+from reviewdesk.forge.github.errors import Refused, cannot_open, write_failure
+from reviewdesk.forge.github.pulls import (
+    check_runs,
+    commit_statuses,
+    pull_path,
+    read_content,
+    read_details,
+    read_files,
+    read_pull,
+)
 from reviewdesk.forge.github.shapes import GHOST
-from reviewdesk.forge.github.threads import plain_reply, read_threads
-from reviewdesk.forge.interface import InlineComment, PostedReview, PullStatus, ReviewEvent, Submission
+from reviewdesk.forge.github.sites import TRAITS, GitHubSite
+from reviewdesk.forge.github.threads import read_rest_threads, read_threads, rest_reply
+from reviewdesk.forge.interface import (
+    CommitCheck,
+    InlineComment,
+    PostedReview,
+    PullDetails,
+    PullStatus,
+    ReviewEvent,
+    Submission,
+)
 from reviewdesk.forge.marks import has_review_mark
+from reviewdesk.forge.registry import pull_url
 from reviewdesk.secrets import Masked, mask
-from reviewdesk.store.files import make_private_folder
 
 _EVENTS: dict[ReviewEvent, str] = {
     "comment": "COMMENT",
     "approve": "APPROVE",
     "request-changes": "REQUEST_CHANGES",
 }
-_STANCES: dict[str, ReviewEvent] = {
+_EVENTS_BY_STATE: dict[str, ReviewEvent] = {
     "COMMENTED": "comment",
     "APPROVED": "approve",
     "CHANGES_REQUESTED": "request-changes",
@@ -34,13 +49,15 @@ _STANCES: dict[str, ReviewEvent] = {
 
 
 class GitHub:
-    def __init__(self, api: GitHubApi, home: str) -> None:
-        self._api = api
-        self._home = home
+    traits = TRAITS
+
+    def __init__(self, site: GitHubSite, home: str) -> None:
+        self.home = home
+        self._api = GitHubApi(site)
         self._viewer: shapes.User | None = None
 
     def viewer(self) -> str | None:
-        self._api.need_token()
+        self._api.require_token()
         try:
             self._viewer = self._viewer or self._api.get(shapes.User, "/user")
         except Refused as refusal:
@@ -52,7 +69,7 @@ class GitHub:
         return self._viewer.login
 
     def inbox(self) -> list[InboxEntry]:
-        self._api.need_token()
+        self._api.require_token()
         entries: dict[PullRef, InboxEntry] = {}
         for role in ("review-requested", "author"):
             query = f"is:pr is:open archived:false {role}:@me"
@@ -63,6 +80,29 @@ class GitHub:
                 entry = self._entry(issue, own=role == "author")
                 entries.setdefault(entry.ref, entry)
         return list(entries.values())
+
+    def details(self, ref: PullRef) -> PullDetails:
+        return read_details(self._api, ref)
+
+    def files(self, pull: PullDetails) -> Iterator[Sequence[FileDiff]]:
+        return read_files(self._api, pull)
+
+    def file_content(self, repo: RepoRef, path: str, commit: str) -> bytes | None:
+        return read_content(self._api, repo, path, commit)
+
+    def merge_base(self, repo: RepoRef, base: str, head: str) -> str:
+        path = f"/repos/{repo}/compare/{base}...{head}"
+        return self._api.get(shapes.CommitComparison, path, per_page=1).merge_base_commit.sha
+
+    def author_email(self, pull: PullDetails) -> str | None:
+        commits = self._api.get(list[shapes.PullCommit], f"{pull_path(pull.ref)}/commits", per_page=100)
+        for commit in reversed(commits):
+            if commit.author and commit.author.login == pull.author and commit.commit.author:
+                return commit.commit.author.email.lower()
+        return None
+
+    def checks(self, repo: RepoRef, commit: str) -> Sequence[Iterable[CommitCheck]]:
+        return check_runs(self._api, repo, commit), commit_statuses(self._api, repo, commit)
 
     def status(self, ref: PullRef) -> PullStatus:
         viewer = self.viewer()
@@ -77,22 +117,13 @@ class GitHub:
         # Anyone can copy a mark, so only the user's own reviews say what has been posted.
         reviews = [review for page in pages for review in page if is_own(review)]
         return PullStatus(
+            TRAITS,
             head=pull.head.sha,
             state="merged" if pull.merged else "closed" if pull.state == "closed" else "open",
             own=pull.user is not None and pull.user.login == viewer,
             pending=any(review.state == "PENDING" for review in reviews),
             reviews=tuple(_posted(review, ref) for review in reviews if review.state != "PENDING"),
         )
-
-    @contextlib.contextmanager
-    def turn_to_write(self) -> Iterator[None]:
-        with contextlib.ExitStack() as held:
-            with contextlib.suppress(OSError):  # A home that cannot be written is no reason not to post.
-                make_private_folder(self._home)
-                lock = os.open(os.path.join(self._home, "github.lock"), os.O_CREAT | os.O_RDWR, 0o600)
-                held.callback(os.close, lock)
-                fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
 
     def submit(self, ref: PullRef, submission: Submission) -> str:
         body = {
@@ -102,19 +133,26 @@ class GitHub:
             "comments": [_inline(comment) for comment in submission.comments],
         }
         try:
-            return self._api.post(shapes.PullReview, f"{pull_path(ref)}/reviews", body).html_url or ref.url
+            return self._api.post(shapes.PullReview, f"{pull_path(ref)}/reviews", body).html_url or pull_url(
+                ref
+            )
         except Refused as refusal:
             raise write_failure(refusal) from None
 
-    def threads(self, ref: PullRef) -> tuple[Thread, ...]:
-        return read_threads(self._api, ref)
+    def threads(self, ref: PullRef, *, best_effort: bool = False) -> tuple[Thread, ...]:
+        try:
+            return read_threads(self._api, ref)
+        except DeskError as failure:
+            if not best_effort or isinstance(failure, Stalled):
+                raise
+        return read_rest_threads(self._api, ref)
 
     def reply(self, ref: PullRef, thread: Thread, body: Masked) -> ThreadReply:
         if not thread.replies[0].number:
-            raise Unavailable(f"This server does not say where a reply would go. Answer at {ref.url}.")
+            raise Unavailable(f"This server does not say where a reply would go. Answer at {pull_url(ref)}.")
         path = f"{pull_path(ref)}/comments/{thread.replies[0].number}/replies"
         try:
-            return plain_reply(self._api.post(shapes.ReviewComment, path, {"body": body}))
+            return rest_reply(self._api.post(shapes.ReviewComment, path, {"body": body}))
         except Refused as refusal:
             raise write_failure(refusal) from None
 
@@ -130,8 +168,8 @@ class GitHub:
                 raise
             raise Unavailable(f"{refusal} For this a fine-grained token needs 'Contents: write'.") from None
 
-    def recent(self, repo: RepoRef, limit: int) -> list[PullRef]:
-        self._api.need_token()
+    def recent_pulls(self, repo: RepoRef, limit: int) -> list[PullRef]:
+        self._api.require_token()
         path = f"/repos/{repo}/pulls"
         pages = self._api.pages(list[shapes.Numbered], path, state="all", sort="updated", direction="desc")
         try:
@@ -166,7 +204,7 @@ class GitHub:
     def _entry(self, issue: shapes.Issue, own: bool) -> InboxEntry:
         address = issue.repository_url or issue.html_url.partition("/pull/")[0]
         if not (repo := re.search(r"/(\w[\w.-]*)/([\w.-]+)\Z", address)):
-            raise self._api.rubbish()
+            raise self._api.bad_reply()
         ref = PullRef(self._api.site.host, repo[1], repo[2], issue.number)
         return InboxEntry(
             ref, mask(issue.title), (issue.user or GHOST).login, issue.updated_at, own, issue.draft
@@ -174,8 +212,8 @@ class GitHub:
 
 
 def _posted(review: shapes.PullReview, ref: PullRef) -> PostedReview:
-    event = _STANCES.get(review.state)
-    return PostedReview(review.body or "", review.commit_id or "", event, review.html_url or ref.url)
+    event = _EVENTS_BY_STATE.get(review.state)
+    return PostedReview(review.body or "", review.commit_id or "", event, review.html_url or pull_url(ref))
 
 
 def _inline(comment: InlineComment) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""PyGithub's connection, with bounds: its own reads a reply of any size for any length of time."""
+"""A connection for PyGithub that limits a reply's size and duration, which its own does not."""
 
 import ssl
 import time
@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from github.Requester import HTTPSRequestsConnectionClass
 from requests.adapters import HTTPAdapter
 
+from reviewdesk.debug_log import debug
 from reviewdesk.limits import MB
 from reviewdesk.network import network_settings
 
@@ -61,6 +62,16 @@ class BoundedConnection(HTTPSRequestsConnectionClass):
         self.session.mount("https://", _TlsAdapter(network.tls))
 
     def getresponse(self) -> Any:
+        started, url = time.monotonic(), self._origin + self.url.partition("?")[0]
+        try:
+            response = self._request()
+        except Exception as error:
+            debug("%s %s: %s in %.2f s", self.verb, url, type(error).__name__, time.monotonic() - started)
+            raise
+        debug("%s %s: %s in %.2f s", self.verb, url, response.status, time.monotonic() - started)
+        return response
+
+    def _request(self) -> BufferedResponse:
         deadline = time.monotonic() + REPLY_SECONDS
         with self.session.request(
             self.verb,

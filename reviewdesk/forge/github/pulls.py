@@ -1,9 +1,37 @@
-"""Where a pull request is in the API, and its own record."""
+"""Reading a pull request from GitHub's REST API: its record, diff, files and checks."""
 
-from reviewdesk.diff.pull_request import PullRef
-from reviewdesk.forge.github.api import GitHubApi
-from reviewdesk.forge.github.refusals import Refused, cannot_open
-from reviewdesk.forge.github.shapes import PullJson
+import base64
+from collections.abc import Iterator, Sequence
+from urllib.parse import quote
+
+from reviewdesk.diff.hunks import FileDiff, Status
+from reviewdesk.diff.pull_request import PullRef, RepoRef
+from reviewdesk.diff.reader import parse
+from reviewdesk.errors import BadInput, Unavailable
+from reviewdesk.forge.files import with_patch
+from reviewdesk.forge.github.api import GitHubApi, Stalled
+from reviewdesk.forge.github.errors import Refused, cannot_open
+from reviewdesk.forge.github.shapes import GHOST, ChangedFile, CheckRuns, CommitStatuses, Content, PullJson
+from reviewdesk.forge.github.sites import TRAITS
+from reviewdesk.forge.interface import TOO_LARGE, CheckState, CommitCheck, NoAnswer, PullDetails
+from reviewdesk.limits import DIFF_BYTES, MB
+
+_WHOLE_FILES, _WHOLE_LINES = 300, 20_000  # Past these GitHub answers 406 to a request for the whole diff.
+_EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+_FILE_STATUSES: dict[str, Status] = {
+    "added": "added",
+    "removed": "deleted",
+    "renamed": "renamed",
+    "copied": "copied",
+}
+_CHECK_STATES: dict[str | None, CheckState] = {
+    None: "running",
+    "pending": "running",
+    "success": "passing",
+    "neutral": "passing",
+    "skipped": "skipped",
+    "stale": "skipped",
+}
 
 
 def pull_path(ref: PullRef) -> str:
@@ -15,3 +43,87 @@ def read_pull(api: GitHubApi, ref: PullRef) -> PullJson:
         return api.get(PullJson, pull_path(ref))
     except Refused as refusal:
         raise cannot_open(str(ref), refusal) from None
+
+
+def read_details(api: GitHubApi, ref: PullRef) -> PullDetails:
+    pull = read_pull(api, ref)
+    # GitHub follows a repository's old name for reads, but not for writes.
+    if pull.base.repo and pull.base.repo.full_name:
+        owner, name = pull.base.repo.full_name.split("/")
+        ref = ref._replace(owner=owner, name=name)
+    return PullDetails(
+        ref,
+        head=pull.head.sha,
+        base=pull.base.sha,
+        title=pull.title,
+        description=pull.body or "",
+        author=(pull.user or GHOST).login,
+        changed_files=pull.changed_files,
+        changed_lines=pull.additions + pull.deletions,
+    )
+
+
+def read_files(api: GitHubApi, pull: PullDetails) -> Iterator[Sequence[FileDiff]]:
+    """In one piece if GitHub will give it, else a page of files at a time."""
+    if whole := _whole_diff(api, pull):
+        yield whole
+        return
+    size = 0
+    for page in api.pages(list[ChangedFile], f"{pull_path(pull.ref)}/files"):
+        size += sum(len(file.patch or "") for file in page)
+        if size > DIFF_BYTES:
+            raise Unavailable(f"The diff is over {DIFF_BYTES // MB} MB.")
+        yield [_file(changed) for changed in page]
+
+
+def read_content(api: GitHubApi, repo: RepoRef, path: str, commit: str) -> bytes | None:
+    address = f"/repos/{repo}/contents/{quote(path, errors='replace')}"
+    try:
+        found: Content | list[object] = api.get(Content | list[object], address, ref=commit)  # type: ignore[arg-type]
+    except Refused:
+        return None
+    if isinstance(found, list):  # A folder.
+        return None
+    # A file over 1 MB has no encoding, and a symbolic link may answer as its target.
+    if found.type != "file" or found.encoding != "base64" or (found.path or path) != path:
+        return None
+    try:
+        return base64.b64decode(found.content)
+    except ValueError:
+        raise api.bad_reply() from None
+
+
+def check_runs(api: GitHubApi, repo: RepoRef, commit: str) -> Iterator[CommitCheck]:
+    for page in api.pages(CheckRuns, f"/repos/{repo}/commits/{commit}/check-runs"):
+        for run in page.check_runs:
+            yield CommitCheck(run.name, _CHECK_STATES.get(run.conclusion, "failing"))
+
+
+def commit_statuses(api: GitHubApi, repo: RepoRef, commit: str) -> Iterator[CommitCheck]:
+    """The results of CI services that do not use check runs."""
+    for page in api.pages(CommitStatuses, f"/repos/{repo}/commits/{commit}/status"):
+        for status in page.statuses:
+            yield CommitCheck(status.context, _CHECK_STATES.get(status.state, "failing"))
+
+
+def _whole_diff(api: GitHubApi, pull: PullDetails) -> Sequence[FileDiff]:
+    if pull.changed_files > _WHOLE_FILES or pull.changed_lines > _WHOLE_LINES:
+        return ()
+    try:
+        files = parse(api.text(pull_path(pull.ref), "application/vnd.github.diff").encode()).files
+    except Stalled:
+        raise
+    except (Refused, NoAnswer, BadInput):  # 406 is documented; a slow diff also ends as 422 or 500.
+        return ()
+    return files if len(files) >= pull.changed_files else ()
+
+
+def _file(changed: ChangedFile) -> FileDiff:
+    status = _FILE_STATUSES.get(changed.status, "modified")
+    old_path = changed.previous_filename or changed.filename
+    file = FileDiff(changed.filename, old_path, status, added=changed.additions, removed=changed.deletions)
+    if not (changed.patch or file.added or file.removed):
+        is_binary = changed.status in ("added", "removed", "modified") and changed.sha != _EMPTY_BLOB
+        return file._replace(binary=is_binary)
+    whole = with_patch(file, changed.patch) if changed.patch else None
+    return whole or file._replace(withheld=TOO_LARGE.format(TRAITS.name))

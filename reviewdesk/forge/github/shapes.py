@@ -1,4 +1,4 @@
-"""The parts of GitHub's REST replies that are read. A reply of another shape is rubbish."""
+"""The parts of GitHub's REST replies that are read. A reply of another shape is an error."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Each host's API address, and the one token that may go there."""
+"""GitHub's limits, each host's API address, and the one token that may go there."""
 
 import os
 import re
@@ -7,8 +7,17 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from reviewdesk.config import Config, env
-from reviewdesk.diff.pull_request import GITHUB, origin_of
 from reviewdesk.errors import BadInput
+from reviewdesk.forge.interface import ForgeTraits
+from reviewdesk.forge.registry import origin_of
+
+PUBLIC_HOST = "github.com"
+TRAITS = ForgeTraits(
+    "GitHub",
+    inline_limit=30,  # More in one review trip its abuse limit.
+    body_limit=65_536,
+    write_pause=1.0,
+)
 
 _CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _SERVER_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
@@ -27,17 +36,17 @@ class GitHubSite(NamedTuple):
 
 def configured_hosts(config: Config) -> list[str]:
     """The default host first."""
-    return list(dict.fromkeys(host for host in (env("GH_HOST"), GITHUB, *config.github.hosts) if host))
+    return list(dict.fromkeys(host for host in (env("GH_HOST"), PUBLIC_HOST, *config.github.hosts) if host))
 
 
 def site_for(config: Config, host: str) -> GitHubSite:
-    replaced = env("GITHUB_API_URL").rstrip("/")
+    override = env("GITHUB_API_URL").rstrip("/")
     configured = next((entry for entry in configured_hosts(config) if _covers(entry, host)), None)
     variables: tuple[str, ...] = ()
-    if host == GITHUB:
-        api, variables = replaced or _api_of(host), _CLOUD_TOKENS
-    elif replaced and _covers(replaced, host):  # As in a workflow on an Enterprise Server.
-        api, variables = replaced, (*_SERVER_TOKENS, *_CLOUD_TOKENS)
+    if host == PUBLIC_HOST:
+        api, variables = override or _api_of(host), _CLOUD_TOKENS
+    elif override and _covers(override, host):  # As in a workflow on an Enterprise Server.
+        api, variables = override, (*_SERVER_TOKENS, *_CLOUD_TOKENS)
     elif configured:
         api = _api_of(host if ":" in host else configured)
         variables = _CLOUD_TOKENS if host.endswith(".ghe.com") else _SERVER_TOKENS
@@ -65,7 +74,7 @@ def _how_to_configure(host: str, config: Config) -> str:
 
 def _api_of(host: str) -> str:
     site = urlsplit(origin_of(host))
-    if site.netloc == GITHUB or site.netloc.endswith(".ghe.com"):
+    if site.netloc == PUBLIC_HOST or site.netloc.endswith(".ghe.com"):
         return f"https://api.{site.netloc}"
     return f"{site.scheme}://{site.netloc}/api/v3"
 

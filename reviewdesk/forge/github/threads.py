@@ -9,8 +9,8 @@ from msgspec import Struct, field
 from reviewdesk.diff.hunks import Side
 from reviewdesk.diff.pull_request import PullRef, Thread, ThreadReply
 from reviewdesk.forge.github.api import MAX_PAGES, GitHubApi
+from reviewdesk.forge.github.errors import Refused
 from reviewdesk.forge.github.pulls import pull_path
-from reviewdesk.forge.github.refusals import Refused
 from reviewdesk.forge.github.shapes import GHOST, MEMBERS, ReviewComment, User
 from reviewdesk.forge.markdown import visible
 from reviewdesk.forge.marks import mark_in
@@ -29,7 +29,7 @@ _THREADS = f"""query($owner: String!, $name: String!, $number: Int!, $after: Str
       comments(first: 50) {{ {_COMMENTS} }} }} }} }} }} }}"""
 _MORE_COMMENTS = f"""query($id: ID!, $after: String) {{ node(id: $id) {{
   ... on PullRequestReviewThread {{ comments(first: 100, after: $after) {{ {_COMMENTS} }} }} }} }}"""
-_DISPENSABLE = r"\b(?:url|startLine|originalStartLine)\b"
+_OPTIONAL_FIELDS = r"\b(?:url|startLine|originalStartLine)\b"
 
 
 class _Paging(Struct, rename="camel", frozen=True):
@@ -37,7 +37,7 @@ class _Paging(Struct, rename="camel", frozen=True):
     end_cursor: str | None = None
 
 
-class _Page(Struct, Generic[T], rename="camel"):
+class _GraphPage(Struct, Generic[T], rename="camel"):
     nodes: list[T | None]
     page_info: _Paging = _Paging()
 
@@ -50,26 +50,26 @@ class _Count(Struct, rename="camel", frozen=True):
     total_count: int = 0
 
 
-class _Reactions(Struct):
+class _ReactionGroup(Struct):
     content: str
     reactors: _Count = _Count()
 
 
-class _Comment(Struct, rename="camel"):
+class _CommentNode(Struct, rename="camel"):
     body: str
     url: str = ""
     created_at: str = ""
     diff_hunk: str = ""
     author: _Actor | None = None
     author_association: str = ""
-    reaction_groups: list[_Reactions] | None = None
+    reaction_groups: list[_ReactionGroup] | None = None
 
 
 class _Comments(Struct):
-    comments: _Page[_Comment]
+    comments: _GraphPage[_CommentNode]
 
 
-class _Thread(_Comments, rename="camel"):
+class _ThreadNode(_Comments, rename="camel"):
     id: str
     path: str
     is_resolved: bool = False
@@ -83,15 +83,15 @@ class _Thread(_Comments, rename="camel"):
 
 
 class _Threads(Struct, rename="camel"):
-    review_threads: _Page[_Thread]
+    review_threads: _GraphPage[_ThreadNode]
 
 
-class _Repository(Struct, rename="camel"):
+class _RepositoryNode(Struct, rename="camel"):
     pull_request: _Threads
 
 
 class _ThreadsReply(Struct):
-    repository: _Repository
+    repository: _RepositoryNode
 
 
 class _CommentsReply(Struct):
@@ -102,7 +102,7 @@ def read_threads(api: GitHubApi, ref: PullRef) -> tuple[Thread, ...]:
     threads: list[Thread] = []
     after = None
     for _ in range(MAX_PAGES):
-        reply = _ask(
+        reply = _query(
             api, _ThreadsReply, _THREADS, owner=ref.owner, name=ref.name, number=ref.number, after=after
         )
         page = reply.repository.pull_request.review_threads
@@ -112,49 +112,49 @@ def read_threads(api: GitHubApi, ref: PullRef) -> tuple[Thread, ...]:
         if not page.page_info.has_next_page:
             return tuple(threads)
         after = page.page_info.end_cursor
-    raise api.rubbish("threads without end")
+    raise api.bad_reply("threads without end")
 
 
-def read_plain_threads(api: GitHubApi, ref: PullRef) -> tuple[Thread, ...]:
+def read_rest_threads(api: GitHubApi, ref: PullRef) -> tuple[Thread, ...]:
     """Threads as REST has them: all seem unresolved, and none can be resolved."""
     threads: dict[int, Thread] = {}
     for page in api.pages(list[ReviewComment], f"{pull_path(ref)}/comments"):
         for comment in page:
             first = comment.in_reply_to_id or comment.id
-            thread = threads.get(first) or _plain_thread(comment)
-            threads[first] = thread._replace(replies=(*thread.replies, plain_reply(comment)))
+            thread = threads.get(first) or _rest_thread(comment)
+            threads[first] = thread._replace(replies=(*thread.replies, rest_reply(comment)))
     return tuple(threads.values())
 
 
-def plain_reply(comment: ReviewComment) -> ThreadReply:
+def rest_reply(comment: ReviewComment) -> ThreadReply:
     user = comment.user or GHOST
     return ThreadReply(
         user.login, mask(visible(comment.body)), comment.created_at, comment.id, by_bot=user.is_bot
     )
 
 
-def _ask(api: GitHubApi, shape: type[T], query: str, **variables: object) -> T:
+def _query(api: GitHubApi, shape: type[T], query: str, **variables: object) -> T:
     """A server that lacks one field refuses the whole query, though threads can be read without it."""
     try:
         return api.graphql(shape, query, **variables)
     except Refused as refusal:
-        if not re.search(_DISPENSABLE, refusal.said):
+        if not re.search(_OPTIONAL_FIELDS, refusal.reason):
             raise
-        return api.graphql(shape, re.sub(_DISPENSABLE, "", query), **variables)
+        return api.graphql(shape, re.sub(_OPTIONAL_FIELDS, "", query), **variables)
 
 
-def _all_comments(api: GitHubApi, thread: _Thread) -> Iterator[_Comment]:
+def _all_comments(api: GitHubApi, thread: _ThreadNode) -> Iterator[_CommentNode]:
     page = thread.comments
     for _ in range(MAX_PAGES):
         yield from filter(None, page.nodes)
         if not page.page_info.has_next_page:
             return
         after = page.page_info.end_cursor
-        page = _ask(api, _CommentsReply, _MORE_COMMENTS, id=thread.id, after=after).node.comments
-    raise api.rubbish("a thread without end")
+        page = _query(api, _CommentsReply, _MORE_COMMENTS, id=thread.id, after=after).node.comments
+    raise api.bad_reply("a thread without end")
 
 
-def _thread(node: _Thread, comments: list[_Comment]) -> Thread:
+def _thread(node: _ThreadNode, comments: list[_CommentNode]) -> Thread:
     replies = tuple(map(_reply, comments))
     line = None if node.is_outdated else node.line
     side = _side(node.diff_side)
@@ -174,7 +174,7 @@ def _thread(node: _Thread, comments: list[_Comment]) -> Thread:
     )
 
 
-def _plain_thread(comment: ReviewComment) -> Thread:
+def _rest_thread(comment: ReviewComment) -> Thread:
     line = comment.line if comment.subject_type == "line" else None
     side = _side(comment.side)
     return Thread(
@@ -191,7 +191,7 @@ def _plain_thread(comment: ReviewComment) -> Thread:
     )
 
 
-def _reply(comment: _Comment) -> ThreadReply:
+def _reply(comment: _CommentNode) -> ThreadReply:
     author = comment.author or GHOST
     groups = comment.reaction_groups or ()
     number = re.search(r"(\d{1,19})\Z", comment.url)  # Its id for REST, which `databaseId` is too small for.
@@ -214,7 +214,7 @@ def _start(start: int | None, line: int | None) -> int | None:
     return start if start and line and start < line else None
 
 
-def _code(hunk: str, side: Side, place: _Thread | ReviewComment) -> str:
+def _code(hunk: str, side: Side, place: _ThreadNode | ReviewComment) -> str:
     """A comment's hunk is cut off after the line that it was made on."""
     last = place.original_line or place.line
     if last is None:

@@ -2,7 +2,7 @@ import pytest
 
 from reviewdesk.diff.pull_request import PullRef, RepoRef
 from reviewdesk.errors import BadInput
-from reviewdesk.forge.github.links import pull_ref, repo_ref
+from reviewdesk.forge.registry import pull_ref, pull_url, repo_ref
 
 LINK = "https://github.com/acme/shop/pull/12"
 
@@ -51,7 +51,7 @@ def test_other_targets_are_left_alone(spec):
 def test_a_link_keeps_its_real_host_and_only_this_machine_goes_unencrypted(link, host, team):
     ref = pull_ref(f"{link}/Acme/Shop/pull/1", clone())
     assert (ref.host, ref.repo.team) == (host, f"{team}/acme/shop")
-    assert pull_ref(ref.url, clone()) == ref
+    assert pull_ref(pull_url(ref), clone()) == ref
 
 
 def test_short_names_follow_the_clone():

@@ -1,4 +1,4 @@
-"""GitHub's refusals, in words that say what to do next."""
+"""GitHub's error replies, turned into messages that say what to do next."""
 
 import math
 import re
@@ -9,15 +9,15 @@ import msgspec
 
 from reviewdesk.errors import BadInput, DeskError, Unavailable
 from reviewdesk.forge.github.shapes import ErrorDetail, ErrorReply
-from reviewdesk.forge.github.sites import GitHubSite
+from reviewdesk.forge.github.sites import TRAITS, GitHubSite
 from reviewdesk.forge.interface import OWN_PULL, PENDING_REVIEW, AnchorRefused, NoAnswer, RateLimited
 from reviewdesk.secrets import mask
 from reviewdesk.text import counted, one_line
 
 _GRAPHQL_STATUSES = {"NOT_FOUND": 404, "FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "RATE_LIMITED": 429}
 _WRITE_REFUSALS = {
-    r"own pull request": OWN_PULL,
-    r"pending review": PENDING_REVIEW,
+    r"own pull request": OWN_PULL.format(TRAITS.name),
+    r"pending review": PENDING_REVIEW.format(TRAITS.name),
     r"commit.{0,60}(not part of|not found|invalid)": (
         "A force push has removed the commit that you reviewed. Reload: your comments follow their code."
     ),
@@ -26,10 +26,12 @@ _BAD_ANCHOR = r"could not be resolved|part of the diff|same hunk|must precede|di
 
 
 class Refused(Unavailable):
-    def __init__(self, text: str, status: int, said: str = "") -> None:
+    """GitHub answered with an error that a retry would not change."""
+
+    def __init__(self, text: str, status: int, reason: str = "") -> None:
         super().__init__(text)
         self.status = status
-        self.said = said  # GitHub's own words.
+        self.reason = reason  # GitHub's own words.
 
 
 def http_failure(site: GitHubSite, status: int, headers: dict[str, Any], body: str) -> Unavailable:
@@ -51,19 +53,19 @@ def cannot_open(name: str, refusal: Refused) -> DeskError:
 
 def write_failure(refusal: Refused) -> Unavailable:
     for pattern, explanation in _WRITE_REFUSALS.items():
-        if re.search(pattern, refusal.said, re.IGNORECASE):
+        if re.search(pattern, refusal.reason, re.IGNORECASE):
             return Unavailable(explanation)
-    if refusal.status == 422 and re.search(_BAD_ANCHOR, refusal.said, re.IGNORECASE):
+    if refusal.status == 422 and re.search(_BAD_ANCHOR, refusal.reason, re.IGNORECASE):
         return AnchorRefused(str(refusal))
     return refusal
 
 
 def _explained(site: GitHubSite, status: int, headers: dict[str, Any], words: str) -> Unavailable:
-    said = one_line(mask(words.replace(site.token, "the token") if site.token else words))[:300].rstrip(".")
+    reason = one_line(mask(words.replace(site.token, "the token") if site.token else words))[:300].rstrip(".")
     exhausted = status == 403 and (headers.get("x-ratelimit-remaining") == "0" or "retry-after" in headers)
     if status >= 500:
         return NoAnswer(f"GitHub is in trouble (HTTP {status}). Try again in a moment.")
-    if status == 429 or exhausted or "rate limit" in said.lower():
+    if status == 429 or exhausted or "rate limit" in reason.lower():
         seconds = _seconds_to_wait(headers)
         wait = counted(math.ceil(seconds / 60), "minute") if seconds > 90 else counted(seconds, "second")
         more = "" if site.token else f" A token raises the limit. {site.advice}"
@@ -73,12 +75,12 @@ def _explained(site: GitHubSite, status: int, headers: dict[str, Any], words: st
     elif status == 401:
         text = f"GitHub refused the token from {site.token_origin}. It may have expired: make a new one."
     elif status == 403:
-        text = f"The token from {site.token_origin} has no permission for this ({said}). Widen its access."
+        text = f"The token from {site.token_origin} has no permission for this ({reason}). Widen its access."
     elif status == 404:
         text = f"GitHub has no such thing, or the token from {site.token_origin} has no permission for it."
     else:
-        text = f"GitHub refused the request: {said or f'HTTP {status}'}."
-    return Refused(text, status, said)
+        text = f"GitHub refused the request: {reason or f'HTTP {status}'}."
+    return Refused(text, status, reason)
 
 
 def _seconds_to_wait(headers: dict[str, Any]) -> int:

@@ -1,0 +1,112 @@
+"""A pull request's files: whole ones fetched on demand, and hunks read from a bare patch."""
+
+import contextlib
+from collections.abc import Sequence
+from functools import cached_property
+
+from reviewdesk.diff.hunks import Diff, FileDiff, Hunk, Side
+from reviewdesk.diff.pull_request import Pull
+from reviewdesk.diff.reader import parse
+from reviewdesk.diff.skips import ATTRIBUTES_FILE, POLICY_FILE, never_sent
+from reviewdesk.errors import BadInput, DeskError
+from reviewdesk.forge.interface import Forge
+from reviewdesk.git.disk import is_notebook, is_plain_path, text_of
+from reviewdesk.secrets import has_mask, mask_file
+from reviewdesk.store.cache import Cache
+
+
+class PullRepo:
+    """Whole files from the forge. A masked copy of each is cached, for use offline."""
+
+    def __init__(self, forge: Forge, cache: Cache, pull: Pull, diff: Diff) -> None:
+        self._forge = forge
+        self._file_kind = f"{forge.traits.name.lower()}-file-1"
+        self._notebook_kind = f"{forge.traits.name.lower()}-notebook-1"
+        self._cache = cache
+        self._pull = pull
+        self._links = {file.path for file in diff.files if _may_be_link(file)}
+        self._changed = {file.old_path for file in diff.files} - {POLICY_FILE, ATTRIBUTES_FILE}
+        self._fetched: dict[str, str | None] = {}
+        self.failure: DeskError | None = None  # After the first failure, nothing more is fetched.
+
+    def read(self, path: str, side: Side) -> str | None:
+        if path in self._links or {"", ".", ".."}.intersection(path.split("/")):
+            return None
+        commit = self._commit(path, side)
+        key = f"{self._pull.ref.repo.team} {commit} {path}"
+        if key in self._fetched:
+            return self._fetched[key]
+        kind = self._notebook_kind if is_notebook(path) else self._file_kind
+        cached = self._cache.get(kind, key)
+        if not self._reachable or (cached is not None and not has_mask(cached)):
+            return cached
+        try:
+            text = self._fetched[key] = text_of(self._fetch(path, commit), path)
+        except DeskError as failure:
+            self.failure = failure
+            return cached
+        if text is not None and not never_sent(FileDiff(path, path)):
+            self._cache.put(kind, key, mask_file(path, text, whole=True))
+        return text
+
+    def content(self, path: str, side: Side) -> bytes | None:
+        """A changed file's raw bytes. They are not masked, so they are never cached."""
+        if not (self._reachable and is_plain_path(path)):
+            return None
+        try:
+            return self._fetch(
+                path, self._pull.head if side == "new" else self._merge_base or self._pull.base
+            )
+        except DeskError as failure:
+            self.failure = failure
+            return None
+
+    @property
+    def _reachable(self) -> bool:
+        return not self._pull.offline and self.failure is None
+
+    def _commit(self, path: str, side: Side) -> str:
+        if side == "new":
+            return self._pull.head
+        if path in self._changed and self._merge_base:
+            return self._merge_base
+        return self._pull.base
+
+    def _fetch(self, path: str, commit: str) -> bytes | None:
+        return self._forge.file_content(self._pull.ref.repo, path, commit)
+
+    @cached_property
+    def _merge_base(self) -> str | None:
+        """The diff's old side is where the branch left its base, which may have moved on."""
+        key = f"{self._pull.base}...{self._pull.head}"
+        if not (commit := self._cache.get(self._file_kind, key)) and self._reachable:
+            with contextlib.suppress(DeskError):
+                commit = self._forge.merge_base(self._pull.ref.repo, self._pull.base, self._pull.head)
+                self._cache.put(self._file_kind, key, commit)
+        return commit
+
+
+def _may_be_link(file: FileDiff) -> bool:
+    """A list of files may have no modes. A symbolic link then looks like one line without a newline."""
+    if file.is_link or len(file.hunks) != 1 or file.hunks[0].line_count > 2:
+        return file.is_link
+    return file.hunks[0].lines()[-1].end == ""
+
+
+def hunks_of(patch: str) -> Sequence[Hunk]:
+    """Read hunks that come without a file's header. Raises `BadInput` if they are cut off."""
+    ended = patch if patch.endswith("\n") else patch + "\n"
+    files = parse(f"diff --git a/f b/f\n--- a/f\n+++ b/f\n{ended}".encode(errors="replace")).files
+    return files[0].hunks
+
+
+def with_patch(file: FileDiff, patch: str) -> FileDiff | None:
+    """The listed file with its hunks; None if the patch has fewer lines than the list says."""
+    try:
+        hunks = hunks_of(patch)
+    except BadInput:
+        return None
+    added, removed = sum(hunk.added for hunk in hunks), sum(hunk.removed for hunk in hunks)
+    if added + removed < file.added + file.removed:
+        return None
+    return file._replace(hunks=hunks, added=added, removed=removed)
