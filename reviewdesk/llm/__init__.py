@@ -1,4 +1,4 @@
-"""Groq, and any other server that speaks OpenAI's chat protocol."""
+"""Talking to language models: providers, their clients, rate limits and retries. It knows no reviews."""
 
 import sys
 

@@ -5,7 +5,7 @@ import re
 from reviewdesk.llm.client import ChatRequest, Completion, ProviderError, RateLimits, estimate_tokens
 from reviewdesk.secrets import join_masked, mask
 
-_SMALLEST_WINDOW = 1000  # A count that points to a smaller one is wrong, not a sign.
+_SMALLEST_WINDOW = 1000  # A count that suggests a smaller window is a wrong count.
 _USUAL_WINDOWS = (2048, 4096, 8192, 16_384)
 _STEPS = (1024, 1000)  # People set a window to a multiple of one of these.
 _FAR_BELOW = 0.7
@@ -14,23 +14,23 @@ _PIECE = r"[^\w\n]?[^\W\d]+|\d{1,3}| ?[^\s\w]+\n*|\s+"
 _PADDING = "Answer as you were asked above."
 
 
-def overflow(ask: ChatRequest, answer: Completion, is_cut: bool) -> ProviderError | None:
-    """A refusal in place of an answer that must not be used. `is_cut` speaks of the prompt."""
+def overflow(request: ChatRequest, answer: Completion, is_cut: bool) -> ProviderError | None:
+    """An error in place of an answer that must not be used. `is_cut`: part of the prompt was dropped."""
     if not answer.is_counted:
         return None
     read, written = answer.prompt_tokens, answer.completion_tokens
     if is_cut:
-        window = _halved_window(read) if min(_estimates(ask.text)) > read * 1.2 else 0
+        window = _halved_window(read) if min(_estimates(request.text)) > read * 1.2 else 0
         window = window or _full_window(read) or read
-        text, counted = f"{ask.model} read only {read:,} tokens of the request.", 0
-    elif answer.cut_off and 0 < written < ask.answer_tokens * 0.9 and read + written >= _SMALLEST_WINDOW:
-        window, counted = read + written, read + ask.answer_tokens
-        text = f"{ask.model} ran out of room after {window:,} tokens."
+        text, counted = f"{request.model} read only {read:,} tokens of the request.", 0
+    elif answer.cut_off and 0 < written < request.answer_tokens * 0.9 and read + written >= _SMALLEST_WINDOW:
+        window, counted = read + written, read + request.answer_tokens
+        text = f"{request.model} ran out of room after {window:,} tokens."
     else:
         return None
     advice = "Give it a larger context."
     return ProviderError(
-        "too large", f"{text} {advice}", 0, RateLimits(context=window), counted, unused=answer
+        "too large", f"{text} {advice}", 0, RateLimits(context=window), counted, discarded=answer
     )
 
 
@@ -42,13 +42,13 @@ def is_far_below(prompt: str, read: int) -> bool:
     return read < min(estimates) * _FAR_BELOW and max(estimates) > _SMALLEST_WINDOW
 
 
-def looks_like_window(prompt: str, read: int, most_read: int) -> bool:
-    """Ollama keeps a window's worth of a long prompt, or half of that and a little. So may chance.
+def looks_like_window(prompt: str, read: int, longest_prompt: int) -> bool:
+    """Whether the count is what Ollama keeps of a long prompt: a whole window, or just over half of one.
 
-    `most_read` is the highest count that the model has given before: no window is below it.
+    `longest_prompt` is the highest count that the model has given before: no window is below it.
     """
     window = _full_window(read) or _halved_window(read)
-    if window + 3 < most_read:
+    if window + 3 < longest_prompt:
         window = _halved_window(read)
     if not window:
         return False
@@ -57,10 +57,10 @@ def looks_like_window(prompt: str, read: int, most_read: int) -> bool:
     return densest > window * _FAR_BELOW
 
 
-def recount(ask: ChatRequest) -> ChatRequest:
+def recount(request: ChatRequest) -> ChatRequest:
     """The same prompt, a little longer. Its count rises only if the server reads all of it."""
-    *earlier, last = ask.turns
-    return ask._replace(turns=[*earlier, join_masked("\n", [last, mask(_PADDING)])], answer_tokens=16)
+    *earlier, last = request.turns
+    return request._replace(turns=[*earlier, join_masked("\n", [last, mask(_PADDING)])], answer_tokens=16)
 
 
 def has_risen(read: int, recounted: Completion) -> bool:
@@ -82,5 +82,5 @@ def _is_round(size: int) -> bool:
 
 
 def _estimates(prompt: str) -> tuple[int, int]:
-    """Size says too much of padded text and too little of dense text; pieces err the other way."""
+    """By bytes, which is too high for padded text and too low for dense text; by pieces, the reverse."""
     return estimate_tokens(prompt), len(re.findall(_PIECE, prompt))

@@ -10,14 +10,16 @@ from typing import Any
 import groq
 import httpx
 
+from reviewdesk.llm.client import Endpoint
 from reviewdesk.llm.openai_client import TIMEOUT
 
 
 class GroqTransport:
-    def __init__(self, url: str, key: str, http: httpx.AsyncClient) -> None:
+    def __init__(self, endpoint: Endpoint, http: httpx.AsyncClient) -> None:
+        root = endpoint.address.rstrip("/").removesuffix("/v1").removesuffix("/openai")  # The SDK adds these.
         self._sdk = groq.AsyncGroq(
-            api_key=key,
-            base_url=url.rstrip("/").removesuffix("/v1").removesuffix("/openai"),  # The SDK adds these.
+            api_key=endpoint.key,
+            base_url=root,
             http_client=http,
             timeout=TIMEOUT,
             max_retries=0,  # Its own waits can be neither seen nor cancelled.

@@ -1,4 +1,4 @@
-"""Reading a server's response, whole or streamed, with the differences that servers have in it."""
+"""Reading a response in OpenAI's chat protocol, whole or streamed, with each server's quirks."""
 
 import json
 import re
@@ -21,7 +21,7 @@ class _ContentPart(msgspec.Struct):
     text: str = ""
 
 
-class _Message(msgspec.Struct):
+class _ChatMessage(msgspec.Struct):
     content: str | list[_ContentPart] | None = None
     reasoning_content: Any = None
     reasoning: Any = None
@@ -33,46 +33,46 @@ class _Message(msgspec.Struct):
         return self.content or ""
 
     @property
-    def thoughts(self) -> str:
-        thoughts = self.reasoning_content or self.reasoning
-        return thoughts if isinstance(thoughts, str) else ""
+    def reasoning_text(self) -> str:
+        reasoning_text = self.reasoning_content or self.reasoning
+        return reasoning_text if isinstance(reasoning_text, str) else ""
 
 
-class _Choice(msgspec.Struct):
-    message: _Message | None = None
-    delta: _Message | None = None
+class _ChatChoice(msgspec.Struct):
+    message: _ChatMessage | None = None
+    delta: _ChatMessage | None = None
     finish_reason: str | None = None
 
 
-class _Details(msgspec.Struct):
+class _PromptDetails(msgspec.Struct):
     cached_tokens: int | None = None
 
 
-class _Usage(msgspec.Struct):
+class _TokenCounts(msgspec.Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     total_tokens: int | None = None
-    prompt_tokens_details: _Details | None = None
+    prompt_tokens_details: _PromptDetails | None = None
 
 
-class _Event(msgspec.Struct):
+class _Chunk(msgspec.Struct):
     """A whole completion, or one piece of a streamed one."""
 
-    choices: list[_Choice] | None = None
-    usage: _Usage | None = None
+    choices: list[_ChatChoice] | None = None
+    usage: _TokenCounts | None = None
     error: Any = None
 
 
 class ResponseReader:
-    """It goes by the body, since a server may answer a request for a stream with plain JSON."""
+    """The body decides whether it is a stream: some servers answer a request for one with plain JSON."""
 
     def __init__(self) -> None:
         self._unread = bytearray()  # Of a stream, the unfinished line. Otherwise all of the body.
         self._is_stream = self._has_ended = self._has_message = False
         self._texts: list[str] = []
-        self._thoughts: list[str] = []
+        self._reasoning: list[str] = []
         self._finish = ""
-        self._usage = _Usage()
+        self._usage = _TokenCounts()
         self._failure: bytes | None = None
 
     def feed(self, chunk: bytes) -> bool:
@@ -80,14 +80,14 @@ class ResponseReader:
         self._unread += chunk
         if b"\n" not in chunk or re.match(rb"\s{0,99}[\[{<]", self._unread):
             return False
-        whole, _, rest = self._unread.rpartition(b"\n")
-        if not (self._is_stream or re.search(rb"(?m)^(data|error):", whole)):
+        body, _, rest = self._unread.rpartition(b"\n")
+        if not (self._is_stream or re.search(rb"(?m)^(data|error):", body)):
             return False
         self._is_stream, self._unread = True, rest
-        return sum(self._read_line(bytes(line)) for line in whole.splitlines()) > 0
+        return sum(self._read_line(bytes(line)) for line in body.splitlines()) > 0
 
-    def completion(self, ask: ChatRequest, headers: Headers, seconds: float) -> Completion | None:
-        """At the body's end. None for what is no completion; `failure` then holds the reason."""
+    def completion(self, request: ChatRequest, headers: Headers, seconds: float) -> Completion | None:
+        """After the last chunk. None if the body is no completion; `failure` then holds the reason."""
         if self._is_stream:
             self._read_line(bytes(self._unread))
             if not (self._finish or self._has_ended):
@@ -96,21 +96,21 @@ class ResponseReader:
             self._read_event(bytes(self._unread))
         if self._failure or not self._has_message:
             return None
-        text, thoughts = "".join(self._texts), "".join(self._thoughts)
-        if ask.structured and not text.strip() and self._finish == "stop" and _is_json(thoughts):
-            text = thoughts  # LM Studio, under a schema.
+        text, reasoning_text = "".join(self._texts), "".join(self._reasoning)
+        if request.schema and not text.strip() and self._finish == "stop" and _is_json(reasoning_text):
+            text = reasoning_text  # LM Studio, under a schema.
         usage = self._usage
-        prompt = _count(usage.prompt_tokens, estimate_tokens(ask.text))
-        cached = _count((usage.prompt_tokens_details or _Details()).cached_tokens, 0)
-        written = _count(usage.completion_tokens, estimate_tokens(text + thoughts))
+        prompt = _count(usage.prompt_tokens, estimate_tokens(request.text))
+        cached = _count((usage.prompt_tokens_details or _PromptDetails()).cached_tokens, 0)
+        written = _count(usage.completion_tokens, estimate_tokens(text + reasoning_text))
         if cached > prompt or usage.total_tokens == prompt + cached + written:  # It counts the two apart.
             prompt += cached
         if usage.prompt_tokens:  # Gemini counts its reasoning in the total alone.
             written = max(written, _count(usage.total_tokens, 0) - prompt)
-        cut_off, allowance = self._finish in _CUT_OFF, rate_limits_from(headers)
+        cut_off, limits = self._finish in _CUT_OFF, rate_limits_from(headers)
         # A cut-off answer's length is taken for the end of the window, so there an estimate will not do.
         is_counted = bool(usage.prompt_tokens) and not (cut_off and usage.completion_tokens is None)
-        return Completion(text, cut_off, seconds, prompt, cached, written, allowance, is_counted)
+        return Completion(text, cut_off, seconds, prompt, cached, written, limits, is_counted)
 
     @property
     def failure(self) -> bytes:
@@ -118,8 +118,8 @@ class ResponseReader:
 
     @property
     def has_only_reasoning(self) -> bool:
-        """Whether the model ended of its own accord, and all that it wrote was filed as reasoning."""
-        return any(self._thoughts) and not "".join(self._texts).strip() and self._finish not in _CUT_OFF
+        """Whether the model finished, but the server reported all that it wrote as reasoning."""
+        return any(self._reasoning) and not "".join(self._texts).strip() and self._finish not in _CUT_OFF
 
     def _read_line(self, line: bytes) -> bool:
         field, _, value = line.partition(b":")
@@ -133,11 +133,11 @@ class ResponseReader:
 
     def _read_event(self, content: bytes) -> bool:
         try:
-            event = msgspec.json.decode(content, type=_Event)
+            event = msgspec.json.decode(content, type=_Chunk)
         except _UNREADABLE:
             self._fail(_BROKE_OFF if self._is_stream else content)
             return False
-        choice = event.choices[0] if event.choices else _Choice()
+        choice = event.choices[0] if event.choices else _ChatChoice()
         self._usage = event.usage or self._usage
         self._finish = (choice.finish_reason or self._finish).lower()
         if event.error:
@@ -148,14 +148,14 @@ class ResponseReader:
             return False
         self._has_message = True
         self._texts.append(message.text)
-        self._thoughts.append(message.thoughts)
-        return bool(message.content or message.thoughts)
+        self._reasoning.append(message.reasoning_text)
+        return bool(message.content or message.reasoning_text)
 
     def _fail(self, reason: bytes) -> None:
         self._failure = self._failure or reason
 
 
-class _Model(msgspec.Struct):
+class _ListedModel(msgspec.Struct):
     id: str
     owned_by: Any = None
     created: Any = None
@@ -172,13 +172,13 @@ class _Model(msgspec.Struct):
         return " ".join(map(str, filter(None, facts)))
 
 
-class _Models(msgspec.Struct):
-    data: list[_Model]
+class _ModelList(msgspec.Struct):
+    data: list[_ListedModel]
 
 
 def models_from(content: bytes) -> dict[str, str] | None:
     try:
-        return {model.id: model.version for model in msgspec.json.decode(content, type=_Models).data}
+        return {model.id: model.version for model in msgspec.json.decode(content, type=_ModelList).data}
     except _UNREADABLE:
         return None
 

@@ -26,7 +26,7 @@ class CachedAnswer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     start: int
     stop: int
-    question: PromptConditions
+    conditions: PromptConditions
     claims: list[CachedFinding]
 
 
@@ -49,13 +49,13 @@ class AnswerCache:
                 self._answers[key] = decoder.decode(self._cache.get(KIND, self._scope + key) or "[]")
 
     @property
-    def questions(self) -> set[PromptConditions]:
-        return {answer.question for answers in self._answers.values() for answer in answers}
+    def all_conditions(self) -> set[PromptConditions]:
+        return {answer.conditions for answers in self._answers.values() for answer in answers}
 
     def drop_stale(self, check: FreshnessCheck) -> None:
         for key, answers in self._answers.items():
             path = self._by_key[key].file.path
-            answers[:] = [answer for answer in answers if check.passes(answer.question, path)]
+            answers[:] = [answer for answer in answers if check.passes(answer.conditions, path)]
 
     def findings(self) -> list[Finding]:
         claims = (
@@ -75,12 +75,12 @@ class AnswerCache:
         return gaps
 
     def keep(
-        self, excerpts: Sequence[DiffExcerpt], findings: Sequence[Finding], question: PromptConditions
+        self, excerpts: Sequence[DiffExcerpt], findings: Sequence[Finding], conditions: PromptConditions
     ) -> None:
         """The findings must be masked."""
         claims: dict[DiffExcerpt, list[CachedFinding]] = {excerpt: [] for excerpt in excerpts}
         for finding in findings:
-            home = _excerpt_meant(finding.path, excerpts)
+            home = _excerpt_named(finding.path, excerpts)
             change = home.change if home else self._by_path.get(finding.path)
             anchor = change.anchor(finding.side, finding.line) if change and finding.line else None
             claims[home or excerpts[0]].append(CachedFinding(finding, change.key if change else None, anchor))
@@ -88,7 +88,7 @@ class AnswerCache:
             for excerpt, made in claims.items():
                 self.renewed.add(excerpt.change.key)
                 answers = self._answers[excerpt.change.key]
-                answers.append(CachedAnswer(excerpt.span.start, excerpt.span.stop, question, made))
+                answers.append(CachedAnswer(excerpt.span.start, excerpt.span.stop, conditions, made))
                 self._cache.put(KIND, self._scope + excerpt.change.key, msgspec.json.encode(answers).decode())
 
     def _moved(self, claim: CachedFinding) -> Finding:
@@ -101,7 +101,7 @@ class AnswerCache:
         )
 
 
-def _excerpt_meant(path: str, excerpts: Sequence[DiffExcerpt]) -> DiffExcerpt | None:
+def _excerpt_named(path: str, excerpts: Sequence[DiffExcerpt]) -> DiffExcerpt | None:
     """Models add and drop leading folders."""
     alike = (it for it in excerpts if path.endswith(f"/{it.path}") or it.path.endswith(f"/{path}"))
     return next((it for it in excerpts if it.path == path), None) or next(alike, None)

@@ -1,4 +1,4 @@
-"""Reading a model's answer, whatever it is wrapped in."""
+"""The JSON that a review asks a model for, and reading it out of whatever the model wraps it in."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from reviewdesk.comments.comment import CATEGORIES, SEVERITIES, Finding
 from reviewdesk.comments.finding_json import finding_from
 from reviewdesk.errors import BadInput
+from reviewdesk.llm.client import AnswerSchema, strip_reasoning
 
 _FIELDS = {
     "path": {"type": "string"},
@@ -22,22 +23,16 @@ _FIELDS = {
     "delete": {"type": "boolean"},
 }
 _COMMENT = {"type": "object", "properties": _FIELDS, "required": list(_FIELDS), "additionalProperties": False}
-SCHEMA = {
+_ANSWER = {
     "type": "object",
     "properties": {"comments": {"type": "array", "items": _COMMENT}},
     "required": ["comments"],
     "additionalProperties": False,
 }
+SCHEMA = AnswerSchema("review", _ANSWER)
 
-_PLACING = ("line", "end_line", "side", "suggestion", "delete")
-_MOST_LISTS = 20  # An answer that starts more lists than this is going round in circles.
-_THOUGHTS = r"(?:\w{1,9}:)?(?:think|thinking|thought|reasoning)"
-_THOUGHTS_START = rf"(?im)^[ \t]{{0,9}}(?:<{_THOUGHTS}>|\[think\])"
-# Code under review may hold such a tag too, so a JSON value or a quotation that has it is passed over.
-_THOUGHTS_END = (
-    r'(?is)"\s{0,9}:\s{0,9}"(?:[^"\\]|\\.)*+"(?=\s{0,99}[,}])|`[<\[]/\w{1,9}[>\]]`'
-    rf"|(?P<tag></{_THOUGHTS}>|\[/think\]|<\|channel\|>final<\|message\|>)"
-)
+_POSITION_FIELDS = ("line", "end_line", "side", "suggestion", "delete")
+_MAX_LISTS = 20  # An answer that starts more lists than this is going round in circles.
 _DECODER = json.JSONDecoder(strict=False)  # Small models leave line feeds and tabs unescaped.
 
 
@@ -47,7 +42,7 @@ class ParsedAnswer(NamedTuple):
 
 
 def parse_answer(text: str, cut_off: bool = False) -> ParsedAnswer:
-    text = without_thoughts(text)
+    text = strip_reasoning(text)
     findings: dict[Finding, None] = {}  # A model that loops says the same many times.
     fault: str | None = "was not the JSON that was asked for" if text else "was empty"
     end = 0
@@ -59,25 +54,17 @@ def parse_answer(text: str, cut_off: bool = False) -> ParsedAnswer:
                 paths = {finding.path for finding in found}
                 findings = {draft: None for draft in findings if draft.path not in paths}
             findings.update(dict.fromkeys(found))
-            # Prose may echo the format before or after the answer: an empty list mends nothing that broke.
+            # Prose may echo the format before or after the answer: an empty list does not clear a fault.
             if found or broken or is_first:
                 fault = broken
     return ParsedAnswer(list(findings), "was cut off" if cut_off else fault)
 
 
-def without_thoughts(text: str) -> str:
-    """Some servers leave a model's reasoning in front of its answer, with or without its opening tag."""
-    ends = [match.end() for match in re.finditer(_THOUGHTS_END, text) if match["tag"]]
-    text = text[max(ends, default=0) :].strip()
-    unfinished = re.search(_THOUGHTS_START, text)
-    return text[: unfinished.start()].strip() if unfinished else text
-
-
 def _lists(text: str) -> list[tuple[int, str]]:
     """Where a list of comments may start, and what has to close it."""
-    named = islice(re.finditer(r'(?i)"comments"\s{0,99}:\s{0,99}\[', text), _MOST_LISTS + 1)
+    named = islice(re.finditer(r'(?i)"comments"\s{0,99}:\s{0,99}\[', text), _MAX_LISTS + 1)
     if starts := [(match.end(), r"\][^}]*+\}") for match in named]:
-        return starts if len(starts) <= _MOST_LISTS else [*starts[:-1], (len(text), "")]
+        return starts if len(starts) <= _MAX_LISTS else [*starts[:-1], (len(text), "")]
     bare = re.search(
         r'\[(?=\s{0,99}\{\s{0,99}")|(?:\A|```\w{0,9}\s{0,99})\[(?=\s{0,99}\]\s{0,99}(?:```|\Z))', text
     )
@@ -101,7 +88,7 @@ def _read_list(text: str, position: int, closer: str) -> tuple[list[Finding], in
         if not isinstance(fields, dict):
             return findings, position, "held something other than comments"
         try:
-            findings.append(_as_meant(_finding(fields)))
+            findings.append(_cleaned(_finding(fields)))
         except BadInput as error:
             fault = f"held a comment whose {error}"
 
@@ -111,10 +98,10 @@ def _finding(fields: dict[str, object]) -> Finding:
     try:
         return finding_from(fields)
     except BadInput:
-        return finding_from({name: value for name, value in fields.items() if name not in _PLACING})
+        return finding_from({name: value for name, value in fields.items() if name not in _POSITION_FIELDS})
 
 
-def _as_meant(finding: Finding) -> Finding:
+def _cleaned(finding: Finding) -> Finding:
     """A suggestion gets written to a file, so a fence or the prompt's row numbers must not come with it."""
     code = finding.suggestion
     is_markdown = finding.path.lower().endswith((".md", ".markdown", ".mdx"))

@@ -1,4 +1,4 @@
-"""A short exchange with the model about a comment, or about some lines."""
+"""A short conversation with the model about a comment, or about some lines."""
 
 from typing import NamedTuple
 
@@ -91,5 +91,7 @@ class Discussion:
         row = change.changed[change.anchor(topic.side, topic.line or 0)[0]]
         excerpt = DiffExcerpt(change, max(0, row - _NEARBY_ROWS), min(change.size, row + _NEARBY_ROWS))
         whole = self._target.tree.read(topic.path, "new")
-        hidden = masked(self._target)
-        return hidden.borrowed(render_excerpt(excerpt, whole, _FUNCTION_TOKENS, hidden.file(change.file)))
+        masked_diff = masked(self._target)
+        return masked_diff.borrowed(
+            render_excerpt(excerpt, whole, _FUNCTION_TOKENS, masked_diff.file(change.file))
+        )

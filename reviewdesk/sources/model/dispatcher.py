@@ -1,233 +1,160 @@
-"""Sending a review's jobs: several at once, within the limits, until each is answered or given up."""
+"""Sending a review's requests within its budget, and turning their answers into events."""
 
 import asyncio
 import math
-import time
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, Sequence
 
-from reviewdesk.background import in_thread, interleave
+from reviewdesk.background import in_thread
 from reviewdesk.comments.comment import Finding
 from reviewdesk.comments.traits import MODEL
 from reviewdesk.events import Confirm, Found, Progress, Sent, SourceEvent
-from reviewdesk.llm.client import Completion, LLMClient, ProviderError
+from reviewdesk.llm.client import ChatRequest, Completion, LLMClient, ProviderError
+from reviewdesk.llm.retry_loop import RetryLoop
 from reviewdesk.secrets import mask, mask_file
 from reviewdesk.sources.model.answer_cache import AnswerCache
-from reviewdesk.sources.model.answer_parser import parse_answer
+from reviewdesk.sources.model.answer_parser import ParsedAnswer, parse_answer
 from reviewdesk.sources.model.budget import SpendingBudget, Unreviewed
 from reviewdesk.sources.model.excerpts import DiffExcerpt
 from reviewdesk.sources.model.planner import PlannedRequest, RequestPlanner
 
-# The first request goes alone for a moment: it holds the riskiest code, and a refusal comes at once.
-_HEAD_START = 0.08
-_PAUSE_AFTER_FAULT = 0.3
-_LOST_IN_A_ROW = 4  # Parts that are given up with no answer between them, before the rest is left unsent.
-_ALL_OF_IT = "Review all of it? Otherwise the riskiest code comes first, up to the limit."
+_REVIEW_ALL = "Review all of it? Otherwise the riskiest code comes first, up to the limit."
 
 
-class Dispatcher:
-    def __init__(self, plan: RequestPlanner, chat: LLMClient, answers: AnswerCache, confirm: Confirm) -> None:
-        self._plan, self._chat, self._answers, self._confirm = plan, chat, answers, confirm
-        self._server = plan.server
-        self._budget = SpendingBudget(plan.server.settings)
-        self._shortfall = Unreviewed()
-        self._queue: list[PlannedRequest] = []
-        self._flying = 0
-        self._width = 1  # How many requests may be under way at once.
-        self._done = 0
-        self._lost = 0
+class Dispatcher(RetryLoop[PlannedRequest]):
+    def __init__(
+        self, planner: RequestPlanner, client: LLMClient, answers: AnswerCache, confirm: Confirm
+    ) -> None:
+        super().__init__(client, planner.provider.settings.parallel)
+        self._planner, self._answers, self._confirm = planner, answers, confirm
+        self._provider = planner.provider
+        self._budget = SpendingBudget(planner.provider.settings)
+        self._unreviewed = Unreviewed()
+        self._events: asyncio.Queue[SourceEvent | None] = asyncio.Queue()  # None ends them.
+        self._answered = 0
         self._sent: set[str] = set()
-        self._shown: Progress | None = None
-        self._turn = asyncio.Lock()  # Held by the one worker that is choosing its next job.
-        self._stirred = asyncio.Event()
+        self._progress: Progress | None = None
 
-    async def run(self, todo: Sequence[DiffExcerpt]) -> AsyncGenerator[SourceEvent, None]:
-        self._queue = await in_thread(self._plan.first_jobs, todo)
-        workers = [self._work() for _ in range(max(1, self._server.settings.parallel))]
-        async with aclosing(interleave(workers)) as events:
-            async for event in events:
+    async def review(self, todo: Sequence[DiffExcerpt]) -> AsyncGenerator[SourceEvent, None]:
+        """Closing it cancels the requests that are under way."""
+        sending = asyncio.create_task(self.run(*await in_thread(self._planner.first_jobs, todo)))
+        sending.add_done_callback(lambda _: self._events.put_nowait(None))
+        try:
+            while (event := await self._events.get()) is not None:
                 yield event
-        for event in self._shortfall.events():
+            sending.result()
+        finally:
+            sending.cancel()
+            await asyncio.gather(sending, return_exceptions=True)
+        for event in self._unreviewed.events():
             yield event
 
-    async def _work(self) -> AsyncIterator[SourceEvent]:
-        while True:
-            async with self._turn:
-                while isinstance(job := await self._next(), float):
-                    for event in self._progress(until=job if not self._flying else None):
-                        yield event
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(job - time.monotonic() if job < math.inf else None):
-                            await self._stirred.wait()
-            if job is None:
-                return
-            async for happened in self._send(job):
-                yield happened
-            self._stirred.set()
-
-    async def _next(self) -> PlannedRequest | float | None:
-        """A job to send now, or the time at which to look again, or None if all are done."""
-        await self._ask_to_spend()
-        self._stirred.clear()
-        self._drop_hopeless()
-        if not self._queue:
-            return math.inf if self._flying else None
-        if self._flying >= self._width:
+    async def take_next(self) -> PlannedRequest | float:
+        """As the rate limit allows, and only what the budget can pay for."""
+        for job in self.queue:
+            if not job.fits:
+                self._unreviewed.too_long(job)
+        self.queue = [job for job in self.queue if job.fits]
+        if warning := self._unasked_warning():
+            self._budget.may_exceed = await self._confirm(f"{warning} {_REVIEW_ALL}")
+            return 0.0  # Look again at once: answers have come in meanwhile.
+        if not self.queue or self.is_full:
             return math.inf
-        # One model's wait does not hold up the other, but nothing overtakes at the cost of riskier code.
-        affordable = self._queue[: self._budget.requests_left] or self._queue[:1]
-        heads = {job.lane: job for job in reversed(affordable)}  # Each lane's first.
-        now = time.monotonic()
-        job = min(heads.values(), key=lambda it: (max(now, it.lane.opens_at(it.tokens)), -it.part.route.risk))
-        if limit := self._budget.passed_by(1, self._plan.cost(job)):
-            if self._flying:  # They will cost less than was set aside for them.
-                return math.inf
-            self._shortfall.over_budget(self._queue, limit)
-            self._queue = []
-            return None
-        if (opens := job.lane.opens_at(job.tokens)) > now:
-            return opens
-        self._queue.remove(job)
-        self._flying += 1
-        job.lane.flying += job.tokens
-        self._budget.spend(1, self._plan.cost(job))
-        return job
+        # A job that can go sooner must not use up a request that riskier code needs.
+        job = self.soonest(self.queue[: self._budget.requests_left] or self.queue[:1])
+        if limit := self._budget.exceeded_limit(1, self._planner.cost(job)):
+            if not self.running:  # Otherwise wait: they will cost less than was set aside for them.
+                self._unreviewed.over_budget(self.queue, limit)
+                self.queue = []
+            return math.inf
+        if (taken := self.take(job)) is job:
+            self._budget.spend(1, self._planner.cost(job))
+        return taken
 
-    def _drop_hopeless(self) -> None:
-        for job in self._queue:
-            if job.lane.closed:
-                self._shortfall.failed(job, job.lane.closed)
-            elif job.tokens > job.ceiling:
-                self._shortfall.too_long(job)
-        self._queue = [job for job in self._queue if job.is_possible]
+    async def build_request(self, job: PlannedRequest) -> ChatRequest:
+        request = await in_thread(self._planner.build_request, job)
+        if request.text not in self._sent:
+            self._sent.add(request.text)
+            self._events.put_nowait(Sent(self._provider.url, request.model, request.text))
+        return request
 
-    async def _ask_to_spend(self) -> None:
-        """Once, as soon as it shows: a review grows when it is cut again for a smaller limit."""
-        if self._budget.lifted is not None:
-            return
-        due = [job for job in self._queue if job.is_possible]
-        if due and (warning := self._budget.warning(len(due), sum(map(self._plan.cost, due)))):
-            self._budget.lifted = await self._confirm(f"{warning} {_ALL_OF_IT}")
+    def on_response(self, job: PlannedRequest, outcome: Completion | ProviderError) -> None:
+        if isinstance(outcome, Completion) and not job.long_answer:
+            job.limiter.count_answer(outcome.cut_off)
+        if self._planner.limits_changed:
+            self._plan_again([])
+        self._settle_cost(job, outcome)
 
-    async def _send(self, job: PlannedRequest) -> AsyncIterator[SourceEvent]:
-        for event in self._progress():
-            yield event
-        ask = await in_thread(self._plan.ask, job)
-        if not self._sent:
-            asyncio.get_running_loop().call_later(_HEAD_START, self._widen)
-        if ask.text not in self._sent:
-            self._sent.add(ask.text)
-            yield Sent(self._server.url, ask.model, ask.text)
-        outcome = await self._chat.complete(ask)
-        limits = job.lane.ceiling, job.lane.reasons_at_length
-        job.lane.flying -= job.tokens
-        self._budget.refund(1, self._plan.cost(job))
-        job.lane.hear(outcome, min(ask.tokens, job.tokens))
-        if isinstance(outcome, Completion) and not job.roomy:
-            job.lane.count_answer(outcome.cut_off)
-        if (job.lane.ceiling, job.lane.reasons_at_length) != limits:
-            self._cut_again([])
-        if paid_for := (outcome if isinstance(outcome, Completion) else outcome.unused):
-            usage = self._server.usage(job.lane.model, job.reason, paid_for)
-            self._budget.spend(1, usage.cost or 0)
-            yield usage
-        if isinstance(outcome, Completion):
-            async for answered in self._answered(job, outcome):
-                yield answered
-        else:
-            await self._refused(job, outcome)
-        self._flying -= 1
-        for event in self._progress():
-            yield event
-
-    def _widen(self) -> None:
-        self._width = self._server.settings.parallel or 1
-        self._stirred.set()
-
-    async def _answered(self, job: PlannedRequest, answer: Completion) -> AsyncIterator[SourceEvent]:
-        findings, fault = await in_thread(self._read, job, answer)
+    async def on_answer(self, job: PlannedRequest, answer: Completion) -> bool:
+        findings, fault = await in_thread(self._parse_and_cache, job, answer)
         if answer.cut_off and not job.retried:
-            self._requeue(*self._plan.with_more_room(job))
+            self.enqueue(*self._planner.after_cut_off(job))
         elif fault:
             advice = "Try again, or choose a stronger model."
-            self._failed(job, f"The answer of {job.lane.model} {fault}, also at the second try. {advice}")
-        else:
-            self._done, self._lost = self._done + 1, 0
-            if not job.retried:
-                self._width += 1
-        # What a broken answer did say is worth showing only when no better one is coming.
-        if findings and (job.retried or not fault):
-            yield Found(findings)
-
-    def _read(self, job: PlannedRequest, answer: Completion) -> tuple[list[Finding], str | None]:
-        reply = parse_answer(answer.text, answer.cut_off)
-        findings = [
-            finding._replace(
-                path=mask(finding.path),
-                message=mask(finding.message),
-                quote=finding.quote and mask_file(finding.path, finding.quote),
-                suggestion=finding.suggestion and mask_file(finding.path, finding.suggestion),
-                author=job.lane.model,
+            self.retry_once(
+                job, f"The answer of {job.limiter.model} {fault}, also at the second try. {advice}"
             )
-            for finding in reply.findings
-        ]
-        if not reply.fault:
-            self._answers.keep(job.part.excerpts, findings, job.frame.question)
-        return findings, reply.fault
-
-    async def _refused(self, job: PlannedRequest, refusal: ProviderError) -> None:
-        if refusal.kind == "too large" and job.roomy:
-            self._requeue(*self._plan.roomy(job))
-        elif refusal.kind == "too large":
-            self._cut_again(job.part.excerpts)
-        elif refusal.kind == "filtered":
-            self._budget.spend(1, 0)
-            if len(job.part.excerpts) > 1:  # One file must not keep its neighbours from ever being read.
-                self._requeue(*self._plan.halves(job))
-            else:
-                self._shortfall.failed(job, refusal.text)
-        elif refusal.kind == "declined":
-            self._give_up(job, refusal.text)
-        elif refusal.kind in ("busy", "model gone"):
-            self._requeue(job)
-        elif refusal.kind == "final":
-            self._shortfall.failed(job, refusal.text)
-            self._stop(refusal.text)
         else:
-            self._budget.spend(1, self._plan.cost(job) if refusal.kind == "malformed" else 0)
-            if refusal.kind == "faulty" and not job.retried:
-                self._width = 1  # A small server may have been given too much at once.
-                await asyncio.sleep(_PAUSE_AFTER_FAULT)
-            self._failed(job, refusal.text)
+            self._answered += 1
+        # A broken answer's findings are worth showing only when no better answer is coming.
+        if findings and (job.retried or not fault):
+            self._events.put_nowait(Found(findings))
+        return not fault
 
-    def _failed(self, job: PlannedRequest, text: str) -> None:
-        if job.retried:
-            self._give_up(job, text)
+    def send_less(self, job: PlannedRequest, error: ProviderError) -> None:
+        if error.kind == "too large" and job.long_answer:
+            self.enqueue(*self._planner.with_long_answer(job))
+        elif error.kind == "too large":
+            self._plan_again(job.batch.excerpts)
+        elif len(job.batch.excerpts) > 1:  # A file that a filter refuses must not block the others.
+            self.enqueue(*self._planner.halves(job))
         else:
-            self._requeue(job.again())
+            self.on_failure(job, f"{error.text} Or ignore the file in .reviewdesk.toml.")
 
-    def _give_up(self, job: PlannedRequest, text: str) -> None:
-        self._shortfall.failed(job, text)
-        self._lost += 1
-        if self._lost >= _LOST_IN_A_ROW:
-            self._stop(text)
+    def on_failure(self, job: PlannedRequest, reason: str) -> None:
+        self._unreviewed.failed(job, reason)
 
-    def _stop(self, text: str) -> None:
-        for lane in self._plan.lanes.values():
-            lane.closed = lane.closed or text
+    def on_progress(self, waiting_until: float | None = None) -> None:
+        total = self._answered + self.running + len(self.queue)
+        text = "waiting for the rate limit" if waiting_until else "reviewing"
+        progress = Progress(MODEL, text, self._answered, total, waiting_until or None)
+        if progress != self._progress:
+            self._progress = progress
+            self._events.put_nowait(progress)
 
-    def _requeue(self, *jobs: PlannedRequest) -> None:
-        self._queue = sorted([*jobs, *self._queue], key=lambda job: -job.part.route.risk)
+    def _unasked_warning(self) -> str | None:
+        """Checked before each request, since a review grows when it is split for a smaller limit."""
+        if self._budget.may_exceed is not None or not self.queue:
+            return None
+        return self._budget.warning(len(self.queue), sum(map(self._planner.cost, self.queue)))
 
-    def _cut_again(self, refused: Sequence[DiffExcerpt]) -> None:
-        waiting = [excerpt for job in self._queue if not job.retried for excerpt in job.part.excerpts]
-        self._queue = [job for job in self._queue if job.retried]
-        self._requeue(*self._plan.jobs([*refused, *waiting]))
+    def _settle_cost(self, job: PlannedRequest, outcome: Completion | ProviderError) -> None:
+        """Replace what was set aside for the job by what it cost."""
+        self._budget.refund(1, self._planner.cost(job))
+        if paid_for := (outcome if isinstance(outcome, Completion) else outcome.discarded):
+            usage = self._provider.usage(job.limiter.model, job.reason, paid_for)
+            self._budget.spend(1, usage.cost or 0)
+            self._events.put_nowait(usage)
+        if isinstance(outcome, ProviderError) and outcome.kind in ("filtered", "server error", "malformed"):
+            self._budget.spend(1, self._planner.cost(job) if outcome.kind == "malformed" else 0)
 
-    def _progress(self, until: float | None = None) -> Iterator[Progress]:
-        total = self._done + self._flying + len(self._queue)
-        text = "waiting for the rate limit" if until else "reviewing"
-        progress = Progress(MODEL, text, self._done, total, until)
-        if progress != self._shown:
-            self._shown = progress
-            yield progress
+    def _plan_again(self, refused: Sequence[DiffExcerpt]) -> None:
+        """Split what is not yet sent for the limits as they are now. Second tries stay as they are."""
+        waiting = [excerpt for job in self.queue if not job.retried for excerpt in job.batch.excerpts]
+        self.queue = [job for job in self.queue if job.retried]
+        self.enqueue(*self._planner.jobs([*refused, *waiting]))
+
+    def _parse_and_cache(self, job: PlannedRequest, answer: Completion) -> ParsedAnswer:
+        parsed = parse_answer(answer.text, answer.cut_off)
+        findings = [_masked(finding)._replace(author=job.limiter.model) for finding in parsed.findings]
+        if not parsed.fault:
+            self._answers.keep(job.batch.excerpts, findings, job.frame.conditions)
+        return parsed._replace(findings=findings)
+
+
+def _masked(finding: Finding) -> Finding:
+    return finding._replace(
+        path=mask(finding.path),
+        message=mask(finding.message),
+        quote=finding.quote and mask_file(finding.path, finding.quote),
+        suggestion=finding.suggestion and mask_file(finding.path, finding.suggestion),
+    )

@@ -11,7 +11,7 @@ from reviewdesk.limits import CONTEXT_BYTES
 from reviewdesk.llm.client import estimate_tokens
 from reviewdesk.secrets import Masked, join_masked, mask, transform_masked
 from reviewdesk.secrets.diff import MaskedFile
-from reviewdesk.sources.model.excerpts import DiffExcerpt, shown
+from reviewdesk.sources.model.excerpts import DiffExcerpt, visible_text
 from reviewdesk.text import one_line
 
 
@@ -41,7 +41,7 @@ def _heading(section: str) -> str:
 
 
 def _row(line: Line, text: str) -> str:
-    return f"{line.new or line.old} {line.sign}{shown(line._replace(text=text))}"
+    return f"{line.new or line.old} {line.sign}{visible_text(line._replace(text=text))}"
 
 
 def _runs(excerpt: DiffExcerpt, text: MaskedFile) -> Iterator[_LineRun]:
@@ -67,7 +67,7 @@ def _surroundings(excerpt: DiffExcerpt, whole: str, room: int) -> list[Line]:
     for edit in _edits(rows):
         if (opening := enclosing(code, edit)) is not None:
             for at in range(max(opening, edit - 100), min(block_end(code, opening), edit + 50)):
-                if at not in added:  # Another part reviews it.
+                if at not in added:  # Another request reviews it.
                     distances[at] = min(abs(at - edit), distances.get(at, len(code)))
             distances[opening] = 0
     wanted = sorted(distances.keys() - known.keys(), key=lambda at: (distances[at], at))

@@ -1,4 +1,4 @@
-"""One file's change, measured so that it can be cut into excerpts and recognised again."""
+"""One file's change, measured in tokens, and the excerpts of it that go into requests."""
 
 import math
 from array import array
@@ -35,7 +35,7 @@ class MeasuredFile:
         identity = sha256(file.path.encode(errors="replace"))
         for hunk in file.hunks:
             self.hunk_starts.append(self.size)
-            for row in _essence(self._measured(hunk), hunk.section):
+            for row in _identifying_lines(self._measured(hunk), hunk.section):
                 identity.update(row.encode())
         self.key = identity.hexdigest()
 
@@ -55,10 +55,10 @@ class MeasuredFile:
         """Where an excerpt should end to fit the room: between hunks, else at a blank line, else anywhere."""
         limit = self._ends[start] + (room - self._heading - 1) * BYTES_PER_TOKEN
         stop = max(start + 1, bisect_right(self._ends, limit) - 1)
-        for seams in (self.hunk_starts, self._blank):
-            last = bisect_right(seams, stop) - 1
-            if stop < self.size and last >= 0 and seams[last] > start + (stop - start) * 2 // 3:
-                return seams[last]
+        for boundaries in (self.hunk_starts, self._blank):
+            last = bisect_right(boundaries, stop) - 1
+            if stop < self.size and last >= 0 and boundaries[last] > start + (stop - start) * 2 // 3:
+                return boundaries[last]
         return stop
 
     def next_number(self, row: int) -> int:
@@ -66,7 +66,7 @@ class MeasuredFile:
         return self._numbers["new"][bisect_left(self.changed, row)]
 
     def anchor(self, side: Side, number: int) -> tuple[int, int]:
-        """A line, as the nearest changed line's place among them and the distance from it."""
+        """A position that survives a rebase: the nearest changed line's index, and an offset."""
         numbers = self._numbers[side]
         after = min(bisect_left(numbers, number), len(numbers) - 1)
         nearest = min(after, max(after - 1, 0), key=lambda at: abs(numbers[at] - number))
@@ -98,7 +98,7 @@ class MeasuredFile:
                 self._numbers["new"].append(new)
             if not line.text:
                 self._blank.append(row + 1)
-            total += _GUTTER_BYTES + len(shown(line).encode())
+            total += _GUTTER_BYTES + len(visible_text(line).encode())
             self._ends.append(total)
             old += line.sign != "+"
             new += line.sign != "-"
@@ -131,11 +131,11 @@ class DiffExcerpt(NamedTuple):
         return self.change.file.path
 
 
-def shown(line: Line) -> str:
+def visible_text(line: Line) -> str:
     return line.text[:UNCHANGED_WIDTH] if line.sign == " " else line.text
 
 
-def _essence(lines: Iterable[Line], section: str) -> Iterator[str]:
+def _identifying_lines(lines: Iterable[Line], section: str) -> Iterator[str]:
     """The changed lines, those that touch them, and for an indented edit the definition that it is in.
 
     A clean rebase hardly ever alters these; the same edit elsewhere does.

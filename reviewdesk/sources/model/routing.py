@@ -9,6 +9,36 @@ from reviewdesk.diff.hunks import FileDiff, Hunk, split_hunk
 from reviewdesk.rules.prompt_memory import PromptMemory
 from reviewdesk.secrets import find_secrets
 
+PLAIN_COMPLEXITY = 20  # One for each changed line of code, and more for each branch.
+_BRANCH = 3
+
+_READ_BYTES = 1_000_000  # A change is complex long before this, so the rest cannot alter its model.
+
+_BRANCHES = (
+    r"\b(?:if|elif|elsif|unless|for|foreach|while|loop|case|when|catch|except|rescue|and|or)\b|&&|\|\|"
+)
+_PROSE = (
+    ".md",
+    ".markdown",
+    ".rst",
+    ".txt",
+    ".adoc",
+    ".po",
+    "readme",
+    "license",
+    "changelog",
+    "authors",
+    ".gitignore",
+)
+_NOT_PROSE = ("cmakelists.txt", "requirements.txt")
+# A comment, or a sentence as in a docstring. Its "if" is no branch, and its "session" no code.
+_PROSE_LINE = (
+    r"\W*|(?:# |//|-- |:\w+|\.\. ).*|(?:/\*|\* |\*/).*(?<![;{])"
+    r"|(?![A-Z]{3}|(?:select|insert|update|delete|rm|curl) )"
+    r"(?:\"{3})?(?:[\w'`.,:~/-]++ ++){5,}+[\w'`.,~/-]++(?:\"{3})?"
+)
+
+# What marks code as security-sensitive.
 _CI_PATH = r"workflows/|github/actions/|circleci|jenkinsfile|buildkite|travis|pipelines|dockerfile|\bci\b"
 # Words of names and paths, as in `check_password` or `app/auth`.
 _WORDS = {
@@ -28,7 +58,7 @@ _WORDS = {
     "memcpy gets",
     "concurrency": "thread threads threading mutex lock unlock semaphore atomic synchronized volatile chan",
 }
-# Patterns for text in small letters. Each starts with plain text, which `re` finds quickly.
+# Patterns for text in lower case. Each starts with plain text, which `re` finds quickly.
 _PHRASES = {
     "authentication": (r"40(?<![\w.]40)[13]\b", r"role(?!=[\"'])s?\b", r"is_?owner", r"current_?user"),
     "SQL": (
@@ -71,61 +101,19 @@ _PHRASES = {
 }
 
 
-def sensitive_topics(path: str, text: str) -> list[str]:
-    names = " ".join(set(re.findall(r"[A-Za-z]{2,}", text)))
-    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", names)}
-    lowered = text.lower()
-    topics = ["CI workflow"] if re.search(_CI_PATH, path.lower()) else []
-    for topic, cues in _WORDS.items():
-        phrases = _PHRASES.get(topic, ())
-        if not words.isdisjoint(cues.split()) or any(re.search(phrase, lowered) for phrase in phrases):
-            topics.append(topic)
-    return topics
-
-
-PLAIN_COMPLEXITY = 20  # One for each changed line of code, and more for each branch.
-_BRANCH = 3
-
-_READ_BYTES = 1_000_000  # A change is complex long before this, so the rest cannot alter its model.
-
-_BRANCHES = (
-    r"\b(?:if|elif|elsif|unless|for|foreach|while|loop|case|when|catch|except|rescue|and|or)\b|&&|\|\|"
-)
-_PROSE = (
-    ".md",
-    ".markdown",
-    ".rst",
-    ".txt",
-    ".adoc",
-    ".po",
-    "readme",
-    "license",
-    "changelog",
-    "authors",
-    ".gitignore",
-)
-_NOT_PROSE = ("cmakelists.txt", "requirements.txt")
-# A comment, or a sentence as in a docstring. Its "if" is no branch, and its "session" no code.
-_WORDS_ALONE = (
-    r"\W*|(?:# |//|-- |:\w+|\.\. ).*|(?:/\*|\* |\*/).*(?<![;{])"
-    r"|(?![A-Z]{3}|(?:select|insert|update|delete|rm|curl) )"
-    r"(?:\"{3})?(?:[\w'`.,:~/-]++ ++){5,}+[\w'`.,~/-]++(?:\"{3})?"
-)
-
-
 class Route(NamedTuple):
     strong: bool
     reason: str
     risk: int
 
 
-def route(file: FileDiff, briefing: PromptMemory) -> Route:
+def route(file: FileDiff, memory: PromptMemory) -> Route:
     """In doubt, the strong model: a plain one that misses a defect saves nothing."""
-    hunks = list(_opening(file))
+    hunks = list(_first_hunks(file))
     lines = [line for hunk in hunks for line in hunk.lines()]
     is_prose = file.path.lower().endswith(_PROSE) and not file.path.lower().endswith(_NOT_PROSE)
-    words_alone = re.compile(_WORDS_ALONE).fullmatch
-    around = [line for line in lines if not is_prose and not words_alone(line.text.strip())]
+    is_prose_line = re.compile(_PROSE_LINE).fullmatch
+    around = [line for line in lines if not is_prose and not is_prose_line(line.text.strip())]
     code = [line.text for line in around if line.sign != " "]
     complexity = len(code) + _BRANCH * len(re.findall(_BRANCHES, "\n".join(code)))
     language = language_of(file.path)
@@ -137,9 +125,9 @@ def route(file: FileDiff, briefing: PromptMemory) -> Route:
     text = "\n".join([file.path, *(hunk.section for hunk in hunks), *(line.text for line in around)])
     if not is_prose and (topics := sensitive_topics(file.path, text)):
         return strong(f"sensitive code: {topics[0]}", 3 + min(len(topics), 3))
-    if file.path in briefing.defect_paths:
+    if file.path in memory.defect_paths:
         return strong("accepted defects in this file", 3)
-    if code and language and any(spot.language == language.name for spot in briefing.weak_spots):
+    if code and language and any(spot.language == language.name for spot in memory.weak_spots):
         return strong("a weak spot", 2)
     if complexity > PLAIN_COMPLEXITY:
         return strong("complex change", 1)
@@ -150,10 +138,22 @@ def route(file: FileDiff, briefing: PromptMemory) -> Route:
     return Route(False, "small, simple change" if code else "prose only", complexity)
 
 
-def _opening(file: FileDiff) -> Iterator[Hunk]:
+def _first_hunks(file: FileDiff) -> Iterator[Hunk]:
     read = 0
     for piece in (piece for hunk in file.hunks for piece in split_hunk(hunk)):
         yield piece
         read += piece.stop - piece.start
         if read > _READ_BYTES:
             return
+
+
+def sensitive_topics(path: str, text: str) -> list[str]:
+    names = " ".join(set(re.findall(r"[A-Za-z]{2,}", text)))
+    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", names)}
+    lowered = text.lower()
+    topics = ["CI workflow"] if re.search(_CI_PATH, path.lower()) else []
+    for topic, cues in _WORDS.items():
+        phrases = _PHRASES.get(topic, ())
+        if not words.isdisjoint(cues.split()) or any(re.search(phrase, lowered) for phrase in phrases):
+            topics.append(topic)
+    return topics

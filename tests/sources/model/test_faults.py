@@ -6,8 +6,8 @@ import json
 import pytest
 
 from reviewdesk.errors import Unavailable
+from reviewdesk.llm import retry_loop
 from reviewdesk.llm.assistant import check_model, open_assistant
-from reviewdesk.sources.model import dispatcher as dispatch
 from tests.doubles.groq import KEY, RETIRED, GroqDouble, OpenAIDouble, completion, refusal
 from tests.doubles.server import DIE, DIE_MIDWAY, DRIP, FLOOD, HANG, RUBBISH, Double, Response
 from tests.sources.model.conftest import CALL, NO_TIMEOUT, STRONG, module
@@ -29,7 +29,7 @@ STUMBLES = {
 
 @pytest.fixture(params=[GroqDouble, lambda: OpenAIDouble(key=KEY)], ids=["groq", "openai"])
 def server(request, serve, monkeypatch):
-    monkeypatch.setattr(dispatch, "_PAUSE_AFTER_FAULT", 0)
+    monkeypatch.setattr(retry_loop, "_PAUSE_AFTER_SERVER_ERROR", 0)
     double = serve(request.param())
     double.comments = [NO_TIMEOUT]
     return double

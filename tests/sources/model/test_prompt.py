@@ -25,7 +25,7 @@ def test_memory_stays_within_its_budget_however_long_the_log():
 
 def test_an_answer_depends_only_on_the_rules_that_fitted():
     framed = frame(CROWDED, NOTHING, 100_000)
-    assert framed.question.holds == tuple(f"r{n}" for n in range(framed.system.count("- Rule ")))
+    assert framed.conditions.holds == tuple(f"r{n}" for n in range(framed.system.count("- Rule ")))
 
 
 def test_a_rule_names_its_paths_and_an_analyzers_rule_stays_out():

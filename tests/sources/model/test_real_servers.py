@@ -10,27 +10,26 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewdesk.cli import health
-from reviewdesk.llm import prices
-from reviewdesk.llm import rate_limiter as lane
+from reviewdesk.llm import prices, rate_limiter, retry_loop
 from reviewdesk.llm.assistant import check_model, open_assistant
-from reviewdesk.llm.client import ChatRequest, ProviderError
+from reviewdesk.llm.client import ChatRequest, ProviderError, ServerNames
 from reviewdesk.llm.context_window import is_far_below
-from reviewdesk.llm.openai_errors import ErrorResponse, ServerNames, classify_error
+from reviewdesk.llm.openai_errors import ErrorResponse, classify_error
 from reviewdesk.llm.openai_response import ResponseReader
-from reviewdesk.sources.model import dispatcher as dispatch
+from reviewdesk.sources.model.answer_parser import SCHEMA
 from reviewdesk.store.cache import Cache
 from tests.doubles.groq import FREE_TIER, GroqDouble, OpenAIDouble, completion, piece, prompt_of, refusal
 from tests.doubles.server import Response, Stream
 from tests.sources.model.conftest import CALL, NO_TIMEOUT, PLAIN, added_rows, lines_of, module
 
 FOUND, NOTHING = json.dumps({"comments": [NO_TIMEOUT]}), '{"comments": []}'
-ASK = ChatRequest("model", "system", ["change"], 1000, structured=True)
+ASK = ChatRequest("model", "system", ["change"], 1000, SCHEMA)
 END = piece(finish_reason="stop")
 
 
 @pytest.fixture
 def server(serve, monkeypatch):
-    monkeypatch.setattr(dispatch, "_PAUSE_AFTER_FAULT", 0)
+    monkeypatch.setattr(retry_loop, "_PAUSE_AFTER_SERVER_ERROR", 0)
     double = serve(OpenAIDouble())
     double.comments = [NO_TIMEOUT]
     return double
@@ -75,7 +74,7 @@ async def test_a_slow_answer_may_take_longer_than_the_timeout(server, review):
     ],
 )
 async def test_a_stream_without_an_end_is_given_up(server, review, monkeypatch, beat, words):
-    monkeypatch.setattr("reviewdesk.llm.openai_client._MOST_TIMEOUTS", 1.5)
+    monkeypatch.setattr("reviewdesk.llm.openai_client._MAX_TIMEOUTS", 1.5)
     review.settings = {"timeout": 0.4}
     server.script.append(Stream(itertools.cycle([beat, 0.01])))
     assert words in (await review(CALL)).problems[0]
@@ -257,38 +256,44 @@ def listed(code, message, *details):
         (
             429,
             listed(429, "Quota exceeded, limit: 250000. Please retry in 49.5s."),
-            "busy",
+            "rate limited",
             49.5,
             "rate limit",
         ),
-        (429, listed(429, "Quota exceeded.", {"retryDelay": "12s"}), "busy", 12, "rate limit"),
+        (429, listed(429, "Quota exceeded.", {"retryDelay": "12s"}), "rate limited", 12, "rate limit"),
         (
             429,
             listed(429, "Quota exceeded.", {"quotaId": "RequestsPerDayPerProject"}),
-            "model gone",
+            "model unavailable",
             0,
             "daily",
         ),
-        (404, listed(404, "This model is no longer available."), "model gone", 0, "no longer available"),
-        (400, listed(400, "API key not valid. Please pass a valid API key."), "final", 0, "refused the key"),
-        (503, listed(503, "The model is overloaded."), "faulty", 0, "overloaded"),
+        (
+            404,
+            listed(404, "This model is no longer available."),
+            "model unavailable",
+            0,
+            "no longer available",
+        ),
+        (400, listed(400, "API key not valid. Please pass a valid API key."), "fatal", 0, "refused the key"),
+        (503, listed(503, "The model is overloaded."), "server error", 0, "overloaded"),
         (
             429,
             {"message": "Tokens per minute limit exceeded - too many tokens processed."},
-            "busy",
+            "rate limited",
             0,
             "rate",
         ),
-        (429, {"error": {"message": "Please retry after 20 seconds."}}, "busy", 20, "rate limit"),
+        (429, {"error": {"message": "Please retry after 20 seconds."}}, "rate limited", 20, "rate limit"),
         (429, {"error": {"message": "(TPM): Limit 30000, Requested 45000."}}, "too large", 0, "too large"),
         (
             429,
             {"error": {"message": "Too large now: Limit 8000, Used 7000, Requested 3000"}},
-            "busy",
+            "rate limited",
             0,
             "rate",
         ),
-        (200, {"error": {"code": 402, "message": "Insufficient credits"}}, "final", 0, "credit"),
+        (200, {"error": {"code": 402, "message": "Insufficient credits"}}, "fatal", 0, "credit"),
         (403, {"error": {"message": "Your input was flagged by moderation."}}, "filtered", 0, "flagged"),
     ],
 )
@@ -299,11 +304,11 @@ def test_each_providers_errors_are_understood(status, body, kind, wait, words):
 
 
 def test_waiting_without_a_stated_time_outlasts_a_minute(monkeypatch):
-    limiter, clock = lane.Lane("model"), [0.0]
-    monkeypatch.setattr(lane, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
-    while not limiter.closed:
+    limiter, clock = rate_limiter.RateLimiter("model"), [0.0]
+    monkeypatch.setattr(rate_limiter, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
+    while not limiter.closed_because:
         clock[0] = limiter.opens_at(0)
-        limiter.hear(ProviderError("busy", "Busy."), 100)
+        limiter.record(ProviderError("rate limited", "Busy."), 100)
     assert 60 < clock[0] < 120
 
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from reviewdesk.llm import rate_limiter as lane
+from reviewdesk.llm import rate_limiter
 from reviewdesk.llm.client import Completion
 from reviewdesk.llm.prices import list_price
 from reviewdesk.store.cache import Cache
@@ -71,12 +71,12 @@ async def test_cached_tokens_that_are_counted_apart_were_read(serve, review):
 
 
 def test_daily_use_does_not_keep_a_small_context_in_mind(home):
-    cache, limits, learnt = Cache(str(home)), lane.Lane("model"), time.time() - 3600
-    cache.put(lane.KIND, "url model", json.dumps([learnt, 0, 2048]))
-    limits.recall(cache, "url")
-    limits.hear(Completion(NOTHING, False, 0, 900, 0, 5), 1500)
-    limits.remember(cache, "url")
-    assert json.loads(cache.get(lane.KIND, "url model")) == [learnt, 0, 2048]
+    cache, limits, learnt = Cache(str(home)), rate_limiter.RateLimiter("model"), time.time() - 3600
+    cache.put(rate_limiter.KIND, "url model", json.dumps([learnt, 0, 2048]))
+    limits.load(cache, "url")
+    limits.record(Completion(NOTHING, False, 0, 900, 0, 5), 1500)
+    limits.save(cache, "url")
+    assert json.loads(cache.get(rate_limiter.KIND, "url model")) == [learnt, 0, 2048]
 
 
 def test_a_model_has_its_price_under_the_name_that_gemini_lists(home):
