@@ -1,4 +1,4 @@
-"""What the user named, resolved."""
+"""A target: the change under review, with its description and its repository's policy."""
 
 import time
 from collections import Counter
@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from reviewdesk.diff.hunks import Diff, FileDiff
 from reviewdesk.diff.pull_request import Pull
-from reviewdesk.diff.repo import NoRepo, Repo
+from reviewdesk.diff.repo import NoRepo, Repo, never_encrypted
 from reviewdesk.text import counted
 
-# Targets that name outright what no target at all would choose between. No revision looks like these.
+# Explicit names for the targets that the default one chooses from. No revision looks like these.
 UNCOMMITTED = ":uncommitted"
 BRANCH = ":branch"
 ALL = ":all"  # Both of them as one diff, which is what --fail-on guards.
+
+_PAUSE = 0.1  # Seconds from one step to the next, since each makes the desk lay out its rows.
 
 
 class Policy(NamedTuple):
@@ -39,10 +41,6 @@ def _no_files(folder: str) -> list[str]:
     return []
 
 
-def _never(path: str) -> bool:
-    return False
-
-
 class Target(NamedTuple):
     """Loaders yield a series of these, each with more of the diff, so that reading can start early."""
 
@@ -64,7 +62,7 @@ class Target(NamedTuple):
     first_team: str | None = None  # The team's name before a rename or merge, which comment ids keep.
     # Blocks, and lists the paths under a folder on the old side, as far as they can be known.
     base_files: Callable[[str], list[str]] = _no_files
-    encrypted: Callable[[str], bool] = _never  # Whether git keeps this path encrypted. It may block.
+    encrypted: Callable[[str], bool] = never_encrypted  # Whether git keeps this path encrypted. It may block.
 
     def with_warning(self, text: str | None) -> "Target":
         if not text:
@@ -98,9 +96,6 @@ def describe_commits(commits: Sequence[Commit], named: Commit | None = None) -> 
         title += f" (and {counted(len(others), 'more commit')})"
     author = Counter(commit.author for commit in written).most_common(1)[0][0]
     return ChangeDescription(title, "\n\n".join([body, *others]).strip(), author or None)
-
-
-_PAUSE = 0.1  # Seconds from one step to the next, since each makes the desk lay out its rows.
 
 
 def partial_diffs(batches: Iterable[list[FileDiff]]) -> Iterator[tuple[Diff, bool]]:

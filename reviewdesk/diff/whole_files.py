@@ -1,10 +1,12 @@
-"""A whole file as a diff, and a file rebuilt from one."""
+"""Between whole files and hunks: diffing two texts, and rebuilding one side from the other."""
 
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from io import BytesIO
 
 from reviewdesk.diff.hunks import FileDiff, Hunk, Side, split_hunk
+
+_CONTEXT = 3
+_MOST_COMPARED = 50_000  # Lines. Between changes that are further apart, all count as changed.
 
 
 def as_addition(content: bytes) -> bytes:
@@ -56,25 +58,23 @@ def ended_lines(text: str) -> list[str]:
     return [f"{line}\n" for line in ended] + ([last] if last else [])
 
 
-_CONTEXT = 3
-_MOST_COMPARED = 50_000  # Lines. Between changes that are further apart, all count as changed.
-
-
 def hunks_between(old_text: str, new_text: str) -> list[Hunk]:
     old, new = ended_lines(old_text), ended_lines(new_text)
-    top = _shared(old, new)
-    bottom = _shared(old[top:][::-1], new[top:][::-1])
+    top = _common_start(old, new)
+    bottom = _common_start(old[top:][::-1], new[top:][::-1])
     # Matching can take quadratic time, so it is spared the ends that are the same.
     top, bottom = max(top - _CONTEXT, 0), max(bottom - _CONTEXT, 0)
     return list(_hunks(old[top : len(old) - bottom], new[top : len(new) - bottom], top))
 
 
-def _shared(old: list[str], new: list[str]) -> int:
+def _common_start(old: list[str], new: list[str]) -> int:
     pairs = enumerate(zip(old, new, strict=False))
     return next((at for at, (before, after) in pairs if before != after), min(len(old), len(new)))
 
 
 def _hunks(old: list[str], new: list[str], skipped: int) -> Iterator[Hunk]:
+    from difflib import SequenceMatcher  # Not needed for the first frame.
+
     if min(len(old), len(new)) > _MOST_COMPARED:
         groups = [[("replace", 0, len(old), 0, len(new))]]
     else:

@@ -41,8 +41,6 @@ class GitDiff:
         self.problems: list[str] = []
 
     def batches(self) -> Iterator[list[FileDiff]]:
-        from reviewdesk.diff.reader import DiffReader
-
         reader = DiffReader()
         for piece in _pieces(self._tracked):
             self._note_conflicts(piece)
@@ -52,12 +50,10 @@ class GitDiff:
             paths = self._untracked.output().split(b"\0")[:-1]
             self._untracked.check()
             if paths:
-                yield from _new_files(self._root, paths, reader)
+                yield from _untracked_files(self._root, paths, reader)
 
     def as_text(self, files: list[FileDiff]) -> Iterator[FileDiff]:
         """The same files, whatever their attributes say."""
-        from reviewdesk.diff.reader import DiffReader
-
         reader = DiffReader()
         for start in range(0, len(files), 200):  # A command line has a limit.
             paths = {path for file in files[start : start + 200] for path in (file.old_path, file.path)}
@@ -87,34 +83,33 @@ def _pieces(process: GitProcess) -> Iterator[bytes]:
     yield bytes(pending)
 
 
-def _new_files(root: str, paths: list[bytes], reader: "DiffReader") -> Iterator[list[FileDiff]]:
-
+def _untracked_files(root: str, paths: list[bytes], reader: DiffReader) -> Iterator[list[FileDiff]]:
     SizeCounter().add_files(len(paths))
     start, size = 0, 8
     while start < len(paths):
-        yield [untracked_file(root, os.fsdecode(path), reader) for path in paths[start : start + size]]
+        yield [_untracked_file(root, os.fsdecode(path), reader) for path in paths[start : start + size]]
         start, size = start + size, min(size * 4, 200)
 
 
-def untracked_file(root: str, path: str, reader: DiffReader) -> FileDiff:
+def _untracked_file(root: str, path: str, reader: DiffReader) -> FileDiff:
     """An untracked file. One that cannot be shown says why, and does not stop the review of the others."""
     place = os.path.join(root, path)
     try:
         status = os.lstat(place)
         if stat.S_ISLNK(status.st_mode):
-            return added(path, os.fsencode(os.readlink(place)), reader, "120000")
+            return added_file(path, os.fsencode(os.readlink(place)), reader, "120000")
         if not stat.S_ISREG(status.st_mode):  # Git lists a folder only if it is a repository of its own.
-            return added(path.rstrip("/"), b"", reader, "160000")
+            return added_file(path.rstrip("/"), b"", reader, "160000")
         with open(place, "rb") as file:
             content = file.read(8000 if status.st_size > FILE_BYTES else -1)
     except OSError:
-        return added(path, b"", reader)._replace(withheld="unreadable")
+        return added_file(path, b"", reader)._replace(withheld="unreadable")
     if not is_binary(content) and (status.st_size > FILE_BYTES or has_long_line(content)):
-        return added(path, b"", reader)._replace(withheld="too large")
-    return added(path, content, reader, "100755" if status.st_mode & stat.S_IXUSR else "100644")
+        return added_file(path, b"", reader)._replace(withheld="too large")
+    return added_file(path, content, reader, "100755" if status.st_mode & stat.S_IXUSR else "100644")
 
 
-def added(path: str, content: bytes, reader: DiffReader, mode: str = "100644") -> FileDiff:
+def added_file(path: str, content: bytes, reader: DiffReader, mode: str = "100644") -> FileDiff:
     name = path_text(os.fsencode(path))
     file = FileDiff(name, name, "added", new_mode=mode, binary=is_binary(content))
     if file.binary or not content:

@@ -1,13 +1,12 @@
 """Showing files whose text is not their bytes: notebooks, UTF-16 and other encodings."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from reviewdesk.diff.hunks import FileDiff, Hunk, Side
 from reviewdesk.diff.repo import Repo
 from reviewdesk.diff.size_limits import check_size
 from reviewdesk.diff.target import Target
-from reviewdesk.diff.whole_files import other_side
+from reviewdesk.diff.whole_files import hunks_between, other_side
 from reviewdesk.git.disk import FILE_BYTES, is_binary, is_notebook, text_of
 
 NOT_UTF8 = "Not UTF-8, so letters outside ASCII may be shown wrongly: {}."
@@ -42,7 +41,7 @@ class TextConverter:
         return self._recoded(file)
 
     def applied(self, target: Target) -> Target:
-        """The target with whole files that match its converted hunks, and with what the reader must know."""
+        """The target with whole files that match its converted hunks, and with warnings about them."""
         if not self._files:
             return target
         warnings = (
@@ -67,8 +66,6 @@ class TextConverter:
             return None
         if file.binary and not (is_binary(old) or is_binary(new)):  # The repository wants it left alone.
             return None
-        from reviewdesk.diff.whole_files import hunks_between
-
         hunks = hunks_between(old_text, new_text)
         added, removed = sum(hunk.added for hunk in hunks), sum(hunk.removed for hunk in hunks)
         file = file._replace(hunks=hunks, added=added, removed=removed, binary=False, withheld=None)
@@ -111,12 +108,11 @@ class TextConverter:
         return file
 
 
-class ConvertedTree(NamedTuple):
-    others: Repo
-    files: dict[str, FileDiff | None]
-    old: dict[str, str | None]
+class ConvertedTree(Repo):
+    def __init__(self, others: Repo, files: dict[str, FileDiff | None], old: dict[str, str | None]) -> None:
+        self.others, self.files, self.old = others, files, old
 
-    def read(self, path: str, side: Side) -> str | None:
+    def _read(self, path: str, side: Side) -> str | None:
         if path not in (self.old if side == "old" else self.files):
             return self.others.read(path, side)
         if side == "old":

@@ -1,21 +1,25 @@
-"""Reading files at paths that strangers chose."""
+"""Reading files from the disk safely: a diff's paths are untrusted."""
 
 import os
 import stat
 import time
+from collections.abc import Callable
 
+from reviewdesk.diff.hunks import Side
+from reviewdesk.diff.repo import Repo, never_encrypted
 from reviewdesk.limits import MB
 
 FILE_BYTES = 20 * MB  # Past this, a file is not read whole.
 
 
-class DiskRepo:
+class DiskRepo(Repo):
     """The files under a folder as they are now, whichever side is asked for."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, is_encrypted: Callable[[str], bool] = never_encrypted) -> None:
         self._root = root
+        self._is_encrypted = is_encrypted
 
-    def read(self, path: str, side: str) -> str | None:
+    def _read(self, path: str, side: Side) -> str | None:
         return text_of(read_inside(self._root, path), path)
 
 

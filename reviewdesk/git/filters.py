@@ -3,9 +3,8 @@
 import os
 from _thread import allocate_lock
 from collections.abc import Callable
-from typing import NamedTuple
 
-from reviewdesk.diff.hunks import FileDiff, Side
+from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.repo import Repo
 from reviewdesk.git.disk import is_plain_path, path_inside, read_inside
 from reviewdesk.git.objects import INDEX, ObjectReader
@@ -34,16 +33,16 @@ class GitFilters:
 
     def hides(self, path: str) -> bool:
         """Whether the file on the disk may hold what git stores only encrypted."""
-        if not (name := self._name(path)):
+        if not (name := self._filter_of(path)):
             return False
         # A change cannot exempt its code by naming a filter: the base must name it, or it must be at work.
         if _is_cipher(name) and self._base_names(name, path):
             return True
         return name in self._defined and not self._is_stored_as_it_is(path)
 
-    def hides_tracked(self, path: str) -> bool:
+    def is_encrypted_in_diff(self, path: str) -> bool:
         """The same for what git prints, which has been through the user's global filters."""
-        name = self._name(path)
+        name = self._filter_of(path)
         return bool(name) and (name in self._repository.own_filters or _is_cipher(name)) and self.hides(path)
 
     def is_untouched(self, file: FileDiff) -> bool:
@@ -79,7 +78,7 @@ class GitFilters:
         except OSError:
             return False
 
-    def _name(self, path: str) -> str:
+    def _filter_of(self, path: str) -> str:
         """The path's filter, if it has one that counts."""
         if not (
             self._repository.root and (self._defined or self._may_name_a_cipher(path.rpartition("/")[0]))
@@ -139,18 +138,13 @@ class GitFilters:
         return self._objects.file(revision, path)
 
 
-class GuardedTree(NamedTuple):
-    """A tree without its encrypted files."""
-
-    tree: Repo
-    hides: Callable[[str], bool]
-
-    def read(self, path: str, side: Side) -> str | None:
-        return None if self.hides(path) else self.tree.read(path, side)
+def GuardedTree(repo: Repo, is_encrypted: Callable[[str], bool]) -> Repo:
+    repo._is_encrypted = is_encrypted
+    return repo
 
 
-def withheld_if(hides: Callable[[str], bool], file: FileDiff) -> FileDiff:
-    if hides(file.path) or hides(file.old_path):
+def withheld_if(is_encrypted: Callable[[str], bool], file: FileDiff) -> FileDiff:
+    if is_encrypted(file.path) or is_encrypted(file.old_path):
         return file._replace(hunks=(), added=0, removed=0, binary=False, withheld="encrypted")
     return file
 

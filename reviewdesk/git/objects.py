@@ -2,10 +2,13 @@
 
 import os
 from _thread import allocate_lock
+from collections.abc import Callable
 from typing import NamedTuple
 
-from reviewdesk.diff.hunks import Side
+from reviewdesk.diff.hunks import Diff, Side
+from reviewdesk.diff.repo import Repo, never_encrypted
 from reviewdesk.diff.target import Commit
+from reviewdesk.diff.whole_files import other_side
 from reviewdesk.git.disk import FILE_BYTES, is_plain_path, read_inside, text_of
 from reviewdesk.git.process import Git, GitProcess
 
@@ -33,15 +36,15 @@ class ObjectReader:
             process, self._process = self._process or self._git.start("cat-file", "--batch"), None
             try:
                 process.write(os.fsencode(name) + b"\n")
-                found = _answer(process)
+                found = _read_object(process)
             except (BrokenPipeError, EOFError):  # Git exits on some bad names, such as a missing @{upstream}.
                 return None
             if found is None or found.content is not None:
                 self._process = process
             return found
 
-    def rest(self) -> None:
-        """End the process, until something is asked for again."""
+    def close(self) -> None:
+        """End the process. The next request starts a new one."""
         with self._lock:
             self._process = None
 
@@ -69,10 +72,10 @@ class ObjectReader:
         return self._git.start(*listing, "--", path).output().startswith(b"120000")
 
 
-def _answer(process: GitProcess) -> GitObject | None:
+def _read_object(process: GitProcess) -> GitObject | None:
     data = bytearray()
     while (body := data.find(b"\n") + 1) == 0:
-        data += _more(process)
+        data += _read_more(process)
     words = data[:body].decode(errors="replace").split()
     if not words[-1].isdecimal():  # "missing" or "ambiguous".
         return None
@@ -80,26 +83,52 @@ def _answer(process: GitProcess) -> GitObject | None:
     if size > FILE_BYTES:
         return GitObject(words[0], words[1], None)
     while len(data) <= body + size:
-        data += _more(process)
+        data += _read_more(process)
     return GitObject(words[0], words[1], bytes(data[body:-1]))
 
 
-def _more(process: GitProcess) -> bytes:
+def _read_more(process: GitProcess) -> bytes:
     if data := process.read():
         return data
     raise EOFError
 
 
-class GitRepo(NamedTuple):
-    objects: ObjectReader
-    old: str
-    new: str | None  # A commit, the index, or None for the working tree.
-    root: str | None = None
+class GitRepo(Repo):
+    """Two revisions of a clone. `new` is a commit, the index, or None for the working tree."""
 
-    def read(self, path: str, side: Side) -> str | None:
-        return text_of(self.content(path, side), path)
+    def __init__(
+        self,
+        objects: ObjectReader,
+        old: str,
+        new: str | None,
+        root: str | None = None,
+        *,
+        uncommitted: Diff | None = None,
+        is_encrypted: Callable[[str], bool] = never_encrypted,
+    ) -> None:
+        """The index and the disk can change, so given an `uncommitted` diff, `read` rebuilds the new side."""
+        self.objects = objects
+        self._old, self._new, self._root = old, new, root
+        self._uncommitted = uncommitted
+        self._is_encrypted = is_encrypted
 
     def content(self, path: str, side: Side) -> bytes | None:
-        if revision := self.old if side == "old" else self.new:
+        """The bytes as they are now, also of an encrypted file."""
+        if revision := self._old if side == "old" else self._new:
             return self.objects.file(revision, path)
-        return read_inside(self.root, path) if self.root else None
+        return read_inside(self._root, path) if self._root else None
+
+    def _read(self, path: str, side: Side) -> str | None:
+        if side == "new" and self._uncommitted:
+            return self._rebuilt(path, self._uncommitted)
+        return text_of(self.content(path, side), path)
+
+    def _rebuilt(self, path: str, diff: Diff) -> str | None:
+        if not (files := diff.at(path)):
+            return None if diff.moved_away(path) else self._read(path, "old")
+        # A change of type is a deletion and an addition.
+        file = next((file for file in files if file.status != "deleted"), None)
+        if file is None or file.binary or file.withheld or file.is_link or file.is_submodule:
+            return None
+        old = "" if file.status == "added" else self._read(file.old_path, "old")
+        return None if old is None else other_side(file, old, "old")

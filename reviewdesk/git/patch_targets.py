@@ -2,25 +2,24 @@
 
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
 
 from reviewdesk import limits
 from reviewdesk.diff.headers import path_text
 from reviewdesk.diff.hunks import Diff, FileDiff, Side
 from reviewdesk.diff.reader import DiffReader, files_in
-from reviewdesk.diff.repo import NoRepo
+from reviewdesk.diff.repo import NoRepo, Repo
 from reviewdesk.diff.saved_patches import PATCH_ENDINGS, restore_patch, starts_like_a_patch
 from reviewdesk.diff.size_limits import check_size
 from reviewdesk.diff.target import ChangeDescription, Policy, Target, partial_diffs
 from reviewdesk.diff.whole_files import other_content
 from reviewdesk.errors import BadInput
-from reviewdesk.git.changes import added
+from reviewdesk.git.changes import added_file
 from reviewdesk.git.conversion import TextConverter
 from reviewdesk.git.disk import FILE_BYTES, DiskSnapshot, is_plain_path, text_of
-from reviewdesk.git.filters import GitFilters, GuardedTree, withheld_if
+from reviewdesk.git.filters import GitFilters, withheld_if
 from reviewdesk.git.objects import GitRepo, ObjectReader
 from reviewdesk.git.policy import PolicyReader, read_policy
 from reviewdesk.git.repository import LocalRepository
@@ -29,22 +28,22 @@ _BATCH_FILES = 20
 _FILES_KEPT = 1_000  # So many of a patch's files are read from the disk as it loads, the rest on demand.
 
 
-class PatchRepo(NamedTuple):
+class PatchRepo(Repo):
     """Whole files for a patch: those that it adds, and tracked ones that its hunks fit."""
 
-    diff: Diff
-    head: GitRepo | None  # The commit that was checked out when the patch was loaded.
-    disk: DiskSnapshot
-
-    def read(self, path: str, side: Side) -> str | None:
-        return text_of(self.content(path, side), path)
+    def __init__(
+        self, diff: Diff, head: GitRepo | None, disk: DiskSnapshot, is_encrypted: Callable[[str], bool]
+    ) -> None:
+        """`head` is the commit that was checked out when the patch was loaded."""
+        self._diff, self._head, self._disk = diff, head, disk
+        self._is_encrypted = is_encrypted
 
     def content(self, path: str, side: Side) -> bytes | None:
-        files = self.diff.at(path)
+        files = self._diff.at(path)
         if not files:
-            if self.diff.moved_away(path):
+            if self._diff.moved_away(path):
                 return self._committed(path) if side == "old" else None
-            on_disk = self.disk.content(path)
+            on_disk = self._disk.content(path)
             return self._committed(path) if on_disk is None else on_disk
         file = files[0]
         if len(files) != 1 or file.binary or file.withheld or file.is_link or file.size > FILE_BYTES:
@@ -60,13 +59,16 @@ class PatchRepo(NamedTuple):
             return None
         if (patched := other_content(file, head, "old")) is not None:
             return patched if side == "new" else head
-        for content in (self.disk.content(path), head):
+        for content in (self._disk.content(path), head):
             if content is not None and (unpatched := other_content(file, content, "new")) is not None:
                 return content if side == "new" else unpatched
         return None
 
+    def _read(self, path: str, side: Side) -> str | None:
+        return text_of(self.content(path, side), path)
+
     def _committed(self, path: str) -> bytes | None:
-        return self.head.content(path, "old") if self.head else None
+        return self._head.content(path, "old") if self._head else None
 
 
 def from_stdin(cwd: str, repository: LocalRepository, team: str) -> Iterator[Target]:
@@ -101,15 +103,15 @@ def _patch(label: str, data: bytes, cwd: str, repository: LocalRepository, team:
     data = restore_patch(data)
     if not data or data.isspace():
         raise BadInput(f"There is no diff in {label}: it is empty. Check the command that made it.")
-    head, disk = _head_tree(repository), DiskSnapshot(repository.root)
+    head, disk = _head_repo(repository), DiskSnapshot(repository.root)
     # HEAD may hold the patch already, so a file of the kind that the patch names has no say.
     is_named = cache(lambda name: name.encode() in data)
     reader = PolicyReader(head or NoRepo(), distrusts=lambda path: is_named(os.path.basename(path)))
-    title, description, author = _story(data)
+    title, description, author = _description(data)
     filters = GitFilters(repository, head and head.objects)
     here = os.path.relpath(os.path.realpath(cwd), repository.root or cwd)
 
-    def hides(path: str) -> bool:
+    def is_encrypted(path: str) -> bool:
         """`git diff --relative` starts its paths in the current folder."""
         if filters.hides(path):
             return True
@@ -117,7 +119,10 @@ def _patch(label: str, data: bytes, cwd: str, repository: LocalRepository, team:
             return False
         return os.path.lexists(os.path.join(cwd, path)) or bool(head and head.content(near, "old"))
 
-    converter = TextConverter(lambda file, side: PatchRepo(Diff([file]), head, disk).content(file.path, side))
+    def content(file: FileDiff, side: Side) -> bytes | None:
+        return PatchRepo(Diff([file]), head, disk, is_encrypted).content(file.path, side)
+
+    converter = TextConverter(content)
     target = Target(
         label,
         team,
@@ -127,7 +132,7 @@ def _patch(label: str, data: bytes, cwd: str, repository: LocalRepository, team:
         description=description,
         author=author,
         root=repository.root,
-        encrypted=hides,
+        encrypted=is_encrypted,
     )
 
     def batches() -> Iterator[list[FileDiff]]:
@@ -136,15 +141,15 @@ def _patch(label: str, data: bytes, cwd: str, repository: LocalRepository, team:
         while batch := list(islice(files, _BATCH_FILES if len(data) > limits.MB else None)):
             reader.learn(file._replace(hunks=()) for file in batch)
             # `git diff` prints the plain text of an encrypted file.
-            yield [converter.convert(withheld_if(hides, file)) for file in batch]
+            yield [converter.convert(withheld_if(is_encrypted, file)) for file in batch]
 
     for diff, complete in partial_diffs(batches()):
         for file in diff.files[:_FILES_KEPT] if complete else ():
             if file.hunks and file.status not in ("added", "deleted"):
                 disk.keep(file.path)
-        tree = GuardedTree(PatchRepo(diff, head, disk), hides)
+        repo = PatchRepo(diff, head, disk, is_encrypted)
         yield converter.applied(
-            target._replace(diff=diff, complete=complete, tree=tree, policy=reader.policy)
+            target._replace(diff=diff, complete=complete, tree=repo, policy=reader.policy)
         )
 
 
@@ -163,26 +168,26 @@ def _whole_file(
     owner = repository if _is_directly_in(repository.root, folder) else LocalRepository(folder)
     filters = GitFilters(owner)
 
-    def hides(path: str) -> bool:
+    def is_encrypted(path: str) -> bool:
         return filters.hides(os.path.relpath(os.path.join(root, path), owner.root or root))
 
     converter = TextConverter(lambda file, side: data)
-    file = converter.convert(withheld_if(hides, added(path, data, DiffReader())))
+    file = converter.convert(withheld_if(is_encrypted, added_file(path, data, DiffReader())))
     diff = Diff([file])
     identity = file.path if root == repository.root else path_text(os.fsencode(place))
     # The user asked for this very file, so the repository's rules apply but its ignored paths do not.
-    head = _head_tree(repository) if root == repository.root else None
+    head = _head_repo(repository) if root == repository.root else None
     target = Target(
         spec,
         team,
         f"file:{identity}",
         diff,
         author=repository.person,
-        tree=GuardedTree(PatchRepo(diff, head, DiskSnapshot(root)), hides),
+        tree=PatchRepo(diff, head, DiskSnapshot(root), is_encrypted),
         policy=Policy(rules=read_policy(head or NoRepo()).rules),
         root=root,
         checked_out=True,
-        encrypted=hides,
+        encrypted=is_encrypted,
     )
     return converter.applied(target)
 
@@ -197,13 +202,13 @@ def _is_directly_in(root: str | None, folder: str) -> bool:
     return True
 
 
-def _head_tree(repository: LocalRepository) -> GitRepo | None:
+def _head_repo(repository: LocalRepository) -> GitRepo | None:
     if repository.common and (head := (objects := ObjectReader(repository.git)).commit("HEAD")):
         return GitRepo(objects, head.id, head.id)
     return None
 
 
-def _story(patch: bytes) -> ChangeDescription:
+def _description(patch: bytes) -> ChangeDescription:
     if patch.startswith((b"diff ", b"--- ")):
         return ChangeDescription()
     from reviewdesk.diff.mail import description_above

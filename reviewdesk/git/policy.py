@@ -1,4 +1,4 @@
-"""What a repository may ask of a review. It is read from the old side, and can set nothing else."""
+"""Reading a repository's policy: ignored paths and rules. Only the old side of the diff has a say."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -31,16 +31,16 @@ _ATTRIBUTES = {
 }
 
 
-def read_policy(tree: Repo) -> Policy:
-    """The policy at the top of the repository, for a tree whose every read is costly."""
-    return PolicyReader(tree).policy
+def read_policy(repo: Repo) -> Policy:
+    """The policy at the top of the repository, for a repo whose every read is costly."""
+    return PolicyReader(repo).policy
 
 
 class PolicyReader:
     """Also learns what the folders and the old sides of a diff's files say, as those files arrive."""
 
-    def __init__(self, tree: Repo, distrusts: Callable[[str], bool] = lambda path: False) -> None:
-        self._tree = tree
+    def __init__(self, repo: Repo, distrusts: Callable[[str], bool] = lambda path: False) -> None:
+        self._repo = repo
         self._distrusts = distrusts
         self._folders: set[str] = set()
         self._searched = 0
@@ -63,7 +63,7 @@ class PolicyReader:
             self.policy = self.policy._replace(marked=self.policy.marked | marked)
 
     def _read(self, path: str) -> str:
-        text = self._tree.read(path, "old")
+        text = self._repo.read(path, "old")
         return "" if not text or self._distrusts(path) else text.removeprefix("\ufeff")
 
     def _read_attributes(self, folder: str) -> None:
@@ -144,9 +144,8 @@ def _known(table: dict[str, object], keys: tuple[str, ...], warnings: list[str])
     for key in [key for key in lowered if key not in keys][:5]:
         from reviewdesk.config import unknown_name_message
 
-        warnings.append(
-            f"In {POLICY_FILE}, {unknown_name_message(key[:40], keys)}. It can only ignore paths and add rules."
-        )
+        unknown = unknown_name_message(key[:40], keys)
+        warnings.append(f"In {POLICY_FILE}, {unknown}. It can only ignore paths and add rules.")
     return lowered
 
 

@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 
 from reviewdesk.git.process import Git, GitMissing
-from reviewdesk.git.team_names import PERSONAL, real_host, team_from_url, uses_ssh
+from reviewdesk.git.team_names import PERSONAL, real_host, ssh_host_name, team_from_url, uses_ssh
 
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
@@ -134,8 +134,6 @@ class LocalRepository:
         team = self._team_of(url)
         if not team_from_url(url) or not uses_ssh(url) or team.startswith("github.com/"):
             return team
-        from reviewdesk.git.team_names import ssh_host_name
-
         alias, slash, path = team.partition("/")
         return real_host(alias, ssh_host_name(alias)) + slash + path
 

@@ -9,7 +9,7 @@ from reviewdesk.git.base_branch import BaseFinder
 from reviewdesk.git.objects import INDEX, ObjectReader
 from reviewdesk.git.repository import LocalRepository
 
-_COMMITS_TOLD = 50
+_COMMITS_DESCRIBED = 50
 
 
 class Comparison(NamedTuple):
@@ -92,7 +92,7 @@ class Revisions:
             return f"branch:{branch}"
         return f"commits:{comparison.old}..{comparison.new if comparison.is_committed else ''}"
 
-    def story(self, comparison: Comparison) -> ChangeDescription:
+    def description(self, comparison: Comparison) -> ChangeDescription:
         head = self.head.id if self.head else comparison.old
         if not comparison.is_committed and comparison.old == head:
             return ChangeDescription(author=self._repository.person)
@@ -100,7 +100,7 @@ class Revisions:
             return describe_commits([comparison.named])
         span = f"{comparison.old}..{comparison.new or head}"
         # The oldest, so that a new commit takes nothing away from what a model has seen.
-        ids = self._git.start("rev-list", "--reverse", span, "--").text().split()[:_COMMITS_TOLD]
+        ids = self._git.start("rev-list", "--reverse", span, "--").text().split()[:_COMMITS_DESCRIBED]
         return describe_commits(
             [commit for commit in map(self.objects.commit, ids) if commit], comparison.named
         )
@@ -112,14 +112,14 @@ class Revisions:
         if not self._repository.root:
             return False
         if comparison.new == INDEX:
-            return self._agrees("diff-files")
+            return self._has_no_diff("diff-files")
         return (
             self.head is not None
             and self.head.id == comparison.new
-            and self._agrees("diff-index", self.head.id)
+            and self._has_no_diff("diff-index", self.head.id)
         )
 
-    def _agrees(self, *command: str) -> bool:
+    def _has_no_diff(self, *command: str) -> bool:
         # Only a patch tells a changed file from one that was merely touched.
         options = ("--patch", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
         # Without its filter, an encrypted file always differs.

@@ -1,4 +1,4 @@
-"""Who owns a log and a bank."""
+"""A team's name, from a remote's address or an SSH alias. A team owns one log and one memory bank."""
 
 import os
 import re
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 PERSONAL = "personal"
 _PUBLIC_HOSTS = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
+_MOST_DEPTH = 16  # Of files that include each other, as in ssh.
 
 
 def slug(team: str) -> str:
@@ -68,11 +69,11 @@ def team_named(name: str) -> str:
     return (team_from_url(f"https://{name}") or name) if "." in host.strip(".") and "/" in path else name
 
 
-_MOST_DEPTH = 16  # Of files that include each other, as in ssh.
-
-
 def ssh_host_name(alias: str) -> str:
-    """The first `HostName` that applies, or else the name itself."""
+    """The first `HostName` that applies in the user's SSH settings, or else the name itself.
+
+    `ssh -G` would tell, but it runs the commands of `Match exec` and would delay the desk's first frame.
+    """
     for folder, name in ((os.path.expanduser("~/.ssh"), "config"), ("/etc/ssh", "ssh_config")):
         for found in _host_names(alias, os.path.join(folder, name), folder, 0):
             return found.lower().replace("%h", alias)
