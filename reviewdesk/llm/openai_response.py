@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from httpx import Headers
@@ -44,22 +44,30 @@ class _ChatChoice(msgspec.Struct):
     finish_reason: str | None = None
 
 
-class _PromptDetails(msgspec.Struct):
-    cached_tokens: int | None = None
+class _TokenCounts(NamedTuple):
+    """None where the server gave no usable number. A bad count must not cost the answer."""
 
+    prompt: int | None = None
+    cached: int | None = None
+    completion: int | None = None
+    total: int | None = None
 
-class _TokenCounts(msgspec.Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    total_tokens: int | None = None
-    prompt_tokens_details: _PromptDetails | None = None
+    @classmethod
+    def of(cls, usage: dict[str, Any]) -> "_TokenCounts":
+        details = usage.get("prompt_tokens_details")
+        return cls(
+            prompt=_count(usage.get("prompt_tokens")),
+            cached=_count(details.get("cached_tokens")) if isinstance(details, dict) else None,
+            completion=_count(usage.get("completion_tokens")),
+            total=_count(usage.get("total_tokens")),
+        )
 
 
 class _Chunk(msgspec.Struct):
     """A whole completion, or one piece of a streamed one."""
 
     choices: list[_ChatChoice] | None = None
-    usage: _TokenCounts | None = None
+    usage: Any = None
     error: Any = None
 
 
@@ -100,16 +108,16 @@ class ResponseReader:
         if request.schema and not text.strip() and self._finish == "stop" and _is_json(reasoning_text):
             text = reasoning_text  # LM Studio, under a schema.
         usage = self._usage
-        prompt = _count(usage.prompt_tokens, estimate_tokens(request.text))
-        cached = _count((usage.prompt_tokens_details or _PromptDetails()).cached_tokens, 0)
-        written = _count(usage.completion_tokens, estimate_tokens(text + reasoning_text))
-        if cached > prompt or usage.total_tokens == prompt + cached + written:  # It counts the two apart.
+        prompt = estimate_tokens(request.text) if usage.prompt is None else usage.prompt
+        written = estimate_tokens(text + reasoning_text) if usage.completion is None else usage.completion
+        cached = usage.cached or 0
+        if cached > prompt or usage.total == prompt + cached + written:  # It counts the two apart.
             prompt += cached
-        if usage.prompt_tokens:  # Gemini counts its reasoning in the total alone.
-            written = max(written, _count(usage.total_tokens, 0) - prompt)
+        if usage.prompt:  # Gemini counts its reasoning in the total alone.
+            written = max(written, (usage.total or 0) - prompt)
         cut_off, limits = self._finish in _CUT_OFF, rate_limits_from(headers)
         # A cut-off answer's length is taken for the end of the window, so there an estimate will not do.
-        is_counted = bool(usage.prompt_tokens) and not (cut_off and usage.completion_tokens is None)
+        is_counted = bool(usage.prompt) and not (cut_off and usage.completion is None)
         return Completion(text, cut_off, seconds, prompt, cached, written, limits, is_counted)
 
     @property
@@ -138,7 +146,8 @@ class ResponseReader:
             self._fail(_BROKE_OFF if self._is_stream else content)
             return False
         choice = event.choices[0] if event.choices else _ChatChoice()
-        self._usage = event.usage or self._usage
+        if event.usage and isinstance(event.usage, dict):
+            self._usage = _TokenCounts.of(event.usage)
         self._finish = (choice.finish_reason or self._finish).lower()
         if event.error:
             self._fail(content)
@@ -184,11 +193,11 @@ def models_from(content: bytes) -> dict[str, str] | None:
 
 
 def rate_limits_from(headers: Headers) -> RateLimits:
-    limit, left = (headers.get(f"x-ratelimit-{name}-tokens", "") for name in ("limit", "remaining"))
-    if not re.fullmatch(r"[0-9]{1,12}", limit):
+    limit, left = (_count(headers.get(f"x-ratelimit-{name}-tokens")) for name in ("limit", "remaining"))
+    if limit is None:
         return RateLimits()
-    spent = max(0, int(limit) - int(left)) if re.fullmatch(r"[0-9]{1,12}", left) else 0
-    return RateLimits(int(limit), 0, spent, seconds_in(headers.get("x-ratelimit-reset-tokens", "")))
+    spent = 0 if left is None else max(0, limit - left)
+    return RateLimits(limit, 0, spent, seconds_in(headers.get("x-ratelimit-reset-tokens", "")))
 
 
 def seconds_in(duration: str) -> float:
@@ -206,5 +215,8 @@ def _is_json(text: str) -> bool:
         return False
 
 
-def _count(stated: int | None, estimate: int) -> int:
-    return stated if stated is not None and 0 <= stated < 2**31 else estimate
+def _count(value: object) -> int | None:
+    """From 700, 700.0 or "700": a gateway may pass numbers on as floats or as text."""
+    if type(value) not in (int, float, str) or not re.fullmatch(r"[0-9]{1,12}(\.[0-9]{1,20})?", str(value)):
+        return None
+    return count if (count := round(float(str(value)))) < 2**31 else None
