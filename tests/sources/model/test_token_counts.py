@@ -13,7 +13,7 @@ from reviewdesk.llm.openai_response import ResponseReader, rate_limits_from
 from reviewdesk.llm.prices import list_price
 from reviewdesk.store.cache import Cache
 from tests.doubles.groq import OpenAIDouble, completion, prompt_of
-from tests.sources.model.conftest import CALL, added_rows, lines_of, module
+from tests.sources.model.conftest import CALL, PLAIN, added_rows, lines_of, module
 
 NOTHING = '{"comments": []}'
 NUMBERS = "".join(f"r{n} = [{n**3 + 10**8}, {n**2 + 10**8}, {n + 10**8}]\n" for n in range(170))
@@ -114,3 +114,21 @@ def test_an_unusable_count_is_estimated_and_the_answer_kept(usage, is_streamed):
 def test_rate_limits_may_be_floats_too():
     headers = Headers({"x-ratelimit-limit-tokens": "8000.0", "x-ratelimit-remaining-tokens": "7000.0"})
     assert rate_limits_from(headers) == RateLimits(tokens_per_minute=8000, spent=1000)
+
+
+@pytest.mark.parametrize(
+    ("url", "model", "has_price"),
+    [
+        ("https://api.groq.com.corp.invalid/v1", PLAIN, False),
+        ("https://api.groq.com-proxy.invalid/v1", PLAIN, False),
+        ("https://api.groq.community", PLAIN, False),
+        ("https://corp.invalid/api.groq.com", PLAIN, False),
+        ("https://api.openai.com.corp.invalid/v1", "gpt-4o-mini", False),
+        ("https://api.moonshot.corp.invalid/v1", "moonshot-v1-8k", False),
+        ("https://api.moonshot.ai/v1", "moonshot-v1-8k", True),
+        ("https://API.Groq.com.:443/openai/v1", PLAIN, True),
+        ("https://team.openai.azure.com/openai/v1", "gpt-4o-mini", True),
+    ],
+)
+def test_only_a_providers_own_host_has_its_prices(home, url, model, has_price):
+    assert (list_price(Cache(str(home)), url, model) is not None) == has_price
