@@ -6,28 +6,80 @@ from hashlib import sha256
 from threading import Lock
 
 import msgspec
+from msgspec import field
 
-from reviewdesk.comments.comment import Finding
+from reviewdesk.comments.comment import Category, Finding, Severity
+from reviewdesk.diff.hunks import Side
 from reviewdesk.sources.model.excerpts import DiffExcerpt, MeasuredFile
 from reviewdesk.sources.model.prompt import FreshnessCheck, PromptConditions
 from reviewdesk.store.cache import Cache
 
-KIND = "answer-2"  # The number is the stored format's version.
+KIND = "answer-3"  # The number is the stored format's version.
 
 
-class CachedFinding(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    finding: Finding
-    about: str | None = None  # The key of the change that it names, which may be another file's.
-    anchor: tuple[int, int] | None = None  # Its line, in terms that outlast a rebase.
+class _Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Each field states its stored key, so renaming or reordering fields leaves the format as it is."""
 
 
-class CachedAnswer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class CachedFinding(_Stored, frozen=True):
+    """The fields of a `Finding` that a model fills, and where it points."""
+
+    path: str = field(name="path")
+    message: str = field(name="message")
+    line: int | None = field(name="line")
+    end_line: int | None = field(name="end_line")
+    side: Side = field(name="side")
+    quote: str | None = field(name="quote")
+    category: Category | None = field(name="category")
+    severity: Severity = field(name="severity")
+    suggestion: str | None = field(name="suggestion")
+    author: str | None = field(name="author")
+    change_key: str | None = field(name="change")  # Of the file that it names, which may be another one.
+    anchor: tuple[int, int] | None = field(name="anchor")  # Its line, from `MeasuredFile.anchor`.
+
+    @classmethod
+    def of(cls, finding: Finding, change: MeasuredFile | None) -> "CachedFinding":
+        return cls(
+            path=finding.path,
+            message=finding.message,
+            line=finding.line,
+            end_line=finding.end_line,
+            side=finding.side,
+            quote=finding.quote,
+            category=finding.category,
+            severity=finding.severity,
+            suggestion=finding.suggestion,
+            author=finding.author,
+            change_key=change.key if change else None,
+            anchor=change.anchor(finding.side, finding.line) if change and finding.line else None,
+        )
+
+    def finding(self, change: MeasuredFile | None) -> Finding:
+        """On the lines where its code is now: a rebase may have moved it."""
+        shift = (
+            change.number(self.side, self.anchor) - self.line if change and self.anchor and self.line else 0
+        )
+        return Finding(
+            path=self.path,
+            message=self.message,
+            line=self.line and self.line + shift,
+            end_line=self.end_line and self.end_line + shift,
+            side=self.side,
+            quote=self.quote,
+            category=self.category,
+            severity=self.severity,
+            suggestion=self.suggestion,
+            author=self.author,
+        )
+
+
+class CachedAnswer(_Stored, frozen=True):
     """The answer for a run of a file's changed lines."""
 
-    start: int
-    stop: int
-    conditions: PromptConditions
-    claims: list[CachedFinding]
+    start: int = field(name="start")
+    stop: int = field(name="stop")
+    conditions: PromptConditions = field(name="conditions")
+    findings: list[CachedFinding] = field(name="findings")
 
 
 class AnswerCache:
@@ -39,7 +91,7 @@ class AnswerCache:
         self._by_path = {change.file.path: change for change in changes}
         self._answers: dict[str, list[CachedAnswer]] = {key: [] for key in self._by_key}
         self._lock = Lock()
-        self.renewed: set[str] = set()  # The keys of the changes that have had an answer since.
+        self.renewed: set[str] = set()  # The keys of the changes that `keep` has stored an answer for.
 
     def load(self, only: Collection[str] | None = None) -> None:
         """`only` names the changes, by their keys, whose earlier answers may be used."""
@@ -58,12 +110,16 @@ class AnswerCache:
             answers[:] = [answer for answer in answers if check.passes(answer.conditions, path)]
 
     def findings(self) -> list[Finding]:
-        claims = (
-            claim for answers in self._answers.values() for answer in answers for claim in answer.claims
-        )
-        return [self._moved(claim) for claim in claims if claim.about is None or claim.about in self._by_key]
+        return [
+            cached.finding(self._by_key.get(cached.change_key or ""))
+            for answers in self._answers.values()
+            for answer in answers
+            for cached in answer.findings
+            if cached.change_key is None or cached.change_key in self._by_key
+        ]
 
     def missing(self) -> list[DiffExcerpt]:
+        """The changed lines that have no answer yet."""
         gaps = []
         for key, change in self._by_key.items():
             done = sorted((answer.start, answer.stop) for answer in self._answers[key])
@@ -78,27 +134,17 @@ class AnswerCache:
         self, excerpts: Sequence[DiffExcerpt], findings: Sequence[Finding], conditions: PromptConditions
     ) -> None:
         """The findings must be masked."""
-        claims: dict[DiffExcerpt, list[CachedFinding]] = {excerpt: [] for excerpt in excerpts}
+        by_excerpt: dict[DiffExcerpt, list[CachedFinding]] = {excerpt: [] for excerpt in excerpts}
         for finding in findings:
-            home = _excerpt_named(finding.path, excerpts)
-            change = home.change if home else self._by_path.get(finding.path)
-            anchor = change.anchor(finding.side, finding.line) if change and finding.line else None
-            claims[home or excerpts[0]].append(CachedFinding(finding, change.key if change else None, anchor))
+            named = _excerpt_named(finding.path, excerpts)
+            change = named.change if named else self._by_path.get(finding.path)
+            by_excerpt[named or excerpts[0]].append(CachedFinding.of(finding, change))
         with self._lock:
-            for excerpt, made in claims.items():
+            for excerpt, cached in by_excerpt.items():
                 self.renewed.add(excerpt.change.key)
                 answers = self._answers[excerpt.change.key]
-                answers.append(CachedAnswer(excerpt.span.start, excerpt.span.stop, conditions, made))
+                answers.append(CachedAnswer(excerpt.span.start, excerpt.span.stop, conditions, cached))
                 self._cache.put(KIND, self._scope + excerpt.change.key, msgspec.json.encode(answers).decode())
-
-    def _moved(self, claim: CachedFinding) -> Finding:
-        finding = claim.finding
-        if not (claim.about and claim.anchor and finding.line):
-            return finding
-        shift = self._by_key[claim.about].number(finding.side, claim.anchor) - finding.line
-        return finding._replace(
-            line=finding.line + shift, end_line=finding.end_line and finding.end_line + shift
-        )
 
 
 def _excerpt_named(path: str, excerpts: Sequence[DiffExcerpt]) -> DiffExcerpt | None:

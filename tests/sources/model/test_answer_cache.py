@@ -1,3 +1,4 @@
+import json
 import re
 import sqlite3
 
@@ -172,13 +173,31 @@ async def test_a_server_is_not_even_asked_its_model_without_consent_or_in_a_dry_
     assert not server.requests
 
 
-@pytest.mark.parametrize("unknown", [(b'"about":', b'"mood":1,"about":'), (b'],"about"', b',"new"],"about"')])
-async def test_a_cached_finding_with_an_unknown_field_is_asked_for_again(groq, review, home, unknown):
+async def test_the_stored_keys_are_fixed_and_every_field_comes_back(groq, review, home):
+    fields = {"end_line": 3, "side": "new", "category": "bug", "severity": "high", "suggestion": "    pass"}
+    groq.comments = [NO_TIMEOUT | fields]
+    first = await review(CALL)
+    with sqlite3.connect(next(home.glob("cache/*.sqlite"))) as cache:
+        ((value,),) = cache.execute("SELECT value FROM entries WHERE kind = 'answer-3'")
+    (stored,) = json.loads(value[8:])
+    assert len(stored["findings"][0].pop("change")) == 64
+    assert stored == {
+        "start": 0,
+        "stop": 3,
+        "conditions": {"holds": [], "favours": [], "description": ["change"]},
+        "findings": [NO_TIMEOUT | fields | {"author": first.usage[0].model, "anchor": [1, 0]}],
+    }
+    second = await review(CALL)
+    assert (second.findings, second.usage) == (first.findings, [])
+
+
+@pytest.mark.parametrize("key", [b'"anchor":', b'"holds":', b'"start":'])
+async def test_a_cached_answer_with_an_unknown_field_is_asked_for_again(groq, review, home, key):
     groq.comments = [NO_TIMEOUT]
     await review(CALL)
     with sqlite3.connect(next(home.glob("cache/*.sqlite"))) as cache:
         ((value,),) = cache.execute("SELECT value FROM entries WHERE kind LIKE 'answer%'")
-        cache.execute("UPDATE entries SET value = ?", [value[8:].replace(*unknown).decode()])
+        cache.execute("UPDATE entries SET value = ?", [value[8:].replace(key, b'"mood":1,' + key).decode()])
     done = await review(CALL)
     assert (done.messages, len(done.usage)) == (["No timeout."], 1)
 
