@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from reviewdesk.debug_log import debug
+
 T = TypeVar("T")
 
 
@@ -25,6 +27,7 @@ def retry(
         except Exception as error:
             if (pause := pause_after(error, retries)) is None:
                 raise
+            debug("%s: trying again in %g s", type(error).__name__, pause)
         sleep(pause)
         retries += 1
 

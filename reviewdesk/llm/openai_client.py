@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import httpx
 from socksio import SOCKSError
 
+from reviewdesk.debug_log import debug
 from reviewdesk.errors import Unavailable
 from reviewdesk.limits import MB, REPLY_BYTES
 from reviewdesk.llm.client import (
@@ -117,8 +118,12 @@ class OpenAIClient:
             try:
                 response = await self._post(dialect.body(request), reader)
             except _NoResponse as failure:
+                debug("POST %s, %s: %s", self._server.name, request.model, failure.error.text)
                 return failure.error
             seconds = time.monotonic() - started
+            debug(
+                "POST %s, %s: %s in %.2f s", self._server.name, request.model, response.status_code, seconds
+            )
             if response.is_success and (answer := reader.completion(request, response.headers, seconds)):
                 self._dialects[key] = dialect.without_format() if reader.has_only_reasoning else dialect
                 return answer
@@ -142,6 +147,7 @@ class OpenAIClient:
                 response = await self._transport.models()
         except _NoResponse as failure:
             raise Unavailable(failure.error.text) from None
+        debug("GET %s, models: %s", self._server.name, response.status_code)
         if not response.is_success or (models := models_from(response.content)) is None:
             reply = ErrorResponse.of(response.status_code, response.content)
             raise Unavailable(classify_error(reply, response.headers, self._server).text)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Generic, Protocol, Self, TypeVar
 
+from reviewdesk.debug_log import debug
 from reviewdesk.llm.client import ChatRequest, Completion, LLMClient, ProviderError
 from reviewdesk.llm.rate_limiter import RateLimiter
 
@@ -170,6 +171,7 @@ class RetryLoop(ABC, Generic[Job]):
         self._changed.set()
 
     async def _handle_error(self, job: Job, error: ProviderError) -> None:
+        debug("%s: %s, told to wait %g s", job.limiter.model, error.kind, error.wait)
         match error.kind:
             case "rate limited" | "model unavailable":  # Its limiter now waits, or is closed.
                 self.enqueue(job)
