@@ -184,7 +184,7 @@ async def test_the_stored_keys_are_fixed_and_every_field_comes_back(groq, review
     assert stored == {
         "start": 0,
         "stop": 3,
-        "conditions": {"holds": [], "favours": [], "description": ["change"]},
+        "conditions": {"holds": [], "favours": [], "description": []},
         "findings": [NO_TIMEOUT | fields | {"author": first.usage[0].model, "anchor": [1, 0]}],
     }
     second = await review(CALL)
