@@ -7,6 +7,7 @@ from functools import cached_property
 from reviewdesk.diff.hunks import Diff, FileDiff, Hunk, Side
 from reviewdesk.diff.pull_request import Pull
 from reviewdesk.diff.reader import parse
+from reviewdesk.diff.repo import Repo
 from reviewdesk.diff.skips import ATTRIBUTES_FILE, POLICY_FILE, never_sent
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.forge.interface import Forge
@@ -15,7 +16,7 @@ from reviewdesk.secrets import has_mask, mask_file
 from reviewdesk.store.cache import Cache
 
 
-class PullRepo:
+class PullRepo(Repo):
     """Whole files from the forge. A masked copy of each is cached, for use offline."""
 
     def __init__(self, forge: Forge, cache: Cache, pull: Pull, diff: Diff) -> None:
@@ -29,7 +30,7 @@ class PullRepo:
         self._fetched: dict[str, str | None] = {}
         self.failure: DeskError | None = None  # After the first failure, nothing more is fetched.
 
-    def read(self, path: str, side: Side) -> str | None:
+    def _read(self, path: str, side: Side) -> str | None:
         if path in self._links or {"", ".", ".."}.intersection(path.split("/")):
             return None
         commit = self._commit(path, side)
