@@ -12,7 +12,7 @@ KIND = "limits-1"  # The number is the stored format's version.
 
 # A request's size counts its prompt and the longest answer that it allows.
 DEFAULT_REQUEST_TOKENS = 8000  # It fits Groq's free tier.
-MAX_REQUEST_TOKENS = 14_000  # Models skim longer prompts, and fewer parts leave less to run in parallel.
+MAX_REQUEST_TOKENS = 14_000  # Models skim longer prompts, and fewer requests leave less to run in parallel.
 _MARGIN = 0.97
 _ANSWER_SHARE = 0.28
 _MAX_ANSWER_TOKENS = 3000  # It also ends a model that rambles.
@@ -32,13 +32,11 @@ class RateLimiter:
         self.model = model
         self._max_waits, self._longest_wait = max_waits, longest_wait
         self.closed_because: str | None = None  # Why it takes no more requests.
-        self.tokens_in_flight = 0  # The tokens of the requests that are under way.
+        self.tokens_in_flight = 0
         self.assumed_limit = DEFAULT_REQUEST_TOKENS  # The limit, until the server states one.
         self._context = context
         self._limits = RateLimits()
-        self._known_to_fit = (
-            math.inf
-        )  # What "too large" errors suggest will fit, in our own estimate of tokens.
+        self._known_to_fit = math.inf  # From "too large" errors, in our own estimate of tokens.
         self._refilled_at = 0.0
         self._waits_until = 0.0
         self._waits = 0

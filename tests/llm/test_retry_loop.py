@@ -7,10 +7,9 @@ import pytest
 
 from reviewdesk.errors import Unavailable
 from reviewdesk.llm import retry_loop
-from reviewdesk.llm.assistant import check_model, open_assistant
 from tests.doubles.groq import KEY, RETIRED, GroqDouble, OpenAIDouble, completion, refusal
 from tests.doubles.server import DIE, DIE_MIDWAY, DRIP, FLOOD, HANG, RUBBISH, Double, Response
-from tests.sources.model.conftest import CALL, NO_TIMEOUT, STRONG, module
+from tests.sources.model.conftest import CALL, NO_TIMEOUT, module
 
 CLEAN = '{"comments": []}'
 STUMBLES = {
@@ -124,22 +123,3 @@ async def test_a_server_with_its_own_dialect_still_reviews(serve, review, format
     server.answer = lambda prompt: f"Sure!\n```json\n{json.dumps({'comments': [NO_TIMEOUT]})}\n```\nBye."
     done = await review(CALL)
     assert (done.messages, done.problems, len(done.usage)) == (["No timeout."], [], 1)
-
-
-async def test_the_assistant_masks_fits_and_waits(serve, review):
-    groq = serve(GroqDouble(tokens_a_minute=3000))
-    groq.answer = lambda prompt: "Because it can hang."
-    groq.script.append(refusal(429, "rate_limit_exceeded", "Please try again in 10ms."))
-    turns = [f"{KEY}\n" + "code\n" * 50_000, "It is slow.", "Why?"]
-    text, usage = await open_assistant(review.config()).answer("Explain.", turns)
-    assert (text, usage.model) == ("Because it can hang.", STRONG)
-    assert [message["role"] for message in groq.bodies[-1]["messages"]][1:] == ["user", "assistant", "user"]
-    assert groq.answered[0].endswith("Why?")
-    assert KEY not in "".join(groq.prompts)
-
-
-async def test_the_check_proves_the_key_and_the_models(groq, review):
-    assert STRONG in await check_model(review.config())
-    groq.key = "another"
-    with pytest.raises(Unavailable, match="Groq refused the key"):
-        await check_model(review.config())

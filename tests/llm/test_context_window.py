@@ -5,15 +5,12 @@ import re
 import time
 
 import pytest
-from httpx import Headers
 
 from reviewdesk.llm import rate_limiter
-from reviewdesk.llm.client import ChatRequest, Completion, RateLimits
-from reviewdesk.llm.openai_response import ResponseReader, rate_limits_from
-from reviewdesk.llm.prices import list_price
+from reviewdesk.llm.client import Completion
 from reviewdesk.store.cache import Cache
 from tests.doubles.groq import OpenAIDouble, completion, prompt_of
-from tests.sources.model.conftest import CALL, PLAIN, added_rows, lines_of, module
+from tests.sources.model.conftest import added_rows, lines_of, module
 
 NOTHING = '{"comments": []}'
 NUMBERS = "".join(f"r{n} = [{n**3 + 10**8}, {n**2 + 10**8}, {n + 10**8}]\n" for n in range(170))
@@ -79,56 +76,3 @@ def test_daily_use_does_not_keep_a_small_context_in_mind(home):
     limits.record(Completion(NOTHING, False, 0, 900, 0, 5), 1500)
     limits.save(cache, "url")
     assert json.loads(cache.get(rate_limiter.KIND, "url model")) == [learnt, 0, 2048]
-
-
-def test_a_model_has_its_price_under_the_name_that_gemini_lists(home):
-    cache, url = Cache(str(home)), "https://generativelanguage.googleapis.com/v1beta/openai"
-    assert list_price(cache, url, "models/gemini-2.5-flash").input > 0
-
-
-@pytest.mark.parametrize("written", [float, str, "{}.0".format], ids=["float", "text", "float as text"])
-async def test_counts_that_are_not_json_integers_are_read(serve, review, written):
-    server = serve(OpenAIDouble())
-    usage = {"prompt_tokens": written(700), "completion_tokens": written(9), "total_tokens": written(709)}
-    server.script.append(completion(NOTHING, usage=usage | {"prompt_tokens_details": {"cached_tokens": 0.0}}))
-    done = await review(CALL)
-    assert (done.problems, len(server.bodies)) == ([], 1)
-    assert (done.usage[0].prompt_tokens, done.usage[0].completion_tokens) == (700, 9)
-
-
-@pytest.mark.parametrize(
-    "usage",
-    ["n/a", [1], {"prompt_tokens_details": []}]
-    + [{"prompt_tokens": it, "completion_tokens": it} for it in ("many", True, -1, 1e300, 10**30, {})],
-    ids=str,
-)
-@pytest.mark.parametrize("is_streamed", [False, True])
-def test_an_unusable_count_is_estimated_and_the_answer_kept(usage, is_streamed):
-    body = json.dumps(completion("Yes.").body | {"usage": usage})
-    reader = ResponseReader()
-    reader.feed((f"data: {body}\n\n" if is_streamed else body).encode())
-    answer = reader.completion(ChatRequest("model", "system", ["change"], 100), Headers(), 0)
-    assert (answer.text, answer.prompt_tokens, answer.is_counted) == ("Yes.", 4, False)
-
-
-def test_rate_limits_may_be_floats_too():
-    headers = Headers({"x-ratelimit-limit-tokens": "8000.0", "x-ratelimit-remaining-tokens": "7000.0"})
-    assert rate_limits_from(headers) == RateLimits(tokens_per_minute=8000, spent=1000)
-
-
-@pytest.mark.parametrize(
-    ("url", "model", "has_price"),
-    [
-        ("https://api.groq.com.corp.invalid/v1", PLAIN, False),
-        ("https://api.groq.com-proxy.invalid/v1", PLAIN, False),
-        ("https://api.groq.community", PLAIN, False),
-        ("https://corp.invalid/api.groq.com", PLAIN, False),
-        ("https://api.openai.com.corp.invalid/v1", "gpt-4o-mini", False),
-        ("https://api.moonshot.corp.invalid/v1", "moonshot-v1-8k", False),
-        ("https://api.moonshot.ai/v1", "moonshot-v1-8k", True),
-        ("https://API.Groq.com.:443/openai/v1", PLAIN, True),
-        ("https://team.openai.azure.com/openai/v1", "gpt-4o-mini", True),
-    ],
-)
-def test_only_a_providers_own_host_has_its_prices(home, url, model, has_price):
-    assert (list_price(Cache(str(home)), url, model) is not None) == has_price

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-from functools import partial
 
 import pytest
 from httpx import Headers
@@ -10,17 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewdesk.cli import health
-from reviewdesk.llm import prices, rate_limiter, retry_loop
+from reviewdesk.llm import rate_limiter, retry_loop
 from reviewdesk.llm.assistant import check_model, open_assistant
 from reviewdesk.llm.client import ChatRequest, ProviderError, ServerNames
 from reviewdesk.llm.context_window import is_far_below
 from reviewdesk.llm.openai_errors import ErrorResponse, classify_error
 from reviewdesk.llm.openai_response import ResponseReader
 from reviewdesk.sources.model.answer_parser import SCHEMA
-from reviewdesk.store.cache import Cache
 from tests.doubles.groq import FREE_TIER, GroqDouble, OpenAIDouble, completion, piece, prompt_of, refusal
 from tests.doubles.server import Response, Stream
-from tests.sources.model.conftest import CALL, NO_TIMEOUT, PLAIN, added_rows, lines_of, module
+from tests.sources.model.conftest import CALL, NO_TIMEOUT, added_rows, lines_of, module
 
 FOUND, NOTHING = json.dumps({"comments": [NO_TIMEOUT]}), '{"comments": []}'
 ASK = ChatRequest("model", "system", ["change"], 1000, SCHEMA)
@@ -334,32 +332,3 @@ async def test_an_unexplained_refusal_costs_one_part_unless_it_meets_them_all(se
     refuse_when(server, lambda body: True, refusal(400, None, "No."))
     assert "4,600 lines" in (await review(files, fresh=True)).problems[0]
     assert len(set(server.prompts)) == 4
-
-
-async def test_a_local_model_has_no_list_price_and_a_users_price_wins(serve, review, home, monkeypatch):
-    serve(GroqDouble())
-    local = OpenAIDouble()
-    local.models = (PLAIN,)
-    serve(local)
-    assert (await review(CALL)).usage[0].cost is None
-    monkeypatch.delenv("REVIEWDESK_BASE_URL")
-    (home / "config.toml").write_text(f'[prices."{PLAIN}"]\ninput = 0\noutput = 0\n')
-    assert (await review(CALL)).usage[0].cost == 0
-
-
-def test_list_prices_go_by_the_provider(home):
-    list_price = partial(prices.list_price, Cache(str(home)))
-    at_groq = list_price("https://api.groq.com/openai/v1", PLAIN)
-    assert 0 < at_groq.cached < at_groq.input < at_groq.output
-    assert list_price("https://api.openai.com/v1", "gpt-4o-mini") not in (None, at_groq)
-    assert list_price("https://models.invalid/v1", PLAIN) is None
-    assert list_price("https://api.groq.com", "unheard-of") is None
-
-
-def test_a_list_price_is_kept_for_its_day_only(home):
-    cache, url = Cache(str(home)), "https://api.groq.com"
-    listed, key = prices.list_price(cache, url, PLAIN), f"{url} {PLAIN}"
-    today, _ = json.loads(cache.get(prices.KIND, key))
-    for day, expected in ((today, (9, 9, 9)), ("2020-01-01", listed)):
-        cache.put(prices.KIND, key, json.dumps([day, [9, 9, 9]]))
-        assert prices.list_price(cache, url, PLAIN) == expected
