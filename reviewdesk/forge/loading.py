@@ -1,13 +1,14 @@
 """Opening a pull request: the diff first, then threads, checks and policy; the stored copy when offline."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from concurrent.futures import Future
 from functools import partial
 from itertools import chain, takewhile
 from typing import TypeVar, get_args
 
 from reviewdesk.background import start
+from reviewdesk.comments.traits import THREAD
 from reviewdesk.diff.file_types import language_of
 from reviewdesk.diff.hunks import Diff, FileDiff, Side
 from reviewdesk.diff.pull_request import Pull, PullRef, Thread
@@ -15,7 +16,7 @@ from reviewdesk.diff.skips import skip_reason
 from reviewdesk.diff.target import Policy, Target
 from reviewdesk.diff.whole_files import other_content
 from reviewdesk.errors import DeskError
-from reviewdesk.forge.files import PullRepo
+from reviewdesk.events import Found, Problem, SourceEvent
 from reviewdesk.forge.interface import (
     TOO_LARGE,
     CheckState,
@@ -27,10 +28,12 @@ from reviewdesk.forge.interface import (
 )
 from reviewdesk.forge.markdown import visible
 from reviewdesk.forge.offline import read_copy, save_copy
+from reviewdesk.forge.pull_files import PullRepo
 from reviewdesk.git.conversion import NOT_UTF8, TextConverter, warning
 from reviewdesk.git.disk import is_notebook
 from reviewdesk.git.policy import read_policy
 from reviewdesk.secrets import mask
+from reviewdesk.sources.source import SourceContext
 from reviewdesk.store.cache import Cache
 from reviewdesk.text import counted
 
@@ -93,6 +96,21 @@ def load_reviewed_pull(forge: Forge, cache: Cache, ref: PullRef, team: str) -> T
         return copy._replace(tree=PullRepo(forge, cache, copy.pull, copy.diff))
     *_, target = load_pull(forge, cache, ref, team)
     return target
+
+
+class ThreadsSource:
+    """Reports what loading found: the gaps, and other bots' open threads as findings."""
+
+    name = THREAD
+
+    async def review(self, context: SourceContext) -> AsyncIterator[SourceEvent]:
+        if not (pull := context.target.pull):
+            return
+        from reviewdesk.forge.bots import finding_in  # Not needed for the first frame.
+
+        for gap in pull.gaps:
+            yield Problem(self.name, gap, incomplete=False)
+        yield Found([finding_in(thread) for thread in pull.threads if thread.awaits_decision])
 
 
 def _offline(forge: Forge, cache: Cache, copy: Target, failure: DeskError) -> Target:

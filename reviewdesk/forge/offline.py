@@ -9,8 +9,8 @@ from reviewdesk.diff.pull_request import Pull, PullRef
 from reviewdesk.diff.skips import never_sent
 from reviewdesk.diff.target import Policy, Target
 from reviewdesk.errors import BadInput
-from reviewdesk.forge.files import hunks_of
 from reviewdesk.forge.interface import ForgeTraits
+from reviewdesk.forge.pull_files import hunks_of
 from reviewdesk.limits import MB
 from reviewdesk.secrets import mask
 from reviewdesk.secrets.diff import MaskedDiff, MaskedFile, masked

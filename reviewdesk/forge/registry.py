@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from reviewdesk.config import Config
     from reviewdesk.diff.target import Target
     from reviewdesk.forge.interface import Forge, ForgePlugin
-    from reviewdesk.sources.source import Source
 
 # Each is a folder here, with a `PLUGIN` in its plugin.py. The last is the default, and serves any host.
 FORGES = ("github",)
@@ -140,9 +139,3 @@ def load_reviewed_pull(ref: PullRef, config: Config, team: str) -> Target:
     from reviewdesk.store.cache import Cache
 
     return loading.load_reviewed_pull(open_forge(config, ref.host), Cache(config.home), ref, team)
-
-
-def threads_source() -> Source:
-    from reviewdesk.forge.bots import ThreadsSource
-
-    return ThreadsSource()

@@ -10,7 +10,6 @@ from reviewdesk import config
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.pull_request import PullRef
 from reviewdesk.forge import registry
-from reviewdesk.forge.files import with_patch
 from reviewdesk.forge.interface import (
     CommitCheck,
     ForgeTraits,
@@ -21,6 +20,7 @@ from reviewdesk.forge.interface import (
 )
 from reviewdesk.forge.loading import load_pull
 from reviewdesk.forge.planning import ReviewDraft, plan_post
+from reviewdesk.forge.pull_files import with_patch
 from reviewdesk.forge.sending import post_review
 from reviewdesk.store.cache import Cache
 from tests.made import make_comment

@@ -9,8 +9,7 @@ from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.pull_request import InboxEntry, PullRef, Reaction, RepoRef, Thread, ThreadReply
 from reviewdesk.errors import DeskError, Unavailable
 from reviewdesk.forge.github import shapes
-from reviewdesk.forge.github.api import GitHubApi, Stalled
-from reviewdesk.forge.github.errors import Refused, cannot_open, write_failure
+from reviewdesk.forge.github.api import GitHubApi, Refused, Stalled, cannot_open, write_failure
 from reviewdesk.forge.github.pulls import (
     check_runs,
     commit_statuses,

@@ -8,12 +8,11 @@ from reviewdesk.diff.hunks import FileDiff, Status
 from reviewdesk.diff.pull_request import PullRef, RepoRef
 from reviewdesk.diff.reader import parse
 from reviewdesk.errors import BadInput, Unavailable
-from reviewdesk.forge.files import with_patch
-from reviewdesk.forge.github.api import GitHubApi, Stalled
-from reviewdesk.forge.github.errors import Refused, cannot_open
+from reviewdesk.forge.github.api import GitHubApi, Refused, Stalled, cannot_open
 from reviewdesk.forge.github.shapes import GHOST, ChangedFile, CheckRuns, CommitStatuses, Content, PullJson
 from reviewdesk.forge.github.sites import TRAITS
 from reviewdesk.forge.interface import TOO_LARGE, CheckState, CommitCheck, NoAnswer, PullDetails
+from reviewdesk.forge.pull_files import with_patch
 from reviewdesk.limits import DIFF_BYTES, MB
 
 _WHOLE_FILES, _WHOLE_LINES = 300, 20_000  # Past these GitHub answers 406 to a request for the whole diff.

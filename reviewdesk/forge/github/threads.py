@@ -8,8 +8,7 @@ from msgspec import Struct, field
 
 from reviewdesk.diff.hunks import Side
 from reviewdesk.diff.pull_request import PullRef, Thread, ThreadReply
-from reviewdesk.forge.github.api import MAX_PAGES, GitHubApi
-from reviewdesk.forge.github.errors import Refused
+from reviewdesk.forge.github.api import MAX_PAGES, GitHubApi, Refused
 from reviewdesk.forge.github.pulls import pull_path
 from reviewdesk.forge.github.shapes import GHOST, MEMBERS, ReviewComment, User
 from reviewdesk.forge.markdown import visible
