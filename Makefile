@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 ARGS ?= demo
 
-.PHONY: run test test-live lint hindsight screenshots
+.PHONY: run test test-newest test-live lint hindsight screenshots
 
 run: $(VENV)/.installed  ## Open the demo, or anything else with ARGS=...
 	@$(BIN)/reviewdesk $(ARGS)
 
 test: $(VENV)/.installed-dev  ## The tests that need no key and no server
 	$(BIN)/pytest -q -n auto
+
+test-newest:  ## The same tests on the newest Python, which micromamba installs
+	.ci/test-newest-python
 
 test-live: $(VENV)/.installed-dev  ## The tests against a real Hindsight server, llama.cpp and Ollama
 	$(BIN)/pytest -q tests/live --timeout 1800
