@@ -15,13 +15,13 @@ from reviewdesk.diff.skips import skip_reason
 from reviewdesk.events import Found
 from reviewdesk.review.targets import load_target
 from reviewdesk.secrets import mask
-from reviewdesk.sources.registry import analyzer_sources
+from reviewdesk.sources.registry import ANALYZERS
 from reviewdesk.text import one_line
 
 
 async def findings_in(target):
     assignment = SimpleNamespace(target=target)
-    events = [event for source in analyzer_sources() async for event in source.review(assignment)]
+    events = [event for source in ANALYZERS async for event in source.review(assignment)]
     findings = [finding for event in events if isinstance(event, Found) for finding in event.findings]
     return list({(each.path, each.rule_code): each for each in reversed(findings)}.values())  # As they fold.
 

@@ -14,7 +14,7 @@ from reviewdesk.background import interleave
 from reviewdesk.diff.reader import parse
 from reviewdesk.diff.target import Target
 from reviewdesk.secrets import mask
-from reviewdesk.sources.registry import analyzer_sources
+from reviewdesk.sources.registry import ANALYZERS
 
 PYTHON = """\
 def total_{n}(orders, token):
@@ -90,7 +90,7 @@ async def analyse(target):
                 sizes.append(resident_megabytes())
 
     ticking, start = asyncio.create_task(tick()), time.perf_counter()
-    streams = (source.review(SimpleNamespace(target=target)) for source in analyzer_sources())
+    streams = (source.review(SimpleNamespace(target=target)) for source in ANALYZERS)
     events = [event async for event in interleave(streams)]
     ticking.cancel()
     return time.perf_counter() - start, len(events), max(sizes) - sizes[0], sorted(waits)

@@ -1,23 +1,23 @@
 """The desk's speed and weight beside its peers, measured from outside through a pseudo-terminal.
 
-python -m benchmarks.desk_speed [--shared FOLDER] [--sizes 200 10000] [--runs 5]
+python -m benchmarks.desk_speed [--sizes 200 10000] [--runs 5]
 lazygit, delta and tig are measured if they are on the PATH. Each figure is the best of interleaved runs.
 """
 
 import argparse
 import contextlib
-import importlib.util
 import json
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 from unittest import mock
 
+from benchmarks.make_repo import make
+from benchmarks.ptybench import Session
 from reviewdesk.diff.reader import parse
 from tests.doubles.groq import GroqDouble, refusal
 from tests.doubles.hindsight import HindsightDouble
@@ -42,11 +42,8 @@ LAZYGIT = "update:\n  method: never\ngit:\n  autoFetch: false\ndisableStartupPop
 
 
 class Bench:
-    def __init__(self, shared, scratch):
-        spec = importlib.util.spec_from_file_location("ptybench", shared / "tools" / "ptybench.py")
-        self.pty = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(self.pty)
-        self.shared, self.scratch = shared, scratch
+    def __init__(self, scratch):
+        self.scratch = scratch
         (scratch / "lazygit.yml").write_text(LAZYGIT)
         peers = {
             "lazygit": ["lazygit", "-ucf", str(scratch / "lazygit.yml")],
@@ -59,15 +56,14 @@ class Bench:
     def enter(self, size):
         folder = self.scratch / str(size)
         if not folder.exists():
-            maker = self.shared / "tools" / "make_repo.py"
-            subprocess.run([sys.executable, maker, str(size), folder], check=True, capture_output=True)
+            make(size, folder)
         os.chdir(folder / "repo")
 
     @contextlib.contextmanager
     def session(self, command, **env):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
             with mock.patch.dict(os.environ, env, REVIEWDESK_HOME=home):
-                run = self.pty.Session(command, 160, 50)
+                run = Session(command, 160, 50)
             with contextlib.closing(run):
                 yield run
 
@@ -191,7 +187,6 @@ def waits(bench):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--sizes", type=int, nargs="+", default=[200, 10_000, 100_000, 1_000_000])
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument(
@@ -201,7 +196,7 @@ def main():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["COLORTERM"] = "truecolor"
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(args.shared.resolve(), (args.keep or Path(scratch)).resolve())
+        bench = Bench((args.keep or Path(scratch)).resolve())
         row("measure", "figure", "target")
         for size in args.sizes:
             bench.enter(size)

@@ -1,14 +1,14 @@
 """The whole loop on real pull requests, in a real terminal, with real servers.
 
-    python -m benchmarks.flask_loop FLASK_CLONE [SHARED]
+    python -m benchmarks.flask_loop FLASK_CLONE --data DIR
 
 Every listed merge is opened. Then one of the model's comments is rejected as "never this kind", and the
 prompt that was sent for the next pull request is printed.
 """
 
+import argparse
 import os
 import re
-import sys
 import tempfile
 import uuid
 from itertools import pairwise
@@ -20,7 +20,7 @@ from tests.live.conftest import Server
 from tests.terminal import Terminal
 
 SIZE = (160, 50)
-PATIENCE = 600
+WAIT_SECONDS = 600
 
 
 def opens(clone, commit):
@@ -32,7 +32,7 @@ def opens(clone, commit):
 def reviewed(desk):
     desk.wait(
         lambda: re.search(r"tokens|incomplete", desk.text) and "esc" not in desk.text.split("\n")[-1],
-        PATIENCE,
+        WAIT_SECONDS,
     )
     desk.rest(2)
     return int(re.search(r"(\d+) open", desk.text)[1])
@@ -51,12 +51,16 @@ def teach(clone, commits):
     raise SystemExit("The model placed no comment on any pull request.")
 
 
-def main(clone, shared="../shared"):
-    commits = [line.split()[1] for line in Path(shared, "data/flask-prs.txt").read_text().splitlines()]
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clone")
+    parser.add_argument("--data", type=Path, required=True, help="see docs/benchmarks.md")
+    args = parser.parse_args()
+    clone, commits = args.clone, (args.data / "flask-prs.txt").read_text().split()[1::2]
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(REVIEWDESK_HOME=folder, REVIEWDESK_TEAM=f"loop-{uuid.uuid4().hex[:8]}")
         print(f"{sum(opens(clone, commit) for commit in commits)} of {len(commits)} merges open", flush=True)
-        Path(folder, "config.toml").write_text(f"[model]\ncontext_tokens = 4096\ntimeout = {PATIENCE}\n")
+        Path(folder, "config.toml").write_text(f"[model]\ncontext_tokens = 4096\ntimeout = {WAIT_SECONDS}\n")
         with (
             Server("hindsight", Path(folder)).running() as bank,
             Server("model", Path(folder)).running() as model,
@@ -71,9 +75,9 @@ def main(clone, shared="../shared"):
                 desk.send("\x1b")
                 desk.rest()
                 desk.quit()
-        bench = App(config.load(), AppOptions(cwd=clone))
-        print(bench.store(bench.load_whole(following)).prompts()[0][:3000])
+        app = App(config.load(), AppOptions(cwd=clone))
+        print(app.store(app.load_whole(following)).prompts()[0][:3000])
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

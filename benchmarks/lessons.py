@@ -1,14 +1,14 @@
 """Insights and reviews on a long log, and how well similar problems are recognised.
 
-python -m benchmarks.lessons [SHARED] [RECORDS...]
+python -m benchmarks.lessons --data DIR [--sizes RECORDS...]
 """
 
+import argparse
 import itertools
 import json
 import os
 import random
 import resource
-import sys
 import tempfile
 import time
 from datetime import UTC, datetime, timedelta
@@ -25,19 +25,19 @@ RUNS = 5
 FINDINGS = (10, 100, 300)
 
 
-def texts(shared, seed):
+def texts(data, seed):
     """Real comments, spliced so that no two are the same and no cache can flatter the result."""
-    messages = [json.loads(line)["message"].split() for line in (shared / "data/comments.jsonl").open()]
+    messages = [json.loads(line)["message"].split() for line in (data / "comments.jsonl").open()]
     chance = random.Random(seed)
     while True:
         one, other = chance.sample(messages, 2)
         yield " ".join(one[: chance.randint(len(one) // 3, len(one))] + other[-chance.randint(3, 12) :])
 
 
-def records(shared, count):
+def records(data, count):
     """Over twelve weeks: 45 % accepts, 35 % rejections, 10 % fixes and 10 % runs."""
     chance, now = random.Random(1), datetime.now(UTC)
-    for number, message in enumerate(itertools.islice(texts(shared, 1), count)):
+    for number, message in enumerate(itertools.islice(texts(data, 1), count)):
         stamp = {"by": f"p{number % 7}", "at": now - timedelta(84 * (1 - number / count))}
         stamp["review"] = f"branch:{number // 10}"
         path, code = f"src/m{chance.randrange(400)}.py", f"value_{number} = load({number})"
@@ -70,18 +70,18 @@ def best(cli, *words):
     return 1000 * min(walls), 1000 * min(used)
 
 
-def timings(shared, sizes, folder):
+def timings(data, sizes, folder):
     repo = Repo(folder / "shop")
     repo.commit("Start", {"src/m1.py": "".join(f"old_{n} = {n}\n" for n in range(20))})
     repo.write("src/m1.py", "".join(f"item_{n} = load({n})\n" for n in range(200)))
     cli, bare = Cli(repo.path), {}
     for size in (0, *sizes):
         os.environ["REVIEWDESK_HOME"] = str(folder / f"home-{size}")
-        open_log(config.load(), TEAM).append(list(records(shared, size)))
+        open_log(config.load(), TEAM).append(list(records(data, size)))
         for count in FINDINGS:
             found = (
                 {"path": "src/m1.py", "line": 1 + 9 * n % 200, "category": "bug", "message": text}
-                for n, text in enumerate(itertools.islice(texts(shared, 2), count))
+                for n, text in enumerate(itertools.islice(texts(data, 2), count))
             )
             wall, used = best(cli, "review", "--json", "--findings", repo.findings(*found))
             bare_wall, bare_used = bare.setdefault(count, (wall, used))
@@ -94,9 +94,9 @@ def timings(shared, sizes, folder):
             )
 
 
-def likeness(shared):
+def likeness(data):
     """Without the code or the category, and with the names taken out, as for a problem in another file."""
-    lines = (shared / "data/rewordings.jsonl").open()
+    lines = (data / "rewordings.jsonl").open()
     problems = [
         [signature_of(CommentSnapshot("", "model", "", text)) for text in json.loads(line)["wordings"]]
         for line in lines
@@ -110,10 +110,17 @@ def likeness(shared):
     print(f"{sum(different) / len(different):.2%} of {len(different):,} pairs of different problems")
 
 
-if __name__ == "__main__":
-    data = Path(sys.argv[1] if sys.argv[1:] else "../shared")
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="see docs/benchmarks.md")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
+    args = parser.parse_args()
     for name in [name for name in os.environ if name.startswith(("GROQ_", "HINDSIGHT_", "REVIEWDESK_"))]:
         del os.environ[name]
-    likeness(data)
+    likeness(args.data)
     with tempfile.TemporaryDirectory() as scratch:
-        timings(data, list(map(int, sys.argv[2:])) or [10_000, 100_000], Path(scratch))
+        timings(args.data, args.sizes, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,6 +1,6 @@
 """Tokens and cost of real pull requests, routed and with the strong model alone, against a double of Groq.
 
-python -m benchmarks.model_cost FLASK_CLONE [SHARED] [--answer-tokens 400]
+python -m benchmarks.model_cost FLASK_CLONE --data DIR [--answer-tokens 400]
 
 The double counts 3.5 bytes to a token. No real model runs, so the length of an answer is an assumption.
 """
@@ -29,10 +29,10 @@ def spend(clone, commits, answer_tokens, **env):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("clone")
-    parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
+    parser.add_argument("--data", type=Path, required=True, help="see docs/benchmarks.md")
     parser.add_argument("--answer-tokens", type=int, default=400)
     args = parser.parse_args()
-    commits = (args.shared / "data/flask-prs.txt").read_text().split()[1::2]
+    commits = (args.data / "flask-prs.txt").read_text().split()[1::2]
     routed = spend(args.clone, commits, args.answer_tokens)
     strong = spend(args.clone, commits, args.answer_tokens, REVIEWDESK_MODEL=MODELS[0])
     for name, total in (("routed", routed), ("strong only", strong)):

@@ -1,6 +1,6 @@
 """How long a review with a model takes, through the real command, against a double of Groq.
 
-python -m benchmarks.model_speed [SHARED] [--delay 1.0] [--runs 3] [--minute 3]
+python -m benchmarks.model_speed [--delay 1.0] [--runs 3] [--minute 3]
 
 `--minute 60` lets the free tier run at its real pace.
 """
@@ -10,12 +10,12 @@ import json
 import os
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.make_repo import make
 from reviewdesk.diff.reader import parse
 from reviewdesk.secrets import mask
 from tests.doubles.groq import FREE_TIER, GroqDouble
@@ -34,14 +34,6 @@ def double(**options):
     groq = GroqDouble(**options)
     groq.answer = one_comment
     return groq
-
-
-def made(shared, folder, lines):
-    out = folder / str(lines)
-    subprocess.run(
-        [sys.executable, shared / "tools/make_repo.py", str(lines), out], check=True, capture_output=True
-    )
-    return out / "repo"
 
 
 def review(repo, groq):
@@ -94,7 +86,6 @@ def free_tier(repo, minute):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
     parser.add_argument("--delay", type=float, default=1.0)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--minute", type=float, default=3.0)
@@ -116,10 +107,10 @@ def main():
         )
         delays = min(eight_parts(wide.path, args.delay) for _ in runs)
         print(f"eight parts: {delays:.2f} delays of {args.delay:g} s, from launch to exit (target: 2.5)")
-        large = made(args.shared, folder, 10_000)
+        large = make(10_000, folder / "large")
         seconds, requests = min(own_time(large) for _ in runs)
         print(f"own time on 10,000 lines, with analyzers: {seconds:.2f} s, {requests} requests (target: 2 s)")
-        free_tier(made(args.shared, folder, 2000), args.minute)
+        free_tier(make(2000, folder / "medium"), args.minute)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How long targets take to load as they grow, and how quickly oversized ones are refused.
 
-    python -m benchmarks.targets [SHARED]
+    python -m benchmarks.targets [LINES...]
 
 Each figure is the best of three fresh processes, under a 1 GB memory cap, and includes the imports.
 """
@@ -10,15 +10,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.make_repo import make
 from reviewdesk.limits import MB
 
 LOAD = """
 import resource, sys, time
 resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 start = time.perf_counter()
-from reviewdesk.cli.wiring.targets import load_target
+from reviewdesk.review.targets import load_target
 from reviewdesk.config import Config
-from reviewdesk.core.errors import BadInput
+from reviewdesk.errors import BadInput
 times, outcome = [], "read"
 try:
     for target in load_target(sys.argv[2] or None, Config(sys.argv[1], ""), cwd=sys.argv[1]):
@@ -51,14 +52,12 @@ def report(name, folder, spec, runs=3):
     print(f"{name:<26}{first:>9.0f}{last:>9.0f}{peak:>9.0f}  {rows[0][3]}", flush=True)
 
 
-def main(shared="../shared"):
+def main(sizes):
     print(f"{'':<26}{'first ms':>9}{'all ms':>9}{'peak MB':>9}")
     with tempfile.TemporaryDirectory() as scratch:
-        for lines in (200, 10_000, 100_000, 1_000_000):
+        for lines in sizes:
             folder = Path(scratch, str(lines))
-            subprocess.check_output(
-                [sys.executable, Path(shared, "tools", "make_repo.py"), str(lines), folder]
-            )
+            make(lines, folder)
             report(f"{lines:,} lines, git", folder / "repo", "")
             report(f"{lines:,} lines, patch", folder, "change.patch")
         print("Target: ten times the lines cost at most ten times the time, and 1,000,000 stay under 250 MB.")
@@ -69,4 +68,4 @@ def main(shared="../shared"):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(map(int, sys.argv[1:] or (200, 10_000, 100_000, 1_000_000)))

@@ -18,10 +18,10 @@ import pytest
 
 from reviewdesk import config
 from reviewdesk.errors import DeskError
-from reviewdesk.forge import sending as threads
 from reviewdesk.forge.github import shapes
 from reviewdesk.forge.interface import DiffPosition, InlineComment, Submission
 from reviewdesk.forge.registry import open_forge
+from reviewdesk.forge.sending import post_reply, toggle_resolved
 from tests.doubles.github import ROUTES, Exchange
 from tests.doubles.github_fixtures import FILES, opened, ref_of
 from tests.doubles.server import Response
@@ -152,9 +152,9 @@ def round_trip(hub, pull, command, monkeypatch):
             ),
         )
     assert "Posted" in command("post", "#1", "--approve", "--yes")
-    thread = threads.toggle_resolved(forge, threads.post_reply(forge, ref, target.pull.threads[0], "Seen."))
+    thread = toggle_resolved(forge, post_reply(forge, ref, target.pull.threads[0], "Seen."))
     assert long.resolved_by == "reviewer"
-    threads.toggle_resolved(forge, thread)
+    toggle_resolved(forge, thread)
     assert "acme/shop#1" in command("inbox")
     assert "1 new decision" in command("learn", "acme/shop")
     assert opened(

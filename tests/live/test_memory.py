@@ -55,8 +55,8 @@ async def test_told_no_once_the_next_prompt_has_the_rule_first_and_the_note_afte
     options = AppOptions(cwd=str(repo.path), team=team)
 
     teaching = options._replace(no_model=True, findings=[repo.findings(finding)])
-    async with contextlib.aclosing(App(config.load(), teaching)) as bench:
-        review = bench.review(bench.load_whole(first), refuse)
+    async with contextlib.aclosing(App(config.load(), teaching)) as app:
+        review = app.review(app.load_whole(first), refuse)
         await run_unattended(review, lambda event: None)
         [key] = review.comments
         review.decide(key, "reject", "kind", "names say enough")
@@ -65,8 +65,8 @@ async def test_told_no_once_the_next_prompt_has_the_rule_first_and_the_note_afte
     [stored] = bank.get("/documents").json()["items"]
     assert stored["retain_params"]["context"] == "code-review-feedback" and stored["memory_unit_count"] == 1
 
-    async with contextlib.aclosing(App(config.load(), options)) as bench:
-        review = bench.review(bench.load_whole(second), refuse)
+    async with contextlib.aclosing(App(config.load(), options)) as app:
+        review = app.review(app.load_whole(second), refuse)
         await run_unattended(review, lambda event: None)
     [rule], [note], prompt = review.briefing.rules, review.briefing.notes, review.sent[0].prompt
     assert "names say enough" in rule.text and "Give total a docstring." in note.text and not note.local
