@@ -23,9 +23,9 @@ PARTIAL = "…"  # Starts a symbol that was read from hunks alone, which may not
 
 
 class Finding(NamedTuple):
-    """A source's raw claim about some code."""
+    """A source's raw statement about some code."""
 
-    path: str  # Empty for a claim about the whole review.
+    path: str  # Empty for one about the whole review.
     message: str
     line: int | None = None
     end_line: int | None = None
@@ -85,10 +85,15 @@ class Anchor(NamedTuple):
     neighbours: str = ""  # A digest that tells those copies apart.
     secret: str | None = None  # 16 bits of the hash of a secret in the code. They are never posted.
 
-    # For recognising the change that it was made on, in another target (own_changes.py).
-    on_change: bool = False  # It stands on added or removed lines, not on their context.
+    # For recognising the change that it was made on, in another target (following.py).
+    on_change: bool = False  # It is on added or removed lines, not on their context.
     change_lines: tuple[int, ...] = ()  # Hashes of the nearest changed lines.
     change_path: str = ""  # The file of those lines.
+
+    @property
+    def length(self) -> int:
+        """The number of lines in `code`."""
+        return self.code.count("\n") + 1
 
 
 class CommentHistory(NamedTuple):
@@ -214,15 +219,19 @@ class Comment(NamedTuple):
     @property
     def replacement(self) -> str | None:
         """The suggestion as it would stand in the file."""
-        if self.suggestion is None or self.traits.keeps_indentation:
-            return self.suggestion
-        return _indented_like(self.code, self.suggestion)
+        return None if self.suggestion is None else self.indented_like(self.code, self.suggestion)
 
     @property
     def where(self) -> str:
         if self.line is None:
             return self.path or "the whole review"
         return f"{self.path}:{self.line}" + (f"-{self.end_line}" if self.end_line else "")
+
+    def indented_like(self, code: str, suggestion: str) -> str:
+        return suggestion if self.traits.keeps_indentation else _indented_like(code, suggestion)
+
+    def with_suggestion(self, suggestion: str | None) -> "Comment":
+        return self._replace(report=self.report._replace(suggestion=suggestion))
 
 
 def at_least(severity: Severity, floor: Severity) -> bool:

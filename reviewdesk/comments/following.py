@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from heapq import nsmallest
 
-from reviewdesk.comments.comment import PARTIAL, Comment, Lifecycle
+from reviewdesk.comments.anchors import FileAnchors
+from reviewdesk.comments.comment import PARTIAL, Anchor, Comment, Lifecycle
 from reviewdesk.comments.file_lines import FileLines, line_key
-from reviewdesk.comments.pinning import Pinner, may_stand
+from reviewdesk.comments.pinning import Pinner
 from reviewdesk.diff.hunks import Side
 from reviewdesk.diff.line_map import LineMap
 from reviewdesk.diff.symbols import opens_definition
@@ -14,6 +15,8 @@ from reviewdesk.text import without_spacing
 
 _MAPS_KEPT = 4
 _NEAR = 3  # Lines on either side of a comment.
+_CHANGE_LINES_KEPT = 20
+_LONG_LINE_KEY = 8 << 32  # A line's key starts with its length. A line such as "}" is in every change.
 
 
 class Follower:
@@ -27,110 +30,94 @@ class Follower:
 
     def follow(self, comment: Comment) -> Comment | None:
         """The comment on its own lines, or else marked as changed. None if this target does not show it."""
-        # What a check says is about all the code that it ran on.
-        is_stale = bool(comment.report.diff_digest) and comment.report.diff_digest != self._pinner.digest
-        kept = Lifecycle.WITHDRAWN if comment.lifecycle is Lifecycle.WITHDRAWN else Lifecycle.ACTIVE
-        lifecycle = Lifecycle.CHANGED if is_stale else kept
-        path = self._path_now(comment.path, comment.anchor.version, comment.side)
-        if path != comment.path:
-            comment = comment._replace(
-                anchor=comment.anchor._replace(
-                    path=path, former_path=comment.anchor.former_path or comment.path
-                )
-            )
-        if comment.line is None and not (comment.code or comment.anchor.version):
-            shown = not comment.traits.is_model or self._pinner.concerns(path)
-            return comment._replace(lifecycle=lifecycle) if shown else None
-        if not (self._pinner.concerns(path) or comment.report.diff_digest):
-            return None
-        listing = self._pinner.listing(path, comment.side)
-        index, replacement = self._index(comment, listing)
-        if index is None:
-            line = None if replacement is None else listing.number(replacement)
-            changed = comment._replace(
-                lifecycle=Lifecycle.CHANGED, anchor=comment.anchor._replace(line=line, end_line=None)
-            )
-            return None if self._is_only_on_disk(comment) else changed
-        # A model's comment on a line that has since been committed is no comment on its context.
-        source = (
-            ""
-            if comment.traits.is_model and (comment.anchor.on_change or not comment.anchor.version)
-            else comment.source
+        anchor, traits, diff_digest = (
+            self._renamed(comment.anchor),
+            comment.traits,
+            comment.report.diff_digest,
         )
-        if not may_stand(listing, index, source):
+        lifecycle = Lifecycle.WITHDRAWN if comment.lifecycle is Lifecycle.WITHDRAWN else Lifecycle.ACTIVE
+        if (
+            diff_digest and diff_digest != self._pinner.digest
+        ):  # A check speaks of all the code that it ran on.
+            lifecycle = Lifecycle.CHANGED
+        comment = comment._replace(anchor=anchor, lifecycle=lifecycle)
+        is_in_diff = self._pinner.concerns(anchor.path)
+        if anchor.line is None and not (anchor.code or anchor.version):
+            return comment if is_in_diff or not traits.is_model else None
+        if not (is_in_diff or diff_digest):
             return None
-        return self._moved(comment, listing, index)._replace(lifecycle=lifecycle)
+        file = self._pinner.anchors(anchor.path, anchor.side)
+        index, replacement = self._locate(comment, file)
+        if index is None:
+            if self._is_only_on_disk(comment):
+                return None
+            line = None if replacement is None else file.lines.number(replacement)
+            anchor = anchor._replace(line=line, end_line=None)
+            return comment._replace(anchor=anchor, lifecycle=Lifecycle.CHANGED)
+        # A model's comment on a line that has since been committed is no comment on its context.
+        needs_hunk = traits.is_model and (anchor.on_change or not anchor.version)
+        if not file.allows(index, "hunks" if needs_hunk else traits.reach):
+            return None
+        moved = _moved(anchor, file, index)
+        suggestion = _reindented(comment.suggestion, anchor.code, moved.code)
+        return comment._replace(anchor=moved).with_suggestion(suggestion)
 
     def with_body(self, comment: Comment) -> Comment:
         """As if its source had raised it again on the code as it is."""
-        if comment.changed or comment.line is None:
+        anchor = comment.anchor
+        if comment.changed or anchor.line is None:
             return comment
-        symbols = self._pinner.listing(comment.path, comment.side).symbols
-        return comment._replace(
-            anchor=comment.anchor._replace(body=symbols.body_digest(comment.anchor.start, comment.code))
-        )
+        body = self._pinner.anchors(anchor.path, anchor.side).symbols.body_digest(anchor.start, anchor.code)
+        return comment._replace(anchor=anchor._replace(body=body))
 
-    def _moved(self, comment: Comment, listing: FileLines, index: int) -> Comment:
-        now = listing.version, listing.number(index), listing.code(index, _length(comment))
-        if now == (comment.anchor.version, comment.line, comment.code) and _length(comment) == _span(comment):
-            return comment
-        moved = self._pinner.on_lines(comment, listing, index, _length(comment))
-        if not listing.whole and comment.anchor.symbol is not None:  # Hunks know less than was known.
-            moved = moved._replace(
-                anchor=moved.anchor._replace(
-                    symbol=comment.anchor.symbol,
-                    copies=comment.anchor.copies,
-                    neighbours=comment.anchor.neighbours,
-                )
-            )
-        return moved._replace(
-            anchor=moved.anchor._replace(
-                context_changed=comment.anchor.context_changed
-                or bool(_edited_around(comment, listing, index))
-            ),
-            report=moved.report._replace(
-                suggestion=_reindented(comment.suggestion, comment.code, moved.code)
-            ),
-        )
+    def _renamed(self, anchor: Anchor) -> Anchor:
+        path = self._path_now(anchor.path, anchor.version, anchor.side)
+        if path == anchor.path:
+            return anchor
+        return anchor._replace(path=path, former_path=anchor.former_path or anchor.path)
 
-    def _index(self, comment: Comment, listing: FileLines) -> tuple[int | None, int | None]:
+    def _locate(self, comment: Comment, file: FileAnchors) -> tuple[int | None, int | None]:
         """Where its code starts now; or else where the lines start that replaced it."""
-        length, start, index = _length(comment), comment.anchor.start, None
-        if listing.version == comment.anchor.version:
+        anchor, lines = comment.anchor, file.lines
+        length, start, index = anchor.length, anchor.start, None
+        if lines.version == anchor.version:
             index, line_map = start, None
-        elif line_map := self._line_map(comment.anchor.version, listing):
+        elif line_map := self._line_map(anchor.version, lines):
             index = line_map.follow(start, length)
-        elif (index := _unmoved(comment, listing)) is None:
-            above, below = _remembered(comment)
-            remembered = [line_key(line) for line in (*above, *comment.code.split("\n"), *below)]
-            line_map, start = LineMap(remembered, listing.keys, finds_moves=False), len(above)
+        elif (index := _find_by_text(anchor, file)) is None:
+            above, below = _stored_surroundings(anchor)
+            stored = [line_key(line) for line in (*above, *anchor.code.split("\n"), *below)]
+            line_map, start = LineMap(stored, lines.keys, finds_moves=False), len(above)
             index = line_map.follow(start, length)
         if index is None:
             return None, line_map.replacement(start) if line_map else None
-        if _is_another_function(comment, listing, index):
+        if _is_another_function(comment, file, index):
             # A diff may match the first or last lines of a function that moved with its old neighbour's.
             moves = line_map.moves(start, length) if line_map else ()
-            index = next((at for at in moves if not _is_another_function(comment, listing, at)), None)
+            index = next((at for at in moves if not _is_another_function(comment, file, at)), None)
             if index is None:
                 return None, None
-        if listing.reach(index, length) != length or _is_another_secret(comment, listing, index):
+        if lines.consecutive(index, length) != length or _is_another_secret(comment, lines, index):
             return None, index
         return index, None
 
-    def _map_from(self, version: str | None, listing: FileLines) -> LineMap | None:
+    def _map_from(self, version: str | None, lines: FileLines) -> LineMap | None:
         keys = self._pinner.versions.keys(version)
-        return None if keys is None else LineMap(keys, listing.keys)
+        return None if keys is None else LineMap(keys, lines.keys)
 
     def _is_only_on_disk(self, comment: Comment) -> bool:
         """The index or a commit may be older than the comment's code, which nobody has edited then."""
         if self._target.checked_out or self._target.pull or comment.side == "old":
             return False
-        listing = self._on_disk(comment.path)
-        return listing is not None and self._index(comment, listing)[0] is not None
+        file = self._on_disk(comment.path)
+        return file is not None and self._locate(comment, file)[0] is not None
 
-    def _read_disk(self, path: str) -> FileLines | None:
-        text = self._target.checkout.read(path, "new")
-        return FileLines.of_text(text, "new", path) if text else None
+    def _read_disk(self, path: str) -> FileAnchors | None:
+        if not (text := self._target.checkout.read(path, "new")):
+            return None
+        return FileAnchors(
+            FileLines.of_text(text, "new", path), self._pinner.versions, self._pinner.mask_shared
+        )
 
     def _find_path(self, path: str, version: str | None, side: Side) -> str:
         """The diff shows no rename of a file that the change has added or rewritten. Its lines tell."""
@@ -141,77 +128,137 @@ class Follower:
         arrived = [file for file in self._target.diff.files if file.status in ("added", "renamed")]
         if not arrived or not (keys := self._pinner.versions.keys(version)):
             return path
-        if any(tree.read(path, "new") is not None for tree in (self._target.tree, self._target.checkout)):
+        if any(files.read(path, "new") is not None for files in (self._target.tree, self._target.checkout)):
             return path
         sizes = range(len(keys) // 2, 2 * len(keys) + 1)
         alike = [file.path for file in arrived if file.status == "renamed" or file.added in sizes]
-        alike = [other for other in alike if _mostly_same(keys, self._pinner.listing(other, side).keys)]
+        alike = [other for other in alike if _mostly_same(keys, self._pinner.anchors(other, side).lines.keys)]
         return alike[0] if len(alike) == 1 else path
 
 
-def _unmoved(comment: Comment, listing: FileLines) -> int | None:
-    """Without its version: the one copy of its code that has all that is remembered around it."""
+class OwnChanges:
+    """An own comment belongs to the change that it was written on, whichever target shows that change."""
+
+    def __init__(self, pinner: Pinner) -> None:
+        self._pinner, self._follower = pinner, Follower(pinner)
+        self._changed_lines = cache(self._find_changed_lines)
+
+    def marked(self, comment: Comment) -> Comment:
+        """With the changed lines nearest to it. One on the whole review takes the first file's."""
+        path = comment.path or next((file.path for file in self._pinner.target.diff.files if file.hunks), "")
+        lines = self._changed_lines(path)
+        keys = [key for key in lines if abs(key) >= _LONG_LINE_KEY] or lines
+        nearest = nsmallest(_CHANGE_LINES_KEPT, keys, key=lambda key: abs(lines[key] - (comment.line or 0)))
+        return comment._replace(anchor=comment.anchor._replace(change_lines=tuple(nearest), change_path=path))
+
+    def shown(self, written: Comment, *, at_home: bool) -> Comment | None:
+        """`at_home` says whether it was written in this review."""
+        if not (at_home or written.anchor.change_lines) or not (comment := self._follower.follow(written)):
+            return None
+        anchor = comment.anchor
+        if not self._pinner.concerns(anchor.path):
+            return None
+        if anchor.on_change and not comment.changed:
+            lines = self._pinner.anchors(anchor.path, anchor.side).lines
+            is_on_change = any(map(lines.is_changed, range(anchor.start, anchor.start + anchor.length)))
+            is_same = at_home or anchor.symbol == written.anchor.symbol or self._makes_change(anchor)
+            return comment if is_same and is_on_change else None
+        return comment if at_home or self._makes_change(anchor) else None
+
+    def _makes_change(self, anchor: Anchor) -> bool:
+        """Whether this target makes at least half of the change that the comment was written on."""
+        lines = self._changed_lines(anchor.path or anchor.change_path)
+        return 2 * sum(key in lines for key in anchor.change_lines) >= len(anchor.change_lines)
+
+    def _find_changed_lines(self, path: str) -> dict[int, int]:
+        """Each one's number by its key, which is negative for a removed line."""
+        signs: dict[Side, int] = {"new": 1, "old": -1}
+        sides = (
+            self._pinner.anchors(path, side).lines for side in signs if self._pinner.target.diff.at(path)
+        )
+        return {
+            signs[lines.side] * key: lines.number(index)
+            for lines in sides
+            for index, key in enumerate(lines.keys)
+            if key and lines.is_changed(index)
+        }
+
+
+def _moved(anchor: Anchor, file: FileAnchors, index: int) -> Anchor:
+    lines, length = file.lines, anchor.length
+    # A comment that was changed stands on one line, however long its code is.
+    span = (anchor.end_line or anchor.line or 0) - (anchor.line or 0) + 1
+    now = lines.version, lines.number(index), lines.code(index, length), length
+    if now == (anchor.version, anchor.line, anchor.code, span):
+        return anchor
+    moved = file.moved(anchor, index, length)
+    if not lines.whole and anchor.symbol is not None:  # Hunks know less than was known.
+        moved = moved._replace(symbol=anchor.symbol, copies=anchor.copies, neighbours=anchor.neighbours)
+    return moved._replace(context_changed=anchor.context_changed or bool(_edited_around(anchor, file, index)))
+
+
+def _find_by_text(anchor: Anchor, file: FileAnchors) -> int | None:
+    """For an anchor whose version is lost: the one copy of its code that has the same lines around it."""
+    lines = file.lines
 
     def fits(index: int) -> bool:
-        is_same_symbol = comment.anchor.symbol in (None, listing.symbol(index)) or not listing.whole
-        return is_same_symbol and not _edited_around(comment, listing, index)
+        is_same_symbol = anchor.symbol in (None, file.symbol(index)) or not lines.whole
+        return is_same_symbol and not _edited_around(anchor, file, index)
 
     # A whole file must have those lines too, and is searched by them: the code may have thousands of copies.
-    above, below = _remembered(comment) if listing.whole else ([], [])
+    above, below = _stored_surroundings(anchor) if lines.whole else ([], [])
     above, below = above[-_NEAR:], below[:_NEAR]
-    starts = [at + len(above) for at in listing.occurrences("\n".join([*above, comment.code, *below]))]
-    if (old := listing.index_of(comment.line)) is not None and old in starts and fits(old):
-        return old
+    text = "\n".join([*above, anchor.code, *below])
+    starts = [at + len(above) for at in lines.occurrences(text)]
+    if (old := lines.index_of(anchor.line)) is not None and old >= len(above):
+        # The search misses text in which another file's secret is masked.
+        is_there = old in starts or file.code(old - len(above), text.count("\n") + 1) == text
+        if is_there and fits(old):
+            return old
     fitting = list(filter(fits, starts))
     if len(fitting) > 1:
-        fitting = [index for index in fitting if listing.neighbours(index) == comment.anchor.neighbours]
+        fitting = [index for index in fitting if file.neighbours(index) == anchor.neighbours]
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _remembered(comment: Comment) -> tuple[list[str], list[str]]:
-    above, below = (text.split("\n") if text else [] for text in (comment.anchor.above, comment.anchor.below))
+def _stored_surroundings(anchor: Anchor) -> tuple[list[str], list[str]]:
+    above, below = (text.split("\n") if text else [] for text in (anchor.above, anchor.below))
     return above, below
 
 
-def _is_another_secret(comment: Comment, listing: FileLines, index: int) -> bool:
-    """Masked, two secrets read the same. The analyzer's bits are of the secret, and it tells for itself."""
-    now = listing.secret(index, _length(comment))
-    return (
-        not comment.traits.finds_secrets
-        and bool(now and comment.anchor.secret)
-        and now != comment.anchor.secret
-    )
+def _is_another_secret(comment: Comment, lines: FileLines, index: int) -> bool:
+    """Masked, two secrets read the same. The secrets analyzer hashes them differently, and checks its own."""
+    then, now = comment.anchor.secret, lines.secret(index, comment.anchor.length)
+    return not comment.traits.finds_secrets and bool(then and now) and then != now
 
 
-def _is_another_function(comment: Comment, listing: FileLines, index: int) -> bool:
+def _is_another_function(comment: Comment, file: FileAnchors, index: int) -> bool:
     """A function that was only renamed, or whose line was wrapped in a closure, is no other."""
-    then = comment.anchor.symbol
-    if not then or not listing.whole or then.startswith(PARTIAL) or listing.version == comment.anchor.version:
+    anchor, lines = comment.anchor, file.lines
+    then = anchor.symbol
+    if not then or not lines.whole or then.startswith(PARTIAL) or lines.version == anchor.version:
         return False
-    now = listing.symbol(index)
-    shorter, longer = sorted((f"{then}.", f"{now}."), key=len)
+    shorter, longer = sorted((f"{then}.", f"{file.symbol(index)}."), key=len)
     if longer.startswith(shorter):
         return False
-    if then in listing.symbols.names or len(_edited_around(comment, listing, index)) > 1:
+    if then in file.symbols.names or len(_edited_around(anchor, file, index)) > 1:
         return True
     # Functions that follow one pattern share lines, so for such a line only the header may differ.
-    is_common = len(listing.occurrences(comment.code)) > 1 or comment.history.former_id is not None
-    return is_common and not all(map(opens_definition, _edited_around(comment, listing, index, None)))
+    is_common = len(lines.occurrences(anchor.code)) > 1 or comment.history.former_id is not None
+    return is_common and not all(map(opens_definition, _edited_around(anchor, file, index, None)))
 
 
-def _edited_around(comment: Comment, listing: FileLines, index: int, reach: int | None = _NEAR) -> list[str]:
+def _edited_around(anchor: Anchor, file: FileAnchors, index: int, reach: int | None = _NEAR) -> list[str]:
     """The new lines among the nearest on either side, as far as both versions have them."""
 
     def differing(then: str, now: str, step: int) -> list[str]:
+        if not (then and now):
+            return []
         pairs = zip(then.split("\n")[::step][:reach], now.split("\n")[::step], strict=False)
-        return [
-            other.strip()
-            for one, other in pairs
-            if then and now and without_spacing(one) != without_spacing(other)
-        ]
+        return [new.strip() for old, new in pairs if without_spacing(old) != without_spacing(new)]
 
-    above, below = listing.surroundings(index, _length(comment))
-    return differing(comment.anchor.above, above, -1) + differing(comment.anchor.below, below, 1)
+    above, below = file.surroundings(index, anchor.length)
+    return differing(anchor.above, above, -1) + differing(anchor.below, below, 1)
 
 
 def _reindented(suggestion: str | None, then: str, now: str) -> str | None:
@@ -227,61 +274,3 @@ def _reindented(suggestion: str | None, then: str, now: str) -> str | None:
 def _mostly_same(one: Sequence[int], other: Sequence[int]) -> bool:
     ours, theirs = set(one) - {0}, set(other) - {0}
     return 2 * len(ours & theirs) > max(len(ours), len(theirs))
-
-
-def _span(comment: Comment) -> int:
-    """A changed comment stands on one line, however long its code is."""
-    return (comment.last_line or 0) - (comment.line or 0) + 1
-
-
-def _length(comment: Comment) -> int:
-    return comment.code.count("\n") + 1
-
-
-_LINES_KEPT = 20
-_TELLING_KEY = 8 << 32  # A line's key starts with its length. A line such as "}" is in every change.
-
-
-class OwnChanges:
-    def __init__(self, pinner: Pinner) -> None:
-        self._pinner, self._follower = pinner, Follower(pinner)
-        self._changed_lines = cache(self._find_changed_lines)
-
-    def marked(self, comment: Comment) -> Comment:
-        """With the changed lines nearest to it. One on the whole review takes the first file's."""
-        path = comment.path or next((file.path for file in self._pinner.target.diff.files if file.hunks), "")
-        lines = self._changed_lines(path)
-        keys = [key for key in lines if abs(key) >= _TELLING_KEY] or lines
-        nearest = nsmallest(_LINES_KEPT, keys, key=lambda key: abs(lines[key] - (comment.line or 0)))
-        return comment._replace(anchor=comment.anchor._replace(change_lines=tuple(nearest), change_path=path))
-
-    def shown(self, written: Comment, *, at_home: bool) -> Comment | None:
-        """`at_home` says whether it was written in this review."""
-        if not (at_home or written.anchor.change_lines) or not (comment := self._follower.follow(written)):
-            return None
-        if not self._pinner.concerns(comment.path):
-            return None
-        if comment.anchor.on_change and not comment.changed:
-            listing = self._pinner.listing(comment.path, comment.side)
-            lines = range(comment.anchor.start, comment.anchor.start + comment.code.count("\n") + 1)
-            is_same = at_home or comment.anchor.symbol == written.anchor.symbol or self._continues(comment)
-            return comment if is_same and any(map(listing.is_changed, lines)) else None
-        return comment if at_home or self._continues(comment) else None
-
-    def _continues(self, comment: Comment) -> bool:
-        """Whether this target makes at least half of the change that the comment was written on."""
-        lines = self._changed_lines(comment.path or comment.anchor.change_path)
-        return 2 * sum(key in lines for key in comment.anchor.change_lines) >= len(
-            comment.anchor.change_lines
-        )
-
-    def _find_changed_lines(self, path: str) -> dict[int, int]:
-        """Each one's number by its key, which is negative for a removed line."""
-        sides: dict[Side, int] = {"new": 1, "old": -1}
-        listings = (self._pinner.listing(path, side) for side in sides if self._pinner.target.diff.at(path))
-        return {
-            sides[listing.side] * key: listing.number(index)
-            for listing in listings
-            for index, key in enumerate(listing.keys)
-            if key and listing.is_changed(index)
-        }

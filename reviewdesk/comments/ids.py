@@ -1,4 +1,4 @@
-"""Giving a comment that is raised again the id that it already has in this review, and no other's."""
+"""A comment's id, which decisions and posted marks refer to."""
 
 from collections.abc import Iterable
 
@@ -6,31 +6,47 @@ from reviewdesk.comments.comment import Comment, Finding
 from reviewdesk.text import short_hash, without_spacing
 
 
+def text_id(team: str, comment: Comment) -> str:
+    """The id of a comment whose code stands once in its file. It outlasts a move."""
+    return _text_hash(team, comment, comment.anchor.occurrence)
+
+
+def anchored_id(team: str, comment: Comment) -> str:
+    """The id of a comment whose text does not say which copy of its code, or which secret, it means."""
+    anchor = comment.anchor
+    copy = anchor.neighbours if anchor.copies > 1 else ""
+    return short_hash(_text_hash(team, comment, 0), anchor.symbol, copy, anchor.secret)
+
+
+def finding_key_of(finding: Finding) -> str | None:
+    """Names a finding that is read again from the same file, whose line numbers are as old as that file."""
+    said = (finding.written, finding.path, finding.line, finding.side, finding.message, finding.quote)
+    return short_hash(*said) if finding.written else None
+
+
 class KnownIds:
+    """Gives a comment that is raised again the id that it already has in this review, and no other's."""
+
     def __init__(self, followed: Iterable[Comment]) -> None:
         self._owners: dict[str, Comment] = {}
-        self._said: dict[tuple[object, ...], Comment] = {}
+        self._by_text: dict[tuple[object, ...], Comment] = {}
         for comment in followed:
             self._owners |= dict.fromkeys(comment.ids, comment)
-            self._said[_place(comment), comment.message] = comment
+            self._by_text[_place(comment), comment.message] = comment
 
     def identified(self, comment: Comment) -> Comment:
+        by_text = self._by_text.get((_place(comment), comment.message))
         # An id still names a comment whose message a person has edited.
-        for known in (
-            self._said.get((_place(comment), comment.message)),
-            *map(self._owners.get, comment.ids),
-        ):
+        for known in (by_text, *map(self._owners.get, comment.ids)):
             if known and _is_same_spot(known, comment):
-                return comment._replace(
-                    id=known.id, history=comment.history._replace(former_id=known.history.former_id)
-                )
-        if (owner := self._owners.get(comment.id)) and not owner.changed:
-            comment = comment._replace(id=short_hash(comment.id, comment.line))
-        return (
-            comment._replace(history=comment.history._replace(former_id=comment.id))
-            if comment.history.former_id in self._owners
-            else comment
-        )
+                return _with_ids(comment, known.id, known.history.former_id)
+        owner, former_id = self._owners.get(comment.id), comment.history.former_id
+        own_id = short_hash(comment.id, comment.line) if owner and not owner.changed else comment.id
+        return _with_ids(comment, own_id, own_id if former_id in self._owners else former_id)
+
+
+def _with_ids(comment: Comment, own_id: str, former_id: str | None) -> Comment:
+    return comment._replace(id=own_id, history=comment.history._replace(former_id=former_id))
 
 
 def _is_same_spot(known: Comment, comment: Comment) -> bool:
@@ -49,24 +65,6 @@ def _place(comment: Comment) -> tuple[object, ...]:
     return comment.source, comment.path, comment.side, comment.line, without_spacing(comment.code)
 
 
-def text_id(team: str, comment: Comment) -> str:
-    """The id of a comment whose code stands once in its file. It outlasts a move."""
-    code = without_spacing(comment.code) if comment.side == "new" else "-\n" + without_spacing(comment.code)
-    return short_hash(team, comment.path, code, comment.anchor.occurrence, comment.source, comment.message)
-
-
-def anchored_id(team: str, comment: Comment) -> str:
-    """The id of a comment whose text does not say which copy of its code, or which secret, it means."""
-    copy = comment.anchor.neighbours if comment.anchor.copies > 1 else ""
-    return short_hash(
-        text_id(team, comment._replace(anchor=comment.anchor._replace(occurrence=0))),
-        comment.anchor.symbol,
-        copy,
-        comment.anchor.secret,
-    )
-
-
-def finding_key_of(finding: Finding) -> str | None:
-    """Names a finding that is read again from the same file, whose line numbers are as old as that file."""
-    said = (finding.written, finding.path, finding.line, finding.side, finding.message, finding.quote)
-    return short_hash(*said) if finding.written else None
+def _text_hash(team: str, comment: Comment, occurrence: int) -> str:
+    code = ("" if comment.side == "new" else "-\n") + without_spacing(comment.code)
+    return short_hash(team, comment.path, code, occurrence, comment.source, comment.message)

@@ -1,4 +1,4 @@
-"""A message and its suggested code as one text, written as on GitHub."""
+"""Suggested fixes: their Markdown form, and cleaning one so that it replaces exactly a comment's lines."""
 
 import re
 import textwrap
@@ -9,6 +9,29 @@ from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.file_types import language_of
 
 _BLOCK = r"(?ms)^(`{3,})suggestion[ \t]*\n(.*?)^\1`*[ \t]*$"
+_PROSE_LANGUAGES = ("Markdown", "reStructuredText", "TeX")
+_PROSE_FILES = (
+    r"(?i)(?:\.(?:txt|adoc|org|feature|po|csv)|(?:^|/)(?:readme|license|notice|changelog|authors))$"
+)
+_PLACEHOLDER = (
+    r"(?i)[\s\"'`(<\[]*+(?:null|none|nil|undefined|n/?a|todo|tbd|-+|\.\.\.|…|same|unchanged|remove|delete"
+    r"|removed|deleted|(?:remove|delete) (?:this |these |the )?lines?|no (?:suggestion|fix|change)[\w ]*)"
+    r"[\s.\"'`)>\]]*+|\s*+(?:\"\"|''|\{\}|\[\])\s*+"
+)
+_FENCE = r"(?ms)^[ \t]*```[\w+#-]*[ \t]*\n(.*?)\n?^[ \t]*+```[ \t]*$"
+_ELISION = (
+    r"(?i)\s*+(?:#|//|/\*|--|<!--)\s*+(?:(?:\.\.\.|…)(?:\W*$|.*\b(?:existing|rest|unchanged|same|code)\b)"
+    r"|\(?(?:the )?(?:rest of (?:the )?(?:code|function|method|file|class)|existing code)\b)"
+)
+_DIFF_HEADER = r"@@ |@@$|(?:---|\+\+\+) \S+$|diff --git |\\ No newline"
+_ADVICE = (
+    r"(?:Add|Avoid|Call|Change|Check|Consider|Convert|Delete|Drop|Ensure|Extract|Fix|Guard|Handle|Make|Move"
+    r"|Prefer|Raise|Remove|Rename|Replace|Return|Should|Try|Use|Validate|Wrap|consider|ensure|avoid) "
+)
+_ENGLISH = r"an?|the|this|that|it|to|of|be|should|could|must|instead|before|here"
+_KEYWORDS = r"if|else|elif|for|in|is|not|and|or|as|return|import|from|let|var|const|new|await|yield|do|then"
+_CODE_COMMENT = r"\s*(?:#(?:\s|$)|//|/?\*|--\s|<!--)"
+_DISTINCT_LINE = 8  # A shorter line, such as "}" or "else:", may well stand twice.
 
 
 def fenced(code: str, info: str = "") -> str:
@@ -33,31 +56,6 @@ def split_suggestion(text: str) -> tuple[str, str | None]:
     return message, block[2].removesuffix("\n")
 
 
-_PROSE_LANGUAGES = ("Markdown", "reStructuredText", "TeX")
-_PROSE_FILES = (
-    r"(?i)(?:\.(?:txt|adoc|org|feature|po|csv)|(?:^|/)(?:readme|license|notice|changelog|authors))$"
-)
-_NOTHING = (
-    r"(?i)[\s\"'`(<\[]*+(?:null|none|nil|undefined|n/?a|todo|tbd|-+|\.\.\.|…|same|unchanged|remove|delete"
-    r"|removed|deleted|(?:remove|delete) (?:this |these |the )?lines?|no (?:suggestion|fix|change)[\w ]*)"
-    r"[\s.\"'`)>\]]*+|\s*+(?:\"\"|''|\{\}|\[\])\s*+"
-)
-_FENCE = r"(?ms)^[ \t]*```[\w+#-]*[ \t]*\n(.*?)\n?^[ \t]*+```[ \t]*$"
-_ELISION = (
-    r"(?i)\s*+(?:#|//|/\*|--|<!--)\s*+(?:(?:\.\.\.|…)(?:\W*$|.*\b(?:existing|rest|unchanged|same|code)\b)"
-    r"|\(?(?:the )?(?:rest of (?:the )?(?:code|function|method|file|class)|existing code)\b)"
-)
-_DIFF_HEADER = r"@@ |@@$|(?:---|\+\+\+) \S+$|diff --git |\\ No newline"
-_ADVICE = (
-    r"(?:Add|Avoid|Call|Change|Check|Consider|Convert|Delete|Drop|Ensure|Extract|Fix|Guard|Handle|Make|Move"
-    r"|Prefer|Raise|Remove|Rename|Replace|Return|Should|Try|Use|Validate|Wrap|consider|ensure|avoid) "
-)
-_ENGLISH = r"an?|the|this|that|it|to|of|be|should|could|must|instead|before|here"
-_KEYWORDS = r"if|else|elif|for|in|is|not|and|or|as|return|import|from|let|var|const|new|await|yield|do|then"
-_CODE_COMMENT = r"\s*(?:#(?:\s|$)|//|/?\*|--\s|<!--)"
-_TELLING = 8  # A shorter line, such as "}" or "else:", may well stand twice.
-
-
 def usable_suggestion(comment: Comment) -> str | None:
     """The suggestion, fit to replace the comment's lines, or None. An empty one deletes them."""
     text = comment.suggestion
@@ -71,7 +69,7 @@ def usable_suggestion(comment: Comment) -> str | None:
     is_document = name in _PROSE_LANGUAGES or (not name and bool(re.search(_PROSE_FILES, comment.path)))
     if not is_document or re.match(r"\s*```(?:suggestion|diff)\b", text):
         text = _unwrapped(text, comment.code)
-    if _says_nothing(text) or not (_could_reword if is_document else _could_replace)(text, comment.code):
+    if _is_placeholder(text) or not (_could_reword if is_document else _could_replace)(text, comment.code):
         return None
     if not is_on_new_code:
         return text
@@ -83,11 +81,11 @@ def usable_suggestion(comment: Comment) -> str | None:
 
 def is_code(text: str) -> bool:
     """False for a sentence, and for the likes of "null" and "N/A"."""
-    return not _says_nothing(text) and not _is_sentence(text.strip().partition("\n")[0])
+    return not _is_placeholder(text) and not _is_sentence(text.strip().partition("\n")[0])
 
 
-def _says_nothing(text: str) -> bool:
-    return not text.strip() or bool(re.fullmatch(_NOTHING, text[:200]))
+def _is_placeholder(text: str) -> bool:
+    return not text.strip() or bool(re.fullmatch(_PLACEHOLDER, text[:200]))
 
 
 def _unwrapped(text: str, code: str) -> str:
@@ -253,7 +251,7 @@ def _trimmed(text: str, comment: Comment) -> str | None:
         return None
     if not tail and not _indent(text) and _ends_in_neighbour(lines, code, below):
         # Its indentation is lost. A bare "end" is a repeat, but a statement may be meant for this block.
-        if len(lines[-1].strip()) >= _TELLING:
+        if len(lines[-1].strip()) >= _DISTINCT_LINE:
             return None
         lines, tail = lines[:-1], 1
     if not head and not tail:
@@ -266,18 +264,18 @@ def _trimmed(text: str, comment: Comment) -> str | None:
 
 def _restates_opening(lines: list[str], above: list[str], code: list[str]) -> bool:
     """Whether it starts with a line that opens a block around the code, and so rewrites all that block."""
-    first = "".join(_filled(lines)[:1]).strip()
+    first = "".join(_non_blank(lines)[:1]).strip()
     outer = [line.strip() for line in above if len(_indent(line)) < len(_indent(code[0]))]
-    return len(first) >= _TELLING and first in outer and first not in map(str.strip, code)
+    return len(first) >= _DISTINCT_LINE and first in outer and first not in map(str.strip, code)
 
 
 def _ends_in_neighbour(lines: list[str], code: list[str], below: list[str]) -> bool:
     """Whether its last line is the next one, indented otherwise, and closes no block of its own."""
     last = lines[-1].strip()
-    if len(lines) < 2 or [last] != [it.strip() for it in _filled(below)[:1]] or last == code[-1].strip():
+    if len(lines) < 2 or [last] != [it.strip() for it in _non_blank(below)[:1]] or last == code[-1].strip():
         return False
     first, previous, own = (len(_indent(lines[index])) for index in (0, -2, -1))
-    if len(last) >= _TELLING:
+    if len(last) >= _DISTINCT_LINE:
         return own <= first
     return previous <= own <= first and _depth(lines[:-1]) == _depth(code)
 
@@ -287,20 +285,20 @@ def _repeats(lines: list[str], before: list[str], code: list[str], is_optional: 
     if is_optional:
         yield 0
     filled = [index for index, line in enumerate(lines) if line.strip()]
-    neighbours, own = _filled(before), _filled(code)
+    neighbours, own = _non_blank(before), _non_blank(code)
     blanks = next((count for count, line in enumerate(reversed(before)) if line.strip()), 0)
     for count in range(1, min(len(filled), len(neighbours)) + 1):
         end = filled[count - 1] + 1
-        if _filled(lines[:end]) == neighbours[-count:] != own[:count]:
+        if _non_blank(lines[:end]) == neighbours[-count:] != own[:count]:
             yield min(end + blanks, filled[count] if count < len(filled) else len(lines))
 
 
 def _overlaps(lines: list[str], above: list[str], code: list[str], below: list[str]) -> bool:
     """Whether it rewrites a neighbour too, as when it swaps two lines or wraps both in a block."""
-    new, own = _filled(lines), _filled(code)
+    new, own = _non_blank(lines), _non_blank(code)
     pairs = list(pairwise(line.strip() for line in new))
-    for neighbour, order in ((_filled(above)[-1:], 1), (_filled(below)[:1], -1)):
-        if neighbour and own and len(neighbour[0].strip()) >= _TELLING and neighbour[0] not in own:
+    for neighbour, order in ((_non_blank(above)[-1:], 1), (_non_blank(below)[:1], -1)):
+        if neighbour and own and len(neighbour[0].strip()) >= _DISTINCT_LINE and neighbour[0] not in own:
             touching = (neighbour[0].strip(), own[::order][0].strip())[::order]
             if neighbour[0] in new or touching in pairs:
                 return True
@@ -308,16 +306,7 @@ def _overlaps(lines: list[str], above: list[str], code: list[str], below: list[s
 
 
 def _indented(text: str, code: str, comment: Comment) -> list[str]:
-    return (
-        (
-            comment._replace(
-                anchor=comment.anchor._replace(code=code), report=comment.report._replace(suggestion=text)
-            ).replacement
-            or ""
-        )
-        .removesuffix("\n")
-        .split("\n")
-    )
+    return comment.indented_like(code, text).removesuffix("\n").split("\n")
 
 
 def _depth(lines: Sequence[str]) -> int:
@@ -329,7 +318,7 @@ def _window(comment: Comment) -> list[list[str]]:
     return [text.split("\n") for text in (comment.anchor.above, comment.code, comment.anchor.below)]
 
 
-def _filled(lines: Sequence[str]) -> list[str]:
+def _non_blank(lines: Sequence[str]) -> list[str]:
     return [line.rstrip() for line in lines if line.strip()]
 
 

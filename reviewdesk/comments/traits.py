@@ -9,11 +9,14 @@ FINDINGS = "findings"
 THREAD = "thread"
 OWN = "own"
 
+# The lines on which a source may comment. "functions" are those that the hunks touch.
+Reach = Literal["hunks", "functions", "anywhere"]
+
 
 class SourceTraits(NamedTuple):
     """The defaults are an analyzer's. A source that is like one needs no row below."""
 
-    reach: Literal["hunks", "functions", "anywhere"] = "hunks"  # The lines on which it may comment.
+    reach: Reach = "hunks"
     folds_repeats: bool = True  # One rule's comments in a file show as one.
     repeats_itself: bool = True  # The next review will raise the same again, so a lost cache loses nothing.
     keeps_indentation: bool = False  # Its suggestions are used exactly as they are written.

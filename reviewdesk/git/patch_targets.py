@@ -108,7 +108,7 @@ def _patch(label: str, data: bytes, cwd: str, repository: LocalRepository, team:
     is_named = cache(lambda name: name.encode() in data)
     reader = PolicyReader(head or NoRepo(), distrusts=lambda path: is_named(os.path.basename(path)))
     title, description, author = _description(data)
-    filters = GitFilters(repository, head and head.objects)
+    filters = GitFilters(repository, head.objects if head else None)
     here = os.path.relpath(os.path.realpath(cwd), repository.root or cwd)
 
     def is_encrypted(path: str) -> bool:

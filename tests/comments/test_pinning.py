@@ -3,8 +3,10 @@ import difflib
 import pytest
 
 from reviewdesk.comments.comment import Finding
+from reviewdesk.comments.file_lines import FileVersions
 from reviewdesk.comments.following import Follower
 from reviewdesk.comments.pinning import Pinner
+from reviewdesk.diff.hunks import Diff
 from reviewdesk.diff.reader import parse
 from reviewdesk.diff.target import Target
 
@@ -185,3 +187,31 @@ MEAN = PAID + "    return total / count\n\ndef other():\n    return total - coun
 def test_a_quote_that_is_nearly_right_is_placed(quote, line):
     target = change(MEAN, MEAN.replace(" if i.kind == 'paid'", ""))
     assert placed(target=target, quote=quote, line=5).line == line
+
+
+def with_secrets_named_elsewhere(code):
+    names = change('password = "Tr0ub4dor-x91"\napi_secret = "k7Gm2-Qz84w"\n', "", "settings.py")
+    uses = change(code, "")
+    return uses._replace(diff=Diff([*names.diff.files, *uses.diff.files]))
+
+
+LOGINS = 'go("Tr0ub4dor-x91")\ngo("k7Gm2-Qz84w")\ngo("Tr0ub4dor-x91", 2)\n'
+
+
+def test_stored_code_hides_a_secret_that_only_another_file_names():
+    first, second = (placed(target=with_secrets_named_elsewhere(LOGINS), line=line) for line in (1, 2))
+    assert first.code == second.code == 'go("[MASKED]")'
+    assert "Tr0ub4dor" not in repr((first, second))
+    assert first.id != second.id
+
+
+@pytest.mark.parametrize("keeps_version", [True, False])
+def test_a_comment_on_such_a_secret_is_followed_and_stays_masked(keeps_version):
+    versions = FileVersions()
+    comment = Pinner(with_secrets_named_elsewhere(LOGINS), versions).pin(
+        Finding("src/app.py", "A.", 2), "model"
+    )
+    later = with_secrets_named_elsewhere("\n" + LOGINS if keeps_version else LOGINS + "done()\n")
+    moved = Follower(Pinner(later, versions if keeps_version else None)).follow(comment)
+    assert (moved.line, moved.changed, moved.anchor.context_changed) == (2 + keeps_version, False, False)
+    assert "k7Gm2" not in repr(moved)
