@@ -2,7 +2,8 @@
 
 import os
 import select
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 
 from reviewdesk.errors import Unavailable
 
@@ -115,7 +116,9 @@ class GitProcess:
             os.waitpid(self._id, 0)
             self._id = None
 
-    __del__ = close
+    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        if not is_exiting():  # At exit the modules may be gone, and git ends when its pipes close.
+            self.close()
 
     def _hear(self) -> None:
         said = os.read(self._errors, 1 << 16)
