@@ -9,7 +9,6 @@ from reviewdesk.comments.comment import PARTIAL, Anchor
 from reviewdesk.comments.file_lines import SURROUNDING_LINES, FileLines, FileVersions
 from reviewdesk.comments.traits import Reach
 from reviewdesk.diff.symbols import Symbols
-from reviewdesk.secrets import Masked
 from reviewdesk.text import short_hash, without_spacing
 
 _OUTLINED_LINES = 100_000  # In a longer file, copies of a line are told apart by their neighbours alone.
@@ -22,9 +21,7 @@ class FileAnchors:
     else is in the change. `mask_shared` hides the other files' secrets in the text that an anchor stores.
     """
 
-    def __init__(
-        self, lines: FileLines, versions: FileVersions, mask_shared: Callable[[Masked], Masked]
-    ) -> None:
+    def __init__(self, lines: FileLines, versions: FileVersions, mask_shared: Callable[[str], str]) -> None:
         self.lines = lines
         self._versions, self._mask_shared = versions, mask_shared
         self._in_hunks = cache(lambda code: list(filter(lines.in_hunks, lines.occurrences(code))))
@@ -83,12 +80,12 @@ class FileAnchors:
 
     def code(self, index: int, length: int) -> str:
         """As an anchor stores it."""
-        return self._mask_shared(Masked(self.lines.code(index, length)))
+        return self._mask_shared(self.lines.code(index, length))
 
     def surroundings(self, index: int, length: int) -> tuple[str, str]:
         """As an anchor stores them."""
         above, below = self.lines.surroundings(index, length)
-        return self._mask_shared(Masked(above)), self._mask_shared(Masked(below))
+        return self._mask_shared(above), self._mask_shared(below)
 
     @cached_property
     def symbols(self) -> Symbols:

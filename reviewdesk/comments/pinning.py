@@ -13,7 +13,6 @@ from reviewdesk.comments.suggestions import usable_suggestion
 from reviewdesk.comments.traits import Reach, traits_of
 from reviewdesk.diff.hunks import Side
 from reviewdesk.diff.target import Target
-from reviewdesk.secrets import Masked
 from reviewdesk.secrets.diff import masked
 from reviewdesk.text import short_hash, without_spacing
 
@@ -52,9 +51,9 @@ class Pinner:
         """Whether the diff has that file. No path means the whole review."""
         return not path or bool(self.target.diff.at(path))
 
-    def mask_shared(self, code: Masked) -> Masked:
-        """Hides the secrets that only another of the change's files shows to be secrets."""
-        return code if self._preview else masked(self.target).borrowed(code)
+    def mask_shared(self, code: str) -> str:
+        """For a file's masked lines: also hides the secrets that only another changed file names."""
+        return code if self._preview else masked(self.target).borrowed(code)  # type: ignore[arg-type]
 
     @cached_property
     def renamed(self) -> dict[str, str]:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from reviewdesk.diff.hunks import Side
 
-GITHUB = "github.com"
 USUAL_HOST = ""  # Stands for the host that the user most likely means.
 _REVIEW_PREFIX = "pull:"
 
@@ -49,9 +48,9 @@ class PullRef(NamedTuple):
 
 class ThreadReply(NamedTuple):
     author: str
-    body: str  # As a reader sees it on GitHub: without hidden comments.
+    body: str  # As a reader sees it on the forge: without hidden comments.
     at: str
-    number: int = 0  # GitHub's id for it.
+    number: int = 0  # The forge's id for it.
     by_member: bool = False  # Its author is an owner, member or collaborator.
     by_bot: bool = False
     thumbs: int = 0  # Up and down together.

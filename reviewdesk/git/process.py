@@ -5,6 +5,7 @@ import select
 import sys
 from collections.abc import Callable, Mapping
 
+from reviewdesk.debug_log import debug
 from reviewdesk.errors import Unavailable
 
 _KILL = 9
@@ -43,6 +44,7 @@ class Git:
             self._environment["GIT_CONFIG_COUNT"] = str(index + 1)
 
     def start(self, *words: str) -> "GitProcess":
+        debug("git %s", words)
         return GitProcess(["git", "-C", self._folder, *words], self._environment)
 
 
