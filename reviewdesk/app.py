@@ -15,7 +15,7 @@ from reviewdesk.diff.target import ALL
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.git.repository import LocalRepository
 from reviewdesk.review.targets import load_target
-from reviewdesk.review.teams import offer_for
+from reviewdesk.review.teams import current_person, current_team, offer_for, remote_team, repo_team
 
 if TYPE_CHECKING:
     import argparse
@@ -107,7 +107,7 @@ class App:
             from reviewdesk.forge.bots import ThreadsSource
 
             sources.append(ThreadsSource())
-        log, memory, consent = self._team(target.team, confirm)
+        log, memory, consent = self._open_team(target.team, confirm)
         consent.forget_refusals()
         repository = LocalRepository(options.cwd)
         return Review(
@@ -187,6 +187,16 @@ class App:
 
     # Posting
 
+    def load_reviewed(self, spec: str) -> Target:
+        """A pull request as it was last opened here, even if it has been pushed to since."""
+        from reviewdesk.forge.loading import load_reviewed_pull
+        from reviewdesk.forge.registry import pull_ref
+
+        if not (ref := pull_ref(spec, lambda: remote_team(self.options.cwd))):
+            raise BadInput(f"'{spec}' is not a pull request. Name one by its link, or as owner/repo#12.")
+        team = repo_team(ref.repo, self.config, self.options.team)
+        return load_reviewed_pull(self.forge(ref.host), self.cache, ref, team)
+
     def draft(self, review: Review, event: ReviewEvent = "comment", summary: str = "") -> ReviewDraft:
         """What there is to post, with the latest decisions and edits of every process."""
         from reviewdesk.forge.planning import ReviewDraft
@@ -220,6 +230,27 @@ class App:
         return Cache(self.config.home)
 
     @cached_property
+    def team(self) -> str:
+        """The one that was named, else this repository's. A pull request may belong to another."""
+        return current_team(self.config, self.options.team, self.options.cwd)
+
+    @cached_property
+    def person(self) -> str:
+        return current_person(self.options.cwd)
+
+    @cached_property
+    def log(self) -> Log:
+        from reviewdesk.store.log.log import open_log
+
+        return open_log(self.config, self.team)
+
+    def memory(self) -> Memory:
+        """For a command whose purpose is to reach Hindsight, which therefore needs no further consent."""
+        from reviewdesk.hindsight.memory import always_allow, open_memory
+
+        return open_memory(self.config, self.team, self.log, always_allow)
+
+    @cached_property
     def findings(self) -> Source | None:
         """Read once, and early: a bad file is refused before any work, and a pipe cannot be read twice."""
         if not self.options.findings:
@@ -243,10 +274,11 @@ class App:
 
         return None if self.options.no_model else open_assistant(self.config)
 
-    def forge(self, host: str) -> Forge:
-        from reviewdesk.forge.registry import open_forge
+    def forge(self, host: str | None = None) -> Forge:
+        """By default, the one that this clone or the settings point to."""
+        from reviewdesk.forge.registry import default_host, open_forge
 
-        return open_forge(self.config, host)
+        return open_forge(self.config, host or default_host(self.config, remote_team(self.options.cwd)))
 
     def working_tree(self, target: Target) -> WorkingTree:
         from reviewdesk.review.working_tree import WorkingTree
@@ -282,7 +314,7 @@ class App:
 
         return CommentFinder(self.config, self.cache, self.options.cwd)
 
-    def _team(self, team: str, confirm: Confirm) -> tuple[Log, Memory, Consent]:
+    def _open_team(self, team: str, confirm: Confirm) -> tuple[Log, Memory, Consent]:
         """One log and one memory for each team, however often the target changes."""
         from reviewdesk.hindsight.memory import open_memory
         from reviewdesk.review.consent import Consent

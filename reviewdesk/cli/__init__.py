@@ -1,1 +1,1 @@
-"""The command line. Modules import late, so that start-up is short."""
+"""The command line."""

@@ -1,4 +1,4 @@
-"""Trying each part that a review depends on. Only what the user configured is contacted."""
+"""What `doctor` checks: each part that a review depends on. Only what the user configured is contacted."""
 
 import asyncio
 import os
@@ -22,7 +22,7 @@ from reviewdesk.store.log.log import open_log
 from reviewdesk.text import counted
 
 _OLDEST_GIT = (2, 31)
-_PATIENCE = 20
+_TIMEOUT_SECONDS = 20
 
 
 class Diagnosis(NamedTuple):
@@ -37,7 +37,7 @@ class NotSet(Exception):
 
 async def examine(config: Config, named_team: str | None) -> list[Diagnosis]:
     team = current_team(config, named_team)
-    trials = {
+    checks = {
         "git": in_thread(_git),
         "home": in_thread(_home, config),
         "team": in_thread(_team, config, team),
@@ -46,21 +46,21 @@ async def examine(config: Config, named_team: str | None) -> list[Diagnosis]:
         "memory": _memory(config, team),
         "github": in_thread(check_forges, config),
     }
-    return await asyncio.gather(*(_tried(part, trial) for part, trial in trials.items()))
+    return await asyncio.gather(*(_diagnose(part, check) for part, check in checks.items()))
 
 
-async def _tried(part: str, trial: Awaitable[str]) -> Diagnosis:
+async def _diagnose(part: str, check: Awaitable[str]) -> Diagnosis:
     try:
         # A model may take minutes to load, and its client keeps to model.timeout.
-        patience = None if part == "model" else _PATIENCE
-        return Diagnosis(part, "ok", mask_with_env(await asyncio.wait_for(trial, patience)))
+        timeout = None if part == "model" else _TIMEOUT_SECONDS
+        return Diagnosis(part, "ok", mask_with_env(await asyncio.wait_for(check, timeout)))
     except NotSet as advice:
         return Diagnosis(part, "off", str(advice))
     except DeskError as error:
         return Diagnosis(part, "failed", mask_with_env(str(error)))
     except TimeoutError:
         return Diagnosis(
-            part, "failed", f"No answer in {_PATIENCE} seconds. Check its address and the network."
+            part, "failed", f"No answer in {_TIMEOUT_SECONDS} seconds. Check its address and the network."
         )
 
 

@@ -1,5 +1,7 @@
 """The entry point: picks a command, and turns failures into one line and an exit code."""
 
+from __future__ import annotations
+
 import atexit
 import errno
 import gc
@@ -7,34 +9,44 @@ import io
 import os
 import sys
 from importlib import import_module
+from typing import TYPE_CHECKING
 
+from reviewdesk import __version__
+from reviewdesk.debug_log import debug, start_debug_log
 from reviewdesk.errors import BadInput, DeskError
 
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from collections.abc import Callable
+
+# Each command's module in commands/, which has `configure_NAME` and `run_NAME`, and its line of help.
 COMMANDS = {
-    "review": "review a target without a screen",
-    "decide": "accept or reject a comment",
-    "undo": "take back your decision on a comment",
-    "history": "list the standing decisions",
-    "rules": "list, add or remove rules",
-    "stats": "show repeats, acceptance and cost",
-    "ask": "ask the team's memory a question",
-    "lesson": "list remembered fixes, or add your own line to one",
-    "practice": "a checklist and a drill from your own past mistakes",
-    "inbox": "list the pull requests that wait for you",
-    "post": "post accepted and own comments to a pull request",
-    "learn": "turn the fate of past review comments into decisions",
-    "team": "show, rename or merge the team",
-    "sync": "exchange records with the team's bank",
-    "export": "write the team's log",
-    "import": "merge an exported log",
-    "forget": "erase a record's text everywhere",
-    "replay": "measure the learning on a repository's history",
-    "demo": "see it learn, in a throw-away repository",
-    "doctor": "check what is configured and whether it answers",
-    "completions": "print a shell's completion script",
+    "review": ("review", "review a target without a screen"),
+    "decide": ("decide", "accept or reject a comment"),
+    "undo": ("decide", "take back your decision on a comment"),
+    "history": ("history", "list the standing decisions"),
+    "rules": ("history", "list, add or remove rules"),
+    "stats": ("stats", "show repeats, acceptance and cost"),
+    "ask": ("sharing", "ask the team's memory a question"),
+    "lesson": ("stats", "list remembered fixes, or add your own line to one"),
+    "practice": ("stats", "a checklist and a drill from your own past mistakes"),
+    "inbox": ("pull_requests", "list the pull requests that wait for you"),
+    "post": ("pull_requests", "post accepted and own comments to a pull request"),
+    "learn": ("pull_requests", "turn the outcomes of past review comments into decisions"),
+    "team": ("team", "show, rename or merge the team"),
+    "sync": ("sharing", "exchange records with the team's bank"),
+    "export": ("sharing", "write the team's log"),
+    "import": ("sharing", "merge an exported log"),
+    "forget": ("sharing", "erase a record's text everywhere"),
+    "replay": ("replay", "measure the learning on a repository's history"),
+    "demo": ("demo", "see it learn, in a throw-away repository"),
+    "doctor": ("doctor", "check what is configured and whether it answers"),
+    "completions": ("doctor", "print a shell's completion script"),
 }
 FAILED_ON, BAD_INPUT, INCOMPLETE, INTERRUPTED, BROKEN_PIPE = 1, 2, 3, 130, 141
 _OBJECTS_PER_COLLECTION = 50_000
+# Free text stays out of the debug log: it may hold a password that no pattern would recognise.
+_PROSE = ("reason", "body", "text", "words", "question")
 
 
 def entry() -> None:
@@ -54,6 +66,7 @@ def entry() -> None:
         code = main()
     except SystemExit as asked:  # By --help, or by a signal.
         code = int(asked.code or 0)
+    debug("exit code %d", code)
     sys.exit(code)
 
 
@@ -64,10 +77,14 @@ def main() -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that cannot show every letter.
     try:
+        if path := os.environ.get("REVIEWDESK_LOG", "").strip():
+            start_debug_log(path, _masked)
+            debug("Review Desk %s on Python %s, %s", __version__, sys.version.split()[0], sys.platform)
         code = _dispatch(sys.argv[1:])
         sys.stdout.flush()
         return code
     except DeskError as error:
+        debug("failed", error=error)
         _complain(str(error))
         return BAD_INPUT if isinstance(error, BadInput) else INCOMPLETE
     except KeyboardInterrupt:
@@ -75,28 +92,43 @@ def main() -> int:
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.EPIPE, errno.ENOSPC):
             return _output_refused(error)
-        from reviewdesk.cli.crash import crash_report
-
+        debug("crash", error=error)
         print(crash_report(error), file=sys.stderr)
         return INCOMPLETE
 
 
-def command_module(name: str) -> str:
-    return f"reviewdesk.cli.commands.{'import_' if name == 'import' else name}"
+def command_functions(name: str) -> tuple[Callable[[ArgumentParser], None], Callable[[Namespace], int]]:
+    module = import_module(f"reviewdesk.cli.commands.{COMMANDS[name][0]}")
+    return getattr(module, f"configure_{name}"), getattr(module, f"run_{name}")
+
+
+def crash_report(error: BaseException) -> str:
+    """A traceback that is safe to paste."""
+    import traceback
+
+    trace = _masked("".join(traceback.format_exception(error)))
+    return f"{trace}\nReview Desk {__version__} hit a fault of its own. Your decisions are saved."
 
 
 def _dispatch(words: list[str]) -> int:
-    name, arguments = (words[0], words[1:]) if words and words[0] in COMMANDS else ("desk", words)
-    command = import_module(command_module(name))
-    if name == "desk" and len(words) <= 1 and not "".join(words).startswith("-") and command.has_screen():
-        return int(command.open_plainly(*words))  # Building a parser would delay the first frame.
+    if words and words[0] in COMMANDS:
+        name, arguments = words[0], words[1:]
+        configure, run = command_functions(name)
+    else:
+        from reviewdesk.cli.commands import desk
+
+        name, arguments, configure, run = "desk", words, desk.configure, desk.run
+        if len(words) <= 1 and not "".join(words).startswith("-") and desk.has_screen():
+            debug("desk %s", words)
+            return desk.open_plainly(*words)  # Building a parser would delay the first frame.
     from reviewdesk.cli.parser import parser_for
 
-    parser = parser_for(name, command.configure)
+    parser = parser_for(name, configure)
     # Intermixed parsing lets options stand between a command's words, but it drops "--".
     parse = parser.parse_args if "--" in arguments else parser.parse_intermixed_args
-    code: int = command.run(parse(arguments))
-    return code
+    args = parse(arguments)
+    debug("%s %s", name, {key: "…" if key in _PROSE else value for key, value in vars(args).items() if value})
+    return run(args)
 
 
 def _output_refused(error: OSError) -> int:
@@ -108,7 +140,13 @@ def _output_refused(error: OSError) -> int:
 
 
 def _complain(text: str) -> None:
-    from reviewdesk.secrets import mask_with_env
-    from reviewdesk.text import one_line
+    from reviewdesk.cli.console import complain_about
 
-    print(f"reviewdesk: {one_line(mask_with_env(text))}", file=sys.stderr)
+    complain_about([text])
+
+
+def _masked(text: str) -> str:
+    from reviewdesk.secrets import mask_with_env
+    from reviewdesk.text import clean
+
+    return clean(mask_with_env(text))

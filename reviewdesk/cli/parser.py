@@ -12,22 +12,22 @@ from reviewdesk.comments.comment import SEVERITIES
 from reviewdesk.errors import BadInput
 
 
-class Parser(argparse.ArgumentParser):
+class CommandParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise BadInput(f"{message}. See '{self.prog} --help'.")
 
 
-def parser_for(name: str, configure: Callable[[argparse.ArgumentParser], None]) -> Parser:
+def parser_for(name: str, configure: Callable[[argparse.ArgumentParser], None]) -> CommandParser:
     def layout(prog: str) -> argparse.HelpFormatter:
         # Left to find the width itself, argparse imports shutil and three compressors for every command.
         columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
         return argparse.RawDescriptionHelpFormatter(prog, width=(columns or 80) - 2)
 
     if name in COMMANDS:
-        parser = Parser(f"reviewdesk {name}", description=COMMANDS[name], formatter_class=layout)
+        parser = CommandParser(f"reviewdesk {name}", description=COMMANDS[name][1], formatter_class=layout)
     else:
-        commands = "".join(f"\n  {command:<13}{summary}" for command, summary in COMMANDS.items())
-        parser = Parser(
+        commands = "".join(f"\n  {command:<13}{summary}" for command, (_, summary) in COMMANDS.items())
+        parser = CommandParser(
             "reviewdesk",
             usage="%(prog)s [TARGET] [options]\n       %(prog)s COMMAND ...",
             description="Open the desk on a pull request, a git range, a patch or a file.",

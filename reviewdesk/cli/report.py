@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
-from reviewdesk.cli.paint import page_width, print_spans
+from reviewdesk.cli.console import page_width, print_spans
 from reviewdesk.comments.comment import STATES, in_reading_order
 from reviewdesk.events import total_cost
 from reviewdesk.text import clean, counted, one_line

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from statistics import fmean
 from typing import NamedTuple
@@ -62,6 +62,20 @@ class Score(NamedTuple):
     cost_usd: float | None = 0.0  # None when a price is unknown.
 
 
+# By their names in the JSON.
+_FIGURES: dict[str, Callable[[Score], float | None]] = {
+    "shown": lambda score: score.shown,
+    "repeats": lambda score: score.repeats,
+    "accepted": lambda score: score.accepted,
+    "held": lambda score: score.held,
+    "wanted_lost": lambda score: score.wanted_lost,
+    "unplaced": lambda score: score.unplaced,
+    "incomplete": lambda score: score.incomplete,
+    "tokens": lambda score: score.tokens,
+    "cost_usd": lambda score: score.cost_usd,
+}
+
+
 class ScoreRange(NamedTuple):
     mean: float
     min: float
@@ -70,7 +84,7 @@ class ScoreRange(NamedTuple):
 
 class ArmResult(NamedTuple):
     arm: str
-    figures: Mapping[str, ScoreRange | None]  # The fields of `Score`, and "acceptance_rate".
+    figures: Mapping[str, ScoreRange | None]  # Those of `_FIGURES`, and "acceptance_rate".
     running_repeats: Sequence[float]  # After each pull request, as the mean of the runs.
 
     def has(self, figure: str) -> bool:
@@ -117,16 +131,14 @@ def is_wanted(comment: Comment) -> bool:
     return comment.category in DEFECTS
 
 
-def scripted_verdict(comment: Comment, occasion: str, slip: float) -> Verdict:
+def scripted_verdict(comment: Comment, seed: str, slip: float) -> Verdict:
     """The team accepts defects and rejects the rest. It slips on the same comments in every arm."""
-    dice = random.Random(f"{occasion} {comment.path} {comment.line} {comment.message}")
+    dice = random.Random(f"{seed} {comment.path} {comment.line} {comment.message}")
     return "accept" if is_wanted(comment) != (dice.random() < slip) else "reject"
 
 
 def arm_result(arm: Arm, runs: Sequence[Sequence[Score]]) -> ArmResult:
-    totals = {
-        name: [_total([getattr(score, name) for score in run]) for run in runs] for name in Score._fields
-    }
+    totals = {name: [_total(list(map(figure, run))) for run in runs] for name, figure in _FIGURES.items()}
     decided = zip(totals["accepted"], totals["shown"], strict=True)
     totals["acceptance_rate"] = [(accepted or 0) / shown for accepted, shown in decided if shown]
     figures = {name: _range(values) for name, values in totals.items()}

@@ -1,17 +1,16 @@
-"""A replay's trials: each arm and run is a bench of its own, with a fresh home, log and bank."""
+"""A replay's trials: each arm and run is an App of its own, with a fresh home, log and bank."""
 
 import contextlib
 import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from reviewdesk.app import App, AppOptions, refuse
+from reviewdesk.app import App, AppOptions
 from reviewdesk.comments.comment import DEFECTS
 from reviewdesk.comments.records import RunRecord
 from reviewdesk.config import Config
 from reviewdesk.errors import Unavailable
 from reviewdesk.events import Event, Progress
-from reviewdesk.hindsight.memory import always_allow, open_memory
 from reviewdesk.replay.folder import ReplayFolder
 from reviewdesk.replay.scores import (
     ARMS,
@@ -25,7 +24,6 @@ from reviewdesk.replay.scores import (
     scripted_verdict,
 )
 from reviewdesk.review.session import Review
-from reviewdesk.store.log.log import open_log
 from reviewdesk.text import one_line
 
 
@@ -43,12 +41,12 @@ async def play(review: Review, arm: Arm, show: Callable[[Event], None]) -> None:
         _require_the_bank(review)
 
 
-def decide_all(review: Review, occasion: str, slip: float) -> Score:
+def decide_all(review: Review, seed: str, slip: float) -> Score:
     """Decide in reading order, as a person would: a new rule holds the comments still to come."""
     for key in sorted(review.comments, key=lambda key: _place(review, key)):
         comment = review.comments.get(key)
         if comment and comment.state == "open":
-            review.decide(key, scripted_verdict(comment, occasion, slip))
+            review.decide(key, scripted_verdict(comment, seed, slip))
     return _score(review)
 
 
@@ -103,19 +101,19 @@ class Replay:
         self,
         config: Config,
         options: AppOptions,
-        setting: ReplaySetup,
+        setup: ReplaySetup,
         folder: ReplayFolder,
         keep_going: bool,
     ) -> None:
         self._config = config
         self._options = options
-        self._setting = setting
+        self._setup = setup
         self._keep_going = keep_going
         self._folder = folder
 
     @property
     def total(self) -> int:
-        return len(ARMS) * self._setting.runs * len(self._setting.pulls)
+        return len(ARMS) * self._setup.runs * len(self._setup.pulls)
 
     @property
     def done(self) -> int:
@@ -123,17 +121,17 @@ class Replay:
 
     async def run(self, show: Callable[[Event], None]) -> list[ArmResult]:
         for trial in self._trials():
-            async with contextlib.aclosing(self._bench(trial)) as bench:
-                for pull in self._setting.pulls[len(self._scores(trial)) :]:
-                    self._scores(trial).append(await self._step(bench, trial, pull, show))
+            async with contextlib.aclosing(self._app(trial)) as app:
+                for pull in self._setup.pulls[len(self._scores(trial)) :]:
+                    self._scores(trial).append(await self._step(app, trial, pull, show))
                     self._folder.save()
-        runs = range(1, self._setting.runs + 1)
+        runs = range(1, self._setup.runs + 1)
         return [arm_result(arm, [self._scores(Trial(arm, run)) for run in runs]) for arm in ARMS]
 
     async def delete_banks(self) -> None:
         for trial in self._trials():
-            config, team = self._bench(trial).config, self._team(trial)
-            exchange = open_memory(config, team, open_log(config, team), always_allow).exchange
+            team = self._team(trial)
+            exchange = self._app(trial).memory().exchange
             if exchange and trial.arm.recall and self._scores(trial):
                 async with contextlib.aclosing(exchange.bank) as bank:
                     try:
@@ -141,23 +139,23 @@ class Replay:
                     except Unavailable as error:  # The result is worth more than a tidy server.
                         print(one_line(f"The bank of {team} is left behind. {error}"), file=sys.stderr)
 
-    async def _step(self, bench: App, trial: Trial, pull: MergedPull, show: Callable[[Event], None]) -> Score:
+    async def _step(self, app: App, trial: Trial, pull: MergedPull, show: Callable[[Event], None]) -> Score:
         step = Progress("replay", f"{trial.arm.name}, run {trial.run}, {pull}", self.done, self.total)
 
-        def tell(event: Event) -> None:
+        def show_wait(event: Event) -> None:
             if isinstance(event, Progress) and event.until:
                 show(step._replace(text=f"{step.text}: {event.text}", until=event.until))
 
         show(step)
-        review = bench.review(bench.load_whole(pull.commit), refuse)
-        await play(review, trial.arm, tell)
+        review = app.open(app.load_whole(pull.commit))
+        await play(review, trial.arm, show_wait)
         if review.incomplete and not self._keep_going:
             cause = next(problem.text for problem in review.problems if problem.incomplete)
             raise Unavailable(f"The review of {pull} is incomplete (--keep-going scores it anyway). {cause}")
-        return decide_all(review, f"{trial.run} {pull.commit}", self._setting.slip)
+        return decide_all(review, f"{trial.run} {pull.commit}", self._setup.slip)
 
     def _trials(self) -> Iterator[Trial]:
-        return (Trial(arm, run) for run in range(1, self._setting.runs + 1) for arm in ARMS)
+        return (Trial(arm, run) for run in range(1, self._setup.runs + 1) for arm in ARMS)
 
     def _scores(self, trial: Trial) -> list[Score]:
         return self._folder.scores.trials.setdefault(str(trial), [])
@@ -165,6 +163,6 @@ class Replay:
     def _team(self, trial: Trial) -> str:
         return f"replay-{self._folder.scores.name}-{trial}"
 
-    def _bench(self, trial: Trial) -> App:
+    def _app(self, trial: Trial) -> App:
         config = self._config._replace(home=self._folder.home(str(trial)))
         return App(config, self._options._replace(team=self._team(trial)))

@@ -15,6 +15,8 @@ from reviewdesk.rules.twins import fold_siblings, merge_twins
 from reviewdesk.store.log.log import Log
 from reviewdesk.store.reviews import ReviewStore
 
+_LATEST_ACCEPTS = 2000  # On the changed files, in any review.
+
 
 class CommentSet:
     def __init__(
@@ -142,9 +144,6 @@ class CommentSet:
 
 def _by_id(comments: Iterable[Comment], lifecycle: Lifecycle | None = None) -> dict[str, Comment]:
     return {each.id: each._replace(lifecycle=lifecycle) if lifecycle else each for each in comments}
-
-
-_LATEST_ACCEPTS = 2000  # On the changed files, in any review.
 
 
 def recover_comments(log: Log, store: ReviewStore, pinner: Pinner) -> list[Comment]:

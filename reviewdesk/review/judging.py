@@ -13,6 +13,8 @@ from reviewdesk.rules.rule_text import by_importance, repository_rules
 from reviewdesk.rules.rulebook import Rulebook
 from reviewdesk.store.log.log import Log
 
+_LATEST_ACCEPTS = 2000  # Enough to know which files have defects, however long the log is.
+
 
 def gate_for(log: Log, target: Target, person: str, paths: Iterable[str], *, learning: bool = True) -> Gate:
     """A gate for comments on these paths, by the log as it is now."""
@@ -31,9 +33,6 @@ def rules_for(log: Log, target: Target) -> list[Rule]:
     """The log's rules and the repository's, most important first."""
     from_repository = repository_rules(target.policy.rules)
     return by_importance([*log.rules(), *from_repository]) if from_repository else log.rules()
-
-
-_LATEST_ACCEPTS = 2000  # Enough to know which files have defects, however long the log is.
 
 
 def prompt_memory_for(log: Log, target: Target, *, routing: bool) -> PromptMemory:

@@ -1,4 +1,4 @@
-"""A finished review as the data that scripts read."""
+"""The JSON that scripts read. Every key is written out, so that renaming a field cannot change it."""
 
 from __future__ import annotations
 
@@ -8,13 +8,15 @@ from reviewdesk.comments.comment import Comment, in_reading_order
 from reviewdesk.events import total_cost
 
 if TYPE_CHECKING:
+    from reviewdesk.comments.records import Decision
     from reviewdesk.review.session import Review
+    from reviewdesk.rules.rule import Rule
 
 
 def review_json(review: Review) -> dict[str, Any]:
     target, usage, reasons = review.target, review.usage, review.skipped
     cost = total_cost(answered.cost for answered in usage)
-    return {
+    result: dict[str, Any] = {
         "target": target.label,
         "team": target.team,
         "sources": review.source_names,
@@ -36,8 +38,12 @@ def review_json(review: Review) -> dict[str, Any]:
             "models": [{"model": answered.model, "reason": answered.reason} for answered in usage],
         },
         "problems": [problem.text for problem in review.problems],
-        **({"would_send": [sent._asdict() for sent in review.sent]} if review.options.dry_run else {}),
     }
+    if review.options.dry_run:
+        result["would_send"] = [
+            {"url": sent.url, "model": sent.model, "prompt": sent.prompt} for sent in review.sent
+        ]
+    return result
 
 
 def comment_json(comment: Comment) -> dict[str, Any]:
@@ -69,4 +75,38 @@ def comment_json(comment: Comment) -> dict[str, Any]:
         "exact_repeats": history.exact_repeats,
         "previous_cause": history.previous_cause,
         "previous_fix": history.previous_fix,
+    }
+
+
+def decision_json(decision: Decision) -> dict[str, object]:
+    comment = decision.comment
+    return {
+        "id": comment.id,
+        "verdict": decision.verdict,
+        "category": comment.category,
+        "reason": decision.reason,
+        "path": comment.path,
+        "by": decision.by,
+        "at": decision.at.isoformat(),
+        "why": decision.why,
+        "line": comment.line,
+        "message": comment.message,
+        "source": comment.source,
+        "link": decision.link,
+        "record": decision.id,
+    }
+
+
+def rule_json(rule: Rule) -> dict[str, object]:
+    return {
+        "id": rule.id,
+        "text": rule.text,
+        "category": rule.category,
+        "effect": rule.effect,
+        "accepted": rule.accepted,
+        "rejected": rule.rejected,
+        "origin": rule.origin,
+        "paths": rule.paths,
+        "by": rule.by,
+        "at": rule.at,
     }

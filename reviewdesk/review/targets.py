@@ -1,4 +1,4 @@
-"""From what the user typed to a target, a team and a person. Each kind of target imports only its own."""
+"""From what the user typed to a target. Imports are late, so that each kind loads only what it needs."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from reviewdesk.errors import BadInput
 from reviewdesk.git.disk import DiskRepo
-from reviewdesk.git.filters import GitFilters, GuardedTree
+from reviewdesk.git.filters import GitFilters
 from reviewdesk.git.repository import LocalRepository
-from reviewdesk.review.teams import _named_team, repository_team
+from reviewdesk.review.teams import named_team, repository_team
 from reviewdesk.store.teams import read_aliases
 
 if TYPE_CHECKING:
@@ -30,32 +30,34 @@ def load_target(
     repository = LocalRepository(cwd)
     ref = _pull_ref(spec, repository)
     here = repository_team(config.home, repository)
-    name = _named_team(team) or (ref.repo.team if ref else here)
+    name = named_team(team) or (ref.repo.team if ref else here)
     aliases = read_aliases(config.home)
     if ref:
         targets = _pull(ref, config, aliases.team(name), repository)
     else:
         targets = _local(spec, staged, cwd, repository, aliases.team(name))
     for target in targets:
-        checkout = GuardedTree(DiskRepo(target.root), target.encrypted) if target.root else target.checkout
+        checkout = DiskRepo(target.root, target.encrypted) if target.root else target.checkout
         yield target._replace(first_team=aliases.first_name(name), checkout=checkout)
 
 
 def _pull_ref(spec: str | None, repository: LocalRepository) -> PullRef | None:
     if not spec:
         return None
-    from reviewdesk.forge.github.links import pull_ref
+    from reviewdesk.forge.registry import pull_ref
 
     return pull_ref(spec, lambda: repository.team)
 
 
 def _pull(ref: PullRef, config: Config, team: str, repository: LocalRepository) -> Iterator[Target]:
-    from reviewdesk.forge.registry import load_pull
+    from reviewdesk.forge.loading import load_pull
+    from reviewdesk.forge.registry import open_forge
     from reviewdesk.git.revisions import Comparison, Revisions
+    from reviewdesk.store.cache import Cache
 
     root = repository.root if ref.repo.team in repository.remotes.values() else None
     encrypted = GitFilters(repository).hides if root else None
-    for target in load_pull(ref, config, team):
+    for target in load_pull(open_forge(config, ref.host), Cache(config.home), ref, team):
         checked_out = False
         if root and target.complete and target.pull:
             checked_out = Revisions(repository).holds(
@@ -80,7 +82,7 @@ def _local(
     if spec == "-":
         from reviewdesk.git.patch_targets import from_stdin
 
-        return _beside_head(from_stdin(cwd, repository, team), repository)
+        return _with_head_as_base(from_stdin(cwd, repository, team), repository)
     from reviewdesk.diff.saved_patches import PATCH_ENDINGS
 
     place = os.path.join(cwd, os.path.expanduser(spec))
@@ -92,20 +94,20 @@ def _local(
             if not os.path.lexists(place) and not spec.lower().endswith(PATCH_ENDINGS):
                 raise
     if not os.path.lexists(place) or os.path.isdir(place):
-        raise BadInput(_why_not(spec, place, repository))
+        raise BadInput(_no_such_target(spec, place, repository))
     from reviewdesk.git.patch_targets import from_file
 
-    return _beside_head(from_file(os.path.expanduser(spec), cwd, repository, team), repository)
+    return _with_head_as_base(from_file(os.path.expanduser(spec), cwd, repository, team), repository)
 
 
-def _beside_head(targets: Iterator[Target], repository: LocalRepository) -> Iterator[Target]:
+def _with_head_as_base(targets: Iterator[Target], repository: LocalRepository) -> Iterator[Target]:
     """HEAD is the nearest that a patch has to a base."""
     if not repository.common:
         return targets
     return (target._replace(base_files=partial(repository.files_at, "HEAD")) for target in targets)
 
 
-def _why_not(spec: str, place: str, repository: LocalRepository) -> str:
+def _no_such_target(spec: str, place: str, repository: LocalRepository) -> str:
     if os.path.isdir(place):
         return f"'{spec}' is a folder. Run 'reviewdesk' in it to review its changes, or name one file."
     if spec.startswith("-"):

@@ -1,4 +1,4 @@
-"""Keeping a team's records when the name that its repository gives it changes."""
+"""Which team and person a repository stands for, and keeping the records when a team's name changes."""
 
 from __future__ import annotations
 
@@ -18,6 +18,49 @@ if TYPE_CHECKING:
     from reviewdesk.diff.pull_request import RepoRef
 
 
+def current_team(config: Config, named: str | None = None, cwd: str = ".", *, quiet: bool = False) -> str:
+    """For commands: unless quiet, it says on standard error if records remain under an earlier name."""
+    if name := named_team(named):
+        return read_aliases(config.home).team(name)
+    repository = LocalRepository(cwd)
+    team = _team_here(config, repository)
+    if not quiet and (offer := merge_offer(config.home, repository, team)):
+        from reviewdesk.text import one_line
+
+        print(f"reviewdesk: {one_line(offer)}", file=sys.stderr)
+    return team
+
+
+def offer_for(team: str, config: Config, named: str | None, repository: LocalRepository) -> str | None:
+    """The offer to merge, if the team is the one that this repository gives."""
+    if named_team(named) or team != _team_here(config, repository):
+        return None
+    return merge_offer(config.home, repository, team)
+
+
+def current_person(cwd: str = ".") -> str:
+    return person_at(cwd)
+
+
+def remote_team(cwd: str = ".") -> str:
+    """The team that the repository itself gives, whatever the user has named or renamed."""
+    return LocalRepository(cwd).team
+
+
+def repo_team(repo: RepoRef, config: Config, named: str | None = None) -> str:
+    return read_aliases(config.home).team(named_team(named) or repo.team)
+
+
+def _team_here(config: Config, repository: LocalRepository) -> str:
+    name = repository_team(config.home, repository)
+    return read_aliases(config.home).team(name)
+
+
+def named_team(named: str | None) -> str:
+    """By --team or REVIEWDESK_TEAM. Empty if by neither."""
+    return team_named(named or "") or team_named(env("REVIEWDESK_TEAM"))
+
+
 def move_team(home: str, old: str, new: str, *, renamed: bool, with_hosts: bool) -> int:
     """Return how many records were new to the other team."""
     from reviewdesk.store.team_merge import copy_team
@@ -28,7 +71,7 @@ def move_team(home: str, old: str, new: str, *, renamed: bool, with_hosts: bool)
 
 
 def retire_former(home: str, team: str) -> None:
-    """All of them, so that running a command again finishes one that was interrupted."""
+    """Retires every earlier name, so that running a command again finishes one that was interrupted."""
     from reviewdesk.store.team_merge import retire_team
 
     for name in read_aliases(home).former(team):
@@ -93,45 +136,3 @@ def _has_records(home: str, team: str) -> bool:
 
     log = os.path.join(folder, FILE_NAME)
     return (os.path.isfile(log) and os.path.getsize(log) > 0) or os.path.isdir(f"{folder}/writing")
-
-
-def current_team(config: Config, named: str | None = None, cwd: str = ".", *, quiet: bool = False) -> str:
-    """For commands: unless quiet, it says on standard error if records remain under an earlier name."""
-    if name := _named_team(named):
-        return read_aliases(config.home).team(name)
-    repository = LocalRepository(cwd)
-    team = _team_here(config, repository)
-    if not quiet and (offer := merge_offer(config.home, repository, team)):
-        from reviewdesk.text import one_line
-
-        print(f"reviewdesk: {one_line(offer)}", file=sys.stderr)
-    return team
-
-
-def offer_for(team: str, config: Config, named: str | None, repository: LocalRepository) -> str | None:
-    """The offer to merge, if the team is the one that this repository gives."""
-    if _named_team(named) or team != _team_here(config, repository):
-        return None
-    return merge_offer(config.home, repository, team)
-
-
-def current_person(cwd: str = ".") -> str:
-    return person_at(cwd)
-
-
-def remote_team(cwd: str = ".") -> str:
-    """The team that the repository itself gives, whatever the user has named or renamed."""
-    return LocalRepository(cwd).team
-
-
-def repo_team(repo: RepoRef, config: Config, named: str | None = None) -> str:
-    return read_aliases(config.home).team(_named_team(named) or repo.team)
-
-
-def _team_here(config: Config, repository: LocalRepository) -> str:
-    name = repository_team(config.home, repository)
-    return read_aliases(config.home).team(name)
-
-
-def _named_team(named: str | None) -> str:
-    return team_named(named or "") or team_named(env("REVIEWDESK_TEAM"))

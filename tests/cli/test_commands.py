@@ -3,8 +3,7 @@ import sys
 
 import pytest
 
-from reviewdesk.cli import crash
-from reviewdesk.cli.main import COMMANDS
+from reviewdesk.cli.main import COMMANDS, crash_report
 from tests.world import Cli
 
 
@@ -54,7 +53,7 @@ def test_a_crash_report_holds_no_credential(monkeypatch):
     monkeypatch.setenv("HINDSIGHT_API_KEY", "plain-looking")
     with pytest.raises(RuntimeError) as crashed:
         raise RuntimeError("sent " + "plain-" + "looking \x1b[2J")
-    report = crash.crash_report(crashed.value)
+    report = crash_report(crashed.value)
     assert "RuntimeError: sent $HINDSIGHT_API_KEY ␛[2J" in report
 
 

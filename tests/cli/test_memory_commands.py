@@ -48,7 +48,9 @@ def test_a_hanging_server_leaves_the_review_whole_and_says_so(repo, review, serv
 def test_without_a_server_its_client_is_never_loaded(repo, review):
     imports = Cli(repo.path, PYTHONPROFILEIMPORTTIME="1")("review", *review).stderr
     assert (
-        "reviewdesk.hindsight.memory" in imports and "hindsight" not in imports and "aiohttp" not in imports
+        "reviewdesk.hindsight.memory" in imports
+        and "hindsight_client" not in imports
+        and "aiohttp" not in imports
     )
 
 

@@ -1,1 +1,1 @@
-"""One module per command, each with `configure(parser)` and `run(args)`."""
+"""The commands, grouped by subject. Heavy packages are imported late, so that `--help` stays quick."""

@@ -6,7 +6,7 @@ from typing import TypeVar, get_args
 
 from reviewdesk import config
 from reviewdesk.app import App
-from reviewdesk.cli.inputs import complain_about, read_input
+from reviewdesk.cli.console import complain_about, read_input
 from reviewdesk.cli.main import BAD_INPUT
 from reviewdesk.comments.records import Verdict, Why
 from reviewdesk.errors import BadInput
@@ -17,7 +17,7 @@ from reviewdesk.text import counted, one_line
 T = TypeVar("T", bound=str)
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure_decide(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "id",
         metavar="ID",
@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--reason", metavar="TEXT", help="with '--why kind' it goes into the rule")
 
 
-def run(args: argparse.Namespace) -> int:
+def run_decide(args: argparse.Namespace) -> int:
     if args.id == "-" and (args.verdict or args.why or args.reason):
         raise BadInput("With '-', each line gives its own verdict, why and reason. Leave them out here.")
     if args.id != "-" and not args.verdict:
@@ -102,3 +102,19 @@ def _one_of(word: str, known: tuple[T, ...], name: str, written: str) -> T:
         if option == word:
             return option
     raise BadInput(f"'{written[:40]}' is no {name}. Use {', '.join(known[:-1])} or {known[-1]}.")
+
+
+def configure_undo(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help="the comment's id")
+
+
+def run_undo(args: argparse.Namespace) -> int:
+    from reviewdesk import config
+    from reviewdesk.app import App
+    from reviewdesk.text import one_line
+
+    comment, undone, restored = App(config.load()).undo(args.id.strip().lower())
+    print(one_line(f"Took back the {undone.verdict} of {comment.id} at {comment.where}."))
+    if restored:
+        print(f"Your {restored.verdict} from {restored.at.date()} stands again. Undo once more to drop it.")
+    return 0

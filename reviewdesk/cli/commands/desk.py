@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     if args.dry_run or not has_screen():
         from reviewdesk.cli.commands import review
 
-        return review.run(args)
+        return review.run_review(args)
     from reviewdesk.app import App, AppOptions
 
     return open_desk(App(config.load(), AppOptions.of(args)), args.target, args.staged, fail_on=args.fail_on)

@@ -1,37 +1,57 @@
-"""What is configured, whether it answers, and what to do next."""
+"""`doctor` and `completions`: setting Review Desk up."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import argparse
 
-from reviewdesk.cli.main import INCOMPLETE
-from reviewdesk.cli.output import print_json
-from reviewdesk.cli.parser import add_json, add_team
-
-if TYPE_CHECKING:
-    import argparse
+from reviewdesk import config
+from reviewdesk.cli.console import print_json, print_spans
+from reviewdesk.cli.main import COMMANDS, INCOMPLETE, command_functions
+from reviewdesk.cli.parser import add_json, add_review_options, add_team
 
 _SIGNS = {"ok": ("✓", "good"), "off": ("·", "muted"), "failed": ("✗", "bad")}
+_FILE_ARGUMENTS = ("target", "findings", "file", "prs", "repo")
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure_doctor(parser: argparse.ArgumentParser) -> None:
     add_team(parser)
     add_json(parser)
 
 
-def run(args: argparse.Namespace) -> int:
+def run_doctor(args: argparse.Namespace) -> int:
     import asyncio
 
-    from reviewdesk import config
     from reviewdesk.cli.health import examine
-    from reviewdesk.cli.paint import print_spans
     from reviewdesk.view.spans import label
 
     results = asyncio.run(examine(config.load(), args.team))
     if args.json:
-        print_json([result._asdict() for result in results])
+        print_json([{"part": result.part, "state": result.state, "text": result.text} for result in results])
     else:
         print_spans(
             [_SIGNS[state], (f" {part:<10}", "strong"), (label(text), "")] for part, state, text in results
         )
     return INCOMPLETE if any(result.state == "failed" for result in results) else 0
+
+
+def configure_completions(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("shell", type=str.lower, choices=("bash", "zsh", "fish"))
+
+
+def run_completions(args: argparse.Namespace) -> int:
+    import shtab
+
+    whole = argparse.ArgumentParser("reviewdesk", add_help=True)
+    add_review_options(whole, target=False)
+    commands = whole.add_subparsers()
+    parsers = [whole]
+    for name, (_, summary) in COMMANDS.items():
+        parsers.append(commands.add_parser(name, help=summary))
+        configure, _ = command_functions(name)
+        configure(parsers[-1])
+    for action in (
+        action for parser in parsers for action in parser._actions if action.dest in _FILE_ARGUMENTS
+    ):
+        vars(action)["complete"] = shtab.FILE
+    print(shtab.complete(whole, args.shell))
+    return 0

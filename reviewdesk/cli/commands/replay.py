@@ -1,16 +1,23 @@
-"""Measure the learning on a repository's own history."""
+"""`replay`: measure the learning on a repository's own history."""
 
 from __future__ import annotations
 
 import os
 import sys
+from contextlib import closing
 from typing import TYPE_CHECKING
 
+from reviewdesk import __version__, config
+from reviewdesk.app import AppOptions
+from reviewdesk.cli.console import ProgressLine, page_width, print_json, print_spans, read_input
 from reviewdesk.cli.main import INCOMPLETE
-from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_json
 from reviewdesk.errors import BadInput, Unavailable
+from reviewdesk.events import Event, Progress
+from reviewdesk.git.repository import LocalRepository
 from reviewdesk.limits import MB
+from reviewdesk.review.teams import current_team
+from reviewdesk.text import one_line
 
 if TYPE_CHECKING:
     import argparse
@@ -22,10 +29,10 @@ if TYPE_CHECKING:
     from reviewdesk.replay.trials import Replay
 
 LIMIT = 20
-MOST_RUNS = 100
+MAX_RUNS = 100
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure_replay(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("repo", metavar="REPO", help="the folder of a clone")
     add(
@@ -49,16 +56,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
 
 
-def run(args: argparse.Namespace) -> int:
+def run_replay(args: argparse.Namespace) -> int:
     import asyncio
-    from contextlib import closing
 
-    from reviewdesk import __version__, config
-    from reviewdesk.app import AppOptions
-    from reviewdesk.git.repository import LocalRepository
     from reviewdesk.replay.folder import ReplayFolder
     from reviewdesk.replay.trials import Replay
-    from reviewdesk.review.teams import current_team
     from reviewdesk.store.teams import AllowedHosts
 
     _check(args)
@@ -66,24 +68,24 @@ def run(args: argparse.Namespace) -> int:
     repository = LocalRepository(place) if os.path.isdir(place) else None
     if not (repository and repository.common):
         raise BadInput(f"'{args.repo}' is not a git repository. Clone it, and name the clone's folder.")
-    setting = _setting(settings, args, _pulls(repository, args))
+    setup = _setup(settings, args, _pulls(repository, args))
     allowed = AllowedHosts(settings.home, current_team(settings, cwd=place, quiet=True)).hosts()
     options = AppOptions.of(args)._replace(cwd=place, allow_host=[*args.allow_host, *allowed])
-    with closing(ReplayFolder(settings.home, repr((__version__, setting, settings.memory)))) as folder:
-        replay = Replay(settings, options, setting, folder, args.keep_going)
+    with closing(ReplayFolder(settings.home, repr((__version__, setup, settings.memory)))) as folder:
+        replay = Replay(settings, options, setup, folder, args.keep_going)
         if args.restart:
             asyncio.run(replay.delete_banks())
             folder.start_over()
-        results = _played(replay)
-        _print(setting, results, as_json=args.json)
+        results = _run_trials(replay)
+        _print(setup, results, as_json=args.json)
         asyncio.run(replay.delete_banks())
         folder.remove()
     return INCOMPLETE if any(result.has("incomplete") for result in results) else 0
 
 
 def _check(args: argparse.Namespace) -> None:
-    if not 1 <= args.runs <= MOST_RUNS:
-        raise BadInput(f"--runs must be from 1 to {MOST_RUNS}.")
+    if not 1 <= args.runs <= MAX_RUNS:
+        raise BadInput(f"--runs must be from 1 to {MAX_RUNS}.")
     if args.limit is not None and args.limit < 1:
         raise BadInput("--limit must be 1 or more.")
     if not 0 <= args.slip <= 1:
@@ -91,7 +93,6 @@ def _check(args: argparse.Namespace) -> None:
 
 
 def _pulls(repository: LocalRepository, args: argparse.Namespace) -> list[MergedPull]:
-    from reviewdesk.cli.inputs import read_input
     from reviewdesk.encoding import decode
     from reviewdesk.replay.merge_history import MergeHistory
     from reviewdesk.replay.scores import listed
@@ -106,7 +107,7 @@ def _pulls(repository: LocalRepository, args: argparse.Namespace) -> list[Merged
     return history.named(entries[-(args.limit or len(entries)) :])
 
 
-def _setting(config: Config, args: argparse.Namespace, pulls: Sequence[MergedPull]) -> ReplaySetup:
+def _setup(config: Config, args: argparse.Namespace, pulls: Sequence[MergedPull]) -> ReplaySetup:
     from reviewdesk.llm.assistant import open_assistant
     from reviewdesk.replay.scores import ReplaySetup
     from reviewdesk.sources.registry import ANALYZERS
@@ -114,23 +115,14 @@ def _setting(config: Config, args: argparse.Namespace, pulls: Sequence[MergedPul
     analyzers = [] if args.no_analyzers else [source.name for source in ANALYZERS]
     model = None
     if not args.no_model and (assistant := open_assistant(config)):
-        routed = (
-            "the default model"
-            if config.model.base_url
-            else f"{config.model.strong} and {config.model.plain}"
-        )
-        model = f"{config.model.name or routed} at {assistant.url}"
+        model = assistant.provider.description
     if not (model or analyzers):
         raise BadInput("There is no source to replay. Set a model, or leave out --no-analyzers.")
     return ReplaySetup(pulls, args.runs, args.slip, model, analyzers, hindsight=bool(config.memory.url))
 
 
-def _played(replay: Replay) -> list[ArmResult]:
+def _run_trials(replay: Replay) -> list[ArmResult]:
     import asyncio
-
-    from reviewdesk.cli.progress import ProgressLine
-    from reviewdesk.events import Event, Progress
-    from reviewdesk.text import one_line
 
     def log(event: Event) -> None:
         if isinstance(event, Progress):
@@ -151,25 +143,33 @@ def _played(replay: Replay) -> list[ArmResult]:
         raise
 
 
-def _print(setting: ReplaySetup, results: Sequence[ArmResult], *, as_json: bool) -> None:
-
-    from reviewdesk.cli.paint import page_width, print_spans
+def _print(setup: ReplaySetup, results: Sequence[ArmResult], *, as_json: bool) -> None:
     from reviewdesk.view.pages.replay_report import caveats, report
 
-    if not as_json:
-        print_spans(report(setting, results, page_width()))
+    if as_json:
+        print_json(_replay_json(setup, results, list(caveats(setup, results))))
     else:
-        arms = [
-            {
-                "arm": result.arm,
-                **{name: spread and spread._asdict() for name, spread in result.figures.items()},
-                "running_repeats": result.running_repeats,
-            }
-            for result in results
-        ]
-        told = {
-            "pulls": [pull._asdict() for pull in setting.pulls],
-            "caveats": list(caveats(setting, results)),
-        }
-        print_json(setting._asdict() | told | {"arms": arms})
+        print_spans(report(setup, results, page_width()))
     sys.stdout.flush()  # The scores are about to be deleted.
+
+
+def _replay_json(setup: ReplaySetup, results: Sequence[ArmResult], caveats: list[str]) -> dict[str, object]:
+    def arm_json(result: ArmResult) -> dict[str, object]:
+        figures = {
+            name: spread and {"mean": spread.mean, "min": spread.min, "max": spread.max}
+            for name, spread in result.figures.items()
+        }
+        return {"arm": result.arm, **figures, "running_repeats": result.running_repeats}
+
+    return {
+        "pulls": [
+            {"commit": pull.commit, "number": pull.number, "title": pull.title} for pull in setup.pulls
+        ],
+        "runs": setup.runs,
+        "slip": setup.slip,
+        "model": setup.model,
+        "analyzers": setup.analyzers,
+        "hindsight": setup.hindsight,
+        "caveats": caveats,
+        "arms": [arm_json(result) for result in results],
+    }

@@ -1,14 +1,17 @@
-"""The same review as the desk's, without a screen."""
+"""`review`: the same review as the desk's, without a screen."""
 
 from __future__ import annotations
 
 import sys
 from typing import TYPE_CHECKING
 
+from reviewdesk import config
+from reviewdesk.app import App, AppOptions
+from reviewdesk.cli.console import ProgressLine, print_json
 from reviewdesk.cli.main import FAILED_ON, INCOMPLETE
-from reviewdesk.cli.output import print_json
 from reviewdesk.cli.parser import add_review_options
 from reviewdesk.comments.comment import STATES, Severity, at_least
+from reviewdesk.review.public_json import review_json
 
 if TYPE_CHECKING:
     import argparse
@@ -20,7 +23,7 @@ if TYPE_CHECKING:
 FORMATS = ("text", "markdown", "sarif", "json")
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure_review(parser: argparse.ArgumentParser) -> None:
     add_review_options(parser)
     parser.add_argument("--format", type=str.lower, choices=FORMATS, default="text")
     parser.add_argument("--json", dest="format", action="store_const", const="json", help="--format json")
@@ -33,21 +36,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> int:
-    from reviewdesk import config
-    from reviewdesk.app import App, AppOptions
-
-    bench = App(config.load(), AppOptions.of(args))
-    review = review_whole(bench, bench.load_whole(args.target, args.staged))
+def run_review(args: argparse.Namespace) -> int:
+    app = App(config.load(), AppOptions.of(args))
+    review = review_with_progress(app, app.load_whole(args.target, args.staged))
     _print(review, getattr(args, "format", "text"), getattr(args, "state", None) or ["open", "accepted"])
     return exit_code(review, args.fail_on)
 
 
-def review_whole(bench: App, target: Target) -> Review:
-    from reviewdesk.cli.progress import ProgressLine
-
+def review_with_progress(app: App, target: Target) -> Review:
     with ProgressLine(sys.stderr) as progress:
-        return bench.run(target, progress.show)
+        return app.run(target, progress.show)
 
 
 def exit_code(review: Review, fail_on: Severity | None) -> int:
@@ -58,13 +56,12 @@ def exit_code(review: Review, fail_on: Severity | None) -> int:
 
 
 def _print(review: Review, form: str, states: list[str]) -> None:
-    from reviewdesk.cli import report as printed
-    from reviewdesk.review.public_json import review_json
+    from reviewdesk.cli import report
 
     if form == "json":
         print_json(review_json(review))
     elif review.options.dry_run:
-        printed.print_dry_run(review)
+        report.print_dry_run(review)
     elif form == "sarif":
         from reviewdesk.comments.sarif_export import to_sarif
         from reviewdesk.secrets import mask_file
@@ -77,8 +74,8 @@ def _print(review: Review, form: str, states: list[str]) -> None:
             for it in review.comments.values()
         ]
         print_json(to_sarif(comments, problems, complete=not review.incomplete))
-        printed.print_problems(review)
+        report.print_problems(review)
     elif form == "markdown":
-        printed.print_markdown(review, states)
+        report.print_markdown(review, states)
     else:
-        printed.print_text(review, states)
+        report.print_text(review, states)

@@ -1,16 +1,22 @@
-"""Show the team, give it another name, or merge another into it."""
+"""`team`: show the team, give it another name, or merge another into it."""
 
 import argparse
 import os
 
-from reviewdesk.cli.output import print_json
+from reviewdesk.cli.console import print_json
 from reviewdesk.cli.parser import add_json, add_team
 from reviewdesk.config import Config, load
 from reviewdesk.errors import BadInput
+from reviewdesk.git.repository import LocalRepository
+from reviewdesk.git.team_names import slug, team_named
+from reviewdesk.review.teams import current_person, current_team, move_team, retire_former
+from reviewdesk.store.files import team_folder
+from reviewdesk.store.log.log import open_log
+from reviewdesk.store.teams import CloneHistory, read_aliases
 from reviewdesk.text import counted, one_line
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure_team(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "action",
         nargs="?",
@@ -24,35 +30,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
 
 
-def run(args: argparse.Namespace) -> int:
-    from reviewdesk.git.team_names import team_named
-    from reviewdesk.review.teams import current_team, retire_former
-
+def run_team(args: argparse.Namespace) -> int:
     config = load()
     acts = args.action not in (None, "show")
     team, name = current_team(config, args.team, quiet=acts), team_named(args.name or "")
-    said = None
+    message = None
     if acts and not name:
         raise BadInput(f"Give the name too: 'reviewdesk team {args.action} NAME'.")
     if args.action == "dismiss":
-        said = _dismiss(config, name)
+        message = _dismiss(config, name)
     elif acts:
-        team, said = _rename(config, team, name) if args.action == "rename" else _merge(config, team, name)
+        team, message = _rename(config, team, name) if args.action == "rename" else _merge(config, team, name)
         retire_former(config.home, team)
     elif name:
         raise BadInput("To show another team, use --team NAME.")
-    if said and not args.json:
-        print(one_line(said))
+    if message and not args.json:
+        print(one_line(message))
     else:
         _show(config, team, args.json)
     return 0
 
 
 def _rename(config: Config, team: str, name: str) -> tuple[str, str]:
-    from reviewdesk.review.teams import move_team
-    from reviewdesk.store.log.log import open_log
-    from reviewdesk.store.teams import read_aliases
-
     owner = read_aliases(config.home).team(name)
     if name == team:
         return team, f"The team is called {team} already."
@@ -65,10 +64,6 @@ def _rename(config: Config, team: str, name: str) -> tuple[str, str]:
 
 
 def _merge(config: Config, team: str, name: str) -> tuple[str, str]:
-    from reviewdesk.review.teams import current_team, move_team
-    from reviewdesk.store.files import team_folder
-    from reviewdesk.store.teams import read_aliases
-
     other = read_aliases(config.home).team(name)
     if other == team:
         return team, f"{name} is part of {team} already."
@@ -77,16 +72,12 @@ def _merge(config: Config, team: str, name: str) -> tuple[str, str]:
         raise BadInput(
             f"No team called {name} is known here. Run 'reviewdesk team' in its repository for its name."
         )
-    # Leave to send one team's code to a machine does not extend to another team's.
+    # Consent to send one team's code to a machine does not extend to another team's.
     moved = move_team(config.home, other, team, renamed=False, with_hosts=False)
     return team, f"Merged {other} into {team}: {counted(moved, 'record')} moved."
 
 
 def _dismiss(config: Config, name: str) -> str:
-    from reviewdesk.git.repository import LocalRepository
-    from reviewdesk.store.files import team_folder
-    from reviewdesk.store.teams import CloneHistory
-
     common = LocalRepository(".").common
     if not common or not os.path.isdir(team_folder(config.home, name)):
         raise BadInput(f"No merge of {name} is on offer here. 'reviewdesk team' shows an offer.")
@@ -95,11 +86,6 @@ def _dismiss(config: Config, name: str) -> str:
 
 
 def _show(config: Config, team: str, as_json: bool) -> None:
-    from reviewdesk.git.team_names import slug
-    from reviewdesk.review.teams import current_person
-    from reviewdesk.store.files import team_folder
-    from reviewdesk.store.teams import read_aliases
-
     formerly = read_aliases(config.home).former(team)
     facts = {"person": current_person(), "bank": slug(team), "folder": team_folder(config.home, team)}
     if as_json:

@@ -1,0 +1,166 @@
+"""`inbox`, `post` and `learn`: the commands that talk to a forge."""
+
+from __future__ import annotations
+
+import sys
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from reviewdesk import config
+from reviewdesk.app import App, AppOptions
+from reviewdesk.cli.console import ProgressLine, page_width, print_json, print_spans
+from reviewdesk.cli.parser import add_json, add_team
+from reviewdesk.errors import BadInput, Unavailable
+from reviewdesk.review.teams import remote_team, repo_team
+from reviewdesk.text import counted, one_line
+
+if TYPE_CHECKING:
+    import argparse
+
+    from reviewdesk.diff.pull_request import InboxEntry
+    from reviewdesk.events import Progress
+    from reviewdesk.forge.learn import ForgeLearner
+    from reviewdesk.rules.rule import Rule
+
+_MAX_PULLS = 10_000
+
+
+def configure_inbox(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--no-model", action="store_true", help="ask no model about what is opened")
+    add_json(parser)
+
+
+def run_inbox(args: argparse.Namespace) -> int:
+    app = App(config.load(), AppOptions.of(args))
+    if not args.json and sys.stdin.isatty() and sys.stdout.isatty() and config.env("TERM") != "dumb":
+        from reviewdesk.cli.commands.desk import open_desk
+
+        return open_desk(app, None, start="github:inbox")
+    _print_inbox(app.forge().inbox(), args.json)
+    return 0
+
+
+def _print_inbox(entries: list[InboxEntry], as_json: bool) -> None:
+    from reviewdesk.view.pickers import EMPTY_INBOX, inbox_rows
+
+    if as_json:
+        print_json([_inbox_json(entry) for entry in entries])
+    else:
+        print_spans([row for row, _ in inbox_rows(entries, datetime.now(UTC), None)] or [[(EMPTY_INBOX, "")]])
+
+
+def _inbox_json(entry: InboxEntry) -> dict[str, object]:
+    from reviewdesk.forge.registry import pull_url
+
+    return {
+        "target": str(entry.ref),
+        "url": pull_url(entry.ref),
+        "number": entry.ref.number,
+        "title": entry.title,
+        "author": entry.author,
+        "updated": entry.updated,
+        "own": entry.own,
+        "draft": entry.draft,
+    }
+
+
+def configure_post(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("target", metavar="TARGET", help="a pull request link, owner/repo#12 or '#12'")
+    add("--yes", "-y", action="store_true", help="send it (default: only print the preview)")
+    event = parser.add_mutually_exclusive_group().add_argument
+    for name, meaning in (
+        ("comment", "only comment (the default)"),
+        ("approve", "approve the pull request"),
+        ("request-changes", "request changes"),
+    ):
+        event(f"--{name}", dest="event", action="store_const", const=name, help=meaning)
+    add("--body", metavar="TEXT", help="a summary to open the review (default: the one written at the desk)")
+    add_team(parser)
+
+
+def run_post(args: argparse.Namespace) -> int:
+    from reviewdesk.forge.planning import plan_post
+    from reviewdesk.forge.sending import SUMMARY_DRAFT
+    from reviewdesk.view.pages.post_preview import preview
+    from reviewdesk.view.spans import label
+
+    app = App(config.load(), AppOptions.of(args))
+    target = app.load_reviewed(args.target)
+    # The review is only restored, never run, so no source is asked and nothing is spent.
+    review, drafts = app.open(target), app.drafts(target)
+    summary = drafts.latest(SUMMARY_DRAFT) if args.body is None else args.body
+    draft = app.draft(review, args.event or "comment", summary or "")
+    planned = plan_post(draft, app.forge(draft.pull.ref.host).status(draft.pull.ref))
+    print_spans([*preview(planned, draft.pull.ref, page_width(piped=sys.maxsize)), []])
+    if planned.submission is None:
+        print("Only accepted and own comments are posted. Open it at the desk, or use 'review' and 'decide'.")
+    elif args.yes:
+        sys.stdout.flush()
+        receipt = app.post(draft, planned)
+        print_spans([[(label(receipt.text), "good"), (f" {label(receipt.url or '')}", "")]])
+        if args.body is None and summary:
+            drafts.used(SUMMARY_DRAFT, summary)
+    else:
+        print("Nothing was sent. Add --yes to post this.")
+    return 0
+
+
+def configure_learn(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("repository", metavar="OWNER/REPO", help="or the repository's link")
+    add("--limit", type=int, default=100, metavar="N", help="how many recent pull requests (default: 100)")
+    add_team(parser)
+    add_json(parser)
+
+
+def run_learn(args: argparse.Namespace) -> int:
+    from reviewdesk.forge.learn import ForgeLearner
+    from reviewdesk.forge.registry import forge_name, repo_ref
+
+    if not 1 <= args.limit <= _MAX_PULLS:
+        raise BadInput(f"--limit must be from 1 to {_MAX_PULLS:,}.")
+    app = App(config.load(), AppOptions.of(args))
+    repo = repo_ref(args.repository, remote_team)
+    app.team = team = repo_team(repo, app.config, args.team)
+    log = app.log
+    known = {rule.id for rule in log.rules()}
+    with ProgressLine(sys.stderr) as line:
+        show = line.show if sys.stderr.isatty() else _log_line
+        learner = ForgeLearner(app.forge(repo.host), log, app.cache, team, repo, show)
+        try:
+            learner.run(args.limit)
+        except Unavailable as failure:
+            if not learner.total:
+                raise
+            stop = f"Stopped after {learner.read} of {learner.total} pull requests; the same command resumes."
+            raise Unavailable(f"{stop} {failure}") from None
+    new_rules = [rule for rule in log.rules() if rule.id not in known]
+    _print_learned(learner, forge_name(repo.host), team, new_rules, args.json)
+    return 0
+
+
+def _log_line(progress: Progress) -> None:
+    if progress.until or progress.done % 10 == 0:
+        print(f"{progress.done}/{progress.total} {progress.text}", file=sys.stderr)
+
+
+def _print_learned(learner: ForgeLearner, forge: str, team: str, rules: list[Rule], as_json: bool) -> None:
+    import shlex
+
+    accepted, rejected = learner.added["accept"], learner.added["reject"]
+    if as_json:
+        counts = {"pull_requests": learner.read, "accepted": accepted, "rejected": rejected}
+        more = {"new_rules": [rule.text for rule in rules], "unverified": sorted(learner.unverified)}
+        print_json({"team": team, **counts, **more})
+        return
+    learnt = f"{counted(accepted + rejected, 'new decision')} ({accepted} accepted, {rejected} rejected)"
+    print(one_line(f"Read {counted(learner.read, 'pull request')}: {learnt} for {team}."))
+    for rule in rules:
+        print(one_line(f"New rule: {rule.text}"))
+    if learner.unverified:
+        accounts = counted(len(learner.unverified), "account")
+        print(f"Left out {accounts} that {forge} would not vouch for. A token with push access can ask.")
+    if accepted + rejected:
+        named = f"--team {shlex.quote(one_line(team))}"
+        print(f"'reviewdesk history {named}' lists them, and 'reviewdesk sync {named}' shares them.")
