@@ -6,6 +6,7 @@ UTF-8. Its own display sends whole lines of every widget that was touched.
 
 from __future__ import annotations
 
+import asyncio
 import signal
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -21,12 +22,15 @@ from reviewdesk.tui.terminal import KEYS, Terminal
 from reviewdesk.tui.theme import pen_of
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Coroutine, Iterable, Iterator
 
     from rich.console import RenderableType
     from textual.await_complete import AwaitComplete
     from textual.message import Message
+    from textual.message_pump import MessagePump
     from textual.screen import Screen
+
+    from reviewdesk.view.palette import Palette
 
 Typed = events.Key | events.Paste | events.MouseEvent
 
@@ -36,10 +40,40 @@ _ESCAPE_SECONDS = 0.04  # How long a lone Esc might still be the start of anothe
 class TerminalApp(App[None]):
     """Without a terminal of its own it runs on Textual's plain path, as it does under test."""
 
-    def __init__(self, terminal: Terminal | None) -> None:
+    def __init__(self, terminal: Terminal | None, palette: Palette) -> None:
         super().__init__(driver_class=TerminalDriver if terminal else None, ansi_color=True)
         self.terminal = terminal
         self.failure: Exception | None = None
+        self._headless_palette = palette
+        self._own_tasks: set[asyncio.Task[None]] = set()
+
+    @property
+    def palette(self) -> Palette:
+        return self.terminal.palette if self.terminal else self._headless_palette
+
+    @property
+    def shows_page(self) -> bool:
+        """Whether no dialog is open."""
+        return len(self.screen_stack) <= 1
+
+    def start(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[None]:
+        """Run something in the background. Its exception goes to `task_failed`."""
+
+        def ended(task: asyncio.Task[None]) -> None:
+            self._own_tasks.discard(task)
+            if not task.cancelled() and isinstance(error := task.exception(), Exception):
+                self.task_failed(error)
+
+        self._own_tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(ended)
+        return task
+
+    def task_failed(self, error: Exception) -> None:
+        self.fail(error)
+
+    def cancel_tasks(self) -> None:
+        for task in self._own_tasks:
+            task.cancel()
 
     def paint(self) -> None:
         """Send what differs between the top screen and the terminal."""
@@ -88,6 +122,13 @@ class TerminalApp(App[None]):
             super()._display(screen, renderable)
         elif renderable is not None and not self._batch_count and self._running and screen is self.screen:
             self.paint()
+
+
+async def messages_handled(pump: MessagePump) -> None:
+    """Wait until a widget has handled the messages that it has now, or has closed and dropped them."""
+    handled = asyncio.get_running_loop().create_future()
+    if pump.call_later(handled.set_result, None):
+        await asyncio.wait([handled, pump._task or handled], return_when=asyncio.FIRST_COMPLETED)
 
 
 class TerminalDriver(Driver):

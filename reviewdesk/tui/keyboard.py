@@ -1,139 +1,117 @@
-"""Keys and clicks, one after another, each to whoever has the screen by then.
+"""Keys and clicks, one after another, each to the page or to the dialog that is open by then.
 
 Keys that are typed ahead, or arrive in one packet, must do what they would have done one at a time.
 """
 
-from __future__ import annotations
-
 import asyncio
-import contextlib
 import time
-from collections.abc import Awaitable, Callable
-from importlib import import_module
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Coroutine
+from typing import Any
 
 from textual import events
-from textual.message_pump import MessagePump
 
 from reviewdesk.errors import DeskError
 from reviewdesk.text import clean
-from reviewdesk.tui.driver import Typed
+from reviewdesk.tui.driver import Typed, messages_handled
 from reviewdesk.tui.keys import KeyBinding
+from reviewdesk.tui.window import Window, key_name
 
-if TYPE_CHECKING:
-    from reviewdesk.tui.app import Desk
+ActionResult = Coroutine[Any, Any, None] | None
 
 _ACTION_SECONDS = 0.3  # How long later keys wait for an action to end or to open its dialog.
-_CLOSING_SECONDS = 0.05
-_LOADING_SECONDS = 3.0
-_PAUSE_SECONDS = 0.5
+_LOADING_SECONDS = 3.0  # How long after it was typed a key may wait for the target to load.
 _SAME_WITH_SHIFT = {"space": " ", "enter": "\r", "backspace": "\x7f"}
 
 
 class Keyboard:
-    def __init__(self, desk: Desk, to_textual: Callable[[Typed], Awaitable[None]]) -> None:
-        self._desk = desk
-        self._to_textual = to_textual
-        self._waiting: asyncio.Queue[Typed | KeyBinding] = asyncio.Queue()
+    def __init__(self, window: Window, run_action: Callable[[KeyBinding], ActionResult]) -> None:
+        self._window = window
+        self._run_action = run_action
         self._action: asyncio.Task[None] | None = None
-        self._patient_until = self._typed_at = 0.0
+        self._action_deadline = 0.0
         self._textual_is_busy = False
 
-    @property
-    def is_in_use(self) -> bool:
-        return time.monotonic() < self._typed_at + _PAUSE_SECONDS
-
-    def put(self, event: Typed) -> None:
-        self._typed_at = time.monotonic()
-        session = self._desk.session
-        if _is_interrupt(event) and not (session and session.review):  # It must not queue behind the loading.
-            self._desk.call_later(self._desk.exit)
-        elif isinstance(event, events.Paste):  # It may be a stranger's, and a text box draws what it holds.
-            event.text = clean(event.text.replace("\r\n", "\n").replace("\r", "\n"))
-        self._waiting.put_nowait(event)
-
-    def key_of(self, event: events.Key) -> KeyBinding | None:
-        return self._desk.keymap.pressed.get(_name(event))
-
-    def run(self, name: str) -> None:
-        """Act as if an action's key had been pressed."""
-        self._waiting.put_nowait(self._desk.keymap.rows[name])
-
     async def drained(self) -> None:
-        await self._waiting.join()
+        """Wait until every key so far has had its effect."""
+        await self._window.inputs.join()
         await self._catch_up()
 
     async def feed(self) -> None:
+        window = self._window
         while True:
-            typed = await self._waiting.get()
+            typed = await window.inputs.get()
             await self._catch_up()
-            if isinstance(typed, events.Key) and not (self._desk.is_reading and self.key_of(typed)):
+            if isinstance(typed, events.Key) and not (window.shows_page and window.binding_for(typed)):
                 typed = _unshifted(typed)
-            if _is_interrupt(typed):
-                self.act("general:leave")
-            elif self._desk.is_reading and not isinstance(typed, events.MouseEvent):
-                await self._to_desk(typed)
+            elif isinstance(typed, events.Paste):  # It may be a stranger's, and a text box draws it.
+                typed.text = clean(typed.text.replace("\r\n", "\n").replace("\r", "\n"))
+            if is_interrupt(typed):
+                self.act(window.keymap.rows["quit"])
+            elif window.shows_page and not isinstance(typed, events.MouseEvent):
+                await self._to_page(typed)
             elif not isinstance(typed, KeyBinding):
-                await self._to_textual(typed)
+                await window.forward_to_textual(typed)
                 self._textual_is_busy = isinstance(typed, events.Key | events.Paste | events.MouseUp)
-            self._waiting.task_done()
+            window.inputs.task_done()
 
-    def act(self, action: str) -> None:
-        module, function = action.split(":")
+    def act(self, key: KeyBinding) -> None:
         try:
-            outcome = getattr(import_module(f"reviewdesk.tui.actions.{module}"), function)(self._desk)
+            rest = self._run_action(key)
         except DeskError as error:
-            self._desk.say(str(error), "warn")
+            self._window.say(str(error), "warn")
         else:
-            if outcome is not None:
-                self._action = self._desk.start(outcome)
-                self._patient_until = time.monotonic() + _ACTION_SECONDS
-        self._desk.repaint()
+            if rest is not None:
+                self._action = self._window.start(rest)
+                self._action_deadline = time.monotonic() + _ACTION_SECONDS
+        self._window.repaint()
 
-    async def _to_desk(self, typed: events.Key | events.Paste | KeyBinding) -> None:
-        desk = self._desk
+    async def _to_page(self, typed: events.Key | events.Paste | KeyBinding) -> None:
+        window, page = self._window, self._window.page
         if isinstance(typed, events.Paste):
-            desk.say(f"Pasted text does nothing here. {desk.key_for('switch')} takes a link.", "warn")
+            switch = window.keymap.label("switch")
+            window.say(f"Pasted text does nothing here. {switch} takes a link.", "warn")
             return
-        key = typed if isinstance(typed, KeyBinding) else self.key_of(typed)
-        if overlay := desk.page.overlay:  # Any other key closes it, and does no more.
-            desk.page.overlay = overlay if key and overlay.move(key.name) else None
-            desk.repaint()
+        key = typed if isinstance(typed, KeyBinding) else window.binding_for(typed)
+        if overlay := page.overlay:  # Any key that does not scroll closes it, and does no more.
+            page.overlay = overlay if key and overlay.move(key.name) else None
+            window.repaint()
             return
         if key is None:
             assert isinstance(typed, events.Key)
-            desk.say(f"{_name(typed)} does nothing. {desk.key_for('help')} lists the keys.", "muted")
+            help_key = window.keymap.label("help")
+            window.say(f"{key_name(typed)} does nothing. {help_key} lists the keys.", "muted")
             return
-        desk.page.status.message = None
-        if not key.early and desk.session and not desk.session.ready.is_set():
+        page.status.message = None
+        if not (key.while_loading or window.loaded.is_set()):
             try:
                 await asyncio.wait_for(
-                    desk.session.ready.wait(), self._typed_at + _LOADING_SECONDS - time.monotonic()
+                    window.loaded.wait(), window.typed_at + _LOADING_SECONDS - time.monotonic()
                 )
             except TimeoutError:
-                desk.say("The diff is still loading. Try that again in a moment.", "warn")
+                window.say("The diff is still loading. Try that again in a moment.", "warn")
                 return
-        self.act(key.action)
+        self.act(key)
 
     async def _catch_up(self) -> None:
         """Let the last key have its effect, which may be to open or close a dialog."""
-        desk = self._desk
+        window = self._window
         if self._textual_is_busy:
             self._textual_is_busy = False
             # Twice: once for the key to rise through the widgets, and once for the message that it causes.
             for _ in range(2):
-                for pump in (desk.focused or desk.screen).ancestors_with_self:
-                    await _turn_of(pump)
-            self._patient_until = time.monotonic() + _ACTION_SECONDS
-        while self._action and not self._action.done() and desk.is_reading:
-            await asyncio.sleep(0.001)
-            if time.monotonic() > self._patient_until:
-                break
-        if not desk.is_reading:
-            await _turn_of(desk.screen)
+                for pump in (window.focused or window.screen).ancestors_with_self:
+                    await messages_handled(pump)
+            self._action_deadline = time.monotonic() + _ACTION_SECONDS
+        if self._action and not self._action.done() and window.shows_page:
+            opened = asyncio.ensure_future(window.dialog_open.wait())
+            seconds = max(self._action_deadline - time.monotonic(), 0)
+            await asyncio.wait([self._action, opened], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            opened.cancel()
+        if not window.shows_page:
+            await messages_handled(window.screen)
 
 
-def _is_interrupt(event: Typed | KeyBinding) -> bool:
+def is_interrupt(event: Typed | KeyBinding) -> bool:
     return isinstance(event, events.Key) and event.key == "ctrl+c"
 
 
@@ -141,17 +119,3 @@ def _unshifted(event: events.Key) -> events.Key:
     """The kitty protocol tells these apart when Shift or Caps Lock is on, and then they type nothing."""
     name = event.key.removeprefix("shift+")
     return events.Key(name, _SAME_WITH_SHIFT[name]) if name in _SAME_WITH_SHIFT else event
-
-
-def _name(event: events.Key) -> str:
-    if event.is_printable and event.character and event.character != " " and "+" not in event.key:
-        return event.character
-    return "enter" if event.key == "ctrl+j" else event.key  # As Enter arrives if it was typed ahead.
-
-
-async def _turn_of(pump: MessagePump) -> None:
-    """Wait until it has dealt with the messages that it has now, however long that takes, or is closed."""
-    reached = asyncio.Event()
-    while not reached.is_set() and pump.call_later(reached.set):
-        with contextlib.suppress(TimeoutError):  # A pump that closes drops its messages, so ask again.
-            await asyncio.wait_for(reached.wait(), _CLOSING_SECONDS)

@@ -16,10 +16,10 @@ _SHORT = {"escape": "esc", "up": "↑", "down": "↓", "pageup": "pgup", "pagedo
 
 class KeyBinding(NamedTuple):
     name: str  # What the config file calls it.
-    keys: str  # Apart by spaces.
+    keys: str  # Separated by spaces.
     action: str  # "module:function" below `reviewdesk.tui.actions`, imported at the first press.
     does: str
-    early: bool = False  # It can act on a target that is still loading.
+    while_loading: bool = False  # It can act on a target that is still loading.
 
 
 TABLE: Mapping[str, Sequence[KeyBinding]] = {
@@ -47,7 +47,7 @@ TABLE: Mapping[str, Sequence[KeyBinding]] = {
         KeyBinding("reject_with_reason", "R", "reasons:reject_with_reason", "reject, and say why"),
         KeyBinding("undo", "u", "deciding:undo", "undo a decision"),
         KeyBinding("held", "h", "deciding:toggle_held", "show held comments, and why"),
-        KeyBinding("repeats", "#", "insights:show_repeats", "the times it was seen before"),
+        KeyBinding("repeats", "#", "stats:show_repeats", "the times it was seen before"),
         KeyBinding("discuss", "d", "discuss:discuss", "discuss with the model"),
     ),
     "Act": (
@@ -58,8 +58,8 @@ TABLE: Mapping[str, Sequence[KeyBinding]] = {
         KeyBinding("open_editor", "o", "fixing:open_editor", "open $EDITOR at the line"),
         KeyBinding("copy", "y", "fixing:copy", "copy"),
         KeyBinding("copy_accepted", "Y", "fixing:copy_accepted", "copy accepted as Markdown"),
-        KeyBinding("resolve", "x", "github:resolve", "resolve or reopen a thread"),
-        KeyBinding("post", "P", "github:post", "post the review"),
+        KeyBinding("resolve", "x", "posting:resolve", "resolve or reopen a thread"),
+        KeyBinding("post", "P", "posting:post", "post the review"),
     ),
     "Read": (
         KeyBinding("expand", "enter", "reading:expand", "more context, or unfold"),
@@ -74,16 +74,16 @@ TABLE: Mapping[str, Sequence[KeyBinding]] = {
         KeyBinding("search", "/", "finding:search", "search the diff"),
         KeyBinding("pick_file", "p", "finding:pick_file", "jump to a file"),
         KeyBinding("list", "l", "finding:list_comments", "list comments by severity"),
-        KeyBinding("filter", "F", "finding:filter_comments", "filter comments"),
+        KeyBinding("filter", "F", "filtering:filter_comments", "filter comments"),
         KeyBinding("commands", "ctrl+p :", "finding:pick_command", "command palette", True),
     ),
     "Desk": (
         KeyBinding("switch", "t", "targets:switch", "another target", True),
-        KeyBinding("inbox", "I", "github:inbox", "the pull request inbox", True),
+        KeyBinding("inbox", "I", "targets:inbox", "the pull request inbox", True),
         KeyBinding("reload", "ctrl+r", "general:reload", "reload; retry what failed", True),
         KeyBinding("details", "!", "general:details", "problems, skips and cost", True),
         KeyBinding("memory", "m", "memory:show", "rules, notes and history"),
-        KeyBinding("insights", "i", "insights:show", "insights"),
+        KeyBinding("insights", "i", "stats:show", "insights"),
         KeyBinding("next_step", ">", "general:next_step", "next step of the demo", True),
         KeyBinding("cancel", "escape", "general:cancel", "end a search, range or wait", True),
         KeyBinding("repaint", "ctrl+l", "general:repaint", "draw the screen afresh", True),
@@ -103,7 +103,7 @@ class Keymap:
         for name, keys in own.items():
             if (row := self.rows.get(name.lower())) is None:
                 raise BadInput(f"In [keys] of the config file, {unknown_name_message(name, self.rows)}.")
-            for key in map(_spelt, keys):
+            for key in map(_normalized, keys):
                 if chosen.setdefault(key, row) != row:
                     raise BadInput(f"In [keys], '{key}' is given to {chosen[key].name} and {name}. Keep one.")
         remapped = {name.lower() for name in own}
@@ -116,8 +116,12 @@ class Keymap:
             self.all_labels.setdefault(row.name, []).append(_SHORT.get(key, key))
         self.labels = {name: labels[0] for name, labels in self.all_labels.items()}
 
+    def label(self, name: str) -> str:
+        """How a message names the key of an action."""
+        return self.labels.get(name, f"'{name}' in the command palette")
 
-def _spelt(key: str) -> str:
+
+def _normalized(key: str) -> str:
     if len(key) == 1:
         return "space" if key == " " else key
     *modifiers, last = key.lower().replace(" ", "").split("+")

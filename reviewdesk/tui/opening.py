@@ -1,7 +1,8 @@
-"""A target on its way to the screen: just enough for the first frame, and the rest in the background."""
+"""What the first frame needs: the page, the keys, and the start of a target. The rest loads later."""
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from reviewdesk.comments.comment import Comment
@@ -9,29 +10,29 @@ from reviewdesk.diff.hunks import Diff
 from reviewdesk.diff.repo import NoRepo
 from reviewdesk.diff.target import Target
 from reviewdesk.store.review_state import ReadingState
+from reviewdesk.tui.keys import Keymap
 from reviewdesk.view.document import DiffDocument
+from reviewdesk.view.page import DeskPage
+from reviewdesk.view.palette import Palette
+from reviewdesk.view.sections import ViewOptions
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
     from reviewdesk.app import App
-    from reviewdesk.view.sections import ViewOptions
+    from reviewdesk.view.status import TourStep
 
 _FILES_IN_VIEW = 3
 _SMALL_HUNK, _FEW_COMMENTS = 300, 20
 
 
-def empty_document(look: ViewOptions) -> DiffDocument:
-    return DiffDocument(Target("Review Desk", "", "", Diff()), (), ReadingState(), look)
-
-
 class Opening:
-    def __init__(
-        self, workbench: App, spec: str | None, staged: bool, targets: Iterator[Target], first: Target
-    ):
-        """Block until the file in which the reader left off has come."""
+    """A target that has begun to load, with its stored comments and reading position."""
+
+    def __init__(self, api: App, spec: str | None, staged: bool, targets: Iterator[Target], first: Target):
+        """Block until the file in which the user left off has come."""
         self.spec, self.staged = spec, staged
-        self.store = workbench.store(first)
+        self.store = api.store(first)
         self.reading = self.store.reading()
         place, target = self.reading.place, first
         while place and place.path and not target.complete and not target.diff.at(place.path):
@@ -41,12 +42,12 @@ class Opening:
         self._targets = targets
 
     @classmethod
-    def of(cls, workbench: App, spec: str | None, staged: bool) -> Opening:
-        targets = workbench.load(spec, staged)
-        return cls(workbench, spec, staged, targets, next(targets))
+    def of(cls, api: App, spec: str | None, staged: bool) -> Opening:
+        targets = api.load(spec, staged)
+        return cls(api, spec, staged, targets, next(targets))
 
-    def document(self, look: ViewOptions) -> DiffDocument:
-        return DiffDocument(self.target, self.comments, self.reading, look)
+    def document(self, options: ViewOptions) -> DiffDocument:
+        return DiffDocument(self.target, self.comments, self.reading, options)
 
     def more(self) -> Target:
         """Block until more of the target has come."""
@@ -60,7 +61,7 @@ class Opening:
         in_view = set(paths[max(at - 1, 0) : at + _FILES_IN_VIEW])
         # Following costs a fifth of the time to the first frame, and mostly nothing has moved.
         shown = [comment for comment in comments if comment.path in in_view]
-        if len(shown) <= _FEW_COMMENTS and all(map(self._stands, shown)):
+        if len(shown) <= _FEW_COMMENTS and all(map(self._is_in_place, shown)):
             return comments
         from reviewdesk.comments.file_lines import FileVersions
         from reviewdesk.comments.following import Follower
@@ -71,7 +72,7 @@ class Opening:
         followed = (follower.follow(each) if each.path in in_view else each for each in comments)
         return [comment for comment in followed if comment]
 
-    def _stands(self, comment: Comment) -> bool:
+    def _is_in_place(self, comment: Comment) -> bool:
         """Whether the comment's code is on the very line where it was."""
         if comment.line is None or comment.changed:
             return True
@@ -81,3 +82,28 @@ class Opening:
                     now = (line.text for line in hunk.lines() if line.number(comment.side) == comment.line)
                     return next(now, None) == comment.code.partition("\n")[0]
         return False
+
+
+class Startup:
+    """Bad settings are refused here, before the terminal is touched."""
+
+    def __init__(
+        self,
+        api: App,
+        opening: Opening | None,
+        tour: Sequence[TourStep] = (),
+        first_action: str | None = None,
+    ) -> None:
+        """`first_action` is a name from the key table, such as "inbox"."""
+        self.api, self.opening, self.first_action = api, opening, first_action
+        self.keymap = Keymap(api.config.keys)
+        self.palette = Palette.detect(os.environ, api.config.desk.theme)
+        nothing = Target("Review Desk", "", "", Diff())
+        document = DiffDocument(nothing, (), ReadingState(), ViewOptions(split=api.config.desk.split))
+        self.page = DeskPage(document, self.keymap.labels, (80, 24))
+        self.page.status.tour = tour
+
+    def lay_out(self, size: tuple[int, int]) -> None:
+        self.page.size = size
+        if self.opening:
+            self.page.open(self.opening.document(self.page.document.options), self.opening.reading.place)

@@ -1,62 +1,85 @@
-"""Keys that write. While another process has the lock they wait here, in order, and other keys go on."""
-
-from __future__ import annotations
+"""Writes happen in the order of their keys. One that is slow or locked out waits here, and keys go on."""
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
-from reviewdesk.errors import Busy, DeskError
+from reviewdesk.background import in_thread
+from reviewdesk.errors import DeskError
+from reviewdesk.store.locks import LockHeld
+from reviewdesk.tui.window import Window
 
-if TYPE_CHECKING:
-    from reviewdesk.tui.app import Desk
+T = TypeVar("T")
+SlowPart = Callable[[], Awaitable[None]]
+# It must be safe to call again after `LockHeld`. If it returns a slow part, later writes wait for that too.
+Write = Callable[[], SlowPart | None]
 
-_RETRY_SECONDS = 0.005  # A lock cannot be awaited, only tried.
-_TELL_SECONDS = 0.2
+_BLOCKED_SECONDS = 0.2  # Another process mostly holds a lock for less, which is not worth a message.
 
 
 class WriteQueue:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._waiting: deque[Callable[[], None]] = deque()
-        self._retrying: asyncio.Task[None] | None = None
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self._waiting: deque[SlowPart] = deque()
+        self._empty, self._empty_or_blocked = asyncio.Event(), asyncio.Event()
+        self._empty.set()
+        self._empty_or_blocked.set()
 
     def __len__(self) -> int:
         return len(self._waiting)
 
-    def run(self, write: Callable[[], None]) -> bool:
-        """Return whether it is done. It must be safe to call again after `Busy`."""
-        if not self._waiting and _went_through(write):
-            return True
-        self._waiting.append(write)
-        if self._retrying is None or self._retrying.done():
-            self._retrying = self._desk.start(self._retry())
-        return False
+    def run(self, write: Write) -> None:
+        """At once, if nothing is in its way."""
+        rest: SlowPart | None = partial(self._run_late, write)
+        if not self._waiting:
+            with suppress(LockHeld):
+                rest = write()
+        if rest:
+            self._waiting.append(rest)
+            if self._empty.is_set():
+                self._empty.clear()
+                self._empty_or_blocked.clear()
+                self._window.start(self._work())
 
-    async def drained(self) -> None:
-        if self._waiting and self._retrying:
-            await asyncio.wait([self._retrying])
-
-    async def _retry(self) -> None:
-        said = "Not saved yet: another reviewdesk process is writing. You can go on meanwhile."
-        telling = asyncio.get_running_loop().call_later(_TELL_SECONDS, self._desk.say, said, "warn")
+    async def when_unlocked(self, write: Callable[[], T]) -> T:
+        """For a slow part's own writes: call one again each time that its lock comes free."""
+        notice = asyncio.get_running_loop().call_later(_BLOCKED_SECONDS, self._blocked)
         try:
-            while self._waiting:
-                await asyncio.sleep(_RETRY_SECONDS)
+            while True:
                 try:
-                    if not _went_through(self._waiting[0]):
-                        continue
-                except DeskError as error:
-                    self._desk.say(str(error), "warn")
-                self._waiting.popleft()
+                    return write()
+                except LockHeld as held:
+                    await in_thread(held.wait)
         finally:
-            telling.cancel()
+            notice.cancel()
+            self._empty_or_blocked.clear()
 
+    async def finished(self) -> None:
+        await self._empty.wait()
 
-def _went_through(write: Callable[[], None]) -> bool:
-    try:
-        write()
-    except Busy:
-        return False
-    return True
+    async def finished_or_blocked(self) -> None:
+        """Wait for this process's own work, but not for another's lock."""
+        await self._empty_or_blocked.wait()
+
+    async def _work(self) -> None:
+        while self._waiting:
+            try:
+                await self._waiting[0]()
+            except DeskError as error:
+                self._window.say(str(error), "warn")
+            self._waiting.popleft()
+        self._empty.set()
+        self._empty_or_blocked.set()
+
+    async def _run_late(self, write: Write) -> None:
+        if slow_part := await self.when_unlocked(write):
+            await slow_part()
+
+    def _blocked(self) -> None:
+        self._window.say(
+            "Not saved yet: another reviewdesk process is writing. You can go on meanwhile.", "warn"
+        )
+        self._empty_or_blocked.set()

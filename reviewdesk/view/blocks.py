@@ -24,7 +24,7 @@ _KEPT_CARDS = 1000
 
 class _CardLayout(NamedTuple):
     row: Card
-    turned: bool
+    toggled: bool
     indent: int
     width: int
     room: int  # The width of the lines that it stands on.
@@ -44,8 +44,8 @@ class ScreenLine(NamedTuple):
 
     row: int | None
     part: int = 0
-    aside: int | None = None
-    aside_part: int = 0
+    margin_row: int | None = None
+    margin_part: int = 0
 
 
 def key_hints(hints: Iterable[Hint], keys: Mapping[str, str], width: int) -> Spans:
@@ -60,16 +60,18 @@ def key_hints(hints: Iterable[Hint], keys: Mapping[str, str], width: int) -> Spa
 
 
 class Block:
-    def __init__(self, document: DiffDocument, spot: RowPosition, width: int, brush: DrawContext) -> None:
-        self.section = section = document.section(spot.section)
-        self.rows = section.rows(spot.block)
-        self._document, self._spot, self._brush = document, spot, brush
+    def __init__(
+        self, document: DiffDocument, position: RowPosition, width: int, drawing: DrawContext
+    ) -> None:
+        self.section = section = document.section(position.section)
+        self.rows = section.rows(position.block)
+        self._document, self._start, self._brush = document, position, drawing
         wide = width >= (SPLIT_MARGIN_FROM if section.split else MARGIN_FROM)
-        beside_code = wide and section.part(spot.block) and section.has_comments_on_lines
+        beside_code = wide and section.part(position.block) and section.has_comments_on_lines
         self._margin = min(width // 3 + 2, width - _CODE_WIDTH, 64) if beside_code else 0
         self._width = width - 1  # The first column is the cursor's.
-        self._listing = CodeRenderer(
-            section.path, self.rows, self._width - self._margin, section.digits, section.split, brush.syntax
+        self._code = CodeRenderer(
+            section.path, self.rows, self._width - self._margin, section.digits, section.split, drawing.syntax
         )
         self._drawn: dict[int, list[Spans]] = {}
         self._sticky: tuple[int, Spans] | None = None
@@ -81,18 +83,18 @@ class Block:
     def line(self, at: int, cursor: int | None = None, selected: range = range(0)) -> Spans:
         slot = self.slots[at]
         if slot.row is None:
-            left = fit([("┆".rjust(self._listing.indent // 2), "muted")], self._width - self._margin + 1)
+            left = fit([("┆".rjust(self._code.indent // 2), "muted")], self._width - self._margin + 1)
         else:
             left = self._marked(slot.row, slot.part, cursor, selected)
-        if slot.aside is not None:
-            return left + self._marked(slot.aside, slot.aside_part, cursor, range(0))
+        if slot.margin_row is not None:
+            return left + self._marked(slot.margin_row, slot.margin_part, cursor, range(0))
         has_margin = self._margin and isinstance(self.rows[slot.row or 0], CodeRow)
         return [*left, (" " * self._margin, "")] if has_margin else left
 
     def row_at(self, at: int, column: int = 0) -> int:
         slot = self.slots[at]
         in_margin = slot.row is None or column > self._width - self._margin
-        return slot.aside if slot.aside is not None and in_margin else slot.row or 0
+        return slot.margin_row if slot.margin_row is not None and in_margin else slot.row or 0
 
     def cards_on(self, start: int, stop: int) -> Iterator[str]:
         """The cards of which these lines show some of the words, rather than just the head."""
@@ -107,14 +109,14 @@ class Block:
         return self._sticky[1]
 
     def _function_at(self, at: int) -> str:
-        part = self.section.part(self._spot.block)
+        part = self.section.part(self._start.block)
         lines = [
             row.new.text for row in self.rows[: self.row_at(at) + 2] if isinstance(row, CodeRow) and row.new
         ]
         if part is None or not lines:
             return ""
         before: list[str] = []
-        for block in range(self._spot.block - 1, max(self._spot.block - 4, 0), -1):
+        for block in range(self._start.block - 1, max(self._start.block - 4, 0), -1):
             rows = self.section.rows(block)
             before[:0] = [row.new.text for row in rows if isinstance(row, CodeRow) and row.new]
             if isinstance(rows[-1], Gap):
@@ -125,12 +127,12 @@ class Block:
         return "" if opening is None else label(lines[opening]).rstrip(" {:")
 
     def _head(self, function: str = "", cursor: bool = False) -> Spans:
-        document, number = self._document, self._spot.section
+        document, number = self._document, self._start.section
         file = self.section.file
         facts: list[Spans] = [[("not in the diff", "muted")]] if number and not file else []
         if file:
             if not function:
-                facts += ([(word, "muted")] for word in _what_became_of(file))
+                facts += ([(word, "muted")] for word in _file_status_words(file))
             if document.is_viewed(file):
                 facts.append([("✓ viewed", "good")])
             if file.path in document.seen.paths:
@@ -146,23 +148,23 @@ class Block:
 
     def _position(self) -> Spans:
         target = self._document.target
-        return [(f"{self._spot.section}/{len(target.diff.files)}{'' if target.complete else '…'}", "muted")]
+        return [(f"{self._start.section}/{len(target.diff.files)}{'' if target.complete else '…'}", "muted")]
 
     def _lay_out(self) -> None:
         slots, free, anchor = self.slots, 0, 0  # `free` is the first line on which the margin is.
         used = 0
         for index, row in enumerate(self.rows):
-            height = self._listing.height(row) if isinstance(row, CodeRow) else len(self._lines(index))
-            if self._is_aside(row):
+            height = self._code.height(row) if isinstance(row, CodeRow) else len(self._lines(index))
+            if self._is_in_margin(row):
                 top = max(anchor, free)
                 free = top + height
                 slots += [ScreenLine(None)] * (free - len(slots))
                 for part in range(height):
-                    slots[top + part] = slots[top + part]._replace(aside=index, aside_part=part)
+                    slots[top + part] = slots[top + part]._replace(margin_row=index, margin_part=part)
             else:
                 following = self.rows[index + 1] if index + 1 < len(self.rows) else None
                 # Code waits for the margin to clear, so that each card starts beside its own line.
-                waits = not isinstance(row, CodeRow) or self._is_aside(following)
+                waits = not isinstance(row, CodeRow) or self._is_in_margin(following)
                 anchor = top = max(used, free) if waits else used
                 used = top + height
                 slots += [ScreenLine(None)] * (used - len(slots))
@@ -174,7 +176,7 @@ class Block:
     def subject_of(self, index: int) -> range:
         """The rows of the code that a card is about."""
         card = self.rows[index]
-        if not isinstance(card, Card) or card.apart:
+        if not isinstance(card, Card) or card.detached:
             return range(0)
         side, last = card.anchor
         first = card.comment.line if card.comment else card.thread and card.thread.start_line
@@ -187,8 +189,8 @@ class Block:
         rows = [at for at, line in sides if line and line.number(side) in numbers]
         return range(rows[0], rows[-1] + 1) if rows else range(0)
 
-    def _is_aside(self, row: Row | None) -> bool:
-        return bool(self._margin) and isinstance(row, Card) and not row.apart
+    def _is_in_margin(self, row: Row | None) -> bool:
+        return bool(self._margin) and isinstance(row, Card) and not row.detached
 
     def _marked(self, index: int, part: int, cursor: int | None, selected: range) -> Spans:
         row = self.rows[index]
@@ -218,7 +220,7 @@ class Block:
         if (lines := self._drawn.get(index)) is None:
             row = self.rows[index]
             if isinstance(row, CodeRow):
-                lines = self._listing.draw(row, self._brush.query)
+                lines = self._code.draw(row, self._brush.query)
             elif isinstance(row, Card):
                 lines = self._card(row)
             else:
@@ -231,7 +233,7 @@ class Block:
             hidden = [(counted(row.hidden, "unchanged line"), "muted")] if row.hidden else []
             words = [hidden, [("new since your last look", "warn")] if row.is_new else []]
             words.append([(label(row.section), "accent muted")] if row.section else [])
-            return [[("⋯".center(self._listing.indent - 2), "gutter"), ("  ", ""), *joined(words)]]
+            return [[("⋯".center(self._code.indent - 2), "gutter"), ("  ", ""), *joined(words)]]
         if not isinstance(row, Notice):
             return [[]]
         width = min(self._width - 2, _PROSE_WIDTH)
@@ -241,8 +243,8 @@ class Block:
 
     def _card(self, row: Card) -> list[Spans]:
         """A decision lays its block out again, and should not have to draw the other cards again."""
-        room = self._margin - 1 if self._is_aside(row) else self._width
-        how = _CardLayout(row, row.id in self._document.turned, *self._card_place(row), room)
+        room = self._margin - 1 if self._is_in_margin(row) else self._width
+        how = _CardLayout(row, row.id in self._document.toggled, *self._card_place(row), room)
         if (known := self._brush.cards.get(row.id)) is None or known[0] != how:
             if len(self._brush.cards) >= _KEPT_CARDS:
                 self._brush.cards.clear()
@@ -250,11 +252,13 @@ class Block:
         return known[1]
 
     def _card_place(self, row: Card) -> tuple[int, int]:
-        if self._is_aside(row):
+        if self._is_in_margin(row):
             return 0, self._margin - 2
-        indent = self._listing.indent - 2 if self.section.part(self._spot.block) else 1
-        half = self._listing.half
-        if self.section.split and not row.apart and half >= _NARROWEST_HALF:  # It stands under its own side.
+        indent = self._code.indent - 2 if self.section.part(self._start.block) else 1
+        half = self._code.half
+        if (
+            self.section.split and not row.detached and half >= _NARROWEST_HALF
+        ):  # It stands under its own side.
             side = half + 1 if row.anchor[0] == "new" else 0
             return side + indent, min(half - indent, _PROSE_WIDTH)
         return indent, min(self._width - indent - 1, _PROSE_WIDTH)
@@ -266,19 +270,19 @@ def change_counts(added: int, removed: int) -> Spans:
     )
 
 
-def _card_lines(row: Card, turned: bool, indent: int, width: int, room: int) -> list[Spans]:
+def _card_lines(row: Card, toggled: bool, indent: int, width: int, room: int) -> list[Spans]:
     """The last line is left for the hints, so that the height does not depend on the cursor."""
     code: list[Spans] = []
     if comment := row.comment:
-        lines = card(comment, width, thread=row.thread, brief=(comment.state == "rejected") != turned)
-        code = excerpt(comment, width) if row.apart else []
+        lines = card(comment, width, thread=row.thread, brief=(comment.state == "rejected") != toggled)
+        code = excerpt(comment, width) if row.detached else []
     else:
         assert row.thread is not None
-        lines = thread_card(row.thread, width, brief=row.thread.resolved != turned)
+        lines = thread_card(row.thread, width, brief=row.thread.resolved != toggled)
     return [fit([(" " * indent, ""), *line], room) for line in (*code, *lines, [])]
 
 
-def _what_became_of(file: FileDiff) -> Iterator[str]:
+def _file_status_words(file: FileDiff) -> Iterator[str]:
     if file.old_path != file.path:
         yield f"{file.status} from {tail(label(file.old_path), 40)}"
     if file.status in ("added", "deleted"):

@@ -38,7 +38,7 @@ class CommentFilter(NamedTuple):
             and comment.category in self.categories
         )
 
-    def admitting(self, comment: Comment) -> CommentFilter:
+    def widened_for(self, comment: Comment) -> CommentFilter:
         return CommentFilter(
             self.states | {comment.state},
             self.severities | {comment.severity},
@@ -49,7 +49,7 @@ class CommentFilter(NamedTuple):
 class _SplitFile(NamedTuple):
     file: FileDiff
     context: ExpandedFile | None
-    look: ViewOptions
+    options: ViewOptions
     parts: list[BlockRange]
 
 
@@ -57,23 +57,23 @@ class DiffDocument:
     """Section 0 is the overview, if there is anything to say in it. Call `forget` after changing a field."""
 
     def __init__(
-        self, target: Target, comments: Iterable[Comment], reading: ReadingState, look: ViewOptions
+        self, target: Target, comments: Iterable[Comment], reading: ReadingState, options: ViewOptions
     ) -> None:
         self.target = target
-        self.look = look
+        self.options = options
         self.filter = CommentFilter()
         self.viewed = dict(reading.viewed)
         self.seen = SeenHunks(reading.looked)
         self.weak_spots: Sequence[WeakSpot] = ()
         self.fixed: Collection[str] = ()  # Comments whose suggestion is in the working tree.
-        self.turned: set[str] = set()  # Paths and cards that were folded or unfolded by hand.
-        self.contexts: dict[int, ExpandedFile] = {}
+        self.toggled: set[str] = set()  # Paths and cards that were folded or unfolded by hand.
+        self.expanded: dict[int, ExpandedFile] = {}
         self._sections: dict[int, FileSection] = {}
         self._digests: dict[str, tuple[FileDiff, str]] = {}
         self.comments: dict[str, Comment] = {}
         self._cards: dict[str, list[Card]] = {}
         self._outside: list[str] = []
-        self._latest: _SplitFile | None = None
+        self._last_split: _SplitFile | None = None
         self.set_comments(comments)
 
     def __len__(self) -> int:
@@ -127,7 +127,7 @@ class DiffDocument:
         if (section := self._sections.get(number)) is None:
             if len(self._sections) >= _KEPT_SECTIONS:
                 del self._sections[next(iter(self._sections))]
-            section = self._sections[number] = self._made(number)
+            section = self._sections[number] = self._build(number)
         return section
 
     def blocks(self, origin: RowPosition, forward: bool = True) -> Iterator[RowPosition]:
@@ -138,9 +138,9 @@ class DiffDocument:
             for block in range(len(self.section(number)))[start::step]:
                 yield RowPosition(number, block)
 
-    def turn(self, key: str, path: str) -> None:
+    def toggle_fold(self, key: str, path: str) -> None:
         """Fold or unfold a file, or a card in it."""
-        self.turned ^= {key}
+        self.toggled ^= {key}
         self.forget([path])
 
     def sections_with_cards(self) -> Iterator[int]:
@@ -170,7 +170,7 @@ class DiffDocument:
         if viewed:
             self.viewed[file.path] = self._digest(file.path)
             self.seen.mark(file)
-        self.turned.discard(file.path)
+        self.toggled.discard(file.path)
         self.forget([file.path])
 
     def _digest(self, path: str) -> str:
@@ -199,14 +199,14 @@ class DiffDocument:
             cards.setdefault(thread.path, []).append(Card(None, thread))
         return cards
 
-    def _made(self, number: int) -> FileSection:
+    def _build(self, number: int) -> FileSection:
         path, file, cards = self.path(number), self.file(number), self.cards(number)
         if file is None:
             return FileSection(path, None, cards, [] if number else self._overview())
         reason = self.fold_reason(file)
-        folded = bool(file.hunks) and (reason is not None) != (path in self.turned)
+        folded = bool(file.hunks) and (reason is not None) != (path in self.toggled)
         notices = [] if reason == "viewed" else _notices(file, folded, reason)
-        context = self.contexts.get(number)
+        context = self.expanded.get(number)
         return FileSection(
             path,
             file,
@@ -214,15 +214,17 @@ class DiffDocument:
             notices,
             parts=[] if folded else self._parts(file, context),
             context=context,
-            look=self.look,
+            options=self.options,
             is_new=self.seen.is_new,
         )
 
     def _parts(self, file: FileDiff, context: ExpandedFile | None) -> list[BlockRange]:
         """A decision makes its file's section again, and should not have to cut up a huge file again."""
-        cut, look = self._latest, self.look
-        if cut is None or cut.file is not file or cut.context is not context or cut.look != look:
-            cut = self._latest = _SplitFile(file, context, look, parts_of(file, context, look.ignore_space))
+        cut, options = self._last_split, self.options
+        if cut is None or cut.file is not file or cut.context is not context or cut.options != options:
+            cut = self._last_split = _SplitFile(
+                file, context, options, parts_of(file, context, options.ignore_space)
+            )
         return cut.parts
 
     def _overview(self) -> list[Row]:
@@ -242,7 +244,7 @@ class DiffDocument:
             )
         if whole := _description(target):
             start = "\n".join(whole[:_DESCRIPTION_LENGTH].split("\n")[:_DESCRIPTION_LINES])
-            if start == whole or "" in self.turned:
+            if start == whole or "" in self.toggled:
                 rows += [Notice(paragraph, "") for paragraph in whole.replace("\r\n", "\n").split("\n")]
             else:
                 rows += [Notice(start, ""), Notice("…", hints=(("expand", "show the rest"),))]

@@ -11,9 +11,9 @@ from reviewdesk.view.rows import Card, CodeRow, Gap, Row, RowPosition
 _DRIFT = 30  # How many blocks away a line that has moved is still looked for.
 
 
-def place_of(document: DiffDocument, spot: RowPosition) -> ReadingPosition:
-    section = document.section(spot.section)
-    row, part = section.rows(spot.block)[spot.at], section.part(spot.block)
+def place_of(document: DiffDocument, position: RowPosition) -> ReadingPosition:
+    section = document.section(position.section)
+    row, part = section.rows(position.block)[position.at], section.part(position.block)
     if isinstance(row, Card):
         side, line = row.anchor
         return ReadingPosition(section.path, line, side, row.id)
@@ -51,29 +51,31 @@ def find(document: DiffDocument, place: ReadingPosition, near: int | None = None
 
 def find_again(document: DiffDocument, old: RowPosition, row: Row, place: ReadingPosition) -> RowPosition:
     """Where a row stands now that the document has changed."""
-    spot = find(document, place, old.section)
-    if spot is None:
+    position = find(document, place, old.section)
+    if position is None:
         return RowPosition(min(max(old.section, document.first), len(document) - 1))
-    section = document.section(spot.section)
+    section = document.section(position.section)
     if isinstance(row, CodeRow):
-        found = section.rows(spot.block)[spot.at]
+        found = section.rows(position.block)[position.at]
         if isinstance(found, CodeRow) and row.line.text in (line.text for line in found[:2] if line):
-            return spot
-        blocks = range(max(spot.block - _DRIFT, 0), min(spot.block + _DRIFT, len(section)))
+            return position
+        blocks = range(max(position.block - _DRIFT, 0), min(position.block + _DRIFT, len(section)))
         same = (
             (
                 abs((other.line.number(other.side) or 0) - (place.line or 0)),
-                RowPosition(spot.section, block, at),
+                RowPosition(position.section, block, at),
             )
             for block in blocks
             for at, other in enumerate(section.rows(block))
             if isinstance(other, CodeRow) and other.line.text == row.line.text
         )
-        return min(same, default=(0, spot))[1]
+        return min(same, default=(0, position))[1]
     rows = section.rows(old.block) if old.block < len(section) and not isinstance(row, Card) else []
     alike = [at for at, other in enumerate(rows) if type(other) is type(row) and other == row]
     return (
-        RowPosition(spot.section, old.block, min(alike, key=lambda at: abs(at - old.at))) if alike else spot
+        RowPosition(position.section, old.block, min(alike, key=lambda at: abs(at - old.at)))
+        if alike
+        else position
     )
 
 
@@ -89,9 +91,9 @@ def next_card(
         for number in sections:
             if any(map(wanted, document.cards(number))):
                 start = origin.block if number == origin.section and not lap else None
-                for spot, card in _cards(document, number, forward, start):
-                    if wanted(card) and (lap or (spot > origin if forward else spot < origin)):
-                        return spot
+                for position, card in _cards(document, number, forward, start):
+                    if wanted(card) and (lap or (position > origin if forward else position < origin)):
+                        return position
     return None
 
 
@@ -118,13 +120,15 @@ def next_hunk(
             continue
         section = document.section(number)
         for hunk, block in section.hunk_starts()[:: 1 if forward else -1]:
-            behind = number == origin.section and (block < origin.block if forward else block > origin.block)
-            if behind or not wanted(file.hunks[hunk]):
+            breakdowns = number == origin.section and (
+                block < origin.block if forward else block > origin.block
+            )
+            if breakdowns or not wanted(file.hunks[hunk]):
                 continue
             rows = enumerate(section.rows(block))
             at = next((at for at, row in rows if isinstance(row, CodeRow) and row.line.sign != " "), 0)
-            if (spot := RowPosition(number, block, at)) != origin and (spot > origin) == forward:
-                return spot
+            if (position := RowPosition(number, block, at)) != origin and (position > origin) == forward:
+                return position
     return None
 
 
@@ -135,12 +139,12 @@ def next_match(document: DiffDocument, origin: RowPosition, forward: bool, text:
     for lap, start in enumerate((origin.section, far_end)):
         for number in _onwards(document, start, forward):
             file = document.file(number)
-            if not file or not (number in document.contexts or _mentions(file, text)):
+            if not file or not (number in document.expanded or _mentions(file, text)):
                 continue
-            for spot in _matches(
+            for position in _matches(
                 document, number, forward, query, origin if number == start and not lap else None
             ):
-                return spot
+                return position
     return None
 
 
@@ -149,12 +153,12 @@ def query_for(text: str) -> re.Pattern[str]:
     return re.compile(re.escape(text), re.IGNORECASE if text == text.lower() else 0)
 
 
-def gaps_at(document: DiffDocument, spot: RowPosition) -> list[int]:
+def gaps_at(document: DiffDocument, position: RowPosition) -> list[int]:
     """The gap under the cursor, or the two around its hunk."""
-    section = document.section(spot.section)
-    if (part := section.part(spot.block)) is None:
+    section = document.section(position.section)
+    if (part := section.part(position.block)) is None:
         return []
-    is_gap = isinstance(section.rows(spot.block)[spot.at], Gap)
+    is_gap = isinstance(section.rows(position.block)[position.at], Gap)
     return [part.gap] if is_gap or part.opened else [part.gap, part.gap + 1]
 
 
@@ -162,7 +166,7 @@ def _matches(
     document: DiffDocument, number: int, forward: bool, query: re.Pattern[str], origin: RowPosition | None
 ) -> Iterator[RowPosition]:
     if document.section(number).folded:
-        document.turn(document.path(number), document.path(number))
+        document.toggle_fold(document.path(number), document.path(number))
     section, step = document.section(number), 1 if forward else -1
     blocks = range(len(section))[origin.block if origin else None :: step]
     for block in blocks:
@@ -170,14 +174,14 @@ def _matches(
         if piece and not query.search(_body(piece)):
             continue
         for at, row in list(enumerate(section.rows(block)))[::step]:
-            spot = RowPosition(number, block, at)
-            is_ahead = origin is None or (spot > origin if forward else spot < origin)
+            position = RowPosition(number, block, at)
+            is_ahead = origin is None or (position > origin if forward else position < origin)
             if (
                 is_ahead
                 and isinstance(row, CodeRow)
                 and any(line and query.search(line.text) for line in row[:2])
             ):
-                yield spot
+                yield position
 
 
 def _mentions(file: FileDiff, text: str) -> bool:

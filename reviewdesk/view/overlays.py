@@ -21,17 +21,17 @@ class Overlay:
     def __init__(self, title: str, lines: Callable[[int], list[Spans]]) -> None:
         """`lines` takes a width."""
         self._title, self._lines = title, lines
-        self.sheet: ScrollList[None] = ScrollList()
+        self.scroller: ScrollList[None] = ScrollList()
 
     def move(self, action: str) -> bool:
         """Return whether the key table's action is one that scrolls. Space turns the page, as in a pager."""
-        return self.sheet.move("page_down" if action == "viewed" else action)
+        return self.scroller.move("page_down" if action == "viewed" else action)
 
     def frame(self, keys: Mapping[str, str], width: int, height: int) -> list[Spans]:
-        self.sheet.hold([ListItem([[], *self._lines(width - 4)])])
-        shown = self.sheet.window(width - 2, height - 2)
+        self.scroller.set_items([ListItem([[], *self._lines(width - 4)])])
+        shown = self.scroller.window(width - 2, height - 2)
         hints = [("cancel", "back")]
-        if rest := self.sheet.lines_below:
+        if rest := self.scroller.lines_below:
             hints.insert(0, ("page_down", counted(rest, "more line")))
         return [
             under(fit([(f"  {self._title}", "strong")], width), "head"),

@@ -7,11 +7,12 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+from reviewdesk.comments.comment import Comment
 from reviewdesk.store.review_state import ReadingPosition
 from reviewdesk.view.blocks import DrawContext, change_counts
 from reviewdesk.view.code import Highlighter
 from reviewdesk.view.document import CommentFilter, DiffDocument
-from reviewdesk.view.navigation import next_match, query_for
+from reviewdesk.view.navigation import find, next_match, query_for
 from reviewdesk.view.rows import RowPosition
 from reviewdesk.view.spans import Spans, fit, joined, label, span_width, tail, under
 from reviewdesk.view.status import DeskStatus, footer, header, notices
@@ -112,11 +113,11 @@ class DeskPage:
         self.tree = FileTree()
         self.overlay: Overlay | None = None
         self.size = size
-        self.reader = Viewport(document, DrawContext(Highlighter(), keys, {}), *self._pane(0))
+        self.viewport = Viewport(document, DrawContext(Highlighter(), keys, {}), *self._pane(0))
 
     @property
     def document(self) -> DiffDocument:
-        return self.reader.document
+        return self.viewport.document
 
     @property
     def pane_left(self) -> int:
@@ -127,47 +128,57 @@ class DeskPage:
     def open(self, document: DiffDocument, place: ReadingPosition | None) -> None:
         """Turn to another target. Only the tour and the memory's state carry over."""
         earlier, self.status = self.status, DeskStatus()
-        self.status.tour, self.status.settling = earlier.tour, earlier.settling
-        self.reader = Viewport(document, self.reader.brush._replace(query=None), *self._pane(0))
+        self.status.tour, self.status.sync = earlier.tour, earlier.sync
+        self.viewport = Viewport(document, self.viewport.drawing._replace(query=None), *self._pane(0))
         if place:
-            self.reader.resume(place)
+            self.viewport.resume(place)
 
-    def cover(self, overlay: Overlay) -> None:
+    def show_overlay(self, overlay: Overlay) -> None:
         self.overlay = overlay
         self.frame()  # A key that was typed ahead must find its lines laid out.
 
     def refilter(self, shown: CommentFilter) -> None:
-        with self.reader.keeping_place():
+        with self.viewport.keeping_place():
             self.document.filter = shown
             self.document.set_comments(self.document.comments.values())
 
+    def go_to(self, comment: Comment) -> None:
+        """The filter is widened if it hides the comment."""
+        if not self.document.filter.shows(comment):
+            self.refilter(self.document.filter.widened_for(comment))
+        place = ReadingPosition(comment.path, comment.line, comment.side, comment.id)
+        self.viewport.anchor = None
+        self.viewport.go(find(self.document, place) or self.viewport.cursor)
+
     def match(self, text: str, forward: bool = True) -> RowPosition | None:
-        with self.reader.keeping_place():  # It may unfold a file.
-            return next_match(self.document, self.reader.cursor, forward, text)
+        with self.viewport.keeping_place():  # It may unfold a file.
+            return next_match(self.document, self.viewport.cursor, forward, text)
 
     def search_for(self, text: str) -> None:
         self.status.search = text
-        self.reader.repaint(self.reader.brush._replace(query=query_for(text) if text else None))
+        self.viewport.repaint(self.viewport.drawing._replace(query=query_for(text) if text else None))
 
     def frame(self) -> list[Spans]:
         width, height = self.size
         if width < SMALLEST[0] or height < SMALLEST[1]:
-            self.reader.drawn.clear()
+            self.viewport.drawn.clear()
             return [fit([("Make the window larger.", "")] if y == 0 else [], width) for y in range(height)]
         if self.overlay:
-            self.reader.drawn.clear()
-            return self.overlay.frame(self.reader.brush.keys, width, height)
-        said = notices(self.status, self.reader.brush.keys, width)[-(height // 3) :]
-        self.reader.resize(*self._pane(len(said)))
-        body = self.reader.window()
+            self.viewport.drawn.clear()
+            return self.overlay.frame(self.viewport.drawing.keys, width, height)
+        said = notices(self.status, self.viewport.drawing.keys, width)[-(height // 3) :]
+        self.viewport.resize(*self._pane(len(said)))
+        body = self.viewport.window()
         if self.pane_left:
-            tree = self.tree.window(self.document, self.reader.cursor.section, self.pane_left - 1, len(body))
+            tree = self.tree.window(
+                self.document, self.viewport.cursor.section, self.pane_left - 1, len(body)
+            )
             body = [[*files, ("│", "muted"), *line] for files, line in zip(tree, body, strict=True)]
         return [
             header(self.document, self.status, width),
             *body,
             *said,
-            footer(self.reader, self.status, width),
+            footer(self.viewport, self.status, width),
         ]
 
     def _pane(self, said: int) -> tuple[int, int]:

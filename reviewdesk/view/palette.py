@@ -45,7 +45,7 @@ class Pen(NamedTuple):
         return f"\x1b[{min(afresh, ';'.join(changes), key=len)}m" if changes else ""
 
 
-class _Ink(NamedTuple):
+class _TextColour(NamedTuple):
     on_dark: str = ""
     on_light: str = ""
     effects: str = ""
@@ -59,14 +59,14 @@ class _Tint(NamedTuple):
     fallback: str = ""  # The effect that stands in where there are no tints.
 
 
-_RED, _GREEN, _YELLOW = _Ink("91", "31"), _Ink("92", "32"), _Ink("93", "33")
-_BLUE, _MAGENTA, _CYAN = _Ink("94", "34"), _Ink("95", "35"), _Ink("96", "34")
-_MUTED = _Ink(effects=FAINT)
-_INKS = {
-    "strong": _Ink(effects=BOLD),
+_RED, _GREEN, _YELLOW = _TextColour("91", "31"), _TextColour("92", "32"), _TextColour("93", "33")
+_BLUE, _MAGENTA, _CYAN = _TextColour("94", "34"), _TextColour("95", "35"), _TextColour("96", "34")
+_MUTED = _TextColour(effects=FAINT)
+_TEXT_COLOURS = {
+    "strong": _TextColour(effects=BOLD),
     "muted": _MUTED,
     "gutter": _MUTED,
-    "reverse": _Ink(effects=REVERSE),
+    "reverse": _TextColour(effects=REVERSE),
     "accent": _CYAN,
     "key": _CYAN._replace(effects=BOLD),
     "good": _GREEN,
@@ -100,7 +100,7 @@ _TINTS = {
 }
 # If a dark background was guessed wrongly, the terminal's own colours could not be read on the tints.
 _ON_A_DARK_TINT = {"": 252, "91": 210, "92": 114, "93": 222, "94": 111, "95": 183, "96": 116}
-ROLES = (*_INKS, *_TINTS)
+ROLES = (*_TEXT_COLOURS, *_TINTS)
 
 
 class Palette:
@@ -163,7 +163,7 @@ class Palette:
         return self._named("good" if name == "added" else "bad")
 
     def _named(self, name: str) -> Pen:
-        if ink := _INKS.get(name):
+        if ink := _TEXT_COLOURS.get(name):
             colour = ink.on_dark if self.dark else ink.on_light
             return Pen("" if self.depth == "none" else colour, "", ink.effects)
         tint = _TINTS[name]

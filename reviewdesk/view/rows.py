@@ -44,7 +44,7 @@ class Card(NamedTuple):
 
     comment: Comment | None
     thread: Thread | None = None
-    apart: bool = False  # Its line is not among the rows, so it brings its own code.
+    detached: bool = False  # Its line is not among the rows, so it brings its own code.
 
     @property
     def id(self) -> str:

@@ -30,7 +30,7 @@ class ScrollList(Generic[T]):
         self.at = 0  # The cursor's place among the items that have a value.
         self.top = 0
         self.height = 1
-        self.hold(items)
+        self.set_items(items)
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -51,7 +51,7 @@ class ScrollList(Generic[T]):
     def lines_below(self) -> int:
         return max(len(self) - self.top - self.height, 0)
 
-    def hold(self, items: Iterable[ListItem[T]]) -> None:
+    def set_items(self, items: Iterable[ListItem[T]]) -> None:
         """Take other items, and keep the cursor in its place."""
         self._lines: list[Line] = []
         self._stops: list[_Stop[T]] = []
@@ -81,13 +81,13 @@ class ScrollList(Generic[T]):
     def scroll(self, lines: int) -> None:
         self.top = self._within(self.top + lines)
         if self._stops:
-            wanted = self._stop_from(self._stops[self.at].lines.start + lines)
+            wanted = self._first_stop_from(self._stops[self.at].lines.start + lines)
             self.go(wanted if lines > 0 else min(wanted, self.at - 1))
 
     def point(self, row: int) -> bool:
         """Go to the item on a row of the window, if there is one."""
         line = self.top + row
-        at = self._stop_from(line + 1) - 1
+        at = self._first_stop_from(line + 1) - 1
         if at < 0 or line not in self._stops[at].lines:
             return False
         self.at = at
@@ -131,5 +131,5 @@ class ScrollList(Generic[T]):
     def _within(self, top: int) -> int:
         return max(min(top, len(self) - self.height), 0)
 
-    def _stop_from(self, line: int) -> int:
+    def _first_stop_from(self, line: int) -> int:
         return bisect_left(self._stops, line, key=lambda stop: stop.lines.start)

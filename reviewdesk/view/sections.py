@@ -49,14 +49,14 @@ class FileSection:
         *,
         parts: Sequence[BlockRange] = (),
         context: ExpandedFile | None = None,
-        look: ViewOptions = ViewOptions(),  # noqa: B008
+        options: ViewOptions = ViewOptions(),  # noqa: B008
         is_new: Callable[[Hunk], bool] = lambda hunk: False,
     ) -> None:
         self.path, self.file, self.cards, self.parts = path, file, cards, parts
         self.folded = bool(file and file.hunks and not parts)
         self._notices, self._context, self._is_new = notices, context, is_new
-        self._ignore_space = look.ignore_space
-        self.split = look.split and file is not None and file.status not in ("added", "deleted")
+        self._ignore_space = options.ignore_space
+        self.split = options.split and file is not None and file.status not in ("added", "deleted")
         last = self.parts[-1] if self.parts else BlockRange(0, 0, 0)
         self.digits = max(
             3, len(str(max(last.old, last.new) + (last.piece.line_count if last.piece else _STRETCH)))
@@ -91,16 +91,16 @@ class FileSection:
         if block not in self._rows:
             if len(self._rows) >= _KEPT_BLOCKS:
                 del self._rows[next(iter(self._rows))]
-            self._rows[block] = self._made(block)
+            self._rows[block] = self._build(block)
         return self._rows[block]
 
-    def _made(self, block: int) -> list[Row]:
+    def _build(self, block: int) -> list[Row]:
         cards = self._cards.get(block, [])
         part = self.part(block)
         if block == 0:
-            return [HeaderRow(), *self._notices, *_apart(cards)]
+            return [HeaderRow(), *self._notices, *_detached(cards)]
         if part is None:
-            return [*_apart(cards), Space()]
+            return [*_detached(cards), Space()]
         if part.piece:
             rows = code_rows(part.piece.lines(), split=self.split, ignore_space=self._ignore_space)
             if self._ignore_space and part.length and not cards and all(row.line.sign == " " for row in rows):
@@ -112,7 +112,7 @@ class FileSection:
             return _with_cards([CodeRow(line, line) for line in lines], cards)
         hunk = self.file.hunks[part.gap] if self.file and part.gap < len(self.file.hunks) else None
         return [
-            *_apart(cards),
+            *_detached(cards),
             Gap(part.length, hunk.section if hunk else "", bool(hunk and self._is_new(hunk))),
         ]
 
@@ -211,8 +211,8 @@ def _pieces_without_space(hunk: Hunk, gap: int) -> list[BlockRange]:
     return parts
 
 
-def _apart(cards: Sequence[Card]) -> list[Card]:
-    return [card._replace(apart=True) for card in cards]
+def _detached(cards: Sequence[Card]) -> list[Card]:
+    return [card._replace(detached=True) for card in cards]
 
 
 def _with_cards(code: Sequence[CodeRow], cards: Sequence[Card]) -> list[Row]:
@@ -228,4 +228,4 @@ def _with_cards(code: Sequence[CodeRow], cards: Sequence[Card]) -> list[Row]:
             rows += waiting.pop(("old", row.old.old), [])
         if row.new:
             rows += waiting.pop(("new", row.new.new), [])
-    return rows + _apart([card for rest in waiting.values() for card in rest])
+    return rows + _detached([card for rest in waiting.values() for card in rest])

@@ -38,7 +38,7 @@ class DeskStatus:
         self.problems: Sequence[Problem] = ()
         self.usage: Sequence[Usage] = ()
         self.skipped: Mapping[str, str] = {}
-        self.settling: SyncStatus | None = None
+        self.sync: SyncStatus | None = None
         self.lacks_model = False
 
     @property
@@ -54,7 +54,7 @@ def header(document: DiffDocument, status: DeskStatus, width: int) -> Spans:
     right: list[Spans] = [
         [("incomplete", "bad strong")] if incomplete else [],
         [("filtered", "warn")] if filtered else [],
-        [("whitespace hidden", "warn")] if document.look.ignore_space else [],
+        [("whitespace hidden", "warn")] if document.options.ignore_space else [],
     ]
     for state in STATES:
         right.append([(f"{counts[state]:,} {state}", state)] if counts[state] or state == "open" else [])
@@ -72,24 +72,24 @@ def notices(status: DeskStatus, keys: Mapping[str, str], width: int) -> list[Spa
         hints = key_hints([("reload", "retry"), ("details", "details")], keys, width)
         role = "bad" if problems[0].incomplete else "warn"
         lines += _notice("!", (problems[0].text + more, role), hints, width)
-    if status.settling and status.settling.state == "failed":
-        reason = status.settling.reason or "no reason was given"
+    if status.sync and status.sync.state == "failed":
+        reason = status.sync.reason or "no reason was given"
         lines += _notice(
             "!", (f"Memory failed, and your decisions are kept locally: {reason}", "warn"), [], width
         )
     return lines + (_notice("›", status.message, [], width) if status.message else [])
 
 
-def footer(reader: Viewport, status: DeskStatus, width: int) -> Spans:
-    keys, help_hint = reader.brush.keys, [("help", "help")]
+def footer(viewport: Viewport, status: DeskStatus, width: int) -> Spans:
+    keys, help_hint = viewport.drawing.keys, [("help", "help")]
     room = width - span_width(key_hints(help_hint, keys, width)) - 4
     left: Spans = []
-    for part in _facts(reader, status, width):
+    for part in _facts(viewport, status, width):
         if span_width(longer := joined([left, part], _APART)) <= room or not left:
             left = longer
     room -= span_width(left) + 2
     leave = key_hints([("quit", "quit")], keys, room - 20)
-    hints = key_hints(_hints(reader, status), keys, room - span_width(leave) - (2 if leave else 0))
+    hints = key_hints(_hints(viewport, status), keys, room - span_width(leave) - (2 if leave else 0))
     right = joined([hints, leave, key_hints(help_hint, keys, width)], ("  ", ""))
     return under(spread([(" ", ""), *left], [*right, (" ", "")], width), "chrome")
 
@@ -119,12 +119,12 @@ def _notice(sign: str, said: Span, hints: Spans, width: int) -> list[Spans]:
     ]
 
 
-def _facts(reader: Viewport, status: DeskStatus, width: int) -> list[Spans]:
+def _facts(viewport: Viewport, status: DeskStatus, width: int) -> list[Spans]:
     """Most pressing first. Those that do not fit are left out."""
     facts = [[(f"/{label(status.search)}", "warn")]] if status.search else []
-    if reader.anchor:
+    if viewport.anchor:
         facts.append([("selecting", "key")])
-    facts += [_progress(status), _memory(status.settling)]
+    facts += [_progress(status), _memory(status.sync)]
     if usage := status.usage:
         models = sorted({label(each.model).rpartition("/")[2] for each in usage})
         tokens = sum(each.prompt_tokens + each.completion_tokens for each in usage)
@@ -133,7 +133,7 @@ def _facts(reader: Viewport, status: DeskStatus, width: int) -> list[Spans]:
         facts.append([(f"{' + '.join(models)}  {spent}", "muted")])
         if saved > 0:
             facts.append([(f"saved {dollars(saved)}", "muted")])
-    if status.lacks_model and not status.settling:
+    if status.lacks_model and not status.sync:
         facts.append([(NO_MODEL if width >= 120 else "No model: set GROQ_API_KEY to add one", "muted")])
     if status.skipped:
         facts.append([(f"{counted(len(status.skipped), 'file')} skipped", "muted")])
@@ -157,19 +157,19 @@ def _progress(status: DeskStatus) -> Spans:
     return [(label(text), ""), *done]
 
 
-def _memory(settling: SyncStatus | None) -> Spans:
-    if settling is None:
+def _memory(sync: SyncStatus | None) -> Spans:
+    if sync is None:
         return []
-    if settling.state == "settling":
-        done = bar(settling.total - settling.pending, settling.total, 3)
-        return [("memory settling ", ""), *done, (f" {settling.pending}", "")]
+    if sync.state == "settling":
+        done = bar(sync.total - sync.pending, sync.total, 3)
+        return [("memory settling ", ""), *done, (f" {sync.pending}", "")]
     words = {"local": "remembered locally", "settled": "memory settled ✓", "failed": "memory failed"}
-    return [(words[settling.state], "bad" if settling.state == "failed" else "good")]
+    return [(words[sync.state], "bad" if sync.state == "failed" else "good")]
 
 
-def _hints(reader: Viewport, status: DeskStatus) -> list[Hint]:
-    document = reader.document
-    if reader.anchor:
+def _hints(viewport: Viewport, status: DeskStatus) -> list[Hint]:
+    document = viewport.document
+    if viewport.anchor:
         return [("write", "comment"), ("copy", "copy"), ("cancel", "cancel")]
     if status.search:
         return [("next", "next match"), ("cancel", "end search")]

@@ -26,9 +26,9 @@ class Selection(NamedTuple):
 
 
 class Viewport:
-    def __init__(self, document: DiffDocument, brush: DrawContext, width: int, height: int) -> None:
+    def __init__(self, document: DiffDocument, drawing: DrawContext, width: int, height: int) -> None:
         self.document = document
-        self.brush = brush
+        self.drawing = drawing
         self.width, self.height = width, height
         self.top = self.cursor = self.start
         self.anchor: RowPosition | None = None  # The other end of a selection.
@@ -50,7 +50,7 @@ class Viewport:
             return row
         cards = []
         for other in self.block(self.cursor).rows[self.cursor.at + 1 :] if isinstance(row, CodeRow) else ():
-            if not isinstance(other, Card) or other.apart:
+            if not isinstance(other, Card) or other.detached:
                 break
             cards.append(other)
         return min(cards, key=lambda card: not (card.comment and card.comment.state == "open"), default=None)
@@ -64,11 +64,11 @@ class Viewport:
             return Selection(path, *row.anchor, row.anchor[1])
         first, last = sorted((self.anchor or self.cursor, self.cursor))
         code = []
-        for spot in self.spots(first):
-            if spot > last:
+        for position in self.positions(first):
+            if position > last:
                 break
-            if spot.section == self.cursor.section and isinstance(
-                each := self.block(spot).rows[spot.at], CodeRow
+            if position.section == self.cursor.section and isinstance(
+                each := self.block(position).rows[position.at], CodeRow
             ):
                 code.append(each)
         side: Side = "new" if any(each.new for each in code) else "old"
@@ -89,16 +89,16 @@ class Viewport:
     def place(self) -> ReadingPosition:
         return place_of(self.document, self.cursor)._replace(row=max(self._offset() or 0, 0))
 
-    def block(self, spot: RowPosition) -> Block:
-        block = self._blocks.get(key := (spot.section, spot.block))
-        if block is None or block.section is not self.document.section(spot.section):
+    def block(self, position: RowPosition) -> Block:
+        block = self._blocks.get(key := (position.section, position.block))
+        if block is None or block.section is not self.document.section(position.section):
             if len(self._blocks) >= _KEPT_BLOCKS:
                 del self._blocks[next(iter(self._blocks))]
-            block = self._blocks[key] = Block(self.document, spot, self.width, self.brush)
+            block = self._blocks[key] = Block(self.document, position, self.width, self.drawing)
         return block
 
-    def repaint(self, brush: DrawContext) -> None:
-        self.brush = brush
+    def repaint(self, drawing: DrawContext) -> None:
+        self.drawing = drawing
         self._blocks.clear()
 
     def resize(self, width: int, height: int) -> None:
@@ -116,9 +116,9 @@ class Viewport:
     def keeping_place(self) -> Iterator[None]:
         """Whatever changes meanwhile, the cursor stays on its row, and that row where it is on the screen."""
         marks = [
-            (spot, self.block(spot).rows[spot.at], place_of(self.document, spot))
-            for spot in (self.cursor, self.anchor)
-            if spot
+            (position, self.block(position).rows[position.at], place_of(self.document, position))
+            for position in (self.cursor, self.anchor)
+            if position
         ]
         offset, unmoved = self._offset() or 0, self.cursor == self.start
         yield
@@ -132,8 +132,8 @@ class Viewport:
         self.cursor = find(self.document, place) or self.start
         self.top = self._moved(self._first_line(), -min(place.row, self.height - 1))
 
-    def go(self, spot: RowPosition, at_top: bool = False) -> None:
-        self.cursor = spot
+    def go(self, position: RowPosition, at_top: bool = False) -> None:
+        self.cursor = position
         if at_top and self._offset() is None:
             self._scroll_to(self._first_line())
         else:
@@ -144,7 +144,7 @@ class Viewport:
         if forward and offset <= _CONTEXT and offset + height > self.height:  # A row taller than the window.
             self.top = self._moved(self.top, self.height // 2)
         else:
-            self.go(next(islice(self.spots(self.cursor, forward), 1, None), self.cursor))
+            self.go(next(islice(self.positions(self.cursor, forward), 1, None), self.cursor))
 
     def scroll(self, lines: int, carry_cursor: bool = True) -> None:
         offset, before = self._offset() or 0, self.top
@@ -155,25 +155,27 @@ class Viewport:
                 self.cursor = self.end() if lines > 0 else self.start
         elif carry_cursor or (self._offset() or 0) < 1:
             edge = 0 if lines > 0 else self.height
-            self.cursor = self.spot_at(min(max(offset if carry_cursor else edge, _CONTEXT), self.height - 2))
+            self.cursor = self.position_at(
+                min(max(offset if carry_cursor else edge, _CONTEXT), self.height - 2)
+            )
 
     def end(self) -> RowPosition:
         last = len(self.document) - 1
-        spot = RowPosition(last, len(self.document.section(last)) - 1)
-        return next(self.spots(spot._replace(at=len(self.block(spot).rows) - 1), forward=False))
+        position = RowPosition(last, len(self.document.section(last)) - 1)
+        return next(self.positions(position._replace(at=len(self.block(position).rows) - 1), forward=False))
 
-    def spot_at(self, y: int, column: int = 0) -> RowPosition:
+    def position_at(self, y: int, column: int = 0) -> RowPosition:
         line = self._moved(self.top, y)
-        return next(self.spots(line._replace(at=self.block(line).row_at(line.at, column)), forward=False))
+        return next(self.positions(line._replace(at=self.block(line).row_at(line.at, column)), forward=False))
 
-    def spots(self, origin: RowPosition, forward: bool = True) -> Iterator[RowPosition]:
+    def positions(self, origin: RowPosition, forward: bool = True) -> Iterator[RowPosition]:
         """The rows that the cursor can rest on, from this one onwards."""
-        for spot in self.document.blocks(origin, forward):
-            rows = self.block(spot).rows
-            start = origin.at if spot[:2] == origin[:2] else 0 if forward else len(rows) - 1
+        for position in self.document.blocks(origin, forward):
+            rows = self.block(position).rows
+            start = origin.at if position[:2] == origin[:2] else 0 if forward else len(rows) - 1
             for at in range(start, len(rows)) if forward else range(start, -1, -1):
                 if not isinstance(rows[at], Space):
-                    yield spot._replace(at=at)
+                    yield position._replace(at=at)
 
     def window(self) -> list[Spans]:
         lines: list[Spans] = []
@@ -181,19 +183,19 @@ class Viewport:
         first, last = (
             sorted((self.anchor, self.cursor)) if self.anchor else (RowPosition(-1), RowPosition(-1))
         )
-        for spot in self.document.blocks(self.top):
-            block, start = self.block(spot), 0 if lines else self.top.at
-            cursor = self.cursor.at if spot[:2] == self.cursor[:2] else None
+        for position in self.document.blocks(self.top):
+            block, start = self.block(position), 0 if lines else self.top.at
+            cursor = self.cursor.at if position[:2] == self.cursor[:2] else None
             selected = range(0) if cursor is None else block.subject_of(cursor)
-            if first[:2] <= spot[:2] <= last[:2]:
+            if first[:2] <= position[:2] <= last[:2]:
                 selected = range(
-                    max(first, spot).at, last.at + 1 if spot[:2] == last[:2] else len(block.rows)
+                    max(first, position).at, last.at + 1 if position[:2] == last[:2] else len(block.rows)
                 )
             stop = min(len(block.slots), start + self.height - len(lines))
             self.drawn.update(block.cards_on(start + (not lines), stop))
             if block.section.path in self.document.seen.paths:
                 rows = (slot.row for slot in block.slots[start:stop])
-                self.document.seen.show(block.section, spot.block, rows)
+                self.document.seen.show(block.section, position.block, rows)
             lines += [block.line(at, cursor, selected) for at in range(start, stop)]
             if len(lines) == self.height:
                 break
@@ -232,22 +234,24 @@ class Viewport:
     def _offset(self) -> int | None:
         """How far below the top of the window the cursor's row begins; None if no part of it is in view."""
         line, offset = self._first_line(), -self.top.at
-        for spot in self.document.blocks(self.top):
-            if spot[:2] == line[:2]:
+        for position in self.document.blocks(self.top):
+            if position[:2] == line[:2]:
                 offset += line.at
-                return offset if -self.block(spot).heights[self.cursor.at] < offset < self.height else None
-            offset += len(self.block(spot).slots)
-            if offset >= self.height or spot > line:
+                return (
+                    offset if -self.block(position).heights[self.cursor.at] < offset < self.height else None
+                )
+            offset += len(self.block(position).slots)
+            if offset >= self.height or position > line:
                 break
         return None
 
     def _moved(self, line: RowPosition, distance: int) -> RowPosition:
         """The line that is so many further on, or the last one in that direction."""
-        at, spot, size = line.at + distance, line, 1
-        for spot in self.document.blocks(line, distance >= 0):
-            size = len(self.block(spot).slots)
-            at += size if distance < 0 and spot[:2] != line[:2] else 0
+        at, position, size = line.at + distance, line, 1
+        for position in self.document.blocks(line, distance >= 0):
+            size = len(self.block(position).slots)
+            at += size if distance < 0 and position[:2] != line[:2] else 0
             if 0 <= at < size:
-                return spot._replace(at=at)
+                return position._replace(at=at)
             at -= size if distance >= 0 else 0
-        return spot._replace(at=size - 1 if distance >= 0 else 0)
+        return position._replace(at=size - 1 if distance >= 0 else 0)

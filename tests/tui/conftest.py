@@ -56,7 +56,7 @@ class DrivenDesk:
 
     @property
     def text(self):
-        if self.app.is_reading:
+        if self.app.shows_page:
             return "\n".join("".join(text for text, _ in line).rstrip() for line in self.app.page.frame())
         with self.app._context():
             self.app.screen._compositor.render_update(full=True, screen_stack=self.app._background_screens)
@@ -90,7 +90,7 @@ class DrivenDesk:
     async def finished(self):
         """Wait until the review has ended, or asks a question."""
         app = self.app
-        await self.until(lambda: not app.session or app.session.work.done() or not app.is_reading)
+        await self.until(lambda: not app.session or app.session.work.done() or not app.shows_page)
         await self._rest()
 
     async def _rest(self):
@@ -103,7 +103,7 @@ class DrivenDesk:
         if self.app.is_running:
             with self.app._context():
                 self.app.frames.draw()
-                if not self.app.is_reading:
+                if not self.app.shows_page:
                     await self.pilot.pause(0)
 
     def _check(self):

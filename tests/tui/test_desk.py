@@ -102,9 +102,9 @@ async def test_comments_arrive_without_moving_the_readers_place(change, groq, op
 
 async def test_a_comment_that_is_out_of_view_is_shown_before_it_can_be_decided(change, open_desk):
     desk = await open_desk(*change, size=(80, 10))
-    reader = desk.app.page.reader
+    viewport = desk.app.page.viewport
     await desk.press("]", "j")
-    reader.top = reader.top._replace(block=0, at=0)
+    viewport.top = viewport.top._replace(block=0, at=0)
     assert "get(url)" in desk.cursor_line and "Explain it." not in desk.text
     await desk.press("a")
     assert desk.header.endswith("3 open") and "Explain it." in desk.text
@@ -205,7 +205,7 @@ async def test_files_comments_and_commands_are_picked_by_typing(desk):
     await desk.press("enter")
     assert desk.app.comment.message == "Eval."
     await desk.type(":split\n")
-    assert desk.app.page.document.look.split
+    assert desk.app.page.document.options.split
 
 
 async def test_a_filter_hides_comments_and_the_header_says_so(desk):
@@ -254,7 +254,7 @@ async def test_with_nothing_changed_every_key_acts_or_says_why(repo, open_desk):
     for name in desk.app.keymap.rows.keys() - {"quit", "inbox"}:
         desk.app.keyboard.run(name)
         await desk.press()
-        if not desk.app.is_reading or desk.app.page.overlay:
+        if not desk.app.shows_page or desk.app.page.overlay:
             await desk.press("escape")
     await desk.finished()
     await desk.press("n")

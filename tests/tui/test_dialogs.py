@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from reviewdesk.tui.dialogs.line import LineDialog
+from reviewdesk.tui.dialogs.prompts import LineDialog
 from tests.view.scenes import numbered
 
 
@@ -33,9 +33,9 @@ async def test_lists_follow_the_desks_keys_and_close_on_escape_or_q(desk):
                 await desk.press(key)
                 assert f" {place} of " in desk.text.split("╰")[-1]
             await desk.press("G")
-            assert desk.app.screen.pane.sheet.value is desk.app.screen.pane.sheet.values[-1]
+            assert desk.app.screen.pane.scroller.value is desk.app.screen.pane.scroller.values[-1]
             await desk.press(way_out)
-            assert desk.app.is_reading and desk.app.is_running
+            assert desk.app.shows_page and desk.app.is_running
 
 
 async def test_where_text_is_typed_only_the_arrows_move(desk):
@@ -47,7 +47,7 @@ async def test_where_text_is_typed_only_the_arrows_move(desk):
         await desk.type("Jq")
         assert "Jq" in desk.text
         await desk.press("escape")
-        assert desk.app.is_reading
+        assert desk.app.shows_page
 
 
 async def test_keys_typed_ahead_wait_for_a_dialog_that_is_slow_to_open(desk, monkeypatch):

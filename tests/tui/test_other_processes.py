@@ -106,7 +106,7 @@ async def test_decisions_wait_in_order_for_a_locked_journal_and_show_only_once_s
     await desk.press("n", "a", "u")
     with locked(desk.app.review.log.path):
         await desk.press("r", "a", "s")
-        assert desk.app.page.document.look.split and desk.header.endswith("2 open")
+        assert desk.app.page.document.options.split and desk.header.endswith("2 open")
         await desk.press("q")
         await desk.until("2 changes would be lost")
         await desk.press("n")

@@ -27,40 +27,40 @@ COMMENTS = [
 def seen(screen):
     """Every cell, as far as the eye can tell: a plain space has no colour of its own."""
 
-    def look(char):
+    def options(char):
         return char.bg if char.data in " " and not (char.reverse or char.underscore) else char
 
-    return [[look(screen.buffer[y][x]) for x in range(screen.columns)] for y in range(screen.lines)]
+    return [[options(screen.buffer[y][x]) for x in range(screen.columns)] for y in range(screen.lines)]
 
 
 def wander(page, chance):
-    reader, document = page.reader, page.document
+    viewport, document = page.viewport, page.document
 
     def change(how):
-        with reader.keeping_place():
+        with viewport.keeping_place():
             how()
             document.forget()
 
     def relook(field):
-        document.look = document.look._replace(**{field: not getattr(document.look, field)})
+        document.options = document.options._replace(**{field: not getattr(document.options, field)})
 
     def widen():
-        document.contexts[1] = ExpandedFile(NEW.split("\n")[:-1], {chance.randrange(16): 2})
+        document.expanded[1] = ExpandedFile(NEW.split("\n")[:-1], {chance.randrange(16): 2})
 
-    forward, path = chance.random() < 0.7, document.path(reader.cursor.section)
+    forward, path = chance.random() < 0.7, document.path(viewport.cursor.section)
     chance.choice(
         [
-            lambda: [reader.step(forward) for _ in range(chance.randint(1, 20))],
-            lambda: reader.scroll(chance.randint(-25, 40), carry_cursor=forward),
-            lambda: reader.scroll(chance.randint(-3, 3), carry_cursor=False),
-            lambda: reader.go(next_card(document, reader.cursor, forward, is_open) or reader.end()),
-            lambda: reader.go(next_hunk(document, reader.cursor, forward) or reader.start),
-            lambda: reader.go(page.match("ninety", forward)),
+            lambda: [viewport.step(forward) for _ in range(chance.randint(1, 20))],
+            lambda: viewport.scroll(chance.randint(-25, 40), carry_cursor=forward),
+            lambda: viewport.scroll(chance.randint(-3, 3), carry_cursor=False),
+            lambda: viewport.go(next_card(document, viewport.cursor, forward, is_open) or viewport.end()),
+            lambda: viewport.go(next_hunk(document, viewport.cursor, forward) or viewport.start),
+            lambda: viewport.go(page.match("ninety", forward)),
             lambda: change(lambda: relook(chance.choice(["split", "ignore_space"]))),
             lambda: change(lambda: document.set_comments(chance.sample(COMMENTS, 20))),
             lambda: change(lambda: document.turn(path, path)),
             lambda: change(widen),
-            lambda: setattr(reader, "anchor", None if reader.anchor else reader.cursor),
+            lambda: setattr(viewport, "anchor", None if viewport.anchor else viewport.cursor),
             lambda: setattr(page.status, "message", ("Said.", "") if forward else None),
         ]
     )()
@@ -93,12 +93,12 @@ def test_whatever_the_reader_does_the_frame_fits_and_the_cursor_is_in_it(seed):
     for turn in range(150):
         if turn % 25 == 24:
             page.size = chance.randint(40, 220), chance.randint(8, 50)
-            assert "▶" in "".join(map(plain, page.frame())) or page.reader.top.at > page.reader.height // 2
+            assert "▶" in "".join(map(plain, page.frame())) or page.viewport.top.at > page.viewport.height // 2
         wander(page, chance)
         frame = page.frame()
         assert [span_width(line) for line in frame] == [page.size[0]] * page.size[1]
         text = "\n".join(map(plain, frame))
-        is_tall = page.reader.block(page.reader.cursor).heights[page.reader.cursor.at] > 1
+        is_tall = page.viewport.block(page.viewport.cursor).heights[page.viewport.cursor.at] > 1
         assert text.count("▶") == 1 or is_tall, (turn, text)
 
 
@@ -109,10 +109,10 @@ def test_an_unchanged_frame_costs_nothing_and_a_step_costs_little():
         lines = [[(text, palette.pen(role)) for text, role in line] for line in page.frame()]
         return len(painter.paint(lines, 160).encode())
 
-    page.reader.step(True)
+    page.viewport.step(True)
     sent()
     assert sent() == 0
-    page.reader.step(True)
+    page.viewport.step(True)
     assert 0 < sent() < 150
 
 

@@ -181,7 +181,7 @@ def test_any_filter_shows_just_the_comments_that_it_names():
             for values in (STATES, SEVERITIES, ("bug", "docs", None))
         ]
         page.refilter(CommentFilter(*map(frozenset, named)))
-        rows = [page.reader.block(spot).rows[spot.at] for spot in page.reader.spots(page.reader.start)]
+        rows = [page.viewport.block(spot).rows[spot.at] for spot in page.viewport.positions(page.viewport.start)]
         states, severities, categories = named
         wanted = [
             c.id
@@ -228,7 +228,7 @@ def test_outside_text_stays_text_in_every_place(size):
 def test_the_file_and_the_function_stay_in_view():
     body = numbered(80, "    step_{0} = {0}\n")
     page = page_of({"app.py": ("", f"def first():\n{body}\ndef second(a):\n{body}")})
-    page.reader.scroll(110)
+    page.viewport.scroll(110)
     assert lines_of(page)[1].split()[:3] == ["app.py", "def", "second(a)"]
 
 
@@ -238,7 +238,7 @@ def test_a_screen_of_a_huge_hunk_reads_only_what_it_shows(monkeypatch):
     monkeypatch.setattr(Hunk, "lines", lambda hunk: read.append(hunk.line_count) or lines(hunk))
     page = page_of(patch)
     page.frame()
-    page.reader.go(page.reader.end())
+    page.viewport.go(page.viewport.end())
     assert "200000 + value" in text_of(page)
     assert sum(read) < 5000
 
@@ -258,8 +258,8 @@ def test_code_is_coloured_once_its_lexer_is_loaded_even_inside_a_docstring():
     patch = b'--- a/a.py\n+++ b/a.py\n@@ -9,2 +9,3 @@\n     if in prose\n     """\n+    return 1\n'
     page = page_of(patch)
     assert not with_role(page, "keyword")
-    page.reader.brush.syntax.load_wanted()
-    page.reader.repaint(page.reader.brush)
+    page.viewport.drawing.syntax.load_wanted()
+    page.viewport.repaint(page.viewport.drawing)
     assert [text.strip() for text in with_role(page, "keyword")] == ["return"]
 
 
@@ -291,7 +291,7 @@ def test_each_terminal_gets_only_the_colours_that_it_has():
 def test_the_cards_always_agree_with_the_counts():
     page = page_of(FILES, [comment("app.py", 9, "Goes away.")])
     page.frame()
-    with page.reader.keeping_place():
+    with page.viewport.keeping_place():
         page.document.set_comments([comment("app.py", 10, "Has come.")], paths=())
     assert "Has come." in text_of(page) and "Goes away." not in text_of(page)
 
@@ -305,8 +305,8 @@ def test_the_tree_names_a_folder_once_though_its_files_are_apart():
 
 def test_a_removed_line_knows_where_the_new_file_goes_on():
     page = page_of({"app.py": (OLD, "one\ntwo\n" + NEW)})
-    page.reader.go(page.match("step_50"))
-    assert (page.reader.selection.first, page.reader.nearest_new_line) == (50, 52)
+    page.viewport.go(page.match("step_50"))
+    assert (page.viewport.selection.first, page.viewport.nearest_new_line) == (50, 52)
 
 
 def test_a_fix_that_deletes_says_so_and_a_changed_comment_offers_none():

@@ -8,53 +8,56 @@ from reviewdesk.comments.comment import Comment
 from reviewdesk.errors import BadInput
 from reviewdesk.text import counted, one_line
 from reviewdesk.tui.actions.moving import why_none_open
+from reviewdesk.tui.desk import Desk
+from reviewdesk.tui.memory_sync import announce_rules
 from reviewdesk.view.navigation import awaits_decision, is_open, next_card
 
 if TYPE_CHECKING:
     from reviewdesk.comments.records import Verdict, Why
     from reviewdesk.review.session import DecisionResult
-    from reviewdesk.tui.app import Desk
 
 _DECISIONS = {"accepted": "accept", "rejected": "rejection"}
 _QUOTED = 50  # Characters of a comment, by which it is recognised.
 
 
 def accept(desk: Desk) -> None:
-    desk.decide("accept")
+    decide(desk, desk.require_comment(), "accept")
 
 
 def reject(desk: Desk) -> None:
-    desk.decide("reject")
+    decide(desk, desk.require_comment(), "reject")
 
 
-def decide(desk: Desk, comment: Comment, verdict: Verdict, why: Why | None, reason: str | None) -> None:
+def decide(
+    desk: Desk, comment: Comment, verdict: Verdict, why: Why | None = None, reason: str | None = None
+) -> None:
     if comment.traits.is_own:
-        raise BadInput(f"This is your own comment. {desk.key_for('edit')} edits or deletes it.")
-    lesson: DecisionResult | None = None
+        raise BadInput(f"This is your own comment. {desk.keymap.label('edit')} edits or deletes it.")
+    result: DecisionResult | None = None
 
     def record() -> None:
-        nonlocal lesson
+        nonlocal result
         if comment.state == f"{verdict}ed":
-            desk.reread(comment)
+            desk.refresh(comment.path)
         if (now := desk.review.comments.get(comment.id)) is None:
             raise BadInput("That comment is gone: its source no longer raises it.")
         if now.state == f"{verdict}ed" and not (why or reason):
-            raise BadInput(f"It is {now.state} already. {desk.key_for('undo')} undoes that.")
-        lesson = desk.review.decide(comment.id, verdict, why, reason)
-        desk.redraw(lesson.paths | {comment.path})
-        _tell(desk, verdict, lesson)
-        desk.settle()
+            raise BadInput(f"It is {now.state} already. {desk.keymap.label('undo')} undoes that.")
+        result = desk.review.decide(comment.id, verdict, why, reason or None)
+        desk.redraw(result.paths | {comment.path})
+        _say_result(desk, verdict, result)
+        desk.require_session().log_changed()
 
     desk.writes.run(record)
     # Also if the decision has to wait, since the next key is meant for the next comment.
-    reader = desk.page.reader
+    viewport = desk.page.viewport
     wanted = is_open if comment.state == "held" else awaits_decision
     if onward := next_card(
-        reader.document, reader.cursor, True, lambda card: wanted(card) and card.comment is not None
+        viewport.document, viewport.cursor, True, lambda card: wanted(card) and card.comment is not None
     ):
-        reader.go(onward)
-    elif lesson:
-        _tell(desk, verdict, lesson, why_none_open(desk))
+        viewport.go(onward)
+    elif result:
+        _say_result(desk, verdict, result, why_none_open(desk))
 
 
 def undo(desk: Desk) -> None:
@@ -66,7 +69,7 @@ def undo(desk: Desk) -> None:
 def _undo(desk: Desk, here: Comment | None) -> None:
     review, key = desk.review, None
     if here:
-        desk.reread(here)
+        desk.refresh(here.path)
         if (now := review.comments.get(here.id)) and now.state in _DECISIONS:
             key = here.id
         elif here.state in _DECISIONS:
@@ -80,11 +83,11 @@ def _undo(desk: Desk, here: Comment | None) -> None:
         desk.go_to(comment)
         said += f" It is {comment.state} again."
     else:
-        said += f" {desk.key_for('reload')} brings the comment back."
+        said += f" {desk.keymap.label('reload')} brings the comment back."
     if review.fixer.reverted == comment.id:
         said += f" Its fix is taken out of {comment.path}."
-    desk.say(said)
-    desk.settle()
+    desk.window.say(said)
+    desk.require_session().log_changed()
 
 
 def toggle_held(desk: Desk) -> None:
@@ -94,37 +97,28 @@ def toggle_held(desk: Desk) -> None:
         raise BadInput("No comment is held.")
     page.refilter(shown._replace(states=shown.states ^ {"held"}))
     if "held" in shown.states:
-        desk.say("Held comments are hidden again.", "muted")
+        desk.window.say("Held comments are hidden again.", "muted")
         return
-    spot = next_card(
-        page.document, page.reader.cursor, True, lambda c: bool(c.comment and c.comment.state == "held")
+    position = next_card(
+        page.document, page.viewport.cursor, True, lambda c: bool(c.comment and c.comment.state == "held")
     )
-    page.reader.go(spot or page.reader.cursor)
-    onward, overrule = desk.key_for("next"), desk.key_for("accept")
-    desk.say(f"Showing {counted(held, 'held comment')}. {onward} goes on; {overrule} overrules one.")
+    page.viewport.go(position or page.viewport.cursor)
+    onward, overrule = desk.keymap.label("next"), desk.keymap.label("accept")
+    desk.window.say(f"Showing {counted(held, 'held comment')}. {onward} goes on; {overrule} overrules one.")
 
 
-def announce(desk: Desk, lesson: DecisionResult) -> None:
-    desk.say(_announcement(desk, lesson), "held strong")
-
-
-def _tell(desk: Desk, verdict: Verdict, lesson: DecisionResult, hint: str = "") -> None:
-    if lesson.rules or lesson.lifted:
-        announce(desk, lesson)
+def _say_result(desk: Desk, verdict: Verdict, result: DecisionResult, hint: str = "") -> None:
+    if result.rules:
+        announce_rules(desk.window, result.rules, result.held)
+    elif result.lifted:
+        freed = f"that opens {counted(result.freed, 'held comment')}. " if result.freed else ""
+        said = " ".join(rule.text for rule in result.lifted)
+        desk.window.say(f"Rule lifted: {freed}It said: {said}", "held strong")
     else:
-        held = f" That also holds {counted(lesson.held, 'comment')} like it." if lesson.held else ""
-        hint = hint or f"{desk.key_for('undo')} undoes it."
-        desk.say(f"{verdict.capitalize()}ed.{held} {hint}", "accepted" if verdict == "accept" else "")
+        held = f" That also holds {counted(result.held, 'comment')} like it." if result.held else ""
+        hint = hint or f"{desk.keymap.label('undo')} undoes it."
+        desk.window.say(f"{verdict.capitalize()}ed.{held} {hint}", "accepted" if verdict == "accept" else "")
 
 
 def _start_of(message: str) -> str:
     return one_line(message[:_QUOTED]).rstrip(".") + ("…" if len(message) > _QUOTED else "")
-
-
-def _announcement(desk: Desk, lesson: DecisionResult) -> str:
-    """The effect comes first, because a rule's text may be too long to show whole."""
-    if lesson.rules:
-        held = f"it has just held {counted(lesson.held, 'comment')} ({desk.key_for('held')} shows). "
-        return f"New rule: {held if lesson.held else ''}{' '.join(rule.text for rule in lesson.rules)}"
-    freed = f"that opens {counted(lesson.freed, 'held comment')}. " if lesson.freed else ""
-    return f"Rule lifted: {freed}It said: {' '.join(rule.text for rule in lesson.lifted)}"

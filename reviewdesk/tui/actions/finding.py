@@ -1,23 +1,43 @@
 """Searching, filtering, and picking from lists."""
 
+from pathlib import Path
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
 from reviewdesk.comments.comment import SEVERITIES, STATES
 from reviewdesk.errors import BadInput
-from reviewdesk.tui.app import Desk
-from reviewdesk.tui.dialogs.filter import FilterDialog
-from reviewdesk.tui.dialogs.pick import PickerDialog
-from reviewdesk.tui.dialogs.search import Search
+from reviewdesk.tui.desk import Desk
+from reviewdesk.tui.dialogs.prompts import PickerDialog
 from reviewdesk.view.pickers import command_line, comment_line, file_line
 from reviewdesk.view.rows import RowPosition
 
 
+class SearchPrompt(ModalScreen[str | None]):
+    DEFAULT_CSS = Path(__file__).with_suffix(".tcss").read_text()
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)")]
+
+    def compose(self) -> ComposeResult:
+        field = Input(placeholder="Search the diff. A capital letter makes case matter.", compact=True)
+        field.cursor_blink = False
+        yield Horizontal(Static(" /"), field)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value)
+
+
 async def search(desk: Desk) -> None:
-    if (text := await desk.ask(Search())) is None:
+    if (text := await desk.window.ask(SearchPrompt())) is None:
         return
     page = desk.page
-    spot = page.match(text) if text else None
-    page.search_for(text if spot else "")
-    if spot:
-        page.reader.go(spot)
+    position = page.match(text) if text else None
+    page.search_for(text if position else "")
+    if position:
+        page.viewport.go(position)
     elif text:
         raise BadInput(f"'{text}' is not in the diff.")
 
@@ -26,12 +46,12 @@ async def pick_file(desk: Desk) -> None:
     document = desk.page.document
     if not (paths := [document.path(number) for number in range(1, len(document))]):
         raise BadInput("There are no files here.")
-    picked = await desk.ask(
-        PickerDialog(desk, "Files", paths, lambda at, width: file_line(document, paths[at], width))
+    picked = await desk.window.ask(
+        PickerDialog(desk.window, "Files", paths, lambda at, width: file_line(document, paths[at], width))
     )
     if picked is not None and (number := desk.page.document.number_of(paths[picked])) is not None:
-        desk.page.reader.anchor = None
-        desk.page.reader.go(RowPosition(number), at_top=True)
+        desk.page.viewport.anchor = None
+        desk.page.viewport.go(RowPosition(number), at_top=True)
 
 
 async def list_comments(desk: Desk) -> None:
@@ -47,28 +67,28 @@ async def list_comments(desk: Desk) -> None:
         ),
     )
     if not comments:
-        hidden = f"The filter hides every comment. {desk.key_for('filter')} changes it."
+        hidden = f"The filter hides every comment. {desk.keymap.label('filter')} changes it."
         raise BadInput(hidden if document.comments else "There are no comments.")
     texts = [f"{c.severity} {c.state} {c.category or ''} {c.where} {c.message[:300]}" for c in comments]
     dialog = PickerDialog(
-        desk, "Comments, most severe first", texts, lambda at, width: comment_line(comments[at], width), True
+        desk.window,
+        "Comments, most severe first",
+        texts,
+        lambda at, width: comment_line(comments[at], width),
+        True,
     )
-    if (picked := await desk.ask(dialog)) is not None:
+    if (picked := await desk.window.ask(dialog)) is not None:
         desk.go_to(comments[picked])
-
-
-async def filter_comments(desk: Desk) -> None:
-    await desk.ask(FilterDialog(desk))
 
 
 async def pick_command(desk: Desk) -> None:
     keys, labels = list(desk.keymap.rows.values()), desk.keymap.all_labels
     texts = [f"{key.does} {key.name}" for key in keys]
     dialog = PickerDialog(
-        desk,
+        desk.window,
         "Commands",
         texts,
         lambda at, width: command_line(keys[at].does, labels.get(keys[at].name, ()), width),
     )
-    if (picked := await desk.ask(dialog)) is not None:
-        desk.keyboard.run(keys[picked].name)
+    if (picked := await desk.window.ask(dialog)) is not None:
+        desk.window.press(keys[picked].name)

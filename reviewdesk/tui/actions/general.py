@@ -1,18 +1,14 @@
-"""Keys about the desk itself."""
+"""Keys about the desk itself: help, details, reloading, suspending and quitting."""
 
-import asyncio
 import os
 import signal
 from collections.abc import Coroutine
-from contextlib import suppress
 
 from reviewdesk.errors import BadInput
 from reviewdesk.text import counted
-from reviewdesk.tui.app import Desk
+from reviewdesk.tui.desk import Desk
 from reviewdesk.tui.keys import TABLE
 from reviewdesk.view.overlays import Overlay, key_lines, review_lines
-
-_WRITE_SECONDS = 0.25
 
 
 def show_help(desk: Desk) -> None:
@@ -20,15 +16,17 @@ def show_help(desk: Desk) -> None:
     groups = {
         name: [(" ".join(labels.get(key.name, ())), key.does) for key in keys] for name, keys in TABLE.items()
     }
-    desk.page.cover(Overlay("Help", lambda width: key_lines(groups, width)))
+    desk.page.show_overlay(Overlay("Help", lambda width: key_lines(groups, width)))
 
 
 def details(desk: Desk) -> None:
-    desk.page.cover(Overlay("This review", lambda width: review_lines(desk.page.status, width)))
+    desk.page.show_overlay(Overlay("This review", lambda width: review_lines(desk.page.status, width)))
 
 
 def reload(desk: Desk) -> None:
-    desk.reload()
+    session = desk.require_session()
+    desk.window.say("Reloading…", "muted")
+    session.reload()
 
 
 async def next_step(desk: Desk) -> None:
@@ -38,12 +36,12 @@ async def next_step(desk: Desk) -> None:
         )
     await desk.open_target(onward[0].spec)
     desk.page.status.tour = onward
-    desk.repaint()
+    desk.window.repaint()
 
 
 def cancel(desk: Desk) -> None:
     page = desk.page
-    if page.reader.anchor:
+    if page.viewport.anchor:
         desk.clear_selection()
     elif page.status.search:
         page.search_for("")
@@ -52,35 +50,34 @@ def cancel(desk: Desk) -> None:
 
 
 def repaint(desk: Desk) -> None:
-    if desk.terminal:
-        desk.terminal.forget()
+    if desk.window.terminal:
+        desk.window.terminal.forget()
 
 
 def suspend(desk: Desk) -> None:
-    if desk.terminal:
-        with desk.suspend():
+    if desk.window.terminal:
+        with desk.window.suspend():
             os.killpg(os.getpgrp(), signal.SIGTSTP)
 
 
 def leave(desk: Desk) -> Coroutine[None, None, None] | None:
     """Asked for a second time, it does not ask again."""
-    if desk.is_leaving or not (desk.writes or _unsaved(desk)):
-        desk.exit()
+    if desk.is_quitting or not (desk.writes or _unsaved(desk)):
+        desk.window.exit()
         return None
     return _ask_to_leave(desk)
 
 
 async def _ask_to_leave(desk: Desk) -> None:
-    from reviewdesk.tui.dialogs.confirm import confirm
+    from reviewdesk.tui.dialogs.prompts import confirm
 
-    desk.is_leaving = True
+    desk.is_quitting = True
     try:
-        with suppress(TimeoutError):  # Another process mostly holds a lock only for a moment.
-            await asyncio.wait_for(desk.writes.drained(), _WRITE_SECONDS)
-        if not (question := _unsaved(desk)) or await confirm(desk, f"{question} Quit anyway?"):
-            desk.exit()
+        await desk.writes.finished_or_blocked()
+        if not (question := _unsaved(desk)) or await confirm(desk.window, f"{question} Quit anyway?"):
+            desk.window.exit()
     finally:
-        desk.is_leaving = False
+        desk.is_quitting = False
 
 
 def _unsaved(desk: Desk) -> str:

@@ -1,8 +1,230 @@
-"""The memory screen."""
+"""The memory screen: tabs, totals, one list with its details, and a search line."""
 
-from reviewdesk.tui.app import Desk
-from reviewdesk.tui.memory.screen import MemoryScreen
+from __future__ import annotations
+
+import asyncio
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.events import Click, Key
+from textual.widgets import Input
+
+from reviewdesk.background import in_thread
+from reviewdesk.errors import DeskError
+from reviewdesk.tui.actions.memory_tabs import (
+    MOST_ITEMS,
+    AskTab,
+    FixesTab,
+    HistoryTab,
+    MemoryTab,
+    NotesTab,
+    PromptTab,
+    RulesTab,
+    TabCommand,
+)
+from reviewdesk.tui.desk import Desk
+from reviewdesk.tui.dialogs.base import Dialog, Pane
+from reviewdesk.tui.session import Session
+from reviewdesk.tui.theme import styled_lines
+from reviewdesk.view.pages.memory_rows import totals_line
+from reviewdesk.view.scroll_list import ListItem
+from reviewdesk.view.spans import Spans, joined, label, paragraphs, span_width, spread
+
+if TYPE_CHECKING:
+    from reviewdesk.review.session import Review
+
+
+_TABS = (RulesTab, NotesTab, PromptTab, HistoryTab, FixesTab, AskTab)
+_FRAME = 4  # The border and the padding.
+_WIDEST = 120
+_SLOW_SECONDS = 0.3  # Before a tab says that it is still waiting.
+
+
+class MemoryScreen(Dialog[None]):
+    CSS_PATH = "memory.tcss"
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab,right", "turn(1)"),
+        Binding("shift+tab,left", "turn(-1)"),
+        *(Binding(str(number + 1), f"open({number})") for number in range(len(_TABS))),
+        Binding("space", "page_down"),
+        Binding("slash", "search"),
+        Binding("m", "leave"),
+    ]
+    pane: Pane[int]
+
+    def __init__(self, session: Session, review: Review) -> None:
+        super().__init__(session.window, f"Memory of {review.target.team}", whole_screen=True)
+        self._review = review
+        self._tabs: list[MemoryTab[Any]] = [tab(session, review) for tab in _TABS]
+        self._tab = self._tabs[0]
+        self._totals: Spans = []
+        self._head = self.text([], id="head")
+        self._search = self.line_input("Search")
+        self._search.display = False
+        self._searched = asyncio.Event()
+        self._searched.set()
+        self._loaded = False
+        self.pane = Pane(session.window.palette, self._items)
+        self._details: Pane[None] = Pane(session.window.palette, self._details_of_chosen).add_class("-below")
+
+    def body(self) -> ComposeResult:
+        yield from (self._head, self._search, self.pane, self._details)
+
+    def on_mount(self) -> None:
+        self.action_open(0)
+
+    def on_resize(self) -> None:
+        self._draw_head()
+
+    def on_key(self, event: Key) -> None:
+        command = next((command for command in self._tab.commands() if command.key == event.key), None)
+        if command and not self._search.has_focus:
+            event.stop().prevent_default()
+            self.run_worker(self._run_command(command))
+
+    def on_click(self, event: Click) -> None:
+        if event.widget is self._head and (spot := event.get_content_offset(self._head)) and spot.y == 0:
+            ends = accumulate(span_width(tab) + 1 for tab in self._tab_titles())
+            self.action_open(min(sum(end <= spot.x for end in ends), len(self._tabs) - 1))
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.value != self._tab.query:
+            self._tab.query, self._tab.index = event.value, 0
+            self._searched.clear()
+            self._reload()
+
+    def on_input_submitted(self) -> None:
+        self._search.display = bool(self._tab.query)
+        self.set_focus(None)
+
+    def moved(self) -> None:
+        super().moved()
+        if (index := self.pane.scroller.value) is not None:
+            self._tab.index = index
+        self._details.scroller.top = 0
+        self._details.lay_out()
+
+    def action_open(self, number: int) -> None:
+        tab = self._tab = self._tabs[number]
+        self._search.value, self._search.display = tab.query, bool(tab.query)
+        self.set_focus(None)
+        moving = [("↑↓", "scroll")] if tab.layout == "text" else [("/", "search")]
+        self.hint(
+            [
+                ("tab", "next page"),
+                *moving,
+                *((command.key, command.hint) for command in tab.commands()),
+                ("esc", "back"),
+            ]
+        )
+        self._loaded = False
+        self.pane.scroller.top = 0
+        self._draw()
+        self._reload()
+
+    def action_turn(self, step: int) -> None:
+        self.action_open((self._tabs.index(self._tab) + step) % len(self._tabs))
+
+    def action_page_down(self) -> None:
+        self.move("page_down")
+
+    def action_search(self) -> None:
+        if self._tab.layout == "text":
+            self.say("Only the lists can be searched.")
+        else:
+            self._search.display = True
+            self.set_focus(self._search)
+
+    def action_leave(self) -> None:
+        if self._search.display:
+            self._search.value, self._search.display = "", False
+            self.set_focus(None)
+        else:
+            super().action_leave()
+
+    async def _run_command(self, command: TabCommand) -> None:
+        tab = self._tab
+        await self._searched.wait()  # A key that was typed ahead means what the search finds.
+        try:
+            if tab is self._tab:
+                self._reload(await command.run())
+        except DeskError as error:
+            self.say(str(error))
+
+    def _reload(self, news: str = "") -> None:
+        self.run_worker(self._load(self._tab, news), group="load", exclusive=True)
+
+    async def _load(self, tab: MemoryTab[Any], news: str) -> None:
+        waiting = self.set_timer(_SLOW_SECONDS, lambda: self.say("Asking the team's memory…", "muted"))
+        try:
+            self._totals = totals_line(await in_thread(self._review.log.totals))
+            tab.items = await tab.load()
+        except DeskError as error:
+            if not self._searched.is_set():  # The list on the screen is not the one that was asked for.
+                tab.items = ()
+                self._searched.set()
+                self._draw()
+            self.say(str(error), "bad")
+            return
+        finally:
+            waiting.stop()
+        tab.index = max(0, min(tab.index, len(tab.items) - 1))
+        self._loaded = True
+        self._searched.set()
+        if tab.layout == "text":
+            self.pane.scroller.top = 0
+        self._draw()
+        if news:
+            self.say(news, "good")
+        elif len(tab.items) == MOST_ITEMS:
+            self.say(f"These are the first {MOST_ITEMS}. Search to find the others.", "muted")
+        else:
+            self.say("")
+
+    def _tab_titles(self) -> list[Spans]:
+        return [
+            [(f" {number} {tab.title} ", "reverse strong" if tab is self._tab else "muted")]
+            for number, tab in enumerate(self._tabs, 1)
+        ]
+
+    def _draw(self) -> None:
+        self._draw_head()
+        self._details.display = self._tab.layout == "split" and bool(self._tab.items)
+        self.pane.lay_out()
+        self.pane.scroller.go(self._tab.index)
+        self.moved()
+
+    def _draw_head(self) -> None:
+        memory, width = self._review.memory, max(self.app.size.width - _FRAME, 20)
+        where = memory.trouble or (f"shared through {memory.address}" if memory.address else "kept locally")
+        status = spread(
+            self._totals, [(label(where)[: width // 2], "warn" if memory.trouble else "muted")], width
+        )
+        self._head.update(
+            styled_lines([joined(self._tab_titles(), (" ", "")), [], status], self.window.palette)
+        )
+
+    def _items(self, width: int) -> list[ListItem[int]]:
+        tab = self._tab
+        if not tab.items:
+            nothing = "Nothing has all of these words. Esc ends the search." if tab.query else tab.empty()
+            return [ListItem(paragraphs(nothing, width, "muted"))] if self._loaded else []
+        if tab.layout == "text":
+            return [ListItem(tab.details(tab.chosen, width))]
+        width = width if tab.layout == "split" else min(width, _WIDEST)
+        return [ListItem(tab.rows(item, width), index) for index, item in enumerate(tab.items)]
+
+    def _details_of_chosen(self, width: int) -> list[ListItem[None]]:
+        tab = self._tab
+        return (
+            [ListItem(tab.details(tab.chosen, min(width, _WIDEST)))]
+            if tab.layout == "split" and tab.items
+            else []
+        )
 
 
 async def show(desk: Desk) -> None:
-    await desk.ask(MemoryScreen(desk, desk.review))
+    await desk.window.ask(MemoryScreen(desk.require_session(), desk.review))

@@ -1,41 +1,41 @@
 """Moving the cursor."""
 
 from reviewdesk.errors import BadInput
-from reviewdesk.tui.app import Desk
+from reviewdesk.tui.desk import Desk
 from reviewdesk.view.navigation import is_open, next_card, next_hunk
 from reviewdesk.view.rows import RowPosition
 
 
 def down(desk: Desk) -> None:
-    desk.page.reader.step(forward=True)
+    desk.page.viewport.step(forward=True)
 
 
 def up(desk: Desk) -> None:
-    desk.page.reader.step(forward=False)
+    desk.page.viewport.step(forward=False)
 
 
 def half_down(desk: Desk) -> None:
-    desk.page.reader.scroll(desk.page.reader.height // 2)
+    desk.page.viewport.scroll(desk.page.viewport.height // 2)
 
 
 def half_up(desk: Desk) -> None:
-    desk.page.reader.scroll(-(desk.page.reader.height // 2))
+    desk.page.viewport.scroll(-(desk.page.viewport.height // 2))
 
 
 def page_down(desk: Desk) -> None:
-    desk.page.reader.scroll(desk.page.reader.height - 2)
+    desk.page.viewport.scroll(desk.page.viewport.height - 2)
 
 
 def page_up(desk: Desk) -> None:
-    desk.page.reader.scroll(2 - desk.page.reader.height)
+    desk.page.viewport.scroll(2 - desk.page.viewport.height)
 
 
 def top(desk: Desk) -> None:
-    desk.page.reader.go(desk.page.reader.start)
+    desk.page.viewport.go(desk.page.viewport.start)
 
 
 def bottom(desk: Desk) -> None:
-    desk.page.reader.go(desk.page.reader.end())
+    desk.page.viewport.go(desk.page.viewport.end())
 
 
 def next_stop(desk: Desk) -> None:
@@ -47,67 +47,68 @@ def previous_stop(desk: Desk) -> None:
 
 
 def hunk_after(desk: Desk) -> None:
-    _go(desk, next_hunk(desk.page.document, desk.page.reader.cursor, True), "There is no later hunk.")
+    _go(desk, next_hunk(desk.page.document, desk.page.viewport.cursor, True), "There is no later hunk.")
 
 
 def hunk_before(desk: Desk) -> None:
-    _go(desk, next_hunk(desk.page.document, desk.page.reader.cursor, False), "There is no earlier hunk.")
+    _go(desk, next_hunk(desk.page.document, desk.page.viewport.cursor, False), "There is no earlier hunk.")
 
 
 def new_hunk(desk: Desk) -> None:
-    document, reader = desk.page.document, desk.page.reader
+    document, viewport = desk.page.document, desk.page.viewport
     if not document.seen.paths:
         raise BadInput("Nothing is new since your last look.")
-    spots = (
-        next_hunk(document, origin, True, document.seen.is_new) for origin in (reader.cursor, reader.start)
+    positions = (
+        next_hunk(document, origin, True, document.seen.is_new)
+        for origin in (viewport.cursor, viewport.start)
     )
-    _go(desk, next(filter(None, spots), None), "What is new is in folded files.")
+    _go(desk, next(filter(None, positions), None), "What is new is in folded files.")
 
 
 def file_after(desk: Desk) -> None:
-    reader = desk.page.reader
-    if reader.cursor.section + 1 >= len(reader.document):
+    viewport = desk.page.viewport
+    if viewport.cursor.section + 1 >= len(viewport.document):
         raise BadInput(
-            "This is the last file." if reader.document.target.complete else "More is still loading."
+            "This is the last file." if viewport.document.target.complete else "More is still loading."
         )
-    reader.go(RowPosition(reader.cursor.section + 1), at_top=True)
+    viewport.go(RowPosition(viewport.cursor.section + 1), at_top=True)
 
 
 def file_before(desk: Desk) -> None:
-    reader = desk.page.reader
-    if reader.cursor == reader.start:
+    viewport = desk.page.viewport
+    if viewport.cursor == viewport.start:
         raise BadInput("This is the first file.")
-    reader.go(RowPosition(max(reader.cursor.section - 1, reader.start.section)), at_top=True)
+    viewport.go(RowPosition(max(viewport.cursor.section - 1, viewport.start.section)), at_top=True)
 
 
 def _to_stop(desk: Desk, forward: bool) -> None:
-    reader, document, status = desk.page.reader, desk.page.document, desk.page.status
-    origin = reader.cursor
+    viewport, document, status = desk.page.viewport, desk.page.document, desk.page.status
+    origin = viewport.cursor
     if status.search:
         _go(desk, desk.page.match(status.search, forward), f"'{status.search}' is not in the diff.")
     else:
         _go(desk, next_card(document, origin, forward, is_open), why_none_open(desk))
-    if reader.cursor == origin:
-        desk.say("This is the only one.", "muted")
-    elif (reader.cursor > origin) != forward:
-        desk.say(f"Went round to the {'first' if forward else 'last'} one.", "muted")
+    if viewport.cursor == origin:
+        desk.window.say("This is the only one.", "muted")
+    elif (viewport.cursor > origin) != forward:
+        desk.window.say(f"Went round to the {'first' if forward else 'last'} one.", "muted")
 
 
 def why_none_open(desk: Desk) -> str:
     document = desk.page.document
     if document.counts["open"]:
-        return f"The filter hides every open comment. {desk.key_for('filter')} changes it."
+        return f"The filter hides every open comment. {desk.keymap.label('filter')} changes it."
     if desk.page.status.progress:
         return "No comment is open yet. The review is still running."
     said = "No comment is open."
     if document.target.pull:
-        said += f" {desk.key_for('post')} posts the review."
+        said += f" {desk.keymap.label('post')} posts the review."
     if document.counts["held"] and "held" not in document.filter.states:
-        said += f" {desk.key_for('held')} shows the held ones."
+        said += f" {desk.keymap.label('held')} shows the held ones."
     return said
 
 
-def _go(desk: Desk, spot: RowPosition | None, otherwise: str) -> None:
-    if spot is None:
+def _go(desk: Desk, position: RowPosition | None, otherwise: str) -> None:
+    if position is None:
         raise BadInput(otherwise)
-    desk.page.reader.go(spot)
+    desk.page.viewport.go(position)

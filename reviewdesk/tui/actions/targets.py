@@ -1,9 +1,110 @@
-"""Moving on to another target."""
+"""Opening another target: by name, from a list of the usual ones, or from the pull request inbox."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Input
+
+from reviewdesk.background import in_thread
+from reviewdesk.diff.pull_request import USUAL_HOST, InboxEntry, PullRef
 from reviewdesk.diff.target import ALL, BRANCH, UNCOMMITTED
-from reviewdesk.errors import BadInput
-from reviewdesk.tui.app import Desk
-from reviewdesk.tui.dialogs.switch import TargetDialog
+from reviewdesk.errors import BadInput, DeskError
+from reviewdesk.tui.desk import Desk
+from reviewdesk.tui.dialogs.base import Dialog, Pane
+from reviewdesk.tui.window import Window
+from reviewdesk.view.pickers import EMPTY_INBOX, inbox_rows
+from reviewdesk.view.scroll_list import ListItem
+
+_WIDEST = 120
+
+
+class InboxScreen(Dialog[PullRef]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "load")]
+    pane: Pane[InboxEntry]
+
+    def __init__(
+        self, window: Window, fetch: Callable[[], list[InboxEntry]], news: str, can_go_back: bool
+    ) -> None:
+        way_out = "back" if desk.target else "quit"
+        hints = [("↑↓", "move"), ("enter", "open"), ("^r", "reload"), ("esc", way_out)]
+        super().__init__(window, "Inbox", hints, whole_screen=True)
+        self._fetch = fetch
+        self._news = news
+        self._entries: list[InboxEntry] = []
+        self.pane = Pane(window.palette, self._items).add_class("spaced")
+
+    def body(self) -> ComposeResult:
+        yield self.pane
+
+    def on_mount(self) -> None:
+        self.action_load()
+
+    def action_choose(self) -> None:
+        if entry := self.pane.scroller.value:
+            self.dismiss(entry.ref)
+
+    def action_load(self) -> None:
+        self.say(f"{self._news} Asking GitHub…", "muted")
+        self.run_worker(self._load(), exclusive=True)
+
+    async def _load(self) -> None:
+        try:
+            self._entries = await in_thread(self._fetch)
+        except DeskError as error:
+            self.say(f"{self._news} {error}", "bad")
+            return
+        chosen = self.pane.scroller.value
+        self.pane.lay_out()
+        refs = [entry.ref for entry in self.pane.scroller.values]
+        self.pane.scroller.go(refs.index(chosen.ref) if chosen and chosen.ref in refs else 0)
+        self.moved()
+        self.say(self._news if self._entries else f"{self._news} {EMPTY_INBOX}", "good")
+
+    def _items(self, width: int) -> list[ListItem[InboxEntry]]:
+        rows = inbox_rows(self._entries, datetime.now(UTC), min(width, _WIDEST))
+        return [ListItem([spans], entry) for spans, entry in rows]
+
+
+class TargetDialog(Dialog[str]):
+    pane: Pane[str]
+
+    def __init__(self, window: Window, usual: Mapping[str, str]) -> None:
+        """`usual` has a name for each of some targets."""
+        super().__init__(
+            window, "Review something else", [("↑↓", "move"), ("enter", "open"), ("esc", "back")]
+        )
+        self.pane = Pane(window.palette, self._items).add_class("spaced")
+        self._usual = usual
+        self._field = self.line_input("Paste a link, or type a commit, a range or a file")
+
+    def body(self) -> ComposeResult:
+        yield self._field
+        yield self.pane
+
+    def move(self, action: str) -> bool:
+        self._field.clear()
+        self.lay_out()
+        return super().move(action)
+
+    def on_input_changed(self) -> None:
+        self.lay_out()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value.strip().strip("'\"") or self.pane.scroller.value)
+
+    def action_choose(self) -> None:
+        self.dismiss(self.pane.scroller.value)
+
+    def _items(self, width: int) -> list[ListItem[str]]:
+        if self._field.value:  # What is typed wins, so the list has no cursor.
+            return [ListItem([[(f"  {name}", "muted")]]) for name in self._usual.values()]
+        return [ListItem([[(name, "")]], spec) for spec, name in self._usual.items()]
+
 
 _STAGED, _INBOX = "--staged", ":inbox"
 _USUAL = {
@@ -17,14 +118,25 @@ _USUAL = {
 
 
 async def switch(desk: Desk) -> None:
-    spec = await desk.ask(TargetDialog(desk, _USUAL))
+    spec = await desk.window.ask(TargetDialog(desk.window, _USUAL))
     if spec == "-":
         raise BadInput("The desk's input is the keyboard now. Save the patch to a file, and name that.")
     if spec == _INBOX:
-        from reviewdesk.tui.actions.github import inbox
+        pass
 
         await inbox(desk)
     elif spec == _STAGED:
         desk.open_target(None, staged=True)
     elif spec:
         desk.open_target(spec)
+
+
+async def inbox(desk: Desk, news: str = "") -> None:
+    host = desk.target.pull.ref.host if desk.target and desk.target.pull else USUAL_HOST
+    if ref := await desk.window.ask(
+        InboxScreen(desk.window, lambda: desk.api.forge(host).inbox(), news, bool(desk.target))
+    ):
+        desk.open_target(ref.url)
+        desk.from_inbox = True
+    elif desk.target is None:
+        desk.window.exit()

@@ -5,9 +5,9 @@ from reviewdesk.comments.suggestions import join_suggestion, split_suggestion
 from reviewdesk.comments.traits import OWN
 from reviewdesk.errors import BadInput
 from reviewdesk.store.review_state import CommentEdit
-from reviewdesk.tui.app import Desk
+from reviewdesk.tui.desk import Desk
 from reviewdesk.tui.dialogs.base import LEAD_WIDTH
-from reviewdesk.tui.dialogs.comment import CommentDialog
+from reviewdesk.tui.dialogs.text_box import CommentDialog
 from reviewdesk.view.cards import excerpt
 from reviewdesk.view.spans import Spans
 
@@ -17,11 +17,11 @@ _BARE_SUGGESTION = "Suggested change."
 
 async def write(desk: Desk) -> None:
     if desk.thread:
-        from reviewdesk.tui.actions.github import reply
+        from reviewdesk.tui.actions.posting import reply
 
         await reply(desk)
         return
-    review, lines = desk.review, desk.selection
+    review, lines = desk.review, desk.page.viewport.selection
     about = Comment("", Report(OWN, ""), Anchor(lines.path, lines.first, None, lines.side, lines.code))
     about = about._replace(
         anchor=about.anchor._replace(end_line=lines.last if lines.last != lines.first else None)
@@ -29,9 +29,14 @@ async def write(desk: Desk) -> None:
     # Named by its code, the draft is found again after the line has moved.
     purpose = f"comment\n{about.path}\n{about.side}\n{about.code}"
     box = CommentDialog(
-        desk, f"Comment on {about.where}", purpose, code=_replaceable(about), lead=_lead(about)
+        desk.window,
+        desk.drafts,
+        f"Comment on {about.where}",
+        purpose,
+        code=_replaceable(about),
+        lead=_lead(about),
     )
-    text = await desk.ask(box)
+    text = await desk.window.ask(box)
     if text is None:
         _say_if_kept(desk, purpose)
         return
@@ -47,7 +52,7 @@ async def write(desk: Desk) -> None:
         desk.redraw({comment.path})
         if not desk.writes:  # If it had to wait, the reader has moved on.
             desk.go_to(comment)
-        desk.say("Your comment is saved.")
+        desk.window.say("Your comment is saved.")
 
     desk.writes.run(save)
 
@@ -57,8 +62,10 @@ async def edit(desk: Desk) -> None:
     purpose, written = f"edit\n{comment.id}", join_suggestion(comment.message, comment.replacement)
     title = "Edit your comment (empty deletes it)" if comment.traits.is_own else "Edit the comment"
     code, lead = _replaceable(comment), _lead(comment)
-    box = CommentDialog(desk, title, purpose, written, code=code, lead=lead, category=comment.category)
-    text = await desk.ask(box)
+    box = CommentDialog(
+        desk.window, desk.drafts, title, purpose, written, code=code, lead=lead, category=comment.category
+    )
+    text = await desk.window.ask(box)
     if text is None:
         _say_if_kept(desk, purpose)
     else:
@@ -70,15 +77,15 @@ def _save_edit(desk: Desk, comment: Comment, text: str, category: Category | Non
     message, suggestion = split_suggestion(text)
     if message or suggestion is not None:
         review.edit(comment, CommentEdit(message or _BARE_SUGGESTION, suggestion, category))
-        desk.say("Your edit is saved.")
+        desk.window.say("Your edit is saved.")
     elif comment.traits.is_own:
         review.delete(comment)
-        desk.say("Your comment is deleted.")
+        desk.window.say("Your comment is deleted.")
     else:
-        desk.say(f"A comment cannot be empty. {desk.key_for('reject')} rejects it.")
+        desk.window.say(f"A comment cannot be empty. {desk.keymap.label('reject')} rejects it.")
     desk.drafts.keep(purpose, None)
     desk.redraw()
-    desk.settle()
+    desk.require_session().log_changed()
 
 
 def _replaceable(comment: Comment) -> str | None:
@@ -92,6 +99,8 @@ def _lead(comment: Comment) -> list[Spans]:
 
 def _say_if_kept(desk: Desk, purpose: str) -> None:
     if purpose in desk.drafts.unwritten:
-        desk.say("Your draft could not be written to disk, so it lasts only while this is open.", "warn")
+        desk.window.say(
+            "Your draft could not be written to disk, so it lasts only while this is open.", "warn"
+        )
     elif desk.drafts.open(purpose):
-        desk.say("Your draft is kept. The same key on the same place brings it back.")
+        desk.window.say("Your draft is kept. The same key on the same place brings it back.")

@@ -1,26 +1,74 @@
-"""What all dialogs share: a frame with a title and key hints, and the keys that move, choose and leave."""
+"""What all dialogs share: a frame with a title and key hints, a scrolling pane, and the keys that move in it."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
+from textual.geometry import Size
 from textual.screen import ModalScreen
+from textual.strip import Strip
+from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from reviewdesk.tui.dialogs.pane import Pane
-from reviewdesk.tui.theme import styled, styled_lines
+from reviewdesk.tui.theme import strip_of, styled, styled_lines
+from reviewdesk.tui.window import Window
+from reviewdesk.view.palette import Palette
+from reviewdesk.view.scroll_list import BAR_WIDTH, CURSOR_WIDTH, ListItem, ScrollList
 from reviewdesk.view.spans import Spans, joined, label
 
-if TYPE_CHECKING:
-    from reviewdesk.tui.app import Desk
-
 T = TypeVar("T")
+
+_NARROWEST = 20
+
+
+class Pane(Widget, Generic[T]):
+    def __init__(self, palette: Palette, items: Callable[[int], Iterable[ListItem[T]]]) -> None:
+        """`items` takes a width."""
+        super().__init__()
+        self.scroller: ScrollList[T] = ScrollList()
+        self._palette, self._items = palette, items
+        self._width = 80  # Keys may come before the first layout.
+        self._window: list[Spans] = []
+
+    def lay_out(self) -> None:
+        self.scroller.set_items(self._items(max(self._width - CURSOR_WIDTH - BAR_WIDTH, _NARROWEST)))
+        self.draw()
+        self.refresh(layout=True)
+
+    def draw(self) -> None:
+        self._window = []
+        self.refresh()
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        """In a frame that grows with its contents: all the lines, or those that the others leave room for."""
+        self._fit(width)
+        others = [each for each in self.siblings if each.display]
+        taken = sum(
+            each.get_content_height(container, viewport, width) + each.styles.gutter.height for each in others
+        )
+        margins = sum(each.styles.margin.height for each in (self, *others))
+        return max(min(len(self.scroller), viewport.height - taken - margins - 2), 1)
+
+    def render_line(self, y: int) -> Strip:
+        if not self._window:
+            self._window = self.scroller.window(self.size.width, self.size.height)
+        return strip_of(self._window[y] if y < len(self._window) else [], self._palette)
+
+    def on_resize(self) -> None:
+        self._fit(self.size.width)
+        self.scroller.height = self.size.height
+        self.draw()
+
+    def _fit(self, width: int) -> None:
+        if width != self._width:
+            self._width = width
+            self.lay_out()
+
+
 Hints = Sequence[tuple[str, str]]
 
 LEAD_WIDTH = 72  # What stands above a question fits a frame on the smallest terminal.
@@ -36,11 +84,11 @@ class Dialog(ModalScreen[T | None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "leave"), Binding("enter", "choose")]
     pane: Pane[Any] | None = None  # The list or text that the keys move in.
 
-    def __init__(self, desk: Desk, title: str, hints: Hints = (), *, whole_screen: bool = False) -> None:
+    def __init__(self, window: Window, title: str, hints: Hints = (), *, whole_screen: bool = False) -> None:
         super().__init__(classes="-whole" if whole_screen else None)
-        self.desk = desk
+        self.window = window
         self.frame = Vertical(id="frame")
-        self.frame.border_title = styled([(label(title), "strong")], desk.palette)
+        self.frame.border_title = styled([(label(title), "strong")], window.palette)
         self._hints = hints
         self._footer = self.text([self._hint_line()], id="hints")
 
@@ -53,7 +101,7 @@ class Dialog(ModalScreen[T | None]):
             yield self._footer
 
     def text(self, lines: Iterable[Spans], id: str | None = None) -> Static:
-        return Static(styled_lines(lines, self.desk.palette), id=id, markup=False)
+        return Static(styled_lines(lines, self.window.palette), id=id, markup=False)
 
     def line_input(self, placeholder: str = "", value: str = "") -> Input:
         field = Input(value, placeholder, select_on_focus=False)
@@ -67,7 +115,7 @@ class Dialog(ModalScreen[T | None]):
     def say(self, text: str, role: str = "warn") -> None:
         """Show a message above the hints, until the next one."""
         message = [[(label(text), role)]] if text else []
-        self._footer.update(styled_lines([*message, self._hint_line()], self.desk.palette))
+        self._footer.update(styled_lines([*message, self._hint_line()], self.window.palette))
 
     def lay_out(self) -> None:
         """Call when the pane has other things to show."""
@@ -78,11 +126,11 @@ class Dialog(ModalScreen[T | None]):
     def moved(self) -> None:
         if self.pane:
             self.pane.draw()
-            self.frame.border_subtitle = self.pane.sheet.position
+            self.frame.border_subtitle = self.pane.scroller.position
 
     def move(self, action: str) -> bool:
         """Return whether the key table's action is one that moves here."""
-        if not (self.pane and self.pane.sheet.move(action)):
+        if not (self.pane and self.pane.scroller.move(action)):
             return False
         self.moved()
         return True
@@ -99,13 +147,13 @@ class Dialog(ModalScreen[T | None]):
     def on_key(self, event: events.Key) -> None:
         action = _ARROWS.get(event.key)
         if not (action or self.focused or event.key in self.active_bindings):
-            action = (key := self.desk.keyboard.key_of(event)) and key.name
+            action = (key := self.window.binding_for(event)) and key.name
         if action and self.move(action):
             event.stop()
 
     def on_click(self, event: events.Click) -> None:
         inside = event.get_content_offset(self.pane) if self.pane else None
-        if self.pane and inside is not None and self.pane.sheet.point(inside.y):
+        if self.pane and inside is not None and self.pane.scroller.point(inside.y):
             self.moved()
             self.action_choose()
 
@@ -118,7 +166,7 @@ class Dialog(ModalScreen[T | None]):
     def _wheel(self, event: events.MouseEvent, lines: int) -> None:
         pane = event.widget if isinstance(event.widget, Pane) else self.pane
         if pane:
-            pane.sheet.scroll(lines)
+            pane.scroller.scroll(lines)
             pane.draw()
         if pane is self.pane:
             self.moved()

@@ -29,7 +29,7 @@ class StatsRow(NamedTuple):
 
     lines: Sequence[Spans]
     name: str = ""
-    behind: Sequence[Breakdown] = ()
+    breakdowns: Sequence[Breakdown] = ()
     fix: FixRecord | None = None
 
 

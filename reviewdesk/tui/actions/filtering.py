@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from reviewdesk.comments.comment import ADVICE, DEFECTS, SEVERITIES, STATES
+from reviewdesk.tui.desk import Desk
 from reviewdesk.tui.dialogs.base import Dialog
 from reviewdesk.tui.theme import styled_lines
+from reviewdesk.tui.window import Window
 from reviewdesk.view.document import CommentFilter
 from reviewdesk.view.spans import Spans, fit
-
-if TYPE_CHECKING:
-    from reviewdesk.tui.app import Desk
 
 
 class _Column(NamedTuple):
@@ -47,8 +46,8 @@ class FilterDialog(Dialog[None]):
         Binding("enter,F", "leave"),
     ]
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, "Show comments", _HINTS)
+    def __init__(self, window: Window) -> None:
+        super().__init__(window, "Show comments", _HINTS)
         self._column = self._row = 0
         self._table = self.text(self._lines())
 
@@ -67,7 +66,7 @@ class FilterDialog(Dialog[None]):
 
     def action_switch(self) -> None:
         column = _COLUMNS[self._column]
-        self._show(getattr(self.desk.page.document.filter, column.field) ^ {column.values[self._row]})
+        self._show(getattr(self.window.page.document.filter, column.field) ^ {column.values[self._row]})
 
     def action_only(self) -> None:
         self._show(frozenset({_COLUMNS[self._column].values[self._row]}))
@@ -84,18 +83,18 @@ class FilterDialog(Dialog[None]):
             self.action_switch()
 
     def _show(self, values: Any) -> None:
-        self._apply(self.desk.page.document.filter._replace(**{_COLUMNS[self._column].field: values}))
+        self._apply(self.window.page.document.filter._replace(**{_COLUMNS[self._column].field: values}))
 
     def _apply(self, shown: CommentFilter) -> None:
-        self.desk.page.refilter(shown)
-        self.desk.repaint()
+        self.window.page.refilter(shown)
+        self.window.repaint()
         self._draw()
 
     def _draw(self) -> None:
-        self._table.update(styled_lines(self._lines(), self.desk.palette))
+        self._table.update(styled_lines(self._lines(), self.window.palette))
 
     def _lines(self) -> list[Spans]:
-        document = self.desk.page.document
+        document = self.window.page.document
         counts: Counter[str | None] = Counter(
             value
             for each in document.comments.values()
@@ -113,3 +112,7 @@ class FilterDialog(Dialog[None]):
             for line, cell in zip_longest(lines, cells):
                 line += fit(cell or [], column.width)
         return lines
+
+
+async def filter_comments(desk: Desk) -> None:
+    await desk.window.ask(FilterDialog(desk.window))

@@ -1,4 +1,4 @@
-"""The preview of a review, from which it is posted."""
+"""Writing to a pull request: previewing and posting the review, replying to a thread, resolving one."""
 
 from __future__ import annotations
 
@@ -9,20 +9,25 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from reviewdesk.background import in_thread
-from reviewdesk.errors import DeskError
+from reviewdesk.diff.pull_request import Pull, Thread
+from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.forge.interface import PullStatus, ReviewEvent
 from reviewdesk.forge.planning import PostPlan, ReviewDraft, plan_post
-from reviewdesk.forge.sending import SUMMARY_DRAFT, PostReceipt, post_review
+from reviewdesk.forge.sending import SUMMARY_DRAFT, PostReceipt, post_reply, post_review, toggle_resolved
 from reviewdesk.review.posting import draft_of
-from reviewdesk.tui.dialogs.base import Dialog
-from reviewdesk.tui.dialogs.compose import TextDialog
-from reviewdesk.tui.dialogs.pane import Pane
+from reviewdesk.store.drafts import Drafts
+from reviewdesk.tui.actions.targets import inbox
+from reviewdesk.tui.desk import Desk
+from reviewdesk.tui.dialogs.base import LEAD_WIDTH, Dialog, Pane
+from reviewdesk.tui.dialogs.text_box import TextDialog
+from reviewdesk.tui.session import Session
 from reviewdesk.view.pages.post_preview import preview
 from reviewdesk.view.scroll_list import ListItem
+from reviewdesk.view.spans import fit, label
 
 if TYPE_CHECKING:
     from reviewdesk.forge.interface import Forge
-    from reviewdesk.tui.app import Desk
+
 
 _HINTS = [
     ("enter", "post"),
@@ -47,18 +52,18 @@ class PostPreview(Dialog[PostReceipt]):
     ]
     pane: Pane[None]
 
-    def __init__(self, desk: Desk, draft: ReviewDraft) -> None:
-        super().__init__(desk, f"Post to {draft.pull.ref}", _HINTS, whole_screen=True)
-        self._draft = draft
+    def __init__(self, session: Session, drafts: Drafts, draft: ReviewDraft) -> None:
+        super().__init__(session.window, f"Post to {draft.pull.ref}", _HINTS, whole_screen=True)
+        self.session, self._drafts, self._draft = session, drafts, draft
         self._status: PullStatus | None = None
         self._shown: PostPlan | None = None  # Nothing but what is on the screen is ever sent.
         self._sending = False
-        self.pane = Pane(desk.palette, self._items).add_class("spaced")
+        self.pane = Pane(session.window.palette, self._items).add_class("spaced")
 
     @cached_property
     def _forge(self) -> Forge:
         """Finding the token may run gh, so only threads ask for this."""
-        return self.desk.workbench.forge(self._draft.pull.ref.host)
+        return self.session.api.forge(self._draft.pull.ref.host)
 
     def body(self) -> ComposeResult:
         yield self.pane
@@ -79,16 +84,18 @@ class PostPreview(Dialog[PostReceipt]):
     def action_summary(self) -> None:
         def use(text: str | None) -> None:
             # The box keeps each keystroke as the draft, which is also what the post command reads.
-            summary = self.desk.drafts.open(SUMMARY_DRAFT) if text is None else text
+            summary = self._drafts.open(SUMMARY_DRAFT) if text is None else text
             self._draft = self._draft._replace(summary=summary or "")
             if text is not None:
-                self.desk.drafts.typed.discard(
+                self._drafts.typed.discard(
                     SUMMARY_DRAFT
                 )  # It is saved: a summary is a draft until it is posted.
             self._plan()
 
         if not self._sending:
-            self.app.push_screen(TextDialog(self.desk, "Summary of the review", SUMMARY_DRAFT), use)
+            self.app.push_screen(
+                TextDialog(self.window, self._drafts, "Summary of the review", SUMMARY_DRAFT), use
+            )
 
     def action_send(self) -> None:
         if self._sending:
@@ -132,8 +139,8 @@ class PostPreview(Dialog[PostReceipt]):
         if self._status is None:
             return
         try:
-            self._draft = draft_of(self.desk.review, self._draft.event, self._draft.summary)
-            self.desk.redraw(())
+            self._draft = draft_of(self.session.require_review(), self._draft.event, self._draft.summary)
+            self.session.redraw(())
             self._shown = plan_post(self._draft, self._status)
         except DeskError as error:
             self._shown = None
@@ -144,3 +151,63 @@ class PostPreview(Dialog[PostReceipt]):
         return (
             [ListItem(preview(self._shown, self._draft.pull.ref, min(width, _WIDEST)))] if self._shown else []
         )
+
+
+async def post(desk: Desk) -> None:
+    await desk.writes.finished()
+    draft = draft_of(desk.review, summary=desk.drafts.open(SUMMARY_DRAFT) or "")
+    desk.redraw(())
+    if not (receipt := await desk.window.ask(PostPreview(desk.require_session(), desk.drafts, draft))):
+        return
+    desk.drafts.keep(SUMMARY_DRAFT, None)
+    desk.window.say(f"{receipt.text} {receipt.url or ''}", "good")
+    if desk.from_inbox:
+        await inbox(desk, receipt.text)
+
+
+async def reply(desk: Desk) -> None:
+    pull, thread = _under_cursor(desk)
+    drafts, last = desk.drafts, thread.replies[-1]
+    purpose = f"reply\n{thread.replies[0].number}"
+    lead = [fit([(label(last.author), "strong"), (f"  {label(last.body[:200])}", "muted")], LEAD_WIDTH)]
+    text = await desk.window.ask(
+        TextDialog(desk.window, desk.drafts, "Reply on GitHub", purpose, lead=lead, submit="send")
+    )
+    if not text or not text.strip():
+        return
+    desk.window.say("Sending the reply…")
+    try:
+        forge = await in_thread(desk.api.forge, pull.ref.host)
+        answered = await in_thread(post_reply, forge, pull.ref, thread, text)
+    except DeskError as error:
+        raise DeskError(f"{error} Your reply is kept as a draft.") from error
+    drafts.keep(purpose, None)
+    _show(desk, answered, "Your reply is on GitHub.")
+
+
+async def resolve(desk: Desk) -> None:
+    pull, thread = _under_cursor(desk)
+    desk.window.say("Reopening the thread…" if thread.resolved else "Resolving the thread…")
+    forge = await in_thread(desk.api.forge, pull.ref.host)
+    thread = await in_thread(toggle_resolved, forge, thread)
+    _show(
+        desk,
+        thread,
+        f"Resolved. {desk.keymap.label('resolve')} reopens it." if thread.resolved else "Reopened.",
+    )
+
+
+def _under_cursor(desk: Desk) -> tuple[Pull, Thread]:
+    if not desk.target or not desk.target.pull:
+        raise BadInput("Only a pull request has threads.")
+    if not desk.thread:
+        raise BadInput("There is no thread under the cursor. Move to one first.")
+    return desk.target.pull, desk.thread
+
+
+def _show(desk: Desk, thread: Thread, text: str) -> None:
+    """The user may have moved on to another target while GitHub answered."""
+    if desk.target and (pull := desk.target.pull):
+        desk.review.target = desk.review.target._replace(pull=pull.with_thread(thread))
+        desk.redraw({thread.path})
+    desk.window.say(text, "good")

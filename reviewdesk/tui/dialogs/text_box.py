@@ -1,26 +1,26 @@
 """A box for several lines of text. Each keystroke is kept, so a dropped connection loses none."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import TextArea
 
+from reviewdesk.comments.comment import CATEGORIES, DEFECTS, Category
 from reviewdesk.comments.suggestions import join_suggestion
+from reviewdesk.desktop.editor import edit_text
 from reviewdesk.errors import DeskError
+from reviewdesk.store.drafts import Drafts
 from reviewdesk.text import clean
 from reviewdesk.tui.dialogs.base import Dialog, Hints
+from reviewdesk.tui.dialogs.prompts import MenuDialog, MenuOption
+from reviewdesk.tui.window import Window
 from reviewdesk.view.spans import Spans
-
-if TYPE_CHECKING:
-    from reviewdesk.tui.app import Desk
 
 
 class TextDialog(Dialog[str]):
-    """The draft stays until the caller has used the text and calls `desk.drafts.keep(purpose, None)`."""
+    """The draft stays until the caller has used the text and calls `drafts.keep(purpose, None)`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+s", "save", priority=True),
@@ -30,7 +30,8 @@ class TextDialog(Dialog[str]):
 
     def __init__(
         self,
-        desk: Desk,
+        window: Window,
+        drafts: Drafts,
         title: str,
         purpose: str,
         text: str = "",
@@ -42,9 +43,9 @@ class TextDialog(Dialog[str]):
     ) -> None:
         suggest = [] if code is None else [("^g", "suggest code")]
         super().__init__(
-            desk, title, [("^s", submit), *suggest, *more_hints, ("^o", "editor"), ("esc", "later")]
+            window, title, [("^s", submit), *suggest, *more_hints, ("^o", "editor"), ("esc", "later")]
         )
-        self._drafts = desk.drafts
+        self._drafts = drafts
         self._purpose = purpose
         self._original = clean(text)
         self._code = code
@@ -82,10 +83,44 @@ class TextDialog(Dialog[str]):
 
     def action_editor(self) -> None:
         try:
-            with self.desk.suspend():
-                text = self.desk.workbench.edit_text(self._box.text)
+            with self.window.suspend():
+                text = edit_text(self._box.text)
         except DeskError as error:
             self.say(str(error))
             return
         self._box.load_text(clean(text).rstrip("\n"))
         self._box.move_cursor(self._box.document.end)
+
+
+class CommentDialog(TextDialog):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+t", "categorise", priority=True)]
+
+    def __init__(
+        self,
+        window: Window,
+        drafts: Drafts,
+        title: str,
+        purpose: str,
+        text: str = "",
+        *,
+        code: str | None,
+        lead: Sequence[Spans],
+        category: Category | None = None,
+    ) -> None:
+        super().__init__(
+            window, drafts, title, purpose, text, code=code, lead=lead, more_hints=[("^t", "category")]
+        )
+        self.category = category
+
+    def action_categorise(self) -> None:
+        def chosen(category: Category | None) -> None:
+            if category:
+                self.category = category
+                self.say(f"Category: {category}", "muted")
+
+        choices = [
+            MenuOption("", name, name, "defect" if name in DEFECTS else "advice") for name in CATEGORIES
+        ]
+        self.window.push_screen(
+            MenuDialog(self.window, f"Category, now {self.category or 'none'}", choices), chosen
+        )

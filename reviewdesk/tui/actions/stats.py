@@ -1,30 +1,28 @@
-"""Pages of numbers, each of which opens into the list behind it."""
+"""The insights screen, and the list behind "seen N times"."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from reviewdesk.background import in_thread
 from reviewdesk.comments.records import FixRecord
-from reviewdesk.errors import DeskError
+from reviewdesk.comments.same_problem import is_exact
+from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.insights.figures import Insights
 from reviewdesk.insights.stats import DEFAULT_PERIOD, insights, start_of
-from reviewdesk.insights.weak_spots import add_lesson
-from reviewdesk.tui.dialogs.base import Dialog, Hints
-from reviewdesk.tui.dialogs.choose import MenuDialog, MenuOption
-from reviewdesk.tui.dialogs.line import LineDialog
-from reviewdesk.tui.dialogs.pane import Pane
+from reviewdesk.insights.weak_spots import add_lesson, weak_spots_behind
+from reviewdesk.tui.desk import Desk
+from reviewdesk.tui.dialogs.base import Dialog, Hints, Pane
+from reviewdesk.tui.dialogs.prompts import LineDialog, MenuDialog, MenuOption
+from reviewdesk.tui.session import Session
 from reviewdesk.view.pages.breakdowns import Breakdown, StatsRow, breakdown_rows, with_lessons
 from reviewdesk.view.pages.stats_page import TOP, stats_page
 from reviewdesk.view.scroll_list import ListItem
-from reviewdesk.view.spans import Spans, fit
-
-if TYPE_CHECKING:
-    from reviewdesk.tui.app import Desk
+from reviewdesk.view.spans import Spans, fit, label
 
 PERIODS = {
     "7d": "the last 7 days",
@@ -40,10 +38,11 @@ _WIDEST = 120
 class _StatsDialog(Dialog[None]):
     pane: Pane[StatsRow]
 
-    def __init__(self, desk: Desk, title: str, hints: Hints, lessons: dict[str, FixRecord]) -> None:
-        super().__init__(desk, title, [("↑↓", "move"), *hints, ("esc", "back")], whole_screen=True)
+    def __init__(self, session: Session, title: str, hints: Hints, lessons: dict[str, FixRecord]) -> None:
+        super().__init__(session.window, title, [("↑↓", "move"), *hints, ("esc", "back")], whole_screen=True)
+        self.session = session
         self.lessons = lessons  # Added since the figures were read, by the fix that each amends.
-        self.pane = Pane(desk.palette, self._items)
+        self.pane = Pane(session.window.palette, self._items)
 
     def entries(self, width: int) -> Sequence[StatsRow]:
         raise NotImplementedError
@@ -52,8 +51,8 @@ class _StatsDialog(Dialog[None]):
         yield self.pane
 
     def action_choose(self) -> None:
-        if (entry := self.pane.sheet.value) and entry.behind:
-            self.app.push_screen(BreakdownScreen(self.desk, entry.name, entry.behind, self.lessons))
+        if (entry := self.pane.scroller.value) and entry.breakdowns:
+            self.app.push_screen(BreakdownScreen(self.session, entry.name, entry.breakdowns, self.lessons))
 
     def _items(self, width: int) -> list[ListItem[StatsRow]]:
         entries = self.entries(min(max(width, 40), _WIDEST))
@@ -65,13 +64,13 @@ class BreakdownScreen(_StatsDialog):
 
     def __init__(
         self,
-        desk: Desk,
+        session: Session,
         title: str,
         figures: Sequence[Breakdown],
         lessons: dict[str, FixRecord],
         lead: Sequence[Spans] = (),
     ) -> None:
-        super().__init__(desk, title[:70], [("l", "add your own line to a fix")], lessons)
+        super().__init__(session, title[:70], [("l", "add your own line to a fix")], lessons)
         self._figures = figures
         self._lead = lead
 
@@ -80,27 +79,29 @@ class BreakdownScreen(_StatsDialog):
         return lead + breakdown_rows(with_lessons(self._figures, self.lessons), width, _AT_ONCE)
 
     def action_lesson(self) -> None:
-        if (entry := self.pane.sheet.value) and entry.fix:
+        if (entry := self.pane.scroller.value) and entry.fix:
             self.run_worker(self._add_lesson(entry.fix))
         else:
             self.say("No fix is remembered for this one, so there is nothing to add a line to.")
 
     async def _add_lesson(self, fix: FixRecord) -> None:
         ask = LineDialog(
-            self.desk, "Your line", "What should the next person know?", "save", value=fix.lesson or ""
+            self.window, "Your line", "What should the next person know?", "save", value=fix.lesson or ""
         )
-        if not (text := await self.desk.ask(ask)):
+        if not (text := await self.window.ask(ask)):
             return
-        review = self.desk.review
+        review = self.session.require_review()
         try:
             self.lessons[fix.amends or fix.id] = add_lesson(review.log, review.person, fix, text)
         except DeskError as error:
             self.say(str(error), "bad")
             return
-        self.desk.settle()
+        self.session.log_changed()
         self.lay_out()
         self.say("Saved. It is shown whenever this fix is offered.", "good")
-        self.desk.start(_recount(self.desk))  # As the desk's work, since closing this page ends its own.
+        self.window.start(
+            _recount(self.session)
+        )  # As the window's task, since closing this page ends its own.
 
 
 class InsightsScreen(_StatsDialog):
@@ -110,9 +111,9 @@ class InsightsScreen(_StatsDialog):
         Binding("i", "leave"),
     ]
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(
-            desk, "Insights", [("enter", "the list behind it"), ("p", "period"), ("+", "more rows")], {}
+            session, "Insights", [("enter", "the list behind it"), ("p", "period"), ("+", "more rows")], {}
         )
         self._period = DEFAULT_PERIOD
         self._top = TOP
@@ -137,7 +138,7 @@ class InsightsScreen(_StatsDialog):
         choices = [
             MenuOption(str(key), name, period) for key, (period, name) in enumerate(PERIODS.items(), 1)
         ]
-        self.app.push_screen(MenuDialog(self.desk, "Period", choices), self._read)
+        self.app.push_screen(MenuDialog(self.window, "Period", choices), self._read)
 
     def _read(self, period: str | None) -> None:
         if period:
@@ -147,12 +148,53 @@ class InsightsScreen(_StatsDialog):
 
     async def _load(self, period: str) -> None:
         try:
-            self._found = await in_thread(insights, self.desk.review.log, start_of(period))
+            self._found = await in_thread(insights, self.session.require_review().log, start_of(period))
         except DeskError as error:
             self.say(str(error), "bad")
         else:
             self.lay_out()
 
 
-async def _recount(desk: Desk) -> None:
-    desk.redraw(await desk.review.recount())
+async def _recount(session: Session) -> None:
+    session.redraw(await session.require_review().recount())
+
+
+async def show(desk: Desk) -> None:
+    await desk.window.ask(InsightsScreen(desk.require_session()))
+
+
+async def show_repeats(desk: Desk) -> None:
+    review = desk.review
+    if desk.comment is None and review.briefing.weak_spots:
+        spots = await in_thread(weak_spots_behind, review.log, review.target)
+        await desk.window.ask(
+            BreakdownScreen(
+                desk.require_session(),
+                "Checked first",
+                [Breakdown(str(spot).rpartition(",")[0], spots[spot]) for spot in spots],
+                {},
+            )
+        )
+        return
+    comment = desk.require_comment()
+    history = review.history()
+    before = await in_thread(history.before, comment)
+    others = [seen for seen in history.similar(comment) if seen.fix and seen not in before]
+    if not (before or others):
+        raise BadInput("This problem has not been accepted or fixed before.")
+    exact = [seen for seen in before if is_exact(comment, seen.comment)]
+    figures = [
+        Breakdown("Exact repeats (same file, code and problem)", exact),
+        Breakdown("Similar", [seen for seen in before if seen not in exact]),
+        Breakdown("Not counted (fixed in this change, or later)", others),
+    ]
+    now = [("Now  ", "strong"), (f"{label(comment.where)}  ", "accent"), (label(comment.message[:300]), "")]
+    await desk.window.ask(
+        BreakdownScreen(
+            desk.require_session(),
+            f"Seen {len(before) + 1} times" if before else "Seen once",
+            figures,
+            {},
+            [now],
+        )
+    )

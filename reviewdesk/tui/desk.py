@@ -1,0 +1,119 @@
+"""What an action works on: the open target, its review, and the comment under the cursor."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from reviewdesk.background import in_thread
+from reviewdesk.errors import BadInput
+from reviewdesk.tui.opening import Opening
+from reviewdesk.tui.session import Session
+from reviewdesk.tui.writes import WriteQueue
+
+if TYPE_CHECKING:
+    from reviewdesk.app import App
+    from reviewdesk.comments.comment import Comment
+    from reviewdesk.diff.pull_request import Thread
+    from reviewdesk.diff.target import Target
+    from reviewdesk.review.session import Review
+    from reviewdesk.store.drafts import Drafts
+    from reviewdesk.tui.window import Window
+
+
+class Desk:
+    def __init__(self, window: Window, api: App) -> None:
+        self.window, self.api = window, api
+        self.page, self.keymap = window.page, window.keymap
+        self.writes = WriteQueue(window)
+        self.session: Session | None = None
+        self.from_inbox = False
+        self.is_quitting = False  # The user has asked to quit, and something unsaved is in the way.
+        self.all_drafts: dict[tuple[str, str], Drafts] = {}  # By team and review.
+
+    @property
+    def target(self) -> Target | None:
+        return self.page.document.target if self.session else None
+
+    @property
+    def review(self) -> Review:
+        return self.require_session().require_review()
+
+    @property
+    def drafts(self) -> Drafts:
+        return self._drafts_of(self.review.target)
+
+    @property
+    def comment(self) -> Comment | None:
+        viewport = self.page.viewport
+        return card.comment if (card := viewport.card) and not viewport.anchor else None
+
+    @property
+    def thread(self) -> Thread | None:
+        viewport = self.page.viewport
+        return card.thread if (card := viewport.card) and not viewport.anchor else None
+
+    def require_session(self) -> Session:
+        if self.session is None:
+            raise BadInput(f"Nothing is open. {self.keymap.label('switch')} opens a target.")
+        return self.session
+
+    def require_comment(self) -> Comment:
+        """The comment under the cursor, once it has been drawn."""
+        self.window.frames.catch_up()
+        if (comment := self.comment) is None or comment.id not in self.review.comments:
+            onward = f"{self.keymap.label('next')} goes to the next open one."
+            raise BadInput(f"There is no comment here. {onward if self.page.document.counts['open'] else ''}")
+        if comment.id not in self.page.viewport.drawn:
+            self.go_to(comment)
+            raise BadInput("That comment was out of view. Here it is.")
+        return self.review.comments[comment.id]
+
+    def refresh(self, path: str | None = None) -> None:
+        """Show what other processes have decided or written, in one file or in all."""
+        self.redraw(self.review.refresh(path))
+
+    def redraw(self, paths: Collection[str] | None = None) -> None:
+        self.require_session().redraw(paths)
+
+    def go_to(self, comment: Comment) -> None:
+        self.page.go_to(comment)
+        self.window.repaint()
+
+    def clear_selection(self) -> None:
+        self.page.viewport.anchor = None
+        self.window.repaint()
+
+    def start_session(self, opening: Opening, is_first: bool = False) -> None:
+        self.session = Session(self.window, self.api, opening, self.writes, self._drafts_of, is_first)
+
+    def open_target(self, spec: str | None, staged: bool = False) -> asyncio.Task[None]:
+        """The present target stays if the other cannot be opened."""
+
+        async def switch() -> None:
+            await self.writes.finished_or_blocked()  # A fix on its way to disk is part of the next target.
+            opening = await in_thread(Opening.of, self.api, spec, staged)
+            await self.writes.finished()
+            if previous := self.session:
+                await previous.close()
+                if previous.opening.target.review == opening.target.review:
+                    opening.reading = opening.store.reading()
+            self.page.open(opening.document(self.page.document.options), opening.reading.place)
+            self.start_session(opening)
+            self.window.repaint()
+
+        self.from_inbox = False
+        self.window.say("Opening…", "muted")
+        return self.window.start(switch())
+
+    async def close(self) -> None:
+        if self.session:
+            await self.session.close()
+        for drafts in self.all_drafts.values():
+            drafts.close()
+
+    def _drafts_of(self, target: Target) -> Drafts:
+        if (key := (target.team, target.review)) not in self.all_drafts:
+            self.all_drafts[key] = self.api.drafts(target)
+        return self.all_drafts[key]
