@@ -145,7 +145,7 @@ class Session:
             await self._writes.finished_or_blocked()  # A fix on its way to disk is part of the new target.
             shown = self._page.document.target
             target = await in_thread(self.api.load_again, shown, opening.spec, opening.staged)
-            while self._writes or not window.shows_page:  # Both write to the present review.
+            while self._writes or not window.no_dialog.is_set():  # Both write to the present review.
                 await self._writes.finished()
                 await window.no_dialog.wait()
         except DeskError:

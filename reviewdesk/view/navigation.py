@@ -120,10 +120,10 @@ def next_hunk(
             continue
         section = document.section(number)
         for hunk, block in section.hunk_starts()[:: 1 if forward else -1]:
-            breakdowns = number == origin.section and (
+            behind = number == origin.section and (
                 block < origin.block if forward else block > origin.block
             )
-            if breakdowns or not wanted(file.hunks[hunk]):
+            if behind or not wanted(file.hunks[hunk]):
                 continue
             rows = enumerate(section.rows(block))
             at = next((at for at, row in rows if isinstance(row, CodeRow) and row.line.sign != " "), 0)

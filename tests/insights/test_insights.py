@@ -109,9 +109,9 @@ def test_an_unknown_price_makes_every_sum_that_holds_it_unknown(log):
 @pytest.mark.parametrize("width", [60, 73, 120])
 def test_every_row_opens_into_a_list_that_fits_and_names_nobody(log, width):
     entries = stats_page(insights(log, None), width)
-    breakdowns = [inner for entry in entries if entry.name for inner in breakdown_rows(entry.breakdowns, width)]
-    assert all(entry.breakdowns for entry in entries if entry.name)
-    for line in (line for entry in entries + breakdowns for line in entry.lines):
+    behind = [inner for entry in entries if entry.name for inner in breakdown_rows(entry.behind, width)]
+    assert all(entry.behind for entry in entries if entry.name)
+    for line in (line for entry in entries + behind for line in entry.lines):
         assert span_width(line) <= width
         assert {name for _, role in line for name in role.split()} <= set(ROLES)
         assert plain(line).isprintable()
@@ -121,9 +121,9 @@ def test_every_row_opens_into_a_list_that_fits_and_names_nobody(log, width):
 def test_a_long_list_goes_on_behind_its_last_entry(log):
     accepted = next(
         entry for entry in stats_page(insights(log, None), 80) if entry.name == "decisions"
-    ).breakdowns[0]
+    ).behind[0]
     *first, more = breakdown_rows([accepted], 80, most=2)
-    assert (len(first), len(more.breakdowns[0].items)) == (3, 3)
+    assert (len(first), len(more.behind[0].items)) == (3, 3)
 
 
 def test_an_empty_period_says_what_to_do():

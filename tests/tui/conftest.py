@@ -12,9 +12,8 @@ from reviewdesk import config
 from reviewdesk.app import App, AppOptions
 from reviewdesk.cli.commands.desk import configure
 from reviewdesk.cli.parser import parser_for
-from reviewdesk.tui.app import Desk
-from reviewdesk.tui.launch import Launch
-from reviewdesk.tui.opening import Opening
+from reviewdesk.tui.app import DeskApp
+from reviewdesk.tui.opening import Opening, Startup
 
 
 class DrivenDesk:
@@ -26,9 +25,10 @@ class DrivenDesk:
     async def open(self, finish=True):
         self.bench = bench = App(config.load(), AppOptions.of(self._args)._replace(cwd=self._cwd))
         opening = None if self._start else Opening.of(bench, self._args.target, self._args.staged)
-        launch = Launch(bench, bench.config, opening, self._tour, self._start)
-        launch.lay_out(self._size)
-        self.app = Desk(launch)
+        startup = Startup(bench, opening, self._tour, self._start)
+        startup.lay_out(self._size)
+        self.app = DeskApp(startup)
+        self.desk = self.app.desk
         started, self._stop = asyncio.get_running_loop().create_future(), asyncio.Event()
 
         async def run():  # In a task of its own, because it must be entered and left in the same one.
@@ -61,6 +61,14 @@ class DrivenDesk:
         with self.app._context():
             self.app.screen._compositor.render_update(full=True, screen_stack=self.app._background_screens)
             return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
+
+    @property
+    def review(self):
+        return self.desk.review
+
+    @property
+    def comment(self):
+        return self.desk.comment
 
     @property
     def header(self):
@@ -96,7 +104,7 @@ class DrivenDesk:
     async def _rest(self):
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(10):
-                drained = asyncio.ensure_future(self.app.keyboard.drained())
+                drained = asyncio.ensure_future(self._keys_answered())
                 while not drained.done() and self.app.is_running:
                     await asyncio.wait([drained], timeout=0.05)
         self._check()
@@ -105,6 +113,10 @@ class DrivenDesk:
                 self.app.frames.draw()
                 if not self.app.shows_page:
                     await self.pilot.pause(0)
+
+    async def _keys_answered(self):
+        await self.app.keyboard.drained()
+        await self.desk.writes.finished_or_blocked()
 
     def _check(self):
         if self.app.failure:

@@ -59,12 +59,12 @@ async def test_a_decision_moves_on_and_undo_goes_back(desk):
     await desk.press("a")
     assert "There is no comment here" in desk.text and desk.header.endswith("3 open")
     await desk.press("n", "a")
-    assert desk.app.comment.message == "Eval."
+    assert desk.comment.message == "Eval."
     await desk.press("r")
     await desk.until("remembered locally")
     assert desk.header.endswith("1 open  1 accepted  1 rejected")
     await desk.press("u")
-    assert desk.app.comment.message == "Eval." and desk.header.endswith("2 open  1 accepted")
+    assert desk.comment.message == "Eval." and desk.header.endswith("2 open  1 accepted")
 
 
 async def test_opening_again_restores_decisions_viewed_marks_and_the_place(desk):
@@ -181,7 +181,7 @@ async def test_search_takes_over_n_until_it_is_ended(desk):
     await desk.type("/step_6\nnn")
     assert "step_61" in desk.cursor_line
     await desk.press("escape", "n")
-    assert desk.app.comment.message == "Name the unit."
+    assert desk.comment.message == "Name the unit."
 
 
 async def test_a_reload_follows_the_code_and_shows_what_is_new(desk, repo):
@@ -203,7 +203,7 @@ async def test_files_comments_and_commands_are_picked_by_typing(desk):
     await desk.press("l")
     assert sorted(["Explain it.", "Eval.", "Name the unit."], key=desk.text.rindex)[0] == "Eval."
     await desk.press("enter")
-    assert desk.app.comment.message == "Eval."
+    assert desk.comment.message == "Eval."
     await desk.type(":split\n")
     assert desk.app.page.document.options.split
 
@@ -211,15 +211,15 @@ async def test_files_comments_and_commands_are_picked_by_typing(desk):
 async def test_a_filter_hides_comments_and_the_header_says_so(desk):
     await desk.press("F", "right", "o", "enter", "n", "n")
     assert "filtered" in desk.header and "Explain it." not in desk.text
-    assert desk.app.comment.message == "Eval." and "only one" in desk.text
+    assert desk.comment.message == "Eval." and "only one" in desk.text
 
 
 async def test_a_click_goes_to_a_comment_or_a_file(desk):
     lines = desk.text.split("\n")
     await desk.pilot.click(offset=(50, next(y for y, line in enumerate(lines) if "Explain it." in line)))
-    assert desk.app.comment.message == "Explain it."
+    assert desk.comment.message == "Explain it."
     await desk.pilot.click(offset=(5, next(y for y, line in enumerate(lines) if "util.py" in line)))
-    assert desk.app.selection.path == "lib/util.py"
+    assert desk.app.page.viewport.selection.path == "lib/util.py"
 
 
 async def test_keys_can_be_remapped_and_the_help_follows(change, open_desk, home):
@@ -252,7 +252,7 @@ async def test_with_nothing_changed_every_key_acts_or_says_why(repo, open_desk):
     desk = await open_desk()
     assert "Nothing has changed here" in desk.text and "t open another target" in desk.text
     for name in desk.app.keymap.rows.keys() - {"quit", "inbox"}:
-        desk.app.keyboard.run(name)
+        desk.app.press(name)
         await desk.press()
         if not desk.app.shows_page or desk.app.page.overlay:
             await desk.press("escape")

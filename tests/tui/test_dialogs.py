@@ -57,4 +57,4 @@ async def test_keys_typed_ahead_wait_for_a_dialog_that_is_slow_to_open(desk, mon
     monkeypatch.setattr(LineDialog, "on_compose", slowly, raising=False)
     await desk.type("AIt matters.\n")
     await desk.until("4 accepted")
-    assert desk.app.review.log.standing()[-1].reason == "It matters."
+    assert desk.review.log.standing()[-1].reason == "It matters."

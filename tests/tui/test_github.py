@@ -14,7 +14,7 @@ HOSTILE = "[/b] [link=x]\x1b]0;owned\x07 \u202e"
 
 async def go_to_thread(desk):
     for _ in range(40):
-        if desk.app.thread:
+        if desk.desk.thread:
             return
         await desk.press("j")
     raise AssertionError(desk.text)

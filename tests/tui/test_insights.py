@@ -61,7 +61,7 @@ async def test_one_key_runs_a_check_again(repo, open_desk):
     assert "IndexError" in desk.text
     repo.write("main.py", BROKEN.replace("[5]", "[0]"))
     await desk.press("ctrl+r")
-    await desk.until(lambda: desk.app.review.log.fix_records())
+    await desk.until(lambda: desk.review.log.fix_records())
     assert "IndexError" not in desk.text
 
 

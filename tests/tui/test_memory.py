@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from reviewdesk.comments.records import CommentSnapshot, FixRecord
+from reviewdesk.tui.actions.deciding import decide
 from tests.teams import comment
 
 HOSTILE = "[bold]Name[/] it \x1b[2Jbetter."
@@ -18,16 +19,16 @@ async def desk(repo, open_desk):
         for line, (category, message) in enumerate(messages, 1)
     ]
     desk = await open_desk("HEAD", "--findings", repo.findings(*findings), "--no-analyzers", size=(80, 24))
-    first, _, naming = sorted(desk.app.review.comments.values(), key=lambda remark: remark.line)
-    desk.app.decide("reject", "kind", "Names suffice.", first)
-    desk.app.decide("accept", None, None, naming)
+    first, _, naming = sorted(desk.review.comments.values(), key=lambda remark: remark.line)
+    decide(desk.desk, first, "reject", "kind", "Names suffice.")
+    decide(desk.desk, naming, "accept")
     await desk.press("m")
     await desk.until("Names suffice.")
     return desk
 
 
 def states(desk):
-    return [remark.state for remark in sorted(desk.app.review.comments.values(), key=lambda c: c.line)]
+    return [remark.state for remark in sorted(desk.review.comments.values(), key=lambda c: c.line)]
 
 
 async def test_a_rule_shows_its_evidence_and_can_be_limited_and_removed(desk):
@@ -67,7 +68,7 @@ async def test_history_is_searched_undone_and_forgotten(desk, home):
 async def test_a_key_typed_ahead_of_a_search_acts_on_what_it_finds(desk, monkeypatch):
     await desk.press("4")
     await desk.until("▶ accepted")
-    log, answer = desk.app.review.log, threading.Event()
+    log, answer = desk.review.log, threading.Event()
     totals = log.totals
     monkeypatch.setattr(log, "totals", lambda: answer.wait(30) and totals())
     await desk.type("/suffice\nu")
@@ -77,7 +78,7 @@ async def test_a_key_typed_ahead_of_a_search_acts_on_what_it_finds(desk, monkeyp
 
 
 async def test_notes_prompts_fixes_and_answers_have_their_pages(desk):
-    review = desk.app.review
+    review = desk.review
     review.prompts = ["First prompt\n\n  as sent", "Second prompt"]
     subject = CommentSnapshot.of(comment("bug", "The index is past the end.", code="items[size]"))
     review.log.append(

@@ -16,7 +16,7 @@ async def desk(open_desk, repo):
 
 
 def id_of(desk, finding):
-    return next(key for key, each in desk.app.review.comments.items() if each.message == finding["message"])
+    return next(key for key, each in desk.review.comments.items() if each.message == finding["message"])
 
 
 def verdicts(cli):
@@ -104,7 +104,7 @@ async def test_keys_decide_and_undo_while_the_index_is_locked_and_the_rule_follo
 
 async def test_decisions_wait_in_order_for_a_locked_journal_and_show_only_once_stored(desk, cli):
     await desk.press("n", "a", "u")
-    with locked(desk.app.review.log.path):
+    with locked(desk.review.log.path):
         await desk.press("r", "a", "s")
         assert desk.app.page.document.options.split and desk.header.endswith("2 open")
         await desk.press("q")
@@ -134,9 +134,9 @@ def test_two_desks_keep_a_draft_each_and_both_come_back(repo, cli):
 
 
 async def test_a_draft_that_was_stored_with_the_comments_comes_back_to_one_desk(desk):
-    desk.app.review.store.change_writing(lambda writing: writing._replace(drafts={"summary": "Half"}))
-    other = desk.bench.drafts(desk.app.target)
-    assert [drafts.open("summary") for drafts in (desk.app.drafts, other)] == ["Half", None]
+    desk.review.store.change_writing(lambda writing: writing._replace(drafts={"summary": "Half"}))
+    other = desk.bench.drafts(desk.desk.target)
+    assert [drafts.open("summary") for drafts in (desk.desk.drafts, other)] == ["Half", None]
     await desk.close()
     assert other.open("summary") == "Half"
     other.close()
@@ -145,6 +145,6 @@ async def test_a_draft_that_was_stored_with_the_comments_comes_back_to_one_desk(
 async def test_an_own_comment_that_was_deleted_elsewhere_is_not_copied(desk):
     await desk.press("n", "a", "c", "Z", "Z", "ctrl+s", "Y")
     assert "ZZ" in desk.app.clipboard
-    desk.app.review.store.change_writing(lambda writing: writing._replace(own=()))
+    desk.review.store.change_writing(lambda writing: writing._replace(own=()))
     await desk.press("Y")
     assert DOCS["message"] in desk.app.clipboard and "ZZ" not in desk.app.clipboard

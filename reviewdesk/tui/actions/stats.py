@@ -51,8 +51,8 @@ class _StatsDialog(Dialog[None]):
         yield self.pane
 
     def action_choose(self) -> None:
-        if (entry := self.pane.scroller.value) and entry.breakdowns:
-            self.app.push_screen(BreakdownScreen(self.session, entry.name, entry.breakdowns, self.lessons))
+        if (entry := self.pane.scroller.value) and entry.behind:
+            self.app.push_screen(BreakdownScreen(self.session, entry.name, entry.behind, self.lessons))
 
     def _items(self, width: int) -> list[ListItem[StatsRow]]:
         entries = self.entries(min(max(width, 40), _WIDEST))

@@ -30,7 +30,7 @@ class InboxScreen(Dialog[PullRef]):
     def __init__(
         self, window: Window, fetch: Callable[[], list[InboxEntry]], news: str, can_go_back: bool
     ) -> None:
-        way_out = "back" if desk.target else "quit"
+        way_out = "back" if can_go_back else "quit"
         hints = [("↑↓", "move"), ("enter", "open"), ("^r", "reload"), ("esc", way_out)]
         super().__init__(window, "Inbox", hints, whole_screen=True)
         self._fetch = fetch

@@ -29,7 +29,7 @@ class StatsRow(NamedTuple):
 
     lines: Sequence[Spans]
     name: str = ""
-    breakdowns: Sequence[Breakdown] = ()
+    behind: Sequence[Breakdown] = ()
     fix: FixRecord | None = None
 
 
