@@ -168,11 +168,9 @@ class Session:
         earlier = self.review
 
         def prepare() -> tuple[Review, list[tuple[int, str]]]:
+            review = None if earlier else self.api.open(target, self._confirm)
             with answering_keys():  # Keys wait for this, so it must not wait for another process.
-                if earlier:
-                    review = self.api.reload(earlier, target, self._confirm)
-                else:
-                    review = self.api.open(target, self._confirm)
+                review = review or self.api.reload(self.require_review(), target, self._confirm)
                 review.restore()
             return review, [(hunk.digest(), file.path) for file in target.diff.files for hunk in file.hunks]
 

@@ -120,9 +120,7 @@ def next_hunk(
             continue
         section = document.section(number)
         for hunk, block in section.hunk_starts()[:: 1 if forward else -1]:
-            behind = number == origin.section and (
-                block < origin.block if forward else block > origin.block
-            )
+            behind = number == origin.section and (block < origin.block if forward else block > origin.block)
             if behind or not wanted(file.hunks[hunk]):
                 continue
             rows = enumerate(section.rows(block))

@@ -93,7 +93,9 @@ def test_whatever_the_reader_does_the_frame_fits_and_the_cursor_is_in_it(seed):
     for turn in range(150):
         if turn % 25 == 24:
             page.size = chance.randint(40, 220), chance.randint(8, 50)
-            assert "▶" in "".join(map(plain, page.frame())) or page.viewport.top.at > page.viewport.height // 2
+            assert (
+                "▶" in "".join(map(plain, page.frame())) or page.viewport.top.at > page.viewport.height // 2
+            )
         wander(page, chance)
         frame = page.frame()
         assert [span_width(line) for line in frame] == [page.size[0]] * page.size[1]

@@ -181,7 +181,9 @@ def test_any_filter_shows_just_the_comments_that_it_names():
             for values in (STATES, SEVERITIES, ("bug", "docs", None))
         ]
         page.refilter(CommentFilter(*map(frozenset, named)))
-        rows = [page.viewport.block(spot).rows[spot.at] for spot in page.viewport.positions(page.viewport.start)]
+        rows = [
+            page.viewport.block(spot).rows[spot.at] for spot in page.viewport.positions(page.viewport.start)
+        ]
         states, severities, categories = named
         wanted = [
             c.id

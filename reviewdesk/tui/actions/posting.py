@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
@@ -13,8 +12,7 @@ from reviewdesk.diff.pull_request import Pull, Thread
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.forge.interface import PullStatus, ReviewEvent
 from reviewdesk.forge.planning import PostPlan, ReviewDraft, plan_post
-from reviewdesk.forge.sending import SUMMARY_DRAFT, PostReceipt, post_reply, post_review, toggle_resolved
-from reviewdesk.review.posting import draft_of
+from reviewdesk.forge.sending import SUMMARY_DRAFT, PostReceipt, post_reply, toggle_resolved
 from reviewdesk.store.drafts import Drafts
 from reviewdesk.tui.actions.targets import inbox
 from reviewdesk.tui.desk import Desk
@@ -26,7 +24,7 @@ from reviewdesk.view.scroll_list import ListItem
 from reviewdesk.view.spans import fit, label
 
 if TYPE_CHECKING:
-    from reviewdesk.forge.interface import Forge
+    pass
 
 
 _HINTS = [
@@ -59,11 +57,6 @@ class PostPreview(Dialog[PostReceipt]):
         self._shown: PostPlan | None = None  # Nothing but what is on the screen is ever sent.
         self._sending = False
         self.pane = Pane(session.window.palette, self._items).add_class("spaced")
-
-    @cached_property
-    def _forge(self) -> Forge:
-        """Finding the token may run gh, so only threads ask for this."""
-        return self.session.api.forge(self._draft.pull.ref.host)
 
     def body(self) -> ComposeResult:
         yield self.pane
@@ -120,8 +113,9 @@ class PostPreview(Dialog[PostReceipt]):
             super().action_leave()
 
     async def _ask_github(self, message: str = "") -> None:
-        try:
-            self._status = await in_thread(lambda: self._forge.status(self._draft.pull.ref))
+        ref = self._draft.pull.ref
+        try:  # Finding the token may run a program, so the forge is opened in the thread too.
+            self._status = await in_thread(lambda: self.session.api.forge(ref.host).status(ref))
         except DeskError as error:
             message = message or f"{error} Your comments are kept; ctrl+r tries again."
         self.say(message, "bad")
@@ -129,7 +123,7 @@ class PostPreview(Dialog[PostReceipt]):
 
     async def _send(self, previewed: PostPlan) -> None:
         try:
-            self.dismiss(await in_thread(post_review, self._forge, self._draft, previewed))
+            self.dismiss(await in_thread(self.session.api.post, self._draft, previewed))
         except DeskError as error:
             self._sending = False
             self.say(str(error), "bad")
@@ -139,7 +133,9 @@ class PostPreview(Dialog[PostReceipt]):
         if self._status is None:
             return
         try:
-            self._draft = draft_of(self.session.require_review(), self._draft.event, self._draft.summary)
+            self._draft = self.session.api.draft(
+                self.session.require_review(), self._draft.event, self._draft.summary
+            )
             self.session.redraw(())
             self._shown = plan_post(self._draft, self._status)
         except DeskError as error:
@@ -155,7 +151,7 @@ class PostPreview(Dialog[PostReceipt]):
 
 async def post(desk: Desk) -> None:
     await desk.writes.finished()
-    draft = draft_of(desk.review, summary=desk.drafts.open(SUMMARY_DRAFT) or "")
+    draft = desk.api.draft(desk.review, summary=desk.drafts.open(SUMMARY_DRAFT) or "")
     desk.redraw(())
     if not (receipt := await desk.window.ask(PostPreview(desk.require_session(), desk.drafts, draft))):
         return
