@@ -1,50 +1,72 @@
-"""Taking a comment out of the desk: into the working tree, the editor or the clipboard."""
+"""Applying a fix to the working tree, opening the editor, and copying to the clipboard."""
+
+from functools import partial
 
 from reviewdesk.background import in_thread
+from reviewdesk.comments.comment import Comment
 from reviewdesk.desktop import clipboard
 from reviewdesk.desktop.editor import edit_file
-from reviewdesk.errors import BadInput, Busy, DeskError
+from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.text import clean, counted
 from reviewdesk.tui.desk import Desk
+from reviewdesk.tui.writes import SlowPart
 from reviewdesk.view.markdown import comment_blocks, markdown
 
 
 def apply_fix(desk: Desk) -> None:
-    review, comment = desk.review, desk.require_comment()
-    if review.fixer.revert(comment.id):
-        desk.window.say(f"Took the fix back: {comment.path} is as it was.")
-        return
-    desk.refresh(comment.path)
-    shown, comment = comment, review.comments.get(comment.id, comment)
-    if comment.state != shown.state and comment.state in ("rejected", "held"):
-        raise BadInput(f"This comment was {comment.state} meanwhile, so the file is left as it is.")
-    is_new = review.fixer.apply(comment, desk.api.working_tree(review.target))
+    """Masking and parsing a large file takes seconds, so the file is changed in a thread."""
+    review, shown = desk.review, desk.require_comment()
+
+    def start() -> SlowPart:
+        if shown.id in review.fixer.applied:
+            desk.window.say("Taking the fix back…", "muted")
+            return partial(_revert, desk, shown)
+        desk.refresh(shown.path)
+        comment = review.comments.get(shown.id, shown)
+        if comment.state != shown.state and comment.state in ("rejected", "held"):
+            raise BadInput(f"This comment was {comment.state} meanwhile, so the file is left as it is.")
+        desk.window.say("Applying the fix…", "muted")
+        return partial(_apply, desk, comment)
+
+    desk.writes.run(start)
+
+
+async def _apply(desk: Desk, comment: Comment) -> None:
+    review = desk.review
+    is_new = await in_thread(lambda: review.fixer.apply(comment, desk.api.working_tree(review.target)))
     done = (
         f"Fixed {comment.where} in the working tree." if is_new else "The working tree has this fix already."
     )
-
-    def accept() -> None:
-        try:
-            desk.redraw(review.decide(comment.id, "accept").paths)
-        except Busy:
-            raise
-        except DeskError as error:
-            raise DeskError(f"{done} The comment is not accepted. {error}") from error
-        desk.require_session().log_changed()
-
     desk.window.say(f"{done} {desk.keymap.label('apply_fix')} again takes it back.")
-    if comment.state != "accepted":  # Whoever takes the fix agrees with the comment.
-        desk.writes.run(accept)
+    if comment.state == "accepted":
+        return
+
+    def accept() -> None:  # Whoever takes the fix agrees with the comment.
+        if comment.id not in review.comments:
+            raise DeskError("Its source no longer raises it.")
+        desk.redraw(review.decide(comment.id, "accept").paths)
+
+    try:
+        await desk.writes.when_unlocked(accept)
+    except DeskError as error:
+        raise DeskError(f"{done} The comment is not accepted. {error}") from error
+    desk.require_session().log_changed()
 
 
-def open_editor(desk: Desk) -> None:
+async def _revert(desk: Desk, comment: Comment) -> None:
+    await in_thread(desk.review.fixer.revert, comment.id)
+    desk.window.say(f"Took the fix back: {comment.path} is as it was.")
+
+
+async def open_editor(desk: Desk) -> None:
     lines = desk.page.viewport.selection
     if not lines.path:
         raise BadInput("There is no file here. Move to a line first.")
     path = desk.api.working_tree(desk.review.target).locate(lines.path)
-    line = lines.first if lines.side == "new" else None
+    line = (lines.first if lines.side == "new" else None) or desk.page.viewport.nearest_new_line
+    await desk.writes.finished_or_blocked()  # The editor must see a fix that is on its way to disk.
     with desk.window.suspend():
-        edit_file(path, line or desk.page.viewport.nearest_new_line)
+        edit_file(path, line)
     desk.window.say(f"If you changed the file, {desk.keymap.label('reload')} reviews it again.")
 
 
@@ -67,7 +89,8 @@ def copy(desk: Desk) -> None:
         raise BadInput("There is nothing to copy here. Move to a line or a comment.")
 
 
-def copy_accepted(desk: Desk) -> None:
+async def copy_accepted(desk: Desk) -> None:
+    await desk.writes.finished_or_blocked()
     desk.review.refresh()
     desk.redraw()
     accepted = [comment for comment in desk.review.comments.values() if comment.state == "accepted"]
