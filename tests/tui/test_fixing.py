@@ -69,3 +69,15 @@ async def test_quitting_waits_for_the_fix(desk, repo, slow_fix):
     slow_fix.set()
     await desk.until(lambda: not desk.app.is_running)
     assert repo.read("app.py") == FIXED
+
+
+async def test_undo_under_a_lock_keeps_to_a_fixed_comment_that_a_reload_removed(desk, repo, cli):
+    await desk.press("n", "r", "f", "ctrl+r")
+    await desk.finished()
+    assert [comment.message for comment in desk.review.comments.values()] == [DOCS["message"]]
+    with locked(desk.review.log.path):
+        await desk.press("g", "u")
+        assert "Not saved yet" in desk.text
+    await desk.until("Undone")
+    assert [made["message"] for made in cli.json("history")] == [DOCS["message"]]
+    assert repo.read("app.py") == CODE

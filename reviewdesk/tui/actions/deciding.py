@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
+from reviewdesk.background import in_thread
 from reviewdesk.comments.comment import Comment
 from reviewdesk.errors import BadInput
 from reviewdesk.text import counted, one_line
 from reviewdesk.tui.actions.moving import why_none_open
 from reviewdesk.tui.desk import Desk
 from reviewdesk.tui.memory_sync import announce_rules
+from reviewdesk.tui.writes import SlowPart
 from reviewdesk.view.navigation import awaits_decision, is_open, next_card
 
 if TYPE_CHECKING:
@@ -61,32 +64,50 @@ def decide(
 
 
 def undo(desk: Desk) -> None:
-    """Take back the decision under the cursor, or else the latest one, and say which."""
+    """Undo the decision under the cursor, or else the latest one, and say which."""
     here = desk.comment
-    desk.writes.run(lambda: _undo(desk, here if here and not here.traits.is_own else None))
+    chosen: Comment | None = None
+
+    def start() -> SlowPart | None:
+        nonlocal chosen
+        # Chosen once: when this is tried again after a lock, "the latest" may be another decision.
+        chosen = chosen or _comment_to_undo(desk, here)
+        if chosen.id in desk.review.fixer.applied:
+            return partial(_undo_with_fix, desk, chosen)
+        _undo(desk, chosen)
+        return None
+
+    desk.writes.run(start)
 
 
-def _undo(desk: Desk, here: Comment | None) -> None:
-    review, key = desk.review, None
-    if here:
+def _comment_to_undo(desk: Desk, here: Comment | None) -> Comment:
+    review = desk.review
+    if here and not here.traits.is_own:
         desk.refresh(here.path)
         if (now := review.comments.get(here.id)) and now.state in _DECISIONS:
-            key = here.id
-        elif here.state in _DECISIONS:
+            return review.to_undo(here.id)
+        if here.state in _DECISIONS:
             raise BadInput("That decision was undone elsewhere already, so nothing more is undone.")
-    before = dict(review.comments)
-    comment = review.undo(key)
+    return review.to_undo()
+
+
+async def _undo_with_fix(desk: Desk, comment: Comment) -> None:
+    desk.window.say("Taking the fix back…", "muted")
+    await in_thread(desk.review.fixer.revert, comment.id)
+    await desk.writes.when_unlocked(lambda: _undo(desk, comment, f" Its fix is taken out of {comment.path}."))
+
+
+def _undo(desk: Desk, decided: Comment, about_fix: str = "") -> None:
+    comment = desk.review.undo(decided)
     desk.redraw()
-    decision = _DECISIONS.get(before.get(comment.id, comment).state, "decision")
+    decision = _DECISIONS.get(decided.state, "decision")
     said = f'Undone: the {decision} of {comment.where}, "{_start_of(comment.message)}".'
-    if comment.id in review.comments:
+    if comment.id in desk.review.comments:
         desk.go_to(comment)
         said += f" It is {comment.state} again."
     else:
         said += f" {desk.keymap.label('reload')} brings the comment back."
-    if review.fixer.reverted == comment.id:
-        said += f" Its fix is taken out of {comment.path}."
-    desk.window.say(said)
+    desk.window.say(said + about_fix)
     desk.require_session().log_changed()
 
 
