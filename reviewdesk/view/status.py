@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from reviewdesk.events import Problem, Progress, SyncStatus, Usage
 
 NO_MODEL = "No model: set GROQ_API_KEY or REVIEWDESK_BASE_URL to add one"
-_APART = ("   ", "")
-_MOST_LINES = 3
+_SEPARATOR = ("   ", "")
+_MOST_LINES, _MOST_WARNING_LINES = 3, 6
 
 
 class TourStep(NamedTuple):
@@ -69,9 +69,12 @@ def notices(status: DeskStatus, keys: Mapping[str, str], width: int) -> list[Spa
         lines += _notice("★", (status.tour[0].hint, "accent"), onward, width)
     if problems := sorted(status.problems, key=lambda problem: not problem.incomplete):
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
-        hints = key_hints([("reload", "retry"), ("details", "details")], keys, width)
-        role = "bad" if problems[0].incomplete else "warn"
-        lines += _notice("!", (problems[0].text + more, role), hints, width)
+        if problems[0].incomplete:
+            hints = key_hints([("reload", "retry"), ("details", "details")], keys, width)
+            lines += _notice("!", (problems[0].text + more, "bad"), hints, width)
+        else:  # Nothing failed, so there is nothing to retry. A warning often ends in a command to type.
+            hints = key_hints([("details", "details")], keys, width)
+            lines += _notice("!", (problems[0].text + more, "warn"), hints, width, _MOST_WARNING_LINES)
     if status.sync and status.sync.state == "failed":
         reason = status.sync.reason or "no reason was given"
         lines += _notice(
@@ -85,7 +88,7 @@ def footer(viewport: Viewport, status: DeskStatus, width: int) -> Spans:
     room = width - span_width(key_hints(help_hint, keys, width)) - 4
     left: Spans = []
     for part in _facts(viewport, status, width):
-        if span_width(longer := joined([left, part], _APART)) <= room or not left:
+        if span_width(longer := joined([left, part], _SEPARATOR)) <= room or not left:
             left = longer
     room -= span_width(left) + 2
     leave = key_hints([("quit", "quit")], keys, room - 20)
@@ -105,12 +108,12 @@ def cost_of(usage: Sequence[Usage]) -> tuple[float | None, float]:
     return None if None in costs else sum(cost or 0 for cost in costs), saved
 
 
-def _notice(sign: str, said: Span, hints: Spans, width: int) -> list[Spans]:
+def _notice(sign: str, said: Span, hints: Spans, width: int, most: int = _MOST_LINES) -> list[Spans]:
     text, role = said
     lines = wrap([(label(text[:2000]), role)], width - 4)
-    if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES - 1 :] = [[*lines[_MOST_LINES - 1], (" ", role), *lines[_MOST_LINES]]]
-    if hints and span_width(lines[-1] + hints) + 6 > width and len(lines) < _MOST_LINES:
+    if len(lines) > most:
+        lines[most - 1 :] = [[*lines[most - 1], (" ", role), *lines[most]]]
+    elif hints and span_width(lines[-1] + hints) + 6 > width:
         lines.append([])
     lines = [*lines[:-1], spread(lines[-1], hints, width - 4)]
     return [
