@@ -1,1 +1,1 @@
-"""The desk: everything that owns the terminal."""
+"""The desk on a terminal. Only this package uses Textual."""

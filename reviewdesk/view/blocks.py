@@ -27,7 +27,7 @@ class _CardLayout(NamedTuple):
     toggled: bool
     indent: int
     width: int
-    room: int  # The width of the lines that it stands on.
+    room: int  # The width of the screen lines that hold it.
 
 
 class DrawContext(NamedTuple):
@@ -60,6 +60,8 @@ def key_hints(hints: Iterable[Hint], keys: Mapping[str, str], width: int) -> Spa
 
 
 class Block:
+    """Some rows of one file, such as a piece of a hunk with its cards, laid out at one width."""
+
     def __init__(
         self, document: DiffDocument, position: RowPosition, width: int, drawing: DrawContext
     ) -> None:
@@ -97,13 +99,13 @@ class Block:
         return slot.margin_row if slot.margin_row is not None and in_margin else slot.row or 0
 
     def cards_on(self, start: int, stop: int) -> Iterator[str]:
-        """The cards of which these lines show some of the words, rather than just the head."""
+        """The cards of which these lines show some text, and not just the heading."""
         for row, top, height in zip(self.rows, self.tops, self.heights, strict=True):
             if isinstance(row, Card) and max(top + 1, start) < min(top + height - 1, stop):
                 yield row.id
 
     def sticky_head(self, at: int) -> Spans:
-        """The file's head, with the function that this line of the block stands in."""
+        """The file's header, with the function that encloses this line of the block."""
         if self._sticky is None or self._sticky[0] != at:
             self._sticky = at, self._head(self._function_at(at))
         return self._sticky[1]
@@ -151,7 +153,7 @@ class Block:
         return [(f"{self._start.section}/{len(target.diff.files)}{'' if target.complete else '…'}", "muted")]
 
     def _lay_out(self) -> None:
-        slots, free, anchor = self.slots, 0, 0  # `free` is the first line on which the margin is.
+        slots, free, anchor = self.slots, 0, 0  # `free` is the first line whose margin is empty.
         used = 0
         for index, row in enumerate(self.rows):
             height = self._code.height(row) if isinstance(row, CodeRow) else len(self._lines(index))
@@ -256,9 +258,7 @@ class Block:
             return 0, self._margin - 2
         indent = self._code.indent - 2 if self.section.part(self._start.block) else 1
         half = self._code.half
-        if (
-            self.section.split and not row.detached and half >= _NARROWEST_HALF
-        ):  # It stands under its own side.
+        if self.section.split and not row.detached and half >= _NARROWEST_HALF:  # Under its own side.
             side = half + 1 if row.anchor[0] == "new" else 0
             return side + indent, min(half - indent, _PROSE_WIDTH)
         return indent, min(self._width - indent - 1, _PROSE_WIDTH)

@@ -15,7 +15,6 @@ from reviewdesk.view.spans import Spans, between, breaks, fit, marked, plain, un
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-
 _LONGEST = 400  # Characters. Lexers backtrack badly on long lines.
 _ROLES = (
     ("Token.Comment.Preproc", "keyword"),
@@ -34,9 +33,14 @@ _ROLES = (
     ("Token.Generic.Heading", "strong"),
     ("Token.Generic.Subheading", "strong"),
 )
+LONGEST_LINE = 5000  # Characters. The rest of a longer line is counted, not drawn.
+_TINTS = {"+": "added", "-": "removed", " ": ""}
+_SIGNS = {"+": ("+", "good"), "-": ("-", "bad"), " ": (" ", "")}
 
 
 class Highlighter:
+    """A lexer is slow to load, so code is plain until `load_wanted` has loaded its lexer."""
+
     def __init__(self) -> None:
         self.wanted: dict[str, str] = {}  # A path for each kind of file whose lexer is missing.
         self._lexers: dict[str, Lexer | None] = {}
@@ -55,15 +59,15 @@ class Highlighter:
             del self.wanted[kind]
 
     def colour(self, path: str, lines: tuple[str, ...], from_top: bool = False) -> Callable[[int], Spans]:
-        """Take consecutive lines of one side of a file, and return what gives each its colours."""
+        """For consecutive lines of one side of a file, return a function from an index to its spans."""
         self.want(path)
         if (lexer := self._lexers.get(_kind(path))) is None:
             return lambda index: [(lines[index], "")]
-        return _Passage.of(lexer, lines, from_top).line
+        return _LexedLines.of(lexer, lines, from_top).line
 
 
-class _Passage:
-    """Lexed only as far as anyone has looked."""
+class _LexedLines:
+    """Lexed only as far as they have been drawn."""
 
     def __init__(self, lexer: "Lexer", lines: tuple[str, ...], from_top: bool) -> None:
         text = "\n".join(line if len(line) <= _LONGEST else "" for line in lines)
@@ -74,8 +78,8 @@ class _Passage:
 
     @staticmethod
     @lru_cache(maxsize=64)
-    def of(lexer: "Lexer", lines: tuple[str, ...], from_top: bool) -> "_Passage":
-        return _Passage(lexer, lines, from_top)
+    def of(lexer: "Lexer", lines: tuple[str, ...], from_top: bool) -> "_LexedLines":
+        return _LexedLines(lexer, lines, from_top)
 
     def line(self, index: int) -> Spans:
         while len(self._coloured) <= index + 2 and (found := next(self._tokens, None)):
@@ -93,36 +97,6 @@ class _Passage:
                 spans[-1] = (spans[-1][0] + piece, spans[-1][1])
             elif piece:
                 spans.append((piece, role))
-
-
-def _kind(path: str) -> str:
-    name = path.rpartition("/")[2]
-    return name[max(name.rfind("."), 0) :]
-
-
-@cache
-def _lexer(module: str, name: str) -> "Lexer":
-    lexer: Lexer = getattr(import_module(module), name)(startinline=True)
-    return lexer
-
-
-@cache
-def _role(token: object) -> str:
-    return next((role for prefix, role in _ROLES if str(token).startswith(prefix)), "")
-
-
-def _left_open(text: str) -> str:
-    """What opens the docstring or block comment that an excerpt begins inside of, if it does."""
-    if (close := text.find("*/")) >= 0 and "/*" not in text[:close] and not text[close - 1 : close].strip():
-        return "/*"
-    before, quotes, after = text.partition('"""')
-    ends_its_line = quotes and after[:1] in ("", "\n")
-    return '"""' if ends_its_line and not re.search(r"(?:[:=(,]\s*|\b[rfbu]{1,2})\Z", before[-200:]) else ""
-
-
-LONGEST_LINE = 5000  # Characters. The rest of a longer line is counted, not drawn.
-_TINTS = {"+": "added", "-": "removed", " ": ""}
-_SIGNS = {"+": ("+", "good"), "-": ("-", "bad"), " ": (" ", "")}
 
 
 class CodeRenderer:
@@ -196,6 +170,31 @@ class CodeRenderer:
             self._sides[removed] = colour, {each: index for index, each in enumerate(lines)}
         colour, indexes = self._sides[removed]
         return colour(indexes[line])
+
+
+def _kind(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return name[max(name.rfind("."), 0) :]
+
+
+@cache
+def _lexer(module: str, name: str) -> "Lexer":
+    lexer: Lexer = getattr(import_module(module), name)(startinline=True)
+    return lexer
+
+
+@cache
+def _role(token: object) -> str:
+    return next((role for prefix, role in _ROLES if str(token).startswith(prefix)), "")
+
+
+def _left_open(text: str) -> str:
+    """What opens the docstring or block comment that an excerpt begins inside of, if it does."""
+    if (close := text.find("*/")) >= 0 and "/*" not in text[:close] and not text[close - 1 : close].strip():
+        return "/*"
+    before, quotes, after = text.partition('"""')
+    ends_its_line = quotes and after[:1] in ("", "\n")
+    return '"""' if ends_its_line and not re.search(r"(?:[:=(,]\s*|\b[rfbu]{1,2})\Z", before[-200:]) else ""
 
 
 def _text(line: Line) -> str:

@@ -86,7 +86,7 @@ class DiffDocument:
         return 0 if has_overview or not target.diff.files else 1
 
     def set_comments(self, comments: Iterable[Comment], paths: Collection[str] | None = None) -> None:
-        """Given `paths`, only those and the ones whose comments differ are made afresh."""
+        """Given `paths`, only those files and the ones whose comments differ are rebuilt."""
         earlier, self.comments = self.comments, {comment.id: comment for comment in comments}
         if paths is not None:
             changed = [each for key, each in self.comments.items() if each != earlier.pop(key, None)]
@@ -180,7 +180,7 @@ class DiffDocument:
         return self._digests[path][1]
 
     def fold_reason(self, file: FileDiff) -> str | None:
-        """Why a file starts out folded."""
+        """Why a file starts out folded, if it does."""
         if not file.hunks:
             return None
         return "viewed" if self.is_viewed(file) else skip_reason(file, self.target.policy)
@@ -234,7 +234,10 @@ class DiffDocument:
             if checks := pull.checks:
                 rows.append(Notice(f"Checks: {checks}", "bad" if "fail" in checks else "muted"))
             if pull.offline:
-                rows.append(Notice("GitHub did not answer, so this is the stored copy.", "warn"))
+                from reviewdesk.forge.registry import forge_name
+
+                name = forge_name(pull.ref.host)
+                rows.append(Notice(f"{name} did not answer, so this is the stored copy.", "warn"))
         if not target.diff.files and not target.complete:
             rows.append(Notice("Loading…"))
         elif not target.diff.files:

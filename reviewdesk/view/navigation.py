@@ -1,4 +1,4 @@
-"""Finding rows in a document: by place, by comment, by hunk and by text."""
+"""Finding rows in a document: by saved position, by comment, by hunk and by text."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -50,7 +50,7 @@ def find(document: DiffDocument, place: ReadingPosition, near: int | None = None
 
 
 def find_again(document: DiffDocument, old: RowPosition, row: Row, place: ReadingPosition) -> RowPosition:
-    """Where a row stands now that the document has changed."""
+    """Where a row is now that the document has changed."""
     position = find(document, place, old.section)
     if position is None:
         return RowPosition(min(max(old.section, document.first), len(document) - 1))
@@ -102,7 +102,7 @@ def awaits_decision(card: Card) -> bool:
 
 
 def is_open(card: Card) -> bool:
-    """Whether it wants a look: a comment that is not decided, or a thread that is not resolved."""
+    """Whether it is an undecided comment or an unresolved thread."""
     if card.comment is None:
         return not (card.thread and card.thread.resolved)
     return card.comment.state in ("open", "held")  # Held ones have cards only while they are asked for.

@@ -1,4 +1,4 @@
-"""Pages to read: the keys, and what a review cost and left out."""
+"""Pages that cover the diff: the help, and what a review cost and left out."""
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest

@@ -9,7 +9,6 @@ from reviewdesk.diff.hunks import Line
 from reviewdesk.view.rows import CodeRow
 
 Ranges = list[tuple[int, int]]
-
 _TOKEN = r"\w+|\s+|."
 _LONGEST = 600  # Characters. Beyond that, marks cost much and help little.
 _LOOK_AHEAD = 6
@@ -53,6 +52,23 @@ def changed_words(text: str, other: str) -> Ranges:
     return ranges if changed <= 0.7 * len(text.strip()) else []
 
 
+def code_rows(lines: Sequence[Line], *, split: bool, ignore_space: bool) -> list[CodeRow]:
+    rows: list[CodeRow] = []
+    for unchanged, group in groupby(lines, lambda line: line.sign == " "):
+        run = list(group)
+        if unchanged:
+            rows += [CodeRow(line, line) for line in run]
+            continue
+        removed = [line for line in run if line.sign == "-"]
+        added = [line for line in run if line.sign == "+"]
+        rows += _without_space(removed, added, split) if ignore_space else _change(removed, added, split)
+    return rows
+
+
+def squeezed(line: Line) -> str:
+    return "".join(line.text.split())
+
+
 def _differing(ours: list[str], theirs: list[str]) -> Ranges:
     if len(ours) == len(theirs):  # Most edits swap words, and need no search.
         swapped = [(at, at + 1) for at, token in enumerate(ours) if token != theirs[at]]
@@ -81,23 +97,6 @@ def _in_step(old: range, new: range) -> list[tuple[int | None, int | None]]:
         (old[at] if at < len(old) else None, new[at] if at < len(new) else None)
         for at in range(max(len(old), len(new)))
     ]
-
-
-def code_rows(lines: Sequence[Line], *, split: bool, ignore_space: bool) -> list[CodeRow]:
-    rows: list[CodeRow] = []
-    for unchanged, group in groupby(lines, lambda line: line.sign == " "):
-        run = list(group)
-        if unchanged:
-            rows += [CodeRow(line, line) for line in run]
-            continue
-        removed = [line for line in run if line.sign == "-"]
-        added = [line for line in run if line.sign == "+"]
-        rows += _without_space(removed, added, split) if ignore_space else _change(removed, added, split)
-    return rows
-
-
-def squeezed(line: Line) -> str:
-    return "".join(line.text.split())
 
 
 def _change(removed: list[Line], added: list[Line], split: bool) -> list[CodeRow]:

@@ -1,4 +1,4 @@
-"""Lines for the lists that one picks from, and the matching that narrows them."""
+"""Lists to pick from (files, comments, commands, the inbox), and the matching that narrows them."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -9,6 +9,9 @@ from reviewdesk.view.blocks import change_counts
 from reviewdesk.view.cards import STATE_SIGNS
 from reviewdesk.view.document import DiffDocument
 from reviewdesk.view.spans import Spans, fit, joined, label, span_width, spread, tail
+
+EMPTY_INBOX = "Nothing awaits your review, and you have no open pull request."
+_LONGEST_NAME = 32
 
 
 def fuzzy_filter(texts: Sequence[str], typed: str, keep_order: bool = False) -> list[int]:
@@ -56,26 +59,6 @@ def command_line(does: str, keys: Sequence[str], width: int) -> Spans:
     return spread([(does, "")], [(" ".join(keys), "key")], width)
 
 
-def _cost(text: str, word: str, loosely: bool) -> int | None:
-    """Least for the start of a file's name, more for elsewhere, and most for scattered letters."""
-    name = text.rfind("/") + 1
-    if (at := text.find(word, name)) >= 0:
-        return int(at > name)
-    if word in text:
-        return 2
-    if not loosely:
-        return None
-    # From the right, because that is where a path says most.
-    start = stop = text.rfind(word[-1])
-    for letter in reversed(word[:-1]):
-        start = text.rfind(letter, 0, max(start, 0))
-    return None if start < 0 else 3 + stop - start
-
-
-EMPTY_INBOX = "Nothing awaits your review, and you have no open pull request."
-_LONGEST_NAME = 32
-
-
 def inbox_rows(
     entries: Sequence[InboxEntry], now: datetime, width: int | None
 ) -> Iterator[tuple[Spans, InboxEntry | None]]:
@@ -99,6 +82,22 @@ def inbox_rows(
             )
             right = joined([(fact, "muted")] for fact in facts if fact)
             yield spread(left, right, width) if width else [*left, ("  ", ""), *right], entry
+
+
+def _cost(text: str, word: str, loosely: bool) -> int | None:
+    """Least for the start of a file's name, more for elsewhere, and most for scattered letters."""
+    name = text.rfind("/") + 1
+    if (at := text.find(word, name)) >= 0:
+        return int(at > name)
+    if word in text:
+        return 2
+    if not loosely:
+        return None
+    # From the right, because that is where a path says most.
+    start = stop = text.rfind(word[-1])
+    for letter in reversed(word[:-1]):
+        start = text.rfind(letter, 0, max(start, 0))
+    return None if start < 0 else 3 + stop - start
 
 
 def _age(written: str, now: datetime) -> str:

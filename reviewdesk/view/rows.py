@@ -14,7 +14,7 @@ class HeaderRow(NamedTuple):
 
 
 class Gap(NamedTuple):
-    """Unchanged lines that are not shown. One stands before each hunk."""
+    """Unchanged lines that are not shown. There is one before each hunk."""
 
     hidden: int
     section: str = ""
@@ -44,7 +44,7 @@ class Card(NamedTuple):
 
     comment: Comment | None
     thread: Thread | None = None
-    detached: bool = False  # Its line is not among the rows, so it brings its own code.
+    detached: bool = False  # Its line is not among the rows, so the card shows the code itself.
 
     @property
     def id(self) -> str:
@@ -52,7 +52,7 @@ class Card(NamedTuple):
 
     @property
     def anchor(self) -> tuple[Side, int | None]:
-        """The line that it stands under."""
+        """The line that it is shown under."""
         comment = self.comment
         if comment and comment.anchor.unplaced:
             return comment.side, None
@@ -66,7 +66,7 @@ class Card(NamedTuple):
 
 
 class Notice(NamedTuple):
-    """The desk's own words, or a description."""
+    """A message from the desk, or a paragraph of the description."""
 
     text: str
     role: str = "muted"
@@ -81,7 +81,7 @@ Row = HeaderRow | Gap | CodeRow | Card | Notice | Space
 
 
 class RowPosition(NamedTuple):
-    """A place that is known without counting everything before it. Spots compare in reading order."""
+    """Where a row is, without counting the rows before it. Positions compare in reading order."""
 
     section: int
     block: int = 0

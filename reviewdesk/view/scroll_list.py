@@ -1,4 +1,4 @@
-"""A window on a list or a text. Every dialog and overlay scrolls with one, so they all move alike."""
+"""A scrolling list or text. Every dialog and overlay uses one, so they all move alike."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
@@ -14,7 +14,7 @@ _HEADING_LINES = 2  # Those that stay in view above the cursor, if the list has 
 
 
 class ListItem(NamedTuple, Generic[T]):
-    """The cursor passes over an item with no value. If no item has one, the sheet is a text."""
+    """The cursor passes over an item with no value. If no item has one, the list scrolls like a text."""
 
     lines: Sequence[Line]
     value: T | None = None
@@ -52,7 +52,7 @@ class ScrollList(Generic[T]):
         return max(len(self) - self.top - self.height, 0)
 
     def set_items(self, items: Iterable[ListItem[T]]) -> None:
-        """Take other items, and keep the cursor in its place."""
+        """The cursor keeps its index."""
         self._lines: list[Line] = []
         self._stops: list[_Stop[T]] = []
         for lines, value in items:

@@ -22,7 +22,7 @@ class ExpandedFile(NamedTuple):
 
 
 class BlockRange(NamedTuple):
-    """What one block shows: a piece of a hunk, lines of context, or with neither the gap before a hunk."""
+    """What one block shows: a piece of a hunk, opened lines of context, or else the gap before a hunk."""
 
     old: int  # Its first line on each side.
     new: int
@@ -38,7 +38,7 @@ class ViewOptions(NamedTuple):
 
 
 class FileSection:
-    """Block 0 is the head with what concerns the whole file. The last block is the space after it."""
+    """One file. Block 0 is its header with what concerns the whole file. The last block is the space after it."""
 
     def __init__(
         self,

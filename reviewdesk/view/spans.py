@@ -94,12 +94,12 @@ def between(spans: Iterable[Span], start: int, stop: int) -> Spans:
 
 
 def under(spans: Iterable[Span], base: str) -> Spans:
-    """Lay a role beneath each span's own."""
+    """Add a base role, such as a background, that each span's own role overrides."""
     return [(text, f"{base} {role}" if role else base) for text, role in spans]
 
 
 def marked(spans: Spans, ranges: Iterable[tuple[int, int]], mark: str) -> Spans:
-    """Lay a role over some ranges of characters, which are in order."""
+    """Add a role to some ranges of characters, which are in order."""
     result: Spans = []
     at = 0
     for start, stop in ranges:

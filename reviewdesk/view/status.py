@@ -23,7 +23,7 @@ _MOST_LINES, _MOST_WARNING_LINES = 3, 6
 
 
 class TourStep(NamedTuple):
-    """One stop of a tour."""
+    """One step of the demo: a target, and what to try on it."""
 
     spec: str | None
     hint: str
@@ -62,7 +62,7 @@ def header(document: DiffDocument, status: DeskStatus, width: int) -> Spans:
 
 
 def notices(status: DeskStatus, keys: Mapping[str, str], width: int) -> list[Spans]:
-    """What stands above the footer: a tour's hint, the first problem, and the answer to the last key."""
+    """The lines above the footer: a tour's hint, the first problem, and the answer to the last key."""
     lines: list[Spans] = []
     if status.tour:
         onward = key_hints([("next_step", "next")] if status.tour[1:] else [], keys, width)

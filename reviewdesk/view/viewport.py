@@ -1,4 +1,4 @@
-"""A cursor and a window on a document."""
+"""The cursor, the selection and the part of the document that is in view."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,7 +45,7 @@ class Viewport:
 
     @property
     def card(self) -> Card | None:
-        """The card under the cursor, or else the one that its line most wants decided."""
+        """The card under the cursor, or else one below its line, an open comment first."""
         if isinstance(row := self.row, Card):
             return row
         cards = []
@@ -246,7 +246,7 @@ class Viewport:
         return None
 
     def _moved(self, line: RowPosition, distance: int) -> RowPosition:
-        """The line that is so many further on, or the last one in that direction."""
+        """The screen line at this distance, or the last one in that direction."""
         at, position, size = line.at + distance, line, 1
         for position in self.document.blocks(line, distance >= 0):
             size = len(self.block(position).slots)

@@ -1,6 +1,6 @@
 """A hunk as it would be if whitespace did not count.
 
-Git pairs a re-indented line with whichever line now has its old indentation, so the sides are matched afresh.
+Git pairs a re-indented line with whichever line now has its old indentation, so the sides are matched again.
 """
 
 from bisect import bisect_left

@@ -1,1 +1,1 @@
-"""What the keys do. The key table imports each module when its key is first pressed."""
+"""What the keys do, each with its own dialogs. A module is imported when its key is first pressed."""

@@ -72,10 +72,12 @@ def undo(desk: Desk) -> None:
         nonlocal chosen
         # Chosen once: when this is tried again after a lock, "the latest" may be another decision.
         chosen = chosen or _comment_to_undo(desk, here)
-        if chosen.id in desk.review.fixer.applied:
-            return partial(_undo_with_fix, desk, chosen)
-        _undo(desk, chosen)
-        return None
+        has_fix = chosen.id in desk.review.fixer.applied
+        if not has_fix:
+            _undo(desk, chosen)
+        if now := desk.review.comments.get(chosen.id):
+            desk.go_to(now)
+        return partial(_undo_with_fix, desk, chosen) if has_fix else None
 
     desk.writes.run(start)
 
@@ -103,7 +105,6 @@ def _undo(desk: Desk, decided: Comment, about_fix: str = "") -> None:
     decision = _DECISIONS.get(decided.state, "decision")
     said = f'Undone: the {decision} of {comment.where}, "{_start_of(comment.message)}".'
     if comment.id in desk.review.comments:
-        desk.go_to(comment)
         said += f" It is {comment.state} again."
     else:
         said += f" {desk.keymap.label('reload')} brings the comment back."

@@ -22,6 +22,23 @@ _HINTS = [("enter", "ask"), ("↑↓", "scroll"), ("esc", "back")]
 _CODE_ROWS = 6
 
 
+async def discuss(desk: Desk) -> None:
+    review, assistant = desk.review, desk.api.assistant()
+    if assistant is None:
+        raise BadInput(
+            "There is no model to ask. Set GROQ_API_KEY or REVIEWDESK_BASE_URL, without --no-model."
+        )
+    if review.options.dry_run:
+        raise BadInput("A dry run sends nothing. Open the review without --dry-run to ask.")
+    discussion = Discussion(assistant, review.target, _topic(desk))
+    if not await review.may_send(assistant.url):
+        raise BadInput(
+            f"You chose not to send this team's code to {assistant.url}. Restart to be asked again."
+        )
+    await desk.window.ask(DiscussDialog(desk.window, discussion, review.spend))
+    desk.clear_selection()
+
+
 class DiscussDialog(Dialog[None]):
     pane: Pane[None]
 
@@ -91,23 +108,6 @@ def _answer_lines(answer: str, width: int) -> list[Spans]:
         else:
             lines += paragraphs(text, width)
     return lines
-
-
-async def discuss(desk: Desk) -> None:
-    review, assistant = desk.review, desk.api.assistant()
-    if assistant is None:
-        raise BadInput(
-            "There is no model to ask. Set GROQ_API_KEY or REVIEWDESK_BASE_URL, without --no-model."
-        )
-    if review.options.dry_run:
-        raise BadInput("A dry run sends nothing. Open the review without --dry-run to ask.")
-    discussion = Discussion(assistant, review.target, _topic(desk))
-    if not await review.may_send(assistant.url):
-        raise BadInput(
-            f"You chose not to send this team's code to {assistant.url}. Restart to be asked again."
-        )
-    await desk.window.ask(DiscussDialog(desk.window, discussion, review.spend))
-    desk.clear_selection()
 
 
 def _topic(desk: Desk) -> DiscussionTopic:

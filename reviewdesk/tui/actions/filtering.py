@@ -18,6 +18,13 @@ from reviewdesk.tui.window import Window
 from reviewdesk.view.document import CommentFilter
 from reviewdesk.view.spans import Spans, fit
 
+_ROWS = max(len(column.values) for column in _COLUMNS)
+_HINTS = [("←↑↓→", "move"), ("space", "on or off"), ("o", "only this"), ("r", "reset"), ("esc", "done")]
+
+
+async def filter_comments(desk: Desk) -> None:
+    await desk.window.ask(FilterDialog(desk.window))
+
 
 class _Column(NamedTuple):
     heading: str
@@ -32,8 +39,6 @@ _COLUMNS = (
     _Column("Defects", "categories", DEFECTS, 21),
     _Column("Advice", "categories", (*ADVICE, None), 21),
 )
-_ROWS = max(len(column.values) for column in _COLUMNS)
-_HINTS = [("←↑↓→", "move"), ("space", "on or off"), ("o", "only this"), ("r", "reset"), ("esc", "done")]
 
 
 class FilterDialog(Dialog[None]):
@@ -112,7 +117,3 @@ class FilterDialog(Dialog[None]):
             for line, cell in zip_longest(lines, cells):
                 line += fit(cell or [], column.width)
         return lines
-
-
-async def filter_comments(desk: Desk) -> None:
-    await desk.window.ask(FilterDialog(desk.window))

@@ -1,4 +1,4 @@
-"""Searching, filtering, and picking from lists."""
+"""Searching the diff, and picking a file, a comment or a command from a list."""
 
 from pathlib import Path
 from typing import ClassVar
@@ -15,19 +15,6 @@ from reviewdesk.tui.desk import Desk
 from reviewdesk.tui.dialogs.prompts import PickerDialog
 from reviewdesk.view.pickers import command_line, comment_line, file_line
 from reviewdesk.view.rows import RowPosition
-
-
-class SearchPrompt(ModalScreen[str | None]):
-    DEFAULT_CSS = Path(__file__).with_suffix(".tcss").read_text()
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)")]
-
-    def compose(self) -> ComposeResult:
-        field = Input(placeholder="Search the diff. A capital letter makes case matter.", compact=True)
-        field.cursor_blink = False
-        yield Horizontal(Static(" /"), field)
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value)
 
 
 async def search(desk: Desk) -> None:
@@ -92,3 +79,16 @@ async def pick_command(desk: Desk) -> None:
     )
     if (picked := await desk.window.ask(dialog)) is not None:
         desk.window.press(keys[picked].name)
+
+
+class SearchPrompt(ModalScreen[str | None]):
+    DEFAULT_CSS = Path(__file__).with_suffix(".tcss").read_text()
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)")]
+
+    def compose(self) -> ComposeResult:
+        field = Input(placeholder="Search the diff. A capital letter makes case matter.", compact=True)
+        field.cursor_blink = False
+        yield Horizontal(Static(" /"), field)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value)

@@ -35,11 +35,14 @@ from reviewdesk.view.spans import Spans, joined, label, paragraphs, span_width, 
 if TYPE_CHECKING:
     from reviewdesk.review.session import Review
 
-
 _TABS = (RulesTab, NotesTab, PromptTab, HistoryTab, FixesTab, AskTab)
 _FRAME = 4  # The border and the padding.
 _WIDEST = 120
 _SLOW_SECONDS = 0.3  # Before a tab says that it is still waiting.
+
+
+async def show(desk: Desk) -> None:
+    await desk.window.ask(MemoryScreen(desk.require_session(), desk.review))
 
 
 class MemoryScreen(Dialog[None]):
@@ -224,7 +227,3 @@ class MemoryScreen(Dialog[None]):
             if tab.layout == "split" and tab.items
             else []
         )
-
-
-async def show(desk: Desk) -> None:
-    await desk.window.ask(MemoryScreen(desk.require_session(), desk.review))

@@ -37,18 +37,22 @@ from reviewdesk.view.spans import Spans, fit, paragraphs
 if TYPE_CHECKING:
     from reviewdesk.review.session import Review
 
-
 P = ParamSpec("P")
 R = TypeVar("R")
 T = TypeVar("T")
-
 MOST_ITEMS = 200  # Searching finds the rest.
+_KINDS: list[MenuOption[Effect | Literal["tell"]]] = [
+    MenuOption("h", "hold a category", "hold", "from every source, except what is critical"),
+    MenuOption("k", "keep raising a category", "favour", "whatever the votes say"),
+    MenuOption("t", "tell the model", "tell", "in your own words"),
+]
+_USUAL_QUESTION = "What do we keep getting wrong?"
 
 
 class TabCommand(NamedTuple):
     key: str
     hint: str
-    run: Callable[[], Awaitable[str]]  # What it returns is said.
+    run: Callable[[], Awaitable[str]]  # It returns the message to show.
 
 
 class MemoryTab(Generic[T]):
@@ -107,13 +111,6 @@ class MemoryTab(Generic[T]):
         await self.change(forget, review.log, review.person, records, self.session.api.cache.drop_containing)
         review.prompts = review.store.prompts()  # Without those that quoted it.
         return "Erased. Teammates' copies go at their next sync."
-
-
-_KINDS: list[MenuOption[Effect | Literal["tell"]]] = [
-    MenuOption("h", "hold a category", "hold", "from every source, except what is critical"),
-    MenuOption("k", "keep raising a category", "favour", "whatever the votes say"),
-    MenuOption("t", "tell the model", "tell", "in your own words"),
-]
 
 
 class RulesTab(MemoryTab[Rule]):
@@ -189,9 +186,6 @@ class RulesTab(MemoryTab[Rule]):
         return await self.window.ask(
             MenuDialog(self.window, "Which category", [MenuOption("", name, name) for name in offered])
         )
-
-
-_USUAL_QUESTION = "What do we keep getting wrong?"
 
 
 class NotesTab(MemoryTab[Note]):
@@ -303,7 +297,7 @@ class FixesTab(MemoryTab[FixRecord]):
     layout = "split"
 
     def commands(self) -> list[TabCommand]:
-        return [TabCommand("l", "add a lesson", self.teach), TabCommand("x", "forget", self.forget)]
+        return [TabCommand("l", "add a lesson", self.edit_lesson), TabCommand("x", "forget", self.forget)]
 
     async def load(self) -> Sequence[FixRecord]:
         fixes = await in_thread(self.review.log.fix_records)
@@ -324,7 +318,7 @@ class FixesTab(MemoryTab[FixRecord]):
     def details(self, item: FixRecord, width: int) -> list[Spans]:
         return fix_lines(item, width)
 
-    async def teach(self) -> str:
+    async def edit_lesson(self) -> str:
         fix = self.chosen
         purpose = "What the next person should know"
         text = await self.window.ask(

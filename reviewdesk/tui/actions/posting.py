@@ -12,6 +12,7 @@ from reviewdesk.diff.pull_request import Pull, Thread
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.forge.interface import PullStatus, ReviewEvent
 from reviewdesk.forge.planning import PostPlan, ReviewDraft, plan_post
+from reviewdesk.forge.registry import forge_name
 from reviewdesk.forge.sending import SUMMARY_DRAFT, PostReceipt, post_reply, toggle_resolved
 from reviewdesk.store.drafts import Drafts
 from reviewdesk.tui.actions.targets import inbox
@@ -26,7 +27,6 @@ from reviewdesk.view.spans import fit, label
 if TYPE_CHECKING:
     pass
 
-
 _HINTS = [
     ("enter", "post"),
     ("c", "comment"),
@@ -38,6 +38,57 @@ _HINTS = [
 _WIDEST = 120
 
 
+async def post(desk: Desk) -> None:
+    await desk.writes.finished()
+    draft = desk.api.draft(desk.review, summary=desk.drafts.open(SUMMARY_DRAFT) or "")
+    desk.redraw(())
+    if not (receipt := await desk.window.ask(PostPreview(desk.require_session(), desk.drafts, draft))):
+        return
+    desk.drafts.keep(SUMMARY_DRAFT, None)
+    desk.window.say(f"{receipt.text} {receipt.url or ''}", "good")
+    if desk.from_inbox:
+        await inbox(desk, receipt.text)
+
+
+async def reply(desk: Desk) -> None:
+    pull, thread = _under_cursor(desk)
+    drafts, last = desk.drafts, thread.replies[-1]
+    purpose = f"reply\n{thread.replies[0].number}"
+    lead = [fit([(label(last.author), "strong"), (f"  {label(last.body[:200])}", "muted")], LEAD_WIDTH)]
+    text = await desk.window.ask(
+        TextDialog(
+            desk.window,
+            desk.drafts,
+            f"Reply on {forge_name(pull.ref.host)}",
+            purpose,
+            lead=lead,
+            submit="send",
+        )
+    )
+    if not text or not text.strip():
+        return
+    desk.window.say("Sending the reply…")
+    try:
+        forge = await in_thread(desk.api.forge, pull.ref.host)
+        answered = await in_thread(post_reply, forge, pull.ref, thread, text)
+    except DeskError as error:
+        raise DeskError(f"{error} Your reply is kept as a draft.") from error
+    drafts.keep(purpose, None)
+    _show(desk, answered, f"Your reply is on {forge_name(pull.ref.host)}.")
+
+
+async def resolve(desk: Desk) -> None:
+    pull, thread = _under_cursor(desk)
+    desk.window.say("Reopening the thread…" if thread.resolved else "Resolving the thread…")
+    forge = await in_thread(desk.api.forge, pull.ref.host)
+    thread = await in_thread(toggle_resolved, forge, thread)
+    _show(
+        desk,
+        thread,
+        f"Resolved. {desk.keymap.label('resolve')} reopens it." if thread.resolved else "Reopened.",
+    )
+
+
 class PostPreview(Dialog[PostReceipt]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,y", "send"),
@@ -45,7 +96,7 @@ class PostPreview(Dialog[PostReceipt]):
         Binding("a", "stance('approve')"),
         Binding("r", "stance('request-changes')"),
         Binding("e", "summary"),
-        Binding("ctrl+r", "ask_github"),
+        Binding("ctrl+r", "fetch_status"),
         Binding("n", "leave"),
     ]
     pane: Pane[None]
@@ -56,18 +107,19 @@ class PostPreview(Dialog[PostReceipt]):
         self._status: PullStatus | None = None
         self._shown: PostPlan | None = None  # Nothing but what is on the screen is ever sent.
         self._sending = False
+        self._forge_name = forge_name(draft.pull.ref.host)
         self.pane = Pane(session.window.palette, self._items).add_class("spaced")
 
     def body(self) -> ComposeResult:
         yield self.pane
 
     def on_mount(self) -> None:
-        self.action_ask_github()
+        self.action_fetch_status()
 
-    def action_ask_github(self) -> None:
+    def action_fetch_status(self) -> None:
         if not self._sending:
-            self.say("Asking GitHub what it already has…", "muted")
-            self.run_worker(self._ask_github(), exclusive=True)
+            self.say(f"Asking {self._forge_name} what it already has…", "muted")
+            self.run_worker(self._fetch_status(), exclusive=True)
 
     def action_stance(self, event: ReviewEvent) -> None:
         if not self._sending:
@@ -80,9 +132,8 @@ class PostPreview(Dialog[PostReceipt]):
             summary = self._drafts.open(SUMMARY_DRAFT) if text is None else text
             self._draft = self._draft._replace(summary=summary or "")
             if text is not None:
-                self._drafts.typed.discard(
-                    SUMMARY_DRAFT
-                )  # It is saved: a summary is a draft until it is posted.
+                # Quitting need not ask about it: a summary is a draft until it is posted.
+                self._drafts.typed.discard(SUMMARY_DRAFT)
             self._plan()
 
         if not self._sending:
@@ -96,7 +147,7 @@ class PostPreview(Dialog[PostReceipt]):
         previewed = self._shown
         self._plan()  # Another shell may have decided something while the preview was open.
         if previewed is None or self._shown is None:
-            self.say("There is no preview yet, so nothing is sent. ctrl+r asks GitHub again.")
+            self.say(f"There is no preview yet, so nothing is sent. ctrl+r asks {self._forge_name} again.")
         elif self._shown.submissions != previewed.submissions:
             self.say("The comments have changed since that preview, so nothing was sent. Look again.")
         elif self._shown.submission is None:
@@ -108,11 +159,11 @@ class PostPreview(Dialog[PostReceipt]):
 
     def action_leave(self) -> None:
         if self._sending:
-            self.say("The review is on its way. Wait for GitHub's answer.")
+            self.say(f"The review is on its way. Wait for {self._forge_name}'s answer.")
         else:
             super().action_leave()
 
-    async def _ask_github(self, message: str = "") -> None:
+    async def _fetch_status(self, message: str = "") -> None:
         ref = self._draft.pull.ref
         try:  # Finding the token may run a program, so the forge is opened in the thread too.
             self._status = await in_thread(lambda: self.session.api.forge(ref.host).status(ref))
@@ -127,7 +178,7 @@ class PostPreview(Dialog[PostReceipt]):
         except DeskError as error:
             self._sending = False
             self.say(str(error), "bad")
-            await self._ask_github(str(error))
+            await self._fetch_status(str(error))
 
     def _plan(self) -> None:
         if self._status is None:
@@ -149,50 +200,6 @@ class PostPreview(Dialog[PostReceipt]):
         )
 
 
-async def post(desk: Desk) -> None:
-    await desk.writes.finished()
-    draft = desk.api.draft(desk.review, summary=desk.drafts.open(SUMMARY_DRAFT) or "")
-    desk.redraw(())
-    if not (receipt := await desk.window.ask(PostPreview(desk.require_session(), desk.drafts, draft))):
-        return
-    desk.drafts.keep(SUMMARY_DRAFT, None)
-    desk.window.say(f"{receipt.text} {receipt.url or ''}", "good")
-    if desk.from_inbox:
-        await inbox(desk, receipt.text)
-
-
-async def reply(desk: Desk) -> None:
-    pull, thread = _under_cursor(desk)
-    drafts, last = desk.drafts, thread.replies[-1]
-    purpose = f"reply\n{thread.replies[0].number}"
-    lead = [fit([(label(last.author), "strong"), (f"  {label(last.body[:200])}", "muted")], LEAD_WIDTH)]
-    text = await desk.window.ask(
-        TextDialog(desk.window, desk.drafts, "Reply on GitHub", purpose, lead=lead, submit="send")
-    )
-    if not text or not text.strip():
-        return
-    desk.window.say("Sending the reply…")
-    try:
-        forge = await in_thread(desk.api.forge, pull.ref.host)
-        answered = await in_thread(post_reply, forge, pull.ref, thread, text)
-    except DeskError as error:
-        raise DeskError(f"{error} Your reply is kept as a draft.") from error
-    drafts.keep(purpose, None)
-    _show(desk, answered, "Your reply is on GitHub.")
-
-
-async def resolve(desk: Desk) -> None:
-    pull, thread = _under_cursor(desk)
-    desk.window.say("Reopening the thread…" if thread.resolved else "Resolving the thread…")
-    forge = await in_thread(desk.api.forge, pull.ref.host)
-    thread = await in_thread(toggle_resolved, forge, thread)
-    _show(
-        desk,
-        thread,
-        f"Resolved. {desk.keymap.label('resolve')} reopens it." if thread.resolved else "Reopened.",
-    )
-
-
 def _under_cursor(desk: Desk) -> tuple[Pull, Thread]:
     if not desk.target or not desk.target.pull:
         raise BadInput("Only a pull request has threads.")
@@ -202,7 +209,7 @@ def _under_cursor(desk: Desk) -> tuple[Pull, Thread]:
 
 
 def _show(desk: Desk, thread: Thread, text: str) -> None:
-    """The user may have moved on to another target while GitHub answered."""
+    """The user may have moved on to another target while the forge answered."""
     if desk.target and (pull := desk.target.pull):
         desk.review.target = desk.review.target._replace(pull=pull.with_thread(thread))
         desk.redraw({thread.path})

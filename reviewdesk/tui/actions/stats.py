@@ -1,4 +1,4 @@
-"""The insights screen, and the list behind "seen N times"."""
+"""The insights screen, whose numbers open into lists, and the list behind "seen N times"."""
 
 from __future__ import annotations
 
@@ -33,6 +33,47 @@ PERIODS = {
 }
 _AT_ONCE = 100
 _WIDEST = 120
+
+
+async def show(desk: Desk) -> None:
+    await desk.window.ask(InsightsScreen(desk.require_session()))
+
+
+async def show_repeats(desk: Desk) -> None:
+    review = desk.review
+    if desk.comment is None and review.briefing.weak_spots:
+        spots = await in_thread(weak_spots_behind, review.log, review.target)
+        await desk.window.ask(
+            BreakdownScreen(
+                desk.require_session(),
+                "Checked first",
+                [Breakdown(str(spot).rpartition(",")[0], spots[spot]) for spot in spots],
+                {},
+            )
+        )
+        return
+    comment = desk.require_comment()
+    history = review.history()
+    before = await in_thread(history.before, comment)
+    others = [seen for seen in history.similar(comment) if seen.fix and seen not in before]
+    if not (before or others):
+        raise BadInput("This problem has not been accepted or fixed before.")
+    exact = [seen for seen in before if is_exact(comment, seen.comment)]
+    figures = [
+        Breakdown("Exact repeats (same file, code and problem)", exact),
+        Breakdown("Similar", [seen for seen in before if seen not in exact]),
+        Breakdown("Not counted (fixed in this change, or later)", others),
+    ]
+    now = [("Now  ", "strong"), (f"{label(comment.where)}  ", "accent"), (label(comment.message[:300]), "")]
+    await desk.window.ask(
+        BreakdownScreen(
+            desk.require_session(),
+            f"Seen {len(before) + 1} times" if before else "Seen once",
+            figures,
+            {},
+            [now],
+        )
+    )
 
 
 class _StatsDialog(Dialog[None]):
@@ -157,44 +198,3 @@ class InsightsScreen(_StatsDialog):
 
 async def _recount(session: Session) -> None:
     session.redraw(await session.require_review().recount())
-
-
-async def show(desk: Desk) -> None:
-    await desk.window.ask(InsightsScreen(desk.require_session()))
-
-
-async def show_repeats(desk: Desk) -> None:
-    review = desk.review
-    if desk.comment is None and review.briefing.weak_spots:
-        spots = await in_thread(weak_spots_behind, review.log, review.target)
-        await desk.window.ask(
-            BreakdownScreen(
-                desk.require_session(),
-                "Checked first",
-                [Breakdown(str(spot).rpartition(",")[0], spots[spot]) for spot in spots],
-                {},
-            )
-        )
-        return
-    comment = desk.require_comment()
-    history = review.history()
-    before = await in_thread(history.before, comment)
-    others = [seen for seen in history.similar(comment) if seen.fix and seen not in before]
-    if not (before or others):
-        raise BadInput("This problem has not been accepted or fixed before.")
-    exact = [seen for seen in before if is_exact(comment, seen.comment)]
-    figures = [
-        Breakdown("Exact repeats (same file, code and problem)", exact),
-        Breakdown("Similar", [seen for seen in before if seen not in exact]),
-        Breakdown("Not counted (fixed in this change, or later)", others),
-    ]
-    now = [("Now  ", "strong"), (f"{label(comment.where)}  ", "accent"), (label(comment.message[:300]), "")]
-    await desk.window.ask(
-        BreakdownScreen(
-            desk.require_session(),
-            f"Seen {len(before) + 1} times" if before else "Seen once",
-            figures,
-            {},
-            [now],
-        )
-    )

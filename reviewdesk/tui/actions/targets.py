@@ -21,6 +21,40 @@ from reviewdesk.view.pickers import EMPTY_INBOX, inbox_rows
 from reviewdesk.view.scroll_list import ListItem
 
 _WIDEST = 120
+_STAGED, _INBOX = "--staged", ":inbox"
+_USUAL = {
+    UNCOMMITTED: "uncommitted changes",
+    _STAGED: "staged changes",
+    BRANCH: "the branch against its base",
+    ALL: "the branch and the uncommitted changes",
+    "HEAD": "the last commit",
+    _INBOX: "a pull request from the inbox",
+}
+
+
+async def switch(desk: Desk) -> None:
+    spec = await desk.window.ask(TargetDialog(desk.window, _USUAL))
+    if spec == "-":
+        raise BadInput("The desk's input is the keyboard now. Save the patch to a file, and name that.")
+    if spec == _INBOX:
+        pass
+
+        await inbox(desk)
+    elif spec == _STAGED:
+        desk.open_target(None, staged=True)
+    elif spec:
+        desk.open_target(spec)
+
+
+async def inbox(desk: Desk, news: str = "") -> None:
+    host = desk.target.pull.ref.host if desk.target and desk.target.pull else USUAL_HOST
+    if ref := await desk.window.ask(
+        InboxScreen(desk.window, lambda: desk.api.forge(host).inbox(), news, bool(desk.target))
+    ):
+        desk.open_target(ref.url)
+        desk.from_inbox = True
+    elif desk.target is None:
+        desk.window.exit()
 
 
 class InboxScreen(Dialog[PullRef]):
@@ -104,39 +138,3 @@ class TargetDialog(Dialog[str]):
         if self._field.value:  # What is typed wins, so the list has no cursor.
             return [ListItem([[(f"  {name}", "muted")]]) for name in self._usual.values()]
         return [ListItem([[(name, "")]], spec) for spec, name in self._usual.items()]
-
-
-_STAGED, _INBOX = "--staged", ":inbox"
-_USUAL = {
-    UNCOMMITTED: "uncommitted changes",
-    _STAGED: "staged changes",
-    BRANCH: "the branch against its base",
-    ALL: "the branch and the uncommitted changes",
-    "HEAD": "the last commit",
-    _INBOX: "a pull request from the inbox",
-}
-
-
-async def switch(desk: Desk) -> None:
-    spec = await desk.window.ask(TargetDialog(desk.window, _USUAL))
-    if spec == "-":
-        raise BadInput("The desk's input is the keyboard now. Save the patch to a file, and name that.")
-    if spec == _INBOX:
-        pass
-
-        await inbox(desk)
-    elif spec == _STAGED:
-        desk.open_target(None, staged=True)
-    elif spec:
-        desk.open_target(spec)
-
-
-async def inbox(desk: Desk, news: str = "") -> None:
-    host = desk.target.pull.ref.host if desk.target and desk.target.pull else USUAL_HOST
-    if ref := await desk.window.ask(
-        InboxScreen(desk.window, lambda: desk.api.forge(host).inbox(), news, bool(desk.target))
-    ):
-        desk.open_target(ref.url)
-        desk.from_inbox = True
-    elif desk.target is None:
-        desk.window.exit()

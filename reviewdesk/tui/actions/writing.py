@@ -22,10 +22,8 @@ async def write(desk: Desk) -> None:
         await reply(desk)
         return
     review, lines = desk.review, desk.page.viewport.selection
-    about = Comment("", Report(OWN, ""), Anchor(lines.path, lines.first, None, lines.side, lines.code))
-    about = about._replace(
-        anchor=about.anchor._replace(end_line=lines.last if lines.last != lines.first else None)
-    )
+    end_line = lines.last if lines.last != lines.first else None
+    about = Comment("", Report(OWN, ""), Anchor(lines.path, lines.first, end_line, lines.side, lines.code))
     # Named by its code, the draft is found again after the line has moved.
     purpose = f"comment\n{about.path}\n{about.side}\n{about.code}"
     box = CommentDialog(
@@ -50,7 +48,7 @@ async def write(desk: Desk) -> None:
         desk.drafts.keep(purpose, None)
         desk.clear_selection()
         desk.redraw({comment.path})
-        if not desk.writes:  # If it had to wait, the reader has moved on.
+        if not desk.writes:  # If it had to wait, the user has moved on.
             desk.go_to(comment)
         desk.window.say("Your comment is saved.")
 

@@ -1,1 +1,1 @@
-"""Screens that open over the desk."""
+"""Dialogs that several actions use. They know the window, and nothing of the review."""

@@ -21,11 +21,17 @@ from reviewdesk.view.scroll_list import BAR_WIDTH, CURSOR_WIDTH, ListItem, Scrol
 from reviewdesk.view.spans import Spans, joined, label
 
 T = TypeVar("T")
-
 _NARROWEST = 20
+Hints = Sequence[tuple[str, str]]
+LEAD_WIDTH = 72  # Text above a question must fit a frame on the smallest terminal.
+# These move in every dialog, also while text is being typed. Otherwise the desk's own keys do too.
+_ARROWS = {"up": "up", "down": "down", "pageup": "page_up", "pagedown": "page_down"}
+_WHEEL_LINES = 3
 
 
 class Pane(Widget, Generic[T]):
+    """A `ScrollList` as a widget. Only the lines in view are drawn."""
+
     def __init__(self, palette: Palette, items: Callable[[int], Iterable[ListItem[T]]]) -> None:
         """`items` takes a width."""
         super().__init__()
@@ -67,14 +73,6 @@ class Pane(Widget, Generic[T]):
         if width != self._width:
             self._width = width
             self.lay_out()
-
-
-Hints = Sequence[tuple[str, str]]
-
-LEAD_WIDTH = 72  # What stands above a question fits a frame on the smallest terminal.
-# These move in every dialog, also while text is being typed. Otherwise the desk's own keys do too.
-_ARROWS = {"up": "up", "down": "down", "pageup": "page_up", "pagedown": "page_down"}
-_WHEEL_LINES = 3
 
 
 class Dialog(ModalScreen[T | None]):

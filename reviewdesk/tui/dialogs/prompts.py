@@ -26,6 +26,8 @@ class MenuOption(NamedTuple, Generic[T]):
 
 
 class MenuDialog(Dialog[T]):
+    """One choice from a short list: by its own key, by the arrows, or by the mouse."""
+
     pane: Pane[T]
 
     def __init__(
@@ -57,6 +59,8 @@ class MenuDialog(Dialog[T]):
 
 
 class ConfirmDialog(Dialog[bool]):
+    """Only `y` means yes."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "agree"), Binding("n", "leave")]
 
     def __init__(self, window: Window, question: str) -> None:
@@ -99,6 +103,8 @@ class LineDialog(Dialog[str]):
 
 
 class PickerDialog(Dialog[int]):
+    """One item of a long list, narrowed by typing. The result is its index."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab,ctrl+n", "move('down')"),
         Binding("shift+tab,ctrl+p", "move('up')"),

@@ -8,7 +8,7 @@ from reviewdesk.forge.planning import PostPlan
 from reviewdesk.text import counted
 from reviewdesk.view.spans import Spans, between, breaks, joined, label, visible, wrap
 
-STANCES: dict[ReviewEvent, tuple[str, str]] = {
+_EVENTS: dict[ReviewEvent, tuple[str, str]] = {
     "comment": ("Comment", "accent"),
     "approve": ("Approve", "good"),
     "request-changes": ("Request changes", "bad"),
@@ -23,7 +23,7 @@ def preview(plan: PostPlan, ref: PullRef, width: int) -> list[Spans]:
     if plan.obstacle:
         lines += [*wrap([(f"✗ {label(plan.obstacle)}", "bad strong")], width), []]
     if first := plan.submission:
-        name, role = STANCES[first.event]
+        name, role = _EVENTS[first.event]
         comments = [comment for each in plan.submissions for comment in each.comments]
         head = [
             [(name, f"{role} strong"), (f" on {ref} at {first.commit[:7]}", "")],
@@ -46,7 +46,7 @@ def preview(plan: PostPlan, ref: PullRef, width: int) -> list[Spans]:
 
 
 def _source(body: str, width: int) -> list[Spans]:
-    """Markdown as it is sent, with what GitHub hides or makes small dimmed."""
+    """Markdown as it is sent, with what the forge hides or makes small dimmed."""
     lines: list[Spans] = []
     shown = re.sub(r"\n\n(?=<!-- reviewdesk:|<sub>)", "\n", body.replace("@\u200b", "@"))
     for raw in shown.split("\n"):
