@@ -38,7 +38,7 @@ class ViewOptions(NamedTuple):
 
 
 class FileSection:
-    """One file. Block 0 is its header with what concerns the whole file. The last block is the space after it."""
+    """One file. Block 0 is its header, with comments on the whole file. The last is the space after it."""
 
     def __init__(
         self,

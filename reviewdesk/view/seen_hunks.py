@@ -25,7 +25,7 @@ class SeenHunks:
         return bool(self._before) and hunk.digest() not in self._before
 
     def compare(self, hunks: Sequence[tuple[int, str]]) -> None:
-        """Compare a whole diff's hunks, as digests and paths, with the last look. At the first look, nothing is new."""
+        """Compare a whole diff's digests and paths with the last look. At the first, nothing is new."""
         present = {digest for digest, _ in hunks}
         self._before, self._ends, self._digests = frozenset(self._known), {}, {}
         # Something must stay known, or the next look would count as the first.

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from reviewdesk.review.working_tree import WorkingTree
+from tests.locks import locked
 from tests.tui.test_acting import CODE, DOCS, FIXED, LEAK, change  # noqa: F401
 
 

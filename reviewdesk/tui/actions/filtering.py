@@ -18,7 +18,6 @@ from reviewdesk.tui.window import Window
 from reviewdesk.view.document import CommentFilter
 from reviewdesk.view.spans import Spans, fit
 
-_ROWS = max(len(column.values) for column in _COLUMNS)
 _HINTS = [("←↑↓→", "move"), ("space", "on or off"), ("o", "only this"), ("r", "reset"), ("esc", "done")]
 
 
@@ -39,6 +38,7 @@ _COLUMNS = (
     _Column("Defects", "categories", DEFECTS, 21),
     _Column("Advice", "categories", (*ADVICE, None), 21),
 )
+_ROWS = max(len(column.values) for column in _COLUMNS)
 
 
 class FilterDialog(Dialog[None]):

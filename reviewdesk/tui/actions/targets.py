@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import ClassVar
 
@@ -10,10 +10,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
+from reviewdesk.app import App
 from reviewdesk.background import in_thread
-from reviewdesk.diff.pull_request import USUAL_HOST, InboxEntry, PullRef
+from reviewdesk.diff.pull_request import InboxEntry, PullRef
 from reviewdesk.diff.target import ALL, BRANCH, UNCOMMITTED
 from reviewdesk.errors import BadInput, DeskError
+from reviewdesk.forge.registry import forge_name, pull_url
 from reviewdesk.tui.desk import Desk
 from reviewdesk.tui.dialogs.base import Dialog, Pane
 from reviewdesk.tui.window import Window
@@ -37,8 +39,6 @@ async def switch(desk: Desk) -> None:
     if spec == "-":
         raise BadInput("The desk's input is the keyboard now. Save the patch to a file, and name that.")
     if spec == _INBOX:
-        pass
-
         await inbox(desk)
     elif spec == _STAGED:
         desk.open_target(None, staged=True)
@@ -47,11 +47,9 @@ async def switch(desk: Desk) -> None:
 
 
 async def inbox(desk: Desk, news: str = "") -> None:
-    host = desk.target.pull.ref.host if desk.target and desk.target.pull else USUAL_HOST
-    if ref := await desk.window.ask(
-        InboxScreen(desk.window, lambda: desk.api.forge(host).inbox(), news, bool(desk.target))
-    ):
-        desk.open_target(ref.url)
+    host = desk.target.pull.ref.host if desk.target and desk.target.pull else ""
+    if ref := await desk.window.ask(InboxScreen(desk.window, desk.api, host, news, bool(desk.target))):
+        desk.open_target(pull_url(ref))
         desk.from_inbox = True
     elif desk.target is None:
         desk.window.exit()
@@ -61,13 +59,12 @@ class InboxScreen(Dialog[PullRef]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "load")]
     pane: Pane[InboxEntry]
 
-    def __init__(
-        self, window: Window, fetch: Callable[[], list[InboxEntry]], news: str, can_go_back: bool
-    ) -> None:
+    def __init__(self, window: Window, api: App, host: str, news: str, can_go_back: bool) -> None:
         way_out = "back" if can_go_back else "quit"
         hints = [("↑↓", "move"), ("enter", "open"), ("^r", "reload"), ("esc", way_out)]
         super().__init__(window, "Inbox", hints, whole_screen=True)
-        self._fetch = fetch
+        self._fetch = lambda: api.forge(host).inbox()
+        self._forge_name = forge_name(host)
         self._news = news
         self._entries: list[InboxEntry] = []
         self.pane = Pane(window.palette, self._items).add_class("spaced")
@@ -83,7 +80,7 @@ class InboxScreen(Dialog[PullRef]):
             self.dismiss(entry.ref)
 
     def action_load(self) -> None:
-        self.say(f"{self._news} Asking GitHub…", "muted")
+        self.say(f"{self._news} Asking {self._forge_name}…", "muted")
         self.run_worker(self._load(), exclusive=True)
 
     async def _load(self) -> None:

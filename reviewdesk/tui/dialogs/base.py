@@ -1,4 +1,4 @@
-"""What all dialogs share: a frame with a title and key hints, a scrolling pane, and the keys that move in it."""
+"""What all dialogs share: a frame with a title and key hints, a scrolling pane, and its keys."""
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
