@@ -28,6 +28,7 @@ class Desk:
         self.page, self.keymap = window.page, window.keymap
         self.writes = WriteQueue(window)
         self.session: Session | None = None
+        self.undone: list[str] = []  # The comments whose decisions were undone here, in order.
         self.from_inbox = False
         self.is_quitting = False  # The user has asked to quit, and something unsaved is in the way.
         self.all_drafts: dict[tuple[str, str], Drafts] = {}  # By team and review.

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 NO_MODEL = "No model: set GROQ_API_KEY or REVIEWDESK_BASE_URL to add one"
 _SEPARATOR = ("   ", "")
-_MOST_LINES, _MOST_WARNING_LINES = 3, 6
+_MOST_LINES, _MOST_WARNING_LINES = 3, 8
 
 
 class TourStep(NamedTuple):

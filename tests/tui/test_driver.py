@@ -5,7 +5,7 @@ import inspect
 
 from textual import constants
 from textual.app import App
-from textual.driver import Driver
+from textual.drivers.headless_driver import HeadlessDriver
 from textual.screen import Screen
 
 from reviewdesk.tui import driver
@@ -21,7 +21,8 @@ def private(names):
 async def test_each_private_name_of_textual_that_we_hook_exists():
     app = App()
     async with app.run_test():
-        textual = {name for each in (app, Screen(), Driver(app)) for name in dir(each)}
+        parts = (app, Screen(), HeadlessDriver(app))
+        textual = {name for part in parts for name in dir(part)}
     tree = ast.parse(inspect.getsource(driver))
     used = private(node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute))
     defined = private(node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))

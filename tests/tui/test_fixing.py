@@ -73,7 +73,9 @@ async def test_quitting_waits_for_the_fix(desk, repo, slow_fix):
 
 
 async def test_undo_under_a_lock_keeps_to_a_fixed_comment_that_a_reload_removed(desk, repo, cli):
-    await desk.press("n", "r", "f", "ctrl+r")
+    await desk.press("n", "r", "f")
+    repo.findings(DOCS)
+    await desk.press("ctrl+r")
     await desk.finished()
     assert [comment.message for comment in desk.review.comments.values()] == [DOCS["message"]]
     with locked(desk.review.log.path):

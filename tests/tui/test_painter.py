@@ -58,7 +58,7 @@ def wander(page, chance):
             lambda: viewport.go(page.match("ninety", forward)),
             lambda: change(lambda: relook(chance.choice(["split", "ignore_space"]))),
             lambda: change(lambda: document.set_comments(chance.sample(COMMENTS, 20))),
-            lambda: change(lambda: document.turn(path, path)),
+            lambda: change(lambda: document.toggle_fold(path, path)),
             lambda: change(widen),
             lambda: setattr(viewport, "anchor", None if viewport.anchor else viewport.cursor),
             lambda: setattr(page.status, "message", ("Said.", "") if forward else None),

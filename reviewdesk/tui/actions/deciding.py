@@ -65,13 +65,15 @@ def decide(
 
 def undo(desk: Desk) -> None:
     """Undo the decision under the cursor, or else the latest one, and say which."""
-    here = desk.comment
+    here, undone_so_far = desk.comment, len(desk.undone)
     chosen: Comment | None = None
 
     def start() -> SlowPart | None:
         nonlocal chosen
-        # Chosen once: when this is tried again after a lock, "the latest" may be another decision.
-        chosen = chosen or _comment_to_undo(desk, here)
+        if chosen is None:  # Only once: after waiting for a lock, "the latest" may be another decision.
+            # An earlier press, still waiting when this one came, may have undone the one under the cursor.
+            is_spent = here is not None and here.id in desk.undone[undone_so_far:]
+            chosen = _comment_to_undo(desk, None if is_spent else here)
         has_fix = chosen.id in desk.review.fixer.applied
         if not has_fix:
             _undo(desk, chosen)
@@ -101,6 +103,7 @@ async def _undo_with_fix(desk: Desk, comment: Comment) -> None:
 
 def _undo(desk: Desk, decided: Comment, about_fix: str = "") -> None:
     comment = desk.review.undo(decided)
+    desk.undone.append(comment.id)
     desk.redraw()
     decision = _DECISIONS.get(decided.state, "decision")
     said = f'Undone: the {decision} of {comment.where}, "{_start_of(comment.message)}".'
