@@ -38,7 +38,7 @@ async def test_a_failed_question_about_selected_lines_can_be_asked_again(groq, o
     await desk.press("G", "v", "k", "d")
     await desk.until("Ask about app.py:2")
     groq.answer = lambda prompt: "It fetches."
-    groq.script.append(refusal(500, None, "Out of order"))
+    groq.script.append(refusal(400, None, "Out of order"))
     await desk.type("What?")
     await desk.press("enter")
     await desk.until("Out of order")
