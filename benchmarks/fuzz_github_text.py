@@ -4,11 +4,12 @@ import contextlib
 
 from reviewdesk.diff.pull_request import Thread, ThreadReply
 from reviewdesk.errors import BadInput
-from reviewdesk.forge.bodies import BODY_LIMIT, body_section, inline_body
+from reviewdesk.forge.bodies import body_section, inline_body
 from reviewdesk.forge.bots import finding_in
-from reviewdesk.forge.github.links import pull_ref
+from reviewdesk.forge.github.sites import TRAITS
 from reviewdesk.forge.markdown import visible
 from reviewdesk.forge.marks import keys_in, mark_in
+from reviewdesk.forge.registry import pull_ref
 from reviewdesk.forge.thread_outcomes import is_refusal
 from tests.made import make_comment
 
@@ -30,6 +31,6 @@ def feed(data: bytes) -> None:
         pull_ref(text, lambda: "github.com/acme/shop")
     comment = make_comment("3f9a1c07be", "model", "a.py", text, 1, suggestion=text)
     body = inline_body(comment)
-    assert len(body) <= BODY_LIMIT
-    assert len(body_section(comment)) <= BODY_LIMIT
+    assert len(body) <= TRAITS.body_limit
+    assert len(body_section(comment)) <= TRAITS.body_limit
     assert mark_in(body).id == comment.id

@@ -3,10 +3,10 @@
 import contextlib
 import tempfile
 
+from reviewdesk.cli.commands.decide import read_requests
 from reviewdesk.encoding import decode
 from reviewdesk.errors import BadInput
 from reviewdesk.hindsight.export import read_export
-from reviewdesk.review.choices import read_choices
 from reviewdesk.store.log.log import Log
 from reviewdesk.view.pages.memory_rows import printed_history, printed_rules
 
@@ -27,7 +27,7 @@ SEEDS = [
 
 
 def feed(data: bytes) -> None:
-    list(read_choices(decode(data)))
+    read_requests(decode(data))
     with contextlib.suppress(BadInput):
         if records := read_export(data, "fuzz").records:
             with tempfile.TemporaryDirectory() as folder:

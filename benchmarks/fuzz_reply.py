@@ -4,10 +4,10 @@ import json
 
 import httpx
 
-from reviewdesk.llm.client import ChatRequest
-from reviewdesk.llm.openai_errors import ErrorResponse, ServerNames, classify_error
+from reviewdesk.llm.client import ChatRequest, ServerNames
+from reviewdesk.llm.openai_errors import ErrorResponse, classify_error
 from reviewdesk.llm.openai_response import ResponseReader
-from reviewdesk.sources.model.answer_parser import parse_answer
+from reviewdesk.sources.model.answer_parser import SCHEMA, parse_answer
 from tests.doubles.groq import completion, piece, refusal
 
 _COMMENT = {"path": "a.py", "line": 3, "end_line": 4, "side": "old", "quote": "x[0]", "message": "No."}
@@ -27,7 +27,7 @@ SEEDS = [
         *map(json.dumps, _BODIES),
     )
 ]
-_ASK = ChatRequest("model", "system", ["change"], 100, structured=True)
+_REQUEST = ChatRequest("model", "system", ["change"], 100, SCHEMA)
 
 
 def feed(data: bytes) -> None:
@@ -36,8 +36,10 @@ def feed(data: bytes) -> None:
     assert all(finding.message.encode() for finding in reply.findings)
     reader, headers = ResponseReader(), httpx.Headers()
     reader.feed(data)
-    if answer := reader.completion(_ASK, headers, 0):
+    if answer := reader.completion(_REQUEST, headers, 0):
         parse_answer(answer.text)
     for status in (400, 429):
-        refused = classify_error(ErrorResponse.of(status, data), headers, ServerNames("A", "B", "C"), _ASK)
+        refused = classify_error(
+            ErrorResponse.of(status, data), headers, ServerNames("A", "B", "C"), _REQUEST
+        )
         assert not {"\x1b", "\n"} & set(refused.text)

@@ -5,7 +5,9 @@ import tempfile
 import time
 
 from reviewdesk.config import Config
-from reviewdesk.forge.registry import load_pull
+from reviewdesk.forge.loading import load_pull
+from reviewdesk.forge.registry import open_forge
+from reviewdesk.store.cache import Cache
 from tests.doubles.github import TOKEN, GitHubDouble
 from tests.doubles.github_fixtures import ref_of
 from tests.terminal import Terminal
@@ -29,7 +31,8 @@ def measure(files, lines):
         os.environ |= {"GITHUB_API_URL": hub.url, "GH_TOKEN": TOKEN}
         pull = hub.add(changes(files, lines))
         start = time.perf_counter()
-        loading = load_pull(ref_of(pull), Config(home, ""), TEAM)
+        ref = ref_of(pull)
+        loading = load_pull(open_forge(Config(home, ""), ref.host), Cache(home), ref, TEAM)
         first = next(loading)
         early, shown = len(hub.requests), time.perf_counter() - start
         *_, last = loading

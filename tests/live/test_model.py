@@ -9,6 +9,7 @@ from reviewdesk import config
 from reviewdesk.llm.assistant import check_model, open_assistant
 from reviewdesk.llm.client import ChatRequest
 from reviewdesk.llm.providers import configured_provider
+from reviewdesk.sources.model.answer_parser import SCHEMA
 from tests.live.conftest import Server
 from tests.world import Cli
 
@@ -46,20 +47,20 @@ def test_a_review_ends_whole_and_is_kept_or_says_what_failed(repo):
 async def test_the_server_says_how_large_its_context_is():
     server = configured_provider(config.load())
     async with aclosing(server.connect()) as chat:
-        refusal = await chat.complete(ChatRequest("any", "Review.", ["word 1 " * 6000], 100, structured=True))
-    assert (refusal.kind, refusal.allowance.context) == ("too large", 8192)
-    assert refusal.counted > 8192
+        error = await chat.complete(ChatRequest("any", "Review.", ["word 1 " * 6000], 100, SCHEMA))
+    assert (error.kind, error.limits.context) == ("too large", 8192)
+    assert error.counted > 8192
 
 
 async def test_an_answer_that_the_window_cuts_reveals_the_window(tmp_path, monkeypatch):
-    ask = ChatRequest("any", "Go on counting.", [" ".join(["1 2 3 4 5 6 7 8 9"] * 55)], 1000, structured=True)
+    request = ChatRequest("any", "Go on counting.", [" ".join(["1 2 3 4 5 6 7 8 9"] * 55)], 1000, SCHEMA)
     with Server("model", tmp_path).running(CONTEXT_TOKENS="1024") as small:
         monkeypatch.setenv("REVIEWDESK_BASE_URL", f"{small.url}/v1")
         async with aclosing(configured_provider(config.load()).connect()) as chat:
-            refusal = await chat.complete(ask)
-    assert refusal.kind == "too large"
-    assert refusal.unused.cut_off
-    assert abs(refusal.allowance.context - 1024) <= 2
+            error = await chat.complete(request)
+    assert error.kind == "too large"
+    assert error.discarded.cut_off
+    assert abs(error.limits.context - 1024) <= 2
 
 
 async def test_it_passes_the_check_and_answers_a_question():

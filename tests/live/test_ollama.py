@@ -37,8 +37,8 @@ async def test_a_prompt_that_it_cuts_is_refused_and_one_that_fits_is_not():
         long, short = [
             await chat.complete(ChatRequest("smol", "Review.", [module("a", n)], 4)) for n in (300, 60)
         ]
-    assert (long.kind, long.allowance.context) == ("too large", WINDOW)
-    assert long.unused.text  # It answered as if nothing were missing.
+    assert (long.kind, long.limits.context) == ("too large", WINDOW)
+    assert long.discarded.text  # It answered as if nothing were missing.
     assert short.is_counted
     assert 500 < short.prompt_tokens < WINDOW
 
