@@ -15,6 +15,7 @@ from reviewdesk.secrets.neighbours import find_cells
 from reviewdesk.secrets.patterns import find_logins, find_own_credentials, find_tokens
 from reviewdesk.secrets.private_keys import find_private_keys
 from reviewdesk.secrets.secret import LIKELY, MASK, Secret
+from reviewdesk.secrets.statements import find_in_account_calls
 from reviewdesk.secrets.syntax import LexedCode, TextKind, text_kind
 from reviewdesk.secrets.values import as_secret
 
@@ -97,6 +98,7 @@ def _in_part(path: str, text: str, whole: bool) -> Iterator[Secret]:
     yield from find_private_keys(text, whole and text_kind(path) != TextKind.PROSE)
     yield from find_logins(text, lowered)
     yield from find_named(path, text, lowered)
+    yield from find_in_account_calls(text, lowered)
     yield from find_own_credentials(text)
 
 

@@ -55,7 +55,7 @@ _JOINS = frozenset(("or", "else", "if", "new", "await", "as", "not", "is", "and"
 _WRAPPER = (
     r"(?:secret(?:_(?!key|value)\w+)?|string|str|bytes?|from|new|some|of|or|or_else|else|default|fallback)$"
 )
-_LOOKUP = (
+LOOKUP_FUNCTION = (
     r"(?:^|_)(?:get|env|read|input|prompt|ask|find|fetch|query|param|load|open|split|join|strip|replace|pop"
     r"|lookup|var|require|import|config|setting|option|prop|header|cookie|arg|match|search|compile|format"
     r"|select|field|column|attr|has|contains|log|print|error|expect|label|describe|message|translate|encode$|decode$|t$|$)"
@@ -139,7 +139,7 @@ def _next_word(text: str, name: SecretName) -> Iterator[NamedValue]:
         return
     for value in _literal_at(text, name.end, name, is_direct=declares):
         # Prose puts names in backticks, and tells what to pass.
-        is_named = text[value.start - 1] == "`" or name.words == "pass"
+        is_named = (text[value.start - 1] == "`" and name.words != "password") or name.words == "pass"
         if declares or looks_mixed(text[value.start : value.end]) or not is_named:
             yield value
 
@@ -203,7 +203,7 @@ def _is_direct(call: list[str | None], earlier: str, previous: str) -> bool | No
     if previous not in _LEADS or (call and is_named):
         return None
     if callee := call and call[0]:
-        if re.search(_LOOKUP, callee):
+        if re.search(LOOKUP_FUNCTION, callee):
             return None if previous == "(" else False
         return re.search(_WRAPPER, callee) is not None
     return previous not in ("+", ",") or (previous == "+" and earlier.endswith(("'", '"')))

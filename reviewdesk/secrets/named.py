@@ -5,12 +5,13 @@ suggestion that holds a mask can never be applied.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from reviewdesk.secrets.literals import literals_of
 from reviewdesk.secrets.names import NameStrength, SecretName, find_names
 from reviewdesk.secrets.neighbours import NamedSection, kubernetes_data, siblings_of
-from reviewdesk.secrets.secret import POSSIBLE, Secret
+from reviewdesk.secrets.secret import POSSIBLE, Secret, is_concatenation
+from reviewdesk.secrets.statements import values_in_statement
 from reviewdesk.secrets.syntax import LexedCode, TextKind, text_kind
 from reviewdesk.secrets.unquoted import unquoted_of
 from reviewdesk.secrets.values import NamedValue, as_secret
@@ -19,28 +20,34 @@ _DEEPEST = 3  # Sections within sections.
 
 
 def find_named(path: str, text: str, lowered: str) -> Iterator[Secret]:
-    syntax = text_kind(path)
-    program = LexedCode(path, text) if syntax == TextKind.CODE else None
-    for value in _values(text, lowered, syntax):
-        secret = as_secret(text, value, in_settings=syntax in (TextKind.SETTINGS, TextKind.SCRIPT))
+    kind = text_kind(path)
+    in_settings = kind in (TextKind.SETTINGS, TextKind.SCRIPT)
+    code = LexedCode(path, text) if kind == TextKind.CODE else None
+    names = sorted([*find_names(text, lowered, in_settings), *kubernetes_data(text)])
+    for value in _values(text, names, kind):
+        secret = as_secret(text, value, in_settings)
         if secret is None:
             continue
         # A quote opens a string, unless an earlier one on its line may have done so.
-        in_doubt = value.is_bare or re.search("[\"'`]", value.name.before)
-        is_literal = program.is_literal(value.start, value.end) if program and in_doubt else True
+        in_doubt = value.is_bare or (not value.is_guess and re.search("[\"'`]", value.name.before))
+        is_literal = code.is_literal(value.start, value.end) if code and in_doubt else True
         if is_literal is None and value.is_bare:
-            if not re.search("[;{}]", text[value.start : value.end]):  # As minified code has.
+            is_minified = re.search("[;{}]", text[value.start : value.end])
+            if not (is_minified or value.is_guess):
                 yield secret._replace(confidence=POSSIBLE)
         elif is_literal is not False:
             yield secret
 
 
-def _values(text: str, lowered: str, syntax: TextKind) -> Iterator[NamedValue]:
-    names = find_names(text, lowered, in_settings=syntax in (TextKind.SETTINGS, TextKind.SCRIPT))
+def _values(text: str, names: Iterable[SecretName], syntax: TextKind) -> Iterator[NamedValue]:
     open_until: list[int] = []
-    for name in sorted([*names, *kubernetes_data(text)]):
-        for holder in (name, *siblings_of(text, name)):
-            yield from _given_to(text, holder, syntax)
+    for name in names:
+        holders = (name, *siblings_of(text, name))
+        given = [value for holder in holders for value in _given_to(text, holder, syntax)]
+        yield from given
+        is_call = text.startswith("(", name.end)  # Any of its arguments may be the secret.
+        if is_call or not (name.strength and any(_settles(text, value) for value in given)):
+            yield from values_in_statement(text, name, syntax)
         # Without a limit, a section that never ends would be read once for each name in it.
         open_until = [end for end in open_until if end > name.start]
         if name.strength > NameStrength.RANDOM and len(open_until) < _DEEPEST:
@@ -48,6 +55,12 @@ def _values(text: str, lowered: str, syntax: TextKind) -> Iterator[NamedValue]:
             for entry in section.entries():
                 yield from _in_section(text, entry, syntax)
             open_until.append(section.end)
+
+
+def _settles(text: str, value: NamedValue) -> bool:
+    """Whether the name has its value, so that the rest of its statement is about other things."""
+    written = text[value.start : value.end]
+    return value.is_direct and not is_concatenation(written) and not written.startswith("{{ '")
 
 
 def _in_section(text: str, entry: SecretName | NamedValue, syntax: TextKind) -> Iterator[NamedValue]:

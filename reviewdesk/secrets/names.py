@@ -54,6 +54,7 @@ _IDLE_ENDING = (
     r"|equals_ignore_case|compare_to))+$"
 )
 _NEVER = r"public|author(?!iz)|keyword|path$|_(?:url|uri|file|name|id|hash|sha|digest|fingerprint)$"
+_INPUT_FIELD = r"password(?:_(?:field|input|box|entry|edit))?_(?:(?:set_)?text|send_keys|fill|insert)$"
 _CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
 
@@ -79,7 +80,9 @@ def find_names(text: str, lowered: str, in_settings: bool) -> Iterator[SecretNam
         end = match.end() - text.endswith("-", 0, match.end())
         name = (line[len(line.rstrip(_CHARACTERS)) :] + text[cue:end]).lstrip("-.")
         words, strength = strength_of(name, in_settings)
-        if strength is not None and (strength or is_auth(words) or random_word.search(text, end, end + 120)):
+        if strength is not None and (
+            strength or is_auth(words) or is_input_field(words) or random_word.search(text, end, end + 120)
+        ):
             yield name_at(text, end - len(name), end, words, strength)
 
 
@@ -118,6 +121,17 @@ def strength_of(name: str, in_settings: bool = True) -> tuple[str, NameStrength 
 def has_secret_word(text: str) -> bool:
     words = r"passw|secret|token|credential|(?<![a-z])(?:pass|pwd?|psw|psk|auth|key)s?(?![a-z])|(?:pass|key)$"
     return re.search(words, snake_case(text)) is not None
+
+
+def describes_something(text: str) -> bool:
+    """Whether it is made like the name of a field or a setting, as `last_login` and `PasswordInput` are."""
+    words = snake_case(text).split("_")
+    return all(map(str.isalpha, words)) and (has_secret_word(text) or not _ABOUT.isdisjoint(words))
+
+
+def is_input_field(words: str) -> bool:
+    """As in `passwordField.setText` and `txtPassword.Text`."""
+    return re.search(_INPUT_FIELD, words) is not None
 
 
 def is_auth(words: str) -> bool:

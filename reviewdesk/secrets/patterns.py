@@ -119,6 +119,8 @@ _LOGINS = (
     (" -p ", rf"(?: login|mongo(?:sh|dump|restore)){_OPTIONS}-p {_VALUE}"),
     ("sqlcmd", rf"sqlcmd{_OPTIONS}-P {_VALUE}"),
     ("redis-cli", rf"redis-cli{_OPTIONS}-a {_VALUE}"),
+    (" pass:", rf" -pass(?:in|out|word)? pass:({_WORD}{{1,200}}+)"),
+    (" / ", rf"(?i:password): \S{{1,100}}+ / ({_WORD}{{6,200}}+)"),  # After the user's name.
     ("sshpass", rf"sshpass -p ?{_VALUE}"),
     ("htpasswd -", rf"htpasswd -[a-zA-Z]{{0,3}}b\w{{0,3}}(?: [^\s|;&>]{{1,100}}+){{1,2}} (?![|;&>]){_VALUE}"),
     ("echo ", rf"echo (?:[\"']?\w++:)?{_VALUE}[\"']? ?\|[^\n|]{{0,200}}?(?:chpasswd|password-stdin|sudo -S)"),

@@ -33,7 +33,7 @@ _REFERENCE = (
     r"|[A-Za-z_.]+[(\[]$|(?:var|local|data|self|this|env|config|settings|args)\.[\w.]+$"
 )
 # In text that may be code: a call, an attribute, an index or a generic type; a reference; a bracket.
-_EXPRESSION = (
+EXPRESSION = (
     r"[-&*!~@:$]?[A-Za-z_]\w*(?:!?[(\[<{]|->|::|[?!]?\.[A-Za-z_(#$])"
     r"|&[\[(]|[-&*!~:@][A-Za-z_]+$|[|>(\[{/\\.]|~/"
 )
@@ -102,7 +102,7 @@ def _assigned(match: re.Match[str], name: SecretName, written: str, syntax: Text
         and name.strength == NameStrength.ANY
         and value == word.rstrip(".")
     ):
-        return "" if re.match(_EXPRESSION, value) or re.search(_NAMED_ALIKE, value) else value
+        return "" if re.match(EXPRESSION, value) or re.search(_NAMED_ALIKE, value) else value
     return value if _looks_literal(value, name, sign, alone=rest == value) else ""
 
 
@@ -120,7 +120,7 @@ def _looks_literal(value: str, name: SecretName, sign: str, alone: bool) -> bool
         return True
     if "." not in value and not re.match(r"[A-Za-z]+\d*_", value) and looks_random(value):
         return True
-    if re.match(_EXPRESSION, value) or (value.isidentifier() and re.search(_NAMED_ALIKE, value)):
+    if re.match(EXPRESSION, value) or (value.isidentifier() and re.search(_NAMED_ALIKE, value)):
         return False
     is_label = alone and sign == ":" and len(value) >= 8 and name.strength == NameStrength.ANY
     return bool(is_setting or is_label or looks_mixed(value) or not value.isidentifier())

@@ -46,6 +46,7 @@ class NamedValue(NamedTuple):
     name: SecretName
     is_bare: bool = False  # It has no quotes of its own.
     is_direct: bool = True  # False if it only stands near the name, as an argument does.
+    is_guess: bool = False  # It only shares a statement with the name.
 
 
 def as_secret(text: str, value: NamedValue, in_settings: bool) -> Secret | None:
@@ -68,7 +69,7 @@ def as_secret(text: str, value: NamedValue, in_settings: bool) -> Secret | None:
         confidence = POSSIBLE
     else:
         return None
-    if not value.is_direct and re.fullmatch(_WORDS, written):
+    if value.is_guess or (not value.is_direct and re.fullmatch(_WORDS, written)):
         confidence = POSSIBLE
     kind = "password" if "pass" in name.words or "pw" in name.words else "secret"
     return Secret(value.start, value.end, kind, kind, confidence)

@@ -140,3 +140,9 @@ def test_only_the_secrets_package_makes_masked_text():
     root = Path(reviewdesk.__file__).parent
     makers = {file.parent for file in root.rglob("*.py") if re.search(r"\bMasked\(", file.read_text("utf-8"))}
     assert makers == {root / "secrets"}
+
+
+def test_a_word_that_only_shares_a_statement_with_a_secrets_name_is_masked_but_not_reported():
+    target = change({"a.cs": f'[DefaultValue("{WORD}7x")]\npublic string Password {{ get; set; }}\n'})
+    assert f'[DefaultValue("{MASK}")]' in requests(target)
+    assert findings(target) == []
