@@ -146,3 +146,7 @@ def test_a_word_that_only_shares_a_statement_with_a_secrets_name_is_masked_but_n
     target = change({"a.cs": f'[DefaultValue("{WORD}7x")]\npublic string Password {{ get; set; }}\n'})
     assert f'[DefaultValue("{MASK}")]' in requests(target)
     assert findings(target) == []
+
+
+def test_a_mask_in_luas_brackets_is_not_masked_again():
+    assert mask_file("a.lua", f"password = [[{WORD}]]") == f"password = [[{MASK}]]"
