@@ -13,7 +13,7 @@ _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # From malloc.h.
 
 
 def share_one_heap() -> None:
-    """Glibc gives each thread a heap that keeps what it once held, which buys Python no speed."""
+    """Saves memory: glibc gives each thread its own heap, which never shrinks and gains Python nothing."""
     import ctypes
 
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):

@@ -1,3 +1,3 @@
-"""Hindsight: a team's bank, and this machine's account of what it holds."""
+"""Hindsight: sharing a team's log through its bank, and recalling from it."""
 
 ADDRESS_SETTING = "HINDSIGHT_API_URL (or memory.url in config.toml)"

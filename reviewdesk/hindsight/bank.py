@@ -36,7 +36,7 @@ MISSION = (
     "Never name or rank people."
 )
 REFLECT_SECONDS = 120.0
-_TASKS = 100  # On one page of the server's queue.
+_OPERATIONS_PER_PAGE = 100  # On one page of the server's queue.
 
 
 class Bank:
@@ -50,7 +50,7 @@ class Bank:
         self._connection: HindsightConnection | None = None
 
     async def load(self) -> None:
-        """Get the client ready. It is slow, and involves no server."""
+        """Import and create the client. This is slow, and contacts no server."""
         self._check_settings()
         self._loading = self._loading or asyncio.ensure_future(in_thread(_connection_class))
         connect = await asyncio.shield(self._loading)
@@ -58,7 +58,9 @@ class Bank:
 
     async def version(self) -> str:
         server, api = await self._open()
-        reply = await server.require(api.monitoring.get_version_without_preload_content(), replies.Version)
+        reply = await server.require(
+            api.monitoring.get_version_without_preload_content(), replies.VersionReply
+        )
         return server.quoted(reply.api_version)
 
     async def create(self) -> None:
@@ -66,7 +68,7 @@ class Bank:
         # "chunks" keeps our words as they are, so retaining needs no language model and costs nothing.
         settings = {"name": self._team, "reflect_mission": MISSION, "retain_extraction_mode": "chunks"}
         request = api.banks.create_or_update_bank_without_preload_content(self.id, settings)
-        await server.require(request, replies.Profile)
+        await server.require(request, replies.BankProfile)
 
     async def page(self, offset: int, limit: int) -> BankPage | None:
         """At most `limit` documents, or None if the bank does not exist yet."""
@@ -75,7 +77,7 @@ class Bank:
 
         request = api.documents.list_documents_without_preload_content(self.id, limit=limit, offset=offset)
         try:
-            listing = await server.read(request, replies.Listing)
+            listing = await server.read(request, replies.DocumentList)
         except ReplyTooLarge:
             if limit == 1:
                 raise
@@ -95,14 +97,14 @@ class Bank:
                 "content": document.text,
                 "timestamp": document.at,
                 "context": CONTEXT,
-                "tags": [document.shelf],
+                "tags": [document.tag],
                 "metadata": dict(document.metadata),
             }
             for document in documents
         ]
         batch = RetainRequest.from_dict({"items": items, "async": True, "operation_id": operation})
         request = api.memory.retain_memories_without_preload_content(self.id, batch)
-        reply = await server.require(request, replies.Acknowledgement)
+        reply = await server.require(request, replies.SuccessReply)
         if not reply.success:
             raise Unavailable(f"{self.name} did not take the records. See its log.")
         return reply.operation_id or operation
@@ -111,7 +113,7 @@ class Bank:
         """`sample` is one of the operation's documents."""
         server, api = await self._open()
         request = api.operations.get_operation_status_without_preload_content(self.id, operation)
-        reply = await server.read(request, replies.Status)
+        reply = await server.read(request, replies.OperationStatus)
         if reply is None or reply.status == "not_found":
             return OperationResult("unknown")
         if reply.status in ("pending", "processing"):
@@ -119,7 +121,7 @@ class Bank:
         if reply.status != "completed":
             reason = server.quoted(reply.error_message or reply.status)
             return OperationResult("failed", f"{self.name} could not store the records: {reason}.")
-        # The count is also zero for text that was there already, so the document has the last word.
+        # The count is also zero for text that was there already, so ask the document itself.
         if reply.result_metadata and reply.result_metadata.unit_ids_count == 0:
             stored = await self._stored(sample)
             if stored and not stored.memory_unit_count:
@@ -132,11 +134,11 @@ class Bank:
     async def erase(self, document: str) -> None:
         server, api = await self._open()
         if stored := await self._stored(document):
-            await self._erase_tasks(document, stored)
+            await self._erase_operations(document, stored)
             request = api.documents.delete_document_without_preload_content(self.id, document)
-            await server.read(request, replies.Acknowledgement)
+            await server.read(request, replies.SuccessReply)
 
-    async def recall(self, query: Masked, shelves: Sequence[DocumentTag], floor: float) -> list[RecallHit]:
+    async def recall(self, query: Masked, tags: Sequence[DocumentTag], floor: float) -> list[RecallHit]:
         """Closest first."""
         if not re.search(r"\w", query):  # The server refuses such a query.
             return []
@@ -146,27 +148,27 @@ class Bank:
         search = {
             "query": query,
             "types": ["world", "experience"],  # Observations do not say which document they come from.
-            "tags": list(shelves),
+            "tags": list(tags),
             "tags_match": "any_strict",
             "min_scores": {"semantic": floor},
             "budget": "low",
             "max_tokens": 2048,
         }
         request = api.memory.recall_memories_without_preload_content(self.id, RecallRequest.from_dict(search))
-        reply = await server.read(request, replies.Recalled)
+        reply = await server.read(request, replies.RecallReply)
         hits = [
-            RecallHit(fact.document_id, fact.closeness)
+            RecallHit(fact.document_id, fact.similarity)
             for fact in (reply.results if reply else ())
             if fact.document_id
         ]
-        # The server's own order gives a match on one common word the weight of a match in meaning.
-        return sorted(hits, key=lambda hit: -hit.closeness)
+        # The server ranks a match on one common word as high as a match in meaning.
+        return sorted(hits, key=lambda hit: -hit.similarity)
 
     async def reflect(self, question: Masked, context: Masked | None) -> MemoryAnswer:
         server, api = await self._open()
         from hindsight_client_api.models.reflect_request import ReflectRequest
 
-        inquiry: dict[str, object] = {
+        body: dict[str, object] = {
             "query": question,
             "context": context,
             "budget": "low",
@@ -174,8 +176,8 @@ class Bank:
             "tags_match": "any_strict",
             "include": {"facts": {}},
         }
-        request = api.memory.reflect_without_preload_content(self.id, ReflectRequest.from_dict(inquiry))
-        reply = await server.require(request, replies.Reflection, REFLECT_SECONDS)
+        request = api.memory.reflect_without_preload_content(self.id, ReflectRequest.from_dict(body))
+        reply = await server.require(request, replies.ReflectReply, REFLECT_SECONDS)
         if not reply.text.strip():
             raise Unavailable(f"{self.name} gave an empty answer.")
         facts = reply.based_on.memories if reply.based_on else None
@@ -184,7 +186,7 @@ class Bank:
     async def delete(self) -> None:
         """Delete the whole bank."""
         server, api = await self._open()
-        await server.read(api.banks.delete_bank_without_preload_content(self.id), replies.Acknowledgement)
+        await server.read(api.banks.delete_bank_without_preload_content(self.id), replies.SuccessReply)
 
     async def aclose(self) -> None:
         connection, self._connection = self._connection, None
@@ -197,43 +199,45 @@ class Bank:
         assert self._connection
         return self._connection, self._connection.client
 
-    async def _stored(self, document: str) -> replies.Stored | None:
+    async def _stored(self, document: str) -> replies.StoredDocument | None:
         server, api = await self._open()
         request = api.documents.get_document_without_preload_content(self.id, document)
-        return await server.read(request, replies.Stored)
+        return await server.read(request, replies.StoredDocument)
 
-    async def _erase_tasks(self, document: str, stored: replies.Stored) -> None:
+    async def _erase_operations(self, document: str, stored: replies.StoredDocument) -> None:
         """The server's queue keeps a copy of whatever it was sent, even after the document is deleted."""
         server, api = await self._open()
         holders: list[str] = []
         seen: set[str] = set()
-        for offset in count(0, _TASKS):
+        for offset in count(0, _OPERATIONS_PER_PAGE):
             request = api.operations.list_operations_without_preload_content(
-                self.id, type="retain", limit=_TASKS, offset=offset
+                self.id, type="retain", limit=_OPERATIONS_PER_PAGE, offset=offset
             )
-            listed = await server.read(request, replies.Tasks)
+            listed = await server.read(request, replies.OperationList)
             tasks = [task for task in (listed.operations if listed else ()) if task.id not in seen]
             seen.update(task.id for task in tasks)
             for task in filter(lambda task: _may_have_carried(task, stored), tasks):
                 request = api.operations.get_operation_status_without_preload_content(
                     self.id, task.id, include_payload=True
                 )
-                status = await server.read(request, replies.Status)
+                status = await server.read(request, replies.OperationStatus)
                 if status and f'"{document}"'.encode() in bytes(status.task_payload):
                     holders.append(task.id)
-            if len(tasks) < _TASKS or tasks[-1].created_at < stored.created_at - timedelta(days=1):
+            if len(tasks) < _OPERATIONS_PER_PAGE or tasks[-1].created_at < stored.created_at - timedelta(
+                days=1
+            ):
                 break
         for holder in holders:
             request = api.operations.delete_operation_without_preload_content(self.id, holder)
-            await server.read(request, replies.Acknowledgement)
+            await server.read(request, replies.SuccessReply)
 
     def _check_settings(self) -> None:
         try:
             parts = urlsplit(self.url)
-            sound = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+            is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
         except ValueError:
-            sound = False
-        if not sound or re.search(r"[\s@?#]", self.url):
+            is_valid = False
+        if not is_valid or re.search(r"[\s@?#]", self.url):
             raise Unavailable(
                 f"{ADDRESS_SETTING} is not an address like http://127.0.0.1:8888. Correct it; "
                 "a key goes in HINDSIGHT_API_KEY."
@@ -249,7 +253,7 @@ def _connection_class() -> type[HindsightConnection]:
     return HindsightConnection
 
 
-def _may_have_carried(task: replies.Task, stored: replies.Stored) -> bool:
+def _may_have_carried(task: replies.ListedOperation, stored: replies.StoredDocument) -> bool:
     if task.status == "completed":
         ended = task.updated_at or stored.created_at
         return task.created_at <= stored.updated_at and stored.created_at <= ended

@@ -1,9 +1,10 @@
-"""Hindsight's client, with bounded replies and failures in our words. Importing this is slow."""
+"""Hindsight's client, with a limit on replies and errors worded for users. Importing this is slow."""
 
 import asyncio
 import contextlib
 import os
 import ssl
+import time
 from collections.abc import Awaitable
 from typing import Any, TypeVar
 
@@ -11,9 +12,10 @@ import aiohttp
 import msgspec
 from hindsight_client import Hindsight
 
+from reviewdesk.debug_log import debug
 from reviewdesk.errors import Unavailable
 from reviewdesk.hindsight import ADDRESS_SETTING
-from reviewdesk.hindsight.replies import Refusal
+from reviewdesk.hindsight.replies import ErrorReply
 from reviewdesk.limits import MB, REPLY_BYTES
 from reviewdesk.network import CERTIFICATE_ADVICE, PROXY_ADVICE, NetworkSettings, network_settings
 from reviewdesk.secrets import mask
@@ -32,11 +34,14 @@ class HindsightConnection:
         self._key = key
         self._name = name
         # The client would follow a redirect, and so take the team's code to a host that nobody named.
-        redirects = aiohttp.TraceConfig()
-        redirects.on_request_redirect.append(self._refuse_redirect)
+        trace = aiohttp.TraceConfig()
+        trace.on_request_redirect.append(self._refuse_redirect)
+        trace.on_request_start.append(_start_timer)
+        trace.on_request_end.append(_log_request)
+        trace.on_request_exception.append(_log_request)
         self._proxy_errors: tuple[type[Exception], ...] = _HTTP_PROXY_ERRORS
         # Its own session would take a proxy from the environment, even for this machine.
-        session = self._session(network_settings(url), redirects)
+        session = self._session(network_settings(url), trace)
         self.client.memory.api_client.rest_client._pool_manager = session
 
     async def read(self, request: Awaitable[Any], shape: type[T], seconds: float | None = None) -> T | None:
@@ -59,19 +64,19 @@ class HindsightConnection:
         if response.status == 404:
             return None
         if response.status >= 300:
-            raise self._refusal(response.status, body)
+            raise self._status_error(response.status, body)
         try:
             return msgspec.json.decode(body, type=shape)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            raise self.rubbish() from error
+            raise self._not_hindsight() from error
 
     async def require(self, request: Awaitable[Any], shape: type[T], seconds: float | None = None) -> T:
         reply = await self.read(request, shape, seconds)
         if reply is None:
-            raise self.rubbish()
+            raise self._not_hindsight()
         return reply
 
-    def rubbish(self) -> Unavailable:
+    def _not_hindsight(self) -> Unavailable:
         return Unavailable(f"{self._name} does not answer as Hindsight does. {_CHECK_ADDRESS}")
 
     def quoted(self, text: str) -> str:
@@ -87,13 +92,13 @@ class HindsightConnection:
                 raise ReplyTooLarge(f"{self._name} sent more than {REPLY_BYTES // MB} MB. {_CHECK_ADDRESS}")
         return body
 
-    def _refusal(self, status: int, body: bytearray) -> Unavailable:
+    def _status_error(self, status: int, body: bytearray) -> Unavailable:
         if status in (401, 403):
             problem = "refused the key. Check" if self._key else "wants a key. Set"
             return Unavailable(f"{self._name} {problem} HINDSIGHT_API_KEY.")
         detail = ""
         with contextlib.suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-            detail = ": " + self.quoted(msgspec.json.decode(body, type=Refusal).detail)
+            detail = ": " + self.quoted(msgspec.json.decode(body, type=ErrorReply).detail)
         advice = " Try again later." if status == 429 or status >= 500 else ""
         return Unavailable(f"{self._name} answered {status}{detail}.{advice}")
 
@@ -115,6 +120,16 @@ class HindsightConnection:
 
 class ReplyTooLarge(Unavailable):
     pass
+
+
+async def _start_timer(session: object, context: Any, request: object) -> None:
+    context.started = time.monotonic()
+
+
+async def _log_request(session: object, context: Any, request: Any) -> None:
+    result = request.response.status if hasattr(request, "response") else type(request.exception).__name__
+    seconds = time.monotonic() - context.started
+    debug("%s %s: %s in %.2f s", request.method, request.url.with_query(None), result, seconds)
 
 
 def _failure(error: Exception) -> str:

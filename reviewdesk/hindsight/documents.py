@@ -1,4 +1,4 @@
-"""A record as one immutable document in the bank, and back."""
+"""Records as they leave this machine: masked, as documents in the bank, and as text that names nobody."""
 
 import re
 from collections import Counter
@@ -30,6 +30,59 @@ from reviewdesk.secrets.diff import MaskedFile, masked
 from reviewdesk.text import one_line
 
 _REJECTED = {"wrong": "Rejected as wrong there", "once": "Rejected just that once"}
+TEXT_LENGTH = 50_000  # Any one record must fit in a reply, or it would block the listing for everyone.
+# Stored keys whose values are never masked.
+_NAMES = frozenset({"id", "by", "change_author", "review", "record", "rule", "amends", "held_by", "path"})
+_CLOSED_SETS = frozenset({"verdict", "why", "effect", "category", "severity"})
+_UNMASKED = _NAMES | _CLOSED_SETS
+S = TypeVar("S", bound=msgspec.Struct)
+
+
+class _RequiredKeys(msgspec.Struct):
+    id: str = msgspec.field(name="id")
+    at: datetime = msgspec.field(name="at")
+
+
+def document_of(record: Record, team: str) -> BankDocument:
+    record = shareable(record)
+    tag: DocumentTag = "bookkeeping"
+    if isinstance(record, Decision):
+        text, tag = note_text(record), "decision"
+    elif isinstance(record, FixRecord):
+        text, tag = fix_text(record) or note_text(record), "experience"
+    elif isinstance(record, WrittenRule):
+        text = f"Rule: {brief(record.text, 400)}"
+    else:
+        text = f"Review Desk record: {kind_of(type(record))}"
+    metadata = {"version": str(FORMAT_VERSION), "team": team, "record": msgspec.json.encode(record).decode()}
+    return BankDocument(record.id, mask(text), record.at.isoformat(), tag, metadata)
+
+
+def record_in(key: str, metadata: Mapping[str, object], team: str) -> Record | None:
+    """None for whatever is not one of this team's records: anyone with the key can write to a bank."""
+    if (metadata.get("version"), metadata.get("team")) != (str(FORMAT_VERSION), team):
+        return None
+    try:
+        record = decode_shared_record(str(metadata.get("record")))
+    except (msgspec.DecodeError, RecursionError):
+        return None
+    return _masked(record, mask) if record.id == key and not isinstance(record, RunRecord) else None
+
+
+def decode_shared_record(text: str) -> Record:
+    """Requires an id and a time. Without them, each machine that reads it would make up its own."""
+    record = decode_record(text)
+    msgspec.json.decode(text, type=_RequiredKeys)
+    return record
+
+
+def shareable(record: S, hide: Callable[[str], str] = mask) -> S:
+    """The record as it may leave this machine."""
+    if isinstance(record, Decision | FixRecord) and _is_never_sent(record.comment.path):
+        record = replace(record, comment=replace(record.comment, code="", suggestion=None, cause=None))
+        if isinstance(record, FixRecord):
+            record = replace(record, fix="", replaced="", context="")
+    return _masked(record, hide)
 
 
 def note_text(record: Decision | FixRecord) -> str:
@@ -45,15 +98,15 @@ def note_text(record: Decision | FixRecord) -> str:
 
 
 def fix_text(record: FixRecord) -> str:
-    """What recall compares with a new problem. Any framing would make all fixes look alike."""
+    """The text that recall compares with a new problem. A common prefix would make all fixes look alike."""
     return brief(record.comment.message, 400) + _details(record)
 
 
-def bears_on_others(record: Decision | FixRecord) -> bool:
-    """Whether a prompt may learn from it. What the model never writes, the gate cannot show."""
+def may_teach_model(record: Decision | FixRecord) -> bool:
+    """Whether it may go into a prompt. What the model never writes, the gate cannot show."""
     if isinstance(record, FixRecord) or record.verdict == "accept":
         return True
-    if record.why == "kind":  # Its rule is in the prompt already, under the words that exempt vital problems.
+    if record.why == "kind":  # Its rule is in the prompt already, worded to exempt serious problems.
         return True
     return record.why != "once" and not record.comment.as_comment().is_protected
 
@@ -62,7 +115,9 @@ def change_summary(target: Target) -> str:
     """What a change is about: its title, its files and the words that it adds most often."""
     files = (file for file in target.diff.files if not (never_sent(file) or skip_reason(file, target.policy)))
     sample = list(islice(files, 12))
-    changed = "\n".join(line for file in sample for line in _opening(file, masked(target).skim(file)))
+    changed = "\n".join(
+        line for file in sample for line in _first_changed_lines(file, masked(target).skim(file))
+    )
     # Only hunks of code are searched here, so a quoted word may repeat a secret that stands far above.
     changed = re.sub(r"""(["'`])[^\s"'`]++\1(?!:)""", " ", changed)
     words = Counter(re.findall(r"\b[A-Za-z_]{4,30}\b", without_addresses(changed))).most_common(30)
@@ -76,7 +131,7 @@ def brief(text: str, length: int) -> str:
     return cut_to(one_line(without_addresses(mask(text)[: length * 4])), length)
 
 
-def _opening(file: FileDiff, text: MaskedFile) -> Iterator[str]:
+def _first_changed_lines(file: FileDiff, text: MaskedFile) -> Iterator[str]:
     """The changed lines at the start of its first hunks."""
     for hunk in islice(file.hunks, 5):
         for piece in islice(split_hunk(hunk), 1):
@@ -91,63 +146,7 @@ def _details(record: Decision | FixRecord) -> str:
     return "".join(f" {label}: {brief(text, 160)}" for label, text in details.items() if text)
 
 
-TEXT_LENGTH = 50_000  # Any one record must fit in a reply, or it would block the listing for everyone.
-
-# Stored keys whose values are never masked.
-_NAMES = frozenset({"id", "by", "change_author", "review", "record", "rule", "amends", "held_by", "path"})
-_CLOSED_SETS = frozenset({"verdict", "why", "effect", "category", "severity"})
-_UNMASKED = _NAMES | _CLOSED_SETS
-S = TypeVar("S", bound=msgspec.Struct)
-
-
-class _Stamp(msgspec.Struct):
-    id: str = msgspec.field(name="id")
-    at: datetime = msgspec.field(name="at")
-
-
-def document_of(record: Record, team: str) -> BankDocument:
-    record = shareable(record)
-    shelf: DocumentTag = "bookkeeping"
-    if isinstance(record, Decision):
-        text, shelf = note_text(record), "decision"
-    elif isinstance(record, FixRecord):
-        text, shelf = fix_text(record) or note_text(record), "experience"
-    elif isinstance(record, WrittenRule):
-        text = f"Rule: {brief(record.text, 400)}"
-    else:
-        text = f"Review Desk record: {kind_of(type(record))}"
-    metadata = {"version": str(FORMAT_VERSION), "team": team, "record": msgspec.json.encode(record).decode()}
-    return BankDocument(record.id, mask(text), record.at.isoformat(), shelf, metadata)
-
-
-def record_in(key: str, metadata: Mapping[str, object], team: str) -> Record | None:
-    """None for whatever is not one of this team's records: anyone with the key can write to a bank."""
-    if (metadata.get("version"), metadata.get("team")) != (str(FORMAT_VERSION), team):
-        return None
-    try:
-        record = stamped_record(str(metadata.get("record")))
-    except (msgspec.DecodeError, RecursionError):
-        return None
-    return _masked(record, mask) if record.id == key and not isinstance(record, RunRecord) else None
-
-
-def stamped_record(text: str) -> Record:
-    """Without an id and a time of its own, a record would get new ones from each machine that reads it."""
-    record = decode_record(text)
-    msgspec.json.decode(text, type=_Stamp)
-    return record
-
-
-def shareable(record: S, hide: Callable[[str], str] = mask) -> S:
-    """The record as it may leave this machine."""
-    if isinstance(record, Decision | FixRecord) and _stays_here(record.comment.path):
-        record = replace(record, comment=replace(record.comment, code="", suggestion=None, cause=None))
-        if isinstance(record, FixRecord):
-            record = replace(record, fix="", replaced="", context="")
-    return _masked(record, hide)
-
-
-def _stays_here(path: str) -> bool:
+def _is_never_sent(path: str) -> bool:
     return never_sent(FileDiff(path, path)) is not None
 
 

@@ -11,15 +11,15 @@ import msgspec
 from reviewdesk.comments.records import FORMAT_VERSION, Record, RunRecord
 from reviewdesk.encoding import decode
 from reviewdesk.errors import BadInput
-from reviewdesk.hindsight.documents import shareable, stamped_record
+from reviewdesk.hindsight.documents import decode_shared_record, shareable
 from reviewdesk.limits import MB
 from reviewdesk.secrets import mask
 
 EXPORT_BYTES = 200 * MB
-_REMEMBERED = 4096  # Masking is most of the work, and sources and analyzers' messages recur.
+_MASK_CACHE = 4096  # Masking is most of the work, and sources and analyzers' messages recur.
 
 
-class _Header(msgspec.Struct):
+class _ExportHeader(msgspec.Struct):
     version: int = msgspec.field(name="version")
     team: str | None = msgspec.field(name="team", default=None)
 
@@ -32,23 +32,23 @@ class Export(NamedTuple):
 
 def write_export(team: str, records: Sequence[Record]) -> str:
     """In ASCII, which a terminal shows as it is and no mailer re-encodes."""
-    hide = lru_cache(_REMEMBERED)(mask)
-    parts = (_Header(FORMAT_VERSION, team), *(shareable(record, hide) for record in records))
+    hide = lru_cache(_MASK_CACHE)(mask)
+    parts = (_ExportHeader(FORMAT_VERSION, team), *(shareable(record, hide) for record in records))
     return "".join(json.dumps(msgspec.to_builtins(part)) + "\n" for part in parts)
 
 
 def read_export(data: bytes, name: str) -> Export:
     """Also reads a copy of the log's own file."""
-    header: _Header | None = None
+    header: _ExportHeader | None = None
     records: list[Record] = []
     faults = []
-    hide = lru_cache(_REMEMBERED)(mask)
+    hide = lru_cache(_MASK_CACHE)(mask)
     lines = re.finditer("(?m)^.*$", decode(data))  # Splitting would hold a second copy of the whole file.
     for number, written in enumerate(lines, 1):
         if not (line := written[0].strip()):
             continue
         try:
-            record = stamped_record(line)
+            record = decode_shared_record(line)
         except (msgspec.DecodeError, RecursionError) as error:
             if found := _header_in(line, name):
                 header = found
@@ -62,9 +62,9 @@ def read_export(data: bytes, name: str) -> Export:
     return Export(header.team if header else None, records, faults)
 
 
-def _header_in(line: str, name: str) -> _Header | None:
+def _header_in(line: str, name: str) -> _ExportHeader | None:
     try:
-        header = msgspec.json.decode(line, type=_Header)
+        header = msgspec.json.decode(line, type=_ExportHeader)
     except (msgspec.DecodeError, RecursionError):
         return None
     if header.version > FORMAT_VERSION:

@@ -16,8 +16,8 @@ from reviewdesk.store.log.log import Log
 Scrub = Callable[[str], None]  # Drops every cached thing that contains a text.
 
 SHORTEST_PREFIX = 6
-TRACE = 40  # Notes and causes quote at least this much of a text.
-SHORTEST_TRACE = 6  # A reason such as "no" would match everything.
+QUOTE_LENGTH = 40  # Notes and causes quote at least this much of a text.
+SHORTEST_QUOTE = 6  # A reason such as "no" would match everything.
 
 
 def records_named(log: Log, key: str) -> list[Record]:
@@ -32,8 +32,8 @@ def records_named(log: Log, key: str) -> list[Record]:
         raise BadInput(f"Several records begin with {key}. Give more of the id.")
     if found and not isinstance(found[0], Erasable):
         raise BadInput(f"Record {key} holds no text, and erasing it would bring back what it ended.")
-    if found and isinstance(found[0], FixRecord):  # Adding a lesson copies the whole experience.
-        found = [other for other in log.about(found[0].comment.id) if _same_story(other, found[0])]
+    if found and isinstance(found[0], FixRecord):  # Adding a lesson copies the whole record.
+        found = [other for other in log.about(found[0].comment.id) if _is_same_fix(other, found[0])]
     return found
 
 
@@ -51,14 +51,14 @@ def remove_traces(log: Log, arrivals: Iterable[Record], scrub: Scrub) -> None:
     if not (ids := [record.record for record in arrivals if isinstance(record, Erasure)]):
         return
     erased = log.find(ids)
-    for trace in {trace for record in erased for trace in _traces(record)}:
+    for trace in {trace for record in erased for trace in _quoted_forms(record)}:
         scrub(trace)
     if comments := {record.comment.id for record in erased if isinstance(record, Decision | FixRecord)}:
         log.append([record for run in log.records(RunRecord) for record in _replacement(run, comments)])
 
 
 def _replacement(run: RunRecord, comments: set[str]) -> list[Record]:
-    """A run that quotes one of the comments gives way to a copy that does not, so its cost still counts."""
+    """Replace a run that quotes one of the comments by a copy that does not, so its cost still counts."""
     held = tuple(subject for subject in run.held if subject.id not in comments)
     if held == run.held:
         return []
@@ -67,11 +67,11 @@ def _replacement(run: RunRecord, comments: set[str]) -> list[Record]:
     return [copy, Erasure(by=run.by, record=run.id)]
 
 
-def _same_story(one: Record, other: FixRecord) -> bool:
+def _is_same_fix(one: Record, other: FixRecord) -> bool:
     return isinstance(one, FixRecord) and (one.review, one.fix) == (other.review, other.fix)
 
 
-def _traces(record: Record) -> Iterator[str]:
+def _quoted_forms(record: Record) -> Iterator[str]:
     texts: list[str | None] = []
     if isinstance(record, Decision):
         texts = [record.comment.message, record.reason]
@@ -80,6 +80,6 @@ def _traces(record: Record) -> Iterator[str]:
     elif isinstance(record, WrittenRule):
         texts = [record.text]
     for text in filter(None, texts):
-        for form in {text[:TRACE], brief(text, TRACE * 2)[:TRACE]}:
-            if len(form) >= SHORTEST_TRACE:
+        for form in {text[:QUOTE_LENGTH], brief(text, QUOTE_LENGTH * 2)[:QUOTE_LENGTH]}:
+            if len(form) >= SHORTEST_QUOTE:
                 yield from (form, json.dumps(form)[1:-1])

@@ -26,10 +26,13 @@ if TYPE_CHECKING:
     from reviewdesk.hindsight.sync import Sync
     from reviewdesk.rules.prompt_memory import Note
     from reviewdesk.store.log.log import Log
+WAIT_SECONDS = 1.7  # Leaves room, within two seconds, for unloading the client at exit.
+SERVER_SECONDS = 0.7  # The server's share, on a machine so slow that loading the client takes the rest.
+NOTE_FLOOR = 0.15  # Low, because a note is only context: it hides nothing.
 
 
 class TimeBudget:
-    """Waits that overlap count once, and the time between waits does not count."""
+    """How long a review may wait for the server in all. Overlapping waits count once."""
 
     def __init__(self, seconds: float) -> None:
         self.left = seconds
@@ -37,7 +40,7 @@ class TimeBudget:
         self._deadline = 0.0
 
     @contextlib.asynccontextmanager
-    async def spent(self) -> AsyncIterator[None]:
+    async def spend(self) -> AsyncIterator[None]:
         """Raises `TimeoutError` when it has run out."""
         if not self._waiting:
             self._deadline = time.monotonic() + self.left
@@ -50,18 +53,13 @@ class TimeBudget:
             self.left = max(0.0, self._deadline - time.monotonic())
 
 
-HOLD_SECONDS = 1.7  # Leaves room, within two seconds, for unloading the client at exit.
-SERVER_SECONDS = 0.7  # The server's share, on a machine so slow that loading the client takes the rest.
-NOTE_FLOOR = 0.15  # Low, because a note is only context: it hides nothing.
-
-
 class Memory:
     def __init__(self, log: Log, exchange: Sync | None, may_send: Confirm) -> None:
         self.exchange = exchange
         self.trouble: str | None = None
         self._log = log
         self._may_send = may_send
-        self._patience: TimeBudget | None = None
+        self._budget: TimeBudget | None = None
         self._pulling: asyncio.Task[None] | None = None
         self._reported = 0
         self._has_fixes = False
@@ -73,10 +71,10 @@ class Memory:
     async def pull(self, wait: bool = False) -> int:
         """Fetch teammates' records, and return how many have come since the last call.
 
-        This begins a review. Unless it is told to wait, it shares one allowance with that review's `notes`,
+        This begins a review. Unless it is told to wait, it shares one time budget with that review's `notes`,
         `similar_fixes` and `settle(wait=False)`, and goes on in the background if that runs out.
         """
-        self._patience = None
+        self._budget = None
         if not (exchange := await self._permitted()):
             return 0
         if self._pulling is None or self._pulling.done():
@@ -84,7 +82,7 @@ class Memory:
         if wait:
             await self._pulled()
         else:
-            await self._briefly(exchange, self._pulled)
+            await self._within_budget(exchange, self._pulled)
         arrived, self._reported = exchange.received - self._reported, exchange.received
         return arrived
 
@@ -118,7 +116,7 @@ class Memory:
                 yield SyncStatus("local", reason=self.trouble)
             else:
                 yield SyncStatus("settling", total, total)
-                async for pending in exchange.push(wait=True) if wait else self._hand_over(exchange):
+                async for pending in exchange.push(wait=True) if wait else self._push_briefly(exchange):
                     total = max(total, pending)
                     self.trouble = None
                     yield SyncStatus("settling" if pending else "settled", pending, total)
@@ -182,7 +180,7 @@ class Memory:
             await asyncio.shield(self._pulling)
 
     async def _recall(
-        self, queries: Sequence[str], shelves: Sequence[DocumentTag], floor: float
+        self, queries: Sequence[str], tags: Sequence[DocumentTag], floor: float
     ) -> list[list[RecallHit]]:
         recalled: list[list[RecallHit]] = [[] for _ in queries]
         if exchange := await self._permitted():
@@ -190,31 +188,31 @@ class Memory:
 
             async def recall() -> None:
                 for hits, query in zip(recalled, queries, strict=True):
-                    hits += await exchange.bank.recall(mask(query), shelves, floor)
+                    hits += await exchange.bank.recall(mask(query), tags, floor)
                 await self._pulled()  # It may be bringing these very records, or their undoing.
 
-            await self._briefly(exchange, recall)
+            await self._within_budget(exchange, recall)
         return recalled
 
-    async def _hand_over(self, exchange: Sync) -> AsyncIterator[int]:
+    async def _push_briefly(self, exchange: Sync) -> AsyncIterator[int]:
         backlogs: list[int] = []
 
         async def push() -> None:
             backlogs.extend([pending async for pending in exchange.push(wait=False)])
 
-        await self._briefly(exchange, push)
+        await self._within_budget(exchange, push)
         if not backlogs:
             raise Unavailable(self.trouble)
         yield backlogs[-1]
 
-    async def _briefly(self, exchange: Sync, work: Callable[[], Awaitable[None]]) -> None:
-        """Wait for the bank as long as the review's patience lasts. A failure becomes `trouble`."""
+    async def _within_budget(self, exchange: Sync, work: Callable[[], Awaitable[None]]) -> None:
+        """Wait for the bank while the review's time budget lasts. A failure is noted, not raised."""
         try:
             began = time.monotonic()
             await exchange.bank.load()
-            left = max(HOLD_SECONDS - (time.monotonic() - began), SERVER_SECONDS)
-            self._patience = self._patience or TimeBudget(left)
-            async with self._patience.spent():
+            left = max(WAIT_SECONDS - (time.monotonic() - began), SERVER_SECONDS)
+            self._budget = self._budget or TimeBudget(left)
+            async with self._budget.spend():
                 await work()
         except TimeoutError:
             self.trouble = f"{exchange.bank.name} is slow to answer. 'reviewdesk sync' waits for it."
@@ -233,16 +231,16 @@ def open_memory(config: Config, team: str, log: Log, may_send: Confirm) -> Memor
     if not url:
         return Memory(log, None, may_send)
     from reviewdesk.comments import records
-    from reviewdesk.hindsight import outbox as ledger
+    from reviewdesk.hindsight import outbox
     from reviewdesk.hindsight.bank import Bank
     from reviewdesk.hindsight.sync import Sync
     from reviewdesk.store.files import team_folder
 
     bank = Bank(url, env("HINDSIGHT_API_KEY"), team)
-    # A new record format gets a new ledger, and so another look at documents that could not be read before.
-    subject = zlib.crc32(f"{url} {bank.id} {records.FORMAT_VERSION}".encode(errors="replace"))
-    path = os.path.join(team_folder(config.home, team), f"bank-{subject:08x}.v{ledger.FORMAT_VERSION}.sqlite")
-    return Memory(log, Sync(team, log, bank, ledger.Ledger(path), cache_scrub(config)), may_send)
+    # A new record format gets a new outbox, and so another look at documents that could not be read before.
+    digest = zlib.crc32(f"{url} {bank.id} {records.FORMAT_VERSION}".encode(errors="replace"))
+    path = os.path.join(team_folder(config.home, team), f"bank-{digest:08x}.v{outbox.FORMAT_VERSION}.sqlite")
+    return Memory(log, Sync(team, log, bank, outbox.Outbox(path), cache_scrub(config)), may_send)
 
 
 def cache_scrub(config: Config) -> Scrub:

@@ -1,13 +1,11 @@
-"""What travels between a log and its team's bank."""
+"""The values that go to and come from a team's bank."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from reviewdesk.secrets import Masked
 
-DocumentTag = Literal[
-    "decision", "experience", "bookkeeping"
-]  # Recall searches only the shelves that it names.
+DocumentTag = Literal["decision", "experience", "bookkeeping"]  # Recall searches only the tags that it names.
 
 
 class BankDocument(NamedTuple):
@@ -16,7 +14,7 @@ class BankDocument(NamedTuple):
     id: str
     text: Masked  # What recall searches.
     at: str
-    shelf: DocumentTag
+    tag: DocumentTag
     metadata: Mapping[str, str]  # Holds the record itself, masked by `shareable`, which comes back exactly.
 
 
@@ -29,18 +27,18 @@ class BankPage(NamedTuple):
 
 class RecallHit(NamedTuple):
     record: str
-    closeness: float  # The cosine between the meanings of the query and of the record's text.
+    similarity: float  # The cosine between the embeddings of the query and of the record's text.
 
 
 class OperationResult(NamedTuple):
-    """What became of a batch of documents."""
+    """The state of one batch of documents on the server."""
 
     state: Literal["working", "done", "failed", "unknown"]
     reason: str = ""
 
 
 class Citation(NamedTuple):
-    """A memory that an answer rests on."""
+    """A memory that an answer is based on."""
 
     text: str
     record: str | None = None

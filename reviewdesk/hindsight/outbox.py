@@ -1,4 +1,4 @@
-"""What one bank holds and still lacks, in SQLite. Losing it costs one full listing of the bank."""
+"""What one bank holds, and what is still to be sent to it. Losing it costs one full listing of the bank."""
 
 import json
 import sqlite3
@@ -18,22 +18,22 @@ CREATE TABLE IF NOT EXISTS erasures (id PRIMARY KEY, record);
 CREATE TABLE IF NOT EXISTS outbox (id UNIQUE, operation);
 CREATE INDEX IF NOT EXISTS by_operation ON outbox (operation);
 """
-_GIVEN = "(SELECT value FROM json_each(:ids))"
+_IDS = "(SELECT value FROM json_each(:ids))"
 _LACKING = "SELECT value FROM json_each(:ids) WHERE NOT EXISTS (SELECT 1 FROM documents WHERE id = value)"
 
 
-class Ledger:
+class Outbox:
     def __init__(self, path: str) -> None:
         self._path = path
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
 
     def bookmark(self) -> tuple[int, str | None]:
-        """The position up to which the log has been taken in, and a record that stands before it."""
+        """The position up to which the log has been read, and the id of a record before it."""
         rows = self._run("SELECT position, last FROM bookmark")
         return rows[0] if rows else (0, None)
 
-    def take_in(self, records: Collection[str], position: int, last: str) -> None:
+    def enqueue(self, records: Collection[str], position: int, last: str) -> None:
         """Move the bookmark, and queue those of the records that the bank lacks."""
         self._run(
             f"INSERT OR IGNORE INTO outbox (id) {_LACKING}",
@@ -58,9 +58,10 @@ class Ledger:
         return {key for (key,) in self._run(_LACKING, ids=documents)}
 
     def add(self, documents: Collection[str]) -> None:
+        """Note that the bank holds these."""
         self._run(
             f"INSERT OR IGNORE INTO documents (id) {_LACKING}",
-            f"DELETE FROM outbox WHERE id IN {_GIVEN} AND +operation IS NULL",
+            f"DELETE FROM outbox WHERE id IN {_IDS} AND +operation IS NULL",
             ids=documents,
         )
 
@@ -70,19 +71,22 @@ class Ledger:
     def size(self) -> int:
         return int(self._run("SELECT count(*) FROM documents")[0][0])
 
-    def mark(self) -> int:
+    def checkpoint(self) -> int:
         """A point in time for `keep_only`."""
         return int(self._run("SELECT coalesce(max(arrival), 0) FROM documents")[0][0])
 
-    def keep_only(self, documents: Collection[str], mark: int) -> None:
-        """Of the documents known at `mark`, the bank has lost all but these."""
-        lost = f"FROM documents WHERE arrival <= :mark AND id NOT IN {_GIVEN}"
+    def keep_only(self, documents: Collection[str], checkpoint: int) -> None:
+        """Of the documents known at `checkpoint`, the bank has lost all but these."""
+        lost = f"FROM documents WHERE arrival <= :checkpoint AND id NOT IN {_IDS}"
         self._run(
-            f"INSERT OR IGNORE INTO outbox (id) SELECT id {lost}", f"DELETE {lost}", ids=documents, mark=mark
+            f"INSERT OR IGNORE INTO outbox (id) SELECT id {lost}",
+            f"DELETE {lost}",
+            ids=documents,
+            checkpoint=checkpoint,
         )
 
-    def doomed(self) -> list[str]:
-        """Documents whose erasure has reached the bank."""
+    def pending_deletes(self) -> list[str]:
+        """Documents that are still in the bank, although their erasure has reached it."""
         held = "EXISTS (SELECT 1 FROM documents WHERE documents.id = erasures.{})"
         query = f"SELECT DISTINCT record FROM erasures WHERE {held.format('id')} AND {held.format('record')}"
         return [key for (key,) in self._run(query)]
@@ -122,8 +126,8 @@ class Ledger:
         )
 
     def finish(self, records: Collection[str]) -> None:
-        """These need no sending any more."""
-        self._run(f"DELETE FROM outbox WHERE id IN {_GIVEN}", ids=records)
+        """Take records out of the queue."""
+        self._run(f"DELETE FROM outbox WHERE id IN {_IDS}", ids=records)
 
     def _run(self, *statements: str, ids: Collection[str] = (), **values: object) -> list[Any]:
         """Run the statements as one transaction, and return the rows of the last."""

@@ -1,4 +1,4 @@
-"""The parts of Hindsight's replies that are used."""
+"""The parts of Hindsight's replies that are used. Field names are the server's JSON keys."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -8,83 +8,83 @@ from msgspec import Meta, Raw, Struct
 Time = Annotated[datetime, Meta(tz=True)]
 
 
-class Version(Struct):
+class VersionReply(Struct):
     api_version: str
 
 
-class Acknowledgement(Struct):
+class SuccessReply(Struct):
     success: bool
     operation_id: str | None = None
 
 
-class Profile(Struct):
+class BankProfile(Struct):
     bank_id: str
 
 
-class Listed(Struct):
+class ListedDocument(Struct):
     id: str
     document_metadata: dict[str, Any] | None = None
 
 
-class Listing(Struct):
-    items: list[Listed]
+class DocumentList(Struct):
+    items: list[ListedDocument]
     total: Annotated[int, Meta(ge=0)]
 
 
-class Stored(Struct):
+class StoredDocument(Struct):
     created_at: Time
     updated_at: Time
     memory_unit_count: int
 
 
-class Outcome(Struct):
+class RetainResult(Struct):
     unit_ids_count: int | None = None
 
 
-class Status(Struct):
+class OperationStatus(Struct):
     status: Literal["pending", "processing", "completed", "failed", "cancelled", "not_found"]
     error_message: str | None = None
-    result_metadata: Outcome | None = None
+    result_metadata: RetainResult | None = None
     task_payload: Raw = Raw()
 
 
-class Task(Struct):
+class ListedOperation(Struct):
     id: str
     status: str
     created_at: Time
     updated_at: Time | None = None
 
 
-class Tasks(Struct):
-    operations: list[Task]
+class OperationList(Struct):
+    operations: list[ListedOperation]
 
 
-class Scores(Struct):
+class RecallScores(Struct):
     semantic: float | None = None
 
 
-class Fact(Struct):
+class RecalledFact(Struct):
     text: str
     document_id: str | None = None
-    scores: Scores | None = None
+    scores: RecallScores | None = None
 
     @property
-    def closeness(self) -> float:
+    def similarity(self) -> float:
         return self.scores.semantic if self.scores and self.scores.semantic else 0.0
 
 
-class Recalled(Struct):
-    results: list[Fact]
+class RecallReply(Struct):
+    results: list[RecalledFact]
 
 
-class Grounds(Struct):
-    memories: list[Fact] | None = None
+class ReflectSources(Struct):
+    memories: list[RecalledFact] | None = None
 
 
-class Reflection(Struct):
+class ReflectReply(Struct):
     text: str
-    based_on: Grounds | None = None
+    based_on: ReflectSources | None = None
 
 
-class Refusal(Struct):
+class ErrorReply(Struct):
     detail: str

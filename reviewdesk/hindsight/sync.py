@@ -1,7 +1,7 @@
 """Making a log and its team's bank hold the same records.
 
 Records never change, so both sides are sets and any order or repeat gives the same result. A batch is entered
-in the ledger under its operation's id before it leaves, so whoever comes next, after a kill or in another
+in the outbox under its operation's id before it leaves, so whoever comes next, after a kill or in another
 process, asks what became of it rather than sending it again.
 """
 
@@ -17,7 +17,8 @@ from reviewdesk.hindsight.bank import Bank
 from reviewdesk.hindsight.documents import document_of, record_in
 from reviewdesk.hindsight.forget import Scrub, remove_traces
 from reviewdesk.hindsight.messages import BankDocument, BankPage
-from reviewdesk.hindsight.outbox import Ledger
+from reviewdesk.hindsight.outbox import Outbox
+from reviewdesk.retry import backoff
 from reviewdesk.store.log.log import Log
 
 BATCH = 100
@@ -28,7 +29,7 @@ STALL_SECONDS = 180.0
 
 
 class Sync:
-    def __init__(self, team: str, log: Log, bank: Bank, ledger: Ledger, scrub: Scrub) -> None:
+    def __init__(self, team: str, log: Log, bank: Bank, ledger: Outbox, scrub: Scrub) -> None:
         self.bank = bank
         self.ledger = ledger
         self.received = 0
@@ -39,25 +40,25 @@ class Sync:
         self._team = team
         self._log = log
         self._scrub = scrub
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._listed_at = -FRESH_SECONDS
 
     async def backlog(self) -> int:
-        """How many records the bank has yet to store or erase. It involves no server."""
-        return await in_thread(self._take_in)
+        """How many records the bank has yet to store or erase. It contacts no server."""
+        return await in_thread(self._enqueue_new)
 
     async def pull(self) -> None:
-        async with self._turn:
+        async with self._lock:
             await self.backlog()
             await self._list()
 
     async def push(self, wait: bool) -> AsyncIterator[int]:
         """Send what the bank lacks, and yield the backlog after each round."""
-        own: set[str] = set()  # Operations that this push began. Only their failure is raised.
-        pause, progressed, before = 0.1, time.monotonic(), None
-        while True:
-            async with self._turn:
-                await self._round(own)
+        started: set[str] = set()  # Operations that this push began. Only their failure is raised.
+        progressed, before = time.monotonic(), None
+        for pause in backoff(0.1, factor=1.3, longest=1.0):  # The server can only be polled.
+            async with self._lock:
+                await self._round(started)
             backlog = await self.backlog()
             yield backlog
             if not (backlog and wait):
@@ -69,25 +70,24 @@ class Sync:
                     f"{self.bank.name} has queued the records but is not storing them. See its log."
                 )
             await asyncio.sleep(pause)
-            pause = min(pause * 1.3, 1.0)
 
-    async def _round(self, own: set[str]) -> None:
+    async def _round(self, started: set[str]) -> None:
         await self.backlog()
-        if not own and time.monotonic() - self._listed_at > FRESH_SECONDS:
+        if not started and time.monotonic() - self._listed_at > FRESH_SECONDS:
             await self._list()  # The bank may have them already, or hold their erasure.
         for operation, records in (await in_thread(self.ledger.operations, ROUND)).items():
-            await self._follow(operation, records, own)
+            await self._check_operation(operation, records, started)
         for _ in range(ROUND):
             operation = str(uuid.uuid4())
             if not (records := await in_thread(self.ledger.claim, operation, BATCH)):
                 break
-            await self._send(operation, records, own)
-        for document in await in_thread(self._doomed):
+            await self._send(operation, records, started)
+        for document in await in_thread(self._pending_deletes):
             await self.bank.erase(document)
             await in_thread(self.ledger.remove, document)
             self.erased += 1
 
-    async def _follow(self, operation: str, records: Sequence[str], own: set[str]) -> None:
+    async def _check_operation(self, operation: str, records: Sequence[str], started: set[str]) -> None:
         state, reason = await self.bank.status(operation, records[0])
         if state == "done":
             await in_thread(self.ledger.add, records)
@@ -96,14 +96,14 @@ class Sync:
                 raise Unavailable(reason)
         elif state == "failed":
             await in_thread(self.ledger.reassign, operation, None)  # The server would ignore that id now.
-            if operation in own:
+            if operation in started:
                 raise Unavailable(reason)
         elif state == "unknown":
-            if operation in own:
+            if operation in started:
                 raise Unavailable(f"{self.bank.name} took the records and lost them. See its log.")
-            await self._send(operation, records, own)  # Under the same id, in case it is only late.
+            await self._send(operation, records, started)  # Under the same id, in case it is only late.
 
-    async def _send(self, operation: str, records: Sequence[str], own: set[str]) -> None:
+    async def _send(self, operation: str, records: Sequence[str], started: set[str]) -> None:
         documents = await in_thread(self._documents, records)
         if not documents:
             return
@@ -113,7 +113,7 @@ class Sync:
         taken = await self.bank.retain(operation, documents)
         if taken != operation:
             await in_thread(self.ledger.reassign, operation, taken)
-        own.add(taken)
+        started.add(taken)
         self.sent += len(documents)
 
     def _documents(self, keys: Collection[str]) -> list[BankDocument]:
@@ -122,12 +122,12 @@ class Sync:
         return [document_of(record, self._team) for record in records]
 
     async def _list(self) -> None:
-        """Read the bank, newest first, until the ledger accounts for as many documents as the bank has.
+        """Read the bank, newest first, until the outbox accounts for as many documents as the bank has.
 
         Counting needs no clock, so it also notices a slow write that lands behind newer ones, and a bank that
         was restored from a backup.
         """
-        mark = await in_thread(self.ledger.mark)
+        checkpoint = await in_thread(self.ledger.checkpoint)
         seen: set[str] = set()
         offset, limit = 0, 1
         while True:
@@ -137,17 +137,17 @@ class Sync:
             moved_on = not page.documents.keys() <= seen
             seen.update(page.documents)
             offset += len(page.documents)
-            caught_up, missing = await in_thread(self._absorb, page)
+            caught_up, missing = await in_thread(self._merge_page, page)
             at_the_end = offset >= page.total
             if at_the_end and len(seen) == page.total:
-                await in_thread(self.ledger.keep_only, seen, mark)
+                await in_thread(self.ledger.keep_only, seen, checkpoint)
             if at_the_end or not moved_on or (caught_up and missing == 0):
                 break
             limit = min(missing + 1, PAGE) if offset == 1 and missing >= 0 else PAGE
         self._listed_at = time.monotonic()
         await self.backlog()
 
-    def _absorb(self, page: BankPage) -> tuple[bool, int]:
+    def _merge_page(self, page: BankPage) -> tuple[bool, int]:
         """Return whether the page reached what was known, and how many documents are not accounted for."""
         new = self.ledger.lacking(page.documents)
         read = [record_in(key, page.documents[key], self._team) for key in new]
@@ -160,26 +160,26 @@ class Sync:
             self.ledger.add(new)
         missing = page.total - self.ledger.size()
         if missing < 0:  # Whoever erased a record has probably deleted its document.
-            missing = min(0, missing + len(self._doomed()))
+            missing = min(0, missing + len(self._pending_deletes()))
         oldest = next(reversed(list(page.documents)), None)
         return oldest not in new, missing
 
-    def _take_in(self) -> int:
+    def _enqueue_new(self) -> int:
         position, last = self.ledger.bookmark()
         records, position = self._log.since(position)
         if last and last not in _erasures(records).values() and not self._log.find([last]):
-            self.ledger.start_over()  # This is not the log that the ledger was kept for.
+            self.ledger.start_over()  # This is not the log that the outbox was kept for.
             records, position = self._log.since(0)
         if records:
             self._note_erasures(records)
             shared = [record.id for record in records if not isinstance(record, RunRecord)]
-            self.ledger.take_in(shared, position, records[-1].id)
-        return self.ledger.pending() + len(self._doomed())
+            self.ledger.enqueue(shared, position, records[-1].id)
+        return self.ledger.pending() + len(self._pending_deletes())
 
-    def _doomed(self) -> set[str]:
+    def _pending_deletes(self) -> set[str]:
         """The log decides what may be erased: an undo, for one, may not."""
-        doomed = set(self.ledger.doomed())
-        return doomed - {record.id for record in self._log.find(doomed)} if doomed else doomed
+        ids = set(self.ledger.pending_deletes())
+        return ids - {record.id for record in self._log.find(ids)} if ids else ids
 
     def _note_erasures(self, records: Iterable[Record]) -> None:
         if erasures := _erasures(records):

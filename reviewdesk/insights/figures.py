@@ -1,4 +1,4 @@
-"""Are we teaching the same thing over and over? Figures are kept as the lists that they count."""
+"""The figures of the insights page. Each is kept as the list that it counts, so that it can be opened."""
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, timedelta
@@ -110,8 +110,8 @@ def insights_of(
     runs: Sequence[RunRecord],
     since: datetime | None,
 ) -> Insights:
-    """Take a period's standing decisions, experiences and runs, each oldest first."""
-    held = {subject.id: Held(subject, run.at) for run in reversed(runs) for subject in run.held}
+    """Take a period's standing decisions, fixes and runs, each oldest first."""
+    held = {snapshot.id: Held(snapshot, run.at) for run in reversed(runs) for snapshot in run.held}
     verdicts = Verdicts(
         [made for made in decisions if made.verdict == "accept"],
         [made for made in decisions if made.verdict == "reject"],

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from reviewdesk.comments.comment import Comment
 from reviewdesk.comments.records import CommentSnapshot, FixRecord
@@ -14,6 +14,7 @@ from reviewdesk.comments.traits import traits_of
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.skips import never_sent, skip_reason
 from reviewdesk.diff.target import Target
+from reviewdesk.insights.fix_edits import CurrentFile, FixEdit, as_removed, only_edit
 from reviewdesk.insights.weak_spots import RECENT
 from reviewdesk.limits import ANALYZED_BYTES
 from reviewdesk.secrets import mask_file
@@ -21,71 +22,13 @@ from reviewdesk.store.log.log import Log
 from reviewdesk.store.reviews import ReviewStore
 from reviewdesk.text import without_spacing
 
-if TYPE_CHECKING:
-    from reviewdesk.insights.fix_edits import Repair
-
-
-_MOST_FILES = 200
-
-
-def remember_code(
-    store: ReviewStore, target: Target, failing: Sequence[Comment], older: Sequence[Comment]
-) -> None:
-    """Keep the changed files as they read now, for as long as a failure on them may yet be mended."""
-    stored, wanted = store.failed_on(), {comment.report.diff_digest for comment in older}
-    kept = {basis: files for basis, files in stored.items() if basis in wanted}
-    if failing and (files := _changed_files(target)) is not None:
-        kept[failing[0].report.diff_digest or ""] = files
-    if kept != stored:
-        store.save_failed_on(kept)
-
-
-def sole_edit(target: Target, then: dict[str, str]) -> tuple[str, "Repair"] | None:
-    """The file and the edit, if just one small one was made. Of several, any may have been the cure."""
-    from reviewdesk.insights.fix_edits import only_edit
-
-    if (now := _changed_files(target)) is None:
-        return None
-    texts = (
-        (
-            path,
-            then[path] if path in then else _masked(path, target.tree.read(path, "old")),
-            now[path] if path in now else _masked(path, target.tree.read(path, "new")),
-        )
-        for path in then | now
-    )
-    match [(path, old, new) for path, old, new in texts if old != new]:
-        case [(path, old, new)] if repair := only_edit(old, new):
-            return path, repair
-        case _:
-            return None
-
-
-def _changed_files(target: Target) -> dict[str, str] | None:
-    """None for a change that is too large to keep."""
-
-    def matters(file: FileDiff) -> bool:
-        return not (
-            file.path.endswith((".md", ".rst")) or never_sent(file) or skip_reason(file, target.policy)
-        )
-
-    files: dict[str, str] = {}
-    room = ANALYZED_BYTES
-    for file in filter(matters, target.diff.files):
-        text = target.tree.read(file.path, "new") or ""
-        room -= len(text)
-        if room < 0 or len(files) == _MOST_FILES:
-            return None
-        files[file.path] = _masked(file.path, text)
-    return files
-
-
-_TWINS_BEFORE = 20  # Among this many of the fixes just recorded, a twin's is looked for.
+_MAX_FILES = 200
+_TWINS_CHECKED = 20  # How many of the fixes just recorded are checked for a twin.
 
 
 class DetectedFixes(NamedTuple):
     recorded: list[FixRecord]
-    unproven: set[str]  # The ids of failures that a newer one may only be hiding. A later run has to tell.
+    unproven: set[str]  # The ids of failures that a newer one may only be hiding. A later run decides.
 
 
 def record_fixes(
@@ -102,55 +45,55 @@ def record_fixes(
     known = {comment.id for comment in earlier}
     fresh = [comment for comment in current if comment.id not in known]
     failing = [each for each in current if each.traits.runs_code and has_run(each, finished)]
-    repairs = list(_repairs(target, gone)) if gone else []
-    persisting = set(_persisting(repairs, current))
+    edits = list(_edits_to(target, gone)) if gone else []
+    persisting = set(_persisting(edits, current))
     unproven = {
         comment.id
         for comment in gone
         if comment.id not in persisting and any(_may_hide(other, comment, known) for other in failing)
     }
-    mended = [
-        (comment, repair, comment.path)
-        for comment, repair in repairs
+    fixed = [
+        (comment, edit, comment.path)
+        for comment, edit in edits
         if comment.id not in persisting and comment.id not in unproven
     ]
-    explained = {comment.report.author for comment in (*failing, *(comment for comment, _, _ in mended))}
-    mended += _mended_elsewhere(store, target, [each for each in gone if each.report.author not in explained])
+    explained = {comment.report.author for comment in (*failing, *(comment for comment, _, _ in fixed))}
+    fixed += _fixed_elsewhere(store, target, [each for each in gone if each.report.author not in explained])
     if any(traits_of(name).runs_code for name in finished):
         ended = {comment.id for comment in (*gone, *failing)} - unproven
-        remember_code(store, target, failing, [each for each in earlier if each.id not in ended])
+        _save_failing_code(store, target, failing, [each for each in earlier if each.id not in ended])
     # The edit was made before this run, so it counts for the comments that this run has raised.
     last_run = max((comment.history.first_seen for comment in earlier), default=0.0)
     began = min(
         (new.history.first_seen for new in fresh if new.history.first_seen > last_run), default=time.time()
     )
     fix_records: list[FixRecord] = []
-    for comment, repair, edited in mended:
+    for comment, edit, edited_path in fixed:
         key = f"{target.first_team or target.team} {comment.id} {comment.history.exact_repeats}"
-        elsewhere = "" if edited == comment.path else f" after an edit to {edited}"
-        experience = FixRecord(
+        elsewhere = "" if edited_path == comment.path else f" after an edit to {edited_path}"
+        record = FixRecord(
             id=str(uuid.uuid5(uuid.NAMESPACE_OID, key)),
             by=person,
             at=datetime.fromtimestamp(began - 1e-6, UTC),
             review=target.review,
             comment=CommentSnapshot.of(comment),
-            fix=repair.fix,
-            replaced=repair.replaced,
+            fix=edit.fix,
+            replaced=edit.replaced,
             context=_context(comment),
             outcome=_outcome(comment, current) + elsewhere,
             change_author=target.author,
         )
         twins = (
-            other.comment for other in fix_records[-_TWINS_BEFORE:] if other.comment.line == comment.line
+            other.comment for other in fix_records[-_TWINS_CHECKED:] if other.comment.line == comment.line
         )
         if not any(is_exact(comment, twin) for twin in twins):
-            fix_records.append(experience)
+            fix_records.append(record)
     new = {record.id for record in log.merge(fix_records)} if fix_records else set()
-    return DetectedFixes([experience for experience in fix_records if experience.id in new], unproven)
+    return DetectedFixes([record for record in fix_records if record.id in new], unproven)
 
 
 def has_run(comment: Comment, finished: Collection[str]) -> bool:
-    """Whether its source has had its say. One check's silence says nothing about another's failures."""
+    """Whether its source has finished. Each check command counts as a source of its own."""
     if comment.traits.runs_code:
         return f"{comment.source}: {comment.report.author}" in finished
     return comment.source in finished or comment.traits.is_own
@@ -164,7 +107,7 @@ def _gone(
     finished: Collection[str],
 ) -> list[Comment]:
     standing = {comment.id for comment in current if not (comment.changed and comment.traits.is_own)}
-    comments = {comment.id: comment for comment in (*_accepted_long_ago(log, target), *earlier)}
+    comments = {comment.id: comment for comment in (*_accepted_and_committed(log, target), *earlier)}
     gone = [
         comment
         for comment in comments.values()
@@ -184,28 +127,22 @@ def _gone(
     ]
 
 
-def _accepted_long_ago(log: Log, target: Target) -> Iterator[Comment]:
+def _accepted_and_committed(log: Log, target: Target) -> Iterator[Comment]:
     """Accepted comments whose line this diff replaces. They were committed, so the review has lost them."""
     paths = {file.path for file in target.diff.files if file.removed}
     accepted = log.standing(paths=paths, verdict="accept", latest=RECENT) if paths else []
-    subjects = [made.comment for made in accepted if made.review == target.review and made.comment.code]
-    if not subjects:
+    snapshots = [made.comment for made in accepted if made.review == target.review and made.comment.code]
+    if not snapshots:
         return
-    from reviewdesk.insights.fix_edits import as_removed
-
-    fixed = {fix.comment.id for fix in log.fix_records(paths={subject.path for subject in subjects})}
-    yield from as_removed(target.diff, [subject for subject in subjects if subject.id not in fixed])
+    fixed = {fix.comment.id for fix in log.fix_records(paths={snapshot.path for snapshot in snapshots})}
+    yield from as_removed(target, [snapshot for snapshot in snapshots if snapshot.id not in fixed])
 
 
-def _repairs(target: Target, comments: Iterable[Comment]) -> Iterator[tuple[Comment, "Repair"]]:
-    from reviewdesk.diff.hunks import FileDiff
-    from reviewdesk.diff.skips import never_sent
-    from reviewdesk.insights.fix_edits import CurrentFile
-
+def _edits_to(target: Target, comments: Iterable[Comment]) -> Iterator[tuple[Comment, FixEdit]]:
     renamed = {file.old_path: file.path for file in target.diff.files if file.status == "renamed"}
 
     @cache
-    def revised(path: str) -> tuple[CurrentFile | None, CurrentFile | None]:
+    def versions(path: str) -> tuple[CurrentFile | None, CurrentFile | None]:
         path = renamed.get(path, path)
         on_disk = None if target.checked_out or target.pull else target.checkout.read(path, "new")
         reviewed = target.tree.read(path, "new")
@@ -217,39 +154,89 @@ def _repairs(target: Target, comments: Iterable[Comment]) -> Iterator[tuple[Comm
     for comment in comments:
         if never_sent(FileDiff(comment.path, comment.path)):
             continue
-        reviewed, on_disk = revised(comment.path)
+        reviewed, on_disk = versions(comment.path)
         # The index or the branch may simply be older than the mistake, which is then still on disk.
-        if reviewed and (repair := reviewed.repair(comment)) and (not on_disk or on_disk.repair(comment)):
-            yield comment, repair
+        if reviewed and (edit := reviewed.edit_to(comment)) and (not on_disk or on_disk.edit_to(comment)):
+            yield comment, edit
 
 
-def _mended_elsewhere(
+def _fixed_elsewhere(
     store: ReviewStore, target: Target, gone: Sequence[Comment]
-) -> Iterator[tuple[Comment, "Repair", str]]:
-    """One edit mends one mistake, however many tests failed on it. So one failure stands for them all."""
+) -> Iterator[tuple[Comment, FixEdit, str]]:
+    """Failures fixed in another place. One edit fixes one mistake, so one failure represents them all."""
     failures = {
         comment.report.diff_digest: comment for comment in reversed(gone) if comment.report.diff_digest
     }
     stored = store.failed_on() if failures else {}
-    for basis, comment in failures.items():
-        if basis in stored and (edit := sole_edit(target, stored[basis])):
-            path, repair = edit
-            yield comment, repair, path
+    for digest, comment in failures.items():
+        if digest in stored and (found := _sole_edit(target, stored[digest])):
+            path, edit = found
+            yield comment, edit, path
 
 
-def _persisting(repairs: Sequence[tuple[Comment, "Repair"]], current: Iterable[Comment]) -> Iterator[str]:
+def _save_failing_code(
+    store: ReviewStore, target: Target, failing: Sequence[Comment], older: Sequence[Comment]
+) -> None:
+    """Keep the changed files as they are now, while a check that failed on them is unfixed."""
+    stored, wanted = store.failed_on(), {comment.report.diff_digest for comment in older}
+    kept = {digest: files for digest, files in stored.items() if digest in wanted}
+    if failing and (files := _changed_files(target)) is not None:
+        kept[failing[0].report.diff_digest or ""] = files
+    if kept != stored:
+        store.save_failed_on(kept)
+
+
+def _sole_edit(target: Target, then: dict[str, str]) -> tuple[str, FixEdit] | None:
+    """The file and the edit, if just one small one was made. Of several, any may have been the fix."""
+    if (now := _changed_files(target)) is None:
+        return None
+    texts = (
+        (
+            path,
+            then[path] if path in then else _masked(path, target.tree.read(path, "old")),
+            now[path] if path in now else _masked(path, target.tree.read(path, "new")),
+        )
+        for path in then | now
+    )
+    match [(path, old, new) for path, old, new in texts if old != new]:
+        case [(path, old, new)] if edit := only_edit(old, new):
+            return path, edit
+        case _:
+            return None
+
+
+def _changed_files(target: Target) -> dict[str, str] | None:
+    """None for a change that is too large to keep."""
+
+    def matters(file: FileDiff) -> bool:
+        return not (
+            file.path.endswith((".md", ".rst")) or never_sent(file) or skip_reason(file, target.policy)
+        )
+
+    files: dict[str, str] = {}
+    room = ANALYZED_BYTES
+    for file in filter(matters, target.diff.files):
+        text = target.tree.read(file.path, "new") or ""
+        room -= len(text)
+        if room < 0 or len(files) == _MAX_FILES:
+            return None
+        files[file.path] = _masked(file.path, text)
+    return files
+
+
+def _persisting(edits: Sequence[tuple[Comment, FixEdit]], current: Iterable[Comment]) -> Iterator[str]:
     """The ids of the comments whose problem is still there after the edit."""
     on_line: dict[tuple[str, int | None], list[Comment]] = {}
     on_code: dict[tuple[str, str, int], list[Comment]] = {}
-    for other in current if repairs else ():
+    for other in current if edits else ():
         if not other.changed:
             on_line.setdefault((other.path, other.line), []).append(other)
             on_code.setdefault((other.path, without_spacing(other.code), other.anchor.occurrence), []).append(
                 other
             )
-    for comment, repair in repairs:
-        there = [other for line in repair.lines for other in on_line.get((comment.path, line), ())]
-        if not repair.replaced:
+    for comment, edit in edits:
+        there = [other for line in edit.lines for other in on_line.get((comment.path, line), ())]
+        if not edit.replaced:
             there += on_code.get((comment.path, without_spacing(comment.code), comment.anchor.occurrence), ())
         if any(is_similar(comment, other) for other in there):
             yield comment.id

@@ -1,4 +1,4 @@
-"""Finding the edit that was really made to a comment's code, from a few remembered lines and today's file."""
+"""Finds the edit that was made to a comment's code, from the lines stored with it and today's file."""
 
 import re
 from collections import Counter
@@ -12,23 +12,23 @@ from typing import NamedTuple
 from reviewdesk.comments.comment import Comment
 from reviewdesk.comments.file_lines import FileLines
 from reviewdesk.comments.records import CommentSnapshot
-from reviewdesk.diff.hunks import Diff
+from reviewdesk.diff.target import Target
 from reviewdesk.text import without_spacing
 
-_SLACK = 30  # How far an edit may have pushed the remembered lines apart.
-_LONGEST = 8  # Lines. Of a longer rewrite, only the part that resembles the code is its fix.
-_NEXT_DOOR = 3
-_MOST_LINES = 200  # No one edit fixes a longer range, and comparing it would be slow.
-_WIDEST = 400
+_MAX_DRIFT = 30  # How far an edit may have pushed the remembered lines apart.
+_MAX_FIX_LINES = 8  # Of a longer rewrite, only the part that resembles the code is its fix.
+_NEARBY = 3
+_MAX_CODE_LINES = 200  # No one edit fixes a longer range, and comparing it would be slow.
+_MAX_WIDTH = 400
 
 
-class Repair(NamedTuple):
+class FixEdit(NamedTuple):
     replaced: str
     fix: str
     lines: range  # The numbers that the fix and the comment's own code have now.
 
 
-class _Edit(NamedTuple):
+class _LineEdit(NamedTuple):
     old: range
     new: range
 
@@ -47,19 +47,19 @@ class CurrentFile:
         keys = [without_spacing(line) for line in code.split("\n")]
         return any(self._keys[start : start + len(keys)] == keys for start in self._places.get(keys[0], ()))
 
-    def repair(self, comment: Comment) -> Repair | None:
-        """None if the code, and whatever near it bears on it, is as it was."""
+    def edit_to(self, comment: Comment) -> FixEdit | None:
+        """None if the code, and any related code near it, is unchanged."""
         above, below = (
             text.split("\n") if text else [] for text in (comment.anchor.above, comment.anchor.below)
         )
         code = comment.code.split("\n")
-        if len(code) > _MOST_LINES:
+        if len(code) > _MAX_CODE_LINES:
             return None
         old = [line.rstrip() for line in (*above, *code, *below)]
         own = range(len(above), len(old) - len(below))
         edits, now = self._compare(old, own, (comment.line or 1) - 1 - own.start)
         if touching := [edit for edit in edits if edit.old.start < own.stop and own.start < edit.old.stop]:
-            edit = _Edit(
+            edit = _LineEdit(
                 range(touching[0].old.start, touching[-1].old.stop),
                 range(touching[0].new.start, touching[-1].new.stop),
             )
@@ -67,19 +67,21 @@ class CurrentFile:
                 return None
             return self._described(old, self._narrowed(edit, own, comment.code), range(0))
         for edit in sorted(edits, key=lambda edit: _distance(edit.old, own)):
-            repair = self._described(old, _Edit(edit.old[:_LONGEST], edit.new[:_LONGEST]), now)
-            if _bears_on(comment, repair, _distance(edit.old, own)):
-                return repair
+            fix_edit = self._described(
+                old, _LineEdit(edit.old[:_MAX_FIX_LINES], edit.new[:_MAX_FIX_LINES]), now
+            )
+            if _is_related(comment, fix_edit, _distance(edit.old, own)):
+                return fix_edit
         if comment.traits.runs_code and self._lines[now.start : now.stop] != old[own.start : own.stop]:
-            return self._described(old, _Edit(own, now), now)  # Only its spacing was wrong.
+            return self._described(old, _LineEdit(own, now), now)  # Only its spacing was wrong.
         return None
 
-    def _compare(self, old: Sequence[str], own: range, expected: int) -> tuple[list[_Edit], range]:
+    def _compare(self, old: Sequence[str], own: range, expected: int) -> tuple[list[_LineEdit], range]:
         """The edits to the remembered lines, and where the comment's own stand if they were kept."""
         keys = [without_spacing(line) for line in old]
         offset = self._offset(keys, expected)
         # What lies right there is compared first, so that a like line further off cannot stand in for it.
-        for slack in (0, _SLACK):
+        for slack in (0, _MAX_DRIFT):
             start = max(offset - slack, 0)
             window = self._keys[start : max(offset + len(keys) + slack, 0)]
             matcher = SequenceMatcher(None, keys, window, autojunk=False)
@@ -95,9 +97,9 @@ class CurrentFile:
                 if old_start == 0 and (after.start > 0 or expected > 0):
                     after = after[max(len(after) - len(before), 0) :]
                 if old_stop == len(keys):
-                    after = after[: len(before) + _NEXT_DOOR if before else 0]
+                    after = after[: len(before) + _NEARBY if before else 0]
                 if before or after:
-                    edits.append(_Edit(before, after))
+                    edits.append(_LineEdit(before, after))
         return edits, now
 
     def _offset(self, keys: Sequence[str], expected: int) -> int:
@@ -109,46 +111,48 @@ class CurrentFile:
                 votes[place - index] += 1000 // len(places)
         return max(votes, key=lambda offset: (votes[offset], -abs(offset - expected)))
 
-    def _narrowed(self, edit: _Edit, own: range, code: str) -> _Edit:
+    def _narrowed(self, edit: _LineEdit, own: range, code: str) -> _LineEdit:
         """Of a wide edit, the part that is about the comment's code."""
         if len(edit.old) == len(edit.new):  # Line for line.
             shift = edit.new.start - edit.old.start
             kept = range(max(own.start, edit.old.start), min(own.stop, edit.old.stop))
-            return _Edit(kept, range(kept.start + shift, kept.stop + shift))
+            return _LineEdit(kept, range(kept.start + shift, kept.stop + shift))
         if len(edit.new) <= len(own):
             return edit
-        wanted = without_spacing(code)[:_WIDEST]
-        best = max(edit.new, key=lambda at: SequenceMatcher(None, wanted, self._keys[at][:_WIDEST]).ratio())
+        wanted = without_spacing(code)[:_MAX_WIDTH]
+        best = max(
+            edit.new, key=lambda at: SequenceMatcher(None, wanted, self._keys[at][:_MAX_WIDTH]).ratio()
+        )
         blank = [at for at in edit.new if not self._keys[at] and not best <= at < best + len(own)]
         paragraph = range(
             max((at + 1 for at in blank if at < best), default=edit.new.start),
             min((at for at in blank if at > best), default=edit.new.stop),
         )
-        if len(paragraph) <= max(_LONGEST, len(own)):
-            return _Edit(edit.old, paragraph)
-        return _Edit(own, range(best, min(best + len(own), edit.new.stop)))
+        if len(paragraph) <= max(_MAX_FIX_LINES, len(own)):
+            return _LineEdit(edit.old, paragraph)
+        return _LineEdit(own, range(best, min(best + len(own), edit.new.stop)))
 
-    def _described(self, old: Sequence[str], edit: _Edit, now: range) -> Repair:
+    def _described(self, old: Sequence[str], edit: _LineEdit, now: range) -> FixEdit:
         first = min(edit.new.start, now.start) if now else edit.new.start
-        return Repair(
+        return FixEdit(
             _block(old[edit.old.start : edit.old.stop]),
             _block(self._lines[edit.new.start : edit.new.stop]),
             range(first + 1, max(edit.new.stop, now.stop) + 1),
         )
 
 
-def only_edit(before: str, after: str) -> Repair | None:
+def only_edit(before: str, after: str) -> FixEdit | None:
     """What differs between two texts, if it is code and lies within a few lines."""
     old, new = before.splitlines(), after.splitlines()
-    start = _shared(old, new)
-    end = _shared(old[start:][::-1], new[start:][::-1])
+    start = _common_prefix(old, new)
+    end = _common_prefix(old[start:][::-1], new[start:][::-1])
     replaced, fix = old[start : len(old) - end], new[start : len(new) - end]
-    if max(len(replaced), len(fix)) > _LONGEST or not _has_code("\n".join(replaced + fix)):
+    if max(len(replaced), len(fix)) > _MAX_FIX_LINES or not _has_code("\n".join(replaced + fix)):
         return None
-    return Repair(_block(replaced), _block(fix), range(0))
+    return FixEdit(_block(replaced), _block(fix), range(0))
 
 
-def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+def _common_prefix(one: Sequence[str], other: Sequence[str]) -> int:
     """How many lines both begin with."""
     return sum(takewhile(bool, map(eq, one, other)))
 
@@ -157,15 +161,15 @@ def _distance(edit: range, own: range) -> int:
     return max(own.start - edit.stop, edit.start - own.stop, 0)
 
 
-def _bears_on(comment: Comment, repair: Repair, distance: int) -> bool:
-    """A check that no longer fails proves a fix. Any other source may just have fallen silent."""
-    edited = f"{repair.replaced}\n{repair.fix}"
+def _is_related(comment: Comment, fix_edit: FixEdit, distance: int) -> bool:
+    """A check that no longer fails proves a fix. Any other source may just have missed it."""
+    edited = f"{fix_edit.replaced}\n{fix_edit.fix}"
     if not _has_code(edited):
         return False
     related = not _names(comment.code).isdisjoint(_names(edited))
     if comment.traits.runs_code:
-        return related or distance < _NEXT_DOOR
-    return related and distance < _NEXT_DOOR and (bool(repair.replaced) or _guards(repair.fix))
+        return related or distance < _NEARBY
+    return related and distance < _NEARBY and (bool(fix_edit.replaced) or _is_guard(fix_edit.fix))
 
 
 def _has_code(text: str) -> bool:
@@ -173,7 +177,7 @@ def _has_code(text: str) -> bool:
     return any(line and not line.startswith(("# ", "//", "/*", "* ")) for line in lines)
 
 
-def _guards(code: str) -> bool:
+def _is_guard(code: str) -> bool:
     return re.match(r"(if|unless|guard|assert|with|try|defer|require|check|validate)", code) is not None
 
 
@@ -183,23 +187,21 @@ def _names(code: str) -> set[str]:
 
 
 def _block(lines: Sequence[str]) -> str:
-    return dedent("\n".join(line[:_WIDEST] for line in lines)).strip("\n")
+    return dedent("\n".join(line[:_MAX_WIDTH] for line in lines)).strip("\n")
 
 
-def as_removed(diff: Diff, subjects: Iterable[CommentSnapshot]) -> Iterator[Comment]:
+def as_removed(target: Target, snapshots: Iterable[CommentSnapshot]) -> Iterator[Comment]:
     """The logged comments whose code the diff removes, with the lines that stood around them."""
-    listings: dict[str, FileLines] = {}
-    for subject in subjects:
-        if subject.path not in listings:
-            listings[subject.path] = FileLines.of_diff(diff.at(subject.path), "old")
-        old = listings[subject.path]
-        length = subject.code.count("\n") + 1
-        starts = old.occurrences(subject.code)
+    old_files: dict[str, FileLines] = {}
+    for snapshot in snapshots:
+        if snapshot.path not in old_files:
+            old_files[snapshot.path] = FileLines.of_target(target, snapshot.path, "old")
+        old = old_files[snapshot.path]
+        length = snapshot.code.count("\n") + 1
+        starts = [start for start in old.occurrences(snapshot.code) if old.in_hunks(start)]
         # With the code there twice, nothing says which was meant.
-        if len(starts) == 1 and "-" in old.signs(starts[0], length):
+        if len(starts) == 1 and any(map(old.is_changed, range(starts[0], starts[0] + length))):
             above, below = old.surroundings(starts[0], length)
-            yield (subject.as_comment())._replace(
-                anchor=(subject.as_comment()).anchor._replace(
-                    line=old.number(starts[0]), above=above, below=below
-                )
-            )
+            comment = snapshot.as_comment()
+            anchor = comment.anchor._replace(line=old.number(starts[0]), above=above, below=below)
+            yield comment._replace(anchor=anchor)

@@ -9,8 +9,8 @@ from reviewdesk.comments.same_problem import ProblemSignature, alike, is_exact, 
 from reviewdesk.insights.sightings import MistakeSighting
 from reviewdesk.text import without_spacing
 
-_CUES = 3  # The rarest words of a mistake, by which its kind is looked for.
-_TRIED = 4  # The newest kinds under each cue. Bounded, so that the work grows in step with the log.
+_RAREST_WORDS = 3  # The rarest words of a mistake, by which its kind is looked for.
+_MAX_CANDIDATES = 4  # The newest kinds with each word. Bounded, so that the work grows in step with the log.
 
 
 class Mistake(NamedTuple):
@@ -20,12 +20,12 @@ class Mistake(NamedTuple):
 
 def group_mistakes(sightings: Iterable[MistakeSighting]) -> list[list[Mistake]]:
     """Take sightings oldest first. Each joins the kind of an exact twin, else one whose first is like it."""
-    found = _Kinds()
+    found = _MistakeKinds()
     places: dict[tuple[str, str], list[tuple[MistakeSighting, list[Mistake]]]] = {}
     for seen in sightings:
         comment = seen.comment
         here = places.setdefault((comment.path, without_spacing(comment.code)), [])
-        for other, kind in here[-_TRIED:]:
+        for other, kind in here[-_MAX_CANDIDATES:]:
             if is_exact(other.comment, comment):
                 kind.append(Mistake(seen, "exact"))
                 break
@@ -36,25 +36,25 @@ def group_mistakes(sightings: Iterable[MistakeSighting]) -> list[list[Mistake]]:
     return found.all
 
 
-class _Kinds:
+class _MistakeKinds:
     def __init__(self) -> None:
         self.all: list[list[Mistake]] = []
         self._known: dict[ProblemSignature, list[Mistake]] = {}
-        self._under: dict[str, list[ProblemSignature]] = {}
+        self._by_word: dict[str, list[ProblemSignature]] = {}
 
-    def of(self, essence: ProblemSignature) -> list[Mistake]:
-        if essence in self._known and alike(essence, essence):
-            return self._known[essence]
-        like = self._like(essence)
+    def of(self, signature: ProblemSignature) -> list[Mistake]:
+        if signature in self._known and alike(signature, signature):
+            return self._known[signature]
+        like = self._like(signature)
         if like is None:
             self.all.append([])
-            for cue in filter(None, (essence.label, *essence.words)):
-                self._under.setdefault(cue, []).append(essence)
-        self._known[essence] = self.all[-1] if like is None else self._known[like]
-        return self._known[essence]
+            for word in filter(None, (signature.label, *signature.words)):
+                self._by_word.setdefault(word, []).append(signature)
+        self._known[signature] = self.all[-1] if like is None else self._known[like]
+        return self._known[signature]
 
-    def _like(self, essence: ProblemSignature) -> ProblemSignature | None:
-        shelves = sorted(filter(None, map(self._under.get, sorted(essence.words))), key=len)
-        named = self._under.get(essence.label or "", [])[-len(CATEGORIES) :]  # It has a kind in each.
-        firsts = chain(named, *(shelf[-_TRIED:] for shelf in shelves[:_CUES]))
-        return next((first for first in firsts if alike(first, essence)), None)
+    def _like(self, signature: ProblemSignature) -> ProblemSignature | None:
+        candidates = sorted(filter(None, map(self._by_word.get, sorted(signature.words))), key=len)
+        named = self._by_word.get(signature.label or "", [])[-len(CATEGORIES) :]  # It has a kind in each.
+        firsts = chain(named, *(listed[-_MAX_CANDIDATES:] for listed in candidates[:_RAREST_WORDS]))
+        return next((first for first in firsts if alike(first, signature)), None)

@@ -19,12 +19,13 @@ from reviewdesk.diff.target import Target
 from reviewdesk.insights.sightings import MistakeSighting, ThisChange, shown_fix, sightings
 from reviewdesk.store.log.log import Log
 
-# Candidates come best first, so more are read only while the last few still hold a like one.
+# Candidates come best first, so more are read only while the last few still hold a similar one.
 _DEPTHS = (10, 30, 100)
+_MAX_CANDIDATES = 5  # Of the earlier comments at one location.
 
 
 class RepeatFinder:
-    """The log's memory of the mistakes in one change."""
+    """Finds earlier sightings of the mistakes in one change."""
 
     def __init__(self, log: Log, change: ThisChange) -> None:
         self._log = log
@@ -43,6 +44,7 @@ class RepeatFinder:
         return self._change.before(comment, self.similar(comment))
 
     def told(self, comment: Comment) -> Comment:
+        """The comment with its count of repeats, and the fix that worked before."""
         similar = self.similar(comment)
         before = self._change.before(comment, similar)
         exact = [seen for seen in before if is_exact(comment, seen.comment)]
@@ -107,28 +109,17 @@ def without_history(comment: Comment) -> Comment:
     )
 
 
-def _is_at_fault(fix: FixRecord, comment: Comment) -> bool:
-    """The line that is wrong now is no fix for itself. One that was only indented anew may be."""
-    return bool(fix.fix) and fix.fix == comment.code.strip() != fix.replaced
-
-
-def _cause(fix: FixRecord) -> str:
-    cause = fix.comment.cause or fix.comment.message
-    return f"{cause}\nLesson: {fix.lesson}" if fix.lesson else cause
-
-
-_TRIED = 5  # Of the earlier comments on one spot.
-
-
 class FirstSeen:
+    """When a review first saw each comment. Only sightings before that count as earlier times."""
+
     def __init__(self, target: Target, earlier: Iterable[Comment]) -> None:
         self._exists = cache(lambda path: target.tree.read(path, "new") is not None)
         self._known = {comment.id: comment for comment in earlier}
-        self._spots: dict[tuple[str, object], list[Comment]] = {}
+        self._by_location: dict[tuple[str, object], list[Comment]] = {}
         self._off_the_diff: dict[tuple[str, int], list[Comment]] = {}
         for old in self._known.values():
-            for spot in _spots(old):
-                self._spots.setdefault(spot, []).append(old)
+            for key in _location_keys(old):
+                self._by_location.setdefault(key, []).append(old)
             if old.code and not target.diff.at(old.path):
                 self._off_the_diff.setdefault((old.code, old.anchor.occurrence), []).append(old)
 
@@ -145,17 +136,19 @@ class FirstSeen:
 
     def _amended(self, new: Comment) -> Iterator[Comment]:
         """An amend may reword a comment or its line. It is still the same time that the mistake was made."""
-        for spot in _spots(new):
-            yield from (old for old in self._spots.get(spot, ())[:_TRIED] if _became(old, new))
+        for key in _location_keys(new):
+            yield from (
+                old for old in self._by_location.get(key, ())[:_MAX_CANDIDATES] if _is_same_mistake(old, new)
+            )
 
     def _renamed(self, new: Comment) -> Iterator[Comment]:
         """The diff shows no rename of a file that the change itself has added."""
-        for old in self._off_the_diff.get((new.code, new.anchor.occurrence), ())[:_TRIED]:
+        for old in self._off_the_diff.get((new.code, new.anchor.occurrence), ())[:_MAX_CANDIDATES]:
             if is_similar(old, new) and not self._exists(old.path) and self._exists(new.path):
                 yield old._replace(anchor=old.anchor._replace(former_path=old.anchor.former_path or old.path))
 
 
-def _spots(comment: Comment) -> Iterator[tuple[str, object]]:
+def _location_keys(comment: Comment) -> Iterator[tuple[str, object]]:
     yield comment.path, comment.line
     if comment.code:
         yield comment.path, (comment.code.strip(), comment.anchor.occurrence)
@@ -165,11 +158,20 @@ def _spots(comment: Comment) -> Iterator[tuple[str, object]]:
         )
 
 
-def _became(old: Comment, new: Comment) -> bool:
+def _is_same_mistake(old: Comment, new: Comment) -> bool:
     if same_place(old, new):
         is_another = old.anchor.occurrence != new.anchor.occurrence
     else:
-        is_another = (
-            bool(old.code) and old.code in f"{new.anchor.above}\n{new.anchor.below}"
-        )  # It was only pushed aside.
+        # If the old code is still nearby, it only moved, and this comment is about other code.
+        is_another = bool(old.code) and old.code in f"{new.anchor.above}\n{new.anchor.below}"
     return not is_another and is_similar(old, new)
+
+
+def _is_at_fault(fix: FixRecord, comment: Comment) -> bool:
+    """Whether the earlier fix is the very code that is wrong now. A change of indentation does not count."""
+    return bool(fix.fix) and fix.fix == comment.code.strip() != fix.replaced
+
+
+def _cause(fix: FixRecord) -> str:
+    cause = fix.comment.cause or fix.comment.message
+    return f"{cause}\nLesson: {fix.lesson}" if fix.lesson else cause

@@ -11,7 +11,7 @@ from reviewdesk.diff.hunks import each_line
 from reviewdesk.diff.target import Target
 from reviewdesk.text import without_spacing
 
-_TRIED = 19  # Of the latest sightings on one piece of code.
+_MAX_CANDIDATES = 19  # Of the latest sightings on one piece of code.
 
 
 class MistakeSighting(NamedTuple):
@@ -40,7 +40,7 @@ def sightings(records: Iterable[Decision | FixRecord]) -> list[MistakeSighting]:
         elif record.verdict != "accept":
             continue
         here = places.setdefault((first_path(comment), without_spacing(comment.code), comment.occurrence), [])
-        latest = reversed(here[-_TRIED:])
+        latest = reversed(here[-_MAX_CANDIDATES:])
         known = next((index for index in latest if is_exact(found[index].comment, comment)), None)
         spot = (record.review, comment.path, comment.line)
         if known is None and (amended := lines.get(spot)) is not None:

@@ -1,4 +1,4 @@
-"""A person's checklist and drill, from the mistakes that were made in their own changes."""
+"""Learning from an author's own mistakes: weak spots, a checklist, drills and lessons. Nobody is compared."""
 
 import uuid
 from collections.abc import Iterable, Sequence
@@ -19,15 +19,19 @@ from reviewdesk.store.cache import Cache
 from reviewdesk.store.log.log import Log
 from reviewdesk.text import one_line
 
-IN_PROMPT = 5
-PATTERN = 2  # Once is an accident.
+MAX_IN_PROMPT = 5
+MIN_TIMES = 2  # Once is an accident.
 HALF_LIFE = timedelta(days=60)
-FORGOTTEN = timedelta(days=180)
+MAX_AGE = timedelta(days=180)
+RECENT = 500
+LESSON_LENGTH = 500
+CHECKLIST_LENGTH = 8
+_CACHE_KIND = "drill-1"
 
 
 def profile(records: Iterable[Decision | FixRecord], now: datetime) -> dict[WeakSpot, list[MistakeSighting]]:
-    """Each kind of defect in each language with the times behind it, the most pressing first."""
-    recent = (made for made in records if made.comment.category in DEFECTS and now - made.at < FORGOTTEN)
+    """Each kind of defect in each language, with its sightings. The most frequent and recent come first."""
+    recent = (made for made in records if made.comment.category in DEFECTS and now - made.at < MAX_AGE)
     groups: dict[tuple[Category, str], list[MistakeSighting]] = {}
     for seen in sightings(recent):
         if seen.comment.category and (language := language_of(seen.comment.path)):
@@ -42,26 +46,12 @@ def profile(records: Iterable[Decision | FixRecord], now: datetime) -> dict[Weak
 def checked_first(
     accepted: Iterable[Decision], paths: Iterable[str], now: datetime
 ) -> dict[WeakSpot, list[MistakeSighting]]:
-    spots = {spot: times for spot, times in profile(accepted, now).items() if spot.times >= PATTERN}
+    """The weak spots in these files' languages, which the model is told to look for first."""
+    spots = {spot: times for spot, times in profile(accepted, now).items() if spot.times >= MIN_TIMES}
     languages = {language.name for language in map(language_of, paths) if language} if spots else set()
-    return {spot: spots[spot] for spot in [spot for spot in spots if spot.language in languages][:IN_PROMPT]}
-
-
-RECENT = 500
-LESSON_LENGTH = 500
-
-
-def add_lesson(log: Log, person: str, experience: FixRecord, text: str) -> FixRecord:
-    """Records never change, so the line goes on a copy that stands in for the first."""
-    lesson = one_line(mask(text))
-    if not lesson or len(lesson) > LESSON_LENGTH:
-        raise BadInput(f"A lesson is one line of 1 to {LESSON_LENGTH} characters. Write it again.")
-    first = experience.amends or experience.id
-    copy = replace(
-        experience, id=str(uuid.uuid4()), at=datetime.now(UTC), by=person, amends=first, lesson=lesson
-    )
-    log.append([copy])
-    return copy
+    return {
+        spot: spots[spot] for spot in [spot for spot in spots if spot.language in languages][:MAX_IN_PROMPT]
+    }
 
 
 def weak_spots(log: Log, target: Target) -> tuple[WeakSpot, ...]:
@@ -74,10 +64,6 @@ def weak_spots_behind(log: Log, target: Target) -> dict[WeakSpot, list[MistakeSi
         return {}
     accepted = log.standing(change_author=target.author, verdict="accept", latest=RECENT)
     return checked_first(accepted, (file.path for file in target.diff.files), datetime.now(UTC))
-
-
-CHECKLIST = 8
-_CACHE_KIND = "drill-1"
 
 
 class Practice(NamedTuple):
@@ -93,17 +79,28 @@ class Drills:
         self._key = f"{team} {person}"
 
     def next(self) -> Practice:
-        """The drill stays the same until it is done. Then the others take their turn."""
+        """The drill stays the same until it is done. Then the next one comes up."""
         accepted = self._log.standing(change_author=self._person, verdict="accept", latest=RECENT)
         fixes = self._log.fix_records(change_author=self._person)[-RECENT:]
         records: list[Decision | FixRecord] = [*accepted, *fixes]
-        checklist = list(profile(records, datetime.now(UTC)).items())[:CHECKLIST]
+        checklist = list(profile(records, datetime.now(UTC)).items())[:CHECKLIST_LENGTH]
         usable = {seen.comment.id: seen for seen in sightings(records) if seen.comment.code}
         # Those with a real fix to reveal come first, and among them the newest.
         drills = sorted(usable.values(), key=lambda seen: (seen.fix is not None, seen.at), reverse=True)
         last = self._cache.get(_CACHE_KIND, self._key)
-        turn = drills.index(usable[last]) + 1 if last in usable else 0
-        return Practice(checklist, drills[turn % len(drills)] if drills else None)
+        position = drills.index(usable[last]) + 1 if last in usable else 0
+        return Practice(checklist, drills[position % len(drills)] if drills else None)
 
     def done(self, drill: MistakeSighting) -> None:
         self._cache.put(_CACHE_KIND, self._key, drill.comment.id)
+
+
+def add_lesson(log: Log, person: str, fix: FixRecord, text: str) -> FixRecord:
+    """Records never change, so the lesson goes on a copy that replaces the first."""
+    lesson = one_line(mask(text))
+    if not lesson or len(lesson) > LESSON_LENGTH:
+        raise BadInput(f"A lesson is one line of 1 to {LESSON_LENGTH} characters. Write it again.")
+    first = fix.amends or fix.id
+    copy = replace(fix, id=str(uuid.uuid4()), at=datetime.now(UTC), by=person, amends=first, lesson=lesson)
+    log.append([copy])
+    return copy

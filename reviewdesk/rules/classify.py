@@ -1,6 +1,6 @@
-"""What kind of comment a text reads like. Labels drift, so the gate checks before it trusts one.
+"""The category that a comment's words suggest. Labels are often wrong, so the gate checks them.
 
-The cues are the plain vocabulary of code review. Nothing here is trained.
+A cue is a word or phrase from the usual vocabulary of code review. Nothing here is trained.
 """
 
 import re
@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from reviewdesk.comments.comment import ADVICE, DEFECTS, Category
 
-_OPENING = 1000  # A comment names its problem before it goes on to the fix.
-_START = 4  # Cues are looked up by so many letters. One that is shorter must be a whole word.
+_MAX_CHARACTERS = 1000  # A comment names its problem before it goes on to the fix.
+_PREFIX = 4  # Cues are indexed by this many letters. A shorter cue must be a whole word.
 _WEIGHTS = (3, 2, 1)
-_PLAIN, _LIKELY, _ = _WEIGHTS
-_DESPITE_PERFORMANCE = 8  # Such advice speaks of leaks, hangs and timeouts as a matter of course.
-_ADVICE_COUNTS = 3  # Advice often warns of failures, but a bug report seldom talks of readability.
+_CERTAIN, _LIKELY, _ = _WEIGHTS
+_NEEDED_FOR_PERFORMANCE = 8  # Performance advice routinely mentions leaks, hangs and timeouts.
+_ADVICE_WEIGHT = 3  # Advice often warns of failures, but a bug report seldom talks of readability.
 
 # For each kind: cues that are enough alone, likely ones, and hints. A cue matches the start of a word,
 # unless it ends in a dot; a hyphen stands for a space.
@@ -88,13 +88,13 @@ def reads_as(label: Category | None, text: str) -> Category | None:
     scores = _scores(text)
     as_defect = sum(scores[kind] for kind in DEFECTS)
     as_advice = scores.total() - as_defect
-    needed = _DESPITE_PERFORMANCE if label == "performance" else _LIKELY
-    if scores["security"] > _PLAIN or as_defect - _ADVICE_COUNTS * as_advice >= needed:
+    needed = _NEEDED_FOR_PERFORMANCE if label == "performance" else _LIKELY
+    if scores["security"] > _CERTAIN or as_defect - _ADVICE_WEIGHT * as_advice >= needed:
         return max(DEFECTS, key=scores.__getitem__)
     if label and scores[label]:
         return label
     likeliest = max(ADVICE if label or as_advice >= as_defect else DEFECTS, key=scores.__getitem__)
-    return likeliest if scores[likeliest] >= (2 * _PLAIN if label else _LIKELY) else label
+    return likeliest if scores[likeliest] >= (2 * _CERTAIN if label else _LIKELY) else label
 
 
 class _Cue(NamedTuple):
@@ -104,10 +104,10 @@ class _Cue(NamedTuple):
 
 
 def _scores(text: str) -> Counter[Category]:
-    words = re.findall("[a-z]+", text[:_OPENING].lower())
-    plain, cues = f" {' '.join(words)} ", _cues_by_start()
+    words = re.findall("[a-z]+", text[:_MAX_CHARACTERS].lower())
+    plain, cues = f" {' '.join(words)} ", _cues_by_prefix()
     scores: Counter[Category] = Counter()
-    for start in cues.keys() & {word[:_START] for word in words}:
+    for start in cues.keys() & {word[:_PREFIX] for word in words}:
         for cue in cues[start]:
             if cue.text in plain:
                 scores[cue.kind] += cue.weight
@@ -115,11 +115,11 @@ def _scores(text: str) -> Counter[Category]:
 
 
 @cache
-def _cues_by_start() -> dict[str, list[_Cue]]:
+def _cues_by_prefix() -> dict[str, list[_Cue]]:
     cues: dict[str, list[_Cue]] = {}
     for kind, groups in _CUES.items():
         for weight, group in zip(_WEIGHTS, groups, strict=True):
             for written in group.split():
                 text = " " + written.replace("-", " ").replace(".", " ")
-                cues.setdefault(text.split()[0][:_START], []).append(_Cue(text, kind, weight))
+                cues.setdefault(text.split()[0][:_PREFIX], []).append(_Cue(text, kind, weight))
     return cues

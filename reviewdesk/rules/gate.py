@@ -1,4 +1,4 @@
-"""Holds a comment back, always with a cause that the reader can check and overrule."""
+"""Gives each comment its state. A held comment has a reason that the reader can check and overrule."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
@@ -15,16 +15,16 @@ from reviewdesk.text import one_line, without_spacing
 
 NEAREST = 50  # How many of the latest decisions on a piece of code a comment is compared with.
 _WHY = {"wrong": " as wrong", "kind": " as a kind never to raise", "once": " just that once", None: ""}
-_WITHDRAWN = "The code around it changed, and the model did not raise it again."
+_NOT_RAISED_AGAIN = "The code around it changed, and the model did not raise it again."
 
 
 class PastDecisions(Protocol):
-    """Standing decisions, oldest first."""
+    """Standing decisions, oldest first. The log implements it."""
 
     def on_comment(self, comment: str) -> Sequence[Decision]: ...
 
-    def on_code(self, place: str) -> Sequence[Decision]:
-        """The `NEAREST` latest ones at a `code_key`."""
+    def on_code(self, code: str) -> Sequence[Decision]:
+        """The latest `NEAREST` with this `code_key`."""
 
 
 class Gate(NamedTuple):
@@ -37,8 +37,8 @@ class Gate(NamedTuple):
 
     def judge(self, comment: Comment) -> Comment:
         by_id = [self.past_decisions.on_comment(name) for name in comment.ids]
-        same = self._on_its_code(comment, by_id)
-        found = self._own(by_id) if comment.traits.is_own else self._judgement(comment, same)
+        same = self._on_same_code(comment, by_id)
+        found = self._judge_own(by_id) if comment.traits.is_own else self._judge_raised(comment, same)
         if found.state != "open":
             found = found._replace(siblings=tuple(key for made in same for key in made.comment.siblings))
         merged = comment.judgement
@@ -46,46 +46,51 @@ class Gate(NamedTuple):
             judgement=found._replace(twins=merged.twins, sibling_lines=merged.sibling_lines)
         )
 
-    def _own(self, by_id: Iterable[Sequence[Decision]]) -> Judgement:
-        """It shows in every review of its change, so its writer's last word in any of them stands."""
+    def _judge_own(self, by_id: Iterable[Sequence[Decision]]) -> Judgement:
+        """An own comment shows in every review of its change, so its writer's latest decision counts."""
         mine = (decision for decisions in by_id for decision in decisions if self._is_mine(decision))
         last = max(mine, key=lambda decision: decision.at, default=None)
         return Judgement("rejected" if last and last.verdict == "reject" else "accepted")
 
-    def _judgement(self, comment: Comment, same: Sequence[Decision]) -> Judgement:
+    def _judge_raised(self, comment: Comment, same: Sequence[Decision]) -> Judgement:
         mine = next((decision for decision in reversed(same) if self._is_mine(decision)), None)
         if mine and mine.verdict == "accept" and comment.history.exact_repeats and self.fixed_since(mine):
-            return Judgement(remark=f"Fixed before, and back again. {_told(mine, comment)}")
+            return Judgement(remark=f"Fixed before, and back again. {_describe(mine, comment)}")
         if mine and mine.verdict == "accept" and not _suggests_as_before(mine.comment, comment):
-            return Judgement(remark=f"Its suggestion is new since {_told(mine, comment)}")
-        if mine and mine.review == self.review and _speaks_for(mine, comment):
+            return Judgement(remark=f"Its suggestion is new since {_describe(mine, comment)}")
+        if mine and mine.review == self.review and _applies_to(mine, comment):
             return Judgement("accepted" if mine.verdict == "accept" else "rejected")
         learnt = self._from_memory(comment, same, self.rulebook) if self.rulebook else Judgement()
         if learnt.state != "open":
             return learnt
         if comment.is_serious:
             return Judgement(
-                remark=learnt.remark or (_WITHDRAWN if comment.lifecycle is Lifecycle.WITHDRAWN else None)
+                remark=learnt.remark
+                or (_NOT_RAISED_AGAIN if comment.lifecycle is Lifecycle.WITHDRAWN else None)
             )
         if comment.anchor.unplaced:
             return Judgement("held", "Its quoted code is nowhere in this file's diff.")
-        return Judgement("held", _WITHDRAWN) if comment.lifecycle is Lifecycle.WITHDRAWN else learnt
+        return Judgement("held", _NOT_RAISED_AGAIN) if comment.lifecycle is Lifecycle.WITHDRAWN else learnt
 
     def _from_memory(self, comment: Comment, same: Sequence[Decision], rulebook: Rulebook) -> Judgement:
-        """The particular wins over the general, and my own word over a teammate's."""
+        """A decision wins over a rule, and the reader's own decision over a teammate's."""
         paths = {comment.path, self.old_paths.get(comment.path), comment.anchor.former_path}
         near = (self.past_decisions.on_code(code_key(path, comment)) for path in paths if path is not None)
-        decisions = self._on_its_code(comment, (same, *near))
+        decisions = self._on_same_code(comment, (same, *near))
         decisions.sort(key=lambda decision: _is_same(decision.comment, comment))
-        alike = [decision for decision in decisions if _speaks_for(decision, comment)]
+        alike = [decision for decision in decisions if _applies_to(decision, comment)]
         rule = rulebook.holding(comment)
         if mine := [decision for decision in alike if self._is_mine(decision)]:
             return self._from_mine(mine[-1], comment, rule)
         if alike:
             return _from_teammates(alike, comment, rule)
-        return self._from_rule(rule, comment) if rule else Judgement(remark=_doubt(decisions, comment))
+        return (
+            self._from_rule(rule, comment)
+            if rule
+            else Judgement(remark=_rejection_remark(decisions, comment))
+        )
 
-    def _on_its_code(self, comment: Comment, found: Iterable[Sequence[Decision]]) -> list[Decision]:
+    def _on_same_code(self, comment: Comment, found: Iterable[Sequence[Decision]]) -> list[Decision]:
         """Each decision once, oldest first."""
         unique = {decision.id: decision for decisions in found for decision in decisions}.values()
         fitting = (decision for decision in unique if same_code(decision, comment, self.review))
@@ -93,12 +98,12 @@ class Gate(NamedTuple):
 
     def _from_mine(self, decision: Decision, comment: Comment, rule: Rule | None) -> Judgement:
         if decision.verdict == "reject":
-            return Judgement("held", _told(decision, comment), rule.id if rule else None)
-        if self._was_read(decision, comment):
+            return Judgement("held", _describe(decision, comment), rule.id if rule else None)
+        if self._accept_carries_over(decision, comment):
             return Judgement("accepted")
-        return Judgement(remark=_told(decision, comment))
+        return Judgement(remark=_describe(decision, comment))
 
-    def _was_read(self, accept: Decision, comment: Comment) -> bool:
+    def _accept_carries_over(self, accept: Decision, comment: Comment) -> bool:
         """An accepted comment gets posted, so an accept carries over only to the text that was read."""
         earlier = accept.comment
         if accept.review != self.review and is_pull_review(accept.review) and is_pull_review(self.review):
@@ -107,32 +112,32 @@ class Gate(NamedTuple):
         return same_text and not has_lapsed(earlier, comment)
 
     def _is_mine(self, decision: Decision) -> bool:
-        """What was read into my reaction on a thread is a guess, and must never get a comment posted."""
+        """A decision learnt from a thread is a guess. It is not mine, or it could get a comment posted."""
         return decision.by == self.person and not decision.link
 
     def _from_rule(self, rule: Rule, comment: Comment) -> Judgement:
         if comment.is_protected and self.person not in rule.backers:
-            return Judgement(remark=f"Shown despite a teammate's rule: {_cited(rule)}")
-        return Judgement("held", f"Rule: {_cited(rule)}", rule.id)
+            return Judgement(remark=f"Shown despite a teammate's rule: {_cite(rule)}")
+        return Judgement("held", f"Rule: {_cite(rule)}", rule.id)
 
 
 def _from_teammates(alike: Sequence[Decision], comment: Comment, rule: Rule | None) -> Judgement:
     latest = list({decision.by: decision for decision in alike}.values())
     rejections = [decision for decision in latest if decision.verdict == "reject"]
-    told = _told((rejections or latest)[-1], comment)
+    described = _describe((rejections or latest)[-1], comment)
     # An author must not be able to hide a defect from their reviewer, also by relabelling it.
     is_defect = (comment.category or reads_as(None, comment.message)) in DEFECTS
     if is_defect or comment.is_serious or len(rejections) < len(latest):
-        return Judgement(remark=told)
-    return Judgement("held", told, rule.id if rule else None)
+        return Judgement(remark=described)
+    return Judgement("held", described, rule.id if rule else None)
 
 
 def _is_same(earlier: CommentSnapshot, comment: Comment) -> bool:
-    """On the same code. The id differs after the file or the team was renamed."""
+    """Given the same code. The id differs after the file or the team was renamed."""
     return earlier.id in comment.ids or (earlier.source, earlier.message) == (comment.source, comment.message)
 
 
-def _speaks_for(decision: Decision, comment: Comment) -> bool:
+def _applies_to(decision: Decision, comment: Comment) -> bool:
     """Whether a decision on the same code is also one on this comment."""
     earlier, rejects = decision.comment, decision.verdict == "reject"
     if rejects and _has_lapsed(decision, comment):
@@ -161,8 +166,8 @@ def _has_lapsed(rejection: Decision, comment: Comment) -> bool:
     return not comment.changed and has_lapsed(rejection.comment, comment)
 
 
-def _doubt(decisions: Sequence[Decision], comment: Comment) -> str | None:
-    """Name a rejection on this code that may be about the same problem, and does not hold the comment."""
+def _rejection_remark(decisions: Sequence[Decision], comment: Comment) -> str | None:
+    """Names a rejection on this code that may be about the same problem, but does not hold the comment."""
     for decision in reversed(decisions):
         earlier = decision.comment
         if decision.verdict == "reject" and (_is_same(earlier, comment) or resembles(earlier, comment)):
@@ -170,16 +175,17 @@ def _doubt(decisions: Sequence[Decision], comment: Comment) -> str | None:
                 lead = "Its function has changed since"
             else:
                 lead = "More serious than when" if _is_same(earlier, comment) else "Like an earlier comment:"
-            return f"{lead} {_told(decision, comment)}"
+            return f"{lead} {_describe(decision, comment)}"
     return None
 
 
-def _told(decision: Decision, comment: Comment) -> str:
+def _describe(decision: Decision, comment: Comment) -> str:
+    """Such as "ana rejected this as wrong on 2026-01-31: the count is checked above"."""
     earlier = decision.comment
     what = "this" if _is_same(earlier, comment) else f'"{one_line(earlier.message[:120])}"'
     text = f"{decision.by} {decision.verdict}ed {what}{_WHY[decision.why]} on {decision.at.date()}"
     return one_line(f"{text}: {decision.reason}" if decision.reason else f"{text}.")
 
 
-def _cited(rule: Rule) -> str:
+def _cite(rule: Rule) -> str:
     return f"{rule.text} ({rule.id}; {one_line(rule.basis)})"

@@ -6,9 +6,11 @@ from reviewdesk.comments.same_problem import signature_of
 from reviewdesk.comments.word_overlap import same_problem, share_telling_words, similarity
 from reviewdesk.rules.classify import reads_as
 
+_RESEMBLANCE = 0.2  # Nearly every rewording shares this much, and so does one other problem in ten.
+
 
 def code_key(path: str, comment: Comment | CommentSnapshot) -> str:
-    """The key under which the log finds the decisions that `same_code` then chooses from."""
+    """The key under which the log finds candidates for `same_code`."""
     first_line = comment.code.strip().partition("\n")[0]
     return storable(f"{path}\n{''.join(first_line[:400].split())}")
 
@@ -16,7 +18,7 @@ def code_key(path: str, comment: Comment | CommentSnapshot) -> str:
 def same_code(decision: Decision, comment: Comment, review: str) -> bool:
     """The same text in the same function, and neither another copy of it nor another secret."""
     earlier = decision.comment
-    # A range may have grown, but two that start with a line as common as `try:` may also part ways.
+    # A range may have grown, but two that start with a line as common as `try:` may differ later.
     shorter, longer = sorted(("".join(text.split()) for text in (earlier.code, comment.code)), key=len)
     if not longer.startswith(shorter):
         return False
@@ -39,38 +41,6 @@ def has_lapsed(earlier: CommentSnapshot, comment: Comment) -> bool:
     )
 
 
-def _same_symbol(one: str, other: str) -> bool:
-    """A patch shows only some of the definitions around a line."""
-    if one.startswith(PARTIAL) == other.startswith(PARTIAL):
-        return one == other
-    partial, whole = (one, other) if one.startswith(PARTIAL) else (other, one)
-    return set(filter(None, partial.removeprefix(PARTIAL).split("."))) <= set(whole.split("."))
-
-
-def _same_without_anchor(earlier: CommentSnapshot, comment: Comment, same_review: bool) -> bool:
-    """For a comment on no line, and for what was recorded with only its code's text and line number."""
-    if earlier.id == comment.id:
-        return True
-    if comment.anchor.secret:
-        return same_review and earlier.id in comment.ids
-    if earlier.id in comment.ids:
-        return same_review or earlier.line == comment.line
-    # Its number among the copies shifts as they come and go. The same words under another id are a copy's.
-    is_copy = _words(earlier) == _words(comment)
-    if comment.history.former_id or comment.anchor.copies > 1 or comment.anchor.occurrence:
-        fits = earlier.line == comment.line and comment.history.former_id != comment.id and not is_copy
-    else:
-        fits = not (same_review and is_copy and comment.code)
-    return fits and earlier.occurrence == comment.anchor.occurrence
-
-
-def _words(comment: Comment | CommentSnapshot) -> tuple[str, ...]:
-    return comment.path, comment.code, comment.source, comment.message
-
-
-_DOUBTFUL = 0.2  # Nearly every rewording shares this much, and so does one other problem in ten.
-
-
 def rewords(earlier: Comment | CommentSnapshot, later: Comment) -> bool:
     """Whether the later comment says the same, and nothing worse."""
     if earlier.source == later.source and len({earlier.rule_code, later.rule_code} - {None}) > 1:
@@ -88,7 +58,7 @@ def rewords(earlier: Comment | CommentSnapshot, later: Comment) -> bool:
 
 def resembles(earlier: CommentSnapshot, later: Comment) -> bool:
     """Whether it may be a rewording. That is enough for a remark, and never for hiding it."""
-    return similarity(earlier.message, later.message) >= _DOUBTFUL
+    return similarity(earlier.message, later.message) >= _RESEMBLANCE
 
 
 def covers(earlier: Comment | CommentSnapshot, later: Comment) -> bool:
@@ -97,7 +67,7 @@ def covers(earlier: Comment | CommentSnapshot, later: Comment) -> bool:
         return False
     if earlier.category in ADVICE and later.category in DEFECTS:
         return False
-    # Labels drift, and some sources give none.
+    # Labels are often wrong, and some sources give none.
     was, now = reads_as(earlier.category, earlier.message), reads_as(later.category, later.message)
     return was == "security" if now == "security" else not (was in ADVICE and now in DEFECTS)
 
@@ -112,3 +82,32 @@ def is_more_serious(earlier: Comment | CommentSnapshot, later: Comment) -> bool:
 def shared_code(one: Comment | CommentSnapshot, other: Comment | CommentSnapshot) -> str:
     """Of two ranges that start or overlap on one line, the shorter has what both comments name."""
     return min(one.code, other.code, key=len)
+
+
+def _same_symbol(one: str, other: str) -> bool:
+    """A patch shows only some of the definitions around a line."""
+    if one.startswith(PARTIAL) == other.startswith(PARTIAL):
+        return one == other
+    partial, whole = (one, other) if one.startswith(PARTIAL) else (other, one)
+    return set(filter(None, partial.removeprefix(PARTIAL).split("."))) <= set(whole.split("."))
+
+
+def _same_without_anchor(earlier: CommentSnapshot, comment: Comment, same_review: bool) -> bool:
+    """For a comment on no line, and for older records, which have only the code's text and line number."""
+    if earlier.id == comment.id:
+        return True
+    if comment.anchor.secret:
+        return same_review and earlier.id in comment.ids
+    if earlier.id in comment.ids:
+        return same_review or earlier.line == comment.line
+    # `occurrence` shifts as copies come and go. The same text under another id means another copy.
+    is_copy = _text_fields(earlier) == _text_fields(comment)
+    if comment.history.former_id or comment.anchor.copies > 1 or comment.anchor.occurrence:
+        fits = earlier.line == comment.line and comment.history.former_id != comment.id and not is_copy
+    else:
+        fits = not (same_review and is_copy and comment.code)
+    return fits and earlier.occurrence == comment.anchor.occurrence
+
+
+def _text_fields(comment: Comment | CommentSnapshot) -> tuple[str, ...]:
+    return comment.path, comment.code, comment.source, comment.message

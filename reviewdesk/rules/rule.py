@@ -1,4 +1,4 @@
-"""A general statement about what the team wants."""
+"""A rule: a general statement about which comments the team wants."""
 
 from typing import Literal, NamedTuple
 
@@ -27,7 +27,7 @@ class Rule(NamedTuple):
 
     @property
     def basis(self) -> str:
-        """What it rests on, whose and when. Unlike `text` this names people, so it is never sent."""
+        """Who made it, when, and from which votes. Unlike `text` it names people, so it is never sent."""
         signed = f"{self.by} on {(self.at or '')[:10]}"
         votes = f"{self.rejected:,} rejected, {self.accepted:,} accepted"
         return {

@@ -1,4 +1,4 @@
-"""Rules in words: from a topic's votes, from a person, or from the repository."""
+"""Making rules and their text: from votes, from a written record, or from the repository's settings."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -7,29 +7,29 @@ from reviewdesk.comments.records import Decision, Effect, Record, WrittenRule
 from reviewdesk.comments.word_overlap import cut_to, without_addresses
 from reviewdesk.diff.target import RepositoryRule
 from reviewdesk.rules.rule import Rule, Tally
-from reviewdesk.rules.votes import Vote, analyzer_code, count, rule_id, short_hash
+from reviewdesk.rules.votes import Vote, analyzer_code, count_votes, rule_id, text_key
 from reviewdesk.text import one_line
 
 _QUOTE_LENGTH = 300
 
 
-def rule_on(
-    topic: str, votes: Sequence[Vote], tally: Tally, share: float, find: Callable[[str], Record]
+def rule_from_votes(
+    rule_key: str, votes: Sequence[Vote], tally: Tally, share: float, find: Callable[[str], Record]
 ) -> Rule | None:
-    """The rule that a topic's latest votes, oldest first, make."""
-    if written := next((vote for vote in votes if vote.say == "write"), None):
-        removed = any(vote.say == "remove" for vote in votes)
+    """The rule that the latest votes on one key make, if any. `votes` are oldest first."""
+    if written := next((vote for vote in votes if vote.kind == "write"), None):
+        removed = any(vote.kind == "remove" for vote in votes)
         record = find(written.record)
         return written_rule(record, tally) if isinstance(record, WrittenRule) and not removed else None
-    if (outcome := count(topic, votes, share)) is None:
+    if (result := count_votes(rule_key, votes, share)) is None:
         return None
-    decisions = [record for vote in outcome.votes if isinstance(record := find(vote.record), Decision)]
+    decisions = [record for vote in result.votes if isinstance(record := find(vote.record), Decision)]
     last = decisions[-1]
-    category = next((known for known in CATEGORIES if known == topic), None)
-    rule = Rule(rule_id(topic, outcome.effect), "", outcome.effect, "votes", category, *tally)
+    category = next((known for known in CATEGORIES if known == rule_key), None)
+    rule = Rule(rule_id(rule_key, result.effect), "", result.effect, "votes", category, *tally)
     rule = rule._replace(by=last.by, at=last.at.isoformat())
-    if outcome.votes[-1].say != "never":
-        return rule._replace(text=plain_text(outcome.effect, category))
+    if result.votes[-1].kind != "never":
+        return rule._replace(text=plain_text(result.effect, category))
     code = None if category else analyzer_code(last.comment)
     rule = rule._replace(
         origin="never",
@@ -45,7 +45,7 @@ def rule_on(
 
 def written_rule(record: WrittenRule, tally: Tally) -> Rule:
     return Rule(
-        rule_id(short_hash(record.id), record.effect),
+        rule_id(text_key(record.id), record.effect),
         without_addresses(one_line(record.text)),
         record.effect,
         "written",
@@ -60,15 +60,15 @@ def written_rule(record: WrittenRule, tally: Tally) -> Rule:
     )
 
 
-def repository_rules(asked: Iterable[RepositoryRule]) -> list[Rule]:
+def repository_rules(configured: Iterable[RepositoryRule]) -> list[Rule]:
     """A repository's files are written by strangers, so they may mute advice but no kind of defect."""
     rules = []
-    for rule in asked:
+    for rule in configured:
         effect: Effect = "hold" if rule.effect == "hold" else "favour"
         category = next((known for known in CATEGORIES if known == rule.category), None)
         if effect == "favour" or category is None or category in ADVICE:
             text = _quoted(rule.text) or plain_text(effect, category)
-            name = rule_id(short_hash(_id_text(rule)), effect)
+            name = rule_id(text_key(_id_text(rule)), effect)
             rules.append(Rule(name, text, effect, "repository", category, paths=rule.paths))
     return rules
 

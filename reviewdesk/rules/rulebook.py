@@ -35,39 +35,39 @@ class Rulebook:
             narrow += [
                 rule for rule in rules if not comment.is_protected or rule.category == comment.category
             ]
-        if rule := _deciding(narrow, comment.path):
+        if rule := _strongest(narrow, comment.path):
             return rule if rule.effect == "hold" else None
         # A rule that was made from nits says nothing about a serious problem in the same category.
-        rule = None if comment.is_serious else self._ruling(comment.category, comment.path, "hold")
+        rule = None if comment.is_serious else self._category_rule(comment.category, comment.path, "hold")
         if rule is None or reads_as(comment.category, comment.message) == "security":
             return None
         return None if rule.origin == "votes" and self._reads_as_wanted(comment) else rule
 
-    def _ruling(self, category: Category | None, path: str, effect: Effect) -> Rule | None:
-        rule = _deciding(self._on_category.get(category, ()), path)
+    def _category_rule(self, category: Category | None, path: str, effect: Effect) -> Rule | None:
+        rule = _strongest(self._on_category.get(category, ()), path)
         return rule if rule and rule.effect == effect else None
 
     def _reads_as_wanted(self, comment: Comment) -> bool:
         """Defects are wanted unless a rule says otherwise; advice only if one says so."""
         kind = reads_as(comment.category, comment.message)
         if kind in DEFECTS:
-            return not self._ruling(kind, comment.path, "hold")
-        return bool(self._ruling(kind, comment.path, "favour"))
+            return not self._category_rule(kind, comment.path, "hold")
+        return bool(self._category_rule(kind, comment.path, "favour"))
 
 
-def _deciding(rules: Iterable[Rule], path: str) -> Rule | None:
+def _strongest(rules: Iterable[Rule], path: str) -> Rule | None:
     """A rule for certain paths wins over a general one, a person's over votes, and then the newest."""
     covering = (rule for rule in rules if not rule.paths or matches(rule.paths, path))
-    return max(covering, key=_authority, default=None)
+    return max(covering, key=_strength, default=None)
 
 
-def _authority(rule: Rule) -> tuple[bool, bool, str]:
+def _strength(rule: Rule) -> tuple[bool, bool, str]:
     return bool(rule.paths), rule.origin != "votes", rule.at or ""
 
 
 @lru_cache(maxsize=2)
 def _problem_finder(problems: tuple[str, ...]) -> Callable[[str], list[str]]:
-    """Kept between key presses: the problems seldom change, and every comment is compared with them."""
+    """Finds the problems that a message resembles. Cached: each key press checks every comment again."""
     sizes = []
     having: dict[str, list[int]] = defaultdict(list)
     for number, stems in enumerate(map(words, problems)):

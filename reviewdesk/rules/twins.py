@@ -1,4 +1,7 @@
-"""Showing one comment for many: twins from different sources, and an analyzer rule's siblings in a file."""
+"""Showing duplicates as one comment.
+
+Twins say the same on the same lines, from different sources. Siblings are one analyzer rule's in one file.
+"""
 
 from collections.abc import Iterable
 
@@ -6,9 +9,9 @@ from reviewdesk.comments.comment import ADVICE, SEVERITIES, Comment
 from reviewdesk.comments.word_overlap import similarity
 from reviewdesk.rules.matching import covers, rewords, shared_code
 
-# Within one category on one line, fewer shared words are enough: a linter and a model phrase things apart.
+# Within one category on one line, fewer shared words are enough: a linter and a model differ in wording.
 _ALIKE_IN_CATEGORY = 0.14
-_COMPARED = 50  # Of one source's comments on one line. Past them, a twin is shown twice.
+_MAX_COMPARED = 50  # For one source on one line. Beyond that, a twin is shown twice.
 _STATE_ORDER = {"accepted": 0, "rejected": 1, "open": 2, "held": 3}
 _DECIDED = ("accepted", "rejected")
 
@@ -16,8 +19,8 @@ _DECIDED = ("accepted", "rejected")
 def merge_twins(comments: Iterable[Comment]) -> list[Comment]:
     """Keep one of each set of twins among a file's judged comments.
 
-    A decided comment stands for the set, else the most serious, else the earliest.
-    A held one never stands for a twin that the gate would show.
+    The one kept is a decided comment, else the most serious, else the earliest.
+    A held comment never absorbs a twin that the gate would show.
     Two comments of one source stay apart, unless one rewords the other after that was accepted.
     """
     ordered = sorted(comments, key=_precedence)
@@ -29,8 +32,8 @@ def merge_twins(comments: Iterable[Comment]) -> list[Comment]:
     for comment in ordered:
         lines = range(comment.line, (comment.end_line or comment.line) + 1) if comment.line else (0,)
         spots = ((group, comment.side, line) for group in groups - {_group(comment)} for line in lines)
-        near = sorted({index for spot in spots for index in on_line.get(spot, ())[:_COMPARED]})
-        first = next((index for index in near if _stands_for(kept[index], comment)), None)
+        near = sorted({index for spot in spots for index in on_line.get(spot, ())[:_MAX_COMPARED]})
+        first = next((index for index in near if _may_absorb(kept[index], comment)), None)
         if first is not None:
             kept[first] = _merged(kept[first], comment)
             continue
@@ -47,7 +50,7 @@ def joins(accepted: Comment, later: Comment) -> bool:
     else:
         meets = accepted.line <= (later.last_line or 0) and later.line <= (accepted.last_line or 0)
     in_place = meets and (accepted.path, accepted.side) == (later.path, later.side)
-    return accepted.state == "accepted" and in_place and _stands_for(accepted, later)
+    return accepted.state == "accepted" and in_place and _may_absorb(accepted, later)
 
 
 def fold_siblings(comments: Iterable[Comment]) -> list[Comment]:
@@ -90,11 +93,11 @@ def _group(comment: Comment) -> str:
     return comment.state if comment.state == "accepted" else comment.source
 
 
-def _stands_for(first: Comment, second: Comment) -> bool:
+def _may_absorb(first: Comment, second: Comment) -> bool:
     if second.state in _DECIDED or any(each.traits.is_own or each.changed for each in (first, second)):
         return False
     if first.state == "rejected":
-        # Beyond the twins that it was shown with, how far a rejection reaches is the gate's to say.
+        # Only the twins that it was shown with. For any other comment the gate decides.
         seen = second.state == "open" and second.id in first.judgement.siblings
         return seen and not second.is_serious and _are_twins(first, second)
     if first.source == second.source or second.line is None:
@@ -115,26 +118,21 @@ def _are_twins(first: Comment, second: Comment) -> bool:
 
 
 def _merged(first: Comment, second: Comment) -> Comment:
-    speakers = {first.report.author or first.source, *first.judgement.twins}
-    speaker = second.report.author or second.source
-    merged = first._replace(
-        judgement=first.judgement._replace(
-            twins=first.judgement.twins if speaker in speakers else (*first.judgement.twins, speaker)
-        ),
-        report=first.report._replace(
-            thread=first.report.thread or second.report.thread,
-            severity=min(first.severity, second.severity, key=SEVERITIES.index),
-        ),
+    authors = {first.report.author or first.source, *first.judgement.twins}
+    author = second.report.author or second.source
+    report = first.report._replace(
+        thread=first.report.thread or second.report.thread,
+        severity=min(first.severity, second.severity, key=SEVERITIES.index),
     )
-    if first.state in _DECIDED and second.id not in first.judgement.siblings:
-        return merged  # What is posted stays what was read.
-    same_lines = (first.line, first.end_line) == (second.line, second.end_line)
-    return merged._replace(
-        judgement=merged.judgement._replace(
-            siblings=tuple(dict.fromkeys((*first.judgement.siblings, second.id)))
-        ),
-        report=merged.report._replace(
+    judgement = first.judgement
+    if author not in authors:
+        judgement = judgement._replace(twins=(*judgement.twins, author))
+    # A later twin leaves a decided comment's text alone: what is posted must be what was read.
+    if first.state not in _DECIDED or second.id in judgement.siblings:
+        same_lines = (first.line, first.end_line) == (second.line, second.end_line)
+        judgement = judgement._replace(siblings=tuple(dict.fromkeys((*judgement.siblings, second.id))))
+        report = report._replace(
             category=first.category or second.category,
             suggestion=second.suggestion if first.suggestion is None and same_lines else first.suggestion,
-        ),
-    )
+        )
+    return first._replace(report=report, judgement=judgement)

@@ -1,7 +1,7 @@
-"""Things that can be made again, in one bounded SQLite file.
+"""Values that can be computed again, in one SQLite file of bounded size.
 
 A cache must never stop a review: if it cannot be read it is empty, and if it is damaged it starts over.
-While another process writes it, new values wait in memory, and the key thread does not wait with them.
+While another process writes it, new values wait in memory, and the key thread goes on.
 """
 
 import os
@@ -10,6 +10,7 @@ import time
 import zlib
 from _thread import RLock
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from typing import Any
 
 from reviewdesk.key_thread import is_key_thread
@@ -18,19 +19,17 @@ from reviewdesk.store import sqlite_files
 
 FORMAT_VERSION = 1
 MAX_BYTES = 200 * MB
-_BUSY_SECONDS = 5
 
-# SQLite's own waiting would hold the connection, and so keep the key thread from reading.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS entries (kind, key, written, value, PRIMARY KEY (kind, key));
 CREATE INDEX IF NOT EXISTS by_age ON entries (written);
-PRAGMA busy_timeout = 0;
 """
+_NEVER_WAIT = "PRAGMA busy_timeout = 0;"  # Waiting on the shared connection would block the key thread.
+_REPLACE = "REPLACE INTO entries VALUES (?, ?, ?, ?)"
 _USED_BYTES = """
 SELECT (page_count - freelist_count) * page_size
 FROM pragma_page_count, pragma_freelist_count, pragma_page_size
 """
-_CHECKPOINT = "PRAGMA wal_checkpoint(TRUNCATE)"  # Its row starts with whether it was kept from finishing.
 _DROP_OLDEST = """
 DELETE FROM entries WHERE rowid IN
     (SELECT rowid FROM entries ORDER BY written LIMIT (SELECT count(*) / 4 + 1 FROM entries))
@@ -46,73 +45,108 @@ class Cache:
         self._connection: sqlite3.Connection | None = None
 
     def get(self, kind: str, key: str) -> str | None:
-        if sealed := self._unwritten.get((kind, key)):
-            return _unsealed(sealed)
-        if not os.path.exists(self._path):  # The first screen of a first run need not wait for its making.
+        if stored := self._unwritten.get((kind, key)):
+            return _verified(stored)
+        if not os.path.exists(self._path):  # Creating it would delay a first run's first screen.
             return None
         rows = self._run("SELECT value FROM entries WHERE kind = ? AND key = ?", [(kind, key)])
-        return _unsealed(rows[0][0]) if rows else None
+        return _verified(rows[0][0]) if rows else None
 
     def put(self, kind: str, key: str, value: str) -> None:
         self.put_many(kind, [(key, value)])
 
     def put_many(self, kind: str, entries: Iterable[tuple[str, str]]) -> None:
-        sealed = {(kind, key): _sealed(value.encode()) for key, value in entries}
+        stored = {(kind, key): _with_checksum(value.encode()) for key, value in entries}
         with self._lock:
-            self._unwritten |= sealed
-        if not is_key_thread():
-            self._persist(self._write)
-        elif not self._write():
+            self._unwritten |= stored
+        if self._write():
+            return
+        if is_key_thread():
             from threading import Thread
 
-            Thread(target=self._persist, args=[self._write], name="late write", daemon=False).start()
+            Thread(target=self._wait_and_write, name="late write", daemon=False).start()
+        else:
+            self._wait_and_write()
 
     def drop_containing(self, text: str) -> None:
         """Leave no trace of a text that was erased from the log."""
-        self._persist(self._write)
-        self._run("PRAGMA secure_delete = ON", [()])
-        self._persist(lambda: self._run("DELETE FROM entries WHERE instr(value, ?)", [(text,)]) is not None)
-        self._persist(lambda: not any(row[0] for row in self._run(_CHECKPOINT, [()]) or ()))
+        if not self._write():
+            self._wait_and_write()
+
+        def delete(connection: sqlite3.Connection) -> None:
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("DELETE FROM entries WHERE instr(value, ?)", (text,))
+            connection.commit()
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+        self._run_waiting(delete)
 
     def _write(self) -> bool:
         """Return False if another process is writing."""
         with self._lock:
-            now = time.time()
-            rows = [(*name, now, value) for name, value in self._unwritten.items()]
-            if self._run("REPLACE INTO entries VALUES (?, ?, ?, ?)", rows) is None:
+            if self._run(_REPLACE, self._unwritten_rows()) is None:
                 return False
             self._unwritten.clear()
-        if any(used > self._max_bytes for (used,) in self._run(_USED_BYTES, [()]) or ()):
-            self._run(_DROP_OLDEST, [()])
+        self._prune()
         return True
 
-    def _persist(self, attempt: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + _BUSY_SECONDS
-        while not attempt() and time.monotonic() < deadline:
-            time.sleep(0.005)
+    def _wait_and_write(self) -> None:
+        def write(connection: sqlite3.Connection) -> None:
+            connection.execute("BEGIN IMMEDIATE")
+            with self._lock:
+                connection.executemany(_REPLACE, self._unwritten_rows())
+                connection.commit()
+                self._unwritten.clear()
+
+        self._run_waiting(write)
+        self._prune()
+
+    def _unwritten_rows(self) -> list[tuple[str, str, float, bytes]]:
+        now = time.time()
+        return [(kind, key, now, value) for (kind, key), value in self._unwritten.items()]
+
+    def _prune(self) -> None:
+        if any(used > self._max_bytes for (used,) in self._run(_USED_BYTES, [()]) or ()):
+            self._run(_DROP_OLDEST, [()])
 
     def _run(self, statement: str, bindings: Sequence[Sequence[object]]) -> list[Any] | None:
         """The rows, or None if another process is writing."""
         with self._lock:
             for _ in range(2):
                 try:
-                    self._connection = self._connection or sqlite_files.connect(self._path, _SCHEMA)
+                    self._connection = self._connection or sqlite_files.connect(
+                        self._path, _SCHEMA + _NEVER_WAIT
+                    )
                     with self._connection as connection:
                         return [row for values in bindings for row in connection.execute(statement, values)]
                 except (sqlite3.OperationalError, OSError) as error:  # Full or read-only: do without.
                     return None if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY") else []
                 except sqlite3.DatabaseError:
-                    self._connection = None
-                    sqlite_files.discard(self._path)
+                    self._discard()
         return []
 
+    def _run_waiting(self, work: Callable[[sqlite3.Connection], None]) -> None:
+        """On a connection of its own, which waits a few seconds for other writers."""
+        try:
+            with closing(sqlite_files.connect(self._path, _SCHEMA)) as connection:
+                work(connection)
+        except (sqlite3.OperationalError, OSError):  # Still busy, full or read-only: do without.
+            pass
+        except sqlite3.DatabaseError:
+            self._discard()
 
-def _sealed(content: bytes) -> bytes:
-    """With a checksum in front: SQLite does not notice a byte that changed inside a value."""
+    def _discard(self) -> None:
+        with self._lock:
+            self._connection = None
+            sqlite_files.discard(self._path)
+
+
+def _with_checksum(content: bytes) -> bytes:
+    """SQLite does not notice a byte that changed inside a value."""
     return b"%08x%s" % (zlib.crc32(content), content)
 
 
-def _unsealed(stored: object) -> str | None:
-    if isinstance(stored, bytes) and stored == _sealed(stored[8:]):
+def _verified(stored: object) -> str | None:
+    if isinstance(stored, bytes) and stored == _with_checksum(stored[8:]):
         return stored[8:].decode()
-    return stored if isinstance(stored, str) else None  # Text has no checksum: the first caches held that.
+    return stored if isinstance(stored, str) else None  # Older caches stored text without a checksum.

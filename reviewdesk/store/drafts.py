@@ -1,4 +1,7 @@
-"""Half-written text. Each draft is a file, locked by the desk that writes it for as long as that is open."""
+"""Half-written text. Each draft is a file, locked by the desk that writes it while that desk is open.
+
+A draft's purpose says what the text is for, such as a comment on one line or the review's summary.
+"""
 
 import contextlib
 import json
@@ -24,10 +27,10 @@ class Drafts:
         self._folder = os.path.join(team_folder(home, target.team), "writing")
         self._prefix = f"{slug(target.review)}.draft-"
         self._store = store  # Format 1 kept drafts with the comments. Each moves out when it is opened.
-        self._mine: dict[str, tuple[str, int]] = {}  # By masked purpose: the file, and its lock.
+        self._held: dict[str, tuple[str, int]] = {}  # By masked purpose: the file, and its lock.
 
     def waiting(self) -> list[str]:
-        """The purposes of those that no open desk holds."""
+        """The purposes of the drafts that no open desk holds."""
         purposes = []
         for path, purpose, text in self._stored():
             if text.strip() and (lock := _try_lock(path)) is not None:
@@ -40,11 +43,11 @@ class Drafts:
         if purpose in self.unwritten:
             return self.unwritten[purpose]
         name = mask(purpose)
-        if name in self._mine:
-            return _read(self._mine[name][0])[1] or None
+        if name in self._held:
+            return _read(self._held[name][0])[1] or None
         for path, other, _ in self._stored():
             if other == name and (lock := _try_lock(path)) is not None:
-                self._mine[name] = path, lock
+                self._held[name] = path, lock
                 return _read(path)[1] or None
         if text := self._store.writing().drafts.get(name):
             with contextlib.suppress(DeskError):  # On a full disk it stays where it is.
@@ -56,20 +59,22 @@ class Drafts:
         """Return once it is on disk. None discards it."""
         self.unwritten.pop(purpose, None)
         self.typed.discard(purpose)
+        name = mask(purpose)
         if not text:
-            if mine := self._mine.pop(mask(purpose), None):
-                os.close(mine[1])
-                _delete(mine[0])
+            if held := self._held.pop(name, None):
+                os.close(held[1])
+                _delete(held[0])
             return
         self.typed.add(purpose)
+        text = mask(text)
         try:
-            self._write(mask(purpose), mask(text))
+            self._write(name, text)
         except DeskError:
-            self.unwritten[purpose] = mask(text)
+            self.unwritten[purpose] = text
             raise
 
     def latest(self, purpose: str) -> str | None:
-        """The newest, whoever holds it: for a command, which writes none of its own."""
+        """The newest draft, whoever holds it. For commands, which keep no drafts of their own."""
         name = mask(purpose)
         texts = (text for _, other, text in self._stored() if other == name)
         return next(texts, None) or self._store.writing().drafts.get(name)
@@ -84,20 +89,20 @@ class Drafts:
             self._drop_from_store(name)
 
     def close(self) -> None:
-        """Leave this desk's drafts to the next."""
-        while self._mine:
-            os.close(self._mine.popitem()[1][1])
+        """Release this desk's drafts, so that the next desk can take them."""
+        while self._held:
+            os.close(self._held.popitem()[1][1])
 
     def _write(self, name: str, text: str) -> None:
-        if name not in self._mine:
+        if name not in self._held:
             path = os.path.join(self._folder, f"{self._prefix}{os.urandom(6).hex()}.json")
             try:
                 make_private_folder(self._folder)
-                self._mine[name] = path, _lock(path)
+                self._held[name] = path, _lock_draft(path)
             except OSError as error:
                 raise cannot_write(path, error) from error
         stored = {"version": FORMAT_VERSION, "purpose": name, "text": text}
-        replace_file(self._mine[name][0], json.dumps(stored, indent=1).encode())
+        replace_file(self._held[name][0], json.dumps(stored, indent=1).encode())
 
     def _stored(self) -> Iterator[tuple[str, str, str]]:
         """Each draft's file, purpose and text, newest first."""
@@ -117,7 +122,7 @@ class Drafts:
 
 
 def _read(path: str) -> tuple[str, str]:
-    """A draft that is damaged, or from a newer release, is left alone and keeps nobody from writing."""
+    """A damaged draft, or one from a newer release, is ignored and left on disk."""
     try:
         with open(path, "rb") as file:
             stored = json.load(file)
@@ -128,14 +133,14 @@ def _read(path: str) -> tuple[str, str]:
         return "", ""
 
 
-def _lock(path: str) -> int:
-    """The draft's file is replaced at each key, so another beside it holds the lock."""
+def _lock_draft(path: str) -> int:
+    """The draft's file is replaced at each key press, so the lock is on a file beside it."""
     return open_locked(f"{path}.lock", wait=False)
 
 
 def _try_lock(path: str) -> int | None:
     try:
-        return _lock(path)
+        return _lock_draft(path)
     except OSError:
         return None
 

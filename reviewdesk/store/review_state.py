@@ -1,4 +1,4 @@
-"""The parts of a review that outlast the process, so that it resumes."""
+"""The state of a review that is saved so that it can resume. `reviews.py` stores it."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -32,10 +32,10 @@ class CommentEdit(NamedTuple):
 
 
 class UserWriting(NamedTuple):
-    """What a person wrote. Unlike everything else here it cannot be made again, so it is never pruned."""
+    """What a person wrote. It cannot be computed again, so it is not in the cache."""
 
     own: tuple[Comment, ...] = ()
     edits: Mapping[str, CommentEdit] = {}
     drafts: Mapping[str, str] = {}  # Half-written text, by what it is meant for.
     edited: tuple[Comment, ...] = ()  # The sources' comments that have an edit, should the cache lose them.
-    versions: Mapping[str, str] = {}  # Those that the own comments are anchored to.
+    versions: Mapping[str, str] = {}  # The file versions that own comments are anchored to.

@@ -1,4 +1,4 @@
-"""A review's stored parts: what a person wrote in a file of its own, and the rest in the cache."""
+"""A review's stored state: what a person wrote in a file of its own, and the rest in the cache."""
 
 import contextlib
 import json
@@ -45,12 +45,12 @@ class ReviewStore:
         return self._get_comments("comments")
 
     def dormant(self) -> list[Comment]:
-        """What was not shown as its source said it: twins before their merging, and comments that wait."""
+        """Comments that were not shown as they were raised: twins before merging, and inactive ones."""
         return self._get_comments("dormant")
 
     def has_comments(self) -> bool:
-        """False for a new review, and for one that the cache has lost. An empty list counts."""
-        return _latest(self._cache, "comments", self._key) is not None
+        """False for a new review, and for one that the cache has lost. True for a saved empty list."""
+        return _get_any_format(self._cache, "comments", self._key) is not None
 
     def save_comments(self, shown: Sequence[Comment], dormant: Sequence[Comment], person: str) -> None:
         self._put_comments("dormant", dormant)
@@ -68,14 +68,14 @@ class ReviewStore:
         self._located |= changed
 
     def retired(self) -> list[Comment]:
-        """What its source no longer says, and whose fix has yet to be looked for."""
+        """Comments that their source no longer raises, and whose fix has not been looked for yet."""
         return self._get_comments("retired")
 
     def save_retired(self, comments: Sequence[Comment]) -> None:
         self._put_comments("retired", comments)
 
     def failed_on(self) -> dict[str, dict[str, str]]:
-        """By a failing check's basis, the changed files as they read then."""
+        """By a failing check's `diff_digest`, the changed files as they were then."""
         return dict(self._get("failed-on", {}))
 
     def save_failed_on(self, files: dict[str, dict[str, str]]) -> None:
@@ -157,12 +157,14 @@ class ReviewStore:
         self._cache.put(f"{kind}-{FORMAT_VERSION}", self._key, f"[{listed}]")
 
     def _get_comments(self, kind: str) -> list[Comment]:
-        return list(filter(None, map(_cached_comment, _parsed(_latest(self._cache, kind, self._key)) or ())))
+        return list(
+            filter(None, map(_cached_comment, _parsed(_get_any_format(self._cache, kind, self._key)) or ()))
+        )
 
 
 def locate(cache: Cache, comment_id: str) -> LocatedComment | None:
     """Find a comment by its id alone, as `decide` must from any folder."""
-    if not (stored := _parsed(_latest(cache, "located", comment_id))):
+    if not (stored := _parsed(_get_any_format(cache, "located", comment_id))):
         return None
     team, review, change_author, person, fields = stored
     comment = _cached_comment(fields)
@@ -174,8 +176,8 @@ def secret_fingerprints(cache: Cache, team: str, review: str) -> set[str]:
     return set((cache.get("secret-fingerprints-1", json.dumps([team, review])) or "").split())
 
 
-def _latest(cache: Cache, kind: str, key: str) -> str | None:
-    """Version 1, whose comments have no anchor, is read until the review is saved again."""
+def _get_any_format(cache: Cache, kind: str, key: str) -> str | None:
+    """Format 1, whose comments have no anchor, is read until the review is saved again."""
     return cache.get(f"{kind}-{FORMAT_VERSION}", key) or cache.get(kind, key)
 
 

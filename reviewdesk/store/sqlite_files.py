@@ -1,4 +1,4 @@
-"""SQLite files that hold only what can be made again."""
+"""SQLite files that hold only what can be rebuilt."""
 
 import contextlib
 import os
@@ -11,12 +11,12 @@ from reviewdesk.store.files import make_private_folder
 IN_MEMORY = ":memory:"
 _BUSY_SECONDS = 5.0
 # Closing a descriptor drops every lock that the process has on the file, also those of another thread.
-_making = allocate_lock()
+_creating = allocate_lock()
 
 
 def connect(path: str, script: str) -> sqlite3.Connection:
     """Open or make a private database, and run a script in it. Threads share it under the caller's lock."""
-    with _making:
+    with _creating:
         if path != IN_MEMORY and not os.path.exists(path):  # SQLite would let others read it.
             make_private_folder(os.path.dirname(path))
             os.close(os.open(path, os.O_CREAT, 0o600))
@@ -45,4 +45,4 @@ def _switch_to_wal(connection: sqlite3.Connection) -> None:
         except sqlite3.OperationalError as error:
             if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
                 raise
-        time.sleep(0.005)
+        connection.executescript("BEGIN IMMEDIATE; ROLLBACK;")  # This one waits for the writer.

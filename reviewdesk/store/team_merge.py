@@ -17,23 +17,23 @@ _HOSTS = "hosts.json"
 
 def copy_team(home: str, old: str, new: str, *, with_hosts: bool) -> int:
     """Return how many records were new to the other team."""
-    source, goal = _folders(home, old, new)
-    with _writing_to(goal):
-        if with_hosts and source != goal and os.path.exists(hosts := os.path.join(source, _HOSTS)):
-            shutil.copy2(hosts, goal)
-        return _copy(source, goal)
+    source, destination = _folders(home, old, new)
+    with _writing_to(destination):
+        if with_hosts and source != destination and os.path.exists(hosts := os.path.join(source, _HOSTS)):
+            shutil.copy2(hosts, destination)
+        return _copy(source, destination)
 
 
 def retire_team(home: str, old: str, new: str) -> None:
     """Link the old folder to the new one, so that a desk that is still open writes to the right log."""
-    source, goal = _folders(home, old, new)
+    source, destination = _folders(home, old, new)
     retired = f"{team_folder(home, old)}.merged"
-    with _writing_to(goal):
-        if source != goal:
+    with _writing_to(destination):
+        if source != destination:
             if os.path.isdir(source):
                 os.rename(source, retired)
-            os.symlink(os.path.relpath(goal, os.path.dirname(source)), source)
-        _copy(retired, goal)  # Whatever was written meanwhile.
+            os.symlink(os.path.relpath(destination, os.path.dirname(source)), source)
+        _copy(retired, destination)  # Whatever was written meanwhile.
         # A second copy would be out of reach of `forget`, but damaged lines may yet be repaired by hand.
         if os.path.isdir(retired) and not Log(retired).damaged_lines():
             shutil.rmtree(retired)
@@ -52,22 +52,22 @@ def _writing_to(folder: str) -> Iterator[None]:
         raise cannot_write(error.filename or folder, error) from error
 
 
-def _copy(source: str, goal: str) -> int:
-    if source == goal or not os.path.isdir(source):
+def _copy(source: str, destination: str) -> int:
+    if source == destination or not os.path.isdir(source):
         return 0
-    moved = Log(goal).merge(Log(source).since(0)[0])
+    moved = Log(destination).merge(Log(source).since(0)[0])
     folder = os.path.join(source, _WRITING)
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if name.endswith(".json"):
-            place = os.path.join(goal, _WRITING, name)
-            written = _stored(os.path.join(folder, name))
-            both = _joined(_stored(place), written) if os.path.exists(place) else written
+            path = os.path.join(destination, _WRITING, name)
+            written = _read_json(os.path.join(folder, name))
+            both = _joined(_read_json(path), written) if os.path.exists(path) else written
             both["version"] = max(both["version"], written["version"])
-            replace_file(place, json.dumps(both, indent=1).encode())
+            replace_file(path, json.dumps(both, indent=1).encode())
     return len(moved)
 
 
-def _stored(path: str) -> Any:
+def _read_json(path: str) -> Any:
     with open(path, "rb") as file:
         try:
             return json.load(file)

@@ -1,6 +1,8 @@
-"""The names that teams had before they were renamed or merged, or their repository got a new remote."""
+"""Small files about teams: their former names, a clone's past teams, and the hosts that a team allows.
 
-import json
+The first frame needs this module, so `json` is imported only when there is a file to read or write.
+"""
+
 import os
 from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
@@ -13,6 +15,8 @@ FORMAT_VERSION = 1
 
 
 class Aliases(NamedTuple):
+    """The names that teams had before they were renamed or merged, or got a new remote."""
+
     now: dict[str, str]  # A former name to the present one.
     first: dict[str, str]  # A name that came from renaming, to the first that its team had.
 
@@ -58,6 +62,25 @@ class CloneHistory:
         _save(self._path, {"teams": self.teams, "dismissed": self.dismissed})
 
 
+class AllowedHosts:
+    """The hosts that the user has allowed a team's code to go to."""
+
+    def __init__(self, home: str, team: str) -> None:
+        self._path = os.path.join(team_folder(home, team), "hosts.json")
+
+    def hosts(self) -> list[str]:
+        import json
+
+        try:
+            with open(self._path, "rb") as file:
+                return list(json.load(file)["hosts"])
+        except (OSError, ValueError, KeyError, TypeError):  # In doubt, ask again.
+            return []
+
+    def add(self, host: str) -> None:
+        _save(self._path, {"hosts": [*self.hosts(), host]})
+
+
 def moving_teams(home: str) -> AbstractContextManager[None]:
     """Two commands that start at once must not both move one team."""
     from reviewdesk.store.locks import locked
@@ -91,27 +114,8 @@ def save_aliases(home: str, aliases: Aliases) -> None:
 def _save(path: str, content: dict[str, object]) -> None:
     import json
 
-    from reviewdesk.store.files import replace_file
-
     replace_file(path, json.dumps({"version": FORMAT_VERSION, **content}, indent=1).encode())
 
 
 def _path(home: str) -> str:
     return os.path.join(home, "aliases.json")
-
-
-class AllowedHosts:
-    def __init__(self, home: str, team: str) -> None:
-        self._path = os.path.join(team_folder(home, team), "hosts.json")
-
-    def hosts(self) -> list[str]:
-        try:
-            with open(self._path, "rb") as file:
-                return list(json.load(file)["hosts"])
-        except (OSError, ValueError, KeyError, TypeError):  # In doubt, ask again.
-            return []
-
-    def add(self, host: str) -> None:
-        replace_file(
-            self._path, json.dumps({"version": FORMAT_VERSION, "hosts": [*self.hosts(), host]}).encode()
-        )

@@ -121,7 +121,7 @@ async def test_a_bank_that_lost_its_documents_gets_them_again(laptop, server):
 @pytest.mark.parametrize(
     ("name", "content"), [("bank-*", b"rubbish" * 999), ("bank-*", b""), ("*.jsonl", b"")]
 )
-async def test_a_damaged_ledger_or_a_lost_log_is_rebuilt_with_nothing_sent_twice(
+async def test_a_damaged_outbox_or_a_lost_log_is_rebuilt_with_nothing_sent_twice(
     laptop, server, name, content
 ):
     ann = laptop("ann")
@@ -220,7 +220,7 @@ async def test_processes_and_calls_that_settle_at_once_send_once(laptop, server)
 )
 async def test_a_faulty_server_costs_a_review_nothing_but_a_remark(laptop, server, monkeypatch, fault, words):
     if words == "is slow":
-        monkeypatch.setattr(memory, "HOLD_SECONDS", 0.1)
+        monkeypatch.setattr(memory, "WAIT_SECONDS", 0.1)
         monkeypatch.setattr(memory, "SERVER_SECONDS", 0.1)
     ann = laptop("ann")
     made = ann.reject("The total needs a docstring")

@@ -10,7 +10,7 @@ from reviewdesk.errors import BadInput
 from reviewdesk.review.decisions import decision_on, undo
 from reviewdesk.review.judging import rules_for
 from reviewdesk.review.rule_edits import add_rule, limit_rule, remove_rule, rule_named
-from reviewdesk.rules.votes import Vote, count
+from reviewdesk.rules.votes import Vote, count_votes
 from tests.made import altered
 from tests.teams import Team, comment
 
@@ -204,7 +204,7 @@ def test_overruling_lifts_a_rule_against_one_problem(team):
 @given(st.lists(st.sampled_from(["accept", "reject", "never"]), max_size=80), st.floats(0, 1), st.booleans())
 def test_whatever_came_before_ten_contrary_votes_lift_a_rule(earlier, share, accepting):
     contrary = [Vote("docs", "accept" if accepting else "reject")] * 10
-    outcome = count("docs", [*(Vote("docs", say) for say in earlier), *contrary], share)
+    outcome = count_votes("docs", [*(Vote("docs", say) for say in earlier), *contrary], share)
     assert outcome is None or outcome.effect == ("favour" if accepting else "hold")
 
 

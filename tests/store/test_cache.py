@@ -1,4 +1,6 @@
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from threading import Timer
 
 import pytest
 
@@ -98,3 +100,14 @@ def test_two_desks_that_write_at_once_keep_all_that_each_wrote(home):
     with ThreadPoolExecutor(4) as desks:
         list(desks.map(write, names))
     assert stored(home).writing().drafts.keys() == set(names)
+
+
+def test_erasing_waits_for_another_writer_and_leaves_no_trace(home):
+    cache = Cache(str(home))
+    cache.put("kind", "key", "the zebra")
+    other = sqlite3.connect(next(home.glob("cache/*.sqlite")), check_same_thread=False)
+    other.execute("BEGIN IMMEDIATE")
+    (finishing := Timer(0.05, other.commit)).start()
+    cache.drop_containing("zebra")
+    finishing.join()
+    assert not any(b"zebra" in file.read_bytes() for file in home.glob("cache/*"))

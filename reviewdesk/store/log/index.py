@@ -1,4 +1,4 @@
-"""An SQLite file that follows the journal. It is never trusted further than it can be rebuilt."""
+"""An SQLite index of the journal. It holds nothing of its own, and is rebuilt whenever it is damaged."""
 
 import contextlib
 import os
@@ -16,8 +16,7 @@ from reviewdesk.limits import MB
 from reviewdesk.rules.gate import NEAREST
 from reviewdesk.rules.rule import Rule
 from reviewdesk.rules.rule_text import by_importance
-from reviewdesk.store import sqlite_files
-from reviewdesk.store.locks import locked
+from reviewdesk.store import locks, sqlite_files
 from reviewdesk.store.log import index_update as derive
 from reviewdesk.store.log import word_search as search
 from reviewdesk.store.log.journal import Journal
@@ -27,20 +26,20 @@ T = TypeVar("T")
 # Raise it with any change to the schema, or to how votes, words or rules are derived.
 VERSION = 4
 _BATCH_BYTES = 4 * MB
-_SEAL_BYTES = 512
+_CHECKSUM_BYTES = 512
 # Records come in no order of id or place, so building the index touches all of its pages again and again.
 _PRAGMAS = "PRAGMA secure_delete = ON; PRAGMA cache_size = -65536;"
 _SCHEMA = f"""
 BEGIN; {derive.SCHEMA} {search.SCHEMA}
-CREATE TABLE progress (offset, seal, damaged); INSERT INTO progress VALUES (0, 0, 0);
+CREATE TABLE progress (offset, checksum, damaged); INSERT INTO progress VALUES (0, 0, 0);
 PRAGMA user_version = {VERSION}; COMMIT;
 """
-_NO_ROOM = ("SQLITE_FULL", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_BUSY")
+_CANNOT_WRITE = ("SQLITE_FULL", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_BUSY")
 
 
 class IndexPosition(NamedTuple):
     offset: int = 0
-    seal: int = 0  # A checksum of the bytes before the offset, to notice a journal that was replaced.
+    checksum: int = 0  # Of the bytes before the offset, to notice a journal that was replaced.
     damaged: int = 0  # Lines that were skipped.
 
 
@@ -50,7 +49,7 @@ class Index:
         self._folder = os.path.dirname(journal.path)
         self._path = os.path.join(self._folder, "index.sqlite")
         self._lock = threading.RLock()
-        self._has_turn = False
+        self._holds_lock = False
         self._database: sqlite3.Connection | None = None
         self._on_disk = True
         self._progress = IndexPosition()
@@ -59,43 +58,43 @@ class Index:
         self._search: search.WordSearch | None = None
 
     def catch_up(self) -> IndexPosition:
-        return self._robustly(lambda _: self._progress)
+        return self._read_or_rebuild(lambda _: self._progress)
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        return self._robustly(lambda database: database.execute(query, values).fetchall())
+        return self._read_or_rebuild(lambda database: database.execute(query, values).fetchall())
 
     def records(self, condition: str, *values: object, fresh: bool = True) -> list[Any]:
-        return self._robustly(lambda database: _records(database, condition, values), fresh=fresh)
+        return self._read_or_rebuild(lambda database: _records(database, condition, values), fresh=fresh)
 
     def about(self, comment: str, *, fresh: bool = True) -> list[Decision | FixRecord]:
         return self.records("subject = ? AND +path IS NOT NULL ORDER BY at, id", comment, fresh=fresh)
 
     def rules(self) -> list[Rule]:
-        return self._robustly(self._read_rules)
+        return self._read_or_rebuild(self._read_rules)
 
-    def search(self, text: str, shelves: tuple[str, ...], limit: int) -> list[Any]:
+    def search(self, text: str, tables: tuple[str, ...], limit: int) -> list[Any]:
         def read(database: sqlite3.Connection) -> list[Any]:
             self._search = self._search or search.WordSearch(database)
-            return self._search.best(text, shelves, limit)
+            return self._search.best(text, tables, limit)
 
-        return self._robustly(read)
+        return self._read_or_rebuild(read)
 
     def on_comment(self, comment: str) -> Sequence[Decision]:
-        return self._recalled(
+        return self._cached_decisions(
             comment, "subject = ? AND stands AND +kind = 'decision' ORDER BY at DESC, id DESC"
         )
 
-    def on_code(self, place: str) -> Sequence[Decision]:
-        return self._recalled(place, f"place = ? AND stands ORDER BY at DESC, id DESC LIMIT {NEAREST}")
+    def on_code(self, code: str) -> Sequence[Decision]:
+        return self._cached_decisions(code, f"place = ? AND stands ORDER BY at DESC, id DESC LIMIT {NEAREST}")
 
     @contextlib.contextmanager
-    def turn(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Keep other threads and processes from changing the index. Appending to the journal never waits."""
         with self._lock, contextlib.ExitStack() as stack:
-            if not self._has_turn and os.access(self._folder, os.R_OK):
-                stack.enter_context(locked(self._folder))
-                stack.callback(setattr, self, "_has_turn", False)
-                self._has_turn = True
+            if not self._holds_lock and os.access(self._folder, os.R_OK):
+                stack.enter_context(locks.locked(self._folder))
+                stack.callback(setattr, self, "_holds_lock", False)
+                self._holds_lock = True
             yield
 
     def _read_rules(self, database: sqlite3.Connection) -> list[Rule]:
@@ -104,18 +103,18 @@ class Index:
             self._rules = by_importance(msgspec.json.decode(b"[%s]" % listed, type=list[Rule]))
         return list(self._rules)
 
-    def _recalled(self, key: str, condition: str) -> Sequence[Decision]:
-        """As of the last catching up, and kept until a record touches it."""
+    def _cached_decisions(self, key: str, condition: str) -> Sequence[Decision]:
+        """As of the last `catch_up`. Cached until a new record changes them."""
 
         def read(database: sqlite3.Connection) -> Sequence[Decision]:
             decisions = self._decisions[key] = _records(database, condition, (key,))[::-1]
             return decisions
 
         known = self._decisions.get(key)
-        return self._robustly(read, fresh=False) if known is None else known
+        return self._read_or_rebuild(read, fresh=False) if known is None else known
 
-    def _robustly(self, read: Callable[[sqlite3.Connection], T], *, fresh: bool = True) -> T:
-        """A damaged index is built again; where the disk will not have one, it lives in memory."""
+    def _read_or_rebuild(self, read: Callable[[sqlite3.Connection], T], *, fresh: bool = True) -> T:
+        """A damaged index is rebuilt: on disk if possible, else in memory."""
         with self._lock:
             for failures in range(3):
                 try:
@@ -123,16 +122,16 @@ class Index:
                 except (sqlite3.Error, OSError, msgspec.DecodeError, UnicodeDecodeError, TypeError) as error:
                     if failures == 2:
                         raise
-                    no_room = getattr(error, "sqlite_errorname", "").startswith(_NO_ROOM)
-                    self._start_over(on_disk=not (failures or no_room or isinstance(error, OSError)))
+                    cannot_write = getattr(error, "sqlite_errorname", "").startswith(_CANNOT_WRITE)
+                    self._start_over(on_disk=not (failures or cannot_write or isinstance(error, OSError)))
             raise AssertionError
 
     def _caught_up(self) -> sqlite3.Connection:
         while True:
-            before, size = self._journal.ending_at(self._progress.offset, _SEAL_BYTES)
+            before, size = self._journal.ending_at(self._progress.offset, _CHECKSUM_BYTES)
             if self._database and (size, zlib.crc32(before)) == self._progress[:2]:
                 return self._database
-            with self.turn():
+            with self.locked():
                 self._advance(size)
 
     def _advance(self, size: int) -> None:
@@ -141,25 +140,25 @@ class Index:
         database = self._database
         stored = IndexPosition(*database.execute("SELECT * FROM progress").fetchone())
         if stored != self._progress:  # Another process did some of the work.
-            self._forget()
-        before, size = self._journal.ending_at(stored.offset, _SEAL_BYTES)
-        if size < stored.offset or zlib.crc32(before) != stored.seal:
+            self._clear_cached()
+        before, size = self._journal.ending_at(stored.offset, _CHECKSUM_BYTES)
+        if size < stored.offset or zlib.crc32(before) != stored.checksum:
             self._start_over(on_disk=self._on_disk)
             return
-        self._progress = stored if size == stored.offset else self._take_batch(database, stored)
+        self._progress = stored if size == stored.offset else self._index_batch(database, stored)
 
-    def _take_batch(self, database: sqlite3.Connection, stored: IndexPosition) -> IndexPosition:
+    def _index_batch(self, database: sqlite3.Connection, stored: IndexPosition) -> IndexPosition:
         entries, offset = self._journal.read_from(stored.offset, _BATCH_BYTES)
         update = derive.IndexUpdate(database)
         with database:
             update.apply(entries)
             if update.erased:  # Before the commit, so that the next process finishes it after a crash.
                 self._blank(update.erased)
-            seal = zlib.crc32(self._journal.ending_at(offset, _SEAL_BYTES)[0])
+            checksum = zlib.crc32(self._journal.ending_at(offset, _CHECKSUM_BYTES)[0])
             progress = IndexPosition(
-                offset, seal, stored.damaged + sum(not entry.record for entry in entries)
+                offset, checksum, stored.damaged + sum(not entry.record for entry in entries)
             )
-            database.execute("UPDATE progress SET offset = ?, seal = ?, damaged = ?", progress)
+            database.execute("UPDATE progress SET offset = ?, checksum = ?, damaged = ?", progress)
         if update.erased:
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         for key in update.touched:
@@ -188,12 +187,12 @@ class Index:
         if self._database:
             self._database.close()
         self._database, self._on_disk = None, on_disk
-        self._forget()
+        self._clear_cached()
         if on_disk:
-            with self.turn():
+            with self.locked():
                 sqlite_files.discard(self._path)
 
-    def _forget(self) -> None:
+    def _clear_cached(self) -> None:
         self._progress, self._decisions, self._rules, self._search = IndexPosition(), {}, None, None
 
 

@@ -1,4 +1,7 @@
-"""Works new records into the index, so that the result is the same in whatever order they come."""
+"""Adds new records to the index. The result is the same in whatever order they come.
+
+A record "stands" unless it is undone, erased, or a decision that the same person later replaced.
+"""
 
 import sqlite3
 from collections import Counter, defaultdict
@@ -21,9 +24,9 @@ from reviewdesk.comments.records import (
 )
 from reviewdesk.rules.matching import code_key
 from reviewdesk.rules.rule import Tally
-from reviewdesk.rules.rule_text import rule_on
-from reviewdesk.rules.votes import LASTING, WINDOW, Vote, unfaded, votes_of
-from reviewdesk.store.log import word_search as search
+from reviewdesk.rules.rule_text import rule_from_votes
+from reviewdesk.rules.votes import LASTING, WINDOW, Vote, lasting_votes, votes_of
+from reviewdesk.store.log import word_search
 from reviewdesk.store.log.journal import JournalLine
 
 SCHEMA = """
@@ -38,13 +41,13 @@ CREATE INDEX by_place ON records (place, at, id) WHERE stands;
 CREATE INDEX by_path ON records (path, kind, at) WHERE stands;
 CREATE INDEX by_author ON records (author, kind, at) WHERE stands AND author IS NOT NULL;
 CREATE TABLE votes (
-    topic, at, record, say, weight, mislabelled, PRIMARY KEY (topic, at, record)
+    rule_key, at, record, kind, weight, mislabelled, PRIMARY KEY (rule_key, at, record)
 ) WITHOUT ROWID;
-CREATE INDEX by_say ON votes (topic, say, at, record);
-CREATE TABLE tallies (topic PRIMARY KEY, accepted, rejected) WITHOUT ROWID;
-CREATE TABLE rules (topic PRIMARY KEY, body) WITHOUT ROWID;
+CREATE INDEX votes_by_kind ON votes (rule_key, kind, at, record);
+CREATE TABLE tallies (rule_key PRIMARY KEY, accepted, rejected) WITHOUT ROWID;
+CREATE TABLE rules (rule_key PRIMARY KEY, body) WITHOUT ROWID;
 """
-TOTALS = "all decisions"  # Counted like a topic, which no rule can be about.
+TOTALS = "all decisions"  # A key in `tallies` that no rule has.
 _TALLY = """
 INSERT INTO tallies VALUES (?1, ?2, ?3)
 ON CONFLICT DO UPDATE SET accepted = accepted + ?2, rejected = rejected + ?3
@@ -56,14 +59,14 @@ WHERE subject = ? AND by = ? AND kind = 'decision' AND NOT undone ORDER BY at DE
 _STANDING_DECISION = """
 SELECT id FROM records INDEXED BY by_subject WHERE subject = ? AND by = ? AND kind = 'decision' AND stands
 """
-_ENTANGLED = """
+_HAS_RELATED = """
 SELECT 1 FROM records INDEXED BY every_by_subject WHERE subject = ?
 UNION ALL SELECT 1 FROM records INDEXED BY every_by_subject WHERE subject = ? AND by = ? LIMIT 1
 """
-_VOTES = "SELECT at, record, say, weight, mislabelled FROM votes"
-_LATEST_VOTES = f"{_VOTES} WHERE topic = ? ORDER BY at DESC, record DESC LIMIT {WINDOW}"
+_VOTES = "SELECT at, record, kind, weight, mislabelled FROM votes"
+_LATEST_VOTES = f"{_VOTES} WHERE rule_key = ? ORDER BY at DESC, record DESC LIMIT {WINDOW}"
 _EARLIER_VOTES = f"""
-{_VOTES} INDEXED BY by_say WHERE topic = ? AND say = ? AND (at, record) < (?, ?)
+{_VOTES} INDEXED BY votes_by_kind WHERE rule_key = ? AND kind = ? AND (at, record) < (?, ?)
 ORDER BY at DESC, record DESC LIMIT ?
 """
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -79,46 +82,46 @@ class IndexUpdate:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._run = database.execute
         self._database = database
-        self._gained: defaultdict[str, Counter[str]] = defaultdict(Counter)  # By topic, then by what is said.
+        self._new_votes: defaultdict[str, Counter[str]] = defaultdict(Counter)  # By rule key and kind.
         self.erased: set[str] = set()  # Records whose text is still in the journal.
-        self.touched: set[str] = set()  # Comments and places whose standing decisions changed.
+        self.touched: set[str] = set()  # Comment ids and code keys whose standing decisions changed.
 
     def apply(self, entries: Iterable[JournalLine]) -> None:
         for offset, line, record in entries:
             if record:
                 self._add(offset, line, record)
         if self.erased:
-            search.purge(self._database)
-        for topic, says in self._gained.items():
-            self._run(_TALLY, (topic, says["accept"], says["reject"] + says["never"]))
-        if topics := self._gained.keys() - {TOTALS}:
-            self._derive_rules(topics)
+            word_search.purge(self._database)
+        for rule_key, kinds in self._new_votes.items():
+            self._run(_TALLY, (rule_key, kinds["accept"], kinds["reject"] + kinds["never"]))
+        if rule_keys := self._new_votes.keys() - {TOTALS}:
+            self._derive_rules(rule_keys)
 
     def _add(self, offset: int, line: bytes, record: Record) -> None:
         about = record if isinstance(record, Decision | FixRecord) else None
         pointer = record.record if isinstance(record, Undo | Erasure) else None
         subject = about.comment.id if about else pointer
-        # Nearly always nothing points at it and it replaces nothing. Then it stands, with no more look-ups.
-        is_plain = not self._run(_ENTANGLED, (record.id, subject, record.by)).fetchone()
+        # Nearly always nothing points at it and it replaces nothing. Then it stands without more queries.
+        is_unrelated = not self._run(_HAS_RELATED, (record.id, subject, record.by)).fetchone()
         row = (
             *(offset, record.id, kind_of(type(record)), micros(record.at), record.by, subject),
             code_key(record.comment.path, record.comment) if isinstance(record, Decision) else None,
             *((about.comment.path, about.change_author) if about else (None, None)),
             record.verdict if isinstance(record, Decision) else None,
-            is_plain,
+            is_unrelated,
             line,
         )
         if not self._run("INSERT OR IGNORE INTO records VALUES (?,?,?,?,?,?,?,?,?,?,0,?,?)", row).rowcount:
             return
-        search.add(self._database, offset, record)
-        if is_plain:
+        word_search.add(self._database, offset, record)
+        if is_unrelated:
             self._count(record, stands=True)
         else:
-            self._settle(record)
+            self._apply_pointers(record)
         if pointer and isinstance(target := self._find(pointer), Erasable):
-            self._settle(target)
+            self._apply_pointers(target)
 
-    def _settle(self, record: Record) -> None:
+    def _apply_pointers(self, record: Record) -> None:
         """Apply the undos and erasures that point at a record, whether they came before it or after."""
         pointers = self._run("SELECT kind, by FROM records WHERE subject = ?", (record.id,)).fetchall()
         if not isinstance(record, Erasable):
@@ -128,17 +131,17 @@ class IndexUpdate:
         if undone:
             self._run("UPDATE records SET undone = 1 WHERE id = ?", (record.id,))
         if isinstance(record, Decision):
-            self._elect(record)
+            self._choose_standing(record)
         else:
-            self._stand(record, not undone)
+            self._set_standing(record, not undone)
         if erased:
             (offset,) = self._run(
                 "DELETE FROM records WHERE id = ? RETURNING offset", (record.id,)
             ).fetchone()
-            search.remove(self._database, offset, record)
+            word_search.remove(self._database, offset, record)
             self.erased.add(record.id)
 
-    def _elect(self, decision: Decision) -> None:
+    def _choose_standing(self, decision: Decision) -> None:
         """Of one person's decisions on a comment, the latest that is not undone stands."""
         key = (decision.comment.id, decision.by)
         winner, holder = (
@@ -147,9 +150,9 @@ class IndexUpdate:
         if winner != holder:
             for row, stands in ((holder, False), (winner, True)):
                 if row:
-                    self._stand(decision if row[0] == decision.id else self._get(row[0]), stands)
+                    self._set_standing(decision if row[0] == decision.id else self._get(row[0]), stands)
 
-    def _stand(self, record: Record, stands: bool) -> None:
+    def _set_standing(self, record: Record, stands: bool) -> None:
         change = self._run(
             "UPDATE records SET stands = ?1 WHERE id = ?2 AND stands != ?1", (stands, record.id)
         )
@@ -160,39 +163,45 @@ class IndexUpdate:
         """Cast the votes of a record that has come to stand, or withdraw those of one that no longer does."""
         step = 1 if stands else -1
         if isinstance(record, Decision):
-            self._gained[TOTALS][record.verdict] += step
+            self._new_votes[TOTALS][record.verdict] += step
             self.touched |= {record.comment.id, code_key(record.comment.path, record.comment)}
-        for topic, say, weight, mislabelled, _ in votes_of(record):
-            key = (topic, micros(record.at), record.id)
+        for rule_key, kind, weight, mislabelled, _ in votes_of(record):
+            key = (rule_key, micros(record.at), record.id)
             if stands:
-                self._run("INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?)", (*key, say, weight, mislabelled))
+                self._run("INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?)", (*key, kind, weight, mislabelled))
             else:
-                self._run("DELETE FROM votes WHERE topic = ? AND at = ? AND record = ?", key)
-            self._gained[topic][say] += step
+                self._run("DELETE FROM votes WHERE rule_key = ? AND at = ? AND record = ?", key)
+            self._new_votes[rule_key][kind] += step
 
-    def _derive_rules(self, topics: set[str]) -> None:
+    def _derive_rules(self, rule_keys: set[str]) -> None:
         # A vote on one category changes every other's share, and with it the evidence that they need.
-        tallies = {topic: self._tally(topic) for topic in {*topics, *CATEGORIES}}
+        tallies = {rule_key: self._tally(rule_key) for rule_key in {*rule_keys, *CATEGORIES}}
         cast = sum(sum(tallies[category]) for category in CATEGORIES)
-        for topic, tally in tallies.items():
-            if rule := rule_on(topic, self._votes(topic), tally, sum(tally) / (cast or 1), self._get):
-                self._run("REPLACE INTO rules VALUES (?, ?)", (topic, msgspec.json.encode(rule)))
+        for rule_key, tally in tallies.items():
+            if rule := rule_from_votes(
+                rule_key, self._votes(rule_key), tally, sum(tally) / (cast or 1), self._get
+            ):
+                self._run("REPLACE INTO rules VALUES (?, ?)", (rule_key, msgspec.json.encode(rule)))
             else:
-                self._run("DELETE FROM rules WHERE topic = ?", (topic,))
+                self._run("DELETE FROM rules WHERE rule_key = ?", (rule_key,))
 
-    def _votes(self, topic: str) -> list[Vote]:
-        """The latest, after the few older ones that do not fade."""
-        rows = self._run(_LATEST_VOTES, (topic,)).fetchall()
+    def _votes(self, rule_key: str) -> list[Vote]:
+        """The latest votes, after the few older ones that still count."""
+        rows = self._run(_LATEST_VOTES, (rule_key,)).fetchall()
         if len(rows) == WINDOW:
             start = rows[-1][:2]
-            for say, most in LASTING.items():
-                rows += self._run(_EARLIER_VOTES, (topic, say, *start, most))
-        votes = [Vote(topic, say, weight, odd, record) for _, record, say, weight, odd in sorted(rows)]
-        return unfaded(votes[:-WINDOW]) + votes[-WINDOW:]
+            for kind, most in LASTING.items():
+                rows += self._run(_EARLIER_VOTES, (rule_key, kind, *start, most))
+        votes = [
+            Vote(rule_key, kind, weight, mislabelled, record)
+            for _, record, kind, weight, mislabelled in sorted(rows)
+        ]
+        return lasting_votes(votes[:-WINDOW]) + votes[-WINDOW:]
 
-    def _tally(self, topic: str) -> Tally:
+    def _tally(self, rule_key: str) -> Tally:
         return Tally(
-            *self._run("SELECT accepted, rejected FROM tallies WHERE topic = ?", (topic,)).fetchone() or ()
+            *self._run("SELECT accepted, rejected FROM tallies WHERE rule_key = ?", (rule_key,)).fetchone()
+            or ()
         )
 
     def _find(self, name: str) -> Record | None:

@@ -86,7 +86,7 @@ class Journal(Storage):
             os.fsync(descriptor)
 
     def read_from(self, offset: int, about_bytes: int = -1) -> tuple[list[JournalLine], int]:
-        """Entries, and the offset to go on from. An offset that this journal never gave means the start."""
+        """Entries, and the offset to go on from. An invalid offset means the start."""
         with self._reading() as file:
             if file is None:
                 return [], 0

@@ -1,7 +1,7 @@
-"""The index as the key thread reads it: without waiting, and yet with every decision that is in the journal.
+"""The index as the key thread reads it: it never waits, yet sees every decision in the journal.
 
-While another process is indexing, this reads what that has committed, and lays the journal's later records
-over it. Decisions are then exact. Rules, totals and searches are those of the committed part.
+While another process is indexing, this reads what that process has committed, plus the journal's later
+records. Decisions are then exact. Rules, totals and searches cover only the committed part.
 """
 
 import os
@@ -18,7 +18,7 @@ from reviewdesk.rules.rule import Rule
 from reviewdesk.store.log.index import VERSION, Index, IndexPosition
 from reviewdesk.store.log.journal import Journal
 
-_LARGEST_BACKLOG = 100_000  # Bytes. Indexing more would be felt, so it is left to another thread.
+_MAX_BACKLOG_BYTES = 100_000  # Indexing more would delay a key, so another thread does it.
 
 
 class JournalTail:
@@ -27,7 +27,7 @@ class JournalTail:
     def __init__(self, start: int) -> None:
         self.start = self.end = start
         self.about: defaultdict[str, list[Decision | FixRecord]] = defaultdict(list)  # By comment.
-        self.at_place: defaultdict[str, set[str]] = defaultdict(set)  # The comments that were decided there.
+        self.on_code: defaultdict[str, set[str]] = defaultdict(set)  # Comment ids, by `code_key`.
         self.pointing: defaultdict[str, list[Undo | Erasure]] = defaultdict(list)  # By the record they end.
 
     def add(self, record: Record) -> None:
@@ -36,14 +36,14 @@ class JournalTail:
         elif isinstance(record, Decision | FixRecord):
             self.about[record.comment.id].append(record)
             if isinstance(record, Decision):
-                self.at_place[code_key(record.comment.path, record.comment)].add(record.comment.id)
+                self.on_code[code_key(record.comment.path, record.comment)].add(record.comment.id)
 
 
 class LiveIndex(Index):
-    def __init__(self, journal: Journal, patient: Index) -> None:
+    def __init__(self, journal: Journal, blocking: Index) -> None:
         super().__init__(journal)
-        self._patient = patient  # The one that other threads use.
-        self._has_answered = False  # The first question is asked before there are keys to answer.
+        self._blocking = blocking  # The one that other threads use.
+        self._has_answered = False  # The first query comes before any key, so it may take its time.
         self._tail: JournalTail | None = None
         self._stale_rules: list[Rule] | None = None
 
@@ -66,13 +66,13 @@ class LiveIndex(Index):
         }
         return _oldest_first(latest.values())
 
-    def on_code(self, place: str) -> Sequence[Decision]:
-        indexed = super().on_code(place)
+    def on_code(self, code: str) -> Sequence[Decision]:
+        indexed = super().on_code(code)
         if (tail := self._tail) is None:
             return indexed
-        comments = {decision.comment.id for decision in indexed} | tail.at_place.get(place, set())
+        comments = {decision.comment.id for decision in indexed} | tail.on_code.get(code, set())
         standing = self.on_comments(comments)
-        return [each for each in standing if code_key(each.comment.path, each.comment) == place][-NEAREST:]
+        return [each for each in standing if code_key(each.comment.path, each.comment) == code][-NEAREST:]
 
     def on_comments(self, comments: Collection[str]) -> list[Decision]:
         return _oldest_first(decision for comment in set(comments) for decision in self.on_comment(comment))
@@ -102,31 +102,31 @@ class LiveIndex(Index):
         self._has_answered = True
         return database
 
-    def _take_batch(self, database: sqlite3.Connection, stored: IndexPosition) -> IndexPosition:
-        if self._may_leave_work() and self._journal.size() - stored.offset > _LARGEST_BACKLOG:
+    def _index_batch(self, database: sqlite3.Connection, stored: IndexPosition) -> IndexPosition:
+        if self._may_defer() and self._journal.size() - stored.offset > _MAX_BACKLOG_BYTES:
             raise Busy
-        return super()._take_batch(database, stored)
+        return super()._index_batch(database, stored)
 
     def _blank(self, ids: set[str]) -> None:
-        if self._may_leave_work():  # It reads the whole journal, and then waits for the index's readers.
+        if self._may_defer():  # It reads the whole journal, and then waits for the index's readers.
             raise Busy
         super()._blank(ids)
 
-    def _may_leave_work(self) -> bool:
-        return self._has_answered and self._on_disk and self._patient._on_disk
+    def _may_defer(self) -> bool:
+        return self._has_answered and self._on_disk and self._blocking._on_disk
 
     def _committed(self) -> sqlite3.Connection:
         """In WAL mode a reader waits for no writer."""
         if self._database is None or not self._progress.offset:
-            self._database = self._connect(self._on_disk and self._is_made())
+            self._database = self._connect(self._on_disk and self._exists())
         stored = IndexPosition(*self._database.execute("SELECT * FROM progress").fetchone())
         if stored != self._progress:
-            self._forget()
+            self._clear_cached()
             self._progress = stored
         return self._database
 
-    def _is_made(self) -> bool:
-        """Making the file is for whoever has the lock."""
+    def _exists(self) -> bool:
+        """Only the holder of the lock may create the file."""
         if not os.path.exists(self._path):
             return False
         with closing(sqlite3.connect(self._path, timeout=0)) as database, suppress(sqlite3.Error):

@@ -1,8 +1,7 @@
-"""The log as services see it: records go into TinyDB, and questions go to the index."""
+"""A team's log: records are appended to the journal through TinyDB, and queries go to the index."""
 
 import json
 import os
-import time
 from _thread import allocate_lock
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -45,8 +44,8 @@ _CONTAINS = """CAST(body AS TEXT) LIKE ? ESCAPE '^' AND json_extract(
     CAST(body AS TEXT), '$.by', '$.at', '$.verdict', '$.why', '$.reason',
     '$.comment.id', '$.comment.path', '$.comment.category', '$.comment.rule_code', '$.comment.message'
 ) LIKE ? ESCAPE '^'"""
-_MOST_WORDS = 20
-_MERGED_AT_ONCE = 2000  # A desk that cannot have the index reads this many records beside it.
+_MAX_WORDS = 20
+_MERGE_BATCH = 2000  # While the index is locked, a desk reads up to this many records from the journal.
 
 
 class Log:
@@ -64,7 +63,7 @@ class Log:
 
     @property
     def _index(self) -> "Index":
-        """Opened late: deciding needs none of it. The key thread shares no lock with one that may wait."""
+        """Opened on first use, since deciding does not need it. The key thread gets one that never waits."""
         with self._opening:
             if self._opened is None:
                 from reviewdesk.store.log.index import Index
@@ -79,7 +78,7 @@ class Log:
             return self._live
 
     def append(self, records: Sequence[Record]) -> None:
-        """Return once they are on disk. Short of an erasure, it never reads the log."""
+        """Return once they are on disk. It reads the log only for an erasure."""
         try:
             if records:
                 self._table.insert_multiple(map(msgspec.to_builtins, records))
@@ -95,7 +94,7 @@ class Log:
         offered = {record.id: record for record in reversed(records)}
         erased = {record.record for record in records if isinstance(record, Erasure)}
         wanted = [each for each in reversed(offered.values()) if not _is_erased(each, erased)]
-        batches = (wanted[at : at + _MERGED_AT_ONCE] for at in range(0, len(wanted), _MERGED_AT_ONCE))
+        batches = (wanted[at : at + _MERGE_BATCH] for at in range(0, len(wanted), _MERGE_BATCH))
         return [record for batch in batches for record in self._merge_batch(batch)]
 
     def end(self) -> int:
@@ -121,7 +120,7 @@ class Log:
         return sorted(records, key=lambda record: (record.at, record.id))
 
     def find(self, ids: Collection[str]) -> list[Record]:
-        return self._index.records(f"id {_AMONG} ORDER BY at, id", _listed(ids))
+        return self._index.records(f"id {_AMONG} ORDER BY at, id", _json_list(ids))
 
     def about(self, comment: str) -> list[Decision | FixRecord]:
         """Every record that holds a comment's text, superseded and undone ones too."""
@@ -159,7 +158,7 @@ class Log:
         """Of the standing decisions."""
         from reviewdesk.store.log.index_update import TOTALS
 
-        rows = self._index.rows("SELECT accepted, rejected FROM tallies WHERE topic = ?", TOTALS)
+        rows = self._index.rows("SELECT accepted, rejected FROM tallies WHERE rule_key = ?", TOTALS)
         return Tally(*rows[0]) if rows else Tally()
 
     def fix_records(
@@ -174,19 +173,19 @@ class Log:
         return self._index
 
     def similar(self, text: str, limit: int) -> list[Decision | FixRecord]:
-        """Standing decisions and experiences that share the most words with the text, best first."""
-        return self._index.search(text, ("experiences", "accepts", "rejects"), limit)
+        """Standing decisions and fixes that share the most words with the text, best first."""
+        return self._index.search(text, ("fixes", "accepts", "rejects"), limit)
 
     def mistakes(self, text: str, limit: int) -> list[Decision | FixRecord]:
         """Like `similar`, without the rejections."""
-        return self._index.search(text, ("experiences", "accepts"), limit)
+        return self._index.search(text, ("fixes", "accepts"), limit)
 
     def rules(self) -> list[Rule]:
         """Most important first."""
         return self._index.rules()
 
     def take_stale_rules(self) -> list[Rule] | None:
-        """If an answer has lacked records since the last call, the rules as they were at the first such."""
+        """If the index was behind the journal since the last call, the rules as they were at that time."""
         return self._live.take_stale_rules() if self._live else None
 
     def damaged_lines(self) -> int:
@@ -203,11 +202,11 @@ class Log:
             f"{column} {'= ?' if isinstance(value, str) else _AMONG}" for column, value in filters.items()
         ]
         values: list[Any] = [
-            value if isinstance(value, str) else _listed(value) for value in filters.values()
+            value if isinstance(value, str) else _json_list(value) for value in filters.values()
         ]
-        for word in containing.split()[:_MOST_WORDS]:
+        for word in containing.split()[:_MAX_WORDS]:
             tests.append(_CONTAINS)
-            values += [_pattern(word)] * 2
+            values += [_like_pattern(word)] * 2
         chosen = (
             f"SELECT offset FROM records INDEXED BY by_{index} WHERE {' AND '.join([*tests, 'stands'])} "
             "AND kind = ? ORDER BY at DESC, id DESC LIMIT ?"
@@ -216,23 +215,22 @@ class Log:
         return self._index.records(f"offset IN ({chosen}) ORDER BY at, id", *values, kind_of(kind), limit)
 
     def _merge_batch(self, records: Sequence[Record]) -> list[Record]:
-        with self._index.turn():
-            names = storable(_listed([record.id for record in records]))
+        # Encoding outside the lock keeps it short, and lets a waiting process in between two batches.
+        documents = {record.id: msgspec.to_builtins(record) for record in records}
+        with self._index.locked():
+            names = storable(_json_list([record.id for record in records]))
             known = self._column(f"SELECT id FROM records WHERE id {_AMONG}", names)
             erased = self._column(
                 f"SELECT subject FROM records WHERE subject {_AMONG} AND +kind = 'erasure'", names
             )
             new = [each for each in records if each.id not in known and not _is_erased(each, erased)]
-            self.append(new)
+            if new:
+                self._table.insert_multiple(documents[record.id] for record in new)
             self._index.catch_up()
-        if len(records) == _MERGED_AT_ONCE:
-            time.sleep(
-                0.001
-            )  # The lock is not fair: without a pause, whoever waits for it would never get it.
         return new
 
     def _append_later(self, records: Sequence[Record]) -> None:
-        """Nothing on the screen rests on a run's costs. The process does not end before they are written."""
+        """The screen does not depend on a run's record. The process waits for this thread at exit."""
         from threading import Thread
 
         def append() -> None:
@@ -256,12 +254,12 @@ def _is_erased(record: Record, erased: Collection[str]) -> bool:
     return record.id in erased and isinstance(record, Erasable)
 
 
-def _pattern(word: str) -> str:
+def _like_pattern(word: str) -> str:
     stored = json.dumps(word[:200], ensure_ascii=False)[1:-1]
     return "%" + stored.replace("^", "^^").replace("%", "^%").replace("_", "^_") + "%"
 
 
-def _listed(names: Collection[str]) -> str:
+def _json_list(names: Collection[str]) -> str:
     return json.dumps(list(names), ensure_ascii=False)
 
 

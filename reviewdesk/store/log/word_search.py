@@ -9,59 +9,59 @@ from itertools import islice
 from reviewdesk.comments.records import Decision, FixRecord, Record, decode_record
 from reviewdesk.comments.word_overlap import words
 
-# Apart, so that a flood of one kind cannot crowd out the others.
-SHELVES = ("experiences", "accepts", "rejects")
+# Separate, so that a flood of one kind cannot crowd out the others.
+TABLES = ("fixes", "accepts", "rejects")
 SCHEMA = "".join(
-    f"CREATE VIRTUAL TABLE {shelf} USING fts5(words, content='', detail=none, columnsize=0, tokenize=ascii);"
-    for shelf in SHELVES
+    f"CREATE VIRTUAL TABLE {table} USING fts5(words, content='', detail=none, columnsize=0, tokenize=ascii);"
+    for table in TABLES
 )
 _DEPTH = 200  # Of the records that have a word, only this many of the latest are looked at.
 
 
 def add(database: sqlite3.Connection, offset: int, record: Record) -> None:
     if isinstance(record, Decision | FixRecord):
-        statement = f"INSERT INTO {_shelf(record)} (rowid, words) VALUES (?, ?)"
+        statement = f"INSERT INTO {_table_of(record)} (rowid, words) VALUES (?, ?)"
         database.execute(statement, (offset, _words(record)))
 
 
 def remove(database: sqlite3.Connection, offset: int, record: Record) -> None:
     if isinstance(record, Decision | FixRecord):
-        shelf = _shelf(record)
-        statement = f"INSERT INTO {shelf} ({shelf}, rowid, words) VALUES ('delete', ?, ?)"
+        table = _table_of(record)
+        statement = f"INSERT INTO {table} ({table}, rowid, words) VALUES ('delete', ?, ?)"
         database.execute(statement, (offset, _words(record)))
 
 
 def purge(database: sqlite3.Connection) -> None:
     """Until its segments are merged, FTS5 keeps the words of what was removed."""
-    for shelf in SHELVES:
-        database.execute(f"INSERT INTO {shelf} ({shelf}) VALUES ('optimize')")
+    for table in TABLES:
+        database.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
 
 class WordSearch:
-    """Keeps what it has read, since a review searches for every comment. It is good until the log grows."""
+    """Caches its reads, since a review searches once for every comment. Discard it when the log grows."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._run = database.execute
         self._ranked = lru_cache(maxsize=4)(self._rank)
-        self._having = lru_cache(maxsize=16384)(self._latest_having)
+        self._with_word = lru_cache(maxsize=16384)(self._latest_with_word)
         self._standing = lru_cache(maxsize=8192)(self._standing_at)
 
-    def best(self, text: str, shelves: tuple[str, ...], limit: int) -> list[Record]:
+    def best(self, text: str, tables: tuple[str, ...], limit: int) -> list[Record]:
         """Standing records, by how many words they share with the text. Rare words count double."""
-        found: Iterator[Record] = filter(None, map(self._standing, self._ranked(text, shelves)))
+        found: Iterator[Record] = filter(None, map(self._standing, self._ranked(text, tables)))
         return list(islice(found, limit))
 
-    def _rank(self, text: str, shelves: tuple[str, ...]) -> list[int]:
+    def _rank(self, text: str, tables: tuple[str, ...]) -> list[int]:
         scores: Counter[int] = Counter()
-        for shelf in shelves:
+        for table in tables:
             for stem in words(text):
-                offsets = self._having(shelf, stem)
+                offsets = self._with_word(table, stem)
                 scores.update(offsets if len(offsets) == _DEPTH else offsets * 2)
         latest_first = sorted(scores, reverse=True)
         return sorted(latest_first, key=scores.__getitem__, reverse=True)
 
-    def _latest_having(self, shelf: str, stem: str) -> list[int]:
-        query = f"SELECT rowid FROM {shelf}(?) ORDER BY rowid DESC LIMIT {_DEPTH}"
+    def _latest_with_word(self, table: str, stem: str) -> list[int]:
+        query = f"SELECT rowid FROM {table}(?) ORDER BY rowid DESC LIMIT {_DEPTH}"
         return [offset for (offset,) in self._run(query, (f'"{stem}"',))]
 
     def _standing_at(self, offset: int) -> Record | None:
@@ -69,8 +69,8 @@ class WordSearch:
         return decode_record(row[0]) if row else None
 
 
-def _shelf(record: Decision | FixRecord) -> str:
-    return f"{record.verdict}s" if isinstance(record, Decision) else "experiences"
+def _table_of(record: Decision | FixRecord) -> str:
+    return f"{record.verdict}s" if isinstance(record, Decision) else "fixes"
 
 
 def _words(record: Decision | FixRecord) -> str:

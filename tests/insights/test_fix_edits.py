@@ -20,7 +20,7 @@ def repair(new, source="model", line=4, old=FILE):
     lines = old.splitlines()
     above, below = "\n".join(lines[: line - 1]), "\n".join(lines[line:])
     comment = make_comment("id", source, "a.py", "", line, code=lines[line - 1], above=above, below=below)
-    found = CurrentFile(new).repair(comment)
+    found = CurrentFile(new).edit_to(comment)
     return found and (found.replaced, found.fix)
 
 
