@@ -20,7 +20,7 @@ def same_code(decision: Decision, comment: Comment, review: str) -> bool:
     earlier = decision.comment
     # A range may have grown, but two that start with a line as common as `try:` may differ later.
     shorter, longer = sorted(("".join(text.split()) for text in (earlier.code, comment.code)), key=len)
-    if not longer.startswith(shorter):
+    if not (longer.startswith(shorter) or _is_masked_since(earlier, comment)):
         return False
     if earlier.symbol is None or comment.anchor.symbol is None:
         return _same_without_anchor(earlier, comment, decision.review == review)
@@ -82,6 +82,15 @@ def is_more_serious(earlier: Comment | CommentSnapshot, later: Comment) -> bool:
 def shared_code(one: Comment | CommentSnapshot, other: Comment | CommentSnapshot) -> str:
     """Of two ranges that start or overlap on one line, the shorter has what both comments name."""
     return min(one.code, other.code, key=len)
+
+
+def _is_masked_since(earlier: CommentSnapshot, comment: Comment) -> bool:
+    """The same comment's code reads differently once another changed file shows that it holds a secret."""
+    if earlier.id != comment.id:
+        return False
+    from reviewdesk.secrets import has_mask  # Every reader of the log imports this module.
+
+    return has_mask(comment.code)
 
 
 def _same_symbol(one: str, other: str) -> bool:
