@@ -22,8 +22,8 @@ class Price(NamedTuple):
 class ModelSettings(NamedTuple):
     base_url: str = ""  # An OpenAI-compatible server. It wins over Groq.
     name: str = ""  # One model for everything, with no routing.
-    strong: str = "openai/gpt-oss-120b"
-    plain: str = "openai/gpt-oss-20b"
+    strong: str = ""  # Empty means the one in the provider's preset.
+    plain: str = ""
     context_tokens: int = 0  # Zero means that the server is left to say.
     spending_limit: float = 0.50
     request_limit: int = 100
@@ -96,7 +96,7 @@ def unknown_name_message(name: str, known: Mapping[str, Any] | tuple[str, ...]) 
 
 
 def _places() -> tuple[str, str]:
-    # Spelt out because importing platformdirs takes a third of the time allowed for the first screen.
+    # Written by hand because importing platformdirs takes a third of the time allowed for the first screen.
     if home := env("REVIEWDESK_HOME"):
         state = settings = os.path.abspath(os.path.expanduser(home))
     elif sys.platform == "darwin":
