@@ -38,10 +38,11 @@ async def test_a_failed_question_about_selected_lines_can_be_asked_again(groq, o
     await desk.press("G", "v", "k", "d")
     await desk.until("Ask about app.py:2")
     groq.answer = lambda prompt: "It fetches."
-    groq.script.append(refusal(400, None, "Out of order"))
+    groq.script.extend([refusal(400, None, "Out of order")] * 10)  # More than are tried.
     await desk.type("What?")
     await desk.press("enter")
     await desk.until("Out of order")
+    groq.script.clear()
     await desk.press("enter")
     await desk.until("It fetches.")
     assert "app.py:2:\n    r = get(url)\n    return r\n" in groq.prompts[-1]
