@@ -5,7 +5,7 @@ import pytest
 from tests.locks import locked
 from tests.terminal import Terminal
 from tests.tui.test_acting import CODE, DOCS, FIXED, LEAK, change  # noqa: F401
-from tests.tui.test_github import TIMEOUT
+from tests.tui.test_posting import TIMEOUT
 
 pytest_plugins = ["tests.doubles.github_fixtures"]
 

@@ -88,7 +88,7 @@ def test_sending_only_changes_gives_the_screen_that_a_full_drawing_gives(size, d
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_whatever_the_reader_does_the_frame_fits_and_the_cursor_is_in_it(seed):
+def test_whatever_the_user_does_the_frame_fits_and_the_cursor_is_in_it(seed):
     page, chance = page_of(FILES, COMMENTS), random.Random(seed)
     for turn in range(150):
         if turn % 25 == 24:
