@@ -59,7 +59,7 @@ def remove_traces(log: Log, arrivals: Iterable[Record], scrub: Scrub) -> None:
 
 def _replacement(run: RunRecord, comments: set[str]) -> list[Record]:
     """Replace a run that quotes one of the comments by a copy that does not, so its cost still counts."""
-    held = tuple(subject for subject in run.held if subject.id not in comments)
+    held = tuple(snapshot for snapshot in run.held if snapshot.id not in comments)
     if held == run.held:
         return []
     # Two processes that do this at once make the same copy.

@@ -112,5 +112,5 @@ class ThisChange:
         return hash(without_spacing(max(code.split("\n"), key=len))) in self._hashes[path, sign]
 
 
-def shown_fix(experience: FixRecord) -> str:
-    return experience.fix or f"(removed) {experience.replaced}"
+def shown_fix(record: FixRecord) -> str:
+    return record.fix or f"(removed) {record.replaced}"

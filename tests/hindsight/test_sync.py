@@ -1,6 +1,7 @@
 import asyncio
 import json
 import random
+import re
 
 import pytest
 
@@ -252,6 +253,15 @@ async def test_a_listing_too_large_for_one_reply_is_read_in_smaller_pages(laptop
     await ann.sync()
     monkeypatch.setattr(connection, "REPLY_BYTES", 8000)
     assert await laptop("bob").sync() == 40
+
+
+async def test_each_request_is_in_the_debug_log_without_its_query(laptop, server, monkeypatch):
+    lines = []
+    monkeypatch.setattr(connection, "debug", lambda text, *values: lines.append(text % values))
+    await laptop("ann").sync()
+    assert lines and all(
+        re.fullmatch(rf"GET {server.url}/\S+/documents: 404 in [\d.]+ s", it) for it in lines
+    )
 
 
 async def test_the_key_goes_to_the_server_and_into_no_message(laptop, server, monkeypatch):

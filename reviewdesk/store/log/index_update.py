@@ -29,6 +29,7 @@ from reviewdesk.rules.votes import LASTING, WINDOW, Vote, lasting_votes, votes_o
 from reviewdesk.store.log import word_search
 from reviewdesk.store.log.journal import JournalLine
 
+# `subject` is the id of the comment or record that a record is about, and `place` is its `code_key`.
 SCHEMA = """
 CREATE TABLE records (
     offset INTEGER PRIMARY KEY, id UNIQUE, kind, at, by, subject, place, path, author, verdict,
