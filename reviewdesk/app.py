@@ -180,7 +180,7 @@ class App:
     def undo(self, comment_id: str) -> UndoResult:
         from reviewdesk.review.decisions import undo
 
-        log, person, _, comment, _ = self._finder.find(comment_id)
+        log, person, _, comment, *_ = self._finder.find(comment_id)
         undone = undo(log, person, *comment.ids)
         earlier = [decision for decision in log.standing(comments=comment.ids) if decision.by == person]
         return UndoResult(comment, undone, earlier[-1] if earlier else None)

@@ -13,7 +13,7 @@ from reviewdesk.git.repository import LocalRepository
 from reviewdesk.review.teams import current_team
 from reviewdesk.store.cache import Cache
 from reviewdesk.store.log.log import Log, every_log, open_log
-from reviewdesk.store.reviews import LocatedComment, locate
+from reviewdesk.store.reviews import LocatedComment, locate, secret_fingerprints
 from reviewdesk.text import counted
 
 LONGEST_TEXT = 10_000
@@ -127,6 +127,7 @@ class FoundComment(NamedTuple):
     review: str
     comment: Comment
     change_author: str | None
+    team: str | None = None  # Unknown once the cache has lost the comment.
 
 
 class CommentFinder:
@@ -143,7 +144,12 @@ class CommentFinder:
         name = storable(comment_id)
         if seen := locate(self._cache, name):
             return FoundComment(
-                self._log(seen.team), self._person(seen), seen.review, seen.comment, seen.change_author
+                self._log(seen.team),
+                self._person(seen),
+                seen.review,
+                seen.comment,
+                seen.change_author,
+                seen.team,
             )
         # The cache may forget, but a decided comment is also in its team's log.
         for log in self._readable_logs:
@@ -156,8 +162,20 @@ class CommentFinder:
 
     def decision_for(self, request: DecisionRequest) -> tuple[Log, Decision]:
         """The record, not yet written, and the log that it belongs in."""
-        log, person, review, comment, author = self.find(request.id)
-        return log, decision_on(person, review, comment, request.verdict, request.why, request.reason, author)
+        log, person, review, comment, author, team = self.find(request.id)
+        reason = storable_text(request.reason or "", "reason")
+        reason = reason and self._without_known_secrets(reason, team, review, comment)
+        return log, decision_on(person, review, comment, request.verdict, request.why, reason, author)
+
+    def _without_known_secrets(self, text: str, team: str | None, review: str, comment: Comment) -> str:
+        """A bare password looks like any other word, so it is recognised by its fingerprint."""
+        from reviewdesk.secrets import mask_spans
+        from reviewdesk.secrets.known import find_by_fingerprint
+
+        known = secret_fingerprints(self._cache, team, review) if team else set()
+        if comment.traits.finds_secrets and comment.anchor.secret:
+            known.add(comment.anchor.secret)
+        return mask_spans(text, find_by_fingerprint(text, known)) if known else text
 
     def _log(self, team: str) -> Log:
         if team not in self._logs:

@@ -159,6 +159,8 @@ class Review:
                 async for event in events:
                     yield event
             if not self.options.dry_run:
+                if run.reported:  # Pinning them has searched the change for secrets already.
+                    await in_thread(self._save_secret_fingerprints)
                 found_fix = await self._record_fixes(run)
                 # A fix and the next problem of its kind may come in one run, so a fix makes all count again.
                 if paths := await self._offer_earlier_fixes(counted=() if found_fix else run.reported):
@@ -365,6 +367,10 @@ class Review:
         if not self.options.dry_run:
             self._record()
             self._set.save(self.person)
+
+    def _save_secret_fingerprints(self) -> None:
+        """For `App.decide`, which must mask a reason without reading the change."""
+        self.store.save_secret_fingerprints(masked(self.target).fingerprints())
 
     def _record(self) -> None:
         """Log the requests since the last such record, and what the gate holds for the first time."""
