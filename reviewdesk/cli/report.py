@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from reviewdesk.cli.console import page_width, print_spans
 from reviewdesk.comments.comment import STATES, in_reading_order
 from reviewdesk.events import total_cost
+from reviewdesk.secrets.diff import masked
 from reviewdesk.text import clean, counted, one_line
 from reviewdesk.view.cards import card, excerpt
 from reviewdesk.view.markdown import markdown
@@ -24,7 +25,8 @@ _UNWRAPPED = 400  # For a pipe: whole sentences stay on one line, where grep can
 def print_text(review: Review, states: Collection[str]) -> None:
     width = page_width(piped=_UNWRAPPED)
     target = review.target
-    lines: list[Spans] = [[(label(target.label), "strong"), ("  " + label(target.title), "")], []]
+    title = masked(target).prose(target.title) if target.title else ""
+    lines: list[Spans] = [[(label(target.label), "strong"), ("  " + label(title), "")], []]
     for comment in in_reading_order(review.comments.values()):
         if comment.state in states:
             removed = " (removed)" if comment.side == "old" else ""

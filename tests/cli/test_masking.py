@@ -29,3 +29,10 @@ def test_a_secrets_own_comment_still_knows_it_without_the_cache(repo, cli, home)
     cli("decide", comment["id"], "reject", "--reason", f"{PASSWORD} is made up.")
     assert cli.json("history")[0]["reason"].endswith(" is made up.")
     assert PASSWORD.encode() not in stored(home)
+
+
+def test_the_text_report_masks_a_commits_title(repo, cli):
+    repo.commit(files={"settings.py": SETTINGS})
+    repo.git("commit", "--amend", "-m", f"Switch to {PASSWORD} for the database")
+    printed = cli("review", "HEAD", "--no-analyzers").stdout
+    assert "Switch to " in printed and PASSWORD not in printed
