@@ -238,6 +238,7 @@ class Review:
 
         On all files, that includes the own comments that they have written or deleted.
         """
+        self.writer.reread_edits()
         if path is not None:
             return self._set.put(list(self._set.on(path)))
         own = {comment.id: comment for comment in self.writer.own()}

@@ -18,9 +18,7 @@ class CommentWriter:
         self._store = store
         self._pinner = pinner
         self._edits = dict(store.writing().edits)
-        self._homes: dict[
-            str, str
-        ] = {}  # For a comment that was written in another review, where it is kept.
+        self._written_in: dict[str, str] = {}  # By comment id, the other review that it was written in.
 
     def own(self) -> list[Comment]:
         """The person's comments on this change, in whichever review they were written."""
@@ -29,10 +27,14 @@ class CommentWriter:
             self._pinner.versions.include(dict(writing.versions))
             for written in writing.own:
                 if written.id not in shown and (comment := changes.shown(written, at_home=not home)):
-                    shown[comment.id], self._homes[comment.id] = comment, home
+                    shown[comment.id], self._written_in[comment.id] = comment, home
                     if edit := writing.edits.get(comment.id):
                         self._edits[comment.id] = edit
         return list(shown.values())
+
+    def reread_edits(self) -> None:
+        """Another desk may have edited a source's comment."""
+        self._edits |= self._store.writing().edits
 
     def edited(self, comment: Comment) -> Comment:
         edit = self._edits.get(comment.id)
@@ -54,7 +56,7 @@ class CommentWriter:
 
         self._store.change_writing(added)
         self._edits.pop(comment.id, None)
-        self._homes.pop(comment.id, None)
+        self._written_in.pop(comment.id, None)
         return comment
 
     def edit(self, comment: Comment, edit: CommentEdit) -> None:
@@ -69,12 +71,13 @@ class CommentWriter:
                 edited=writing.edited if comment.traits.is_own else edited,
             )
 
-        self._store.change_writing(changed, self._homes.get(comment.id))
+        self._store.change_writing(changed, self._written_in.get(comment.id))
         self._edits[comment.id] = edit
 
     def delete(self, comment: Comment) -> None:
         self._store.change_writing(
-            lambda writing: writing._replace(own=_without(writing.own, comment)), self._homes.get(comment.id)
+            lambda writing: writing._replace(own=_without(writing.own, comment)),
+            self._written_in.get(comment.id),
         )
 
     def note_posted(self, ids: Collection[str]) -> None:
@@ -88,7 +91,7 @@ class CommentWriter:
             )
             return writing._replace(own=tuple(own))
 
-        for home in {self._homes.get(comment.id) for comment in self.own() if comment.id in ids}:
+        for home in {self._written_in.get(comment.id) for comment in self.own() if comment.id in ids}:
             self._store.change_writing(posted, home)
 
 
