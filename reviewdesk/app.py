@@ -128,8 +128,6 @@ class App:
             ),
         )
 
-    review = open
-
     def reload(self, review: Review, target: Target, confirm: Confirm = refuse) -> Review:
         """Save a review, and open it again on a newer version of its target."""
         review.save()
@@ -286,27 +284,6 @@ class App:
         if target.root is None:
             raise DeskError("There is no working tree here. Open this review from a clone of its repository.")
         return WorkingTree(target.root, target.diff, target.tree)
-
-    def scrub(self, text: str) -> None:
-        """Drop whatever the cache holds of a text that was erased from the log."""
-        self.cache.drop_containing(text)
-
-    def edit(self, path: str, line: int | None = None) -> None:
-        """Block while the user's editor has the terminal."""
-        from reviewdesk.desktop.editor import edit_file
-
-        edit_file(path, line)
-
-    def edit_text(self, text: str) -> str:
-        from reviewdesk.desktop.editor import edit_text
-
-        return edit_text(text)
-
-    def copy(self, text: str) -> None:
-        """Reach the clipboard in the ways that a terminal's own escape sequence cannot."""
-        from reviewdesk.desktop.clipboard import copy
-
-        copy(text)
 
     @cached_property
     def _finder(self) -> CommentFinder:

@@ -3,7 +3,7 @@
 import asyncio
 
 from reviewdesk import config
-from reviewdesk.app import App, AppOptions, refuse
+from reviewdesk.app import App, AppOptions
 
 
 class Reviewer:
@@ -20,13 +20,13 @@ class Reviewer:
             "no_analyzers": True,
             "cwd": str(self.repo.path),
         } | options
-        bench = App(config.load(), AppOptions(**options))
-        self.latest = bench.review(bench.load_whole(spec, staged), refuse)
+        app = App(config.load(), AppOptions(**options))
+        self.latest = app.open(app.load_whole(spec, staged))
 
         async def run():
             async for _ in self.latest.run():
                 pass
-            await bench.aclose()
+            await app.aclose()
 
         asyncio.run(run())
         return sorted(self.latest.comments.values(), key=lambda comment: (comment.path, comment.line or 0))

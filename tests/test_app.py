@@ -24,7 +24,7 @@ def reviewed(app):
 @pytest.mark.parametrize("path", [None, "app.py"])
 def test_a_refresh_takes_up_another_desks_edit_of_a_sources_comment(new_app, path):
     (here, comment), (there, _) = reviewed(new_app()), reviewed(new_app())
-    there.edit(comment, CommentEdit("Start at zero.", "bug", None))
+    there.edit(comment, CommentEdit("Start at zero.", None, "bug"))
     assert here.refresh(path) == {"app.py"}
     assert here.comments[comment.id].message == "Start at zero."
 

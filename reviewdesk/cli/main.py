@@ -8,42 +8,24 @@ import gc
 import io
 import os
 import sys
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from reviewdesk import __version__
+from reviewdesk.cli.registry import (
+    BAD_INPUT,
+    BROKEN_PIPE,
+    COMMANDS,
+    INCOMPLETE,
+    INTERRUPTED,
+    command_functions,
+)
 from reviewdesk.debug_log import debug, start_debug_log
 from reviewdesk.errors import BadInput, DeskError
 
 if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
-    from collections.abc import Callable
+    pass
 
-# Each command's module in commands/, which has `configure_NAME` and `run_NAME`, and its line of help.
-COMMANDS = {
-    "review": ("review", "review a target without a screen"),
-    "decide": ("decide", "accept or reject a comment"),
-    "undo": ("decide", "take back your decision on a comment"),
-    "history": ("history", "list the standing decisions"),
-    "rules": ("history", "list, add or remove rules"),
-    "stats": ("stats", "show repeats, acceptance and cost"),
-    "ask": ("sharing", "ask the team's memory a question"),
-    "lesson": ("stats", "list remembered fixes, or add your own line to one"),
-    "practice": ("stats", "a checklist and a drill from your own past mistakes"),
-    "inbox": ("pull_requests", "list the pull requests that wait for you"),
-    "post": ("pull_requests", "post accepted and own comments to a pull request"),
-    "learn": ("pull_requests", "turn the outcomes of past review comments into decisions"),
-    "team": ("team", "show, rename or merge the team"),
-    "sync": ("sharing", "exchange records with the team's bank"),
-    "export": ("sharing", "write the team's log"),
-    "import": ("sharing", "merge an exported log"),
-    "forget": ("sharing", "erase a record's text everywhere"),
-    "replay": ("replay", "measure the learning on a repository's history"),
-    "demo": ("demo", "see it learn, in a throw-away repository"),
-    "doctor": ("doctor", "check what is configured and whether it answers"),
-    "completions": ("doctor", "print a shell's completion script"),
-}
-FAILED_ON, BAD_INPUT, INCOMPLETE, INTERRUPTED, BROKEN_PIPE = 1, 2, 3, 130, 141
+
 _OBJECTS_PER_COLLECTION = 50_000
 # Free text stays out of the debug log: it may hold a password that no pattern would recognise.
 _PROSE = ("reason", "body", "text", "words", "question")
@@ -95,11 +77,6 @@ def main() -> int:
         debug("crash", error=error)
         print(crash_report(error), file=sys.stderr)
         return INCOMPLETE
-
-
-def command_functions(name: str) -> tuple[Callable[[ArgumentParser], None], Callable[[Namespace], int]]:
-    module = import_module(f"reviewdesk.cli.commands.{COMMANDS[name][0]}")
-    return getattr(module, f"configure_{name}"), getattr(module, f"run_{name}")
 
 
 def crash_report(error: BaseException) -> str:

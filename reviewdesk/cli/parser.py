@@ -7,9 +7,11 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from reviewdesk import __version__
-from reviewdesk.cli.main import COMMANDS
-from reviewdesk.comments.comment import SEVERITIES
+from reviewdesk.cli.registry import COMMANDS
 from reviewdesk.errors import BadInput
+
+# Written out, because importing the comment classes would slow every command's --help.
+SEVERITIES = ("critical", "high", "medium", "low")
 
 
 class CommandParser(argparse.ArgumentParser):

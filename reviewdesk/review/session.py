@@ -106,10 +106,6 @@ class Review:
         return self._set.shown
 
     @property
-    def board(self) -> CommentSet:
-        return self._set
-
-    @property
     def incomplete(self) -> bool:
         return any(problem.incomplete for problem in self.problems)
 
@@ -329,10 +325,8 @@ class Review:
             raise DeskError("Nothing to undo: no comment here has a decision of yours.")
         return by_id[chosen[-1].comment.id]
 
-    def undo(self, comment: Comment | str | None = None) -> Comment:
+    def undo(self, comment: Comment) -> Comment:
         """Undo the decision on a comment, and its fix if that is still applied. Return it as it is now."""
-        if not isinstance(comment, Comment):
-            comment = self.to_undo(comment)
         self.fixer.revert(comment.id)
         decisions.undo(self.log, self.person, *comment.ids)
         self.rejudge()

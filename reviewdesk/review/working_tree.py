@@ -95,7 +95,7 @@ class WorkingTree:
             path, LineRange(_compared(path, fixed.text()), start, start + len(written)), reviewed, replaced
         )
 
-    def standing(self, comment: Comment) -> AppliedEdit | None:
+    def find_applied(self, comment: Comment) -> AppliedEdit | None:
         """The comment's fix, if the file has it already."""
         if _refusal(comment) or has_mask(comment.code) or not (reviewed := self._reviewed(comment)):
             return None
@@ -185,7 +185,7 @@ def _changed(comment: Comment) -> str:
 @lru_cache(maxsize=4)  # One fix compares the same file several times.
 def _compared(path: str, text: str) -> list[str]:
     """Masked, because a reviewed version that comes from the cache is."""
-    return _without_line_ends(mask_file(path, text.removeprefix("\ufeff")))
+    return _without_line_ends(mask_file(path, text.removeprefix("\ufeff"), whole=True))
 
 
 def _is_same(line: str, other: str) -> bool:
@@ -215,18 +215,15 @@ class Fixer:
 
     def __init__(self) -> None:
         self.applied: dict[str, AppliedFix] = {}
-        self.reverted: str | None = None  # The comment whose fix the latest `revert` took back.
 
     def apply(self, comment: Comment, tree: WorkingTree) -> bool:
         """Return False if the fix was there already, as it is after a restart."""
-        standing = tree.standing(comment)
-        self.applied[comment.id] = AppliedFix(comment, tree, standing or tree.apply(comment))
-        return standing is None
+        found = tree.find_applied(comment)
+        self.applied[comment.id] = AppliedFix(comment, tree, found or tree.apply(comment))
+        return found is None
 
-    def revert(self, key: str) -> bool:
+    def revert(self, comment_id: str) -> bool:
         """Take back a comment's fix, and say whether there was one."""
-        self.reverted = None
-        if fix := self.applied.pop(key, None):
+        if fix := self.applied.pop(comment_id, None):
             fix.tree.revert(fix.applied)
-            self.reverted = key
         return fix is not None

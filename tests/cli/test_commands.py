@@ -3,7 +3,10 @@ import sys
 
 import pytest
 
-from reviewdesk.cli.main import COMMANDS, crash_report
+from reviewdesk.cli import parser
+from reviewdesk.cli.main import crash_report
+from reviewdesk.cli.registry import COMMANDS
+from reviewdesk.comments import comment
 from tests.world import Cli
 
 
@@ -75,3 +78,7 @@ entry()
         [sys.executable, "-c", program, "undo", "nothing"], cwd=tmp_path, capture_output=True
     )
     assert (done.returncode, done.stdout) == (2, b"")
+
+
+def test_fail_on_takes_every_severity():
+    assert parser.SEVERITIES == comment.SEVERITIES

@@ -166,9 +166,9 @@ def test_a_fix_does_not_land_on_a_copy_of_its_line(repo, now):
 @pytest.mark.parametrize("suggestion", ["", "x", "x\nb\nc", "b", "c\nb"])
 def test_a_fix_is_known_after_a_restart_and_can_be_undone(repo, suggestion):
     tree, comment = reviewed(repo, "a\nb\nc\nd\n"), fix(2, "b\nc", suggestion, end_line=3)
-    assert tree.standing(comment) is None
+    assert tree.find_applied(comment) is None
     tree.apply(comment)
-    tree.revert(tree.standing(comment))
+    tree.revert(tree.find_applied(comment))
     assert repo.read("f") == "a\nb\nc\nd\n"
 
 

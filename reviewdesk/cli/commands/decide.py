@@ -7,7 +7,7 @@ from typing import TypeVar, get_args
 from reviewdesk import config
 from reviewdesk.app import App
 from reviewdesk.cli.console import complain_about, read_input
-from reviewdesk.cli.main import BAD_INPUT
+from reviewdesk.cli.registry import BAD_INPUT
 from reviewdesk.comments.records import Verdict, Why
 from reviewdesk.errors import BadInput
 from reviewdesk.limits import FINDINGS_BYTES

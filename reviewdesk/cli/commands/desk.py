@@ -1,4 +1,4 @@
-"""Open the desk. Every import here is late, and in the order that brings the first frame soonest."""
+"""Opening the desk. Imports are late, and in the order that brings the first frame soonest."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from reviewdesk import config
-from reviewdesk.cli.main import INCOMPLETE
+from reviewdesk.cli.registry import INCOMPLETE
 
 if TYPE_CHECKING:
     import argparse
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from reviewdesk.comments.comment import Severity
     from reviewdesk.view.status import TourStep
 
-_PATIENCE_SECONDS = 1.0
+_SLOW_SECONDS = 1.0
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -52,24 +52,24 @@ def open_plainly(spec: str | None = None) -> int:
 
 
 def open_desk(
-    bench: App,
+    app: App,
     spec: str | None,
     staged: bool = False,
     tour: Sequence[TourStep] = (),
     start: str | None = None,
     fail_on: Severity | None = None,
 ) -> int:
-    """With `start`, an action such as "github:inbox", the desk opens with no target and runs that."""
+    """With `start`, an action such as "inbox", the desk opens with no target and runs that."""
     gc.disable()  # Starting makes many objects and next to no garbage. The desk turns it on again.
     with _while_waiting():
-        targets = iter(()) if start else bench.load(spec, staged)
+        targets = iter(()) if start else app.load(spec, staged)
         first = next(targets, None)
-    _ = bench.findings  # Read now, so that a bad file is refused before the terminal is touched.
+    _ = app.findings  # Read now, so that a bad file is refused before the terminal is touched.
     from reviewdesk.tui.launch import Launch
     from reviewdesk.tui.opening import Opening
 
-    opening = first and Opening(bench, spec, staged, targets, first)
-    desk = Launch(bench, bench.config, opening, tour, start).run(bench.aclose)
+    opening = first and Opening(app, spec, staged, targets, first)
+    desk = Launch(app, app.config, opening, tour, start).run(app.aclose)
     if desk.return_code or not desk.session:
         return desk.return_code or 0
     review = desk.session.review
@@ -84,12 +84,12 @@ def open_desk(
 
 @contextmanager
 def _while_waiting() -> Iterator[None]:
-    """Import the view while git or GitHub is at work, and show a sign of life if that takes long."""
+    """Import the view while git or the forge is at work, and show a sign of life if that takes long."""
 
     def meanwhile() -> None:
         for name in ("tui.launch", "store.reviews"):
             import_module(f"reviewdesk.{name}")
-        if not waiting.acquire(timeout=_PATIENCE_SECONDS) and screen.acquire(blocking=False):
+        if not waiting.acquire(timeout=_SLOW_SECONDS) and screen.acquire(blocking=False):
             os.write(1, "Opening…\r".encode())
 
     waiting, screen = allocate_lock(), allocate_lock()

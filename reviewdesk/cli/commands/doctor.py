@@ -6,8 +6,8 @@ import argparse
 
 from reviewdesk import config
 from reviewdesk.cli.console import print_json, print_spans
-from reviewdesk.cli.main import COMMANDS, INCOMPLETE, command_functions
 from reviewdesk.cli.parser import add_json, add_review_options, add_team
+from reviewdesk.cli.registry import COMMANDS, INCOMPLETE, command_functions
 
 _SIGNS = {"ok": ("✓", "good"), "off": ("·", "muted"), "failed": ("✗", "bad")}
 _FILE_ARGUMENTS = ("target", "findings", "file", "prs", "repo")

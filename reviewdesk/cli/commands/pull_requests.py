@@ -35,7 +35,7 @@ def run_inbox(args: argparse.Namespace) -> int:
     if not args.json and sys.stdin.isatty() and sys.stdout.isatty() and config.env("TERM") != "dumb":
         from reviewdesk.cli.commands.desk import open_desk
 
-        return open_desk(app, None, start="github:inbox")
+        return open_desk(app, None, start="inbox")
     _print_inbox(app.forge().inbox(), args.json)
     return 0
 

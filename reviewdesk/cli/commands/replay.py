@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from reviewdesk import __version__, config
 from reviewdesk.app import AppOptions
 from reviewdesk.cli.console import ProgressLine, page_width, print_json, print_spans, read_input
-from reviewdesk.cli.main import INCOMPLETE
 from reviewdesk.cli.parser import add_json
+from reviewdesk.cli.registry import INCOMPLETE
 from reviewdesk.errors import BadInput, Unavailable
 from reviewdesk.events import Event, Progress
 from reviewdesk.git.repository import LocalRepository

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from reviewdesk import config
 from reviewdesk.app import App, AppOptions
 from reviewdesk.cli.console import ProgressLine, print_json
-from reviewdesk.cli.main import FAILED_ON, INCOMPLETE
 from reviewdesk.cli.parser import add_review_options
+from reviewdesk.cli.registry import FAILED_ON, INCOMPLETE
 from reviewdesk.comments.comment import STATES, Severity, at_least
 from reviewdesk.review.public_json import review_json
 

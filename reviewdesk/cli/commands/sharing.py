@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from reviewdesk import config
 from reviewdesk.app import App, AppOptions
 from reviewdesk.cli.console import ProgressLine, complain_about, print_json, read_input
-from reviewdesk.cli.main import BAD_INPUT
 from reviewdesk.cli.parser import add_json, add_team
+from reviewdesk.cli.registry import BAD_INPUT
 from reviewdesk.errors import BadInput, Unavailable
 from reviewdesk.events import Progress
 from reviewdesk.text import clean, counted, one_line

@@ -42,8 +42,8 @@ def opened(repo):
     repo.write("app.py", CODE)
 
     def open_review(*sources, **options):
-        bench = App(config.load(), AppOptions(no_model=True, cwd=str(repo.path)))
-        usual = bench.review(bench.load_whole(None), refuse)
+        app = App(config.load(), AppOptions(no_model=True, cwd=str(repo.path)))
+        usual = app.open(app.load_whole(None))
         parts = {"log": usual.log, "memory": usual.memory, "store": usual.store, "person": ME}
         review = Review(
             usual.target, sources, **parts, may_send=refuse, confirm=refuse, options=ReviewOptions(**options)

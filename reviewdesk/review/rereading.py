@@ -1,5 +1,0 @@
-from reviewdesk.review.session import Review
-
-
-def reread(review: Review) -> None:
-    review.refresh()
