@@ -1,4 +1,4 @@
-"""What sources and services report while they work. The desk and the commands read the same stream."""
+"""What sources and the memory report while they work. The desk and the commands read the same stream."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
@@ -7,6 +7,8 @@ from reviewdesk.comments.comment import Finding
 
 
 class Found(NamedTuple):
+    """A batch of a source's findings."""
+
     findings: Sequence[Finding]
 
 
@@ -25,6 +27,8 @@ class Problem(NamedTuple):
 
 
 class Skipped(NamedTuple):
+    """A file that was not reviewed."""
+
     path: str
     reason: str
 
@@ -68,7 +72,7 @@ class Finished(NamedTuple):
 
 
 class SyncStatus(NamedTuple):
-    """Where the latest decisions stand in the team's memory."""
+    """How far the latest decisions have come on their way to Hindsight."""
 
     state: Literal["local", "settling", "settled", "failed"]
     pending: int = 0
@@ -80,4 +84,5 @@ SourceEvent = Found | Finished | Progress | Problem | Skipped | Sent | Usage
 Event = Changed | Finished | Progress | Problem | Skipped | Sent | Usage
 
 
+# Asks the user a yes-or-no question.
 Confirm = Callable[[str], Awaitable[bool]]

@@ -1,14 +1,11 @@
 """The entry point: picks a command, and turns failures into one line and an exit code."""
 
-from __future__ import annotations
-
 import atexit
 import errno
 import gc
 import io
 import os
 import sys
-from typing import TYPE_CHECKING
 
 from reviewdesk import __version__
 from reviewdesk.cli.registry import (
@@ -22,10 +19,6 @@ from reviewdesk.cli.registry import (
 from reviewdesk.debug_log import debug, start_debug_log
 from reviewdesk.errors import BadInput, DeskError
 
-if TYPE_CHECKING:
-    pass
-
-
 _OBJECTS_PER_COLLECTION = 50_000
 # Free text stays out of the debug log: it may hold a password that no pattern would recognise.
 _PROSE = ("reason", "body", "text", "words", "question")
@@ -35,7 +28,7 @@ def entry() -> None:
     """Run a command as the whole process."""
 
     def leave() -> None:
-        # Taking the interpreter apart can crash it under a daemon thread that is still at work.
+        # Python's shutdown can crash while a daemon thread is still running.
         if len(sys._current_frames()) > 1:
             try:
                 sys.stdout.flush()
@@ -73,7 +66,7 @@ def main() -> int:
         return INTERRUPTED
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.EPIPE, errno.ENOSPC):
-            return _output_refused(error)
+            return _output_failed(error)
         debug("crash", error=error)
         print(crash_report(error), file=sys.stderr)
         return INCOMPLETE
@@ -108,7 +101,7 @@ def _dispatch(words: list[str]) -> int:
     return run(args)
 
 
-def _output_refused(error: OSError) -> int:
+def _output_failed(error: OSError) -> int:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python tries again as it exits.
     if error.errno == errno.EPIPE:  # The reader, such as `head`, has had enough.
         return BROKEN_PIPE

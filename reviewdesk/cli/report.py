@@ -33,10 +33,10 @@ def print_text(review: Review, states: Collection[str]) -> None:
             lines.append([(label(comment.where) + removed, "strong"), (f"  {comment.id}", "muted")])
             lines += [*excerpt(comment, width), *card(comment, width), []]
     counts = Counter(comment.state for comment in review.comments.values())
-    tally: list[Spans] = [
+    by_state: list[Spans] = [
         [(f"{counts[state]} {state}", state)] for state in STATES if counts[state] or state == "open"
     ]
-    lines.append(joined([*tally, [(_extent(review), "muted")]]))
+    lines.append(joined([*by_state, [(_size(review), "muted")]]))
     lines += ([(one_line(remark), "muted")] for remark in _remarks(review, states))
     lines += ([(one_line(problem), "bad")] for problem in _problems(review))
     print_spans(lines)
@@ -44,7 +44,7 @@ def print_text(review: Review, states: Collection[str]) -> None:
 
 def print_markdown(review: Review, states: Collection[str]) -> None:
     comments = [comment for comment in review.comments.values() if comment.state in states]
-    remarks = [f"{counted(len(comments), 'comment')} on {_extent(review)}.", *_problems(review)]
+    remarks = [f"{counted(len(comments), 'comment')} on {_size(review)}.", *_problems(review)]
     print(markdown(review.target.label, comments, [*remarks, *_omissions(review, states)]), end="")
 
 
@@ -70,7 +70,7 @@ def print_dry_run(review: Review) -> None:
     print("Nothing was sent.")
 
 
-def _extent(review: Review) -> str:
+def _size(review: Review) -> str:
     files = review.target.diff.files
     added, removed = sum(file.added for file in files), sum(file.removed for file in files)
     return f"{counted(len(files), 'file')}, +{added:,} -{removed:,}"

@@ -32,31 +32,31 @@ async def play(review: Review, arm: Arm, show: Callable[[Event], None]) -> None:
     review.options = review.options._replace(rules=arm.rules, recall=arm.recall)
     if arm.recall:
         await review.memory.pull(wait=True)
-        _require_the_bank(review)
+        _require_hindsight(review)
         async for _ in review.memory.settle():  # Or what is recalled would depend on the server's speed.
-            _require_the_bank(review)
+            _require_hindsight(review)
     async for event in review.run():
         show(event)
     if arm.recall:
-        _require_the_bank(review)
+        _require_hindsight(review)
 
 
 def decide_all(review: Review, seed: str, slip: float) -> Score:
     """Decide in reading order, as a person would: a new rule holds the comments still to come."""
-    for key in sorted(review.comments, key=lambda key: _place(review, key)):
+    for key in sorted(review.comments, key=lambda key: _reading_order(review, key)):
         comment = review.comments.get(key)
         if comment and comment.state == "open":
             review.decide(key, scripted_verdict(comment, seed, slip))
     return _score(review)
 
 
-def _require_the_bank(review: Review) -> None:
-    """A review would make do with local notes, but those are not what the arm measures."""
+def _require_hindsight(review: Review) -> None:
+    """A review would fall back to local notes, but those are not what the arm measures."""
     if review.memory.trouble:
         raise Unavailable(review.memory.trouble)
 
 
-def _place(review: Review, key: str) -> tuple[str, int, str]:
+def _reading_order(review: Review, key: str) -> tuple[str, int, str]:
     comment = review.comments[key]
     return comment.path, comment.line or 0, comment.message
 

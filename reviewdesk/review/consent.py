@@ -27,7 +27,7 @@ class Consent:
         return await asyncio.shield(self._answers[host])
 
     def forget_refusals(self) -> None:
-        """A no lasts for one review, so that a reload can mend a slip of the finger."""
+        """A no lasts for one review, so that a reload asks again."""
         self._answers = {host: answer for host, answer in self._answers.items() if not answer.done()}
 
     async def _ask(self, host: str) -> bool:

@@ -89,7 +89,7 @@ def undo(log: Log, person: str, *comment_ids: str) -> Decision:
 
 
 def undo_decision(log: Log, person: str, decision: Decision) -> None:
-    """The person's decision before it stands again, unless that only said the same."""
+    """The person's decision before it stands again, unless it was identical."""
     if not may_undo(person, decision):
         raise BadInput(
             f"That decision is {decision.by}'s, and people undo only their own. Decide it yourself."
@@ -97,7 +97,7 @@ def undo_decision(log: Log, person: str, decision: Decision) -> None:
     undos = []
     for earlier in reversed(log.about(decision.comment.id)):
         if isinstance(earlier, Decision) and earlier.by == decision.by and earlier.at <= decision.at:
-            if _substance(earlier) != _substance(decision):
+            if _content(earlier) != _content(decision):
                 break
             undos.append(Undo(by=person, record=earlier.id))
     log.append(undos)
@@ -105,7 +105,7 @@ def undo_decision(log: Log, person: str, decision: Decision) -> None:
 
 
 def storable_text(text: str, name: str) -> str:
-    """What a person typed, without secrets, or the bytes that a terminal could not decode."""
+    """What a person typed, with secrets masked and undecodable bytes replaced."""
     if not text:
         return text
     if len(text) > LONGEST_TEXT:
@@ -115,7 +115,7 @@ def storable_text(text: str, name: str) -> str:
     return mask(storable(text)).strip()
 
 
-def _substance(decision: Decision) -> tuple[object, ...]:
+def _content(decision: Decision) -> tuple[object, ...]:
     return decision.review, decision.verdict, decision.why, decision.reason
 
 

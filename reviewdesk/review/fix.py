@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reviewdesk.diff.line_map import LineMap
 
 _NEIGHBOURS = 3
-_FARTHEST = 20  # Lines to look through for one that is still there.
+_MAX_DISTANCE = 20  # Lines to look through for one that is still there.
 
 
 class LineRange(NamedTuple):
@@ -45,14 +45,14 @@ class LineRange(NamedTuple):
     def find_gap(self, now: Sequence[str], beside_edits: bool = False) -> int | None:
         """Where the lines would stand, if they are gone and nothing has taken their place.
 
-        With `beside_edits`, new lines in their place are put down to a neighbour that is gone too.
+        With `beside_edits`, new lines there are taken as the edit of a neighbouring line that is gone too.
         """
         lines, size = LineMap(self.version, now), len(self.version)
         ends = {-1: -1, size: len(now)} if self.offset is None else {}
 
         def nearest(indexes: range) -> tuple[int, int] | None:
             places = (
-                ends.get(at, lines.follow(at) if 0 <= at < size else None) for at in indexes[:_FARTHEST]
+                ends.get(at, lines.follow(at) if 0 <= at < size else None) for at in indexes[:_MAX_DISTANCE]
             )
             return next(((lost, place) for lost, place in enumerate(places) if place is not None), None)
 

@@ -29,7 +29,7 @@ def add_rule(
     text = text or plain_text(effect, category)
     record = WrittenRule(by=person, text=text, category=category, effect=effect, paths=_patterns(paths))
     rule = written_rule(record, Tally())
-    if same := next((other for other in log.rules() if _substance(other) == _substance(rule)), None):
+    if same := next((other for other in log.rules() if _content(other) == _content(rule)), None):
         return same
     log.append([record])
     return rule
@@ -58,17 +58,17 @@ def remove_rule(log: Log, person: str, rule: Rule) -> None:
 def rule_named(rules: Sequence[Rule], name: str) -> Rule:
     """By its id, else its category, check or text, else a part of its id or text."""
     wanted = name.strip().lower()
-    for fitting in (
+    for matches in (
         [rule for rule in rules if rule.id == wanted],
         [rule for rule in rules if wanted in (rule.text.lower(), (rule.rule_code or "\n").lower())],
         [rule for rule in rules if wanted == rule.category],
         [rule for rule in rules if len(wanted) > 3 and wanted in f"{rule.id}\n{rule.text}".lower()],
     ):
-        if len(fitting) == 1:
-            return fitting[0]
-        if fitting:
-            ids = ", ".join(rule.id for rule in fitting[:8])
-            raise BadInput(f"'{name}' fits {len(fitting)} rules. Name one by its id: {ids}.")
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            ids = ", ".join(rule.id for rule in matches[:8])
+            raise BadInput(f"'{name}' fits {len(matches)} rules. Name one by its id: {ids}.")
     raise BadInput(f"No rule is called '{name}'. 'reviewdesk rules' lists them with their ids.")
 
 
@@ -83,5 +83,5 @@ def _patterns(paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys("/" + path[2:] if path.startswith("./") else path for path in stored if path))
 
 
-def _substance(rule: Rule) -> tuple[object, ...]:
+def _content(rule: Rule) -> tuple[object, ...]:
     return rule.origin, rule.text, rule.category, rule.effect, rule.paths

@@ -88,7 +88,9 @@ class ReviewRun:
     def _comments(self, findings: Sequence[Finding], source: str) -> list[Comment]:
         comments: dict[str, Comment] = {}
         for finding in sorted(findings, key=attrgetter("path")):
-            if before := self._by_finding_key.get(finding_key_of(finding) or ""):  # It stays with its code.
+            if before := self._by_finding_key.get(
+                finding_key_of(finding) or ""
+            ):  # Seen before: follow its code.
                 comment = (followed := self._follower.follow(before)) and self._follower.with_body(followed)
             else:
                 comment = self._ids.identified(self._pinner.pin(finding, source))

@@ -1,4 +1,4 @@
-"""The program that `syntax.py` runs: a grammar and texts in, their counts of errors out."""
+"""The program that `syntax_check.py` runs: a grammar and texts in, their counts of errors out."""
 
 import json
 import sys

@@ -60,9 +60,9 @@ class CommentWriter:
         return comment
 
     def edit(self, comment: Comment, edit: CommentEdit) -> None:
-        hidden = masked(self._pinner.target)
-        suggestion = edit.suggestion and hidden.code(comment.path, edit.suggestion)
-        edit = edit._replace(message=hidden.prose(edit.message, comment.path), suggestion=suggestion)
+        masker = masked(self._pinner.target)
+        suggestion = edit.suggestion and masker.code(comment.path, edit.suggestion)
+        edit = edit._replace(message=masker.prose(edit.message, comment.path), suggestion=suggestion)
 
         def changed(writing: UserWriting) -> UserWriting:
             edited = (*_without(writing.edited, comment), _with_edit(comment, edit))
@@ -81,7 +81,7 @@ class CommentWriter:
         )
 
     def note_posted(self, ids: Collection[str]) -> None:
-        """Keep every other review from posting these again."""
+        """Record that these own comments are posted, so that no other review posts them again."""
 
         def posted(writing: UserWriting) -> UserWriting:
             here = self._pinner.target.review

@@ -65,11 +65,11 @@ def open_desk(
         targets = iter(()) if start else app.load(spec, staged)
         first = next(targets, None)
     _ = app.findings  # Read now, so that a bad file is refused before the terminal is touched.
-    from reviewdesk.tui.launch import Launch
-    from reviewdesk.tui.opening import Opening
+    from reviewdesk.tui.launch import launch
+    from reviewdesk.tui.opening import Opening, Startup
 
     opening = first and Opening(app, spec, staged, targets, first)
-    desk = Launch(app, app.config, opening, tour, start).run(app.aclose)
+    desk = launch(Startup(app, opening, tour, start))
     if desk.return_code or not desk.session:
         return desk.return_code or 0
     review = desk.session.review
