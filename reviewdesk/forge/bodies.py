@@ -10,7 +10,6 @@ from reviewdesk.forge.marks import comment_mark
 from reviewdesk.secrets import Masked, has_mask, join_masked, mask, mask_file, transform_masked
 from reviewdesk.text import clean, one_line
 
-BODY_LIMIT = 65_536  # SHIM
 _TEXT_LIMIT = 40_000  # With a suggestion and the marks, a body stays under 60,000 characters.
 _SUGGESTION_LIMIT = 15_000
 _QUOTED_LINES = 6

@@ -13,10 +13,9 @@ from reviewdesk.diff.pull_request import PullRef, RepoRef
 from reviewdesk.errors import BadInput
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
 
     from reviewdesk.config import Config
-    from reviewdesk.diff.target import Target
     from reviewdesk.forge.interface import Forge, ForgePlugin
 
 # Each is a folder here, with a `PLUGIN` in its plugin.py. The last is the default, and serves any host.
@@ -30,10 +29,6 @@ _LOOPBACK = r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?"
 
 
 def open_forge(config: Config, host: str) -> Forge:
-    if not host:  # SHIM
-        from reviewdesk.git.repository import LocalRepository  # SHIM
-
-        host = default_host(config, LocalRepository(".").team)  # SHIM
     return _plugin_for(host).connect(config, host)
 
 
@@ -122,20 +117,3 @@ def _named_repo(owner: str, name: str, clone_team: str) -> RepoRef:
     clone = _clone_repo(clone_team)
     is_sibling = clone and clone.owner.lower() == owner.lower()
     return RepoRef(clone.host if clone and is_sibling else _plugins()[-1].public_host, owner, name)
-
-
-# OLD ENTRY POINTS
-
-
-def load_pull(ref: PullRef, config: Config, team: str) -> Iterator[Target]:
-    from reviewdesk.forge import loading
-    from reviewdesk.store.cache import Cache
-
-    return loading.load_pull(open_forge(config, ref.host), Cache(config.home), ref, team)
-
-
-def load_reviewed_pull(ref: PullRef, config: Config, team: str) -> Target:
-    from reviewdesk.forge import loading
-    from reviewdesk.store.cache import Cache
-
-    return loading.load_reviewed_pull(open_forge(config, ref.host), Cache(config.home), ref, team)
