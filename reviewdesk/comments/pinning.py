@@ -102,7 +102,7 @@ class Pinner:
         comment = Comment("", report, anchor)
         comment = comment.with_suggestion(usable_suggestion(comment))
         by_text = text_id(self._team, comment)
-        if anchor.unplaced or not (finding.line and self.target.diff.at(anchor.path) and comment.is_serious):
+        if anchor.unplaced or not (finding.line and self.target.diff.at(anchor.path)):
             return comment._replace(id=by_text)
         anchor = self.anchors(anchor.path, finding.side).outside_hunks(anchor.path, finding.line)
         own_id = short_hash(by_text, anchor.symbol, anchor.neighbours)

@@ -215,3 +215,11 @@ def test_a_comment_on_such_a_secret_is_followed_and_stays_masked(keeps_version):
     moved = Follower(Pinner(later, versions if keeps_version else None)).follow(comment)
     assert (moved.line, moved.changed, moved.anchor.context_changed) == (2 + keeps_version, False, False)
     assert "k7Gm2" not in repr(moved)
+
+
+@pytest.mark.parametrize("severity", ["low", "high"])
+def test_the_same_words_about_other_lines_outside_the_hunks_have_ids_of_their_own(severity):
+    first, second, again = (placed("findings", line=line, severity=severity) for line in (1, 13, 1))
+    assert first.line is second.line is None
+    assert first.id == again.id != second.id
+    assert first.history.former_id == second.history.former_id == placed("findings").id
