@@ -1,4 +1,4 @@
-"""Which function a line stands in, told from indentation, so that it is cheap and fits any language."""
+"""The functions and classes in a file, told from indentation: it needs no parser and fits any language."""
 
 import re
 import zlib
@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 REACH = 2000  # Lines to look back. It keeps the cost of a call the same in a file of any length.
 
+_FILLER = ("#", "//", "/*", "* ", "*/", "}", ")", "{")  # How comments and bare brackets start.
 _CONTROL = (
     r"(?:if|else|elif|elsif|for|foreach|while|do|switch|case|default|when|match|select|try|catch|except|finally"
     r"|with|using|lock|loop|unless|until|return|yield|throw|raise|await|assert|new|synchronized|defer|go)\b"
@@ -19,6 +20,11 @@ _OPENS = (
     r"|[\w:<>\[\]*&~@,.? -]+\((?:.*\{$|.*\)$(?<!;))"
     r"|(?:[\w:<>\[\].?]++[ *&]++)+[\w:~]++\([^;]*$"
 )
+_CONTAINER = r"[^(=]*\b(?:class|struct|enum|interface|trait|impl|module|object|namespace)\b"
+_ASSIGNED = r"[\w$ <>\[\]*.]{0,80}?(\w+) *(?::[^=]{1,80})?[:+]?=(?!=)"
+_ALTERED = r"(\w+)[.\[]"  # As in `args.append(name)`.
+_LABEL = r"(?!(?:else|try|finally|except):)\w+:$"  # It stands at the margin of its function.
+_LONGEST_STRING = 200  # Lines. A quote mark that is not closed by then opened no string.
 
 
 def enclosing(lines: Sequence[str], index: int) -> int | None:
@@ -54,7 +60,7 @@ def block_end(lines: Sequence[str], opening: int) -> int:
 
 
 def is_filler(text: str) -> bool:
-    return not text or text.startswith(("#", "//", "/*", "* ", "*/", "}", ")", "{"))
+    return not text or text.startswith(_FILLER)
 
 
 def opens_definition(text: str) -> bool:
@@ -62,19 +68,15 @@ def opens_definition(text: str) -> bool:
 
 
 def has_body(lines: Sequence[str], at: int) -> bool:
-    following = next((line for line in lines[at + 1 : at + 4] if line.strip()), "")
-    return indent_of(following) > indent_of(lines[at]) or following.strip() == "{"
+    for line in lines[at + 1 : at + 4]:
+        if text := line.strip():
+            return text == "{" or indent_of(line) > indent_of(lines[at])
+    return False
 
 
 def indent_of(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
-
-
-_CONTAINER = r"[^(=]*\b(?:class|struct|enum|interface|trait|impl|module|object|namespace)\b"
-_ASSIGNED = r"[\w$ <>\[\]*.]{0,80}?(\w+) *(?::[^=]{1,80})?[:+]?=(?!=)"
-_ALTERED = r"(\w+)[.\[]"  # As in `args.append(name)`.
-_LABEL = r"(?!(?:else|try|finally|except):)\w+:$"  # It stands at the margin of its function.
-_LONGEST_STRING = 200  # Lines. A quote mark that is not closed by then opened no string.
+    width = len(line) - len(line.lstrip())
+    return len(line[:width].expandtabs(4)) if "\t" in line else width
 
 
 class Symbol:
@@ -82,17 +84,14 @@ class Symbol:
         self._header, self._parent = header, parent
         self.start, self.stop, self.indent = start, start + 1, indent
         self.outermost: Symbol = parent.outermost if parent else self
+        # A closure depends on the function around it, but a method not on its whole class.
+        outer = parent.function if parent else None
+        self.function: Symbol | None = outer or (None if re.match(_CONTAINER, header) else self)
 
     @cached_property
     def name(self) -> str:
         own = _name_in(self._header)
         return f"{self._parent.name}.{own}" if self._parent else own
-
-    @cached_property
-    def function(self) -> "Symbol | None":
-        """A closure depends on the function around it, but a method not on its whole class."""
-        outer = self._parent.function if self._parent else None
-        return outer or (None if re.match(_CONTAINER, self._header) else self)
 
 
 class Symbols:
@@ -177,19 +176,19 @@ def _definitions(lines: Sequence[str], sections: Mapping[int, str]) -> Iterator[
             yield from inside
         if not (text := line.strip()):
             continue
-        indent = indent_of(line)
-        if at >= quoted_until and not is_filler(text) and not (text[-1] == ":" and re.match(_LABEL, text)):
+        indent, is_quoted = indent_of(line), at < quoted_until
+        if not (is_quoted or text.startswith(_FILLER) or (text[-1] == ":" and re.match(_LABEL, text))):
             while inside and inside[-1].indent >= indent:
                 inside.pop()
             if has_body(lines, at) and opens_definition(text):
-                inside.append(
-                    Symbol(text[:200], _with_decorators(lines, at), indent, inside[-1] if inside else None)
-                )
+                parent = inside[-1] if inside else None
+                inside.append(Symbol(text[:200], _with_decorators(lines, at), indent, parent))
                 yield inside[-1]
+        depth = indent + (text[0] in "})")  # A closing bracket belongs to the block that it closes.
         for symbol in inside:
-            if at < quoted_until or indent + text.startswith(("}", ")")) > symbol.indent:
+            if is_quoted or depth > symbol.indent:
                 symbol.stop = at + 1
-        if at >= quoted_until:
+        if not is_quoted and ("`" in text or '"""' in text or "'''" in text):
             quoted_until = _end_of_string(lines, at)
 
 
