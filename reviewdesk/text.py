@@ -1,4 +1,4 @@
-"""Strangers' text, made safe to show."""
+"""Small functions on text: making outside text safe to show, counting, and hashing."""
 
 _CONTROLS = {code: chr(0x2400 + code) for code in range(0x20) if chr(code) not in "\t\n"}
 _C1 = range(0x80, 0xA0)

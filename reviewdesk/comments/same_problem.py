@@ -17,19 +17,21 @@ _NONE = frozenset[str]()
 _OPENING, _SEARCHED = 30, 16  # A comment names its problem first.
 _NAME = r"""^\W*[`'"‘“]|[`'"’”]\W*$|\w[_./(\[]\w|[a-z][A-Z]|\w\(\)|\d"""
 # What any reviewer says of any problem, and what any failed test says.
-_STOCK = """add avoid better call clarity code ensure function improve issue keep maintainability make method
+_GENERIC_REVIEW_WORDS = """add avoid better call clarity code ensure function improve issue keep maintainability make method
 possible prevent properly readability recommend recommended replace risk suggest value variable"""
-_HOLLOW = "assert assertion error exception expected actual got want failed failure left right true false"
+_GENERIC_FAILURE_WORDS = (
+    "assert assertion error exception expected actual got want failed failure left right true false"
+)
 
 # These say that something failed but not what, so the rest of the message has to agree too.
-_VAGUE = frozenset(
+_VAGUE_ERRORS = frozenset(
     {"Error", "Exception", "RuntimeError", "RuntimeException", "TypeError", "ValueError", "SyntaxError"}
     | {"AssertionError", "AssertionFailedError", "ComparisonFailure", "Failed", "OSError", "AttributeError"}
     | {"IllegalStateException", "IllegalArgumentException", "IOException", "panic"}
 )
-# Classic mistakes, which people and tools word too differently for shared words to tell.
+# Common mistakes, which people and tools word too differently for shared words to tell.
 # Commas part the phrases. A text that has all words of one phrase is about that mistake.
-_CLASSICS = {
+_COMMON_MISTAKES = {
     "index out of bounds": "index bounds, index range, array past end, off-by-one index",
     "null dereference": "null pointer, nil pointer, null dereference, nil dereference, none dereference, "
     "NoneType attribute, NoneType subscriptable, properties undefined reading, properties null reading",
@@ -55,13 +57,13 @@ class ProblemSignature(NamedTuple):
     category: Category | None
     by_check: bool
     rule_code: str | None
-    classic: str | None
+    classic: str | None  # The name of a common mistake.
     words: frozenset[str]
 
     @property
     def label(self) -> str | None:
         """The name that settles what the problem is, if it has one."""
-        return self.classic or (None if self.rule_code in _VAGUE else self.rule_code)
+        return self.classic or (None if self.rule_code in _VAGUE_ERRORS else self.rule_code)
 
 
 def signature_of(problem: Comment | CommentSnapshot) -> ProblemSignature:
@@ -70,10 +72,10 @@ def signature_of(problem: Comment | CommentSnapshot) -> ProblemSignature:
 
 def search_texts(problem: Comment | CommentSnapshot) -> list[str]:
     """What to ask the log for, to find what may be alike: the problem's name, and its words."""
-    essence = signature_of(problem)
+    signature = signature_of(problem)
     tokens = problem.message.split(maxsplit=_TOKENS)[:_TOKENS]
     plain = " ".join(islice(filter(_plain_stems, tokens), _SEARCHED))
-    return list(filter(None, (essence.rule_code, essence.classic, plain or problem.message)))
+    return list(filter(None, (signature.rule_code, signature.classic, plain or problem.message)))
 
 
 def first_path(problem: Comment | CommentSnapshot) -> str:
@@ -113,7 +115,7 @@ def differ(one: ProblemSignature, other: ProblemSignature) -> bool:
     if one.classic and other.classic:
         return one.classic != other.classic
     if one.rule_code and other.rule_code and one.by_check == other.by_check:
-        vague = one.rule_code in _VAGUE and (one.classic or other.classic)
+        vague = one.rule_code in _VAGUE_ERRORS and (one.classic or other.classic)
         return one.rule_code != other.rule_code or bool(vague)
     return False
 
@@ -142,7 +144,9 @@ def _signature(
     phrases = _phrases()
     cued = (phrase for cue in opening & phrases.keys() for phrase in phrases[cue])
     classic = min((name for wanted, name in cued if wanted <= opening), default=None)
-    plain = _NONE.union(*map(_plain_stems, tokens)) - words(_HOLLOW if by_check else _STOCK)
+    plain = _NONE.union(*map(_plain_stems, tokens)) - words(
+        _GENERIC_FAILURE_WORDS if by_check else _GENERIC_REVIEW_WORDS
+    )
     return ProblemSignature(category, by_check, rule_code, classic, plain)
 
 
@@ -161,9 +165,9 @@ def _is_plain(token: str) -> bool:
 
 @cache
 def _phrases() -> dict[str, list[tuple[frozenset[str], str]]]:
-    """The classics' phrases, each under one of its words."""
+    """The common mistakes' phrases, each under one of its words."""
     phrases: dict[str, list[tuple[frozenset[str], str]]] = {}
-    for name, listed in _CLASSICS.items():
+    for name, listed in _COMMON_MISTAKES.items():
         for phrase in listed.split(", "):
             phrases.setdefault(max(words(phrase)), []).append((words(phrase), name))
     return phrases

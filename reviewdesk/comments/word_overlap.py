@@ -1,4 +1,4 @@
-"""Whether two texts speak of the same thing, by the words that they share, and how they are quoted."""
+"""Whether two texts speak of the same thing, by the words that they share."""
 
 import re
 from functools import lru_cache
@@ -7,15 +7,15 @@ from math import sqrt
 SAME_CODE = 0.35  # On one line of code, two comments that share this much are about one problem.
 ANYWHERE = 0.40  # With no code in common to vouch for them, they must share more.
 
-_TELLING = 0.25  # Of the words that name a problem, without those that any comment has.
+_SPECIFIC_OVERLAP = 0.25  # Of the words that name a problem, without those that any comment has.
 _ONE_WORD = 0.5  # Short texts share a word by chance, so a single one must be most of what they say.
-_STOCK = """behavior behaviour call check code error function issue line method missing problem production
+_GENERIC_WORDS = """behavior behaviour call check code error function issue line method missing problem production
 result unexpected user value"""  # Said of any defect.
 _LONGEST = 2000  # A comment has made its point by then.
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[\u3040-\u9fff]|[^\W\dA-Za-z_\u3040-\u9fff]+"
 _ADDRESS = r"[\w.+-]{1,64}@(?:(?:[\w-]{1,63}\.)+[^\W\d_][\w-]{1,62}|\d{1,3}(?:\.\d{1,3}){3})"
 _ENDINGS = ("ations", "ation", "ingly", "ings", "ing", "ied", "ies", "ed", "es", "ly", "s", "e", "y")
-_FILLER = frozenset(
+_STOP_WORDS = frozenset(
     """
     a about after all also an and any are as at be because been before being both but by can cannot could
     did do does doesn don each either for from has have here how however if in instead into is isn it its
@@ -64,8 +64,10 @@ def same_problem(one: str, other: str, code: str = "") -> bool:
 
 def share_telling_words(one: str, other: str, code: str) -> bool:
     """Whether they have more in common than the phrases of any bug report."""
-    ours, theirs = (words(text) - words(_STOCK) - words(code) for text in _without_shared_end(one, other))
-    return ours == theirs or overlap(len(ours & theirs), len(ours), len(theirs)) >= _TELLING
+    ours, theirs = (
+        words(text) - words(_GENERIC_WORDS) - words(code) for text in _without_shared_end(one, other)
+    )
+    return ours == theirs or overlap(len(ours & theirs), len(ours), len(theirs)) >= _SPECIFIC_OVERLAP
 
 
 def without_addresses(text: str) -> str:
@@ -96,7 +98,7 @@ def _name_other_things(ours: frozenset[str], theirs: frozenset[str], names: froz
 @lru_cache(maxsize=32768)
 def _stem(written: str) -> str:
     word = written.lower()
-    if word in _FILLER or (len(word) == 1 and word.isascii()):
+    if word in _STOP_WORDS or (len(word) == 1 and word.isascii()):
         return ""
     for ending in _ENDINGS:
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):

@@ -1,4 +1,4 @@
-"""Which language a file is written in. Asking Pygments would import every lexer's table."""
+"""What a path says about a file: its language, and whether it is a test or an illustration."""
 
 import re
 from typing import NamedTuple
@@ -9,6 +9,7 @@ class Language(NamedTuple):
     lexer: tuple[str, str]  # Pygments' module and class.
 
 
+# Asking Pygments would import every lexer's table.
 # The name, the lexer below `pygments.lexers`, then the endings and whole names of files.
 _TABLE = (
     ("Python", "python.PythonLexer", ".py .pyi .pyw"),
@@ -81,16 +82,6 @@ _TABLE = (
 )
 _ROWS = {key: row for row in _TABLE for key in row[2].split()}
 
-
-def language_of(path: str) -> Language | None:
-    file = path.rpartition("/")[2].lower()
-    row = _ROWS.get(file) or _ROWS.get(file[file.rfind(".") :]) or _ROWS.get(file.partition(".")[0])
-    if row is None:
-        return None
-    module, _, lexer = row[1].partition(".")
-    return Language(row[0], (f"pygments.lexers.{module}", lexer))
-
-
 _TEST_FOLDER = (
     r"(?i:(?:.*[._-])?tests|test|__(?:tests?|mocks|fixtures)__|e2e|playwright|cypress"
     r"|tests?[_-]?(?:data|utils?|helpers?|fixtures|resources|support|suite|cases)"
@@ -109,7 +100,17 @@ _TRANSLATION = r"(?i)(?:^|/)(?:lang|locales?|translations?|i18n)/[a-z]{2}(?:[_-]
 _DATA_ENDINGS = (".json", ".yml", ".yaml", ".toml", ".xml", ".txt", ".csv", ".html", ".properties")
 
 
+def language_of(path: str) -> Language | None:
+    file = path.rpartition("/")[2].lower()
+    row = _ROWS.get(file) or _ROWS.get(file[file.rfind(".") :]) or _ROWS.get(file.partition(".")[0])
+    if row is None:
+        return None
+    module, _, lexer = row[1].partition(".")
+    return Language(row[0], (f"pygments.lexers.{module}", lexer))
+
+
 def is_test(path: str) -> bool:
+    """Only the conventions of tools count, not a word in a name: `mock_exam.py` is code."""
     *folders, name = path.split("/")
     return bool(
         re.fullmatch(_TEST_FILE, name)
@@ -119,7 +120,7 @@ def is_test(path: str) -> bool:
 
 
 def is_illustration(path: str) -> bool:
-    """A document, an example or a translation."""
+    """A document, an example or a translation, where unsafe code and made-up secrets are expected."""
     *folders, name = path.split("/")
     return bool(
         re.fullmatch(_ILLUSTRATION_FILE, name)

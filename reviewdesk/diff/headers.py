@@ -1,4 +1,4 @@
-"""What the lines above a file's first hunk say: its names, its modes and what became of it."""
+"""What a patch says outside its hunks: each file's names, modes and status, and one-line notices."""
 
 import re
 import sys
@@ -9,6 +9,11 @@ _NOWHERE = b"/dev/null"
 _QUOTED = rb'"(?:[^"\\]|\\.)*+"'
 # How diff -N and Subversion mark the side on which a file does not exist.
 _NEVER = (b"1970-01-01", b"1969-12-31", b"Thu Jan  1", b"(nonexistent)", b"(revision 0)")
+_ABSENT = "not in the patch"
+_SUBMODULE = rb"Submodule (.+?) (?:[0-9a-f]{4,64}\.{2,3}[0-9a-f]{4,64}( \(.*\))?:?|contains \w+ content)"
+_SUBMODULE_STATUSES: dict[bytes, Status] = {b" (new submodule)": "added", b" (submodule deleted)": "deleted"}
+_LONGEST_NOTICE = 10_000  # Bytes.
+_BYTES_SEARCHED = 1_000_000
 
 
 def path_text(name: bytes) -> str:
@@ -108,28 +113,21 @@ def _unescaped(escape: re.Match[bytes]) -> bytes:
     return code.translate(bytes.maketrans(b"abfnrtv", b"\a\b\f\n\r\t\v"))
 
 
-_ABSENT = "not in the patch"
-_SUBMODULE = rb"Submodule (.+?) (?:[0-9a-f]{4,64}\.{2,3}[0-9a-f]{4,64}( \(.*\))?:?|contains \w+ content)"
-_SUBMODULE_STATUSES: dict[bytes, Status] = {b" (new submodule)": "added", b" (submodule deleted)": "deleted"}
-_LONGEST = 10_000  # Bytes, as is the next.
-_SEARCHED = 1_000_000
-
-
 class NoticeReader:
-    """Reads those of one patch."""
+    """Reads one patch's entries that have no hunks, such as "Only in a: b" or "Binary files differ"."""
 
     def __init__(self, data: bytes) -> None:
         # The two folders that `diff -r` compared, as its first header or notice names them.
         tops = (
             rb'(?m)^(?:--- "?([^/\n]*)/.*\n\+\+\+ "?|(?:Binary f|F)iles ([^/\n]*)/.{0,999}? and )([^/\n]*)/'
         )
-        found = re.search(tops, data[:_SEARCHED])
+        found = re.search(tops, data[:_BYTES_SEARCHED])
         self._tops = [found[1] or found[2] or b"", found[3]] if found else []
         self._last = ""
 
     def file(self, line: bytes, following: bytes, among_files: bool) -> FileDiff | None:
         line = line.replace("\N{NO-BREAK SPACE}".encode(), b" ").rstrip()  # As pasting may leave it.
-        file = self._read(line, following, among_files) if len(line) < _LONGEST else None
+        file = self._read(line, following, among_files) if len(line) < _LONGEST_NOTICE else None
         if file is None or (file.is_submodule and file.path == self._last):  # It may get up to three lines.
             return None
         self._last = file.path

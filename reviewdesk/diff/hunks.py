@@ -13,7 +13,9 @@ from typing import Literal, NamedTuple
 Side = Literal["new", "old"]
 Status = Literal["added", "deleted", "modified", "renamed", "copied"]
 
-_BITE = 100_000  # Bytes. A hunk may be too large to copy whole.
+_CHUNK = 100_000  # Bytes. A hunk may be too large to copy whole.
+_PIECE = 3000  # Bytes.
+_LONGEST_PIECE = 60_000
 
 
 class Line(NamedTuple):
@@ -65,7 +67,7 @@ class Hunk(NamedTuple):
         """Identify what the hunk changes, wherever it sits and whatever surrounds it."""
         digest, start, separator = 0, self.start, b""
         while start < self.stop:
-            stop = self.buffer.find(b"\n", start + _BITE, self.stop) + 1 or self.stop
+            stop = self.buffer.find(b"\n", start + _CHUNK, self.stop) + 1 or self.stop
             if changed := re.findall(rb"(?m)^[-+].*", self.buffer[start:stop]):
                 digest, separator = zlib.crc32(separator + b"\n".join(changed), digest), b"\n"
             start = stop
@@ -132,10 +134,6 @@ class Diff:
     @cached_property
     def _renamed(self) -> set[str]:
         return {file.old_path for file in self.files if file.status == "renamed"}
-
-
-_PIECE = 3000  # Bytes.
-_LONGEST_PIECE = 60_000
 
 
 def split_hunk(hunk: Hunk) -> Iterator[Hunk]:

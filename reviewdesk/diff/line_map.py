@@ -11,9 +11,9 @@ from functools import cache, cached_property
 from itertools import islice
 
 Lines = Sequence[Hashable]  # Texts or their hashes. An empty line is "" or 0.
-_COMPANY = 10  # Lines.
+_NEIGHBOUR_LINES = 10
 # How many lines above and below a block may be needed to make it unique.
-_MARGINS = [(0, 0), *(pair for n in range(1, _COMPANY) for pair in ((n, 0), (0, n)))]
+_MARGINS = [(0, 0), *(pair for n in range(1, _NEIGHBOUR_LINES) for pair in ((n, 0), (0, n)))]
 
 
 class LineMap:
@@ -24,7 +24,7 @@ class LineMap:
         self._old, self._new, self._finds_moves = old, new, finds_moves
         self._matched = dict(_matches(old, new))
         # Each is a search of the file, which every copy of a line would repeat.
-        self._only_places, self._kept_slots = cache(self._find_only_places), cache(self._has_kept_slots)
+        self._unique_places, self._kept_slots = cache(self._find_unique_places), cache(self._has_kept_slots)
 
     def follow(self, start: int, length: int = 1) -> int | None:
         """Where those lines begin now, or None if any of them was edited or removed."""
@@ -37,11 +37,11 @@ class LineMap:
         """A block counts as moved if it is unique, and left a hole or took a neighbour along."""
         for above, below in _MARGINS if self._finds_moves else ():
             block = tuple(self._old[max(start - above, 0) : start + length + below])
-            if places := self._only_places(block):
+            if places := self._unique_places(block):
                 found = places[1] + start - places[0]
                 is_alone = not (above or below)
                 left_a_hole = is_alone and not any(self._new[index] for index in self._gap(start)[1])
-                has_moved = left_a_hole or self._has_company(start, length, found)
+                has_moved = left_a_hole or self._kept_neighbours(start, length, found)
                 if has_moved and not self._was_replaced(start, length, found):
                     yield found
 
@@ -59,18 +59,18 @@ class LineMap:
         first, stop = self._matched.get(above, -1) + 1, self._matched.get(below, len(self._new))
         return range(above + 1, below), range(first, stop)
 
-    def _find_only_places(self, block: tuple[Hashable, ...]) -> tuple[int, int] | None:
+    def _find_unique_places(self, block: tuple[Hashable, ...]) -> tuple[int, int] | None:
         """Where it starts in each version, if it stands once in both."""
         now = _places(block, self._new, self._new_index) if any(block) else []
         was = _places(block, self._old, self._old_index) if len(now) == 1 else []
         return (was[0], now[0]) if len(was) == 1 else None
 
-    def _has_company(self, start: int, length: int, found: int) -> bool:
+    def _kept_neighbours(self, start: int, length: int, found: int) -> bool:
         """Whether the lines on one side of it are as they were, up to one that was unique."""
         for step, offset in ((-1, 0), (1, length - 1)):
             then, now = start + offset, found + offset
-            for _ in range(_COMPANY):
-                then, now = _next_filled(self._old, then, step), _next_filled(self._new, now, step)
+            for _ in range(_NEIGHBOUR_LINES):
+                then, now = _next_non_blank(self._old, then, step), _next_non_blank(self._new, now, step)
                 inside = 0 <= then < len(self._old) and 0 <= now < len(self._new)
                 if not inside or self._old[then] != self._new[now]:
                     break
@@ -81,14 +81,14 @@ class LineMap:
     def _was_replaced(self, start: int, length: int, found: int) -> bool:
         """Whether another line has taken its place, as after a fix that swaps two lines."""
         then, now = _neighbours(self._old, start, length), _neighbours(self._new, found, length)
-        if then == now or self._has_company(start, length, found):
+        if then == now or self._kept_neighbours(start, length, found):
             return False
         has_passed_a_neighbour = any(then[side] == now[1 - side] not in (None, now[side]) for side in (0, 1))
         return has_passed_a_neighbour or self._kept_slots(then, length)
 
     def _has_kept_slots(self, around: tuple[Hashable, Hashable], length: int) -> bool:
         def slots(lines: Lines, index: dict[Hashable, list[int]]) -> int:
-            starts = (_next_filled(lines, above, 1) for above in index.get(around[0], (-1,)))
+            starts = (_next_non_blank(lines, above, 1) for above in index.get(around[0], (-1,)))
             return sum(at < len(lines) and _neighbours(lines, at, length) == around for at in starts)
 
         return slots(self._new, self._new_index) >= max(slots(self._old, self._old_index), 1)
@@ -182,11 +182,11 @@ def _places(block: tuple[Hashable, ...], lines: Lines, index: dict[Hashable, lis
 
 def _neighbours(lines: Lines, start: int, length: int) -> tuple[Hashable, Hashable]:
     """The nearest lines above and below that are not empty. None at an end of the file."""
-    above, below = _next_filled(lines, start, -1), _next_filled(lines, start + length - 1, 1)
+    above, below = _next_non_blank(lines, start, -1), _next_non_blank(lines, start + length - 1, 1)
     return lines[above] if above >= 0 else None, lines[below] if below < len(lines) else None
 
 
-def _next_filled(lines: Lines, index: int, step: int) -> int:
+def _next_non_blank(lines: Lines, index: int, step: int) -> int:
     index += step
     while 0 <= index < len(lines) and not lines[index]:
         index += step

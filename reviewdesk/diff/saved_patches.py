@@ -7,7 +7,7 @@ from reviewdesk.diff.size_limits import SizeCounter, check_size, too_large
 
 PATCH_ENDINGS = (".patch", ".diff", ".mbox")
 
-_BITE = 1 << 20
+_CHUNK = 1 << 20
 _ENCODED = rb"(?im)^content-transfer-encoding: *(?:quoted-printable|base64)"
 _COLOUR = rb"\x1b\[[0-9;]*+[mK]"
 # A file's first line, after whatever quoting, indentation or colour was put before it.
@@ -51,7 +51,7 @@ def starts_like_a_patch(data: bytes) -> bool:
     notices = (b"Only in ", b"Binary files ", b"Submodule ", b"Common subdirectories: ")
     openings = (b"diff ", b"--- ", b"Index: ", b"commit ", b"# HG ", b"```", *notices)
     return bool(
-        (start.startswith(openings) or _is_mail(start)) and _first_header(restore_patch(data[:_BITE]))
+        (start.startswith(openings) or _is_mail(start)) and _first_header(restore_patch(data[:_CHUNK]))
     )
 
 
@@ -77,7 +77,7 @@ def _is_mail(data: bytes) -> bool:
 def _first_header(data: bytes) -> re.Match[bytes] | None:
     """A diff that is quoted in the text above the patch is not the patch."""
     first = None
-    for header in re.finditer(_HEADER, b"\n" + data[:_BITE]):
+    for header in re.finditer(_HEADER, b"\n" + data[:_CHUNK]):
         if not header[1]:
             return header
         first = first or header
@@ -85,10 +85,10 @@ def _first_header(data: bytes) -> re.Match[bytes] | None:
 
 
 def _without(pattern: bytes, data: bytes) -> bytes:
-    """In bites of whole lines, since `re.sub` keeps an object for every match until it is done."""
-    bites, start = [], 0
+    """In chunks of whole lines, since `re.sub` keeps an object for every match until it is done."""
+    chunks, start = [], 0
     while start < len(data):
-        stop = data.find(b"\n", start + _BITE) + 1 or len(data)
-        bites.append(re.sub(pattern, b"", data[start:stop]))
+        stop = data.find(b"\n", start + _CHUNK) + 1 or len(data)
+        chunks.append(re.sub(pattern, b"", data[start:stop]))
         start = stop
-    return b"".join(bites)
+    return b"".join(chunks)

@@ -1,4 +1,4 @@
-"""Holding a diff to its limits, before any time or memory is spent on it."""
+"""Refusing a diff that is too large, before any time or memory is spent on it."""
 
 from reviewdesk import limits
 from reviewdesk.errors import BadInput

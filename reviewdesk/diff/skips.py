@@ -78,7 +78,7 @@ def exempt_by_base(target: Target) -> Callable[[FileDiff], bool]:
         depth = next((at for at, name in enumerate(names[:-1], 1) if name.lower() in _VENDOR_FOLDERS), 0)
         if matches(policy.ignored, path) or matches(policy.generated, path):
             return True
-        vendored = _verdict(policy.vendored, path)
+        vendored = _match_patterns(policy.vendored, path)
         return bool(depth and is_in_base("/".join(names[:depth]) + "/")) if vendored is None else vendored
 
     def is_exempt(file: FileDiff) -> bool:
@@ -114,11 +114,11 @@ def says_generated(text: str) -> bool:
 
 def matches(patterns: tuple[str, ...], path: str) -> bool:
     """Patterns as in .gitignore."""
-    return bool(_verdict(patterns, path))
+    return bool(_match_patterns(patterns, path))
 
 
-def _verdict(patterns: tuple[str, ...], path: str) -> bool | None:
-    """None if no pattern speaks of the path. Most paths are settled without the costly import."""
+def _match_patterns(patterns: tuple[str, ...], path: str) -> bool | None:
+    """False for a "!" pattern, None if none matches. Most paths are settled without the costly import."""
     if not patterns or not any(piece in path for piece in _plain_pieces(patterns)):
         return None
     return _compiled(patterns).check_file(path).include
@@ -166,8 +166,8 @@ def _reason_by_path(path: str, policy: Policy) -> str | None:
 
 def _marked(patterns: tuple[str, ...], path: str, *, by_default: bool) -> bool:
     """The repository's word wins, also when it unmarks what is usually skipped."""
-    verdict = _verdict(patterns, path)
-    return by_default if verdict is None else verdict
+    matched = _match_patterns(patterns, path)
+    return by_default if matched is None else matched
 
 
 def _was_and_stays_marked(file: FileDiff, policy: Policy) -> bool:

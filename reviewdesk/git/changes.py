@@ -1,4 +1,4 @@
-"""A comparison's files, in batches as git writes them."""
+"""A comparison's files, in batches as git writes them, and then the untracked ones."""
 
 import os
 import stat

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from reviewdesk.diff.hunks import FileDiff, Hunk, Side
-from reviewdesk.diff.repo import Repo
 from reviewdesk.diff.size_limits import check_size
 from reviewdesk.diff.target import Target
 from reviewdesk.diff.whole_files import hunks_between, other_side
@@ -12,7 +11,7 @@ from reviewdesk.git.disk import FILE_BYTES, is_binary, is_notebook, text_of
 NOT_UTF8 = "Not UTF-8, so letters outside ASCII may be shown wrongly: {}."
 
 _PARTIAL = "Not readable as a whole notebook, so only changed source lines are shown: {}."
-_NAMED = 20  # Files in one warning.
+_FILES_NAMED = 20  # In one warning.
 
 
 class TextConverter:
@@ -21,10 +20,9 @@ class TextConverter:
     def __init__(self, content: Callable[[FileDiff, Side], bytes | None]) -> None:
         """`content` gives one side of a file whole, if it can be had."""
         self._content = content
-        self._files: dict[str, FileDiff | None] = {}  # None for one that cannot be rebuilt whole.
-        self._old: dict[str, str | None] = {}
+        self._texts: dict[tuple[str, Side], Callable[[], str | None]] = {}
         self._bytes = 0
-        self._unsure: list[str] = []
+        self._guessed: list[str] = []
         self._partial: list[str] = []
 
     def convert(self, file: FileDiff) -> FileDiff:
@@ -42,15 +40,15 @@ class TextConverter:
 
     def applied(self, target: Target) -> Target:
         """The target with whole files that match its converted hunks, and with warnings about them."""
-        if not self._files:
+        if not self._texts:
             return target
         warnings = (
             *target.policy.warnings,
-            *warning(NOT_UTF8, self._unsure),
+            *warning(NOT_UTF8, self._guessed),
             *warning(_PARTIAL, self._partial),
         )
-        tree = ConvertedTree(target.tree, self._files, self._old)
-        return target._replace(tree=tree, policy=target.policy._replace(warnings=warnings))
+        target.tree.converted = self._texts
+        return target._replace(policy=target.policy._replace(warnings=warnings))
 
     def _side(self, file: FileDiff, side: Side) -> bytes | None:
         if file.status == ("added" if side == "old" else "deleted"):
@@ -93,7 +91,7 @@ class TextConverter:
         # The new side decides, so that reading it from the disk gives the same text.
         evidence = next((side for side in (new, old) if side and not is_utf8(side)), None)
         encoding = guess_encoding(evidence or b"".join(map(_body, file.hunks)))
-        self._unsure.append(f"{file.path} (read as {encoding})")
+        self._guessed.append(f"{file.path} (read as {encoding})")
         bodies = [(hunk, recoded(_body(hunk), encoding)) for hunk in file.hunks]
         hunks = [hunk._replace(buffer=body, start=0, stop=len(body)) for hunk, body in bodies]
         return self._kept(file._replace(hunks=hunks), None if old is None else source_text(old, encoding))
@@ -101,25 +99,14 @@ class TextConverter:
     def _kept(self, file: FileDiff, old: str | None) -> FileDiff:
         self._bytes += file.size
         check_size(self._bytes)
-        is_repeat = file.path in self._files  # As in a series of mailed patches.
-        self._files[file.path] = None if old is None or is_repeat else file
+        is_repeat = (file.path, "new") in self._texts  # As in a series of mailed patches.
+        has_new_side = not is_repeat and file.status != "deleted"
+        self._texts[file.path, "new"] = lambda: (
+            other_side(file, old, "old") if has_new_side and old is not None else None
+        )
         if file.status != "added":
-            self._old.setdefault(file.old_path, old)
+            self._texts.setdefault((file.old_path, "old"), lambda: old)
         return file
-
-
-class ConvertedTree(Repo):
-    def __init__(self, others: Repo, files: dict[str, FileDiff | None], old: dict[str, str | None]) -> None:
-        self.others, self.files, self.old = others, files, old
-
-    def _read(self, path: str, side: Side) -> str | None:
-        if path not in (self.old if side == "old" else self.files):
-            return self.others.read(path, side)
-        if side == "old":
-            return self.old[path]
-        if (file := self.files[path]) is None or file.status == "deleted":
-            return None
-        return other_side(file, "" if file.status == "added" else self.old[file.old_path] or "", "old")
 
 
 def _body(hunk: Hunk) -> bytes:
@@ -138,5 +125,5 @@ def _is_plain(hunk: Hunk) -> bool:
 
 
 def warning(sentence: str, names: list[str]) -> tuple[str, ...]:
-    more = f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else ""
-    return (sentence.format(", ".join(names[:_NAMED]) + more),) if names else ()
+    more = f" and {len(names) - _FILES_NAMED:,} more" if names[_FILES_NAMED:] else ""
+    return (sentence.format(", ".join(names[:_FILES_NAMED]) + more),) if names else ()

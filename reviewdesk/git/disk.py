@@ -9,7 +9,7 @@ from reviewdesk.diff.hunks import Side
 from reviewdesk.diff.repo import Repo, never_encrypted
 from reviewdesk.limits import MB
 
-FILE_BYTES = 20 * MB  # Past this, a file is not read whole.
+FILE_BYTES = 20 * MB  # Above this, a file is not read whole.
 
 
 class DiskRepo(Repo):

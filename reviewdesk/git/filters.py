@@ -32,11 +32,11 @@ class GitFilters:
         self._process: GitProcess | None = None
 
     def hides(self, path: str) -> bool:
-        """Whether the file on the disk may hold what git stores only encrypted."""
+        """Whether git may store the file only encrypted, while the disk has its plain text."""
         if not (name := self._filter_of(path)):
             return False
-        # A change cannot exempt its code by naming a filter: the base must name it, or it must be at work.
-        if _is_cipher(name) and self._base_names(name, path):
+        # A change cannot exempt its code by naming a filter: the base must name it, or it must really change the file.
+        if _is_cipher(name) and self._base_sets_filter(name, path):
             return True
         return name in self._defined and not self._is_stored_as_it_is(path)
 
@@ -80,23 +80,21 @@ class GitFilters:
 
     def _filter_of(self, path: str) -> str:
         """The path's filter, if it has one that counts."""
-        if not (
-            self._repository.root and (self._defined or self._may_name_a_cipher(path.rpartition("/")[0]))
-        ):
+        if not (self._repository.root and (self._defined or self._may_set_cipher(path.rpartition("/")[0]))):
             return ""
         if path not in self._names:
             name = self._ask_git(path) if is_plain_path(path) else ""
             self._names[path] = name if name in self._defined or _is_cipher(name) else ""
         return self._names[path]
 
-    def _may_name_a_cipher(self, folder: str) -> bool:
+    def _may_set_cipher(self, folder: str) -> bool:
         """Reads the attributes of a folder and those above it. That spares most repositories a process."""
         if folder not in self._folders:
             files = _attribute_files(f"{folder}/" if folder else "")
             text = (read_inside(self._repository.root or "", files[-1]) or b"").decode(errors="replace")
             self._folders[folder] = any(
                 _is_cipher(word) for word in text.split() if word.startswith("filter=")
-            ) or (len(files) > 1 and self._may_name_a_cipher(files[-2].rpartition("/")[0]))
+            ) or (len(files) > 1 and self._may_set_cipher(files[-2].rpartition("/")[0]))
         return self._folders[folder]
 
     def _ask_git(self, path: str) -> str:
@@ -112,7 +110,7 @@ class GitFilters:
             self._process = process
         return os.fsdecode(answer.split(b"\0")[2])
 
-    def _base_names(self, name: str, path: str) -> bool:
+    def _base_sets_filter(self, name: str, path: str) -> bool:
         """Whether every line that sets this filter above the path is in the base too."""
 
         def lines(content: bytes | None) -> set[tuple[bytes, ...]]:

@@ -32,7 +32,7 @@ _ATTRIBUTES = {
 
 
 def read_policy(repo: Repo) -> Policy:
-    """The policy at the top of the repository, for a repo whose every read is costly."""
+    """The policy at the top of the repository, for a `Repo` whose every read is costly."""
     return PolicyReader(repo).policy
 
 
@@ -75,7 +75,7 @@ class PolicyReader:
             for field, marks in (_ATTRIBUTES[word] for word in attributes if word in _ATTRIBUTES):
                 patterns = getattr(self.policy, field)
                 if len(patterns) < _MOST_PATTERNS:
-                    grown: Any = (*patterns, ("" if marks else "!") + _from_the_top(folder, pattern))
+                    grown: Any = (*patterns, ("" if marks else "!") + _pattern_from_root(folder, pattern))
                     self.policy = self.policy._replace(**{field: grown})
 
 
@@ -89,7 +89,7 @@ def _pattern_and_attributes(line: str) -> tuple[str, list[str]]:
     return pattern, [word.lower() for word in attributes]
 
 
-def _from_the_top(folder: str, pattern: str) -> str:
+def _pattern_from_root(folder: str, pattern: str) -> str:
     if not folder:
         return pattern
     literal = "".join(f"\\{letter}" if letter in "*?[\\" else letter for letter in folder)
@@ -106,14 +106,14 @@ def _from_settings(text: str) -> Policy:
     try:
         if len(text) > _MOST_BYTES:
             raise ValueError(f"it is larger than {_MOST_BYTES // 1000} KB")
-        table = _known(tomllib.loads(text), _KEYS, warnings)
+        table = _with_known_keys(tomllib.loads(text), _KEYS, warnings)
         if table.get("version", FORMAT_VERSION) != FORMAT_VERSION:
             raise ValueError(f"this release reads version {FORMAT_VERSION} only")
         ignored = _patterns(table.get("ignore", []), "ignore")
     except (ValueError, RecursionError) as error:
         return Policy(warnings=(f"{POLICY_FILE} is not used: {error}. Correct it and commit it.",))
     rules = []
-    for entry in _listed(table.get("rules", []))[:_MOST_RULES]:
+    for entry in _as_list(table.get("rules", []))[:_MOST_RULES]:
         try:
             rules.append(_rule(entry, warnings))
         except ValueError as error:
@@ -122,7 +122,7 @@ def _from_settings(text: str) -> Policy:
 
 
 def _rule(entry: object, warnings: list[str]) -> RepositoryRule:
-    fields = _known(entry, _RULE_KEYS, warnings) if isinstance(entry, dict) else {"text": entry}
+    fields = _with_known_keys(entry, _RULE_KEYS, warnings) if isinstance(entry, dict) else {"text": entry}
     text, effect = fields.get("text"), str(fields.get("effect", "hold")).lower().replace("favor", "favour")
     category = str(fields.get("category", "")).lower().replace("_", "-").replace(" ", "-") or None
     if not isinstance(text, str) or not text.strip():
@@ -139,7 +139,9 @@ def _rule(entry: object, warnings: list[str]) -> RepositoryRule:
     return RepositoryRule(words, category, effect, _patterns(fields.get("paths", []), "paths"))
 
 
-def _known(table: dict[str, object], keys: tuple[str, ...], warnings: list[str]) -> dict[str, object]:
+def _with_known_keys(
+    table: dict[str, object], keys: tuple[str, ...], warnings: list[str]
+) -> dict[str, object]:
     lowered = {key.lower(): value for key, value in table.items()}
     for key in [key for key in lowered if key not in keys][:5]:
         from reviewdesk.config import unknown_name_message
@@ -150,12 +152,12 @@ def _known(table: dict[str, object], keys: tuple[str, ...], warnings: list[str])
 
 
 def _patterns(value: object, key: str) -> tuple[str, ...]:
-    listed = _listed(value)
+    listed = _as_list(value)
     patterns = tuple(pattern for pattern in listed if isinstance(pattern, str))
     if len(patterns) != len(listed) or len(listed) > _MOST_PATTERNS:
         raise ValueError(f"'{key}' must be a list of at most {_MOST_PATTERNS} patterns in quotes")
     return patterns
 
 
-def _listed(value: object) -> list[object]:
+def _as_list(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]

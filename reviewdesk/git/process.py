@@ -58,7 +58,7 @@ class GitProcess:
     def __init__(self, command: list[str], environment: Mapping[str, str]) -> None:
         self._id: int | None = None
         self._code = 0
-        self._said = b""
+        self._stderr = b""
         (its_input, self._input), (self._output, its_output), (self._errors, its_errors) = (
             os.pipe() for _ in range(3)
         )
@@ -67,9 +67,9 @@ class GitProcess:
         self._poll.register(self._output, select.POLLIN)
         self._poll.register(self._errors, select.POLLIN)
         ends = (its_input, its_output, its_errors)
-        joins = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)]
+        redirects = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)]
         try:
-            self._id = _spawn(command, environment, joins)
+            self._id = _spawn(command, environment, redirects)
         except OSError as error:
             raise GitMissing(f"Cannot run git: {error.strerror}. Install git 2.31 or newer.") from error
         finally:
@@ -85,7 +85,7 @@ class GitProcess:
         while True:
             ready = dict(self._poll.poll())
             if self._errors in ready:
-                self._hear()
+                self._read_stderr()
             elif self._output in ready:
                 return os.read(self._output, 1 << 16)
 
@@ -102,7 +102,7 @@ class GitProcess:
             self._code, self._id = os.waitpid(self._id, 0)[1], None
         if not self._code:
             return None
-        lines = self._said.decode(errors="replace").split("\n")
+        lines = self._stderr.decode(errors="replace").split("\n")
         causes = [line.partition(": ")[2] for line in lines if line.startswith(("fatal: ", "error: "))]
         return causes[-1].rstrip(".") if causes else "git stopped without saying why"
 
@@ -122,16 +122,16 @@ class GitProcess:
         if not is_exiting():  # At exit the modules may be gone, and git ends when its pipes close.
             self.close()
 
-    def _hear(self) -> None:
-        said = os.read(self._errors, 1 << 16)
-        self._said = (self._said + said)[-4000:]
-        if not said:
+    def _read_stderr(self) -> None:
+        data = os.read(self._errors, 1 << 16)
+        self._stderr = (self._stderr + data)[-4000:]
+        if not data:
             self._poll.unregister(self._errors)
 
 
-def _spawn(command: list[str], environment: Mapping[str, str], joins: list[tuple[int, int, int]]) -> int:
+def _spawn(command: list[str], environment: Mapping[str, str], redirects: list[tuple[int, int, int]]) -> int:
     try:
         # In a session of its own, nothing that git starts can ask questions on the desk's terminal.
-        return os.posix_spawnp("git", command, environment, file_actions=joins, setsid=True)
+        return os.posix_spawnp("git", command, environment, file_actions=redirects, setsid=True)
     except NotImplementedError:  # As in conda's Python, which is built for old systems.
-        return os.posix_spawnp("git", command, environment, file_actions=joins)
+        return os.posix_spawnp("git", command, environment, file_actions=redirects)

@@ -1,4 +1,4 @@
-"""Where the user is: the repository around a folder, its team and its person."""
+"""The git repository around the current folder: its settings, its remotes, its team and its user."""
 
 import os
 from functools import cached_property
@@ -117,10 +117,12 @@ class LocalRepository:
     def _urls(self) -> dict[str, str]:
         names = [key[7:-4] for key in self.settings if key.startswith("remote.") and key.endswith(".url")]
         names.sort(key=lambda name: (name != "upstream", name != "origin", name))
-        return {name: self._spelt_out(url) for name in names if (url := self.settings[f"remote.{name}.url"])}
+        return {
+            name: self._expanded_url(url) for name in names if (url := self.settings[f"remote.{name}.url"])
+        }
 
-    def _spelt_out(self, url: str) -> str:
-        """A shorthand such as "gh:" is spelt out. A real host stays: a mirror of it is not another team."""
+    def _expanded_url(self, url: str) -> str:
+        """A shorthand such as "gh:" is expanded. A real host stays: a mirror of it is not another team."""
         if "." in (team_from_url(url) or "").partition("/")[0]:
             return url
         longer = [
