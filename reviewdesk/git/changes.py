@@ -5,12 +5,13 @@ import stat
 from collections.abc import Iterator
 
 from reviewdesk import limits
+from reviewdesk.diff.file_types import language_of
 from reviewdesk.diff.headers import path_text
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.reader import DiffReader
 from reviewdesk.diff.size_limits import SizeCounter, check_size, has_long_line
 from reviewdesk.diff.whole_files import as_addition
-from reviewdesk.git.disk import FILE_BYTES, is_binary
+from reviewdesk.git.disk import FILE_BYTES, is_binary, is_nearly_text
 from reviewdesk.git.objects import INDEX
 from reviewdesk.git.process import GitProcess
 from reviewdesk.git.repository import LocalRepository
@@ -104,15 +105,20 @@ def _untracked_file(root: str, path: str, reader: DiffReader) -> FileDiff:
             content = file.read(8000 if status.st_size > FILE_BYTES else -1)
     except OSError:
         return added_file(path, b"", reader)._replace(withheld="unreadable")
-    if not is_binary(content) and (status.st_size > FILE_BYTES or has_long_line(content)):
+    if not _is_binary_file(path, content) and (status.st_size > FILE_BYTES or has_long_line(content)):
         return added_file(path, b"", reader)._replace(withheld="too large")
     return added_file(path, content, reader, "100755" if status.st_mode & stat.S_IXUSR else "100644")
 
 
 def added_file(path: str, content: bytes, reader: DiffReader, mode: str = "100644") -> FileDiff:
     name = path_text(os.fsencode(path))
-    file = FileDiff(name, name, "added", new_mode=mode, binary=is_binary(content))
+    file = FileDiff(name, name, "added", new_mode=mode, binary=_is_binary_file(name, content))
     if file.binary or not content:
         return file
     (read,) = reader.read(as_addition(content))
     return file._replace(hunks=read.hunks, added=read.added)
+
+
+def _is_binary_file(path: str, content: bytes) -> bool:
+    """A NUL byte must not get a new source file past the review."""
+    return is_binary(content) and not (language_of(path) and is_nearly_text(content))

@@ -86,6 +86,11 @@ def is_binary(data: bytes) -> bool:
     return b"\0" in data[:8000]
 
 
+def is_nearly_text(data: bytes) -> bool:
+    """UTF-8 with a few stray NUL bytes, which git calls binary though a compiler may not mind them."""
+    return data.count(b"\0") <= 1 + len(data) // 50 and "\ufffd" not in data.decode(errors="replace")
+
+
 def is_notebook(path: str) -> bool:
     return path.lower().endswith(".ipynb")
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from itertools import chain
 
+from reviewdesk.diff.file_types import language_of
 from reviewdesk.diff.hunks import Diff, FileDiff, Side
 from reviewdesk.diff.target import ALL, BRANCH, UNCOMMITTED, Target, partial_diffs
 from reviewdesk.errors import BadInput
 from reviewdesk.git.base_branch import BaseNotFetched, BaseNotFound
 from reviewdesk.git.changes import GitDiff
-from reviewdesk.git.disk import is_binary
+from reviewdesk.git.disk import is_binary, is_nearly_text
 from reviewdesk.git.filters import GitFilters, withheld_if
 from reviewdesk.git.objects import GitRepo
 from reviewdesk.git.repository import LocalRepository
@@ -148,10 +149,7 @@ def _is_text_called_binary(
     if old is None or is_binary(old):
         return False
     new = b"" if file.status == "deleted" else content(file.path, "new")
-    if new is None or (is_binary(new) and (file.status == "added" or not _is_nearly_text(new))):
+    may_be_code = file.status != "added" or language_of(file.path)
+    if new is None or (is_binary(new) and not (may_be_code and is_nearly_text(new))):
         return False
     return not (matches(binary, file.path) and matches(binary, file.old_path))
-
-
-def _is_nearly_text(content: bytes) -> bool:
-    return 50 * content.count(b"\0") < len(content) and "\ufffd" not in content.decode(errors="replace")

@@ -329,3 +329,18 @@ def test_git_runs_under_a_python_that_cannot_spawn_a_session(repo, monkeypatch):
 
     monkeypatch.setattr(os, "posix_spawnp", without_sessions)
     assert current_person(str(repo.path)) == ME
+
+
+@pytest.mark.parametrize("kind", ["untracked", "staged", "committed"])
+def test_a_nul_byte_does_not_hide_a_new_source_file(repo, kind):
+    repo.commit(files={"first.py": BODY})
+    files = {"a.js": b"steal() // \0\n", "b.dat": b"a\0b", "c.ts": bytes(range(256))}
+    for name, content in files.items():
+        (repo.path / name).write_bytes(content)
+    if kind != "untracked":
+        repo.git("add", "-A")
+    if kind == "committed":
+        repo.git("commit", "-m", "Add")
+    target = load(repo.path, staged=kind == "staged")
+    assert skips(target) == {"a.js": None, "b.dat": "binary", "c.ts": "binary"}
+    assert [line.text for line in target.diff.at("a.js")[0].lines()] == ["steal() // \0"]
