@@ -17,11 +17,11 @@ _NONE = frozenset[str]()
 _OPENING, _SEARCHED = 30, 16  # A comment names its problem first.
 _NAME = r"""^\W*[`'"‘“]|[`'"’”]\W*$|\w[_./(\[]\w|[a-z][A-Z]|\w\(\)|\d"""
 # What any reviewer says of any problem, and what any failed test says.
-_GENERIC_REVIEW_WORDS = """add avoid better call clarity code ensure function improve issue keep maintainability make method
-possible prevent properly readability recommend recommended replace risk suggest value variable"""
-_GENERIC_FAILURE_WORDS = (
-    "assert assertion error exception expected actual got want failed failure left right true false"
-)
+_GENERIC_REVIEW_WORDS = """add avoid better call clarity code ensure function improve issue keep
+maintainability make method possible prevent properly readability recommend recommended replace risk
+suggest value variable"""
+_GENERIC_FAILURE_WORDS = """assert assertion error exception expected actual got want failed failure
+left right true false"""
 
 # These say that something failed but not what, so the rest of the message has to agree too.
 _VAGUE_ERRORS = frozenset(

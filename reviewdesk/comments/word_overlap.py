@@ -9,8 +9,8 @@ ANYWHERE = 0.40  # With no code in common to vouch for them, they must share mor
 
 _SPECIFIC_OVERLAP = 0.25  # Of the words that name a problem, without those that any comment has.
 _ONE_WORD = 0.5  # Short texts share a word by chance, so a single one must be most of what they say.
-_GENERIC_WORDS = """behavior behaviour call check code error function issue line method missing problem production
-result unexpected user value"""  # Said of any defect.
+_GENERIC_WORDS = """behavior behaviour call check code error function issue line method missing
+problem production result unexpected user value"""  # Said of any defect.
 _LONGEST = 2000  # A comment has made its point by then.
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[\u3040-\u9fff]|[^\W\dA-Za-z_\u3040-\u9fff]+"
 _ADDRESS = r"[\w.+-]{1,64}@(?:(?:[\w-]{1,63}\.)+[^\W\d_][\w-]{1,62}|\d{1,3}(?:\.\d{1,3}){3})"

@@ -5,7 +5,6 @@ from _thread import allocate_lock
 from collections.abc import Callable
 
 from reviewdesk.diff.hunks import FileDiff
-from reviewdesk.diff.repo import Repo
 from reviewdesk.git.disk import is_plain_path, path_inside, read_inside
 from reviewdesk.git.objects import INDEX, ObjectReader
 from reviewdesk.git.process import GitProcess
@@ -32,10 +31,10 @@ class GitFilters:
         self._process: GitProcess | None = None
 
     def hides(self, path: str) -> bool:
-        """Whether git may store the file only encrypted, while the disk has its plain text."""
+        """Whether git may keep the file encrypted, while the disk has its plain text."""
         if not (name := self._filter_of(path)):
             return False
-        # A change cannot exempt its code by naming a filter: the base must name it, or it must really change the file.
+        # A change cannot exempt its code by naming a filter: the base must set it, or it must be in use.
         if _is_cipher(name) and self._base_sets_filter(name, path):
             return True
         return name in self._defined and not self._is_stored_as_it_is(path)
@@ -134,11 +133,6 @@ class GitFilters:
     def _stored(self, revision: str, path: str) -> bytes | None:
         self._objects = self._objects or ObjectReader(self._repository.git)
         return self._objects.file(revision, path)
-
-
-def GuardedTree(repo: Repo, is_encrypted: Callable[[str], bool]) -> Repo:
-    repo._is_encrypted = is_encrypted
-    return repo
 
 
 def withheld_if(is_encrypted: Callable[[str], bool], file: FileDiff) -> FileDiff:

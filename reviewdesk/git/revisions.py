@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from reviewdesk.diff.target import ChangeDescription, Commit, describe_commits
 from reviewdesk.errors import BadInput
-from reviewdesk.git.base_branch import BaseFinder
 from reviewdesk.git.objects import INDEX, ObjectReader
 from reviewdesk.git.repository import LocalRepository
 
@@ -58,6 +57,8 @@ class Revisions:
 
     def against_base(self) -> Comparison | None:
         """None if the branch is not ahead of its base. Raises `BaseNotFound`."""
+        from reviewdesk.git.base_branch import BaseFinder  # Uncommitted changes open without it.
+
         if not self.head or not (base := BaseFinder(self._repository, self.branch).find()):
             return None
         fork, *others = base.forks

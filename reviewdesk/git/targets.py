@@ -8,7 +8,6 @@ from reviewdesk.diff.file_types import language_of
 from reviewdesk.diff.hunks import Diff, FileDiff, Side
 from reviewdesk.diff.target import ALL, BRANCH, UNCOMMITTED, Target, partial_diffs
 from reviewdesk.errors import BadInput
-from reviewdesk.git.base_branch import BaseNotFetched, BaseNotFound
 from reviewdesk.git.changes import GitDiff
 from reviewdesk.git.disk import is_binary, is_nearly_text
 from reviewdesk.git.filters import GitFilters, withheld_if
@@ -52,6 +51,8 @@ def _default(
     is_dirty = work is not None and _has_changes(work)
     if is_dirty and not together:
         return work_targets
+    from reviewdesk.git.base_branch import BaseNotFetched, BaseNotFound
+
     try:
         branch, warning = revisions.against_base(), ""
     except BaseNotFound as error:
