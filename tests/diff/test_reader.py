@@ -199,7 +199,7 @@ def test_each_limit_is_held(monkeypatch, module, limit, value):
 
 def test_a_hunk_longer_than_one_bite_is_counted_exactly(monkeypatch):
     expected = shape(parse(CLEAN.encode()))
-    monkeypatch.setattr(patch.Reader, "_walk", None)
+    monkeypatch.setattr(patch.DiffReader, "_walk", None)
     for bite in range(1, 12):
         monkeypatch.setattr(patch, "_BITE", bite)
         assert shape(parse(CLEAN.encode())) == expected

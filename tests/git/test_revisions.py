@@ -3,7 +3,7 @@ from tests.git.test_targets import load
 
 
 def test_a_new_commit_takes_no_message_from_a_long_branchs_description(repo, monkeypatch):
-    monkeypatch.setattr(revisions, "_COMMITS_TOLD", 2)
+    monkeypatch.setattr(revisions, "_COMMITS_DESCRIBED", 2)
     repo.commit("Start")
     repo.git("switch", "-qc", "topic")
     for name in "abc":
