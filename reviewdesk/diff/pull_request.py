@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from reviewdesk.diff.hunks import Side
 
-USUAL_HOST = ""  # Stands for the host that the user most likely means.
 _REVIEW_PREFIX = "pull:"
 
 
@@ -32,10 +31,6 @@ class PullRef(NamedTuple):
     @property
     def repo(self) -> RepoRef:
         return RepoRef(self.host, self.owner, self.name)
-
-    @property
-    def url(self) -> str:
-        return f"{origin_of(self.host)}/{self.repo}/pull/{self.number}"
 
     @property
     def review(self) -> str:
@@ -112,10 +107,6 @@ class InboxEntry(NamedTuple):
     updated: str
     own: bool  # Otherwise it awaits the user's review.
     draft: bool = False
-
-
-def origin_of(host: str) -> str:
-    return host if "://" in host else f"https://{host}"
 
 
 def is_pull_review(review: str) -> bool:

@@ -7,7 +7,7 @@ import pytest
 from reviewdesk.diff.reader import parse
 from reviewdesk.errors import BadInput
 from reviewdesk.sources.registry import findings_source
-from tests.git.test_encrypted import encrypting
+from tests.git.test_filters import encrypting
 from tests.git.test_targets import load, paths, skips
 
 AZURE = "##vso[task.logissue type=error;sourcepath=a.py;linenumber=2;code=F821;]Undefined name\n"
