@@ -232,7 +232,7 @@ async def test_tokens_that_were_cached_were_read(server, review):
 
 
 async def test_the_check_waits_for_a_model_that_is_loading(server, review, monkeypatch):
-    monkeypatch.setattr(health, "_PATIENCE", 0.01)
+    monkeypatch.setattr(health, "_TIMEOUT_SECONDS", 0.01)
     server.delay = 0.1
     results = await health.examine(review.config(), "team")
     assert {result.part: result.state for result in results}["model"] == "ok"
