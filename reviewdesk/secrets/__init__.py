@@ -35,9 +35,9 @@ __all__ = [
 
 Masked = NewType("Masked", str)  # Text whose secrets are hidden. Only this package makes it.
 
-_PASSES = 4  # A mask can make a word boundary, and so bring to light a secret that touched the first.
-# A long text is searched a part at a time, so that no one search keeps the desk's thread waiting.
-_PART = 256_000
+_PASSES = 4  # A mask adds a word boundary, which can reveal a second secret next to the first.
+# A long text is searched in chunks, so that no single regex call blocks the desk's thread.
+_CHUNK = 256_000
 _OVERLAP = 16_000
 
 
@@ -75,10 +75,10 @@ def has_mask(text: str) -> bool:
 def find_secrets(text: str, path: str = "", *, whole: bool = False) -> list[Secret]:
     """In order and without overlaps. None holds a line feed."""
     found = [secret for cell in find_cells(path, text) if (secret := as_secret(text, cell, True))]
-    for start in range(0, len(text), _PART):
+    for start in range(0, len(text), _CHUNK):
         first = max(0, start - _OVERLAP)
-        for secret in _in_part(path, text[first : start + _PART + _OVERLAP], whole):
-            if start <= first + secret.start < start + _PART:
+        for secret in _in_chunk(path, text[first : start + _CHUNK + _OVERLAP], whole):
+            if start <= first + secret.start < start + _CHUNK:
                 found.append(secret._replace(start=first + secret.start, end=first + secret.end))
     found = _merged(row for secret in found for row in _rows(text, secret))
     return _merged([*found, *_repeats(path, text, found)]) if found else found
@@ -92,7 +92,7 @@ def mask_spans(text: str, secrets: Iterable[Secret]) -> str:
     return MASK.join([*kept, text[end:]])
 
 
-def _in_part(path: str, text: str, whole: bool) -> Iterator[Secret]:
+def _in_chunk(path: str, text: str, whole: bool) -> Iterator[Secret]:
     lowered = text.encode("ascii", "replace").lower().decode()  # Unlike `str.lower`, it keeps offsets.
     yield from find_tokens(text)
     yield from find_private_keys(text, whole and text_kind(path) != TextKind.PROSE)
@@ -113,9 +113,9 @@ def _rows(text: str, secret: Secret) -> Iterator[Secret]:
 def _repeats(path: str, text: str, found: list[Secret]) -> Iterator[Secret]:
     sure = [secret for secret in found if secret.confidence >= LIKELY]
     starts = {secret.start for secret in found}
-    program = LexedCode(path, text) if text_kind(path) == TextKind.CODE else None
+    code = LexedCode(path, text) if text_kind(path) == TextKind.CODE else None
     for repeat in KnownSecrets((text[one.start : one.end], one.confidence) for one in sure).find(text):
-        if repeat.start not in starts and not (program and program.is_literal(*repeat[:2]) is False):
+        if repeat.start not in starts and not (code and code.is_literal(*repeat[:2]) is False):
             yield repeat
 
 

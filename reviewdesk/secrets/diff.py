@@ -1,6 +1,6 @@
 """A target's files, each masked once and as a whole, before anything cuts it.
 
-A cut can part a secret from what shows it to be one: its name, its section, a key's first line.
+A cut can separate a secret from what identifies it: its name, its section, or a key's first line.
 """
 
 import re
@@ -19,7 +19,7 @@ from reviewdesk.secrets.known import KnownSecrets, fingerprint
 from reviewdesk.secrets.secret import POSSIBLE
 from reviewdesk.secrets.syntax import TextKind, text_kind
 
-_MOST_FETCHED = 10  # Files of a pull request that are requested only to be searched.
+_MAX_FETCHED = 10  # Files of a pull request that are requested only to be searched.
 
 
 class LineSecret(NamedTuple):
@@ -41,8 +41,8 @@ class MaskedFile:
             path = self._file.path if side == "new" else self._file.old_path
             found: dict[int, list[LineSecret]] = {}
             for first, text, whole in self._texts(side):
-                for number, sighting in _sightings(path, text, first, whole):
-                    found.setdefault(number, []).append(sighting)
+                for number, line_secret in _secrets_by_line(path, text, first, whole):
+                    found.setdefault(number, []).append(line_secret)
             self._found[side] = found
         return self._found[side]
 
@@ -95,6 +95,7 @@ class MaskedDiff:
         self._files, self.tree = target.diff.files, target.tree
         self._masked: dict[tuple[int, bool], tuple[FileDiff, MaskedFile]] = {}
         self._known_in: dict[str, KnownSecrets] = {}
+        self._prose: dict[tuple[str, str], Masked] = {}  # A rule's findings repeat its message.
         self._is_remote = target.pull is not None
 
     def file(self, file: FileDiff) -> MaskedFile:
@@ -102,7 +103,7 @@ class MaskedDiff:
         return self._file(file, whole=True)
 
     def skim(self, file: FileDiff) -> MaskedFile:
-        """For work on every file. Code is read only if its hunks hold a secret, as its names stand near."""
+        """A cheaper `file`. Source code is read whole only if its hunks hold a secret."""
         if _is_settings(file):
             return self._file(file, whole=not self._is_remote or id(file) in self._fetched)
         hunks = self._file(file, whole=False)
@@ -110,7 +111,9 @@ class MaskedDiff:
 
     def prose(self, text: str, about: str = "") -> Masked:
         """Also hides any secret that the text quotes from the change, or from the file that it is about."""
-        return self._without_known(mask(text), about)
+        if (text, about) not in self._prose:
+            self._prose[text, about] = self._without_known(mask(text), about)
+        return self._prose[text, about]
 
     def code(self, path: str, text: str) -> Masked:
         """The same for code that is meant for a file, such as a suggestion."""
@@ -122,7 +125,7 @@ class MaskedDiff:
 
     def fingerprints(self) -> set[str]:
         """Of the change's secrets, for commands that must recognise them without the diff."""
-        return {fingerprint(one.value) for one in self._sightings}
+        return {fingerprint(one.value) for one in self._line_secrets}
 
     def _without_known(self, text: Masked, path: str) -> Masked:
         if path not in self._known_in:
@@ -133,21 +136,21 @@ class MaskedDiff:
 
     @cached_property
     def _known(self) -> KnownSecrets:
-        return KnownSecrets((value, secret.confidence) for secret, value in self._sightings)
+        return KnownSecrets((value, secret.confidence) for secret, value in self._line_secrets)
 
     @cached_property
     def _likely(self) -> KnownSecrets:
         # Taken as merely possible, a plain word is left alone where it is a variable's name.
-        return KnownSecrets((value, POSSIBLE) for it, value in self._sightings if it.confidence > POSSIBLE)
+        return KnownSecrets((value, POSSIBLE) for it, value in self._line_secrets if it.confidence > POSSIBLE)
 
     @cached_property
-    def _sightings(self) -> list[LineSecret]:
+    def _line_secrets(self) -> list[LineSecret]:
         return [one for file in self._files for one in self.skim(file).all_secrets()]
 
     @cached_property
     def _fetched(self) -> set[int]:
         edited = (file for file in self._files if _is_settings(file) and not _is_all_in_hunks(file))
-        return set(map(id, islice(edited, _MOST_FETCHED)))
+        return set(map(id, islice(edited, _MAX_FETCHED)))
 
     def _file(self, file: FileDiff, whole: bool) -> MaskedFile:
         # Hashing a file would hash the patch's whole buffer. Keeping the file keeps its id its own.
@@ -207,7 +210,7 @@ def _gaps(file: FileDiff, whole: str) -> list[str] | None:
     return ["".join(line + "\n" for line in gap) for gap in (*gaps, lines[end:])]
 
 
-def _sightings(path: str, text: str, number: int, whole: bool) -> Iterator[tuple[int, LineSecret]]:
+def _secrets_by_line(path: str, text: str, number: int, whole: bool) -> Iterator[tuple[int, LineSecret]]:
     counted = line_start = 0
     for secret in find_secrets(text, path, whole=whole):
         number += text.count("\n", counted, secret.start)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from reviewdesk.secrets.secret import POSSIBLE, Secret, looks_mixed
 
-_SHORTEST = 6
+_MIN_LENGTH = 6
 # The ways in which a sentence may set off a word: by spaces, punctuation or quotes.
 _WORD_PATTERNS = (
     r"\S+",
@@ -23,10 +23,10 @@ class KnownSecrets:
         self._is_distinctive: dict[str, bool] = {}
         self._lengths: dict[str, set[int]] = {}  # By their first characters.
         for value, confidence in values:
-            if len(value) >= _SHORTEST:
+            if len(value) >= _MIN_LENGTH:
                 is_distinctive = confidence > POSSIBLE or looks_mixed(value)
                 self._is_distinctive[value] = is_distinctive or self._is_distinctive.get(value, False)
-                self._lengths.setdefault(value[:_SHORTEST], set()).add(len(value))
+                self._lengths.setdefault(value[:_MIN_LENGTH], set()).add(len(value))
 
     def find(self, text: str) -> Iterator[Secret]:
         """A plain word, such as "postgres", is found only in quotes."""
@@ -35,7 +35,7 @@ class KnownSecrets:
         firsts = re.escape("".join(sorted({opening[0] for opening in self._lengths})))
         for word in re.finditer(rf"[{firsts}](?:(?<![A-Za-z0-9].)|(?<=\\n.)|(?<=-p.))", text):
             start = word.start()
-            for length in self._lengths.get(text[start : start + _SHORTEST], ()):
+            for length in self._lengths.get(text[start : start + _MIN_LENGTH], ()):
                 value, after = text[start : start + length], text[start + length : start + length + 1]
                 if value in self._is_distinctive and not (after.isalnum() and value[-1].isalpha()):
                     is_quoted = after in ('"', "'", "`") and text[start - 1 : start] == after
@@ -53,5 +53,5 @@ def fingerprint(value: str) -> str:
 def find_by_fingerprint(text: str, fingerprints: Collection[str]) -> Iterator[Secret]:
     """The words and quoted strings that are secrets of which only the fingerprints were kept."""
     for word in (word for pattern in _WORD_PATTERNS for word in re.finditer(pattern, text)):
-        if len(word[0]) >= _SHORTEST and fingerprint(word[0]) in fingerprints:
+        if len(word[0]) >= _MIN_LENGTH and fingerprint(word[0]) in fingerprints:
             yield Secret(*word.span(), "secret", "secret", POSSIBLE)

@@ -14,11 +14,11 @@ LITERAL = (
     r"""|\\"([^\n"]{0,4000}?)\\"|\\'([^\n']{0,4000}?)\\'"""
     r"""|\[\[(?!\[?MASKED)([^\s\]"']{1,200}+)\]\]|(?:%[qQ]?|~[sS]|\bqq?)[({]([^\s)}]{1,200}+)[)}](?!\w)"""
 )
-# What a program may have between any two tokens: spaces, comments, a continued line.
+# What code may have between any two tokens: spaces, comments, a continued line.
 _GAP = r"(?:[ \t\r]|\\\r?\n|/\*[^\n]{0,200}?\*/|(?<=\s)(?:#|//) [^\n]{0,200}+(?=\n)){0,200}+"
 _TOKEN = rf"{_GAP}(?P<token>{LITERAL}|\w++|\n[-+]?|[=!]==?|\|\||\?[?:]|=>|::|<<|\[\]|.)"
 _LONGEST_EXPRESSION = 50  # Tokens.
-_DEEPEST = 4
+_MAX_DEPTH = 4
 
 CLOSING_QUOTE = r"""(?:\\?["'`])?"""
 _TYPE = (
@@ -49,8 +49,10 @@ _DECLARATION = (
 )
 
 # What may stand before a literal that is the expression's value, and between such literals.
-_LEADS = frozenset(("", "(", "[", "{", ",", "+", "||", "??", "?:", "?", ":", "|", "<<", "=>", "or", "else"))
-_JOINS = frozenset(("or", "else", "if", "new", "await", "as", "not", "is", "and", "default", "[]"))
+_BEFORE_VALUE = frozenset(
+    ("", "(", "[", "{", ",", "+", "||", "??", "?:", "?", ":", "|", "<<", "=>", "or", "else")
+)
+_WORD_OPERATORS = frozenset(("or", "else", "if", "new", "await", "as", "not", "is", "and", "default", "[]"))
 # Functions that only wrap their argument, and those whose first argument says where to look.
 _WRAPPER = (
     r"(?:secret(?:_(?!key|value)\w+)?|string|str|bytes?|from|new|some|of|or|or_else|else|default|fallback)$"
@@ -66,7 +68,7 @@ _SETTER = (
 )
 
 
-def literals_of(text: str, name: SecretName) -> Iterator[NamedValue]:
+def literal_values(text: str, name: SecretName) -> Iterator[NamedValue]:
     if re.compile(r" :\w+:`").match(text, name.end):
         return  # A cross-reference in documentation follows.
     yield from (unpacked := list(_unpacked(text, name)))
@@ -154,10 +156,12 @@ def _expression(text: str, position: int, name: SecretName) -> Iterator[NamedVal
     calls: list[str | None] = []  # For each open bracket: its function, "" for a group, None for an index.
     previous = earlier = ""
     for _ in range(_LONGEST_EXPRESSION):
-        if len(calls) > _DEEPEST or not (match := re.compile(_TOKEN).match(text, position)):
+        if len(calls) > _MAX_DEPTH or not (match := re.compile(_TOKEN).match(text, position)):
             return
         token, position = match["token"], match.end()
-        follows_operand = re.search(r"""[\w)\]"'`]$""", previous) is not None and previous not in _JOINS
+        follows_operand = (
+            re.search(r"""[\w)\]"'`]$""", previous) is not None and previous not in _WORD_OPERATORS
+        )
         if _ends(text, match, follows_operand, in_brackets=bool(calls)):
             return
         if token[0] == "\n":
@@ -186,7 +190,9 @@ def _ends(text: str, match: re.Match[str], follows_operand: bool, in_brackets: b
     if token[0] == "\n":
         is_awaited = not follows_operand and text.startswith((" ", "\t"), end)
         return not (is_awaited or re.compile(r"[ \t]*+(?:[.?:+]|\|\|)").match(text, end))
-    return token in tuple(")]},;#=/>") or (follows_operand and token[0].isalnum() and token not in _JOINS)
+    return token in tuple(")]},;#=/>") or (
+        follows_operand and token[0].isalnum() and token not in _WORD_OPERATORS
+    )
 
 
 def _innermost(calls: list[str | None]) -> list[str | None]:
@@ -200,7 +206,7 @@ def _is_direct(call: list[str | None], earlier: str, previous: str) -> bool | No
     is_named = previous in ("=", ":") and earlier.isidentifier()
     if previous == "default" or (is_named and re.fullmatch(r"(?i)default\w*|value|fallback", earlier)):
         return True
-    if previous not in _LEADS or (call and is_named):
+    if previous not in _BEFORE_VALUE or (call and is_named):
         return None
     if callee := call and call[0]:
         if re.search(LOOKUP_FUNCTION, callee):

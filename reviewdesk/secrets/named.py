@@ -7,16 +7,16 @@ suggestion that holds a mask can never be applied.
 import re
 from collections.abc import Iterable, Iterator
 
-from reviewdesk.secrets.literals import literals_of
+from reviewdesk.secrets.literals import literal_values
 from reviewdesk.secrets.names import NameStrength, SecretName, find_names
 from reviewdesk.secrets.neighbours import NamedSection, kubernetes_data, siblings_of
 from reviewdesk.secrets.secret import POSSIBLE, Secret, is_concatenation
 from reviewdesk.secrets.statements import values_in_statement
 from reviewdesk.secrets.syntax import LexedCode, TextKind, text_kind
-from reviewdesk.secrets.unquoted import unquoted_of
+from reviewdesk.secrets.unquoted import unquoted_values
 from reviewdesk.secrets.values import NamedValue, as_secret
 
-_DEEPEST = 3  # Sections within sections.
+_MAX_DEPTH = 3  # Sections within sections.
 
 
 def find_named(path: str, text: str, lowered: str) -> Iterator[Secret]:
@@ -39,21 +39,21 @@ def find_named(path: str, text: str, lowered: str) -> Iterator[Secret]:
             yield secret
 
 
-def _values(text: str, names: Iterable[SecretName], syntax: TextKind) -> Iterator[NamedValue]:
+def _values(text: str, names: Iterable[SecretName], kind: TextKind) -> Iterator[NamedValue]:
     open_until: list[int] = []
     for name in names:
         holders = (name, *siblings_of(text, name))
-        given = [value for holder in holders for value in _given_to(text, holder, syntax)]
+        given = [value for holder in holders for value in _assigned_to(text, holder, kind)]
         yield from given
         is_call = text.startswith("(", name.end)  # Any of its arguments may be the secret.
         if is_call or not (name.strength and any(_settles(text, value) for value in given)):
-            yield from values_in_statement(text, name, syntax)
+            yield from values_in_statement(text, name, kind)
         # Without a limit, a section that never ends would be read once for each name in it.
         open_until = [end for end in open_until if end > name.start]
-        if name.strength > NameStrength.RANDOM and len(open_until) < _DEEPEST:
-            section = NamedSection(text, name, syntax)
+        if name.strength > NameStrength.RANDOM and len(open_until) < _MAX_DEPTH:
+            section = NamedSection(text, name, kind)
             for entry in section.entries():
-                yield from _in_section(text, entry, syntax)
+                yield from _in_section(text, entry, kind)
             open_until.append(section.end)
 
 
@@ -63,17 +63,17 @@ def _settles(text: str, value: NamedValue) -> bool:
     return value.is_direct and not is_concatenation(written) and not written.startswith("{{ '")
 
 
-def _in_section(text: str, entry: SecretName | NamedValue, syntax: TextKind) -> Iterator[NamedValue]:
+def _in_section(text: str, entry: SecretName | NamedValue, kind: TextKind) -> Iterator[NamedValue]:
     if isinstance(entry, NamedValue):
         yield entry
     else:
-        yield from _given_to(text, entry, syntax)
+        yield from _assigned_to(text, entry, kind)
         if re.compile(r"""["']?: *[|>]?[-+]?\r?\n""").match(text, entry.end):  # Its value is below it.
             yield from (
-                row for row in NamedSection(text, entry, syntax).entries() if isinstance(row, NamedValue)
+                row for row in NamedSection(text, entry, kind).entries() if isinstance(row, NamedValue)
             )
 
 
-def _given_to(text: str, name: SecretName, syntax: TextKind) -> Iterator[NamedValue]:
-    yield from literals_of(text, name)
-    yield from unquoted_of(text, name, syntax)
+def _assigned_to(text: str, name: SecretName, kind: TextKind) -> Iterator[NamedValue]:
+    yield from literal_values(text, name)
+    yield from unquoted_values(text, name, kind)

@@ -20,18 +20,20 @@ class NameStrength(IntEnum):
 
 # These are matched against a name in snake case.
 PASSWORD = rf"passw(?:ord|d|ort)|mot_?de_?passe|(?<![a-z])(?:{'|'.join(_TRANSLATED)})"
-_ALWAYS = (
+_STRONG_WORDS = (
     rf"{PASSWORD}|pass_?phrase|passcode|(?<!old)pwd|secret(?:_?key)?(?!ar)|masterauth"
     r"|(?<!by)(?<!com)(?<!sur)(?<!low)(?<!high)(?<!band)(?<!sub)(?<!proxy_)(?<!cgi_)pass(?=[_\d]|$)"
     r"|(?:(?<![a-z])|root|bind|admin|db)(?:pw|pswd?|psk)"
     r"|(?:api|access|private|priv|signing|encryption|master|account|licen[cs]e|auth|app|client|consumer|jwt"
     r"|hmac|aes|shared|subscription)_?key"
 )
-_OFTEN = r"token|cred(?:ential)?(?=s)|credential"
-_ISSUED = r"(?:api|auth|access|refresh|bearer|bot|private|admin|service|git(?:hub|lab)|slack|vault)_?token"
+_WEAK_WORDS = r"token|cred(?:ential)?(?=s)|credential"
+_SERVICE_TOKEN = (
+    r"(?:api|auth|access|refresh|bearer|bot|private|admin|service|git(?:hub|lab)|slack|vault)_?token"
+)
 _NO_SECRET_KEY = r"(?:public|cache|sort|primary|foreign|partition|routing|storage|object|project|gpg)_"
 # After the secret's word, these make it the name of something else: `password_file`, `token.type`.
-_ABOUT_WORDS = """
+_METADATA_WORDS = """
     name ref file filename path dir directory url uri endpoint route link host port id arn env var variable
     header field param parameter column attr attribute prop property key prefix suffix label title text
     hint prompt placeholder message msg error err description desc help tooltip input button icon form
@@ -44,16 +46,16 @@ _ABOUT_WORDS = """
     user username login email issuer audience scope region namespace location usage authentication
     group role owner category
 """
-_ABOUT = frozenset(_ABOUT_WORDS.split())
+_METADATA = frozenset(_METADATA_WORDS.split())
 # In settings these may also say whose password it is: `PASSWORD_USER`, `passwords.email`.
 _OWNERS = frozenset(("user", "login", "email", "service", "host", "backend", "manager", "owner", "store"))
 # Before it, these do the same: `existingSecret`, `show_password`.
-_ABOUT_BEFORE = r"(?:^|_)(?:existing_(?=secret)|pull_(?=secret)|(?:is|has|show|hide|forgot|invalid)_)"
-_IDLE_ENDING = (
+_METADATA_PREFIX = r"(?:^|_)(?:existing_(?=secret)|pull_(?=secret)|(?:is|has|show|hide|forgot|invalid)_)"
+_IGNORED_SUFFIX = (
     r"(?:_?\d+|_(?:prod|production|live|dev|staging|value|base|base64|b64|str|string|equals?|plain_text"
     r"|equals_ignore_case|compare_to))+$"
 )
-_NEVER = r"public|author(?!iz)|keyword|path$|_(?:url|uri|file|name|id|hash|sha|digest|fingerprint)$"
+_NEVER_SECRET = r"public|author(?!iz)|keyword|path$|_(?:url|uri|file|name|id|hash|sha|digest|fingerprint)$"
 _INPUT_FIELD = r"password(?:_(?:field|input|box|entry|edit))?_(?:(?:set_)?text|send_keys|fill|insert)$"
 _CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
@@ -97,16 +99,16 @@ def snake_case(name: str) -> str:
 @lru_cache(maxsize=4096)
 def strength_of(name: str, in_settings: bool = True) -> tuple[str, NameStrength | None]:
     """The name in snake case, and None if no value is secret under it."""
-    words = re.sub(_IDLE_ENDING, "", snake_case(name))
-    vague = None if re.search(_NEVER, words) else NameStrength.RANDOM
-    found = list(re.finditer(rf"(?:{_ALWAYS}|({_OFTEN}))(s)?(?![a-z])", words))
+    words = re.sub(_IGNORED_SUFFIX, "", snake_case(name))
+    vague = None if re.search(_NEVER_SECRET, words) else NameStrength.RANDOM
+    found = list(re.finditer(rf"(?:{_STRONG_WORDS}|({_WEAK_WORDS}))(s)?(?![a-z])", words))
     if not found:
         is_issued = in_settings and name.isupper() and words.endswith("_key")  # As in STRIPE_KEY.
         return words, NameStrength.LONG if is_issued and not re.search(_NO_SECRET_KEY, words) else vague
     last = found[-1]
     after = words[last.end() :].split("_")
-    about = _ABOUT - _OWNERS if in_settings and last[0].startswith(("passw", "pw")) else _ABOUT
-    if re.search(_ABOUT_BEFORE, words) or any({word, word.removesuffix("s")} & about for word in after):
+    about = _METADATA - _OWNERS if in_settings and last[0].startswith(("passw", "pw")) else _METADATA
+    if re.search(_METADATA_PREFIX, words) or any({word, word.removesuffix("s")} & about for word in after):
         return words, vague
     is_parsers = not in_settings and words.endswith("tokens") and not is_surely_secret(words)
     if is_parsers or (not in_settings and name.startswith("pass_") and last[0] == "pass"):
@@ -126,7 +128,7 @@ def has_secret_word(text: str) -> bool:
 def describes_something(text: str) -> bool:
     """Whether it is made like the name of a field or a setting, as `last_login` and `PasswordInput` are."""
     words = snake_case(text).split("_")
-    return all(map(str.isalpha, words)) and (has_secret_word(text) or not _ABOUT.isdisjoint(words))
+    return all(map(str.isalpha, words)) and (has_secret_word(text) or not _METADATA.isdisjoint(words))
 
 
 def is_input_field(words: str) -> bool:
@@ -141,7 +143,10 @@ def is_auth(words: str) -> bool:
 
 def is_surely_secret(words: str) -> bool:
     """A plain `token` may be a parser's, and `first_pass_result` a compiler's."""
-    return re.search(rf"{_ISSUED}|{_ALWAYS}", re.sub(r"(?:^|_)pass_(?!phrase)", "_", words)) is not None
+    return (
+        re.search(rf"{_SERVICE_TOKEN}|{_STRONG_WORDS}", re.sub(r"(?:^|_)pass_(?!phrase)", "_", words))
+        is not None
+    )
 
 
 def _positions(text: str, cue: str) -> Iterator[int]:

@@ -1,4 +1,4 @@
-"""Values whose name stands apart from them: in a sibling field, above a section or atop a column."""
+"""Values whose name is elsewhere: in a sibling field, a section's header or a column's heading."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from reviewdesk.secrets.unquoted import value_at
 from reviewdesk.secrets.values import KEYWORD, NamedValue
 
 _VALUE_KEY = r"(?i:(?:parameter|param|default|string|current)?[_-]?value|default|val|string(?=>))"
-_HOLDER = r"""(?i:name|key|id|variable|field|<input type)["']?(?: *+(?:=>|[:=>])\s*+|\s+(?=["']))["']?$"""
+_NAME_FIELD = r"""(?i:name|key|id|variable|field|<input type)["']?(?: *+(?:=>|[:=>])\s*+|\s+(?=["']))["']?$"""
 # What may lie between a name and its sibling: other fields, but not the end of their record.
 _FIELDS = (
     r"""(?:"[^\n"]{0,200}+"|'[^\n']{0,200}+'|\([^()]{0,80}+\)|\n(?![ \t]*(?:- |\r?\n))"""
@@ -18,7 +18,7 @@ _FIELDS = (
 )
 _SIBLING_AFTER = rf"""["']?{_FIELDS}["']?(?<![\w.-])(?<! :)({_VALUE_KEY})(?=["']? *+[:=>])"""
 _SIBLING_BEFORE = (
-    rf"""(?<![\w.-])({_VALUE_KEY})["']? *+[:=] *+(?:"[^\n"]*+"|'[^\n']*+'|\S++),?\s++["']?\w*{_HOLDER}"""
+    rf"""(?<![\w.-])({_VALUE_KEY})["']? *+[:=] *+(?:"[^\n"]*+"|'[^\n']*+'|\S++),?\s++["']?\w*{_NAME_FIELD}"""
 )
 _ANNOTATION = r"(?:: ?[\w\[\]<>, .]{1,40})?"
 _BLOCK = r"""[|>][-+\d]{0,2}|<<[-~]?["']?\w+["']?"""  # YAML's, or a here-document.
@@ -29,15 +29,19 @@ _OPENING = (
 _KUBERNETES_SECRET = "kubernetes_secret"
 _ENTRY = r"""[ \t]*+(?:- +)?["'<]?([\w.@-]++)(?=["']? *[:=](?:[\s>]|(?<==)|["'])|>)"""
 
+_INSERT = r"\(([\w\s,`\"\[\]]{1,2000}+)\)\s*+(?i:values)"
+_ROW = r"\s*+,?\s*+\(((?:'[^']{0,4000}+'|\([^()]{0,200}+\)|[^()']){1,4000}+)\)"
+_TABLE = r"(?m)^(.*+)\n[ \t]*+\|?[ :]*+-++[ :]*+\|[-|: \r]*+$((?:\n[^\n|]*+\|.*+)++)"
+
 
 def siblings_of(text: str, name: SecretName) -> Iterator[SecretName]:
     """The `value` of `name: PASSWORD`, or the `default` of `option("--password")`, as a name of its own."""
-    is_held = re.search(_HOLDER, name.before)
-    if not (is_held or re.search(r"""\(["']-*$""", name.before)):
+    in_name_field = re.search(_NAME_FIELD, name.before)
+    if not (in_name_field or re.search(r"""\(["']-*$""", name.before)):
         return
     if after := re.compile(_SIBLING_AFTER).match(text, name.end):
         yield name_at(text, *after.span(1), name.words, name.strength)
-    elif is_held and (
+    elif in_name_field and (
         before := re.compile(_SIBLING_BEFORE).search(text, max(0, name.start - 300), name.start)
     ):
         yield name_at(text, *before.span(1), name.words, name.strength)
@@ -46,8 +50,8 @@ def siblings_of(text: str, name: SecretName) -> Iterator[SecretName]:
 class NamedSection:
     """What a name opens: the deeper lines below it, its brackets, or the lines under its header."""
 
-    def __init__(self, text: str, name: SecretName, syntax: TextKind) -> None:
-        self._text, self._name, self._syntax = text, name, syntax
+    def __init__(self, text: str, name: SecretName, kind: TextKind) -> None:
+        self._text, self._name, self._kind = text, name, kind
         self.end = name.end
 
     def entries(self) -> Iterator[SecretName | NamedValue]:
@@ -121,7 +125,7 @@ class NamedSection:
             yield name_at(text, *entry.span(1), snake_case(entry[1]), NameStrength.ANY)
         elif re.fullmatch(_VALUE_KEY, entry[1]):
             yield name_at(text, *entry.span(1), name.words, name.strength)
-        elif self._syntax == TextKind.SETTINGS or self._lists_secrets or name.words.endswith("secrets"):
+        elif self._kind == TextKind.SETTINGS or self._lists_secrets or name.words.endswith("secrets"):
             words, strength = strength_of(f"{name.words}.{entry[1]}")
             if strength:
                 yield name_at(text, *entry.span(1), words, strength)
@@ -142,11 +146,6 @@ def kubernetes_data(text: str) -> Iterator[SecretName]:
         key = r"\b(?:data|stringData)\b" if re.search(kind, document[0]) else r"\bstringData\b"
         for data in re.compile(key).finditer(text, *document.span()):
             yield name_at(text, *data.span(), _KUBERNETES_SECRET, NameStrength.ANY)
-
-
-_INSERT = r"\(([\w\s,`\"\[\]]{1,2000}+)\)\s*+(?i:values)"
-_ROW = r"\s*+,?\s*+\(((?:'[^']{0,4000}+'|\([^()]{0,200}+\)|[^()']){1,4000}+)\)"
-_TABLE = r"(?m)^(.*+)\n[ \t]*+\|?[ :]*+-++[ :]*+\|[-|: \r]*+$((?:\n[^\n|]*+\|.*+)++)"
 
 
 def find_cells(path: str, text: str) -> Iterator[NamedValue]:

@@ -13,7 +13,7 @@ from reviewdesk.secrets.secret import (
     confidence_in,
     is_concatenation,
     is_placeholder,
-    looks_made_up,
+    looks_like_example,
 )
 
 
@@ -90,15 +90,15 @@ _TOKENS = (
         LIKELY,
     ),
 )
-_BY_CUE = [(cue, shape) for shape in _TOKENS for cue in shape.cues]
+_BY_CUE = [(cue, token) for token in _TOKENS for cue in token.cues]
 
 
 def find_tokens(text: str) -> Iterator[Secret]:
-    for shape in dict.fromkeys(shape for cue, shape in _BY_CUE if cue in text):
-        for match in re.finditer(shape.pattern, text, re.ASCII):
+    for token in dict.fromkeys(token for cue, token in _BY_CUE if cue in text):
+        for match in re.finditer(token.pattern, text, re.ASCII):
             start, end = match.span(match.lastindex or 0)
-            confidence = LIKELY if looks_made_up(text[start:end]) else shape.confidence
-            yield Secret(start, end, shape.code, shape.name, confidence)
+            confidence = LIKELY if looks_like_example(text[start:end]) else token.confidence
+            yield Secret(start, end, token.code, token.name, confidence)
 
 
 _WORD = r"""[^\s"'`]"""
@@ -168,14 +168,14 @@ CREDENTIAL_VARIABLES = (
     "GH_ENTERPRISE_TOKEN",
     "GITHUB_ENTERPRISE_TOKEN",
 )
-_SHORTEST = 8  # Local servers take a word such as "ollama" for a key, and code may say it too.
+_MIN_LENGTH = 8  # Local servers take a word such as "ollama" for a key, and code may say it too.
 
 
 def find_own_credentials(text: str) -> Iterator[Secret]:
     # The environment is read here, so that no caller of `mask` can forget to pass them in.
     for variable in CREDENTIAL_VARIABLES:
         credential = os.environ.get(variable, "").strip()
-        if len(credential) >= _SHORTEST and credential in text:
+        if len(credential) >= _MIN_LENGTH and credential in text:
             for match in re.finditer(re.escape(credential), text):
                 for line in re.finditer(r"[^\n]+", credential):
                     start = match.start() + line.start()

@@ -53,11 +53,11 @@ def find_private_keys(text: str, whole: bool) -> Iterator[Secret]:
         ended = bool(after) and after[0].kind == "END"
         if not (begun or ended or any(row.end in full_ends for row in rows)):
             continue
-        has_substance = any(row.end - row.start >= 16 for row in rows)
-        confidence = CERTAIN if has_substance and (begun or ended) else POSSIBLE
+        has_long_row = any(row.end - row.start >= 16 for row in rows)
+        confidence = CERTAIN if has_long_row and (begun or ended) else POSSIBLE
         for row in rows:
             # A lone short word beside a marker is the code that handles keys, as in `else`.
-            if (ended and has_substance) or not re.fullmatch(
+            if (ended and has_long_row) or not re.fullmatch(
                 r"[+/]{0,2}[a-z_]{1,15}", text[row.start : row.end]
             ):
                 yield _key(text, row.start, row.end, confidence)

@@ -1,4 +1,4 @@
-"""What the finders of secrets share."""
+"""A found secret, and the tests of whether a value is random, an example or a placeholder."""
 
 import re
 from typing import NamedTuple
@@ -10,14 +10,16 @@ POSSIBLE = 0  # Worth hiding, but not worth a comment.
 LIKELY = 1  # Worth a comment, except in tests and documents, where such values are made up.
 CERTAIN = 2
 
-_MADE_UP = r"example|sample|dummy|fake|test|demo|your|change|replace|placeholder|redacted|fixme|xxxx|\.\.\."
-_STAND_IN = (
+_EXAMPLE_WORDS = (
+    r"example|sample|dummy|fake|test|demo|your|change|replace|placeholder|redacted|fixme|xxxx|\.\.\."
+)
+_PLACEHOLDER = (
     r"(?:\$(?:[A-Z_][A-Z\d_]*+|[a-z_][A-Za-z_]*+\d?|\d\d?))+(?:[./]\w+)*|<.*>\]*|%\w+%|\$env:\w+|\\\(\w+\)|(?:%\(?[a-z_]*\)?[a-z%])+|@\w+@"
     r"|[\W_]*|[xX]+|[~^>=]*\d{1,3}\.\d{1,3}\.\d{1,3}"  # The last is a package's version.
 )
 _TEMPLATE = r"^\$[{(][\w{]|\$\{[A-Za-z_]\w*[}:]|\{[{%][ .\w-]|\{[A-Za-z_][\w.\[\]()'\"]*\}|^\{\d\}$"
 # Between two strings, as in `"password='" + given + "'"`.
-_JOINT = r"[\"']? ?(?:[+.,%&]|\|\|) | ?\+\w+\+|[,)]|[\"'] ?(?:[+.]\$?\w.*[+.] ?[\"']|\+ ?$)"
+_CONCATENATION = r"[\"']? ?(?:[+.,%&]|\|\|) | ?\+\w+\+|[,)]|[\"'] ?(?:[+.]\$?\w.*[+.] ?[\"']|\+ ?$)"
 # A short word or a usual default; a path or a dotted name; the name of a secret that is kept elsewhere.
 _PLAIN = (
     r"[A-Za-z-]{1,7}|(?i:password|postgres(?:ql)?|required|optional)|[A-Za-z_-]*[./:][A-Za-z_./:-]*|[A-Z_]+_[A-Z]+"
@@ -33,8 +35,8 @@ class Secret(NamedTuple):
     confidence: int
 
 
-def looks_made_up(value: str) -> bool:
-    return re.search(_MADE_UP, value.lower()) is not None
+def looks_like_example(value: str) -> bool:
+    return re.search(_EXAMPLE_WORDS, value.lower()) is not None
 
 
 def looks_mixed(value: str) -> bool:
@@ -55,11 +57,11 @@ def looks_random(value: str) -> bool:
 
 def is_placeholder(value: str) -> bool:
     """Whether it is a variable, a template or a row of stars, where the secret itself would be."""
-    return MASK in value or bool(re.fullmatch(_STAND_IN, value[:200]) or re.search(_TEMPLATE, value[:200]))
+    return MASK in value or bool(re.fullmatch(_PLACEHOLDER, value[:200]) or re.search(_TEMPLATE, value[:200]))
 
 
 def is_concatenation(value: str) -> bool:
-    return re.match(_JOINT, value) is not None
+    return re.match(_CONCATENATION, value) is not None
 
 
 def confidence_in(password: str) -> int:
@@ -67,4 +69,4 @@ def confidence_in(password: str) -> int:
     is_plain = (
         len(password) < 6 or " " in password or not password.isascii() or re.fullmatch(_PLAIN, password)
     )
-    return POSSIBLE if is_plain or looks_made_up(password) else LIKELY
+    return POSSIBLE if is_plain or looks_like_example(password) else LIKELY

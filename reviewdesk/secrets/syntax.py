@@ -1,4 +1,4 @@
-"""What kind of text a file holds, and which parts of a program are strings and comments."""
+"""What kind of text a file holds, and which parts of source code are strings and comments."""
 
 import re
 from bisect import bisect_right

@@ -20,13 +20,15 @@ _COMMAND = (
     r"(?:(?:ENV|setenv|setx|set -g?x|config(?:ure)?(?: set| --\w+)|git config) +"
     r"|(?<!\S)--|keytool .* -|machine .* login \S+ |set\()$"
 )
-_SAID = r""" (?:is|was|to):? ["'`]?(?!(?i:base|sha|utf|md)-?\d)((?=\S{0,40}?\d)[^\s"'`]{5,200}[^\s"'`.,;)])"""
+_IN_SENTENCE = (
+    r""" (?:is|was|to):? ["'`]?(?!(?i:base|sha|utf|md)-?\d)((?=\S{0,40}?\d)[^\s"'`]{5,200}[^\s"'`.,;)])"""
+)
 _ELEMENT = (
     r"""(?:["']?(?: [^<>\n]{0,100})?(?<!/))>\s{0,80}+(?:<value>|<!\[CDATA\[)?"""
     r"([^<>\n]{0,4000}?[^<>\s])(?:\]\]>)?\s{0,80}+</"
 )
 _NEXT_ITEM = r"""["']?\r?\n[ \t]*+- ["']?([^\s"'-][^\s"']*+)"""  # Of a command, written as a YAML list.
-_NOTHING = rf"{KEYWORD}|-?\d{{0,3}}|~|[|>][-+\d]{{0,2}}"
+_EMPTY = rf"{KEYWORD}|-?\d{{0,3}}|~|[|>][-+\d]{{0,2}}"
 # In settings: an alias or a tag; a list or a table; a call; a command's output; a part of an object.
 _REFERENCE = (
     r"[*&][a-z_-]+$|![A-Za-z]+(?: |$)|[\[{](?:$|[\s\"'\[\]{}]|.*[\]}]$)|<[<%]|\$\(|[A-Za-z_.]+[(\[].*[)\]]$"
@@ -38,11 +40,11 @@ EXPRESSION = (
     r"|&[\[(]|[-&*!~:@][A-Za-z_]+$|[|>(\[{/\\.]|~/"
 )
 # As in `new_password` or `apiKey2`, which are variables.
-_NAMED_ALIKE = r"(?:(?:^|_)(?i:pass|pw|secret|token|key)|[a-z](?:Pass|Pw|Secret|Token|Key))[A-Za-z_]*\d?$"
+_SECRET_VARIABLE = r"(?:(?:^|_)(?i:pass|pw|secret|token|key)|[a-z](?:Pass|Pw|Secret|Token|Key))[A-Za-z_]*\d?$"
 _TYPE = r"[A-Za-z_]+[?:.]|[A-Za-z_]+(?:8|16|32|64|128|256|512|509)[A-Za-z_]*|[\w.]+\(\d+\)?|\w+\.[A-Z]\w+"
 
 
-def unquoted_of(text: str, name: SecretName, syntax: TextKind) -> Iterator[NamedValue]:
+def unquoted_values(text: str, name: SecretName, kind: TextKind) -> Iterator[NamedValue]:
     is_tag = re.search(r"""<(?:\w+:)?$|<(?!input|label|button|a )\w+ (?:name|key)=["']$""", name.before)
     if is_tag and (element := re.compile(_ELEMENT).match(text, name.end)):
         yield NamedValue(*element.span(1), name, is_bare=True)
@@ -52,27 +54,27 @@ def unquoted_of(text: str, name: SecretName, syntax: TextKind) -> Iterator[Named
         return
     elif match := re.compile(_ASSIGNED).match(text, name.end):
         written = text[name.start : name.end]
-        yield from value_at(match.start("value"), _assigned(match, name, written, syntax), name)
-    elif said := re.compile(_SAID).match(text, name.end):
+        yield from value_at(match.start("value"), _assigned(match, name, written, kind), name)
+    elif said := re.compile(_IN_SENTENCE).match(text, name.end):
         yield NamedValue(*said.span(1), name, is_bare=True)
     elif name.strength > NameStrength.RANDOM and (match := re.compile(_DIRECTIVE).match(text, name.end)):
-        yield from _directive(match, name, syntax)
+        yield from _directive(match, name, kind)
 
 
 def value_at(start: int, value: str, name: SecretName, is_direct: bool = True) -> Iterator[NamedValue]:
     if default := re.fullmatch(r"\$\{[\w.-]+:[-=]?([^?].*)\}", value):
         start, value = start + default.start(1), default[1]
-    if not re.fullmatch(_NOTHING, value) and not re.match(_REFERENCE, value):
+    if not re.fullmatch(_EMPTY, value) and not re.match(_REFERENCE, value):
         yield NamedValue(start, start + len(value), name, is_bare=True, is_direct=is_direct)
 
 
-def _assigned(match: re.Match[str], name: SecretName, written: str, syntax: TextKind) -> str:
+def _assigned(match: re.Match[str], name: SecretName, written: str, kind: TextKind) -> str:
     """The start of the rest of the line that is a literal, if any."""
     sign = match["sign"].strip()
     rest = re.split(r"[ \t][#;]", match["value"])[0].rstrip()
     opens_line = re.fullmatch(r"[\W\d]*(?<![{,?&;])(?<!--)|[ \t]*; ?", name.before) is not None
     is_variable = match["sign"] in ("=", ":-") and written.isupper()
-    if syntax == TextKind.SETTINGS and opens_line and not (is_variable and " " in rest):
+    if kind == TextKind.SETTINGS and opens_line and not (is_variable and " " in rest):
         return rest.removesuffix(",").removesuffix(";")
     word = match["value"].split(maxsplit=1)[0]
     if word.startswith(MASK):
@@ -91,18 +93,18 @@ def _assigned(match: re.Match[str], name: SecretName, written: str, syntax: Text
     if in_address or (is_variable and not word.endswith((",", ")"))):
         is_call = re.match(r"[\w.]+[(\[]", value) and (value != word or not looks_mixed(value))
         return "" if is_call or re.match(r"[(\[{/]|\.+/|~/", value) else value
-    if syntax in (TextKind.SETTINGS, TextKind.SCRIPT):
+    if kind in (TextKind.SETTINGS, TextKind.SCRIPT):
         is_sentence = sign == ":" and rest != word and not re.search(r"(?:[{,] ?|[\"'])$", name.before)
         if not is_sentence or looks_mixed(value):
             return "" if re.match(r"[\w.]+[(\[]", value) and not looks_mixed(value) else value
-    is_in_sentence = syntax == TextKind.PROSE and re.search(r"(?:^|[a-z] )[A-Za-z]+ $", name.before)
+    is_in_sentence = kind == TextKind.PROSE and re.search(r"(?:^|[a-z] )[A-Za-z]+ $", name.before)
     if (
         is_in_sentence
         and match["sign"] == "="
         and name.strength == NameStrength.ANY
         and value == word.rstrip(".")
     ):
-        return "" if re.match(EXPRESSION, value) or re.search(_NAMED_ALIKE, value) else value
+        return "" if re.match(EXPRESSION, value) or re.search(_SECRET_VARIABLE, value) else value
     return value if _looks_literal(value, name, sign, alone=rest == value) else ""
 
 
@@ -120,13 +122,13 @@ def _looks_literal(value: str, name: SecretName, sign: str, alone: bool) -> bool
         return True
     if "." not in value and not re.match(r"[A-Za-z]+\d*_", value) and looks_random(value):
         return True
-    if re.match(EXPRESSION, value) or (value.isidentifier() and re.search(_NAMED_ALIKE, value)):
+    if re.match(EXPRESSION, value) or (value.isidentifier() and re.search(_SECRET_VARIABLE, value)):
         return False
     is_label = alone and sign == ":" and len(value) >= 8 and name.strength == NameStrength.ANY
     return bool(is_setting or is_label or looks_mixed(value) or not value.isidentifier())
 
 
-def _directive(match: re.Match[str], name: SecretName, syntax: TextKind) -> Iterator[NamedValue]:
+def _directive(match: re.Match[str], name: SecretName, kind: TextKind) -> Iterator[NamedValue]:
     """A value after a space, as in redis.conf, .netrc or `--password …`."""
     value, start = match["value"].rstrip(",;"), match.start("value")
     opens_line = re.fullmatch(r"[-+]?[ \t]*", name.before)
@@ -138,7 +140,7 @@ def _directive(match: re.Match[str], name: SecretName, syntax: TextKind) -> Iter
     elif opens_line:
         # Go and SQL declare a field in the same way.
         is_word = name.strength == NameStrength.ANY and value.islower() and value.isalpha() and len(value) > 3
-        if syntax == TextKind.SETTINGS or is_word or looks_mixed(value):
+        if kind == TextKind.SETTINGS or is_word or looks_mixed(value):
             yield from value_at(start, value, name)
-    elif syntax == TextKind.SETTINGS and re.fullmatch(r"[ \t]*[a-z][\w .@-]*", name.before):
+    elif kind == TextKind.SETTINGS and re.fullmatch(r"[ \t]*[a-z][\w .@-]*", name.before):
         yield from value_at(start, value, name, is_direct=False)

@@ -19,7 +19,7 @@ from reviewdesk.secrets.secret import (
     confidence_in,
     is_concatenation,
     is_placeholder,
-    looks_made_up,
+    looks_like_example,
     looks_mixed,
     looks_random,
 )
@@ -28,7 +28,7 @@ KEYWORD = (
     r"(?i:none|null|nil|undefined|true|false|yes|no|on|off|str|string|bytes|int|bool|boolean|any|text|number"
     r"|unknown|object|required|optional|include|omit|inherit|read|write|same-origin|enabled|disabled)"
 )
-_OTHER_THINGS = (
+_NOT_SECRET = (
     r"(?:required|nullable|sometimes)\|.*"  # A rule for validation.
     r"|\\(?:0?33|x1[bB]|e|u001[bB])\[.*"  # A terminal's colour.
     r"|(?:~|\.\.?)?/[a-z_.-]+(?:/[\w.-]*)*(?<![A-Z\d])"  # A path.
@@ -51,9 +51,9 @@ class NamedValue(NamedTuple):
 
 def as_secret(text: str, value: NamedValue, in_settings: bool) -> Secret | None:
     written, name = text[value.start : value.end], value.name
-    if is_placeholder(written) or _only_names(written, name) or is_concatenation(written):
+    if is_placeholder(written) or _is_label(written, name) or is_concatenation(written):
         return None
-    if re.fullmatch(_OTHER_THINGS, written) or ("\n" in written and re.search(r"\S \S", written)):
+    if re.fullmatch(_NOT_SECRET, written) or ("\n" in written and re.search(r"\S \S", written)):
         return None
     strength = name.strength if value.is_direct else min(name.strength, NameStrength.LONG)
     if strength == NameStrength.ANY:
@@ -64,7 +64,7 @@ def as_secret(text: str, value: NamedValue, in_settings: bool) -> Secret | None:
         is_sure = is_surely_secret(name.words) or in_settings or looks_mixed(written)
         confidence = confidence_in(written) if is_sure else POSSIBLE
     elif is_auth(name.words) and re.fullmatch(r"\S{16,}|(?=.*\d)\S{8,}|\w+:\S{8,}", written):
-        confidence = LIKELY if looks_random(written) and not looks_made_up(written) else POSSIBLE
+        confidence = LIKELY if looks_random(written) and not looks_like_example(written) else POSSIBLE
     elif looks_random(written):
         confidence = POSSIBLE
     else:
@@ -83,7 +83,7 @@ def _is_long_word(value: str) -> bool:
     return " " not in value and len(value) >= (6 if looks_mixed(value) and not value.isdigit() else 8)
 
 
-def _only_names(value: str, name: SecretName) -> bool:
+def _is_label(value: str, name: SecretName) -> bool:
     """Whether it is a field's name, a variable's name or a label, as in `PASSWORD = "password"`."""
     if value.istitle() and re.fullmatch(rf"(?:{PASSWORD}):?", value.lower()):
         return True

@@ -4,10 +4,8 @@ from collections.abc import Callable, Sequence
 
 from reviewdesk.comments.traits import MODEL, SECRETS, traits_of
 from reviewdesk.config import Config
-from reviewdesk.llm.assistant import Assistant
 from reviewdesk.llm.providers import configured_provider
 from reviewdesk.sources.analyzers.analyzer import Analyzer
-from reviewdesk.sources.checks.runner import open_checks
 from reviewdesk.sources.source import Source, SourceSetup
 from reviewdesk.store.cache import Cache
 
@@ -21,6 +19,7 @@ ANALYZERS = (
 )
 
 
+# These import late, since most reviews use neither and each is slow to load.
 def _open_model(setup: SourceSetup) -> list[Source]:
     if setup.no_model or not (provider := configured_provider(setup.config)):
         return []
@@ -29,12 +28,20 @@ def _open_model(setup: SourceSetup) -> list[Source]:
     return [ModelSource(provider, setup.cache, fresh=setup.fresh, dry_run=setup.dry_run)]
 
 
+def _open_checks(setup: SourceSetup) -> list[Source]:
+    if not setup.check:
+        return []
+    from reviewdesk.sources.checks.runner import CheckSource
+
+    return [CheckSource(setup)]
+
+
 # Every source. A line gives none if the setup does not ask for it.
 _OPENERS: tuple[Callable[[SourceSetup], Sequence[Source]], ...] = (
     _open_model,
     lambda setup: () if setup.no_analyzers else ANALYZERS,
     lambda setup: [setup.findings] if setup.findings else (),
-    open_checks,
+    _open_checks,
 )
 
 
@@ -55,16 +62,6 @@ def findings_source(paths: Sequence[str]) -> Source:
     from reviewdesk.sources.findings.files import FindingsSource
 
     return FindingsSource(paths)
-
-
-def analyzer_sources() -> list[Source]:
-    return [*ANALYZERS]
-
-
-def check_source(
-    commands: Sequence[str], config: Config, assistant: Assistant | None, cache: Cache, cwd: str = "."
-) -> Source:
-    return open_checks(SourceSetup(config, cache, cwd, check=commands, no_model=not assistant))[0]
 
 
 def model_source(

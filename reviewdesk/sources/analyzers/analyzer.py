@@ -1,4 +1,4 @@
-"""The built-in analyzers. Each comments on added lines only, and is imported once it has a file to read."""
+"""Running a built-in analyzer as a source. It comments on added lines, and is imported when it has a file."""
 
 import time
 from collections import Counter

@@ -33,7 +33,7 @@ GRAMMARS = {
     "Shell": ("shell", "bash"),
 }
 _RUN_CHARACTERS = 400_000  # Enough that starting an interpreter is a small part of a run.
-_PASSED_ON = ("PYTHONHOME", "LD_LIBRARY_PATH")  # What an interpreter may need in order to start.
+_INHERITED_VARIABLES = ("PYTHONHOME", "LD_LIBRARY_PATH")  # What an interpreter may need in order to start.
 
 
 class GrepRule(NamedTuple):
@@ -82,17 +82,17 @@ def _jobs(code: NewCode) -> Iterator[_GrepInput]:
         if (rule.in_tests or not in_test) and any(re.search(rule.cue, hunk.text) for hunk in code.hunks)
     ]
     for excerpt in ([code.whole] if code.whole else code.hunks) if rules else ():
-        sound = [rule for rule in rules if excerpt.whole or not rule.needs_whole_file]
-        yield _GrepInput(code, excerpt, "tsx" if path.endswith(".tsx") else grammar, sound)
+        usable = [rule for rule in rules if excerpt.whole or not rule.needs_whole_file]
+        yield _GrepInput(code, excerpt, "tsx" if path.endswith(".tsx") else grammar, usable)
 
 
 def _matcher() -> ParserProcess:
     # A parse holds the interpreter's lock throughout, and hostile code can make it hang or crash.
     command = [sys.executable, "-P", "-S", os.path.join(_HERE, "matcher.py")]
-    env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    env = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
     if (library := find_spec("ast_grep_py")) and library.origin:
         env["PYTHONPATH"] = os.path.dirname(os.path.dirname(library.origin))
-    return ParserProcess("ast-grep", command, env, most_texts=1)
+    return ParserProcess("ast-grep", command, env, max_texts=1)
 
 
 def _findings(matcher: ParserProcess, jobs: Sequence[_GrepInput]) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""The new side of a changed file, as much of it as can be had."""
+"""The new side of a changed file: the whole file if it is available, else its hunks."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -57,7 +57,7 @@ class NewCode:
 
 
 def readable(files: Sequence[FileDiff], analyzer: str) -> tuple[list[FileDiff], list[Problem]]:
-    """The files that a parser can be given, and a word about each of the others."""
+    """The files that a parser can be given, and a problem for each that is too large."""
     small, problems = [], []
     for file in files:
         if file.size <= ANALYZED_BYTES:
@@ -69,7 +69,7 @@ def readable(files: Sequence[FileDiff], analyzer: str) -> tuple[list[FileDiff], 
 
 
 def once_per_line(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Each rule once on a line, in the order of the lines, and no further than a review keeps its repeats."""
+    """One finding for each rule and line, in line order, up to the limit on a rule's repeats in a file."""
     by_rule: dict[tuple[str, str | None], dict[int, Finding]] = {}
     for finding in findings:
         by_line = by_rule.setdefault((finding.path, finding.rule_code), {})

@@ -1,4 +1,4 @@
-"""Running a parser on strangers' code: in its own process, away from the repository and from any token."""
+"""Running a parser on untrusted code: in its own process, away from the repository and from any token."""
 
 import os
 import signal
@@ -20,14 +20,14 @@ _NEXT_STEP = "Pass --no-analyzers to review without it."
 # become the parser, the system counts all of the desk's memory a second time.
 _LOOP = 'while read -r files; do "$@" $files </dev/null; echo $? >&0; done'
 _CANNOT_RUN = (b"126\n", b"127\n")
-_ONE_AT_A_TIME = Lock()  # It leaves a core to the desk, and the parsers' peaks do not add up.
+_RUN_LOCK = Lock()  # It leaves a core to the desk, and the parsers' peaks do not add up.
 
 
 class ParserProcess:
-    """A command that is run again and again, each time on up to `most_texts` texts."""
+    """A command that is run again and again, each time on up to `max_texts` texts."""
 
-    def __init__(self, name: str, command: Sequence[str], env: Mapping[str, str], most_texts: int) -> None:
-        self._name, self._command, self._env, self._most_texts = name, command, env, most_texts
+    def __init__(self, name: str, command: Sequence[str], env: Mapping[str, str], max_texts: int) -> None:
+        self._name, self._command, self._env, self._max_texts = name, command, env, max_texts
         self._inputs: Sequence[IO[bytes]] = []
         self._resources = ExitStack()
         self.close = weakref.finalize(self, self._resources.close)  # Also if the desk quits meanwhile.
@@ -38,22 +38,24 @@ class ParserProcess:
 
     def run(self, texts: Sequence[str]) -> IO[bytes]:
         """Block, and return its output, which lasts until the next run."""
-        with _ONE_AT_A_TIME, explained(self._name):
+        with _RUN_LOCK, as_unavailable(self._name):
             if not self._inputs:
                 self._start()
             _fill(self._output, "")
             _fill(self._errors, "")
             for index, text in enumerate(texts):
                 _fill(self._inputs[index], text)
-            self._line.sendall(" ".join(map(self.path, range(len(texts)))).encode() + b"\n")
-            with self._line.makefile("rb") as answers:
+            self._socket.sendall(" ".join(map(self.path, range(len(texts)))).encode() + b"\n")
+            with self._socket.makefile("rb") as answers:
                 code = answers.readline()
             if code in _CANNOT_RUN:
                 raise FileNotFoundError
         if code != b"0\n":
             self._errors.seek(0)
-            said = one_line(self._errors.read().decode(errors="replace").strip().rpartition("\n")[2])[:200]
-            cause = said or (f"exit code {int(code)}" if code else "it was stopped")
+            last_line = one_line(self._errors.read().decode(errors="replace").strip().rpartition("\n")[2])[
+                :200
+            ]
+            cause = last_line or (f"exit code {int(code)}" if code else "it was stopped")
             raise Unavailable(f"{self._name} failed: {cause}. {_NEXT_STEP}")
         self._output.seek(0)
         return open(self._output.fileno(), "rb", closefd=False)
@@ -61,13 +63,13 @@ class ParserProcess:
     def _start(self) -> None:
         keep = self._resources.enter_context
         # Files without names leave no unmasked code behind, however the program ends.
-        files = [keep(TemporaryFile(buffering=0)) for _ in range(self._most_texts + 2)]  # noqa: SIM115
+        files = [keep(TemporaryFile(buffering=0)) for _ in range(self._max_texts + 2)]  # noqa: SIM115
         self._output, self._errors, *self._inputs = files
-        self._line, far_end = map(keep, socket.socketpair())
-        with far_end:
+        self._socket, child_socket = map(keep, socket.socketpair())
+        with child_socket:
             shell = subprocess.Popen(
                 ["/bin/sh", "-c", _LOOP, self._name, *self._command],
-                stdin=far_end.fileno(),
+                stdin=child_socket.fileno(),
                 stdout=self._output,
                 stderr=self._errors,
                 pass_fds=[file.fileno() for file in self._inputs],
@@ -76,12 +78,12 @@ class ParserProcess:
                 process_group=0,
             )
         self._resources.callback(_end, shell)
-        self._line.settimeout(TIMEOUT)
+        self._socket.settimeout(TIMEOUT)
 
 
 @contextmanager
-def explained(name: str) -> Iterator[None]:
-    """Turn the system's refusal to run a program into words for the user."""
+def as_unavailable(name: str) -> Iterator[None]:
+    """Turn a timeout, or a failure to start a program, into an error for the user."""
     try:
         yield
     except TimeoutError as error:

@@ -1,4 +1,4 @@
-"""Making Python that parses out of a patch's hunks, when the file behind them cannot be had."""
+"""Completing a patch's hunks into valid Python, for when the whole file is not available."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -24,14 +24,14 @@ def fragments(code: NewCode) -> Iterator[CodeSnippet]:
         runs = (list(run) for added, run in groupby(numbered, lambda line: line[0] in code.added) if added)
         for run in (numbered, *runs):
             first, last = run[0][0], run[-1][0]
-            excerpt = _standing_alone([line for _, line in run], first, modules)
+            excerpt = _completed([line for _, line in run], first, modules)
             unsure = {*range(excerpt.first_line, first), *in_strings.intersection(dict(run)), last + 1}
             following = (lines[index] for index in range(last + 1 - hunk.first_line, len(lines)))
             cut_off = _unfinished(run, following, goes_on)
             yield excerpt._replace(unsure=frozenset(unsure), cut_off=frozenset(cut_off))
 
 
-def _standing_alone(lines: Sequence[str], first_line: int, modules: Sequence[str]) -> CodeSnippet:
+def _completed(lines: Sequence[str], first_line: int, modules: Sequence[str]) -> CodeSnippet:
     """Open the blocks that the lines stand in, and fill the one that they open last."""
     code = list(filter(_is_code, lines)) or [""]
     indents: list[str] = []

@@ -15,7 +15,7 @@ from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.target import Target
 from reviewdesk.sources.analyzers.analyzer import Steps
 from reviewdesk.sources.analyzers.new_code import CodeSnippet, NewCode, once_per_line, readable
-from reviewdesk.sources.analyzers.parser_process import ParserProcess, explained
+from reviewdesk.sources.analyzers.parser_process import ParserProcess, as_unavailable
 from reviewdesk.sources.analyzers.python_fragments import fragments
 from reviewdesk.sources.analyzers.ruff_rules import RULES, SYNTAX, RuffRule
 from reviewdesk.sources.replacements import Replacement, with_fix
@@ -39,7 +39,7 @@ class _RuffInput(NamedTuple):
 def check(files: Sequence[FileDiff], target: Target) -> Steps:
     files, problems = readable([file for file in files if not file.path.endswith(".pyi")], "ruff")
     yield problems
-    with explained("ruff"):
+    with as_unavailable("ruff"):
         command = [find_ruff_bin(), "check", *_OPTIONS, f"--select={','.join(RULES)}"]
     # The largest file sets ruff's peak, so it goes first, while the desk is still small.
     if (largest := max(files, key=lambda file: file.size, default=None)) and largest.size > _RUN_CHARACTERS:
@@ -59,8 +59,8 @@ def _texts(code: NewCode) -> Iterator[_RuffInput]:
             yield _RuffInput(code, excerpt)
             continue
         yield _RuffInput(code, _without(_FILE_WIDE_NOQA, code, excerpt))
-        if (bared := _without(_BLANKET, code, excerpt)) != excerpt:
-            yield _RuffInput(code, bared, only_security=True)
+        if (stripped := _without(_BLANKET, code, excerpt)) != excerpt:
+            yield _RuffInput(code, stripped, only_security=True)
 
 
 def _without(directive: str, code: NewCode, excerpt: CodeSnippet) -> CodeSnippet:

@@ -50,10 +50,10 @@ def _added_lines(file: FileDiff, text: MaskedFile) -> dict[int, Line]:
 
 def _values(path: str, text: MaskedFile, added: dict[int, Line]) -> Iterator[Finding]:
     """Each distinct token or password, once."""
-    is_made_up = is_test(path) or is_illustration(path)
+    is_example = is_test(path) or is_illustration(path)
     reported: set[object] = set()
     for number, line in added.items():
-        floor = LIKELY if _is_plain_code(line.text) and not is_made_up else CERTAIN
+        floor = LIKELY if _is_plain_code(line.text) and not is_example else CERTAIN
         for secret, value in text.secrets("new").get(number, ()):
             # Comments of one kind on one line would be the same comment.
             is_new = reported.isdisjoint((value, (number, secret.code)))

@@ -1,10 +1,41 @@
-"""What compilers and linters say about a line."""
+"""Cleaning a command's output, and parsing the `file:line: message` errors of compilers and linters."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-_EXCERPT = 40  # Lines.
+_EXCERPT_LINES = 40  # Lines.
+
+_ARROW = re.compile(r"\s*--> (.+?):(\d{1,9}):\d+$")
+_LOCATED = re.compile(
+    r"\s*+(?:\[(?P<maven>ERROR|WARNING|WARN)\] |vet: |[\w.-]++: (?=\S+:\d+: ))?"
+    r"(?P<path>[^\s:(][^:]*?)"
+    r"(?::(?P<line>\d{1,9})(?::\d+)?(?::\s*| - )|\((?P<tsc>\d{1,9})(?:,\d+)?\): |:\[(?P<pom>\d{1,9}),\d+\] "
+    r"|: line (?P<shell>\d{1,9}): )(?P<text>.*)"
+)
+_LEVEL = re.compile(
+    r"(?:fatal |runtime )?(error|warning|note|help|remark)(?: (\w+\d)|\[([\w:-]+)\])?: ?", re.I
+)
+_CODE = re.compile(r"^([A-Z]{1,5}\d{3,4})\b|\[(?:-Werror[=,])?(?:-W)?([a-z][a-z-]+)=?\]$")
+_INCLUDED = re.compile(r"(?:In file included| +) from ([^:]+):(\d{1,9})")
+_DETAIL = 6  # Lines of quoted code and remarks that follow a diagnostic.
+
+_ESCAPES = r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[ -/]*+[0-~])"
+_VARYING = (
+    (r"(?<![\w.])/(?:private/)?(?:tmp|var/tmp|var/folders)/[^\s'\":,)]*", "<temporary file>"),
+    (r"\b0x[0-9a-fA-F]{6,}", "0x…"),
+    (r"(?<=[\w;])@[0-9a-f]{6,8}\b", "@…"),
+    (r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<id>"),
+    (r"\b(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?", "<time>"),
+    (r"\bdatetime\(\d{4}(?:, \d+){4,6}", "datetime(…"),
+    (r"\b1\d{9}\.\d+", "<time>"),
+    (r"(?<![\w.])\d++(?:\.\d++)? ?(?:ms|µs|ns|s|secs?|seconds)\b", "<duration>"),
+    (r"(?i)\b(pid|process|lines?)([ =:]{1,2})\d+", r"\1\2…"),
+    (r"==\d+==|\(\d+\) (?=panicked)|\b\d+ (?=Segmentation fault|Aborted|Killed)", ""),
+    (r"\b(localhost|127\.0\.0\.1):\d{5}\b", r"\1:…"),
+    (r"(\.[A-Za-z]{1,5})(?::\d+){1,2}\b", r"\1"),
+    (r"([=_-])\1{4,}", r"\1\1\1"),  # Rulers are as wide as the terminal.
+)
 
 
 class StackFrame(NamedTuple):
@@ -23,32 +54,31 @@ class ParsedError(NamedTuple):
     doubtful: bool = False  # Any output may look like this. It counts only if its file is the user's.
     excerpt: str = ""
 
-    def quoting(self, output: Sequence[str]) -> "ParsedError":
+    def with_excerpt(self, output: Sequence[str]) -> "ParsedError":
         lines = list(output[self.lines.start : self.lines.stop])
-        if len(lines) > _EXCERPT:
-            lines[_EXCERPT // 2 : -_EXCERPT // 2] = ["..."]
+        if len(lines) > _EXCERPT_LINES:
+            lines[_EXCERPT_LINES // 2 : -_EXCERPT_LINES // 2] = ["..."]
         return self._replace(excerpt="\n".join(lines))
+
+
+def strip_escapes(raw: str) -> str:
+    """Without colours, and with only the last state of a line that a progress bar drew over."""
+    lines = re.sub(_ESCAPES, "", raw).split("\n")
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
+
+
+def normalize_output(text: str, root: str) -> str:
+    """A message is part of its comment's id, so it holds no time, address, line number or local folder."""
+    text = text.replace(root.rstrip("/") + "/", "") if root.strip("/") else text
+    for pattern, replacement in _VARYING:
+        text = re.sub(pattern, replacement, text)
+    return re.sub(r"/(?:home|Users)/[^/\s]+/", "~/", text)
 
 
 def class_name(text: str) -> str | None:
     """The "IOException" of "java.io.IOException: closed"."""
     name = text.partition(":")[0].partition(" [")[0].rpartition(".")[2].rpartition("$")[2]
     return name if name.isidentifier() and name[0].isupper() else None
-
-
-_ARROW = re.compile(r"\s*--> (.+?):(\d{1,9}):\d+$")
-_LOCATED = re.compile(
-    r"\s*+(?:\[(?P<maven>ERROR|WARNING|WARN)\] |vet: |[\w.-]++: (?=\S+:\d+: ))?"
-    r"(?P<path>[^\s:(][^:]*?)"
-    r"(?::(?P<line>\d{1,9})(?::\d+)?(?::\s*| - )|\((?P<tsc>\d{1,9})(?:,\d+)?\): |:\[(?P<pom>\d{1,9}),\d+\] "
-    r"|: line (?P<shell>\d{1,9}): )(?P<text>.*)"
-)
-_LEVEL = re.compile(
-    r"(?:fatal |runtime )?(error|warning|note|help|remark)(?: (\w+\d)|\[([\w:-]+)\])?: ?", re.I
-)
-_CODE = re.compile(r"^([A-Z]{1,5}\d{3,4})\b|\[(?:-Werror[=,])?(?:-W)?([a-z][a-z-]+)=?\]$")
-_INCLUDED = re.compile(r"(?:In file included| +) from ([^:]+):(\d{1,9})")
-_DETAIL = 6  # Lines of quoted code and remarks that follow a diagnostic.
 
 
 def arrows(lines: Sequence[str]) -> Iterator[ParsedError]:
@@ -110,35 +140,3 @@ def _end(lines: Sequence[str], index: int) -> int:
         if not line or not (line[0] in " \t" or "|" in line[:8]) or _LOCATED.match(line):
             return after
     return min(index + 1 + _DETAIL, len(lines))
-
-
-_ESCAPES = r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[ -/]*+[0-~])"
-_UNSTEADY = (
-    (r"(?<![\w.])/(?:private/)?(?:tmp|var/tmp|var/folders)/[^\s'\":,)]*", "<temporary file>"),
-    (r"\b0x[0-9a-fA-F]{6,}", "0x…"),
-    (r"(?<=[\w;])@[0-9a-f]{6,8}\b", "@…"),
-    (r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<id>"),
-    (r"\b(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?", "<time>"),
-    (r"\bdatetime\(\d{4}(?:, \d+){4,6}", "datetime(…"),
-    (r"\b1\d{9}\.\d+", "<time>"),
-    (r"(?<![\w.])\d++(?:\.\d++)? ?(?:ms|µs|ns|s|secs?|seconds)\b", "<duration>"),
-    (r"(?i)\b(pid|process|lines?)([ =:]{1,2})\d+", r"\1\2…"),
-    (r"==\d+==|\(\d+\) (?=panicked)|\b\d+ (?=Segmentation fault|Aborted|Killed)", ""),
-    (r"\b(localhost|127\.0\.0\.1):\d{5}\b", r"\1:…"),
-    (r"(\.[A-Za-z]{1,5})(?::\d+){1,2}\b", r"\1"),
-    (r"([=_-])\1{4,}", r"\1\1\1"),  # Rulers are as wide as the terminal.
-)
-
-
-def strip_escapes(raw: str) -> str:
-    """Without colours, and with only the last state of a line that a progress bar drew over."""
-    lines = re.sub(_ESCAPES, "", raw).split("\n")
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
-
-
-def normalize_output(text: str, root: str) -> str:
-    """A message is part of its comment's id, so it holds no time, address, line number or local folder."""
-    text = text.replace(root.rstrip("/") + "/", "") if root.strip("/") else text
-    for pattern, replacement in _UNSTEADY:
-        text = re.sub(pattern, replacement, text)
-    return re.sub(r"/(?:home|Users)/[^/\s]+/", "~/", text)

@@ -1,4 +1,4 @@
-"""Which of the user's files a tool meant."""
+"""Turning a failed command's output into findings on the user's own files."""
 
 import posixpath
 import re
@@ -9,13 +9,30 @@ from typing import NamedTuple
 
 from reviewdesk.comments.comment import Finding
 from reviewdesk.diff.target import Target
-from reviewdesk.sources.checks import diagnostics
-from reviewdesk.sources.checks import stack_traces as python
-from reviewdesk.sources.checks import stack_traces as stacks
+from reviewdesk.sources.checks import diagnostics, stack_traces
 from reviewdesk.sources.checks.diagnostics import ParsedError, StackFrame, normalize_output
 
 _INSTALLED = frozenset({"node_modules", "site-packages", "dist-packages", "vendor", "third_party", ".venv"})
-_RIVALS = 50  # Files of one name that are read to tell them apart.
+_MAX_CANDIDATES = 50  # Files of one name that are read to tell them apart.
+
+_MAX_LINE_LENGTH = 1000
+# A stack's lines also look like "file:line: message", so the particular readers go first.
+_READERS = (
+    stack_traces.pytest_reports,
+    stack_traces.tracebacks,
+    stack_traces.exceptions,
+    stack_traces.go_panics,
+    stack_traces.rust_panics,
+    stack_traces.sanitizer_reports,
+    stack_traces.tap_failures,
+    diagnostics.arrows,
+    diagnostics.plain,
+)
+
+MAX_ERRORS = 200  # Errors from one command. Past the first few, most are consequences.
+_MAX_PARSED = 5000
+_TAIL_LINES = 12
+_MAX_MESSAGE_LENGTH = 600
 
 
 class FileLine(NamedTuple):
@@ -42,19 +59,19 @@ class PathResolver:
         """The deepest frame that is in the user's own code."""
         for frame in dict.fromkeys(failure.frames):
             named = sorted(self._named(frame), key=lambda path: self._likelihood(path, frame), reverse=True)
-            fitting = [path for path in named[:_RIVALS] if self._fits(path, frame)]
+            fitting = [path for path in named[:_MAX_CANDIDATES] if self._fits(path, frame)]
             if fitting:
                 return FileLine(max(fitting, key=lambda path: self._quoted(path, frame, failure)), frame.line)
         return None
 
     def _named(self, frame: StackFrame) -> Collection[str]:
         path = posixpath.normpath(frame.path.replace("\\", "/"))
-        namesakes = self._by_name.get(posixpath.basename(path), ())
+        same_name = self._by_name.get(posixpath.basename(path), ())
         if path.startswith("/"):
-            return [own for own in namesakes if posixpath.join(self._target.root or "", own) == path]
+            return [own for own in same_name if posixpath.join(self._target.root or "", own) == path]
         # The command may have changed folder, so any file that ends like this could be meant.
         tail = "/" + re.sub(r"^(\.\./)+", "", path)
-        return [own for own in namesakes if f"/{own}".endswith(tail)]
+        return [own for own in same_name if f"/{own}".endswith(tail)]
 
     def _likelihood(self, path: str, frame: StackFrame) -> tuple[int, ...]:
         written = posixpath.normpath(frame.path)
@@ -87,24 +104,9 @@ class PathResolver:
         return self._texts[path]
 
 
-_WIDEST = 1000
-# A stack's lines also look like "file:line: message", so the particular readers go first.
-_READERS = (
-    python.pytest_reports,
-    python.tracebacks,
-    stacks.exceptions,
-    stacks.go_panics,
-    stacks.rust_panics,
-    stacks.sanitizer_reports,
-    stacks.tap_failures,
-    diagnostics.arrows,
-    diagnostics.plain,
-)
-
-
 def read_failures(output: str) -> list[ParsedError]:
     """Take text without escape sequences. Warnings count only where no error explains the failure."""
-    lines = [line[:_WIDEST].rstrip() for line in output.split("\n")]
+    lines = [line[:_MAX_LINE_LENGTH].rstrip() for line in output.split("\n")]
     unread = lines.copy()
     failures: list[ParsedError] = []
     for reader in _READERS:
@@ -113,7 +115,7 @@ def read_failures(output: str) -> list[ParsedError]:
             unread[failure.lines.start : failure.lines.stop] = [""] * len(failure.lines)
         failures += found
     if all(failure.warning or failure.doubtful for failure in failures):
-        chosen = [*failures, *python.pytest_summary(unread)]
+        chosen = [*failures, *stack_traces.pytest_summary(unread)]
     else:
         chosen = [failure for failure in failures if failure.doubtful or not failure.warning]
     chosen.sort(key=lambda failure: failure.lines.start)
@@ -126,13 +128,7 @@ def read_failures(output: str) -> list[ParsedError]:
         package = lines[verdicts[at]].split()[1]
         return failure._replace(frames=[frame._replace(within=package) for frame in failure.frames])
 
-    return [in_package(failure).quoting(lines) for failure in chosen]
-
-
-MAX_ERRORS = 200  # Errors from one command. Past the first few, most are consequences.
-_LOOKED_AT = 5000
-_TAIL_LINES = 12
-_LONGEST = 600
+    return [in_package(failure).with_excerpt(lines) for failure in chosen]
 
 
 class CheckFinding(NamedTuple):
@@ -140,13 +136,13 @@ class CheckFinding(NamedTuple):
     excerpt: str  # The output that it came from, for a model to explain.
 
 
-def placed_errors(command: str, output: str, places: PathResolver, root: str) -> list[CheckFinding]:
+def placed_errors(command: str, output: str, resolver: PathResolver, root: str) -> list[CheckFinding]:
     """Errors in the user's code first. One more than `MAX_ERRORS` says that there were more."""
     reports: dict[Finding, str] = {}
-    for failure in read_failures(output)[:_LOOKED_AT]:
-        spot = places.deepest(failure)
-        if spot or not (failure.doubtful or failure.warning):
-            reports.setdefault(_finding(command, failure, spot, root), failure.excerpt)
+    for failure in read_failures(output)[:_MAX_PARSED]:
+        place = resolver.deepest(failure)
+        if place or not (failure.doubtful or failure.warning):
+            reports.setdefault(_finding(command, failure, place, root), failure.excerpt)
         if len(reports) > MAX_ERRORS:
             break
     ordered = sorted(reports, key=lambda finding: not finding.path)
@@ -154,26 +150,26 @@ def placed_errors(command: str, output: str, places: PathResolver, root: str) ->
 
 
 def whole_failure(command: str, ending: str, output: str, root: str) -> CheckFinding:
-    """For a failure that names no line: how the command ended, and its last words."""
+    """For a failure that names no line: how the command ended, and its last lines."""
     lines = [line.rstrip()[:200] for line in output[-20000:].split("\n") if line.strip()]
     message = f"`{command}` {ending}.\n{_tail(lines, _TAIL_LINES, root)}".strip()
     finding = Finding("", message, severity="high", author=command)
     return CheckFinding(finding, _tail(lines, 3 * _TAIL_LINES, root))
 
 
-def ending_of(status: int) -> str:
+def describe_exit(status: int) -> str:
     number = -status if status < 0 else status - 128  # A shell adds 128 to the signal that ended its child.
     if number in list(signal.Signals):
         return f"was ended by {signal.Signals(number).name}"
     return f"failed with exit code {status}"
 
 
-def _finding(command: str, failure: ParsedError, spot: FileLine | None, root: str) -> Finding:
-    message = normalize_output(failure.text, root)[:_LONGEST].strip() or "The check failed here."
+def _finding(command: str, failure: ParsedError, place: FileLine | None, root: str) -> Finding:
+    message = normalize_output(failure.text, root)[:_MAX_MESSAGE_LENGTH].strip() or "The check failed here."
     return Finding(
-        spot.path if spot else "",
-        message if spot else f"`{command}` failed outside this repository's code: {message}",
-        line=spot.line if spot else None,
+        place.path if place else "",
+        message if place else f"`{command}` failed outside this repository's code: {message}",
+        line=place.line if place else None,
         # A linter's remark may be about anything, and a wrong category would cast wrong votes.
         category=None if failure.warning else "bug",
         severity="medium" if failure.warning else "high",

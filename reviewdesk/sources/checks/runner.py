@@ -1,6 +1,6 @@
 """The source that runs the user's own commands, and reports their errors."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 
 from reviewdesk.background import in_thread, interleave
 from reviewdesk.comments.traits import CHECK
@@ -10,44 +10,32 @@ from reviewdesk.events import Finished, Found, Problem, Progress, SourceEvent
 from reviewdesk.llm.assistant import open_assistant
 from reviewdesk.secrets import mask_with_env
 from reviewdesk.sources.checks.diagnostics import strip_escapes
-from reviewdesk.sources.checks.explain import EXPLAINED, ErrorExplainer
+from reviewdesk.sources.checks.explain import MAX_EXPLAINED, ErrorExplainer
 from reviewdesk.sources.checks.locate import (
     MAX_ERRORS,
     CheckFinding,
     PathResolver,
-    ending_of,
+    describe_exit,
     placed_errors,
     whole_failure,
 )
 from reviewdesk.sources.checks.shell import Shell
-from reviewdesk.sources.source import Source, SourceContext, SourceSetup
+from reviewdesk.sources.source import SourceContext, SourceSetup
 from reviewdesk.text import one_line
 
-_CUT_SHORT = range(126, 160)  # The shell's statuses for a program that is missing, or ended by a signal.
-
-
-def open_checks(setup: SourceSetup) -> list[Source]:
-    if not setup.check:
-        return []
-    if not all(command.strip() for command in setup.check):
-        raise BadInput("--check needs a command, such as --check 'pytest -x'.")
-    assistant = None if setup.no_model else open_assistant(setup.config)
-    explainer = ErrorExplainer(assistant, setup.cache) if assistant else None
-    return [CheckSource(setup.check, Shell(setup.cwd, setup.config.check.timeout), explainer)]
+_DID_NOT_RUN = range(126, 160)  # The shell's statuses for a program that is missing, or ended by a signal.
 
 
 class CheckSource:
     name = CHECK
 
-    def __init__(
-        self,
-        commands: Sequence[str],
-        shell: Shell,
-        explainer: ErrorExplainer | None,
-    ) -> None:
-        self._commands = list(dict.fromkeys(commands))
-        self._shell = shell
-        self._explainer = explainer
+    def __init__(self, setup: SourceSetup) -> None:
+        if not all(command.strip() for command in setup.check):
+            raise BadInput("--check needs a command, such as --check 'pytest -x'.")
+        self._commands = list(dict.fromkeys(setup.check))
+        self._shell = Shell(setup.cwd, setup.config.check.timeout)
+        assistant = None if setup.no_model else open_assistant(setup.config)
+        self._explainer = ErrorExplainer(assistant, setup.cache) if assistant else None
 
     async def review(self, context: SourceContext) -> AsyncIterator[SourceEvent]:
         target = context.target
@@ -77,10 +65,10 @@ class CheckSource:
                 yield Problem(
                     CHECK, f"Only the first {MAX_ERRORS} errors of `{named}` are shown.", incomplete=False
                 )
-            elif status >= 0 and status not in _CUT_SHORT:
+            elif status >= 0 and status not in _DID_NOT_RUN:
                 yield Finished(f"{CHECK}: {named}")
         if self._explainer:
-            explanations = [self._explainer.explain(report, context) for report in reports[:EXPLAINED]]
+            explanations = [self._explainer.explain(report, context) for report in reports[:MAX_EXPLAINED]]
             async for event in interleave(explanations):
                 yield event
 
@@ -88,11 +76,11 @@ class CheckSource:
         self, target: Target, root: str, command: str, status: int | None, raw: str
     ) -> list[CheckFinding]:
         output = mask_with_env(strip_escapes(raw))
-        places = PathResolver(target, self._shell.files(root), self._shell.folder(root), command, output)
-        errors = placed_errors(command, output, places, root)
+        resolver = PathResolver(target, self._shell.files(root), self._shell.folder(root), command, output)
+        errors = placed_errors(command, output, resolver, root)
         if status is None:  # How far it got differs from run to run, so its output is no part of the message.
             return [whole_failure(command, "did not finish in time", "", root), *errors]
         # A compiler's warnings do not say why the command failed.
         if any(not report.finding.message.startswith("warning") for report in errors):
             return errors
-        return [*errors, whole_failure(command, ending_of(status), output, root)]
+        return [*errors, whole_failure(command, describe_exit(status), output, root)]

@@ -16,8 +16,8 @@ from reviewdesk.limits import MB
 from reviewdesk.secrets.patterns import CREDENTIAL_VARIABLES
 
 KEPT_BYTES = MB  # Of the output's start, and again of its end.
-_MOST_LOOSE_FILES = 20_000  # Outside a repository, the folder may be a whole home.
-# Standard input is a lifeline from us. When it closes, even because we were killed, a watcher ends the group.
+_MAX_WALKED_FILES = 20_000  # Outside a repository, the folder may be a whole home.
+# A watcher kills the command's process group when our pipe to it closes, even if we were killed.
 _WATCHED = """
 exec 3<&0 </dev/null
 ( (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & )
@@ -38,7 +38,7 @@ class Shell:
     def files(self, root: str) -> list[str]:
         """Block, and list the working tree's files that are not ignored."""
         repository = LocalRepository(root)
-        return repository.working_files() if repository.root else list(islice(_walk(root), _MOST_LOOSE_FILES))
+        return repository.working_files() if repository.root else list(islice(_walk(root), _MAX_WALKED_FILES))
 
     async def run(self, command: str, root: str) -> tuple[int | None, str]:
         """Return the exit status, which is None at the time limit, and both streams as they came.

@@ -1,4 +1,4 @@
-"""Stack traces that list the deepest frame first: the JVM, node, Go, Rust and the sanitizers."""
+"""Parsing stack traces and test reports: Python, pytest, the JVM, node, Go, Rust and the sanitizers."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,8 +19,15 @@ _RUST_PANIC = re.compile(r"thread '.*?' (?:\(\d+\) )?panicked at (?:'(.*)', )?(.
 _RUST_FRAME = re.compile(r"\s+at (.+?):(\d{1,9})(?::\d+)?$")
 _SANITIZER = re.compile(r"==\d+== ?ERROR: (\w+Sanitizer): (.+?)(?: on (?:unknown )?address.*| on 0x.*)?$")
 _NATIVE_FRAME = re.compile(r"\s+#\d+ 0x\w+ in .* (\S+?):(\d{1,9})(?::\d+)?$")
-_REACH = 200  # Lines in which a report's stack is looked for.
+_REPORT_LINES = 200  # Lines in which a report's stack is looked for.
 _MESSAGE_LINES = 30
+
+_FILE = re.compile(r'[E\s|]*File "(.+?)", line (\d{1,9})')
+_ENTRY = re.compile(r"(\S.*?\.py):(\d{1,9}):(?: in \S+| [\w.]+)?$")
+_HEADING = re.compile(r"_+ [^_ ].* _+$|={3,} .* ={3,}$|-{3,} Captured .* -{3,}$")
+_SUMMARY = re.compile(r"(?:FAILED|ERROR) (\S+?\.py)(?:::.*?)?(?: - (.+))?$")
+_ONE_LINE = re.compile(r"(\S.*?\.py):(\d{1,9}): (.+)")
+_CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
 
 
 def exceptions(lines: Sequence[str]) -> Iterator[ParsedError]:
@@ -40,8 +47,8 @@ def exceptions(lines: Sequence[str]) -> Iterator[ParsedError]:
             head, text = thrown
             start, marked = _marked_line(lines, head, floor)
             frames = [*marked, *frames] if text.startswith("SyntaxError") else [*frames, *marked]
-            if pending and lines[head].lstrip().startswith("Caused by: "):  # The root cause is the news.
-                start, frames = pending.lines.start, [*frames, *pending.frames[:_REACH]]
+            if pending and lines[head].lstrip().startswith("Caused by: "):  # Report the root cause.
+                start, frames = pending.lines.start, [*frames, *pending.frames[:_REPORT_LINES]]
             elif pending:
                 yield pending
             pending = ParsedError(text, frames, range(start, block[-1] + 1), class_name(text))
@@ -104,7 +111,7 @@ def _reports(lines: Sequence[str], openings: tuple[str, ...], indented: bool = F
         at for at, line in enumerate(lines) if (line.lstrip() if indented else line).startswith(openings)
     ]
     for start, following in zip(starts, [*starts[1:], len(lines)], strict=False):
-        yield range(start, min(following, start + _REACH))
+        yield range(start, min(following, start + _REPORT_LINES))
 
 
 def _stack(lines: Sequence[str], part: range, pattern: re.Pattern[str]) -> tuple[list[StackFrame], int]:
@@ -140,14 +147,6 @@ def _marked_line(lines: Sequence[str], head: int, floor: int) -> tuple[int, list
         if (frame := _script_frame(lines[index])) and not lines[index + 2].strip(" \t^"):
             return index, [frame]
     return head, []
-
-
-_FILE = re.compile(r'[E\s|]*File "(.+?)", line (\d{1,9})')
-_ENTRY = re.compile(r"(\S.*?\.py):(\d{1,9}):(?: in \S+| [\w.]+)?$")
-_HEADING = re.compile(r"_+ [^_ ].* _+$|={3,} .* ={3,}$|-{3,} Captured .* -{3,}$")
-_SUMMARY = re.compile(r"(?:FAILED|ERROR) (\S+?\.py)(?:::.*?)?(?: - (.+))?$")
-_ONE_LINE = re.compile(r"(\S.*?\.py):(\d{1,9}): (.+)")
-_CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
 
 
 def tracebacks(lines: Sequence[str]) -> Iterator[ParsedError]:

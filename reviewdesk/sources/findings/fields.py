@@ -1,4 +1,4 @@
-"""What the readers of each format share."""
+"""Reading a finding's fields out of JSON that may have any shape."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Other tools' findings, from files."""
+"""The source for `--findings`: it reads each file, and tells its format by its content."""
 
 import json
 import os
@@ -21,12 +21,69 @@ from reviewdesk.sources.findings.sarif_reader import read_sarif
 from reviewdesk.sources.source import SourceContext
 
 # Small objects take some thirty times their text's size in memory. Real reports have a tenth as many.
-_MOST_PARTS = 3_000_000
-_MOST_LINES = 1_000_000
+_MAX_PARTS = 3_000_000
+_MAX_LINES = 1_000_000
 _FENCED = r"(?ms)^ {0,3}```\w*[ \t]*$(.*?)(?:^ {0,3}```[ \t]*$|\Z)"
 # Comments, and what `npm run` prints first. Not `##vso[...]` and the like: those are findings.
 _BANNER = r"(?:[ \t\ufeff]*+(?:(?!##\w*+\[)(?:[>$#]|//)[^\n]*+)?\n)*+"
 _JSON_START = re.compile(r'\s*+(?:\{|\[\s*+[{\[\]"])')
+
+_BATCH = 2000
+
+
+class FindingsSource:
+    name = FINDINGS
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._files = {path: _read_file(path) for path in paths}
+
+    async def review(self, context: SourceContext) -> AsyncIterator[SourceEvent]:
+        for path, (written, reported) in self._files.items():
+            if os.path.isfile(path) and _file_version(os.stat(path)) != written:  # Its tool has run again.
+                written, reported = self._files[path] = await in_thread(_read_file, path)
+            for problem in (it for it in reported if isinstance(it, Problem)):
+                text = f"{path} may lack findings: {problem.text}. Run the tool again."
+                yield problem._replace(text=text)
+            results = [it for it in reported if isinstance(it, ImportedFinding)]
+            findings = await in_thread(fit_to_target, results, context.target)
+            for start in range(0, len(findings), _BATCH):
+                yield Found(
+                    [finding._replace(written=written) for finding in findings[start : start + _BATCH]]
+                )
+
+
+def _file_version(status: os.stat_result) -> str:
+    return f"{status.st_ino} {status.st_mtime_ns} {status.st_size}"
+
+
+def _read_file(path: str) -> tuple[str, list[ImportedFinding | Problem]]:
+    try:
+        with open(path, "rb") as file:
+            data, written = file.read(FINDINGS_BYTES + 1), _file_version(os.fstat(file.fileno()))
+    except OSError as error:
+        raise BadInput(f"Cannot read findings from {path}: {error.strerror}. Check the path.") from error
+    if len(data) > FINDINGS_BYTES:
+        raise BadInput(
+            f"{path} is over the limit of {FINDINGS_BYTES // MB} MB for findings. Run its tool on less code."
+        )
+    try:
+        text = decode(data)
+        reported = read_findings(text)
+    except MemoryError as error:
+        raise BadInput(f"{path} does not fit in memory. Run its tool on less code.") from error
+    except BadInput as error:
+        raise BadInput(
+            f"Cannot read findings from {path}: {error}. Correct the file, or ask its tool for SARIF."
+        ) from error
+    if not reported and _is_named_as_a_document(path) and "{" not in text and "<" not in text:
+        raise BadInput(f"The report in {path} is empty, so its tool did not finish. Run the tool again.")
+    return written, reported
+
+
+def _is_named_as_a_document(path: str) -> bool:
+    """A clean run still writes a document in SARIF and Checkstyle. In other formats it may write nothing."""
+    names = (os.path.basename(it).lower() for it in (path, os.path.realpath(path)))
+    return any("sarif" in name or name.endswith(".xml") for name in names)
 
 
 def read_findings(text: str) -> list[ImportedFinding | Problem]:
@@ -48,11 +105,11 @@ def _read(text: str) -> Iterator[ImportedFinding | Problem]:
     fenced = [block.span(1) for block in re.finditer(_FENCED, text)]
     if any(_JSON_START.match(text, *span) for span in fenced):
         return _read_json(text, fenced)
-    _limit(text.count("\n"), "lines", _MOST_LINES)
+    _limit(text.count("\n"), "lines", _MAX_LINES)
     return read_plain("\n" * text.count("\n", 0, start) + text[start:])
 
 
-def _limit(count: int, parts: str, most: int = _MOST_PARTS) -> None:
+def _limit(count: int, parts: str, most: int = _MAX_PARTS) -> None:
     if count > most:
         raise BadInput(f"it holds more than the limit of {most:,} {parts}")
 
@@ -61,7 +118,7 @@ def _read_json(text: str, spans: Sequence[tuple[int, int]]) -> Iterator[Imported
     _limit(text.count("{") + text.count("["), "JSON objects and lists")
     for start, value, end in _values(text, spans):
         try:
-            yield from _reported(value)
+            yield from _read_value(value)
         except BadInput as error:
             is_document = str(error).startswith("in ") and "\n" in text[start:end]
             raise BadInput(str(error) if is_document else f"on line {_line(text, start)}, {error}") from error
@@ -97,7 +154,7 @@ def _line(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
 
 
-def _reported(value: object) -> Iterator[ImportedFinding | Problem]:
+def _read_value(value: object) -> Iterator[ImportedFinding | Problem]:
     if isinstance(value, list):
         return _items(value, "finding")
     if not isinstance(value, dict):
@@ -129,64 +186,6 @@ def _item(fields: dict[str, Any]) -> list[ImportedFinding]:
         return [reported]
     if at(fields, "location", "path") is not None:
         return [read_diagnostic(fields)]
-    # In our own `review --json`, the source says who spoke unless an author does.
+    # In our own `review --json`, the source stands for the author if there is none.
     finding = checked_finding({**fields, "author": fields.get("author") or fields.get("source")})
     return [ImportedFinding(finding, is_from_linter=False)]
-
-
-_BATCH = 2000
-
-
-class FindingsSource:
-    name = FINDINGS
-
-    def __init__(self, paths: Sequence[str]) -> None:
-        self._files = {path: _read_file(path) for path in paths}
-
-    async def review(self, context: SourceContext) -> AsyncIterator[SourceEvent]:
-        for path, (written, reported) in self._files.items():
-            if os.path.isfile(path) and _writing(os.stat(path)) != written:  # Its tool has run again.
-                written, reported = self._files[path] = await in_thread(_read_file, path)
-            for problem in (it for it in reported if isinstance(it, Problem)):
-                text = f"{path} may lack findings: {problem.text}. Run the tool again."
-                yield problem._replace(text=text)
-            results = [it for it in reported if isinstance(it, ImportedFinding)]
-            findings = await in_thread(fit_to_target, results, context.target)
-            for start in range(0, len(findings), _BATCH):
-                yield Found(
-                    [finding._replace(written=written) for finding in findings[start : start + _BATCH]]
-                )
-
-
-def _writing(status: os.stat_result) -> str:
-    return f"{status.st_ino} {status.st_mtime_ns} {status.st_size}"
-
-
-def _read_file(path: str) -> tuple[str, list[ImportedFinding | Problem]]:
-    try:
-        with open(path, "rb") as file:
-            data, written = file.read(FINDINGS_BYTES + 1), _writing(os.fstat(file.fileno()))
-    except OSError as error:
-        raise BadInput(f"Cannot read findings from {path}: {error.strerror}. Check the path.") from error
-    if len(data) > FINDINGS_BYTES:
-        raise BadInput(
-            f"{path} is over the limit of {FINDINGS_BYTES // MB} MB for findings. Run its tool on less code."
-        )
-    try:
-        text = decode(data)
-        reported = read_findings(text)
-    except MemoryError as error:
-        raise BadInput(f"{path} does not fit in memory. Run its tool on less code.") from error
-    except BadInput as error:
-        raise BadInput(
-            f"Cannot read findings from {path}: {error}. Correct the file, or ask its tool for SARIF."
-        ) from error
-    if not reported and _is_named_as_a_document(path) and "{" not in text and "<" not in text:
-        raise BadInput(f"The report in {path} is empty, so its tool did not finish. Run the tool again.")
-    return written, reported
-
-
-def _is_named_as_a_document(path: str) -> bool:
-    """A clean run still writes a document in SARIF and Checkstyle. In other formats it may write nothing."""
-    names = (os.path.basename(it).lower() for it in (path, os.path.realpath(path)))
-    return any("sarif" in name or name.endswith(".xml") for name in names)

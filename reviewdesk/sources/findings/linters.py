@@ -1,4 +1,4 @@
-"""Linters' own JSON, read by a table of where each keeps a finding's fields."""
+"""Reading linters' own formats: JSON by a table of field names, ESLint, Checkstyle and reviewdog."""
 
 from bisect import bisect
 from collections.abc import Iterator, Mapping
@@ -23,10 +23,14 @@ from reviewdesk.sources.findings.fields import (
 from reviewdesk.sources.replacements import Replacement
 from reviewdesk.text import one_line
 
+_ESLINT_SEVERITIES = {1: "warning", 2: "error"}
+
+_NUMBERED_SEVERITIES = {"0": None, "1": "error", "2": "warning", "3": "info"}
+
 
 class LinterFormat(NamedTuple):
     author: str | None
-    marks: str  # The keys by which it is known.
+    required_keys: str  # The keys by which it is known.
     fields: Mapping[str, str]  # For each of our fields, the dotted paths where it may stand.
 
 
@@ -56,12 +60,11 @@ _FORMATS = (
         },
     ),
 )
-_ESLINT_SEVERITIES = {1: "warning", 2: "error"}
 
 
 def read_linter(item: dict[str, Any]) -> ImportedFinding | None:
     """None if the object has no shape in the table."""
-    form = next((it for it in _FORMATS if all(_has(item, mark) for mark in it.marks.split())), None)
+    form = next((it for it in _FORMATS if all(_has(item, mark) for mark in it.required_keys.split())), None)
     if form is None:
         return None
     fields = {"author": form.author, **item}
@@ -149,10 +152,10 @@ def read_checkstyle(text: str) -> Iterator[ImportedFinding | Problem]:
             if element.tag.endswith("exception"):
                 yield Problem(FINDINGS, one_line(f"its tool failed on {path}")[:300], incomplete=True)
             elif element.get("severity") != "ignore":
-                yield _reported(path, element.attrib)
+                yield _checkstyle_finding(path, element.attrib)
 
 
-def _reported(path: str | None, attributes: dict[str, str]) -> ImportedFinding:
+def _checkstyle_finding(path: str | None, attributes: dict[str, str]) -> ImportedFinding:
     code = attributes.get("source", "")
     try:
         fields = {**attributes, "path": path, "rule_code": code, "category": category_of_rule(code)}
@@ -161,10 +164,8 @@ def _reported(path: str | None, attributes: dict[str, str]) -> ImportedFinding:
         raise BadInput(f"in the entry for {one_line(str(path))[:200]}, {error}") from error
 
 
-_NUMBERED_SEVERITIES = {"0": None, "1": "error", "2": "warning", "3": "info"}
-
-
 def read_diagnostic(diagnostic: dict[str, Any], defaults: object = None) -> ImportedFinding:
+    """One entry of reviewdog's rdjson or rdjsonl."""
     span = at(diagnostic, "location", "range")
     location = at(diagnostic, "location") or {}
     is_placed = not span or at(span, "start") == {} or at(span, "start", "line") is not None
@@ -187,11 +188,11 @@ def read_diagnostic(diagnostic: dict[str, Any], defaults: object = None) -> Impo
         }
     )
     return ImportedFinding(
-        finding, [_replacement(suggestion) for suggestion in list_at(diagnostic, "suggestions")]
+        finding, [_reviewdog_replacement(suggestion) for suggestion in list_at(diagnostic, "suggestions")]
     )
 
 
-def _replacement(suggestion: object) -> Replacement:
+def _reviewdog_replacement(suggestion: object) -> Replacement:
     """Without columns it replaces whole lines; with a start alone it inserts."""
     start = at(suggestion, "range", "start")
     end = at(suggestion, "range", "end") or start

@@ -15,16 +15,16 @@ from reviewdesk.sources.analyzers.ruff_rules import RULES
 from reviewdesk.sources.findings.fields import ImportedFinding
 from reviewdesk.sources.replacements import with_fix
 
-_DEEPEST = 40
-_LONGEST_FIX = 2000  # Lines.
+_MAX_PATH_DEPTH = 40
+_MAX_FIX_LINES = 2000  # Lines.
 
 
 def fit_to_target(reports: Sequence[ImportedFinding], target: Target) -> list[Finding]:
-    from_here = _starts_here(reports, target)
+    from_here = _is_relative_to_cwd(reports, target)
 
     @cache
     def path_of(written: str) -> str:
-        return _path_meant(written, target, from_here)
+        return _resolved_path(written, target, from_here)
 
     reports = [it._replace(finding=it.finding._replace(path=path_of(it.finding.path))) for it in reports]
     lines = _lines_to_fix(reports, target.diff)
@@ -37,7 +37,7 @@ def _lines_to_fix(reports: Sequence[ImportedFinding], diff: Diff) -> dict[str, d
     for finding, fix, _ in reports:
         if fix:
             first, last = min(piece.line for piece in fix), max(piece.end_line for piece in fix)
-            wanted.setdefault(finding.path, set()).update(range(first, last + 1)[:_LONGEST_FIX])
+            wanted.setdefault(finding.path, set()).update(range(first, last + 1)[:_MAX_FIX_LINES])
     return {
         path: {
             line.new: line.text
@@ -72,7 +72,7 @@ def _categorised(finding: Finding) -> Finding:
     return finding._replace(category=rule.category, severity=rule.severity) if rule else finding
 
 
-def _starts_here(reports: Sequence[ImportedFinding], target: Target) -> bool:
+def _is_relative_to_cwd(reports: Sequence[ImportedFinding], target: Target) -> bool:
     """Whether a file's relative paths fit the current folder better than the top of the working tree."""
     folder = _within(os.curdir, target)
     if target.root is None or folder in (None, "."):
@@ -94,7 +94,7 @@ def _normal(written: str) -> str:
     return posixpath.normpath(path.replace("\\", "/"))
 
 
-def _path_meant(written: str, target: Target, from_here: bool) -> str:
+def _resolved_path(written: str, target: Target, from_here: bool) -> str:
     if not written or (not from_here and target.diff.at(written)):
         return written
     path = _normal(written)
@@ -120,7 +120,7 @@ def _within(path: str, target: Target) -> str | None:
 
 def _by_tail(path: str, target: Target) -> str | None:
     """For a path from another machine, such as a CI runner: its longest ending that the repository has."""
-    parts = path.strip("/").split("/")[-_DEEPEST:]
+    parts = path.strip("/").split("/")[-_MAX_PATH_DEPTH:]
     tails = ["/".join(parts[start:]) for start in range(len(parts))]
     if not any(target.diff.at(tail) for tail in tails):
         return None

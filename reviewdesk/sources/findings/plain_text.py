@@ -11,7 +11,7 @@ from reviewdesk.sources.checks import diagnostics
 from reviewdesk.sources.checks.diagnostics import ParsedError, StackFrame, strip_escapes
 from reviewdesk.sources.findings.fields import ImportedFinding
 
-_WIDEST = 10_000
+_MAX_LINE_LENGTH = 10_000
 _DRIVE = re.compile(r"^(\s*+(?:--> |\[\w+\] )?)[A-Za-z]:(?=[\\/])")
 # Some tools put no colon after the place, or add where it ends.
 _PLACE = re.compile(r"^([^\s:]++:\d++)(?::\d++)*+:? (?!- )")
@@ -47,7 +47,7 @@ _SYNTAX_ERROR = ("E999", "invalid-syntax", "SyntaxError")
 def read_plain(text: str) -> Iterator[ImportedFinding]:
     """Headings and totals between the findings are passed over."""
     shown = strip_escapes(text).split("\n")
-    lines = [_PLACE.sub(r"\1: ", _DRIVE.sub(r"\1", line[:_WIDEST].rstrip())) for line in shown]
+    lines = [_PLACE.sub(r"\1: ", _DRIVE.sub(r"\1", line[:_MAX_LINE_LENGTH].rstrip())) for line in shown]
     previous: Finding | None = None
     for failure in _diagnostics(lines):
         finding = _finding(failure)

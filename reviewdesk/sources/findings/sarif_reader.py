@@ -45,7 +45,7 @@ class _SarifRun:
         self._rules = {text_at(rule, "id"): rule for part in parts for rule in list_at(part, "rules")}
 
     def read(self, result: dict[str, Any]) -> ImportedFinding | None:
-        if not _stands(result):
+        if not _is_active(result):
             return None
         code = text_at(result, "ruleId") or text_at(result, "rule", "id")
         index = result.get("ruleIndex")
@@ -104,7 +104,7 @@ class _SarifRun:
         return uri if uri.startswith("file:") else unquote(uri)
 
 
-def _stands(result: dict[str, Any]) -> bool:
+def _is_active(result: dict[str, Any]) -> bool:
     """Whether it reports a problem that is still there and that nobody has waived."""
     statuses = (at(suppression, "status") for suppression in list_at(result, "suppressions"))
     return (

@@ -12,7 +12,7 @@ from reviewdesk.errors import Unavailable
 from reviewdesk.events import Found, Problem
 from reviewdesk.limits import ANALYZED_BYTES
 from reviewdesk.sources.analyzers import parser_process as program
-from reviewdesk.sources.registry import analyzer_sources
+from reviewdesk.sources.registry import ANALYZERS
 from tests.secrets.test_secrets import BEGIN, END, ROWS, TOKENS, WORD
 
 KEY = TOKENS["groq-key"]
@@ -38,7 +38,7 @@ def change(new, old=None, bare=False, **more):
 
 async def events_of(target, sources=None):
     assignment = SimpleNamespace(target=target)
-    return [event for source in sources or analyzer_sources() async for event in source.review(assignment)]
+    return [event for source in sources or ANALYZERS async for event in source.review(assignment)]
 
 
 async def findings_of(target, sources=None):
