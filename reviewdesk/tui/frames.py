@@ -26,7 +26,7 @@ _WHEEL_LINES = 3
 
 
 class Canvas(Widget):
-    """The page as a widget: what dialogs stand on, and where the mouse lands."""
+    """The page as a widget: it is drawn behind dialogs, and takes the mouse."""
 
     def __init__(
         self, window: TerminalApp, page: DeskPage, repaint: Callable[[], None], press: Callable[[str], None]

@@ -54,7 +54,7 @@ class Opening:
         return next(self._targets)
 
     def _followed(self, comments: list[Comment]) -> list[Comment]:
-        """Last time's comments. Those on the first screen move to where their code stands now."""
+        """The stored comments. Those on the first screen move to where their code is now."""
         paths = [file.path for file in self.target.diff.files]
         place = self.reading.place
         at = paths.index(place.path) if place and place.path in paths else 0

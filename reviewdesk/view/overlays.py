@@ -16,7 +16,7 @@ _MOST_FILES = 1000
 
 
 class Overlay:
-    """A page that stands in the diff's place until it is closed."""
+    """A page that replaces the diff until it is closed."""
 
     def __init__(self, title: str, lines: Callable[[int], list[Spans]]) -> None:
         """`lines` takes a width."""

@@ -138,7 +138,7 @@ class FileTree:
 
 
 def _entries(document: DiffDocument, first: int) -> Iterator[_TreeRow]:
-    """Files keep the diff's order. A folder is named by what it adds to the one that it stands under."""
+    """Files keep the diff's order. A folder is named by what it adds to its parent in the tree."""
     above: list[str] = []
     for number in range(first, len(document)):
         path = document.path(number)

@@ -121,7 +121,7 @@ class ScrollList(Generic[T]):
         return fit([("  ", ""), *spans], width)
 
     def _thumb(self) -> range:
-        """The rows of the scroll bar that stand for what is in view."""
+        """The rows of the scroll bar that mark what is in view."""
         if len(self) <= self.height:
             return range(0)
         size = max(self.height * self.height // len(self), 1)

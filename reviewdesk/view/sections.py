@@ -26,7 +26,7 @@ class BlockRange(NamedTuple):
 
     old: int  # Its first line on each side.
     new: int
-    gap: int  # The number of the hunk that it belongs to or stands before.
+    gap: int  # The number of the hunk that it belongs to or comes before.
     length: int = 0  # Unchanged lines that it shows or hides. For a piece, the lines that changed in any way.
     piece: Hunk | None = None
     opened: bool = False
@@ -74,7 +74,7 @@ class FileSection:
         return self.parts[block - 1] if 0 < block <= len(self.parts) else None
 
     def block_of(self, side: Side, line: int) -> int:
-        """The block that shows a line, or in which it would stand."""
+        """The block that shows a line, or the one that hides it."""
         block = bisect_right(self.parts, line, key=lambda part: part.new if side == "new" else part.old)
         if block < len(self.parts) or not (last := self.part(block)):
             return block
@@ -121,7 +121,7 @@ class FileSection:
         return sum(part.length for part in self.parts if part.opened)
 
     def gap_block(self, gap: int) -> int | None:
-        """The block that stands for what is still hidden of a gap."""
+        """The block that marks what is still hidden of a gap."""
         parts = enumerate(self.parts, 1)
         return next(
             (block for block, part in parts if part.gap == gap and not (part.piece or part.opened)), None

@@ -1,4 +1,4 @@
-"""The lines above and below the diff: what is open, how the review stands, and what to press."""
+"""The lines above and below the diff: what is open, the review's progress, and what to press."""
 
 from __future__ import annotations
 

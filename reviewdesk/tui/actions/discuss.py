@@ -47,7 +47,7 @@ class DiscussDialog(Dialog[None]):
         self._discussion, self._spend = discussion, spend
         self._asking: str | None = None
         self._offered = discussion.topic.usual_question  # What Enter alone asks, the first time.
-        self._latest = 0  # The line on which the last question stands.
+        self._latest = 0  # The line of the last question.
         self.pane = Pane(window.palette, self._items)
         self._question = self.line_input(self._offered).add_class("spaced")
 

@@ -42,9 +42,9 @@ async def _apply(desk: Desk, comment: Comment) -> None:
         return
 
     def accept() -> None:  # Whoever takes the fix agrees with the comment.
-        if comment.id not in review.comments:
+        if comment.id not in desk.review.comments:
             raise DeskError("Its source no longer raises it.")
-        desk.redraw(review.decide(comment.id, "accept").paths)
+        desk.redraw(desk.review.decide(comment.id, "accept").paths)
 
     try:
         await desk.writes.when_unlocked(accept)

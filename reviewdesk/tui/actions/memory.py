@@ -89,9 +89,9 @@ class MemoryScreen(Dialog[None]):
             self.run_worker(self._run_command(command))
 
     def on_click(self, event: Click) -> None:
-        if event.widget is self._head and (spot := event.get_content_offset(self._head)) and spot.y == 0:
+        if event.widget is self._head and (at := event.get_content_offset(self._head)) and at.y == 0:
             ends = accumulate(span_width(tab) + 1 for tab in self._tab_titles())
-            self.action_open(min(sum(end <= spot.x for end in ends), len(self._tabs) - 1))
+            self.action_open(min(sum(end <= at.x for end in ends), len(self._tabs) - 1))
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if event.value != self._tab.query:

@@ -25,7 +25,7 @@ class Breakdown(NamedTuple):
 
 
 class StatsRow(NamedTuple):
-    """What the cursor stands on, or passes over if it has no name."""
+    """A row of a page. The cursor skips one that has no name."""
 
     lines: Sequence[Spans]
     name: str = ""
