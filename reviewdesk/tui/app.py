@@ -44,7 +44,7 @@ class DeskApp(Window, inherit_bindings=False):
         if opening := self._startup.opening:
             self.desk.start_session(opening, is_first=True)
         if name := self._startup.first_action:
-            self.call_later(self.keyboard.act, self.keymap.rows[name.rpartition(":")[2]])
+            self.call_later(self.keyboard.act, self.keymap.rows[name])
         self.frames.begin()
 
     def before_frame(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import signal
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reviewdesk.tui.opening import Startup
 from reviewdesk.tui.terminal import Terminal
@@ -52,11 +52,3 @@ def _run_textual(startup: Startup, terminal: Terminal) -> DeskApp:
     if app.failure:
         raise app.failure
     return app
-
-
-class Launch:
-    def __init__(self, api: Any, config: Any, *rest: Any) -> None:
-        self._startup = Startup(api, *rest)
-
-    def run(self, afterwards: Any) -> DeskApp:
-        return launch(self._startup)

@@ -5,8 +5,7 @@ import sys
 
 import pytest
 
-from reviewdesk.desktop.clipboard import copy
-from reviewdesk.desktop.editor import edit_file
+from reviewdesk.desktop import copy_to_clipboard, edit_file
 from reviewdesk.errors import Unavailable
 from tests.terminal import Terminal
 from tests.tui.test_acting import LEAK, change, editor  # noqa: F401
@@ -51,7 +50,7 @@ async def test_copying_reaches_a_slow_system_clipboard_while_keys_go_on(open_des
 def test_over_ssh_this_machines_clipboard_is_left_alone(xclip, monkeypatch):
     (xclip / "go").touch()
     monkeypatch.setenv("SSH_TTY", "/dev/pts/1")
-    copy("text")
+    copy_to_clipboard("text")
     assert not (xclip / "copied").exists()
 
 

@@ -4,8 +4,7 @@ from functools import partial
 
 from reviewdesk.background import in_thread
 from reviewdesk.comments.comment import Comment
-from reviewdesk.desktop import clipboard
-from reviewdesk.desktop.editor import edit_file
+from reviewdesk.desktop import copy_to_clipboard, edit_file
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.text import clean, counted
 from reviewdesk.tui.desk import Desk
@@ -109,6 +108,6 @@ def _copy(desk: Desk, text: str, what: str) -> None:
 
 async def _copy_outside(desk: Desk, text: str, what: str) -> None:
     try:
-        await in_thread(clipboard.copy, text)
+        await in_thread(copy_to_clipboard, text)
     except DeskError as error:
         desk.window.say(f"Copied {what}, through the terminal only. {error}", "warn")

@@ -9,7 +9,7 @@ from textual.widgets import TextArea
 
 from reviewdesk.comments.comment import CATEGORIES, DEFECTS, Category
 from reviewdesk.comments.suggestions import join_suggestion
-from reviewdesk.desktop.editor import edit_text
+from reviewdesk.desktop import edit_text
 from reviewdesk.errors import DeskError
 from reviewdesk.store.drafts import Drafts
 from reviewdesk.text import clean

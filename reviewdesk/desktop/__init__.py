@@ -1,1 +1,0 @@
-"""The user's editor and clipboard."""
