@@ -134,7 +134,7 @@ def is_wanted(comment: Comment) -> bool:
 
 
 def scripted_verdict(comment: Comment, seed: str, slip: float) -> Verdict:
-    """The team accepts defects and rejects the rest. With --slip, it errs on the same comments in every arm."""
+    """The team accepts defects and rejects the rest. It errs on the same comments in every arm."""
     dice = random.Random(f"{seed} {comment.path} {comment.line} {comment.message}")
     return "accept" if is_wanted(comment) != (dice.random() < slip) else "reject"
 

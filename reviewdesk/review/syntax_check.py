@@ -6,7 +6,6 @@ import re
 import subprocess
 import sys
 import tomllib
-import warnings
 from collections.abc import Callable
 from xml.parsers import expat
 
@@ -16,11 +15,16 @@ from reviewdesk.sources.analyzers.ast_grep import GRAMMARS
 
 _TIMEOUT = 10.0
 _PASSED_ON = ("HOME", "PYTHONHOME", "PYTHONPATH", "LD_LIBRARY_PATH")  # No token.
+# Unlike a bare parse, compiling notices a stray `return`.
+_COMPILE = "import json, sys; compile(json.load(sys.stdin), '', 'exec')"
 
 
 def _python(text: str) -> None:
-    with warnings.catch_warnings(action="ignore"):
-        compile(text, "", "exec", dont_inherit=True)  # Unlike a bare parse, it knows a stray `return`.
+    """In a process of its own, because compiling holds the interpreter lock, which the desk's keys need."""
+    try:
+        _run_python("-S", "-W", "ignore", "-c", _COMPILE, data=text)
+    except (OSError, subprocess.SubprocessError) as error:
+        raise SyntaxError from error
 
 
 _EXACT_PARSERS: dict[str, Callable[[str], object]] = {
@@ -64,15 +68,20 @@ def _language_name(path: str, text: str) -> str:
 
 def _count_errors(grammar: str, *texts: str) -> list[int]:
     """In a process of its own, because hostile code can make these parsers hang or crash."""
-    done = subprocess.run(
-        [sys.executable, "-P", os.path.join(os.path.dirname(__file__), "syntax_errors.py")],
-        input=json.dumps([grammar, *texts]).encode(),
+    program = os.path.join(os.path.dirname(__file__), "syntax_errors.py")
+    return list(json.loads(_run_python(program, data=[grammar, *texts])))
+
+
+def _run_python(*arguments: str, data: object) -> bytes:
+    """The program gets `data` as JSON on its standard input."""
+    return subprocess.run(
+        [sys.executable, "-P", *arguments],
+        input=json.dumps(data).encode(),
         capture_output=True,
         env={name: os.environ[name] for name in _PASSED_ON if name in os.environ},
         timeout=_TIMEOUT,
         check=True,
-    )
-    return list(json.loads(done.stdout))
+    ).stdout
 
 
 def _parses(parse: Callable[[str], object], text: str) -> bool:
