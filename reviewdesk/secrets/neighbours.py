@@ -31,6 +31,7 @@ _ENTRY = r"""[ \t]*+(?:- +)?["'<]?([\w.@-]++)(?=["']? *[:=](?:[\s>]|(?<==)|["'])
 
 _INSERT = r"\(([\w\s,`\"\[\]]{1,2000}+)\)\s*+(?i:values)"
 _ROW = r"\s*+,?\s*+\(((?:'[^']{0,4000}+'|\([^()]{0,200}+\)|[^()']){1,4000}+)\)"
+_GHERKIN_TABLE = r"(?m)^([ \t]*+\|.*+)((?:\n[ \t]*+\|.*+)++)"
 _TABLE = r"(?m)^(.*+)\n[ \t]*+\|?[ :]*+-++[ :]*+\|[-|: \r]*+$((?:\n[^\n|]*+\|.*+)++)"
 
 
@@ -155,8 +156,9 @@ def find_cells(path: str, text: str) -> Iterator[NamedValue]:
         if names := _names(text, *header.span(), separator):
             for row in re.compile(r'(?:"[^"]{0,4000}+"|[^\r\n])++').finditer(text, header.end()):
                 yield from _values(text, *row.span(), separator, names)
-    if "-|" in text or "- |" in text or "-:|" in text:
-        for table in re.finditer(_TABLE, text):
+    is_gherkin = path.endswith(".feature")
+    if is_gherkin or "-|" in text or "- |" in text or "-:|" in text:
+        for table in re.finditer(_GHERKIN_TABLE if is_gherkin else _TABLE, text):
             if names := _names(text, *table.span(1), "|"):
                 for row in re.compile(r".+").finditer(text, *table.span(2)):
                     yield from _values(text, *row.span(), "|", names)

@@ -121,6 +121,9 @@ _LOGINS = (
     ("redis-cli", rf"redis-cli{_OPTIONS}-a {_VALUE}"),
     (" pass:", rf" -pass(?:in|out|word)? pass:({_WORD}{{1,200}}+)"),
     (" / ", rf"(?i:password): \S{{1,100}}+ / ({_WORD}{{6,200}}+)"),  # After the user's name.
+    ("zip ", rf"zip{_OPTIONS}-P {_VALUE}"),
+    ("signtool", rf"signtool\S{{0,5}}{_OPTIONS}/p {_VALUE}"),
+    ("_real_connect(", rf"mysql_real_connect\((?:{_ARGUMENT}){{3}}{_LITERAL}"),
     ("sshpass", rf"sshpass -p ?{_VALUE}"),
     ("htpasswd -", rf"htpasswd -[a-zA-Z]{{0,3}}b\w{{0,3}}(?: [^\s|;&>]{{1,100}}+){{1,2}} (?![|;&>]){_VALUE}"),
     ("echo ", rf"echo (?:[\"']?\w++:)?{_VALUE}[\"']? ?\|[^\n|]{{0,200}}?(?:chpasswd|password-stdin|sudo -S)"),

@@ -25,7 +25,7 @@ from reviewdesk.secrets.values import NamedValue
 _REACH = 240  # Characters on either side of the name.
 _ANNOTATIONS = r"(?m)(?:^[ \t]*+(?:#?\[|@)\w.*[)\]]\r?\n)*+.*+\Z"
 _REST = r"(?:[^\n]*\(\r?\n(?:[^\n()]*+\n)*+)?[^\n]*+"  # Arguments may go on below.
-_QUOTED = r"""(["'])(?:\w+:)?+([^\n"']*+)\1(?P<is_key>[ \t]*+(?:=>|=(?!=)|:))?"""
+_QUOTED = r"""(["'])(?:\w+:|\{noop\})?+([^\n"']*+)\1(?P<is_key>[ \t]*+(?:=>|=(?!=)|:))?"""
 _LABEL = r"""(\w+)["'\]]* *(?:[=!]=*>?|:) *[@b]?$"""
 _VALUE_LABEL = r"(?i).*(?:default|value|text|object).*|data"
 _CALL = r"(\w+)!?\(\s*(?:[\w.]+, *)?$"
@@ -41,16 +41,20 @@ _AFTER_LABEL = (
     r"""[\w ()@.'"}=-]{0,60}?(?:[=:]|[=-]>| - |\t|  |\||</t[dh]>\s*<td>)[ \t]*+"""
     r"""([^\s"'`<|]++)[ \t]*+(?:\||</td>.*)?\r?$"""
 )
+# A sentence that quotes it: "The password for staging is `…`".
+_IN_SENTENCE = r"[\w ]{0,60}? is `([^\s`]++)`"
 # An argument of a command or a directive: `rabbitmqctl change_password admin …`.
 _ARGUMENT = r"""(?:.* --(?:value|body)[ =]|(?:(?: +[\w.@-]+)? +|,)(?=\S+\r?$))([^\s"'`;]++)"""
 _COMMAND = r"[ \t]*+(?:(?!echo|printf)(?:[a-z][\w./-]*|Set[A-Z]\w+)(?: +[\w./-]+){0,4}[ /]+)?"
 _PIPED = r"""echo (?:-n )?([^\s"'`]++) *[|>]"""
-# Calls that create an account or sign in to one. A literal that comes last is likely to be its password.
+# Calls that create an account, sign in or unlock. A literal that comes last is likely to be its password.
 _EARLIER_ARGUMENTS = r"\w{0,40}+\((?:[^,()\n]{1,100}+, *){1,3}"
 _ACCOUNT_CALLS = (
     ("create", rf"create_?(?:super)?(?:user|account){_EARLIER_ARGUMENTS}"),
     ("usermanager.", rf"usermanager\.create{_EARLIER_ARGUMENTS}"),
     ("sign", rf"sign_?(?:in|up){_EARLIER_ARGUMENTS}"),
+    ("authenticate", rf"authenticate{_EARLIER_ARGUMENTS}"),
+    ("x509certificate", rf"x509certificate{_EARLIER_ARGUMENTS}"),
     ("auth(", r"auth\((?<=[.:]auth\()"),
 )
 
@@ -65,7 +69,8 @@ def find_in_account_calls(text: str, lowered: str) -> Iterator[Secret]:
 def values_in_statement(text: str, name: SecretName, kind: TextKind) -> Iterator[NamedValue]:
     is_secret = name.strength > NameStrength.RANDOM and is_surely_secret(name.words)
     is_ambiguous = name.words in ("pass", "pwd")  # More often a verb, and the working directory.
-    if (is_secret and not is_ambiguous and not name.is_plural) or is_input_field(name.words):
+    is_login = "credential" in name.words and name.strength > NameStrength.RANDOM
+    if (is_secret and not is_ambiguous and not name.is_plural) or is_login or is_input_field(name.words):
         name = name._replace(strength=NameStrength.LONG)
         for value in (*_quoted(text, name), *_unquoted(text, name, kind)):
             yield value._replace(is_guess=True)
@@ -89,6 +94,8 @@ def _quoted(text: str, name: SecretName) -> Iterator[NamedValue]:
     if above and rest:
         for literal in re.compile(_QUOTED).finditer(text, above.start(), rest.end()):
             before = text[max(0, literal.start() - 60) : literal.start()]
+            if "\n" in text[literal.end() : name.start] and not re.search("(?i)default|value", before):
+                continue  # An annotation about something else, such as `@SuppressWarnings`.
             if _may_be_password(literal[2]) and not (literal["is_key"] or _belongs_to_another(before)):
                 yield NamedValue(*literal.span(2), name)
 
@@ -108,6 +115,7 @@ def _unquoted(text: str, name: SecretName, kind: TextKind) -> Iterator[NamedValu
     if re.compile(r"""["']? *[:=]""").match(text, name.end):
         return  # An ordinary assignment, whose value was found to be no secret.
     found = re.compile(_AFTER_LABEL, re.MULTILINE).match(text, name.end, end)
+    found = found or re.compile(_IN_SENTENCE).match(text, name.end, end)
     if not found and kind in (TextKind.SCRIPT, TextKind.SETTINGS):
         found = re.compile(_PIPED).search(text, line_start, name.start)
         if not found and re.fullmatch(_COMMAND, name.before):

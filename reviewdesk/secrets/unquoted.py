@@ -18,7 +18,7 @@ _ASSIGNED = (
 _DIRECTIVE = r"[ \t]++(?:\d )?(?P<value>[^\s\"'`=:-][^\s\"'`]{0,4000}+)(?P<last>[ \t]*+(?:[\r\n#]|$))?"
 _COMMAND = (
     r"(?:(?:ENV|setenv|setx|set -g?x|config(?:ure)?(?: set| --\w+)|git config) +"
-    r"|(?<!\S)--|keytool .* -|machine .* login \S+ |set\()$"
+    r"|(?<!\S)--?|keytool .* -|machine .* login \S+ |set\()$"
 )
 _IN_SENTENCE = (
     r""" (?:is|was|to):? ["'`]?(?!(?i:base|sha|utf|md)-?\d)((?=\S{0,40}?\d)[^\s"'`]{5,200}[^\s"'`.,;)])"""
@@ -133,7 +133,7 @@ def _directive(match: re.Match[str], name: SecretName, kind: TextKind) -> Iterat
     value, start = match["value"].rstrip(",;"), match.start("value")
     opens_line = re.fullmatch(r"[-+]?[ \t]*", name.before)
     if re.search(_COMMAND, name.before):
-        if not re.fullmatch(r"options?|flag|argument|and|or|is|to", value):
+        if not re.fullmatch(r"options?|flag|argument|and|or|is|to|\(.*", value):
             yield from value_at(start, value.removesuffix(")"), name)
     elif match["last"] is None or re.fullmatch(rf"{_TYPE}|[*\[/.~].*|\w+://.*", value):
         return
