@@ -3,11 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from reviewdesk.comments.traits import MODEL, SECRETS, traits_of
-from reviewdesk.config import Config
 from reviewdesk.llm.providers import configured_provider
 from reviewdesk.sources.analyzers.analyzer import Analyzer
 from reviewdesk.sources.source import Source, SourceSetup
-from reviewdesk.store.cache import Cache
 
 # Sources that only read the changed files, on this machine.
 ANALYZERS = (
@@ -62,9 +60,3 @@ def findings_source(paths: Sequence[str]) -> Source:
     from reviewdesk.sources.findings.files import FindingsSource
 
     return FindingsSource(paths)
-
-
-def model_source(
-    config: Config, cache: Cache, *, fresh: bool = False, dry_run: bool = False
-) -> Source | None:
-    return next(iter(_open_model(SourceSetup(config, cache, fresh=fresh, dry_run=dry_run))), None)

@@ -9,8 +9,8 @@ from reviewdesk.diff.reader import parse
 from reviewdesk.diff.target import Target
 from reviewdesk.events import Found, Problem, Progress, Sent, Skipped, Usage
 from reviewdesk.rules.prompt_memory import PromptMemory
-from reviewdesk.sources.registry import model_source
-from reviewdesk.sources.source import SourceContext
+from reviewdesk.sources.registry import open_sources
+from reviewdesk.sources.source import SourceContext, SourceSetup
 from reviewdesk.store.cache import Cache
 from tests.doubles.groq import GroqDouble
 from tests.world import TEAM
@@ -90,7 +90,8 @@ class Reviewer:
             self.questions.append(question)
             return self.agrees
 
-        source = model_source(self.config(), Cache(self.config().home), **options)
+        setup = SourceSetup(self.config(), Cache(self.config().home), no_analyzers=True, **options)
+        (source,) = open_sources(setup)
         return source.review(SourceContext(target, brief, may_send, confirm))
 
     async def __call__(self, target, briefing=None, **options):
