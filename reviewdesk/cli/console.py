@@ -10,11 +10,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Self, TextIO
 
 from reviewdesk.errors import BadInput
-from reviewdesk.events import Event, Progress
 from reviewdesk.limits import MB
 from reviewdesk.text import one_line
 
 if TYPE_CHECKING:
+    from reviewdesk.events import Event
     from reviewdesk.view.spans import Spans
 
 _NARROWEST, _WIDEST = 60, 120
@@ -84,6 +84,8 @@ class ProgressLine:
             self._write("")
 
     def show(self, event: Event) -> None:
+        from reviewdesk.events import Progress
+
         if not isinstance(event, Progress):
             return
         count = f" {event.done}/{event.total}" if event.total else ""

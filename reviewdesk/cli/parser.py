@@ -4,11 +4,14 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from reviewdesk import __version__
 from reviewdesk.cli.registry import COMMANDS
 from reviewdesk.errors import BadInput
+
+if TYPE_CHECKING:
+    from reviewdesk.app import App
 
 # Written out, because importing the comment classes would slow every command's --help.
 SEVERITIES = ("critical", "high", "medium", "low")
@@ -39,6 +42,14 @@ def parser_for(name: str, configure: Callable[[argparse.ArgumentParser], None]) 
         parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     configure(parser)
     return parser
+
+
+def app_for(args: argparse.Namespace) -> "App":
+    """The App with the user's settings and these options. Imported late, for a quick --help."""
+    from reviewdesk import config
+    from reviewdesk.app import App, AppOptions
+
+    return App(config.load(), AppOptions.of(args))
 
 
 def add_team(parser: argparse.ArgumentParser) -> None:

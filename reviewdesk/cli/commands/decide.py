@@ -1,18 +1,21 @@
 """`decide` and `undo`: one decision by a comment's id, or many as JSON lines."""
 
+from __future__ import annotations
+
 import argparse
 import json
-from typing import TypeVar, get_args
+from typing import TYPE_CHECKING, TypeVar, get_args
 
-from reviewdesk import config
-from reviewdesk.app import App
 from reviewdesk.cli.console import complain_about, read_input
+from reviewdesk.cli.parser import app_for
 from reviewdesk.cli.registry import BAD_INPUT
-from reviewdesk.comments.records import Verdict, Why
 from reviewdesk.errors import BadInput
 from reviewdesk.limits import FINDINGS_BYTES
-from reviewdesk.review.decisions import DecisionRequest
 from reviewdesk.text import counted, one_line
+
+if TYPE_CHECKING:
+    from reviewdesk.app import App
+    from reviewdesk.review.decisions import DecisionRequest
 
 T = TypeVar("T", bound=str)
 
@@ -35,7 +38,7 @@ def run_decide(args: argparse.Namespace) -> int:
         raise BadInput("With '-', each line gives its own verdict, why and reason. Leave them out here.")
     if args.id != "-" and not args.verdict:
         raise BadInput("Say which: 'reviewdesk decide ID accept' or 'reviewdesk decide ID reject'.")
-    app = App(config.load())
+    app = app_for(args)
     if args.id == "-":
         return _decide_lines(app)
     [decision] = app.decide([_request(args.id, args.verdict, args.why, args.reason)])
@@ -49,6 +52,7 @@ def run_decide(args: argparse.Namespace) -> int:
 def _decide_lines(app: App) -> int:
     """A bad line is named, and the other lines are still recorded."""
     from reviewdesk.encoding import decode
+    from reviewdesk.review.decisions import DecisionRequest
 
     lines = read_requests(decode(read_input("-", FINDINGS_BYTES)))
     requests = {number: line for number, line in lines.items() if isinstance(line, DecisionRequest)}
@@ -89,6 +93,9 @@ def _parse_line(line: str) -> DecisionRequest:
 
 def _request(comment: str, verdict: str, why: str | None, reason: str | None) -> DecisionRequest:
     """In any letter case. "accepted" and "rejected", as reviews print them, are verdicts too."""
+    from reviewdesk.comments.records import Verdict, Why
+    from reviewdesk.review.decisions import DecisionRequest
+
     return DecisionRequest(
         comment.strip().lower(),
         _one_of(verdict.strip().lower().removesuffix("ed"), get_args(Verdict), "verdict", verdict),
@@ -109,11 +116,9 @@ def configure_undo(parser: argparse.ArgumentParser) -> None:
 
 
 def run_undo(args: argparse.Namespace) -> int:
-    from reviewdesk import config
-    from reviewdesk.app import App
     from reviewdesk.text import one_line
 
-    comment, undone, restored = App(config.load()).undo(args.id.strip().lower())
+    comment, undone, restored = app_for(args).undo(args.id.strip().lower())
     print(one_line(f"Took back the {undone.verdict} of {comment.id} at {comment.where}."))
     if restored:
         print(f"Your {restored.verdict} from {restored.at.date()} stands again. Undo once more to drop it.")

@@ -35,9 +35,9 @@ def run(args: argparse.Namespace) -> int:
         from reviewdesk.cli.commands import review
 
         return review.run_review(args)
-    from reviewdesk.app import App, AppOptions
+    from reviewdesk.cli.parser import app_for
 
-    return open_desk(App(config.load(), AppOptions.of(args)), args.target, args.staged, fail_on=args.fail_on)
+    return open_desk(app_for(args), args.target, args.staged, fail_on=args.fail_on)
 
 
 def has_screen() -> bool:

@@ -6,14 +6,11 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
-from reviewdesk import config
-from reviewdesk.app import App, AppOptions
 from reviewdesk.cli.console import complain_about, print_json, print_spans
-from reviewdesk.cli.parser import add_json, add_team
+from reviewdesk.cli.parser import add_json, add_team, app_for
 from reviewdesk.comments.comment import CATEGORIES
 from reviewdesk.config import unknown_name_message
 from reviewdesk.errors import BadInput
-from reviewdesk.review.public_json import decision_json, rule_json
 from reviewdesk.text import counted
 
 if TYPE_CHECKING:
@@ -49,9 +46,11 @@ def configure_history(parser: argparse.ArgumentParser) -> None:
 
 def run_history(args: argparse.Namespace) -> int:
 
+    from reviewdesk.review.public_json import decision_json
+
     if args.latest is not None and not 0 < args.latest < 2**63:
         raise BadInput("--latest takes a number from 1 up.")
-    app = App(config.load(), AppOptions.of(args))
+    app = app_for(args)
     log = app.log
     latest = args.latest or (_ON_A_TERMINAL if sys.stdout.isatty() and not args.json else None)
     decisions = log.standing(containing=" ".join(args.words), latest=latest)
@@ -89,7 +88,9 @@ def configure_rules(parser: argparse.ArgumentParser) -> None:
 
 def run_rules(args: argparse.Namespace) -> int:
 
-    app = App(config.load(), AppOptions.of(args))
+    from reviewdesk.review.public_json import rule_json
+
+    app = app_for(args)
     log = app.log
     if args.action == "list":
         if args.words or args.category or args.path:

@@ -7,11 +7,9 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from reviewdesk import config
-from reviewdesk.app import App, AppOptions
 from reviewdesk.cli.console import ProgressLine, page_width, print_json, print_spans
-from reviewdesk.cli.parser import add_json, add_team
+from reviewdesk.cli.parser import add_json, add_team, app_for
 from reviewdesk.errors import BadInput, Unavailable
-from reviewdesk.review.teams import remote_team, repo_team
 from reviewdesk.text import counted, one_line
 
 if TYPE_CHECKING:
@@ -31,7 +29,7 @@ def configure_inbox(parser: argparse.ArgumentParser) -> None:
 
 
 def run_inbox(args: argparse.Namespace) -> int:
-    app = App(config.load(), AppOptions.of(args))
+    app = app_for(args)
     if not args.json and sys.stdin.isatty() and sys.stdout.isatty() and config.env("TERM") != "dumb":
         from reviewdesk.cli.commands.desk import open_desk
 
@@ -85,7 +83,7 @@ def run_post(args: argparse.Namespace) -> int:
     from reviewdesk.view.pages.post_preview import preview
     from reviewdesk.view.spans import label
 
-    app = App(config.load(), AppOptions.of(args))
+    app = app_for(args)
     target = app.load_reviewed(args.target)
     # The review is only restored, never run, so no source is asked and nothing is spent.
     review, drafts = app.open(target), app.drafts(target)
@@ -117,10 +115,11 @@ def configure_learn(parser: argparse.ArgumentParser) -> None:
 def run_learn(args: argparse.Namespace) -> int:
     from reviewdesk.forge.learn import ForgeLearner
     from reviewdesk.forge.registry import forge_name, repo_ref
+    from reviewdesk.review.teams import remote_team, repo_team
 
     if not 1 <= args.limit <= _MAX_PULLS:
         raise BadInput(f"--limit must be from 1 to {_MAX_PULLS:,}.")
-    app = App(config.load(), AppOptions.of(args))
+    app = app_for(args)
     repo = repo_ref(args.repository, remote_team)
     app.team = team = repo_team(repo, app.config, args.team)
     log = app.log

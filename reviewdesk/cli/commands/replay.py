@@ -8,15 +8,11 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from reviewdesk import __version__, config
-from reviewdesk.app import AppOptions
 from reviewdesk.cli.console import ProgressLine, page_width, print_json, print_spans, read_input
 from reviewdesk.cli.parser import add_json
 from reviewdesk.cli.registry import INCOMPLETE
 from reviewdesk.errors import BadInput, Unavailable
-from reviewdesk.events import Event, Progress
-from reviewdesk.git.repository import LocalRepository
 from reviewdesk.limits import MB
-from reviewdesk.review.teams import current_team
 from reviewdesk.text import one_line
 
 if TYPE_CHECKING:
@@ -59,8 +55,11 @@ def configure_replay(parser: argparse.ArgumentParser) -> None:
 def run_replay(args: argparse.Namespace) -> int:
     import asyncio
 
+    from reviewdesk.app import AppOptions
+    from reviewdesk.git.repository import LocalRepository
     from reviewdesk.replay.folder import ReplayFolder
     from reviewdesk.replay.trials import Replay
+    from reviewdesk.review.teams import current_team
     from reviewdesk.store.teams import AllowedHosts
 
     _check(args)
@@ -123,6 +122,8 @@ def _setup(config: Config, args: argparse.Namespace, pulls: Sequence[MergedPull]
 
 def _run_trials(replay: Replay) -> list[ArmResult]:
     import asyncio
+
+    from reviewdesk.events import Event, Progress
 
     def log(event: Event) -> None:
         if isinstance(event, Progress):

@@ -5,13 +5,10 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING
 
-from reviewdesk import config
-from reviewdesk.app import App, AppOptions
 from reviewdesk.cli.console import ProgressLine, print_json
-from reviewdesk.cli.parser import add_review_options
+from reviewdesk.cli.parser import add_review_options, app_for
 from reviewdesk.cli.registry import FAILED_ON, INCOMPLETE
 from reviewdesk.comments.comment import STATES, Severity, at_least
-from reviewdesk.review.public_json import review_json
 
 if TYPE_CHECKING:
     import argparse
@@ -37,7 +34,7 @@ def configure_review(parser: argparse.ArgumentParser) -> None:
 
 
 def run_review(args: argparse.Namespace) -> int:
-    app = App(config.load(), AppOptions.of(args))
+    app = app_for(args)
     review = review_with_progress(app, app.load_whole(args.target, args.staged))
     _print(review, getattr(args, "format", "text"), getattr(args, "state", None) or ["open", "accepted"])
     return exit_code(review, args.fail_on)
@@ -57,6 +54,7 @@ def exit_code(review: Review, fail_on: Severity | None) -> int:
 
 def _print(review: Review, form: str, states: list[str]) -> None:
     from reviewdesk.cli import report
+    from reviewdesk.review.public_json import review_json
 
     if form == "json":
         print_json(review_json(review))

@@ -8,13 +8,10 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from reviewdesk import config
-from reviewdesk.app import App, AppOptions
 from reviewdesk.cli.console import ProgressLine, complain_about, print_json, read_input
-from reviewdesk.cli.parser import add_json, add_team
+from reviewdesk.cli.parser import add_json, add_team, app_for
 from reviewdesk.cli.registry import BAD_INPUT
 from reviewdesk.errors import BadInput, Unavailable
-from reviewdesk.events import Progress
 from reviewdesk.text import clean, counted, one_line
 
 if TYPE_CHECKING:
@@ -34,7 +31,7 @@ def configure_sync(parser: argparse.ArgumentParser) -> None:
 
 def run_sync(args: argparse.Namespace) -> int:
 
-    app = App(config.load(), AppOptions.of(args))
+    app = app_for(args)
     team, sync = app.team, app.memory().exchange
     if sync is None:
         raise BadInput(
@@ -67,6 +64,8 @@ def _sync_and_wait(sync: Sync) -> None:
     """Raises `Unavailable` unless the log and the bank end up in step."""
     import asyncio
 
+    from reviewdesk.events import Progress
+
     async def exchange() -> None:
         async with contextlib.aclosing(sync.bank):
             with ProgressLine(sys.stderr) as line:
@@ -87,7 +86,7 @@ def configure_export(parser: argparse.ArgumentParser) -> None:
 def run_export(args: argparse.Namespace) -> int:
     from reviewdesk.hindsight.export import write_export
 
-    app = App(config.load(), AppOptions.of(args))
+    app = app_for(args)
     team, log = app.team, app.log
     records = log.shared()
     text = write_export(team, records)
@@ -116,7 +115,7 @@ def run_import(args: argparse.Namespace) -> int:
     from reviewdesk.hindsight.export import EXPORT_BYTES, read_export
     from reviewdesk.hindsight.forget import remove_traces
 
-    app = App(config.load(), AppOptions.of(args))
+    app = app_for(args)
     team, log = app.team, app.log
     export = read_export(read_input(args.file, EXPORT_BYTES), "That input" if args.file == "-" else args.file)
     remove_traces(log, export.records, app.cache.drop_containing)
@@ -143,7 +142,7 @@ def run_forget(args: argparse.Namespace) -> int:
     from reviewdesk.store.log.log import every_log
     from reviewdesk.store.reviews import locate
 
-    app, key = App(config.load(), AppOptions.of(args)), one_line(args.id).lower()
+    app, key = app_for(args), one_line(args.id).lower()
     if not args.team and (located := locate(app.cache, key)):
         app.team = located.team
     team, log = app.team, app.log
@@ -177,7 +176,7 @@ def run_ask(args: argparse.Namespace) -> int:
     question = one_line(" ".join(args.question))
     if not any(map(str.isalnum, question)):
         raise BadInput('The question is empty. Try: reviewdesk ask "what do we keep getting wrong?"')
-    memory = App(config.load(), AppOptions.of(args)).memory()
+    memory = app_for(args).memory()
 
     async def ask() -> MemoryAnswer:
         async with contextlib.aclosing(memory):

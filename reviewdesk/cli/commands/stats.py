@@ -5,10 +5,8 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any
 
-from reviewdesk import config
-from reviewdesk.app import App, AppOptions
 from reviewdesk.cli.console import page_width, print_json, print_spans
-from reviewdesk.cli.parser import add_json, add_team
+from reviewdesk.cli.parser import add_json, add_team, app_for
 from reviewdesk.errors import BadInput
 
 if TYPE_CHECKING:
@@ -39,7 +37,7 @@ def run_stats(args: argparse.Namespace) -> int:
 
     if args.json and args.open is not None:
         raise BadInput("--open prints text. Leave out either it or --json.")
-    app = App(config.load(), AppOptions.of(args))
+    app = app_for(args)
     since, team = start_of(DEFAULT_PERIOD if args.period is None else args.period), app.team
     found = insights(app.log, since)
     if args.json:
@@ -81,7 +79,7 @@ def run_lesson(args: argparse.Namespace) -> int:
     from reviewdesk.insights.sightings import sightings
     from reviewdesk.insights.weak_spots import add_lesson
 
-    app = App(config.load(), AppOptions.of(args))
+    app = app_for(args)
     team, log = app.team, app.log
     key = None if args.id is None else args.id.strip().lower()
     fixed = sightings(fix for fix in log.fix_records() if key in (None, fix.comment.id))
@@ -136,7 +134,7 @@ def configure_practice(parser: argparse.ArgumentParser) -> None:
 def run_practice(args: argparse.Namespace) -> int:
     from reviewdesk.insights.weak_spots import Drills
 
-    app = App(config.load(), AppOptions.of(args))
+    app = app_for(args)
     drills = Drills(app.log, app.team, app.person, app.cache)
     found = drills.next()
     if args.json:

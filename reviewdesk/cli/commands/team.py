@@ -7,12 +7,6 @@ from reviewdesk.cli.console import print_json
 from reviewdesk.cli.parser import add_json, add_team
 from reviewdesk.config import Config, load
 from reviewdesk.errors import BadInput
-from reviewdesk.git.repository import LocalRepository
-from reviewdesk.git.team_names import slug, team_named
-from reviewdesk.review.teams import current_person, current_team, move_team, retire_former
-from reviewdesk.store.files import team_folder
-from reviewdesk.store.log.log import open_log
-from reviewdesk.store.teams import CloneHistory, read_aliases
 from reviewdesk.text import counted, one_line
 
 
@@ -31,6 +25,9 @@ def configure_team(parser: argparse.ArgumentParser) -> None:
 
 
 def run_team(args: argparse.Namespace) -> int:
+    from reviewdesk.git.team_names import team_named
+    from reviewdesk.review.teams import current_team, retire_former
+
     config = load()
     acts = args.action not in (None, "show")
     team, name = current_team(config, args.team, quiet=acts), team_named(args.name or "")
@@ -52,6 +49,10 @@ def run_team(args: argparse.Namespace) -> int:
 
 
 def _rename(config: Config, team: str, name: str) -> tuple[str, str]:
+    from reviewdesk.review.teams import move_team
+    from reviewdesk.store.log.log import open_log
+    from reviewdesk.store.teams import read_aliases
+
     owner = read_aliases(config.home).team(name)
     if name == team:
         return team, f"The team is called {team} already."
@@ -64,6 +65,10 @@ def _rename(config: Config, team: str, name: str) -> tuple[str, str]:
 
 
 def _merge(config: Config, team: str, name: str) -> tuple[str, str]:
+    from reviewdesk.review.teams import current_team, move_team
+    from reviewdesk.store.files import team_folder
+    from reviewdesk.store.teams import read_aliases
+
     other = read_aliases(config.home).team(name)
     if other == team:
         return team, f"{name} is part of {team} already."
@@ -78,6 +83,10 @@ def _merge(config: Config, team: str, name: str) -> tuple[str, str]:
 
 
 def _dismiss(config: Config, name: str) -> str:
+    from reviewdesk.git.repository import LocalRepository
+    from reviewdesk.store.files import team_folder
+    from reviewdesk.store.teams import CloneHistory
+
     common = LocalRepository(".").common
     if not common or not os.path.isdir(team_folder(config.home, name)):
         raise BadInput(f"No merge of {name} is on offer here. 'reviewdesk team' shows an offer.")
@@ -86,6 +95,11 @@ def _dismiss(config: Config, name: str) -> str:
 
 
 def _show(config: Config, team: str, as_json: bool) -> None:
+    from reviewdesk.git.team_names import slug
+    from reviewdesk.review.teams import current_person
+    from reviewdesk.store.files import team_folder
+    from reviewdesk.store.teams import read_aliases
+
     formerly = read_aliases(config.home).former(team)
     facts = {"person": current_person(), "bank": slug(team), "folder": team_folder(config.home, team)}
     if as_json:
