@@ -17,7 +17,7 @@ _logger: Logger | None = None
 
 
 def debug(message: str, *values: object, error: BaseException | None = None) -> None:
-    """Log a line, with `%s` for each value. Pass no code, prompt or header, and no text that a person typed."""
+    """Log a line, with `%s` for each value. Never pass code, a prompt, a header or free text."""
     if _logger:
         _logger.debug(message, *values, exc_info=error, stacklevel=2)
 
