@@ -94,7 +94,7 @@ def syncing(folder, repo, url, count):
     print(f"sync of one more after {count:,}: {timed(here, 'sync')[1]:.2f} s of our own")
 
     async def tidy():
-        await ann.memory.exchange.bank.delete()
+        await ann.memory.bank_sync.bank.delete()
         await ann.memory.aclose()
 
     asyncio.run(tidy())

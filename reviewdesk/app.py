@@ -283,7 +283,7 @@ class App:
 
         if target.root is None:
             raise DeskError("There is no working tree here. Open this review from a clone of its repository.")
-        return WorkingTree(target.root, target.diff, target.tree)
+        return WorkingTree(target.root, target.diff, target.repo)
 
     @cached_property
     def _finder(self) -> CommentFinder:

@@ -52,7 +52,7 @@ class Laptop:
 
     async def sync(self):
         arrived = await self.memory.pull(wait=True)
-        assert self.memory.trouble is None
+        assert self.memory.last_error is None
         last = await self.settle()
         assert last.state == "settled", last
         return arrived

@@ -52,7 +52,7 @@ class FileLines:
         """The whole file where it can be had, else its hunks."""
         files = target.diff.at(path)
         is_readable = len(files) < 2 and all(file.size <= CONTEXT_BYTES for file in files)
-        text = target.tree.read(files[0].path_on(side) if files else path, side) if is_readable else None
+        text = target.repo.read(files[0].path_on(side) if files else path, side) if is_readable else None
         if not text:
             return cls._of_hunks(files, side, masked(target))
         if not files:

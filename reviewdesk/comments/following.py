@@ -128,7 +128,7 @@ class Follower:
         arrived = [file for file in self._target.diff.files if file.status in ("added", "renamed")]
         if not arrived or not (keys := self._pinner.versions.keys(version)):
             return path
-        if any(files.read(path, "new") is not None for files in (self._target.tree, self._target.checkout)):
+        if any(files.read(path, "new") is not None for files in (self._target.repo, self._target.checkout)):
             return path
         sizes = range(len(keys) // 2, 2 * len(keys) + 1)
         alike = [file.path for file in arrived if file.status == "renamed" or file.added in sizes]

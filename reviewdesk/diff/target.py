@@ -52,7 +52,7 @@ class Target(NamedTuple):
     title: str = ""
     description: str = ""
     author: str | None = None  # Who wrote the change.
-    tree: Repo = NoRepo()
+    repo: Repo = NoRepo()
     policy: Policy = Policy()
     root: str | None = None  # The working tree of the same repository, if the user is in one.
     checkout: Repo = NoRepo()  # The files under `root` as they are now, whichever side is asked for.

@@ -93,7 +93,7 @@ def load_reviewed_pull(forge: Forge, cache: Cache, ref: PullRef, team: str) -> T
     """The pull request as it was last opened here, even if it has been pushed to since."""
     copy = read_copy(cache, forge.traits, ref, team)
     if copy and copy.pull and copy.pull.head != forge.details(ref).head:
-        return copy._replace(tree=PullRepo(forge, cache, copy.pull, copy.diff))
+        return copy._replace(repo=PullRepo(forge, cache, copy.pull, copy.diff))
     *_, target = load_pull(forge, cache, ref, team)
     return target
 
@@ -117,7 +117,7 @@ def _offline(forge: Forge, cache: Cache, copy: Target, failure: DeskError) -> Ta
     assert copy.pull
     gap = f"Offline: this is the stored copy of commit {copy.pull.head[:7]}. {failure}"
     pull = copy.pull._replace(offline=True, gaps=(gap,))
-    return copy._replace(pull=pull, tree=PullRepo(forge, cache, pull, copy.diff))
+    return copy._replace(pull=pull, repo=PullRepo(forge, cache, pull, copy.diff))
 
 
 def _is_stored(forge: Forge, cache: Cache, ref: PullRef, head: str) -> bool:
@@ -183,7 +183,7 @@ def _completed(
     )
     target = target._replace(
         complete=True,
-        tree=repo,
+        repo=repo,
         author=extras.take(email, None) or target.author,
         policy=extras.take(policy, Policy(), "The repository's settings were not used."),
         pull=pull._replace(gaps=tuple(extras.gaps)),

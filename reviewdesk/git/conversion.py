@@ -47,7 +47,7 @@ class TextConverter:
             *warning(NOT_UTF8, self._guessed),
             *warning(_PARTIAL, self._partial),
         )
-        target.tree.converted = self._texts
+        target.repo.converted = self._texts
         return target._replace(policy=target.policy._replace(warnings=warnings))
 
     def _side(self, file: FileDiff, side: Side) -> bytes | None:

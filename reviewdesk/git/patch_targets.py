@@ -149,7 +149,7 @@ def _patch(label: str, data: bytes, cwd: str, repository: LocalRepository, team:
                 disk.keep(file.path)
         repo = PatchRepo(diff, head, disk, is_encrypted)
         yield converter.applied(
-            target._replace(diff=diff, complete=complete, tree=repo, policy=reader.policy)
+            target._replace(diff=diff, complete=complete, repo=repo, policy=reader.policy)
         )
 
 
@@ -183,7 +183,7 @@ def _whole_file(
         f"file:{identity}",
         diff,
         author=repository.person,
-        tree=PatchRepo(diff, head, DiskSnapshot(root), is_encrypted),
+        repo=PatchRepo(diff, head, DiskSnapshot(root), is_encrypted),
         policy=Policy(rules=read_policy(head or NoRepo()).rules),
         root=root,
         checked_out=True,

@@ -125,7 +125,7 @@ def _load(
         uncommitted = None if comparison.is_committed else diff
         repo = open_repo(uncommitted=uncommitted, is_encrypted=filters.is_encrypted_in_diff)
         yield converter.applied(
-            target._replace(diff=diff, complete=complete, tree=repo, policy=reader.policy)
+            target._replace(diff=diff, complete=complete, repo=repo, policy=reader.policy)
         )
 
 

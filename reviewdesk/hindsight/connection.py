@@ -15,7 +15,7 @@ from hindsight_client import Hindsight
 from reviewdesk.debug_log import debug
 from reviewdesk.errors import Unavailable
 from reviewdesk.hindsight import ADDRESS_SETTING
-from reviewdesk.hindsight.replies import ErrorReply
+from reviewdesk.hindsight.replies import BankErrorReply
 from reviewdesk.limits import MB, REPLY_BYTES
 from reviewdesk.network import CERTIFICATE_ADVICE, PROXY_ADVICE, NetworkSettings, network_settings
 from reviewdesk.secrets import mask
@@ -98,7 +98,7 @@ class HindsightConnection:
             return Unavailable(f"{self._name} {problem} HINDSIGHT_API_KEY.")
         detail = ""
         with contextlib.suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-            detail = ": " + self.quoted(msgspec.json.decode(body, type=ErrorReply).detail)
+            detail = ": " + self.quoted(msgspec.json.decode(body, type=BankErrorReply).detail)
         advice = " Try again later." if status == 429 or status >= 500 else ""
         return Unavailable(f"{self._name} answered {status}{detail}.{advice}")
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from reviewdesk.hindsight.forget import Scrub
     from reviewdesk.hindsight.messages import DocumentTag, MemoryAnswer, RecallHit
     from reviewdesk.hindsight.sync import Sync
-    from reviewdesk.rules.prompt_memory import Note
+    from reviewdesk.rules.rule import Note
     from reviewdesk.store.log.log import Log
 WAIT_SECONDS = 1.7  # Leaves room, within two seconds, for unloading the client at exit.
 SERVER_SECONDS = 0.7  # The server's share, on a machine so slow that loading the client takes the rest.
@@ -54,9 +54,9 @@ class TimeBudget:
 
 
 class Memory:
-    def __init__(self, log: Log, exchange: Sync | None, may_send: Confirm) -> None:
-        self.exchange = exchange
-        self.trouble: str | None = None
+    def __init__(self, log: Log, bank_sync: Sync | None, may_send: Confirm) -> None:
+        self.bank_sync = bank_sync
+        self.last_error: str | None = None
         self._log = log
         self._may_send = may_send
         self._budget: TimeBudget | None = None
@@ -66,7 +66,7 @@ class Memory:
 
     @property
     def address(self) -> str | None:
-        return self.exchange.bank.url if self.exchange else None
+        return self.bank_sync.bank.url if self.bank_sync else None
 
     async def pull(self, wait: bool = False) -> int:
         """Fetch teammates' records, and return how many have come since the last call.
@@ -75,15 +75,15 @@ class Memory:
         `similar_fixes` and `settle(wait=False)`, and goes on in the background if that runs out.
         """
         self._budget = None
-        if not (exchange := await self._permitted()):
+        if not (bank_sync := await self._permitted()):
             return 0
         if self._pulling is None or self._pulling.done():
-            self._pulling = asyncio.create_task(self._pull(exchange))
+            self._pulling = asyncio.create_task(self._pull(bank_sync))
         if wait:
             await self._pulled()
         else:
-            await self._within_budget(exchange, self._pulled)
-        arrived, self._reported = exchange.received - self._reported, exchange.received
+            await self._within_budget(bank_sync, self._pulled)
+        arrived, self._reported = bank_sync.received - self._reported, bank_sync.received
         return arrived
 
     async def notes(self, target: Target) -> tuple[Note, ...]:
@@ -96,7 +96,7 @@ class Memory:
 
     async def similar_fixes(self, comments: Sequence[Comment]) -> Mapping[str, Sequence[FixRecord]]:
         """Earlier fixes of problems that mean the same, closest first. They are candidates, not proof."""
-        if not (self.exchange and comments):
+        if not (self.bank_sync and comments):
             return {}
         self._has_fixes = self._has_fixes or bool(await in_thread(self._log.fix_records))
         if not self._has_fixes:
@@ -110,44 +110,44 @@ class Memory:
         """Send what is unsent, and follow it until the bank can recall it, or says why not."""
         total = 0
         try:
-            if self.exchange and not (total := await self.exchange.backlog()):
+            if self.bank_sync and not (total := await self.bank_sync.backlog()):
                 yield SyncStatus("settled")
-            elif not (exchange := await self._permitted()):
-                yield SyncStatus("local", reason=self.trouble)
+            elif not (bank_sync := await self._permitted()):
+                yield SyncStatus("local", reason=self.last_error)
             else:
                 yield SyncStatus("settling", total, total)
-                async for pending in exchange.push(wait=True) if wait else self._push_briefly(exchange):
+                async for pending in bank_sync.push(wait=True) if wait else self._push_briefly(bank_sync):
                     total = max(total, pending)
-                    self.trouble = None
+                    self.last_error = None
                     yield SyncStatus("settling" if pending else "settled", pending, total)
         except DeskError as error:
-            self.trouble = str(error)
-            yield SyncStatus("failed", total, total, self.trouble)
+            self.last_error = str(error)
+            yield SyncStatus("failed", total, total, self.last_error)
 
     async def ask(self, question: str) -> MemoryAnswer:
         from reviewdesk.hindsight.recall import answer_from_log, reflect
 
         because = "No Hindsight server is set; HINDSIGHT_API_URL names one."
-        if exchange := await self._permitted():
+        if bank_sync := await self._permitted():
             try:
-                await exchange.pull()
+                await bank_sync.pull()
                 with contextlib.suppress(TimeoutError):  # A long backlog is no reason to go unanswered.
                     async with asyncio.timeout(10):
-                        async for _ in exchange.push(wait=True):
+                        async for _ in bank_sync.push(wait=True):
                             pass
-                if exchange.exists:
-                    return await reflect(self._log, exchange.bank, question)
+                if bank_sync.exists:
+                    return await reflect(self._log, bank_sync.bank, question)
                 because = "The team's bank is empty."
             except DeskError as error:
                 because = str(error)
-        elif self.exchange:
-            because = self.trouble or because
+        elif self.bank_sync:
+            because = self.last_error or because
         return await in_thread(answer_from_log, self._log, question, because)
 
     async def check(self) -> str:
-        if not self.exchange:
+        if not self.bank_sync:
             return "decisions are remembered locally"
-        bank = self.exchange.bank
+        bank = self.bank_sync.bank
         version = await bank.version()
         page = await bank.page(0, 1)  # Unlike the version, this needs the key.
         holds = f"holds {counted(page.total, 'record')}" if page else "will be made at the first decision"
@@ -157,22 +157,22 @@ class Memory:
         if self._pulling:
             self._pulling.cancel()
             await asyncio.wait([self._pulling])
-        if self.exchange:
-            await self.exchange.bank.aclose()
+        if self.bank_sync:
+            await self.bank_sync.bank.aclose()
 
     async def _permitted(self) -> Sync | None:
-        if self.exchange and not await self._may_send(self.exchange.bank.url):
+        if self.bank_sync and not await self._may_send(self.bank_sync.bank.url):
             advice = "Allow it with --allow-host, or run 'reviewdesk sync'."
-            self.trouble = f"Nothing was sent to {self.exchange.bank.name}. {advice}"
+            self.last_error = f"Nothing was sent to {self.bank_sync.bank.name}. {advice}"
             return None
-        return self.exchange
+        return self.bank_sync
 
-    async def _pull(self, exchange: Sync) -> None:
+    async def _pull(self, bank_sync: Sync) -> None:
         try:
-            await exchange.pull()
-            self.trouble = None
+            await bank_sync.pull()
+            self.last_error = None
         except DeskError as error:
-            self.trouble = str(error)
+            self.last_error = str(error)
 
     async def _pulled(self) -> None:
         """Whoever stops waiting leaves the pull running."""
@@ -183,45 +183,45 @@ class Memory:
         self, queries: Sequence[str], tags: Sequence[DocumentTag], floor: float
     ) -> list[list[RecallHit]]:
         recalled: list[list[RecallHit]] = [[] for _ in queries]
-        if exchange := await self._permitted():
+        if bank_sync := await self._permitted():
             from reviewdesk.secrets import mask
 
             async def recall() -> None:
                 for hits, query in zip(recalled, queries, strict=True):
-                    hits += await exchange.bank.recall(mask(query), tags, floor)
+                    hits += await bank_sync.bank.recall(mask(query), tags, floor)
                 await self._pulled()  # It may be bringing these very records, or their undoing.
 
-            await self._within_budget(exchange, recall)
+            await self._within_budget(bank_sync, recall)
         return recalled
 
-    async def _push_briefly(self, exchange: Sync) -> AsyncIterator[int]:
+    async def _push_briefly(self, bank_sync: Sync) -> AsyncIterator[int]:
         backlogs: list[int] = []
 
         async def push() -> None:
-            backlogs.extend([pending async for pending in exchange.push(wait=False)])
+            backlogs.extend([pending async for pending in bank_sync.push(wait=False)])
 
-        await self._within_budget(exchange, push)
+        await self._within_budget(bank_sync, push)
         if not backlogs:
-            raise Unavailable(self.trouble)
+            raise Unavailable(self.last_error)
         yield backlogs[-1]
 
-    async def _within_budget(self, exchange: Sync, work: Callable[[], Awaitable[None]]) -> None:
+    async def _within_budget(self, bank_sync: Sync, work: Callable[[], Awaitable[None]]) -> None:
         """Wait for the bank while the review's time budget lasts. A failure is noted, not raised."""
         try:
             began = time.monotonic()
-            await exchange.bank.load()
+            await bank_sync.bank.load()
             left = max(WAIT_SECONDS - (time.monotonic() - began), SERVER_SECONDS)
             self._budget = self._budget or TimeBudget(left)
             async with self._budget.spend():
                 await work()
         except TimeoutError:
-            self.trouble = f"{exchange.bank.name} is slow to answer. 'reviewdesk sync' waits for it."
+            self.last_error = f"{bank_sync.bank.name} is slow to answer. 'reviewdesk sync' waits for it."
         except DeskError as error:
-            self.trouble = str(error)
+            self.last_error = str(error)
 
     def _unsettled(self, records: Collection[str]) -> Collection[str]:
         try:
-            return self.exchange.ledger.lacking(records) if self.exchange else records
+            return self.bank_sync.outbox.lacking(records) if self.bank_sync else records
         except DeskError:
             return records
 

@@ -14,7 +14,7 @@ from reviewdesk.comments.comment import SEVERITIES, Comment
 from reviewdesk.comments.records import Decision, FixRecord, Undo
 from reviewdesk.hindsight.documents import brief, may_teach_model, note_text, shareable
 from reviewdesk.hindsight.messages import Citation, MemoryAnswer, RecallHit
-from reviewdesk.rules.prompt_memory import Note
+from reviewdesk.rules.rule import Note
 from reviewdesk.secrets import Masked, mask
 from reviewdesk.store.log.log import Log
 from reviewdesk.text import counted

@@ -86,5 +86,5 @@ class ReflectReply(Struct):
     based_on: ReflectSources | None = None
 
 
-class ErrorReply(Struct):
+class BankErrorReply(Struct):
     detail: str

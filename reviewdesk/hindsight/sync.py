@@ -29,9 +29,9 @@ STALL_SECONDS = 180.0
 
 
 class Sync:
-    def __init__(self, team: str, log: Log, bank: Bank, ledger: Outbox, scrub: Scrub) -> None:
+    def __init__(self, team: str, log: Log, bank: Bank, outbox: Outbox, scrub: Scrub) -> None:
         self.bank = bank
-        self.ledger = ledger
+        self.outbox = outbox
         self.received = 0
         self.sent = 0
         self.erased = 0
@@ -75,27 +75,27 @@ class Sync:
         await self.backlog()
         if not started and time.monotonic() - self._listed_at > FRESH_SECONDS:
             await self._list()  # The bank may have them already, or hold their erasure.
-        for operation, records in (await in_thread(self.ledger.operations, ROUND)).items():
+        for operation, records in (await in_thread(self.outbox.operations, ROUND)).items():
             await self._check_operation(operation, records, started)
         for _ in range(ROUND):
             operation = str(uuid.uuid4())
-            if not (records := await in_thread(self.ledger.claim, operation, BATCH)):
+            if not (records := await in_thread(self.outbox.claim, operation, BATCH)):
                 break
             await self._send(operation, records, started)
         for document in await in_thread(self._pending_deletes):
             await self.bank.erase(document)
-            await in_thread(self.ledger.remove, document)
+            await in_thread(self.outbox.remove, document)
             self.erased += 1
 
     async def _check_operation(self, operation: str, records: Sequence[str], started: set[str]) -> None:
         state, reason = await self.bank.status(operation, records[0])
         if state == "done":
-            await in_thread(self.ledger.add, records)
-            await in_thread(self.ledger.finish, records)
+            await in_thread(self.outbox.add, records)
+            await in_thread(self.outbox.finish, records)
             if reason:
                 raise Unavailable(reason)
         elif state == "failed":
-            await in_thread(self.ledger.reassign, operation, None)  # The server would ignore that id now.
+            await in_thread(self.outbox.reassign, operation, None)  # The server would ignore that id now.
             if operation in started:
                 raise Unavailable(reason)
         elif state == "unknown":
@@ -112,13 +112,13 @@ class Sync:
             self.exists = True
         taken = await self.bank.retain(operation, documents)
         if taken != operation:
-            await in_thread(self.ledger.reassign, operation, taken)
+            await in_thread(self.outbox.reassign, operation, taken)
         started.add(taken)
         self.sent += len(documents)
 
     def _documents(self, keys: Collection[str]) -> list[BankDocument]:
-        records = self._log.find(self.ledger.lacking(keys))
-        self.ledger.finish(set(keys) - {record.id for record in records})  # Erased, or there after all.
+        records = self._log.find(self.outbox.lacking(keys))
+        self.outbox.finish(set(keys) - {record.id for record in records})  # Erased, or there after all.
         return [document_of(record, self._team) for record in records]
 
     async def _list(self) -> None:
@@ -127,7 +127,7 @@ class Sync:
         Counting needs no clock, so it also notices a slow write that lands behind newer ones, and a bank that
         was restored from a backup.
         """
-        checkpoint = await in_thread(self.ledger.checkpoint)
+        checkpoint = await in_thread(self.outbox.checkpoint)
         seen: set[str] = set()
         offset, limit = 0, 1
         while True:
@@ -140,7 +140,7 @@ class Sync:
             caught_up, missing = await in_thread(self._merge_page, page)
             at_the_end = offset >= page.total
             if at_the_end and len(seen) == page.total:
-                await in_thread(self.ledger.keep_only, seen, checkpoint)
+                await in_thread(self.outbox.keep_only, seen, checkpoint)
             if at_the_end or not moved_on or (caught_up and missing == 0):
                 break
             limit = min(missing + 1, PAGE) if offset == 1 and missing >= 0 else PAGE
@@ -149,7 +149,7 @@ class Sync:
 
     def _merge_page(self, page: BankPage) -> tuple[bool, int]:
         """Return whether the page reached what was known, and how many documents are not accounted for."""
-        new = self.ledger.lacking(page.documents)
+        new = self.outbox.lacking(page.documents)
         read = [record_in(key, page.documents[key], self._team) for key in new]
         records = sorted((record for record in read if record), key=lambda record: (record.at, record.id))
         self.foreign += len(new) - len(records)
@@ -157,33 +157,33 @@ class Sync:
             remove_traces(self._log, records, self._scrub)
             self.received += len(self._log.merge(records))
             self._note_erasures(records)
-            self.ledger.add(new)
-        missing = page.total - self.ledger.size()
+            self.outbox.add(new)
+        missing = page.total - self.outbox.size()
         if missing < 0:  # Whoever erased a record has probably deleted its document.
             missing = min(0, missing + len(self._pending_deletes()))
         oldest = next(reversed(list(page.documents)), None)
         return oldest not in new, missing
 
     def _enqueue_new(self) -> int:
-        position, last = self.ledger.bookmark()
+        position, last = self.outbox.bookmark()
         records, position = self._log.since(position)
         if last and last not in _erasures(records).values() and not self._log.find([last]):
-            self.ledger.start_over()  # This is not the log that the outbox was kept for.
+            self.outbox.start_over()  # This is not the log that the outbox was kept for.
             records, position = self._log.since(0)
         if records:
             self._note_erasures(records)
             shared = [record.id for record in records if not isinstance(record, RunRecord)]
-            self.ledger.enqueue(shared, position, records[-1].id)
-        return self.ledger.pending() + len(self._pending_deletes())
+            self.outbox.enqueue(shared, position, records[-1].id)
+        return self.outbox.pending() + len(self._pending_deletes())
 
     def _pending_deletes(self) -> set[str]:
         """The log decides what may be erased: an undo, for one, may not."""
-        ids = set(self.ledger.pending_deletes())
+        ids = set(self.outbox.pending_deletes())
         return ids - {record.id for record in self._log.find(ids)} if ids else ids
 
     def _note_erasures(self, records: Iterable[Record]) -> None:
         if erasures := _erasures(records):
-            self.ledger.note_erasures(erasures)
+            self.outbox.note_erasures(erasures)
 
 
 def _erasures(records: Iterable[Record]) -> dict[str, str]:

@@ -17,12 +17,12 @@ NO_CATEGORY = "no category"
 NO_FILE = "the whole review"
 
 
-class Held(NamedTuple):
+class HeldComment(NamedTuple):
     comment: CommentSnapshot
     at: datetime
 
 
-class Asked(NamedTuple):
+class ModelRequest(NamedTuple):
     request: RequestCost
     at: datetime
     review: str
@@ -31,7 +31,7 @@ class Asked(NamedTuple):
 class Verdicts(NamedTuple):
     accepted: Sequence[Decision] = ()
     rejected: Sequence[Decision] = ()
-    held: Sequence[Held] = ()
+    held: Sequence[HeldComment] = ()
 
     @property
     def acceptance(self) -> float | None:
@@ -59,7 +59,7 @@ class Repeats(NamedTuple):
 
 
 class Spending(NamedTuple):
-    asked: Sequence[Asked]
+    asked: Sequence[ModelRequest]
 
     @property
     def prompt_tokens(self) -> int:
@@ -111,7 +111,7 @@ def insights_of(
     since: datetime | None,
 ) -> Insights:
     """Take a period's standing decisions, fixes and runs, each oldest first."""
-    held = {snapshot.id: Held(snapshot, run.at) for run in reversed(runs) for snapshot in run.held}
+    held = {snapshot.id: HeldComment(snapshot, run.at) for run in reversed(runs) for snapshot in run.held}
     verdicts = Verdicts(
         [made for made in decisions if made.verdict == "accept"],
         [made for made in decisions if made.verdict == "reject"],
@@ -119,7 +119,7 @@ def insights_of(
     )
     by_kind = group_mistakes(sightings([*verdicts.accepted, *fixes]))
     mistakes = sorted((mistake for kind in by_kind for mistake in kind), key=lambda mistake: mistake.seen.at)
-    asked = [Asked(request, run.at, run.review) for run in runs for request in run.requests]
+    asked = [ModelRequest(request, run.at, run.review) for run in runs for request in run.requests]
     models = _grouped(asked, lambda each: (each.request.model, each.request.reason))
     sources = _split(verdicts, lambda item: item.comment.source)
     return Insights(
@@ -160,7 +160,7 @@ def _repeats_by(mistakes: Iterable[Mistake], key: Callable[[Mistake], str]) -> d
     return dict(sorted(groups, key=lambda group: (-group[1].repeated, -group[1].total, group[0])))
 
 
-def _split(verdicts: Verdicts, key: Callable[[Decision | Held], K]) -> dict[K, Verdicts]:
+def _split(verdicts: Verdicts, key: Callable[[Decision | HeldComment], K]) -> dict[K, Verdicts]:
     accepted, rejected = _grouped(verdicts.accepted, key), _grouped(verdicts.rejected, key)
     held = _grouped(verdicts.held, key)
     return {

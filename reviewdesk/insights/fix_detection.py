@@ -145,7 +145,7 @@ def _edits_to(target: Target, comments: Iterable[Comment]) -> Iterator[tuple[Com
     def versions(path: str) -> tuple[CurrentFile | None, CurrentFile | None]:
         path = renamed.get(path, path)
         on_disk = None if target.checked_out or target.pull else target.checkout.read(path, "new")
-        reviewed = target.tree.read(path, "new")
+        reviewed = target.repo.read(path, "new")
         return (
             None if reviewed is None else CurrentFile(_masked(path, reviewed)),
             None if on_disk in (None, reviewed) else CurrentFile(_masked(path, on_disk)),
@@ -193,8 +193,8 @@ def _sole_edit(target: Target, then: dict[str, str]) -> tuple[str, FixEdit] | No
     texts = (
         (
             path,
-            then[path] if path in then else _masked(path, target.tree.read(path, "old")),
-            now[path] if path in now else _masked(path, target.tree.read(path, "new")),
+            then[path] if path in then else _masked(path, target.repo.read(path, "old")),
+            now[path] if path in now else _masked(path, target.repo.read(path, "new")),
         )
         for path in then | now
     )
@@ -216,7 +216,7 @@ def _changed_files(target: Target) -> dict[str, str] | None:
     files: dict[str, str] = {}
     room = ANALYZED_BYTES
     for file in filter(matters, target.diff.files):
-        text = target.tree.read(file.path, "new") or ""
+        text = target.repo.read(file.path, "new") or ""
         room -= len(text)
         if room < 0 or len(files) == _MAX_FILES:
             return None

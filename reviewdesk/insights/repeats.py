@@ -43,7 +43,7 @@ class RepeatFinder:
     def before(self, comment: Comment) -> list[MistakeSighting]:
         return self._change.before(comment, self.similar(comment))
 
-    def told(self, comment: Comment) -> Comment:
+    def with_history(self, comment: Comment) -> Comment:
         """The comment with its count of repeats, and the fix that worked before."""
         similar = self.similar(comment)
         before = self._change.before(comment, similar)
@@ -96,7 +96,7 @@ def with_recalled(
         )
         if recalled := tuple(fix.amends or fix.id for fix in fixes):
             changed.append(
-                history.told(comment._replace(history=comment.history._replace(recalled=recalled)))
+                history.with_history(comment._replace(history=comment.history._replace(recalled=recalled)))
             )
     return changed
 
@@ -113,7 +113,7 @@ class FirstSeen:
     """When a review first saw each comment. Only sightings before that count as earlier times."""
 
     def __init__(self, target: Target, earlier: Iterable[Comment]) -> None:
-        self._exists = cache(lambda path: target.tree.read(path, "new") is not None)
+        self._exists = cache(lambda path: target.repo.read(path, "new") is not None)
         self._known = {comment.id: comment for comment in earlier}
         self._by_location: dict[tuple[str, object], list[Comment]] = {}
         self._off_the_diff: dict[tuple[str, int], list[Comment]] = {}
@@ -123,7 +123,7 @@ class FirstSeen:
             if old.code and not target.diff.at(old.path):
                 self._off_the_diff.setdefault((old.code, old.anchor.occurrence), []).append(old)
 
-    def aged(self, comment: Comment) -> Comment:
+    def with_first_seen(self, comment: Comment) -> Comment:
         same = self._known.get(comment.id) or next(
             chain(self._amended(comment), self._renamed(comment)), comment
         )

@@ -97,7 +97,7 @@ class ThisChange:
         path, code = comment.path, comment.code
         if first.line in (None, comment.line) or not self._has(path, "+", code) or self._has(path, "-", code):
             return False
-        old = (self._target.tree.read(path, "old") or "").split("\n")[(first.line or 1) - 1 :]
+        old = (self._target.repo.read(path, "old") or "").split("\n")[(first.line or 1) - 1 :]
         return without_spacing("".join(old[: code.count("\n") + 1])) == without_spacing(code)
 
     def _has(self, path: str, sign: str, code: str) -> bool:

@@ -13,7 +13,7 @@ from reviewdesk.diff.file_types import language_of
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import BadInput
 from reviewdesk.insights.sightings import MistakeSighting, sightings
-from reviewdesk.rules.prompt_memory import WeakSpot
+from reviewdesk.rules.rule import WeakSpot
 from reviewdesk.secrets import mask
 from reviewdesk.store.cache import Cache
 from reviewdesk.store.log.log import Log

@@ -52,8 +52,8 @@ def decide_all(review: Review, seed: str, slip: float) -> Score:
 
 def _require_hindsight(review: Review) -> None:
     """A review would fall back to local notes, but those are not what the arm measures."""
-    if review.memory.trouble:
-        raise Unavailable(review.memory.trouble)
+    if review.memory.last_error:
+        raise Unavailable(review.memory.last_error)
 
 
 def _reading_order(review: Review, key: str) -> tuple[str, int, str]:
@@ -131,9 +131,9 @@ class Replay:
     async def delete_banks(self) -> None:
         for trial in self._trials():
             team = self._team(trial)
-            exchange = self._app(trial).memory().exchange
-            if exchange and trial.arm.recall and self._scores(trial):
-                async with contextlib.aclosing(exchange.bank) as bank:
+            bank_sync = self._app(trial).memory().bank_sync
+            if bank_sync and trial.arm.recall and self._scores(trial):
+                async with contextlib.aclosing(bank_sync.bank) as bank:
                     try:
                         await bank.delete()
                     except Unavailable as error:  # The result is worth more than a tidy server.

@@ -65,12 +65,12 @@ class CommentSet:
 
     def stored(self) -> list[Comment]:
         """The active and inactive comments that any process saved last."""
-        comments = _by_id((*self._store.comments(), *self._store.dormant())).values()
+        comments = _by_id((*self._store.comments(), *self._store.inactive_comments())).values()
         return [comment for comment in comments if not comment.traits.is_own]
 
     def restore(self, stored: Collection[Comment], is_inactive: Callable[[Comment], bool]) -> frozenset[str]:
         """Bring back the comments of earlier runs, each on the lines where its code stands now."""
-        self._aside = _by_id(self._store.retired(), Lifecycle.GONE)
+        self._aside = _by_id(self._store.gone_comments(), Lifecycle.GONE)
         follower, followed = Follower(self._pinner), []
         for comment in sorted(stored, key=attrgetter("path")):
             if moved := None if is_inactive(comment) else follower.follow(comment):
@@ -97,7 +97,7 @@ class CommentSet:
             return
         visible, hidden, gone = state
         self._store.save_versions(self._pinner.versions.packed(each.anchor.version for each in self.known()))
-        self._store.save_retired([*gone, *self._from_other_processes(self._store.retired())])
+        self._store.save_gone_comments([*gone, *self._from_other_processes(self._store.gone_comments())])
         self._store.save_comments(visible, [*hidden, *self._from_other_processes(self.stored())], person)
         self._saved = state
 

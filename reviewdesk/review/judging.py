@@ -7,8 +7,7 @@ from reviewdesk.comments.records import Decision, FixRecord
 from reviewdesk.diff.target import Target
 from reviewdesk.insights.weak_spots import weak_spots
 from reviewdesk.rules.gate import Gate
-from reviewdesk.rules.prompt_memory import PromptMemory
-from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.rule import PromptMemory, Rule
 from reviewdesk.rules.rule_text import by_importance, repository_rules
 from reviewdesk.rules.rulebook import Rulebook
 from reviewdesk.store.log.log import Log

@@ -96,7 +96,9 @@ class ReviewRun:
                 comment = self._ids.identified(self._pinner.pin(finding, source))
             if comment and at_least(comment.severity, comments.get(comment.id, comment).severity):
                 comments[comment.id] = comment
-        return self._with_history([self._first_seen.aged(comment) for comment in comments.values()])
+        return self._with_history(
+            [self._first_seen.with_first_seen(comment) for comment in comments.values()]
+        )
 
     def _remove_unreported(self, source: str) -> frozenset[str]:
         """Remove what a source reported earlier and no longer does."""

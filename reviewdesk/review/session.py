@@ -32,8 +32,7 @@ from reviewdesk.review.run import ReviewRun
 from reviewdesk.review.working_tree import Fixer
 from reviewdesk.review.writing import CommentWriter
 from reviewdesk.rules.gate import Gate
-from reviewdesk.rules.prompt_memory import PromptMemory
-from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.rule import PromptMemory, Rule
 from reviewdesk.secrets.diff import masked
 from reviewdesk.sources.source import Source, SourceContext
 from reviewdesk.store.log.log import Log
@@ -183,8 +182,8 @@ class Review:
         if (syncing and await syncing) or _has_decisions_after(self.log, start):
             self.rejudge()
             self.save()
-        if syncing and self.memory.trouble:
-            self.problems.append(Problem("memory", self.memory.trouble, incomplete=False))
+        if syncing and self.memory.last_error:
+            self.problems.append(Problem("memory", self.memory.last_error, incomplete=False))
 
     async def brief(self) -> PromptMemory:
         """What memory adds to the prompt. Notes are recalled once, when they are first wanted."""
@@ -253,8 +252,8 @@ class Review:
         return self._set.update(await in_thread(self._with_history, comments))
 
     def _with_history(self, comments: Sequence[Comment]) -> list[Comment]:
-        told = self.history().told if self.options.recall else without_history
-        return [told(comment) for comment in comments]
+        with_history = self.history().with_history if self.options.recall else without_history
+        return [with_history(comment) for comment in comments]
 
     async def _record_fixes(self, run: ReviewRun) -> bool:
         """Log what was fixed since the last run, and return whether anything was."""

@@ -188,4 +188,4 @@ def _describe(decision: Decision, comment: Comment) -> str:
 
 
 def _cite(rule: Rule) -> str:
-    return f"{rule.text} ({rule.id}; {one_line(rule.basis)})"
+    return f"{rule.text} ({rule.id}; {one_line(rule.origin_text)})"

@@ -1,4 +1,4 @@
-"""A rule: a general statement about which comments the team wants."""
+"""Rules, and the rest of what a team's memory adds to a prompt."""
 
 from typing import Literal, NamedTuple
 
@@ -26,7 +26,7 @@ class Rule(NamedTuple):
     backers: tuple[str, ...] = ()  # Who asked for it, by writing it or by saying "never this kind".
 
     @property
-    def basis(self) -> str:
+    def origin_text(self) -> str:
         """Who made it, when, and from which votes. Unlike `text` it names people, so it is never sent."""
         signed = f"{self.by} on {(self.at or '')[:10]}"
         votes = f"{self.rejected:,} rejected, {self.accepted:,} accepted"
@@ -36,3 +36,27 @@ class Rule(NamedTuple):
             "written": f"written by {signed}",
             "repository": "from the repository's .reviewdesk.toml",
         }[self.origin]
+
+
+class Note(NamedTuple):
+    """One recalled past decision or fix. Its text names nobody."""
+
+    record: str
+    text: str
+    local: bool  # From the local log rather than from Hindsight.
+
+
+class WeakSpot(NamedTuple):
+    category: Category
+    language: str
+    times: int
+
+    def __str__(self) -> str:
+        return f"{self.category.replace('-', ' ')} in {self.language}, {self.times} times"
+
+
+class PromptMemory(NamedTuple):
+    rules: tuple[Rule, ...] = ()
+    weak_spots: tuple[WeakSpot, ...] = ()
+    notes: tuple[Note, ...] = ()
+    defect_paths: frozenset[str] = frozenset()  # Files in which the team has accepted defects.

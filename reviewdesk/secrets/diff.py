@@ -28,10 +28,10 @@ class LineSecret(NamedTuple):
 
 
 class MaskedFile:
-    """One file's change. Without a tree, or if the tree lacks the file, its hunks are all that is known."""
+    """One file's change. Without a repo, or if the repo lacks the file, its hunks are all that is known."""
 
-    def __init__(self, file: FileDiff, tree: Repo) -> None:
-        self._file, self._tree = file, tree
+    def __init__(self, file: FileDiff, repo: Repo) -> None:
+        self._file, self._repo = file, repo
         self.read_whole = False  # After `secrets`: whether it has searched the lines outside the hunks too.
         self._found: dict[Side, dict[int, list[LineSecret]]] = {}
 
@@ -75,7 +75,7 @@ class MaskedFile:
         """Parts of one side: the number of the first line, the text, and whether it is the whole file."""
         file = self._file
         known = [(first_lines(hunk)[side == "new"], _side(hunk, side), hunk) for hunk in file.hunks]
-        whole = self._tree.read(file.path, "new")
+        whole = self._repo.read(file.path, "new")
         if whole is None or len(whole) > CONTEXT_BYTES or (gaps := _gaps(file, whole)) is None:
             for first, text, hunk in known:
                 # A hunk's heading is the nearest unindented line above it, such as `passwords:`.
@@ -92,7 +92,7 @@ class MaskedFile:
 
 class MaskedDiff:
     def __init__(self, target: Target) -> None:
-        self._files, self.tree = target.diff.files, target.tree
+        self._files, self.repo = target.diff.files, target.repo
         self._masked: dict[tuple[int, bool], tuple[FileDiff, MaskedFile]] = {}
         self._known_in: dict[str, KnownSecrets] = {}
         self._prose: dict[tuple[str, str], Masked] = {}  # A rule's findings repeat its message.
@@ -129,7 +129,7 @@ class MaskedDiff:
 
     def _without_known(self, text: Masked, path: str) -> Masked:
         if path not in self._known_in:
-            whole = (self.tree.read(path, "new") if path else None) or ""
+            whole = (self.repo.read(path, "new") if path else None) or ""
             found = find_secrets(whole, path, whole=True) if len(whole) <= CONTEXT_BYTES else ()
             self._known_in[path] = KnownSecrets((whole[it.start : it.end], it.confidence) for it in found)
         return Masked(mask_spans(text, [*self._known.find(text), *self._known_in[path].find(text)]))
@@ -156,7 +156,7 @@ class MaskedDiff:
         # Hashing a file would hash the patch's whole buffer. Keeping the file keeps its id its own.
         key = id(file), whole and not _is_all_in_hunks(file)
         if key not in self._masked:
-            self._masked[key] = file, MaskedFile(file, self.tree if key[1] else NoRepo())
+            self._masked[key] = file, MaskedFile(file, self.repo if key[1] else NoRepo())
         return self._masked[key][1]
 
 
@@ -166,7 +166,7 @@ _by_diff: WeakKeyDictionary[Diff, MaskedDiff] = WeakKeyDictionary()
 def masked(target: Target) -> MaskedDiff:
     """The same object for as long as the target's diff lives."""
     known = _by_diff.get(target.diff)
-    if known is None or known.tree is not target.tree:
+    if known is None or known.repo is not target.repo:
         known = _by_diff[target.diff] = MaskedDiff(target)
     return known
 

@@ -6,8 +6,7 @@ from typing import NamedTuple, Protocol
 from reviewdesk.config import Config
 from reviewdesk.diff.target import Target
 from reviewdesk.events import Confirm, SourceEvent
-from reviewdesk.rules.prompt_memory import PromptMemory
-from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.rule import PromptMemory, Rule
 from reviewdesk.store.cache import Cache
 
 

@@ -44,7 +44,7 @@ class ReviewStore:
         """What was shown last time, where it was then."""
         return self._get_comments("comments")
 
-    def dormant(self) -> list[Comment]:
+    def inactive_comments(self) -> list[Comment]:
         """Comments that were not shown as they were raised: twins before merging, and inactive ones."""
         return self._get_comments("dormant")
 
@@ -52,8 +52,10 @@ class ReviewStore:
         """False for a new review, and for one that the cache has lost. True for a saved empty list."""
         return _get_any_format(self._cache, "comments", self._key) is not None
 
-    def save_comments(self, shown: Sequence[Comment], dormant: Sequence[Comment], person: str) -> None:
-        self._put_comments("dormant", dormant)
+    def save_comments(
+        self, shown: Sequence[Comment], inactive_comments: Sequence[Comment], person: str
+    ) -> None:
+        self._put_comments("dormant", inactive_comments)
         self._put_comments("comments", shown)
         changed = {comment.id: comment for comment in shown if self._located.get(comment.id) != comment}
         # Deciding needs nothing of the code around a comment, which is most of its size.
@@ -67,11 +69,11 @@ class ReviewStore:
         )
         self._located |= changed
 
-    def retired(self) -> list[Comment]:
+    def gone_comments(self) -> list[Comment]:
         """Comments that their source no longer raises, and whose fix has not been looked for yet."""
         return self._get_comments("retired")
 
-    def save_retired(self, comments: Sequence[Comment]) -> None:
+    def save_gone_comments(self, comments: Sequence[Comment]) -> None:
         self._put_comments("retired", comments)
 
     def failed_on(self) -> dict[str, dict[str, str]]:

@@ -67,7 +67,7 @@ class Opening:
         from reviewdesk.comments.following import Follower
         from reviewdesk.comments.pinning import Pinner
 
-        hunks_only = self.target._replace(tree=NoRepo(), checkout=NoRepo())  # The first frame reads no file.
+        hunks_only = self.target._replace(repo=NoRepo(), checkout=NoRepo())  # The first frame reads no file.
         follower = Follower(Pinner(hunks_only, FileVersions(self.store.version), preview=True))
         followed = (follower.follow(each) if each.path in in_view else each for each in comments)
         return [comment for comment in followed if comment]

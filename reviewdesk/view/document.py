@@ -19,7 +19,7 @@ from reviewdesk.view.sections import BlockRange, ExpandedFile, FileSection, View
 from reviewdesk.view.seen_hunks import SeenHunks
 
 if TYPE_CHECKING:
-    from reviewdesk.rules.prompt_memory import WeakSpot
+    from reviewdesk.rules.rule import WeakSpot
 
 _KEPT_SECTIONS = 128
 _DESCRIPTION_LINES = 8

@@ -34,7 +34,7 @@ class Files(dict):
 
 def change(new=NEW, old=OLD, path="src/app.py", team="t", **files):
     lines = difflib.unified_diff(old.splitlines(True), new.splitlines(True), f"a/{path}", f"b/{path}", n=1)
-    return Target("test", team, "r", parse("".join(lines).encode()), tree=Files({path: new}, **files))
+    return Target("test", team, "r", parse("".join(lines).encode()), repo=Files({path: new}, **files))
 
 
 def followed(comment, new):

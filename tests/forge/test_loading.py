@@ -108,7 +108,7 @@ def test_a_public_pull_request_needs_no_token(pull, monkeypatch):
 
 
 def test_whole_files_are_fetched_once_and_only_when_wanted(hub):
-    tree = opened(hub.add(KINDS, unchanged={"huge.txt": "x" * 1_000_001})).tree
+    tree = opened(hub.add(KINDS, unchanged={"huge.txt": "x" * 1_000_001})).repo
     before = len(hub.asked("contents"))
     assert [tree.read("app.py", side) for side in ("new", "old", "new")] == [NEW, OLD, NEW]
     assert (before, len(hub.asked("contents"))) == (2, 4)
@@ -121,21 +121,21 @@ def test_a_link_in_the_list_of_files_is_not_followed(hub):
     pull = hub.add({"settings": "secrets.txt\n"})
     pull.files[0].patch += "\\ No newline at end of file"
     hub.fail("pull", Response(406, {"message": "too large"}), skip=1)
-    assert opened(pull).tree.read("settings", "new") is None
+    assert opened(pull).repo.read("settings", "new") is None
 
 
 def test_it_opens_again_offline_with_no_secret_on_disk(hub, home):
     pull = hub.add(KINDS | {"keys.py": f'token = "{SECRET}"\n', ".env": "PIN=opensesame\n"}, body=SECRET)
     pull.thread("keys.py", 1, "maintainer", f"Revoke {SECRET}")
     online = opened(pull)
-    assert all(online.tree.read(path, "new") for path in ("app.py", "keys.py", ".env"))
+    assert all(online.repo.read(path, "new") for path in ("app.py", "keys.py", ".env"))
     hub.stop()
     offline = opened(pull)
     assert content(offline)[: len(KINDS)] == content(online)[: len(KINDS)]
     assert (offline.pull.threads, offline.pull.offline, offline.problems) == (online.pull.threads, True, ())
     assert "Offline" in offline.pull.gaps[0]
-    assert offline.tree.read("app.py", "new") == NEW
-    assert has_mask(offline.tree.read("keys.py", "new"))
+    assert offline.repo.read("app.py", "new") == NEW
+    assert has_mask(offline.repo.read("keys.py", "new"))
     stored = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
     assert not [word for word in (SECRET, TOKEN, "opensesame") if word.encode() in stored]
 

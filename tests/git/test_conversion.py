@@ -61,7 +61,7 @@ def each_target(repo, name, old, new, patch=None):
 def test_an_edit_in_utf_16_shows_as_its_lines(repo, was, now):
     for target in each_target(repo, "a.ps1", BODY.encode(was), EDITED.encode(now)):
         assert (skips(target), changed(target)) == ({"a.ps1": None}, ["-line_20 = 20", "+line_20 = 0"])
-        assert (target.tree.read("a.ps1", "old"), target.tree.read("a.ps1", "new")) == (BODY, EDITED)
+        assert (target.repo.read("a.ps1", "old"), target.repo.read("a.ps1", "new")) == (BODY, EDITED)
         assert target.checkout.read("a.ps1", "new") == EDITED
 
 
@@ -84,7 +84,7 @@ def test_another_encoding_is_read_and_doubt_is_told(repo, tmp_path):
     for target in each_target(repo, "j.py", old, new, tmp_path / "fix.patch"):
         assert changed(target) == ["+" + JAPANESE.strip()]
         assert (
-            target.tree.read("j.py", "new") == target.checkout.read("j.py", "new") == new.decode("shift_jis")
+            target.repo.read("j.py", "new") == target.checkout.read("j.py", "new") == new.decode("shift_jis")
         )
     repo.write("mixed.py", "# naïve ✓\n".encode() + "# café\n".encode("cp1252"))
     target = load(repo.path)
@@ -99,7 +99,7 @@ def test_a_notebook_is_its_cells_source(repo, hub, tmp_path):
         (file,) = target.diff.files
         assert changed(target) == ["-line_20 = 20", "+line_20 = 0"]
         assert (file.converted, file.unshown, target.problems) == (True, "printed", ())
-        assert [target.tree.read("n.ipynb", side) for side in ("old", "new")] == [cells(BODY), cells(EDITED)]
+        assert [target.repo.read("n.ipynb", side) for side in ("old", "new")] == [cells(BODY), cells(EDITED)]
 
 
 def test_a_new_notebook_and_a_utf_16_file_in_a_pull_request(hub):
@@ -114,14 +114,14 @@ def test_a_patch_without_the_notebook_gives_its_source_lines_and_no_outputs(repo
     target = load(tmp_path, "fix.patch")
     assert changed(target) == ['-a = "1"', '+a = "0"']
     assert "printed" in target.diff.files[0].unshown and "n.ipynb" in target.policy.warnings[0]
-    assert target.tree.read("n.ipynb", "new") is None
+    assert target.repo.read("n.ipynb", "new") is None
 
 
 def test_a_damaged_notebook_gives_no_outputs(repo):
     repo.write("n.ipynb", notebook("a = 1\n", "printed\n", indent=None)[:-9])
     target = load(repo.path)
     assert (skips(target), changed(target)) == ({"n.ipynb": "unreadable"}, [])
-    assert target.tree.read("n.ipynb", "new") is target.checkout.read("n.ipynb", "new") is None
+    assert target.repo.read("n.ipynb", "new") is target.checkout.read("n.ipynb", "new") is None
 
 
 texts = st.lists(st.sampled_from(["a\n", "b\n", "c\r\n", "\n", "+", "\\", "é\r"]), max_size=30).map("".join)

@@ -23,7 +23,7 @@ def encrypting(repo, name="vault", scope="--local"):
 
 def everything_in(target):
     names = ("private/pay.csv", "private/new.csv")
-    trees = (target.tree, target.checkout)
+    trees = (target.repo, target.checkout)
     texts = [tree.read(name, side) or "" for tree in trees for name in names for side in ("old", "new")]
     return "".join([*texts, *(line.text for file in target.diff.files for line in file.lines())])
 
@@ -113,7 +113,7 @@ def test_files_under_other_filters_are_reviewed(repo, global_config, name, scope
     repo.commit(files={".gitattributes": f"*.csv filter={name}\n", "a.csv": "1\n"})
     repo.write("a.csv", "2\n")
     target = load(repo.path)
-    assert (skips(target), target.tree.read("a.csv", "new")) == ({"a.csv": None}, "2\n")
+    assert (skips(target), target.repo.read("a.csv", "new")) == ({"a.csv": None}, "2\n")
 
 
 def test_a_failure_that_quotes_an_encrypted_file_is_not_explained(repo, monkeypatch):

@@ -26,7 +26,7 @@ def test_both_sides_outlast_later_changes(repo, tmp_path, kind):
     repo.write("to.py", moved + "more = 1\n")
     repo.git("add", "-A")
     (patch := tmp_path / "fix.patch").write_bytes(repo.git("diff", "HEAD").encode())
-    tree = load(repo.path, str(patch) if kind == "patch" else None, staged=kind == "index").tree
+    tree = load(repo.path, str(patch) if kind == "patch" else None, staged=kind == "index").repo
 
     move_on(repo)
 
@@ -43,7 +43,7 @@ def test_a_patch_that_fits_only_the_disk_keeps_that_version(repo, tmp_path):
     repo.git("add", "a.py")
     repo.write("a.py", EDITED)
     (patch := tmp_path / "fix.patch").write_text(repo.git("diff"))
-    tree = load(repo.path, str(patch)).tree
+    tree = load(repo.path, str(patch)).repo
     move_on(repo)
     assert (tree.read("a.py", "old"), tree.read("a.py", "new")) == (BODY, EDITED)
 
@@ -53,5 +53,5 @@ def test_a_whole_file_stays_as_it_was_read_and_the_checkout_does_not(repo):
     repo.write("new.py", BODY)
     target = load(repo.path, "./new.py")
     move_on(repo)
-    assert (target.tree.read("new.py", "new"), target.tree.read("same.py", "new")) == (BODY, "same = 1\n")
+    assert (target.repo.read("new.py", "new"), target.repo.read("same.py", "new")) == (BODY, "same = 1\n")
     assert target.checkout.read("new.py", "new") == "later = 1\n"

@@ -53,12 +53,12 @@ def test_no_target_means_uncommitted_then_the_branch_then_the_last_commit(repo):
     work, staged = load(repo.path / "src"), load(repo.path / "src", staged=True)
     assert (work.label, paths(work), paths(staged)) == ("uncommitted changes", ["b.py", "new é.py"], ["b.py"])
     assert [(line.text, line.end) for line in work.diff.files[1].lines()] == [("no_end = 1", "")]
-    assert (staged.tree.read("b.py", "old"), staged.tree.read("b.py", "new")) == ("b = 1\n", "b = 2\n")
+    assert (staged.repo.read("b.py", "old"), staged.repo.read("b.py", "new")) == ("b = 1\n", "b = 2\n")
     assert work.review == staged.review == branch.review
     assert paths(load(repo.path, ":uncommitted")) == paths(work)
     behind = load(repo.path, ":branch")
     assert (behind.label, behind.checked_out) == ("main...HEAD", False)
-    assert (behind.tree.read("b.py", "new"), behind.checkout.read("b.py", "new")) == ("b = 1\n", "b = 2\n")
+    assert (behind.repo.read("b.py", "new"), behind.checkout.read("b.py", "new")) == ("b = 1\n", "b = 2\n")
 
 
 def test_the_base_is_the_nearer_of_the_local_and_the_remote_trunk(repo):
@@ -178,7 +178,7 @@ def test_outside_a_repository_or_without_git_a_file_still_opens(tmp_path, monkey
     with pytest.raises(BadInput, match="Install git"):
         load(tmp_path)
     target = load(tmp_path, "a.py")
-    assert (target.team, target.tree.read("a.py", "new")) == ("personal", "a = 1\r\n")
+    assert (target.team, target.repo.read("a.py", "new")) == ("personal", "a = 1\r\n")
 
 
 def test_a_shallow_clone_says_how_to_get_the_parent(repo, tmp_path):
@@ -206,7 +206,7 @@ def test_a_patch_gets_whole_files_only_where_its_hunks_fit(repo):
     )
     (repo.path.parent / "saved").write_text(repo.git("diff") + prying)
     for _ in ("before the patch is committed", "and after"):
-        tree = load(repo.path, "../saved").tree
+        tree = load(repo.path, "../saved").repo
         assert (tree.read("a.py", "old"), tree.read("a.py", "new")) == (BODY, changed)
         assert tree.read("private", "new") is tree.read("../shop/private", "new") is None
         repo.commit()
@@ -221,7 +221,7 @@ def test_links_are_never_followed(repo, tmp_path):
     for target in (untracked, load(repo.path)):
         assert [never_sent(file) for file in target.diff.files] == ["symbolic link"] * 2
         for path in ("link", "up/outside", "../outside", str(tmp_path / "outside"), ".git/config", "a\nb"):
-            assert target.tree.read(path, "new") is None
+            assert target.repo.read(path, "new") is None
 
 
 def test_a_change_cannot_exempt_itself(repo):
@@ -294,7 +294,7 @@ def test_a_large_diff_arrives_in_steps_that_only_append(repo):
     assert 0 < len(paths(first)) < 150 == len(paths(last))
     assert paths(last)[: len(paths(first))] == paths(first)
     with ThreadPoolExecutor(4) as pool:
-        texts = pool.map(lambda path: last.tree.read(path, "new"), paths(last))
+        texts = pool.map(lambda path: last.repo.read(path, "new"), paths(last))
     assert list(texts) == [f"n = {n}\n{BODY}" for n in range(150)]
 
 

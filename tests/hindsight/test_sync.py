@@ -282,7 +282,7 @@ async def test_a_malformed_address_is_named_without_its_password(laptop, server,
     ann = laptop("ann", url.format(server.url.rpartition(":")[2]))
     ann.reject("Add a docstring")
     reason = (await ann.settle()).reason
-    assert "HINDSIGHT_API_URL" in reason and "hunter2" not in reason + ann.memory.exchange.bank.name
+    assert "HINDSIGHT_API_URL" in reason and "hunter2" not in reason + ann.memory.bank_sync.bank.name
     assert not server.requests
 
 
@@ -341,7 +341,7 @@ async def test_what_is_not_this_teams_record_is_passed_over(laptop, server):
     }
     server.bank.documents |= {key: {"metadata": metadata} for key, metadata in strangers.items()}
     assert await bob.sync() == 1
-    assert bob.memory.exchange.foreign == len(strangers)
+    assert bob.memory.bank_sync.foreign == len(strangers)
 
 
 async def test_notes_come_from_the_bank_and_an_unsettled_one_from_the_log(laptop):

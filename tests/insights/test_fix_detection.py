@@ -188,8 +188,12 @@ def test_a_fix_recalled_by_meaning_counts_unless_it_is_known_to_differ(repo, rev
     )
     assert meant.history.previous_fix is None
     candidates = {meant.id: review.fixes, other.id: review.fixes}
-    [told] = with_recalled(review.latest.history(), [meant, other], candidates)
-    assert (told.id, told.history.times_seen, told.history.previous_fix) == (meant.id, 2, GOOD)
+    [with_history] = with_recalled(review.latest.history(), [meant, other], candidates)
+    assert (with_history.id, with_history.history.times_seen, with_history.history.previous_fix) == (
+        meant.id,
+        2,
+        GOOD,
+    )
 
 
 def test_weak_spots_are_an_authors_recent_accepted_defects_in_the_changes_languages(repo, review):

@@ -136,7 +136,7 @@ def round_trip(hub, pull, command, monkeypatch):
     for number in range(51):
         long.say("author", f"Reply {number}")
     target, ref, forge = opened(pull), ref_of(pull), open_forge(config.load(), "github.com")
-    assert target.tree.read("app.py", "old")
+    assert target.repo.read("app.py", "old")
     assert len(target.pull.threads[0].replies) == 52
 
     comments = (

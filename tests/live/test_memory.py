@@ -126,8 +126,8 @@ async def test_two_homes_agree_after_the_server_is_killed_halfway(laptop, hindsi
 
     try:
         end, _ = await asyncio.gather(ann.settle(), kill_once_some_are_stored())
-        assert end.state == "failed" and await ann.memory.exchange.backlog() > 0
-        assert await bob.memory.pull(wait=True) == 0 and "cannot be reached" in bob.memory.trouble
+        assert end.state == "failed" and await ann.memory.bank_sync.backlog() > 0
+        assert await bob.memory.pull(wait=True) == 0 and "cannot be reached" in bob.memory.last_error
     finally:
         hindsight_server.stop()
         hindsight_server.start()

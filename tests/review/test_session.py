@@ -103,7 +103,7 @@ def test_a_fix_is_recorded_although_the_run_that_first_saw_it_was_cancelled(run,
     assert run(Saying("linter"), Endless(), quit_after="linter").log.fix_records() == []
     review = run(Saying("linter"))
     assert [fix.fix for fix in review.log.fix_records()] == ["reply = get(url, timeout=5)"]
-    assert review.store.retired() == []
+    assert review.store.gone_comments() == []
 
 
 def test_a_retired_comment_stays_away_after_a_cancelled_run(run):

@@ -20,7 +20,7 @@ def test_base64_data_reaches_the_model_from_a_whole_file_but_not_from_a_lone_hun
     edited = change({"a.py": new}, {"a.py": old})
     assert FULL_ROWS[-1] in requests(edited)
     assert FULL_ROWS[-1] in requests(change({"a.py": new}))
-    assert FULL_ROWS[-1] not in requests(edited._replace(tree=NoRepo()))
+    assert FULL_ROWS[-1] not in requests(edited._replace(repo=NoRepo()))
 
 
 @pytest.mark.parametrize(

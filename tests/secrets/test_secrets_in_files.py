@@ -87,7 +87,7 @@ def test_a_secret_whose_name_is_above_its_hunk_is_masked_everywhere_and_reported
     old, new = (f"app:\n passwords:\n{FILLER}  admin: {word}\n" for word in ("old" + WORD, WORD))
     target = change({"a.yml": new}, {"a.yml": old})
     (file,) = target.diff.files
-    assert WORD in requests(target._replace(tree=NoRepo())), "the hunk alone must not give it away"
+    assert WORD in requests(target._replace(repo=NoRepo())), "the hunk alone must not give it away"
     for text in (requests(target), _stored(file, masked(target)).patch):
         assert WORD not in text
         assert f"-  admin: {MASK}" in text

@@ -32,7 +32,7 @@ def test_a_review_comes_back_as_it_was_saved(home):
     store.save_writing(WRITING)
     again = stored(home)
     assert (again.comments(), again.reading(), again.writing()) == ([COMMENT], reading, WRITING)
-    assert [comment.id for comment in again.dormant()] == ["def"]
+    assert [comment.id for comment in again.inactive_comments()] == ["def"]
     assert locate(Cache(str(home)), "abc") == ("team", "branch:main", None, "me", COMMENT)
 
 

@@ -207,7 +207,7 @@ def test_a_review_in_the_cache(home):
     store, comment = ReviewStore(str(home), cache, TARGET), decode_comment(COMMENT)
     store.save_reading(ReadingState(ReadingPosition("a.py", 7, "old", "c1", 3), {"a.py": "d1"}, (11,)))
     store.save_comments([comment], [comment], "ana")
-    store.save_retired([comment])
+    store.save_gone_comments([comment])
     store.save_failed_on({"d1": {"a.py": "x"}})
     store.save_prompts(["prompt"])
     store.save_versions({"v1": "packed"})

@@ -8,7 +8,7 @@ from reviewdesk.comments.comment import SEVERITIES, STATES
 from reviewdesk.diff.hunks import Hunk, split_hunk
 from reviewdesk.diff.pull_request import PostedMark, Pull, PullRef, Thread, ThreadReply
 from reviewdesk.events import Problem, Progress, Usage
-from reviewdesk.rules.prompt_memory import WeakSpot
+from reviewdesk.rules.rule import WeakSpot
 from reviewdesk.view.document import CommentFilter
 from reviewdesk.view.overlays import review_lines
 from reviewdesk.view.palette import DARK, LIGHT, ROLES, Palette

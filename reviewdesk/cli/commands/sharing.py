@@ -32,14 +32,14 @@ def configure_sync(parser: argparse.ArgumentParser) -> None:
 def run_sync(args: argparse.Namespace) -> int:
 
     app = app_for(args)
-    team, sync = app.team, app.memory().exchange
+    team, sync = app.team, app.memory().bank_sync
     if sync is None:
         raise BadInput(
             "There is no Hindsight server to sync with. Set HINDSIGHT_API_URL, "
             "or share the log with 'reviewdesk export' and 'reviewdesk import'."
         )
     if args.all:
-        sync.ledger.start_over()
+        sync.outbox.start_over()
     _sync_and_wait(sync)
     if args.json:
         print_json(
@@ -66,7 +66,7 @@ def _sync_and_wait(sync: Sync) -> None:
 
     from reviewdesk.events import Progress
 
-    async def exchange() -> None:
+    async def bank_sync() -> None:
         async with contextlib.aclosing(sync.bank):
             with ProgressLine(sys.stderr) as line:
                 line.show(Progress("memory", "reading the bank"))
@@ -75,7 +75,7 @@ def _sync_and_wait(sync: Sync) -> None:
                 async for backlog in sync.push(wait=True):
                     line.show(Progress("memory", "settling", max(total - backlog, 0), total))
 
-    asyncio.run(exchange())
+    asyncio.run(bank_sync())
 
 
 def configure_export(parser: argparse.ArgumentParser) -> None:
@@ -155,7 +155,7 @@ def run_forget(args: argparse.Namespace) -> int:
     print(f"Erased {counted(len(records), 'record')} here.", flush=True)
     if owner is not log:
         print("That was another team's log. If it has a bank, run 'reviewdesk sync' in its repository.")
-    elif sync := app.memory().exchange:
+    elif sync := app.memory().bank_sync:
         try:
             _sync_and_wait(sync)
         except Unavailable as error:

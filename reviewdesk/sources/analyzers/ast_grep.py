@@ -68,7 +68,7 @@ def check(files: Sequence[FileDiff], target: Target) -> Steps:
     yield problems
     with closing(_matcher()) as matcher:
         for group in batches_by_size(files, _RUN_CHARACTERS, lambda file: file.size):
-            jobs = [job for file in group for job in _jobs(NewCode(file, target.tree))]
+            jobs = [job for file in group for job in _jobs(NewCode(file, target.repo))]
             yield once_per_line(_findings(matcher, jobs)) if jobs else ()
 
 

@@ -22,9 +22,9 @@ class CodeSnippet(NamedTuple):
 
 
 class NewCode:
-    def __init__(self, file: FileDiff, tree: Repo) -> None:
+    def __init__(self, file: FileDiff, repo: Repo) -> None:
         self.file = file
-        self._tree = tree
+        self._repo = repo
 
     @cached_property
     def added(self) -> dict[int, str]:
@@ -48,7 +48,7 @@ class NewCode:
     def whole(self) -> CodeSnippet | None:
         if self.file.status == "added" and len(self.hunks) == 1:
             return self.hunks[0]._replace(whole=True)
-        text = self._tree.read(self.file.path, "new")
+        text = self._repo.read(self.file.path, "new")
         if text is None or len(text) > ANALYZED_BYTES:
             return None
         text = _plain(text)

@@ -44,7 +44,7 @@ def check(files: Sequence[FileDiff], target: Target) -> Steps:
     # The largest file sets ruff's peak, so it goes first, while the desk is still small.
     if (largest := max(files, key=lambda file: file.size, default=None)) and largest.size > _RUN_CHARACTERS:
         files.sort(key=lambda file: file is not largest)
-    codes = (NewCode(file, target.tree) for file in files)
+    codes = (NewCode(file, target.repo) for file in files)
     with closing(ParserProcess("ruff", command, _ENVIRONMENT, _RUN_TEXTS)) as ruff:
         for group in batches_by_size(codes, _RUN_CHARACTERS, lambda code: code.size):
             texts = [text for code in group for text in _texts(code)]

@@ -92,7 +92,7 @@ def _withheld(report: CheckFinding, target: Target) -> bool:
 
 
 def _code(finding: Finding, target: Target) -> str:
-    text = target.tree.read(finding.path, "new") if finding.line else None
+    text = target.repo.read(finding.path, "new") if finding.line else None
     if not (text and finding.line):
         return ""
     lines = list(enumerate(mask_file(finding.path, text, whole=True).split("\n"), 1))[

@@ -99,7 +99,7 @@ class PathResolver:
 
     def _lines(self, path: str) -> list[str]:
         if path not in self._texts:
-            text = self._target.tree.read(path, "new")
+            text = self._target.repo.read(path, "new")
             self._texts[path] = text.split("\n") if text else []
         return self._texts[path]
 

@@ -128,4 +128,4 @@ def _by_tail(path: str, target: Target) -> str | None:
 
 
 def _exists(path: str, target: Target) -> bool:
-    return bool(target.diff.at(path)) or target.tree.read(path, "new") is not None
+    return bool(target.diff.at(path)) or target.repo.read(path, "new") is not None

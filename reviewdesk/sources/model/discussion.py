@@ -90,7 +90,7 @@ class Discussion:
         change = MeasuredFile(files[-1])
         row = change.changed[change.anchor(topic.side, topic.line or 0)[0]]
         excerpt = DiffExcerpt(change, max(0, row - _NEARBY_ROWS), min(change.size, row + _NEARBY_ROWS))
-        whole = self._target.tree.read(topic.path, "new")
+        whole = self._target.repo.read(topic.path, "new")
         masked_diff = masked(self._target)
         return masked_diff.borrowed(
             render_excerpt(excerpt, whole, _FUNCTION_TOKENS, masked_diff.file(change.file))

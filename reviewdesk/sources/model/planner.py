@@ -10,7 +10,7 @@ from reviewdesk.limits import CONTEXT_BYTES
 from reviewdesk.llm.client import BYTES_PER_TOKEN, ChatRequest, Effort, estimate_tokens
 from reviewdesk.llm.providers import Provider
 from reviewdesk.llm.rate_limiter import LONG_ANSWER_TOKENS, MAX_REQUEST_TOKENS, RateLimiter
-from reviewdesk.rules.prompt_memory import PromptMemory
+from reviewdesk.rules.rule import PromptMemory
 from reviewdesk.secrets.diff import masked, title_and_description
 from reviewdesk.sources.model.answer_parser import SCHEMA
 from reviewdesk.sources.model.excerpt_text import render_excerpt
@@ -183,7 +183,7 @@ class RequestPlanner:
 
     def _read(self, path: str, side: Side) -> str | None:
         try:
-            return self._target.tree.read(path, side)
+            return self._target.repo.read(path, side)
         except Unavailable:  # Context is a help, and the change can be reviewed without it.
             return None
 

@@ -12,8 +12,7 @@ from msgspec import field
 from reviewdesk.comments.comment import CATEGORIES, SEVERITIES
 from reviewdesk.diff.skips import matches
 from reviewdesk.llm.client import CUT_MARK, estimate_tokens, truncate_to_tokens
-from reviewdesk.rules.prompt_memory import PromptMemory
-from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.rule import PromptMemory, Rule
 from reviewdesk.secrets import Masked, join_masked, mask, transform_masked
 from reviewdesk.text import clean, one_line
 

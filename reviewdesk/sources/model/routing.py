@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reviewdesk.diff.file_types import language_of
 from reviewdesk.diff.hunks import FileDiff, Hunk, split_hunk
-from reviewdesk.rules.prompt_memory import PromptMemory
+from reviewdesk.rules.rule import PromptMemory
 from reviewdesk.secrets import find_secrets
 
 PLAIN_COMPLEXITY = 20  # One for each changed line of code, and more for each branch.

@@ -202,9 +202,11 @@ class MemoryScreen(Dialog[None]):
 
     def _draw_head(self) -> None:
         memory, width = self._review.memory, max(self.app.size.width - _FRAME, 20)
-        where = memory.trouble or (f"shared through {memory.address}" if memory.address else "kept locally")
+        where = memory.last_error or (
+            f"shared through {memory.address}" if memory.address else "kept locally"
+        )
         status = spread(
-            self._totals, [(label(where)[: width // 2], "warn" if memory.trouble else "muted")], width
+            self._totals, [(label(where)[: width // 2], "warn" if memory.last_error else "muted")], width
         )
         self._head.update(
             styled_lines([joined(self._tab_titles(), (" ", "")), [], status], self.window.palette)

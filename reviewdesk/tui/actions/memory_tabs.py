@@ -16,8 +16,7 @@ from reviewdesk.insights.weak_spots import add_lesson
 from reviewdesk.review import rule_edits
 from reviewdesk.review.decisions import undo_decision
 from reviewdesk.review.judging import rules_for
-from reviewdesk.rules.prompt_memory import Note
-from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.rule import Note, Rule
 from reviewdesk.tui.dialogs.base import LEAD_WIDTH
 from reviewdesk.tui.dialogs.prompts import LineDialog, MenuDialog, MenuOption, confirm
 from reviewdesk.tui.session import Session

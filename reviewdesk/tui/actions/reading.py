@@ -114,7 +114,7 @@ async def _context(desk: Desk) -> ExpandedFile:
         return known
     if file.status in ("added", "deleted") or file.binary:
         raise BadInput("There is no more of this file to show.")
-    text = await in_thread(document.target.tree.read, file.path, "new")
+    text = await in_thread(document.target.repo.read, file.path, "new")
     if text is None:
         raise BadInput("The rest of this file cannot be read here: only its changed lines are known.")
     if desk.page.document.file(desk.page.viewport.cursor.section) is not file:

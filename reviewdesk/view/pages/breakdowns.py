@@ -5,13 +5,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from reviewdesk.comments.records import CommentSnapshot, Decision, FixRecord
-from reviewdesk.insights.figures import Asked, Held
+from reviewdesk.insights.figures import HeldComment, ModelRequest
 from reviewdesk.insights.mistakes import Mistake
 from reviewdesk.insights.sightings import MistakeSighting
 from reviewdesk.view.spans import Spans, code_lines, fit, joined, label, paragraphs, spread, tail
 from reviewdesk.view.status import dollars
 
-Item = Mistake | MistakeSighting | Decision | Held | Asked
+Item = Mistake | MistakeSighting | Decision | HeldComment | ModelRequest
 
 _LINES = 8
 _INDENT = ("  ", "")
@@ -68,7 +68,7 @@ def with_lessons(figures: Sequence[Breakdown], lessons: Mapping[str, FixRecord])
 
 
 def entry_for(item: Item, width: int) -> StatsRow:
-    if isinstance(item, Asked):
+    if isinstance(item, ModelRequest):
         return StatsRow([fit(_request(item), width)], item.request.model)
     seen = item.seen if isinstance(item, Mistake) else item
     comment, fix = seen.comment, seen.fix if isinstance(seen, MistakeSighting) else None
@@ -100,7 +100,7 @@ def _prose(text: str, width: int, role: str = "") -> list[Spans]:
     return paragraphs(text[:1000], width, role)[:_LINES]
 
 
-def _request(asked: Asked) -> Spans:
+def _request(asked: ModelRequest) -> Spans:
     request = asked.request
     tokens = request.prompt_tokens + request.completion_tokens
     facts: Iterator[Spans] = (

@@ -5,8 +5,7 @@ from datetime import MAXYEAR, MINYEAR, datetime
 
 from reviewdesk.comments.records import Decision, FixRecord
 from reviewdesk.hindsight.messages import MemoryAnswer
-from reviewdesk.rules.prompt_memory import Note
-from reviewdesk.rules.rule import Rule, Tally
+from reviewdesk.rules.rule import Note, Rule, Tally
 from reviewdesk.text import counted
 from reviewdesk.view.spans import Spans, code_lines, fit, joined, label, paragraphs, visible, wrap
 
@@ -31,7 +30,7 @@ def totals_line(totals: Tally) -> Spans:
 def rule_lines(rule: Rule, width: int, held: int = 0) -> list[Spans]:
     """Its effect and text, and under them its evidence."""
     effect = ("hold", "held") if rule.effect == "hold" else ("favour", "accepted")
-    facts = [rule.id, rule.basis]
+    facts = [rule.id, rule.origin_text]
     if rule.paths:
         facts.insert(0, "only in " + ", ".join(rule.paths))
     if rule.origin == "written" and rule.category:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reviewdesk.insights.sightings import MistakeSighting
-from reviewdesk.rules.prompt_memory import WeakSpot
+from reviewdesk.rules.rule import WeakSpot
 from reviewdesk.text import counted
 from reviewdesk.view.pages.breakdowns import fix_details
 from reviewdesk.view.spans import Spans, code_lines, fit, label, paragraphs

@@ -33,7 +33,7 @@ def change(new, old=None, bare=False, **more):
         if bare
         else SimpleNamespace(read=lambda path, side: (new if side == "new" else old).get(path))
     )
-    return Target("change", "team", "review", parse(patch.encode()), tree=tree, **more)
+    return Target("change", "team", "review", parse(patch.encode()), repo=tree, **more)
 
 
 async def events_of(target, sources=None):
@@ -116,7 +116,7 @@ async def test_a_bare_patch_gets_the_rules_that_a_hunk_can_prove():
 async def test_a_file_that_moved_on_since_the_diff_is_read_from_its_hunks():
     target = change({"a.py": filler(3) + "eval(value_1)\n"}, {"a.py": filler(3)})
     later = SimpleNamespace(read=lambda path, side: "\n\n\nimport os\n")
-    assert await spots(target._replace(tree=later)) == [("S307", 4)]
+    assert await spots(target._replace(repo=later)) == [("S307", 4)]
 
 
 async def test_more_files_than_one_batch_are_all_read():

@@ -67,7 +67,7 @@ class Files(dict):
 
 
 def findings(output, files=FILES, command="check", folder=""):
-    target = Target("", "", "", Diff(), tree=Files(files), root=ROOT)
+    target = Target("", "", "", Diff(), repo=Files(files), root=ROOT)
     shown = strip_escapes(output)
     places = PathResolver(target, files, folder, command, shown)
     return [report.finding for report in placed_errors(command, shown, places, ROOT)]

@@ -8,7 +8,7 @@ from reviewdesk import config
 from reviewdesk.diff.reader import parse
 from reviewdesk.diff.target import Target
 from reviewdesk.events import Found, Problem, Progress, Sent, Skipped, Usage
-from reviewdesk.rules.prompt_memory import PromptMemory
+from reviewdesk.rules.rule import PromptMemory
 from reviewdesk.sources.registry import open_sources
 from reviewdesk.sources.source import SourceContext, SourceSetup
 from reviewdesk.store.cache import Cache
@@ -41,7 +41,7 @@ def change(new, old=None, **fields):
             f"b/{path}",
         )
     )
-    return Target("change", TEAM, "review", parse(patch.encode()), tree=Files(old, new))._replace(**fields)
+    return Target("change", TEAM, "review", parse(patch.encode()), repo=Files(old, new))._replace(**fields)
 
 
 def module(name, lines):

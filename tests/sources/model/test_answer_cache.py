@@ -6,8 +6,7 @@ import pytest
 
 from reviewdesk.diff.reader import parse
 from reviewdesk.errors import Unavailable
-from reviewdesk.rules.prompt_memory import Note, PromptMemory
-from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.rule import Note, PromptMemory, Rule
 from tests.doubles.groq import OpenAIDouble, refusal
 from tests.sources.model.conftest import CALL, NO_TIMEOUT, added_rows, change, lines_of, module
 

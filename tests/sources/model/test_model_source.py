@@ -4,8 +4,7 @@ import genai_prices
 import pytest
 
 from reviewdesk.errors import BadInput, Unavailable
-from reviewdesk.rules.prompt_memory import Note, PromptMemory, WeakSpot
-from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.rule import Note, PromptMemory, Rule, WeakSpot
 from tests.doubles.groq import GroqDouble, OpenAIDouble
 from tests.sources.model.conftest import CALL, NO_TIMEOUT, PLAIN, STRONG, added_rows, change, lines_of, module
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from reviewdesk.diff.repo import NoRepo
 from reviewdesk.llm.client import estimate_tokens
-from reviewdesk.rules.prompt_memory import PromptMemory
+from reviewdesk.rules.rule import PromptMemory
 from reviewdesk.secrets.diff import MaskedFile
 from reviewdesk.sources.model.excerpt_text import render_excerpt
 from reviewdesk.sources.model.excerpts import DiffExcerpt, MeasuredFile

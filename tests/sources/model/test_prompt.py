@@ -1,6 +1,5 @@
 from reviewdesk.llm.client import estimate_tokens
-from reviewdesk.rules.prompt_memory import Note, PromptMemory, WeakSpot
-from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.rule import Note, PromptMemory, Rule, WeakSpot
 from reviewdesk.sources.model import prompt
 from reviewdesk.sources.model.prompt import INSTRUCTIONS, ChangeBackground, frame
 

@@ -1,7 +1,7 @@
 import pytest
 
 from reviewdesk.diff.reader import parse
-from reviewdesk.rules.prompt_memory import PromptMemory, WeakSpot
+from reviewdesk.rules.rule import PromptMemory, WeakSpot
 from reviewdesk.sources.model.routing import route
 
 
