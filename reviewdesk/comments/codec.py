@@ -1,9 +1,18 @@
 """A comment as one flat JSON object, as it is stored. The keys never change; the fields' names may."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from reviewdesk.comments.comment import Anchor, Comment, CommentHistory, Judgement, Lifecycle, Report
+from reviewdesk.comments.comment import (
+    Anchor,
+    Comment,
+    CommentHistory,
+    Evidence,
+    Judgement,
+    Lifecycle,
+    Reply,
+    Report,
+)
 
 # For each part of a comment, in their order: the stored key, and its field.
 _KEYS: dict[Any, dict[str, str]] = {
@@ -20,6 +29,10 @@ _KEYS: dict[Any, dict[str, str]] = {
         "claim": "finding_key",
         "basis": "diff_digest",
         "edited": "edited",
+        "topic": "topic",
+        "evidence": "evidence",
+        "disproof": "disproof",
+        "unchecked": "unchecked",
     },
     Anchor: {
         "path": "path",
@@ -53,6 +66,7 @@ _KEYS: dict[Any, dict[str, str]] = {
         "recalled": "recalled",
         "previous_cause": "previous_cause",
         "previous_fix": "previous_fix",
+        "replies": "replies",
     },
     Judgement: {
         "state": "state",
@@ -66,6 +80,12 @@ _KEYS: dict[Any, dict[str, str]] = {
 }
 _FIELDS = {key: (part, field) for part, keys in _KEYS.items() for key, field in keys.items()}
 _FLAGS = {"changed": Lifecycle.CHANGED, "outdated": Lifecycle.CHANGED, "withdrawn": Lifecycle.WITHDRAWN}
+# Stored as lists: [path, line, code] and [by, text, at].
+_NESTED: dict[str, Callable[[Any], object]] = {
+    "evidence": lambda rows: tuple(Evidence(path=path, line=line, code=code) for path, line, code in rows),
+    "disproof": lambda row: Evidence(path=row[0], line=row[1], code=row[2]),
+    "replies": lambda rows: tuple(Reply(by=by, text=text, at=at) for by, text, at in rows),
+}
 
 
 def encode_comment(comment: Comment) -> dict[str, Any]:
@@ -90,6 +110,6 @@ def decode_comment(stored: Mapping[str, Any]) -> Comment:
             lifecycle = _FLAGS[key] if value else lifecycle
         elif key != "id":
             part, field = _FIELDS[key]
-            parts[part][field] = tuple(value) if isinstance(value, list) else value
+            parts[part][field] = _NESTED.get(key, tuple)(value) if isinstance(value, list | tuple) else value
     report, anchor, history, judgement = (part(**fields) for part, fields in parts.items())
     return Comment(stored["id"], report, anchor, history, judgement, lifecycle)

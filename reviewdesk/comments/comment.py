@@ -22,6 +22,22 @@ STATES: tuple[State, ...] = get_args(State)
 PARTIAL = "…"  # Starts a symbol that was read from hunks alone, which may not show every definition.
 
 
+class Evidence(NamedTuple):
+    """A line of the reviewed revision that a comment rests on. It may lie outside the diff."""
+
+    path: str
+    line: int
+    code: str = ""  # Masked.
+
+
+class Reply(NamedTuple):
+    """An answer to a comment on the desk."""
+
+    by: str
+    text: str  # Masked.
+    at: str  # In ISO 8601.
+
+
 class Finding(NamedTuple):
     """A source's raw statement about some code."""
 
@@ -40,6 +56,10 @@ class Finding(NamedTuple):
     thread: str | None = None  # The pull request thread that it came from.
     written: str | None = None  # The version of the findings file that held it.
     fingerprint: str | None = None  # 16 bits of a detected secret's hash.
+    topic: str | None = None
+    evidence: tuple[Evidence, ...] = ()
+    disproof: Evidence | None = None
+    unchecked: bool = False
 
 
 class Report(NamedTuple):
@@ -57,6 +77,10 @@ class Report(NamedTuple):
     finding_key: str | None = None  # Recognises the finding when the same findings file is read again.
     diff_digest: str | None = None  # For a check, the diff that it failed on.
     edited: bool = False  # The reader has rewritten it.
+    topic: str | None = None  # What it is about, more narrowly than its category.
+    evidence: tuple[Evidence, ...] = ()  # The other lines that prove it.
+    disproof: Evidence | None = None  # The looked-up line for which the model withdrew it.
+    unchecked: bool = False  # The model wanted to see more code, and never confirmed it.
 
 
 class Anchor(NamedTuple):
@@ -107,6 +131,7 @@ class CommentHistory(NamedTuple):
     recalled: tuple[str, ...] = ()  # The ids of the fixes that Hindsight found to mean the same.
     previous_cause: str | None = None
     previous_fix: str | None = None
+    replies: tuple[Reply, ...] = ()
 
 
 class Judgement(NamedTuple):
@@ -164,6 +189,14 @@ class Comment(NamedTuple):
     @property
     def rule_code(self) -> str | None:
         return self.report.rule_code
+
+    @property
+    def evidence(self) -> tuple[Evidence, ...]:
+        return self.report.evidence
+
+    @property
+    def replies(self) -> tuple[Reply, ...]:
+        return self.history.replies
 
     @property
     def path(self) -> str:

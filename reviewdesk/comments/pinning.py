@@ -79,6 +79,10 @@ class Pinner:
             thread=finding.thread,
             finding_key=finding_key_of(finding),
             diff_digest=self.digest if runs_code else None,
+            topic=finding.topic,
+            evidence=finding.evidence,
+            disproof=finding.disproof,
+            unchecked=finding.unchecked,
         )
 
     def _on_lines(
