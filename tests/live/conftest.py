@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -13,6 +14,9 @@ import httpx
 import pytest
 
 from reviewdesk.git.team_names import slug
+from tests.doubles.agent_models import MessagesDouble, ResponsesDouble
+from tests.live.agent_programs import claude_settings, codex_settings, write_launcher
+from tests.world import COMMAND
 
 SCRIPTS = Path(__file__).with_name("servers")
 ENVIRONMENT = dict(os.environ)  # Each test later hides the developer's settings, which installing needs.
@@ -98,3 +102,37 @@ def team(hindsight_url):
     name = f"test-{uuid.uuid4().hex[:12]}"
     yield name
     httpx.delete(f"{hindsight_url}/v1/default/banks/{slug(name)}", trust_env=False, timeout=120)
+
+
+@pytest.fixture(scope="session")
+def installed_agents():
+    subprocess.run([SCRIPTS / "install-agents", INSTALLED / "agents"], env=ENVIRONMENT, check=True)
+    return INSTALLED / "agents"
+
+
+@pytest.fixture
+def bare_path(home, tmp_path, monkeypatch):
+    """Empty the environment, and return the one folder of its PATH. It has git, a shell and reviewdesk."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for program in (*map(shutil.which, ("git", "sh", "bash")), COMMAND):
+        (folder / Path(program).name).symlink_to(program)
+    for name in set(os.environ) - {"HOME", "REVIEWDESK_HOME", "GIT_CONFIG_NOSYSTEM", "PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PATH", str(folder))
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    return folder
+
+
+@pytest.fixture
+def claude(installed_agents, bare_path):
+    with MessagesDouble() as model:
+        yield write_launcher(
+            bare_path / "claude", installed_agents / "claude", model, *claude_settings(model)
+        )
+
+
+@pytest.fixture
+def codex(installed_agents, bare_path):
+    with ResponsesDouble() as model:
+        yield write_launcher(bare_path / "codex", installed_agents / "codex", model, *codex_settings(model))
