@@ -1,9 +1,45 @@
 """The files behind a diff, wherever they come from: a clone, a patch, a folder or a forge."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from reviewdesk.diff.hunks import Side
+from reviewdesk.diff.hunks import Diff, Side
+
+MATCH_WIDTH = 1000  # A longer line is data or minified code, and never a match.
+
+
+class Match(NamedTuple):
+    path: str
+    line: int
+    text: str  # The whole line, not masked.
+
+
+class Query(NamedTuple):
+    """Lines that hold any of some texts, in the same letter case."""
+
+    texts: Sequence[str]
+    whole_words: bool = True
+    endings: tuple[str, ...] = ()  # Of the paths to search. None means every path.
+
+    @property
+    def pattern(self) -> str:
+        """For Python and for PCRE."""
+        either = "|".join(map(re.escape, self.texts))
+        return rf"\b(?:{either})\b" if self.whole_words else either
+
+    def in_text(self, path: str, text: str) -> Iterator[Match]:
+        if any(wanted in text for wanted in self.texts):
+            holds = re.compile(self.pattern).search
+            for number, line in enumerate(lines_of(text), 1):
+                if len(line) <= MATCH_WIDTH and holds(line):
+                    yield Match(path, number, line)
+
+
+def lines_of(text: str) -> list[str]:
+    """Numbered as git numbers them."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n")
 
 
 def never_encrypted(path: str) -> bool:
@@ -23,8 +59,31 @@ class Repo(ABC):
             return converted_text()
         return None if self._is_encrypted(path) else self._read(path, side)
 
+    def read_tracked(self, path: str) -> str | None:
+        """The new side of a file that `search` covers. Use it for a path that a stranger or a model names."""
+        return self.read(path, "new")
+
+    def search(self, query: Query) -> list[Match]:
+        """Block, and search the new side's tracked and changed files as they were when the diff was loaded.
+
+        `search.code_search` leaves out what is ignored or must not be sent, and masks the rest.
+        """
+        texts = [text for text in query.texts if text and not {"\n", "\0"}.intersection(text)]
+        found = self._search(query._replace(texts=texts)) if texts else ()
+        return [match for match in found if not self._is_encrypted(match.path)]
+
     @abstractmethod
     def _read(self, path: str, side: Side) -> str | None: ...
+
+    def _search(self, query: Query) -> Iterable[Match]:
+        return ()
+
+    def _search_with(self, diff: Diff, query: Query, before: Iterable[Match] = ()) -> Iterator[Match]:
+        """Lay a diff over the matches of a revision that lacks it."""
+        yield from (match for match in before if not (diff.at(match.path) or diff.moved_away(match.path)))
+        for path in dict.fromkeys(file.path for file in diff.files):
+            if path.endswith(query.endings or ""):
+                yield from query.in_text(path, self.read(path, "new") or "")
 
 
 class NoRepo(Repo):

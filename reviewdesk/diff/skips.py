@@ -50,9 +50,9 @@ def skip_reason(file: FileDiff, policy: Policy) -> str | None:
         return "binary"
     if file.is_submodule:
         return "submodule"
-    reason = _reason_by_path(file.path, policy)
+    reason = reason_by_path(file.path, policy)
     # Moving a file to where nobody looks does not excuse the edit that comes with the move.
-    if reason and (file.old_path == file.path or _reason_by_path(file.old_path, policy)):
+    if reason and (file.old_path == file.path or reason_by_path(file.old_path, policy)):
         return reason
     if _was_and_stays_marked(file, policy):
         return "generated"
@@ -72,7 +72,7 @@ def exempt_by_base(target: Target) -> Callable[[FileDiff], bool]:
         return not {file.path for file in inside}.issuperset(target.base_files(folder))
 
     def is_exempt_path(path: str) -> bool:
-        if not _reason_by_path(path, policy):
+        if not reason_by_path(path, policy):
             return False
         names = path.split("/")
         depth = next((at for at, name in enumerate(names[:-1], 1) if name.lower() in _VENDOR_FOLDERS), 0)
@@ -147,7 +147,7 @@ def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
     return GitIgnoreSpec.from_lines(filter(is_usable, patterns))
 
 
-def _reason_by_path(path: str, policy: Policy) -> str | None:
+def reason_by_path(path: str, policy: Policy) -> str | None:
     *folders, name = path.lower().split("/")
     if name in (POLICY_FILE, ATTRIBUTES_FILE) or ".." in folders:
         return None

@@ -2,11 +2,11 @@
 
 import os
 from _thread import allocate_lock
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from reviewdesk.diff.hunks import Diff, Side
-from reviewdesk.diff.repo import Repo, never_encrypted
+from reviewdesk.diff.repo import Match, Query, Repo, never_encrypted
 from reviewdesk.diff.target import Commit
 from reviewdesk.diff.whole_files import other_side
 from reviewdesk.git.disk import FILE_BYTES, is_plain_path, read_inside, text_of
@@ -23,7 +23,7 @@ class GitObject(NamedTuple):
 
 class ObjectReader:
     def __init__(self, git: Git) -> None:
-        self._git = git
+        self.git = git
         self._lock = allocate_lock()
         self._process: GitProcess | None = git.start("cat-file", "--batch")
 
@@ -33,7 +33,7 @@ class ObjectReader:
             return None
         with self._lock:
             # It is put back only after a whole answer, so that no one reads the rest of another's.
-            process, self._process = self._process or self._git.start("cat-file", "--batch"), None
+            process, self._process = self._process or self.git.start("cat-file", "--batch"), None
             try:
                 process.write(os.fsencode(name) + b"\n")
                 found = _read_object(process)
@@ -69,7 +69,7 @@ class ObjectReader:
 
     def _is_link(self, revision: str, path: str) -> bool:
         listing = ("ls-files", "--stage") if revision == INDEX else ("ls-tree", "--full-tree", revision)
-        return self._git.start(*listing, "--", path).output().startswith(b"120000")
+        return self.git.start(*listing, "--", path).output().startswith(b"120000")
 
 
 def _read_object(process: GitProcess) -> GitObject | None:
@@ -122,6 +122,13 @@ class GitRepo(Repo):
         if side == "new" and self._uncommitted:
             return self._rebuilt(path, self._uncommitted)
         return text_of(self.content(path, side), path)
+
+    def _search(self, query: Query) -> Iterable[Match]:
+        from reviewdesk.git.grep import grep
+
+        if self._uncommitted is None:
+            return grep(self.objects.git, self._new or self._old, query)
+        return self._search_with(self._uncommitted, query, grep(self.objects.git, self._old, query))
 
     def _rebuilt(self, path: str, diff: Diff) -> str | None:
         if not (files := diff.at(path)):

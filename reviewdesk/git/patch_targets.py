@@ -2,15 +2,15 @@
 
 import os
 import zlib
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
 from itertools import islice
 
 from reviewdesk import limits
 from reviewdesk.diff.headers import path_text
 from reviewdesk.diff.hunks import Diff, FileDiff, Side
 from reviewdesk.diff.reader import DiffReader, files_in
-from reviewdesk.diff.repo import NoRepo, Repo
+from reviewdesk.diff.repo import Match, NoRepo, Query, Repo
 from reviewdesk.diff.saved_patches import PATCH_ENDINGS, restore_patch, starts_like_a_patch
 from reviewdesk.diff.size_limits import check_size
 from reviewdesk.diff.target import ChangeDescription, Policy, Target, partial_diffs
@@ -66,6 +66,23 @@ class PatchRepo(Repo):
 
     def _read(self, path: str, side: Side) -> str | None:
         return text_of(self.content(path, side), path)
+
+    def read_tracked(self, path: str) -> str | None:
+        if self._diff.at(path) or self._diff.moved_away(path):
+            return self.read(path, "new")
+        return self._own_head.read(path, "old") if self._own_head and not self._is_encrypted(path) else None
+
+    def _search(self, query: Query) -> Iterable[Match]:
+        return self._search_with(self._diff, query, self._own_head.search(query) if self._own_head else ())
+
+    @cached_property
+    def _own_head(self) -> GitRepo | None:
+        """A patch for another project must not draw out the code of the one that the user stands in."""
+        fitting = (
+            self._committed(file.path) if file.status == "added" else self.content(file.path, "new")
+            for file in self._diff.files[:_BATCH_FILES]
+        )
+        return self._head if any(fitting) else None
 
     def _committed(self, path: str) -> bytes | None:
         return self._head.content(path, "old") if self._head else None

@@ -47,6 +47,12 @@ class Git:
         debug("git %s", words)
         return GitProcess(["git", "-C", self._folder, *words], self._environment)
 
+    def start_offline(self, *words: str) -> "GitProcess":
+        """For a command that reads every file, which a partial clone would fetch one by one."""
+        debug("git %s", words)
+        offline = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
+        return GitProcess(["git", "-C", self._folder, *words], self._environment | offline)
+
 
 class GitMissing(Unavailable):
     """Patches and files can still be reviewed."""

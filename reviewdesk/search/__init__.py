@@ -1,0 +1,1 @@
+"""Finding code at the reviewed revision: definitions, uses and masked snippets."""

@@ -1,0 +1,148 @@
+"""What one line does with a name: define it, call it, import it or only mention it.
+
+It is told from the line's shape: a search gives lines of thousands of files, which are too many to parse.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+
+NAME = re.compile(r"(?<!\w)[^\W\d]\w*")
+
+KEYWORDS = frozenset(
+    """
+    abstract and as assert async await bool boolean break byte case catch chan char class const constexpr
+    continue crate def default defer del delete do double dyn elif else elsif end enum except export extends
+    extern false False final finally float fn for foreach from fun func function global go goto if impl
+    implements import in inline instanceof int interface internal is lambda let long loop match mod module
+    mut namespace new nil None not null nullptr of or override package pass private protected pub public
+    raise range readonly ref require return sealed self Self short signed sizeof static str string struct
+    super switch synchronized this throw throws trait true True try type typedef typeof undefined unless
+    unsigned until use using val var virtual void volatile when where while with yield
+    """.split()  # noqa: SIM905
+)
+
+_STRING = r""""(?:\\.|[^"\\])*"|(?<!\w)[rbfu]?'(?:\\.|[^'\\])*'(?!\w)"""
+_TEXT = re.compile(rf"{_STRING}|(?:(?<!:)//|(?<!\S)#(?:\s|$)|/\*(?!.*\*/)).*|/\*.*?\*/")
+_INTERPOLATED = re.compile(r"\{([^{}]*)\}")
+_COMMENT = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$)|#(?!\[|\s*(?:define|if|include)|\w+[.(])|-- |<!--)")
+_IMPORT = re.compile(
+    r"\s*(?:import\b(?!\()|from \S+ import |(?:pub(?:\(\w+\))? )?use |using [\w. =]+;|#\s*include)"
+    r"|export [{*]|.*= *require\(['\"][^()]*\);?$"
+)
+# What stands before a name that is being defined, and what follows it.
+_FUNCTION_WORD = re.compile(
+    r"(?:\b(?:def|defp|defmacro|fn|sub|proc|function|func(?: ?\([^()]*\))?|fun(?: <.*>)?)[ *&]+"
+    r"(?:[\w<>?, ]+[.:])?|#\s*define +|macro_rules! +)$"
+)
+_TYPE_WORD = re.compile(
+    r"\s*(?:[\w@()]+ +)*?"
+    r"(class|struct|enum|union|interface|trait|type|typealias|record|object|module|protocol) +$"
+)
+_NOT_A_TYPE = re.compile(
+    r"\b(?:return|new|else|await|throw|raise|yield|case|if|elif|while|for|in|not|and|or|assert|go|defer"
+    r"|match|with|echo|print|puts|delete|typeof|do|unless|when|is)\b|[,:?] $|&&|<<| [*&<>] "
+)
+_TYPES = re.compile(r"\s*(?:@\w+ +)*(?:[A-Za-z_][\w<>\[\],.?*&: ]*[ *&])?(?:[\w<>]+::~?)*[*#]?")
+_BODY = re.compile(r"\s*(?:(?::|->) *[^;=]+|throws [\w, .]+|(?:const|noexcept|override| )*)\s*\{(?:.*\})?$")
+_PARAMETERS = re.compile(r"(?:<[^()]*>)? ?\(")
+_DECLARED = re.compile(r"\s*(?:(?:[\w()]+ +)*(?:const|let|var|val|static|final|readonly) +(?:\S+ +)*[*$]?)?")
+_ASSIGNED = re.compile(r"(?:\[\w*\])?\s*(?::[^=]+)?=(?![=>~])")
+_LAMBDA = re.compile(
+    r"\s*(?::[^=]+)?[=:]\s*(?:async *)?(?:function\b|func\(|lambda\b|(?:\(.*\)(?::.*)?|\w+) *=>|\(\{?$)"
+)
+_CALLED = re.compile(r"(?:(?:::)?<[^()]*>|[!?]|\?\.)?\(")
+
+
+class Role(IntEnum):
+    """From the least telling to the most."""
+
+    TEXT = 0  # In a comment or a string.
+    IMPORT = 1
+    MENTION = 2
+    CALL = 3
+    VALUE = 4  # The definition of a constant or a variable.
+    TYPE = 5
+    FUNCTION = 6
+
+    @property
+    def defines(self) -> bool:
+        return self >= Role.VALUE
+
+
+def code_of(line: str) -> str:
+    """Without its comment and its strings, but with what they interpolate."""
+    if _COMMENT.match(line):
+        return ""
+    return _TEXT.sub(_without_text, line).rstrip()
+
+
+def names_in(line: str) -> Iterator[tuple[str, Role]]:
+    """Each name in a line's code, in order."""
+    code = code_of(line)
+    is_import = _IMPORT.match(code)
+    for found in NAME.finditer(code):
+        if found[0] not in KEYWORDS:
+            yield found[0], Role.IMPORT if is_import else _role(code[: found.start()], code[found.end() :])
+
+
+def role_of(name: str, line: str) -> Role:
+    code = code_of(line)
+    places = [found for found in NAME.finditer(code) if found[0] == name]
+    if places and _IMPORT.match(code):
+        return Role.IMPORT
+    return max((_role(code[: it.start()], code[it.end() :]) for it in places), default=Role.TEXT)
+
+
+def _without_text(found: re.Match[str]) -> str:
+    is_string = found[0][-1] in "\"'" and found[0][0] not in "/#"
+    return f'"{" ".join(_INTERPOLATED.findall(found[0]))}"' if is_string else ""
+
+
+def _role(before: str, after: str) -> Role:
+    if len(before) < 200:
+        if _FUNCTION_WORD.search(before) and not after.startswith((".", ":")):
+            return Role.VALUE if "define " in before and not after.startswith("(") else Role.FUNCTION
+        if (word := _TYPE_WORD.fullmatch(before)) and not _is_c_variable(word[1], after):
+            return Role.TYPE
+        if _is_signature(before, after):
+            return Role.FUNCTION
+        if _DECLARED.fullmatch(before):
+            if _LAMBDA.match(after) and (before.strip() or not after.startswith("=")):
+                return Role.FUNCTION
+            if _ASSIGNED.match(after) and (before.strip() or not before or after.startswith((" ", ":"))):
+                return Role.VALUE
+    return Role.CALL if _CALLED.match(after) else Role.MENTION
+
+
+def _is_c_variable(word: str, after: str) -> bool:
+    """As in `struct point *next;`."""
+    return word in ("struct", "enum", "union") and bool(
+        re.match(r" +(?!implements|extends)[\w*]|[;,)]", after)
+    )
+
+
+def _is_signature(before: str, after: str) -> bool:
+    """One with no keyword, as in C, Java or a JavaScript class."""
+    if (
+        not (opening := _PARAMETERS.match(after))
+        or not _TYPES.fullmatch(before)
+        or _NOT_A_TYPE.search(before)
+    ):
+        return False
+    if before.strip() and not before.endswith("::"):
+        return before.strip() not in ("*", "#") or after.endswith("{")
+    rest = after_brackets(after[opening.end() - 1 :])
+    if before.endswith("::"):
+        return not before[0].isspace() and not after.endswith(";")
+    return rest is not None and _BODY.match(rest) is not None
+
+
+def after_brackets(code: str) -> str | None:
+    """What follows the bracket that closes the first one; None if it stays open."""
+    depth = 0
+    for mark in re.finditer(r"[()]", code):
+        depth += 1 if mark[0] == "(" else -1
+        if not depth:
+            return code[mark.end() :]
+    return None
