@@ -16,21 +16,30 @@ class Match(NamedTuple):
     text: str  # The whole line, not masked.
 
 
+class GitRange(NamedTuple):
+    """Where git holds a change's history."""
+
+    folder: str
+    old: str
+    new: str | None  # A commit, the index, or None for the working tree.
+
+
 class Query(NamedTuple):
-    """Lines that hold any of some texts, in the same letter case."""
+    """Lines that hold any of some texts."""
 
     texts: Sequence[str]
     whole_words: bool = True
-    endings: tuple[str, ...] = ()  # Of the paths to search. None means every path.
+    endings: tuple[str, ...] = ()  # Of the paths to search. Without any, every path is searched.
+    ignore_case: bool = False
 
     @property
     def pattern(self) -> str:
         """For Python and for PCRE."""
         either = "|".join(map(re.escape, self.texts))
-        return rf"\b(?:{either})\b" if self.whole_words else either
+        return "(?i)" * self.ignore_case + (rf"\b(?:{either})\b" if self.whole_words else either)
 
     def in_text(self, path: str, text: str) -> Iterator[Match]:
-        if any(wanted in text for wanted in self.texts):
+        if self.ignore_case or any(wanted in text for wanted in self.texts):
             holds = re.compile(self.pattern).search
             for number, line in enumerate(lines_of(text), 1):
                 if len(line) <= MATCH_WIDTH and holds(line):
@@ -71,6 +80,10 @@ class Repo(ABC):
         texts = [text for text in query.texts if text and not {"\n", "\0"}.intersection(text)]
         found = self._search(query._replace(texts=texts)) if texts else ()
         return [match for match in found if not self._is_encrypted(match.path)]
+
+    def git_range(self) -> GitRange | None:
+        """Block. None if no repository stands behind the files."""
+        return None
 
     @abstractmethod
     def _read(self, path: str, side: Side) -> str | None: ...

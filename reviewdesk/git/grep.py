@@ -21,7 +21,7 @@ def grep(git: Git, commit: str, query: Query) -> Iterator[Match]:
     process = git.start_offline(*_OPTIONS, "-P", "-e", query.pattern, commit, "--", *paths)
     if not (output := _bounded_output(process)) and "Perl" in (process.failure() or ""):
         texts = [word for text in query.texts for word in ("-e", text)]
-        mode = "-Fw" if query.whole_words else "-F"
+        mode = "-F" + "w" * query.whole_words + "i" * query.ignore_case
         output = _bounded_output(git.start_offline(*_OPTIONS, mode, *texts, commit, "--", *paths))
     names: dict[bytes, str] = {}
     for row in output.split(b"\n")[:-1]:

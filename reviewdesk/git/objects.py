@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from reviewdesk.diff.hunks import Diff, Side
-from reviewdesk.diff.repo import Match, Query, Repo, never_encrypted
+from reviewdesk.diff.repo import GitRange, Match, Query, Repo, never_encrypted
 from reviewdesk.diff.target import Commit
 from reviewdesk.diff.whole_files import other_side
 from reviewdesk.git.disk import FILE_BYTES, is_plain_path, read_inside, text_of
@@ -117,6 +117,9 @@ class GitRepo(Repo):
         if revision := self._old if side == "old" else self._new:
             return self.objects.file(revision, path)
         return read_inside(self._root, path) if self._root else None
+
+    def git_range(self) -> GitRange:
+        return GitRange(self.objects.git.folder, self._old, self._new)
 
     def _read(self, path: str, side: Side) -> str | None:
         if side == "new" and self._uncommitted:

@@ -33,7 +33,7 @@ class Git:
     """Starts git in one folder, with settings that win over the repository's."""
 
     def __init__(self, folder: str, settings: Mapping[str, str] = {}, *, may_fetch: bool = True) -> None:
-        self._folder = os.path.abspath(folder)
+        self.folder = os.path.abspath(folder)
         self._environment = os.environ | _ENVIRONMENT | ({} if may_fetch else {"GIT_ALLOW_PROTOCOL": ""})
         given = self._environment.get("GIT_CONFIG_COUNT", "")
         for index, (key, value) in enumerate(
@@ -45,13 +45,13 @@ class Git:
 
     def start(self, *words: str) -> "GitProcess":
         debug("git %s", words)
-        return GitProcess(["git", "-C", self._folder, *words], self._environment)
+        return GitProcess(["git", "-C", self.folder, *words], self._environment)
 
     def start_offline(self, *words: str) -> "GitProcess":
         """For a command that reads every file, which a partial clone would fetch one by one."""
         debug("git %s", words)
         offline = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
-        return GitProcess(["git", "-C", self._folder, *words], self._environment | offline)
+        return GitProcess(["git", "-C", self.folder, *words], self._environment | offline)
 
 
 class GitMissing(Unavailable):
