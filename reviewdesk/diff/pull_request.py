@@ -1,8 +1,11 @@
 """A pull request, beyond its diff."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reviewdesk.diff.hunks import Side
+
+ReviewEvent = Literal["comment", "approve", "request-changes"]
+PullState = Literal["open", "closed", "merged"]
 
 _REVIEW_PREFIX = "pull:"
 
@@ -87,7 +90,36 @@ class Reaction(NamedTuple):
     at: str
 
 
+class PullRemark(NamedTuple):
+    """A part of the general conversation: a comment on no line, or a review's summary."""
+
+    author: str
+    body: str  # Masked Markdown without hidden comments. A bare verdict has none.
+    at: str
+    event: ReviewEvent | None = "comment"  # None for a verdict that was dismissed or withdrawn.
+    commit: str = ""  # The one that a review was of, if the forge says.
+    by_bot: bool = False
+
+
+class ReviewerVerdict(NamedTuple):
+    reviewer: str
+    event: ReviewEvent | None  # None while they are asked for a review and have given no verdict.
+    stale: bool = False  # It was given on an earlier commit.
+
+
+class PullCommit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    author: str  # The name in the commit.
+    email: str
+    at: str
+    message: str
+    login: str = ""  # The author's account, if the forge knows it.
+
+
 class Pull(NamedTuple):
+    """Stored in this order for use offline, so a new field goes last."""
+
     ref: PullRef
     head: str  # The commit that is being reviewed.
     base: str
@@ -95,6 +127,14 @@ class Pull(NamedTuple):
     threads: tuple[Thread, ...] = ()
     offline: bool = False  # It was opened from the stored copy.
     gaps: tuple[str, ...] = ()  # What is missing or stale, though the diff is whole.
+    author: str = ""  # The login of whoever opened it.
+    head_branch: str = ""
+    base_branch: str = ""
+    state: PullState = "open"
+    draft: bool = False
+    verdicts: tuple[ReviewerVerdict, ...] = ()  # Requests for changes first.
+    conversation: tuple[PullRemark, ...] = ()  # Oldest first.
+    commits: tuple[PullCommit, ...] = ()  # Oldest first. A forge may list only so many: GitHub, 250.
 
     def with_thread(self, thread: Thread) -> "Pull":
         return self._replace(threads=tuple(thread if old.id == thread.id else old for old in self.threads))

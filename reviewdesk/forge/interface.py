@@ -5,11 +5,21 @@ from typing import Literal, NamedTuple, Protocol
 
 from reviewdesk.config import Config
 from reviewdesk.diff.hunks import FileDiff, Side
-from reviewdesk.diff.pull_request import InboxEntry, PullRef, Reaction, RepoRef, Thread, ThreadReply
+from reviewdesk.diff.pull_request import (
+    InboxEntry,
+    PullCommit,
+    PullRef,
+    PullRemark,
+    PullState,
+    Reaction,
+    RepoRef,
+    Thread,
+    ThreadReply,
+)
+from reviewdesk.diff.pull_request import ReviewEvent as ReviewEvent
 from reviewdesk.errors import Unavailable
 from reviewdesk.secrets import Masked
 
-ReviewEvent = Literal["comment", "approve", "request-changes"]
 CheckState = Literal["failing", "running", "passing", "skipped"]
 
 # Messages that take the forge's name.
@@ -37,6 +47,11 @@ class PullDetails(NamedTuple):
     # The forge's own totals, which show whether it left part of the diff out.
     changed_files: int
     changed_lines: int
+    head_branch: str = ""
+    base_branch: str = ""
+    state: PullState = "open"
+    draft: bool = False
+    requested: tuple[str, ...] = ()  # The people and teams whose review is awaited.
 
 
 class CommitCheck(NamedTuple):
@@ -83,7 +98,7 @@ class PullStatus(NamedTuple):
 
     traits: ForgeTraits
     head: str
-    state: Literal["open", "closed", "merged"] = "open"
+    state: PullState = "open"
     own: bool = False  # The user opened the pull request.
     pending: bool = False  # The user has an unfinished review there.
     reviews: tuple[PostedReview, ...] = ()  # Oldest first.
@@ -126,8 +141,11 @@ class Forge(Protocol):
 
     def merge_base(self, repo: RepoRef, base: str, head: str) -> str: ...
 
-    def author_email(self, pull: PullDetails) -> str | None:
-        """The email in the author's latest commit, because the log knows people by git's email."""
+    def commits(self, pull: PullDetails) -> Iterable[PullCommit]:
+        """Oldest first, and not masked yet."""
+
+    def conversation(self, ref: PullRef) -> Iterable[PullRemark]:
+        """General comments and submitted reviews, in any order, and not masked yet."""
 
     def checks(self, repo: RepoRef, commit: str) -> Sequence[Iterable[CommitCheck]]:
         """One lazy list for each API that reports checks, so that each can fail by itself."""

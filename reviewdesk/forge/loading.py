@@ -11,12 +11,13 @@ from reviewdesk.background import start
 from reviewdesk.comments.traits import THREAD
 from reviewdesk.diff.file_types import language_of
 from reviewdesk.diff.hunks import Diff, FileDiff, Side
-from reviewdesk.diff.pull_request import Pull, PullRef, Thread
+from reviewdesk.diff.pull_request import Pull, PullCommit, PullRef, PullRemark, Thread
 from reviewdesk.diff.skips import skip_reason
 from reviewdesk.diff.target import Policy, Target
 from reviewdesk.diff.whole_files import other_content
 from reviewdesk.errors import DeskError
 from reviewdesk.events import Found, Problem, SourceEvent
+from reviewdesk.forge.conversation import readable, verdicts_in
 from reviewdesk.forge.interface import (
     TOO_LARGE,
     CheckState,
@@ -40,7 +41,7 @@ from reviewdesk.text import counted
 T = TypeVar("T")
 D = TypeVar("D")
 
-EXTRAS_SECONDS = 10.0  # For threads, checks and policy together.
+EXTRAS_SECONDS = 10.0  # For everything but the diff, together.
 
 
 def load_pull(forge: Forge, cache: Cache, ref: PullRef, team: str) -> Iterator[Target]:
@@ -55,7 +56,16 @@ def load_pull(forge: Forge, cache: Cache, ref: PullRef, team: str) -> Iterator[T
         yield _offline(forge, cache, copy, failure)
         return
 
-    pull = Pull(details.ref, details.head, details.base)
+    pull = Pull(
+        details.ref,
+        details.head,
+        details.base,
+        author=details.author,
+        head_branch=details.head_branch,
+        base_branch=details.base_branch,
+        state=details.state,
+        draft=details.draft,
+    )
     target = Target(
         str(pull.ref),
         team,
@@ -171,10 +181,15 @@ def _completed(
         start(partial(list, each)) for each in forge.checks(pull.ref.repo, pull.head)
     ]
     policy = start(_policy, repo)
-    email = start(forge.author_email, details)
+    commits = start(_commits, forge, details)
+    conversation = start(lambda: list(forge.conversation(details.ref)))
     latest = start(forge.details, pull.ref)
 
+    remarks: Sequence[PullRemark] = extras.take(conversation, (), "The conversation could not be read.")
     pull = pull._replace(
+        verdicts=verdicts_in(remarks, details),
+        conversation=readable(remarks),
+        commits=extras.take(commits, ()),
         checks=_describe_checks([extras.take(each, None) for each in checks]),
         threads=tuple(
             _on_shown_lines(thread, target.diff)
@@ -184,7 +199,7 @@ def _completed(
     target = target._replace(
         complete=True,
         repo=repo,
-        author=extras.take(email, None) or target.author,
+        author=_author_email(pull) or target.author,
         policy=extras.take(policy, Policy(), "The repository's settings were not used."),
         pull=pull._replace(gaps=tuple(extras.gaps)),
     )
@@ -195,6 +210,15 @@ def _completed(
     if extras.take(latest, details).head != pull.head:
         problems += ("The pull request was pushed to while it loaded. Load it again.",)
     return target._replace(problems=problems)
+
+
+def _commits(forge: Forge, details: PullDetails) -> tuple[PullCommit, ...]:
+    return tuple(commit._replace(message=mask(commit.message)) for commit in forge.commits(details))
+
+
+def _author_email(pull: Pull) -> str | None:
+    """The one in the author's latest commit, because the log knows people by git's email."""
+    return next((it.email.lower() for it in reversed(pull.commits) if it.login == pull.author), None)
 
 
 def _policy(repo: PullRepo) -> Policy:

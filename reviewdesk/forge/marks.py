@@ -32,6 +32,11 @@ def has_review_mark(body: str) -> bool:
     return "<!-- reviewdesk:1 review " in body
 
 
+def without_marks(body: str) -> str:
+    """Only the mark that ends the body is ours: any other may stand in quoted code."""
+    return re.sub(r"\n*<!-- reviewdesk:1 [^\n]* -->\Z", "", body)
+
+
 def keys_in(body: str) -> set[str]:
     return set(_fields(body, "review"))
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -51,7 +52,9 @@ def test_the_real_command_previews_then_posts_only_what_was_accepted(cli, comman
     assert (review.state, review.commit) == ("CHANGES_REQUESTED", pull.head)
     assert (comment["start_line"], comment["line"], comment["side"]) == (5, 6, "RIGHT")
     assert "No timeout.\n\n```suggestion\nbody = fetch(url)\n```" in comment["body"]
-    assert all(line in preview for line in f"{review.body}\n{comment['body']}".split("\n"))
+    seen = re.sub(r"<!--.*-->|</?sub>", "", f"{review.body}\n{comment['body']}")
+    assert all(line in preview for line in seen.split("\n"))
+    assert "reviewdesk:1" not in preview
     assert not [text for text in ("Undecided", "swapped") if text in str(review)]
 
 
@@ -142,7 +145,7 @@ def test_a_review_that_arrived_unanswered_is_found_and_not_sent_again(fault, com
 def test_when_its_fate_is_unknown_the_next_try_settles_it(arrives, command, accept, hub, pull):
     accept(TIMEOUT)
     hub.fail("new_review", Response(502), arrives=arrives)
-    hub.fail("reviews", Response(502), skip=2, times=3)
+    hub.fail("reviews", Response(502), skip=3, times=3)
     assert "Posting again is safe" in command("post", "#1", "--yes", code=3)
     command("post", "#1", "--yes")
     assert [first_lines(review) for review in pull.reviews] == [["No timeout."]]

@@ -28,6 +28,7 @@ ROUTES = {
     ("GET", "/repos/{owner}/{repo}/commits/{ref}/status"): "statuses",
     ("GET", "/repos/{owner}/{repo}/pulls"): "pulls",
     ("GET", "/repos/{owner}/{repo}/pulls/comments/{comment_id}/reactions"): "reactions",
+    ("GET", "/repos/{owner}/{repo}/issues/{issue_number}/comments"): "conversation",
     ("GET", _PULL): "pull",
     ("GET", _PULL + "/files"): "files",
     ("GET", _PULL + "/commits"): "commits",
@@ -225,8 +226,9 @@ class GitHubDouble(Double):
             "user": _account(pull.author),
             "state": pull.state,
             "merged": False,
-            "head": {"sha": pull.head},
-            "base": {"sha": pull.base, "repo": {"full_name": self.name}},
+            "requested_reviewers": [_account(login) for login in sorted(pull.requested)],
+            "head": {"sha": pull.head, "ref": "topic"},
+            "base": {"sha": pull.base, "ref": "main", "repo": {"full_name": self.name}},
             "changed_files": len(pull.files),
             "additions": sum(file.additions for file in pull.files),
             "deletions": sum(file.deletions for file in pull.files),
@@ -236,11 +238,21 @@ class GitHubDouble(Double):
         return self._paged(request, [_entry(file) for file in pull.files[:3000]])
 
     def _commits(self, request, viewer, pull):
-        signed = {"author": {"email": f"{pull.author}@example.invalid"}}
+        signed = {
+            "author": {"name": pull.author, "email": f"{pull.author}@example.invalid"},
+            "message": "Work",
+        }
         commits = [
             {"sha": commit, "commit": signed, "author": _account(pull.author)} for commit in pull.commits
         ]
         return self._paged(request, commits)
+
+    def _conversation(self, request, viewer, issue_number):
+        said = _found(self.pulls.get(int(issue_number))).conversation
+        return self._paged(
+            request,
+            [{"user": _account(it.author), "body": it.body, "created_at": moment(it.id)} for it in said],
+        )
 
     def _comments(self, request, viewer, pull):
         return self._paged(
@@ -296,6 +308,7 @@ class GitHubDouble(Double):
             "state": review.state,
             "body": review.body,
             "commit_id": review.commit,
+            "submitted_at": moment(review.id),
             "html_url": f"{self.link(pull)}#pullrequestreview-{review.id}",
         }
 

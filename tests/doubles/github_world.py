@@ -113,7 +113,7 @@ class Pull:
         self.state = "open"
         self.requested = set()
         self.checks, self.statuses = {}, {}
-        self.reviews, self.threads = [], []
+        self.reviews, self.threads, self.conversation = [], [], []
         self.base = sha(("base", number))
         self.commits = {}
         self.push(files)

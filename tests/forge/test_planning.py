@@ -85,7 +85,7 @@ def test_a_refusal_midway_says_what_went_out(send, hub):
 
 def test_a_refused_review_is_not_sent_again_while_its_fate_is_unknown(send, hub):
     hub.fail("new_review", unprocessable("Line could not be resolved").response, arrives=True)
-    hub.fail("reviews", Response(502), skip=2, times=3)
+    hub.fail("reviews", Response(502), skip=3, times=3)
     with pytest.raises(DeskError, match="Posting again is safe"):
         send(HANGS)
     assert len(hub.asked("new_review")) == 1
@@ -131,7 +131,7 @@ def test_a_rejection_from_another_shell_after_the_preview_stops_the_post(command
         "comments"
     ]
     command("decide", comment["id"], "accept")
-    hub.fail("reviews", lambda: cli("decide", comment["id"], "reject") and None, skip=1, arrives=True)
+    hub.fail("reviews", lambda: cli("decide", comment["id"], "reject") and None, skip=2, arrives=True)
     assert "changed since the preview" in command("post", "#1", "--yes", code=3)
     assert pull.reviews == []
 

@@ -66,8 +66,11 @@ class Anvil:
     def file_content(self, repo, path, commit):
         return None
 
-    def author_email(self, pull):
-        return None
+    def commits(self, pull):
+        return ()
+
+    def conversation(self, ref):
+        return ()
 
     def checks(self, repo, commit):
         return [[CommitCheck("lint", "failing")]]

@@ -3,10 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import TypeVar
 from urllib.parse import quote
 
 from reviewdesk.diff.hunks import FileDiff
-from reviewdesk.diff.pull_request import InboxEntry, PullRef, Reaction, RepoRef, Thread, ThreadReply
+from reviewdesk.diff.pull_request import (
+    InboxEntry,
+    PullCommit,
+    PullRef,
+    PullRemark,
+    Reaction,
+    RepoRef,
+    Thread,
+    ThreadReply,
+)
 from reviewdesk.errors import DeskError, Unavailable
 from reviewdesk.forge.github import shapes
 from reviewdesk.forge.github.api import GitHubApi, Refused, Stalled, cannot_open, write_failure
@@ -14,10 +24,12 @@ from reviewdesk.forge.github.pulls import (
     check_runs,
     commit_statuses,
     pull_path,
+    read_commits,
     read_content,
     read_details,
     read_files,
     read_pull,
+    state_of,
 )
 from reviewdesk.forge.github.shapes import GHOST
 from reviewdesk.forge.github.sites import TRAITS, GitHubSite
@@ -34,6 +46,8 @@ from reviewdesk.forge.interface import (
 from reviewdesk.forge.marks import has_review_mark
 from reviewdesk.forge.registry import pull_url
 from reviewdesk.secrets import Masked, mask
+
+T = TypeVar("T")
 
 _EVENTS: dict[ReviewEvent, str] = {
     "comment": "COMMENT",
@@ -93,12 +107,18 @@ class GitHub:
         path = f"/repos/{repo}/compare/{base}...{head}"
         return self._api.get(shapes.CommitComparison, path, per_page=1).merge_base_commit.sha
 
-    def author_email(self, pull: PullDetails) -> str | None:
-        commits = self._api.get(list[shapes.PullCommit], f"{pull_path(pull.ref)}/commits", per_page=100)
-        for commit in reversed(commits):
-            if commit.author and commit.author.login == pull.author and commit.commit.author:
-                return commit.commit.author.email.lower()
-        return None
+    def commits(self, pull: PullDetails) -> Iterable[PullCommit]:
+        return read_commits(self._api, pull.ref)
+
+    def conversation(self, ref: PullRef) -> Iterator[PullRemark]:
+        for review in self._listed(list[shapes.PullReview], f"{pull_path(ref)}/reviews"):
+            if review.state != "PENDING":
+                user, event = review.user or GHOST, _EVENTS_BY_STATE.get(review.state)
+                at, commit = review.submitted_at or "", review.commit_id or ""
+                yield PullRemark(user.login, review.body or "", at, event, commit, user.is_bot)
+        for it in self._listed(list[shapes.IssueComment], f"/repos/{ref.repo}/issues/{ref.number}/comments"):
+            user = it.user or GHOST
+            yield PullRemark(user.login, it.body or "", it.created_at, by_bot=user.is_bot)
 
     def checks(self, repo: RepoRef, commit: str) -> Sequence[Iterable[CommitCheck]]:
         return check_runs(self._api, repo, commit), commit_statuses(self._api, repo, commit)
@@ -118,7 +138,7 @@ class GitHub:
         return PullStatus(
             TRAITS,
             head=pull.head.sha,
-            state="merged" if pull.merged else "closed" if pull.state == "closed" else "open",
+            state=state_of(pull),
             own=pull.user is not None and pull.user.login == viewer,
             pending=any(review.state == "PENDING" for review in reviews),
             reviews=tuple(_posted(review, ref) for review in reviews if review.state != "PENDING"),
@@ -199,6 +219,14 @@ class GitHub:
             else:
                 return True
         return False if known else None
+
+    def _listed(self, shape: type[list[T]], path: str) -> Iterator[T]:
+        """A list that the server does not have is an empty one."""
+        try:
+            yield from chain.from_iterable(self._api.pages(shape, path))
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
 
     def _entry(self, issue: shapes.Issue, own: bool) -> InboxEntry:
         address = issue.repository_url or issue.html_url.partition("/pull/")[0]

@@ -5,11 +5,20 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from reviewdesk.diff.hunks import FileDiff, Status
-from reviewdesk.diff.pull_request import PullRef, RepoRef
+from reviewdesk.diff.pull_request import PullCommit, PullRef, PullState, RepoRef
 from reviewdesk.diff.reader import parse
 from reviewdesk.errors import BadInput, Unavailable
 from reviewdesk.forge.github.api import GitHubApi, Refused, Stalled, cannot_open
-from reviewdesk.forge.github.shapes import GHOST, ChangedFile, CheckRuns, CommitStatuses, Content, PullJson
+from reviewdesk.forge.github.shapes import (
+    GHOST,
+    ChangedFile,
+    CheckRuns,
+    CommitJson,
+    CommitStatuses,
+    Content,
+    PullJson,
+    Signature,
+)
 from reviewdesk.forge.github.sites import TRAITS
 from reviewdesk.forge.interface import TOO_LARGE, CheckState, CommitCheck, NoAnswer, PullDetails
 from reviewdesk.forge.pull_files import with_patch
@@ -59,7 +68,29 @@ def read_details(api: GitHubApi, ref: PullRef) -> PullDetails:
         author=(pull.user or GHOST).login,
         changed_files=pull.changed_files,
         changed_lines=pull.additions + pull.deletions,
+        head_branch=pull.head.ref,
+        base_branch=pull.base.ref,
+        state=state_of(pull),
+        draft=pull.draft,
+        requested=(
+            *(user.login for user in pull.requested_reviewers or ()),
+            *(team.slug for team in pull.requested_teams or ()),
+        ),
     )
+
+
+def state_of(pull: PullJson) -> PullState:
+    return "merged" if pull.merged else "closed" if pull.state == "closed" else "open"
+
+
+def read_commits(api: GitHubApi, ref: PullRef) -> Iterator[PullCommit]:
+    for page in api.pages(list[CommitJson], f"{pull_path(ref)}/commits"):
+        for it in page:
+            author, login = it.commit.author or Signature(), it.author.login if it.author else ""
+            parents = tuple(parent.sha for parent in it.parents)
+            yield PullCommit(
+                it.sha, parents, author.name, author.email, author.date, it.commit.message, login
+            )
 
 
 def read_files(api: GitHubApi, pull: PullDetails) -> Iterator[Sequence[FileDiff]]:

@@ -44,7 +44,12 @@ class BranchRepository(Struct):
 
 class Branch(Struct):
     sha: Sha
+    ref: str = ""
     repo: BranchRepository | None = None
+
+
+class TeamJson(Struct):
+    slug: str = ""
 
 
 class PullJson(Struct):
@@ -55,6 +60,9 @@ class PullJson(Struct):
     user: User | None = None
     state: str = "open"
     merged: bool = False
+    draft: bool = False
+    requested_reviewers: list[User] | None = None
+    requested_teams: list[TeamJson] | None = None
     changed_files: int = 0
     additions: int = 0
     deletions: int = 0
@@ -82,25 +90,32 @@ class Content(Struct):
 
 
 class Signature(Struct):
+    name: str = ""
     email: str = ""
+    date: str = ""
 
 
 class GitCommit(Struct):
     author: Signature | None = None
+    message: str = ""
 
 
 class Account(Struct):
     login: str = ""  # The object is empty when the commit's email belongs to nobody.
 
 
-class PullCommit(Struct):
+class CommitId(Struct):
     sha: Sha
+
+
+class CommitJson(CommitId):
+    parents: list[CommitId] = []
     commit: GitCommit = field(default_factory=GitCommit)
     author: Account | None = None
 
 
 class CommitComparison(Struct):
-    merge_base_commit: PullCommit
+    merge_base_commit: CommitId
 
 
 class CheckRun(Struct):
@@ -128,6 +143,13 @@ class PullReview(Struct):
     user: User | None = None
     commit_id: str | None = None
     html_url: str = ""
+    submitted_at: str | None = None
+
+
+class IssueComment(Struct):
+    body: str | None = None
+    user: User | None = None
+    created_at: str = ""
 
 
 class ReviewComment(Struct):

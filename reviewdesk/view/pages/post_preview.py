@@ -4,6 +4,7 @@ import re
 
 from reviewdesk.diff.pull_request import PullRef
 from reviewdesk.forge.interface import ReviewEvent
+from reviewdesk.forge.marks import without_marks
 from reviewdesk.forge.planning import PostPlan
 from reviewdesk.text import counted
 from reviewdesk.view.spans import Spans, between, breaks, joined, label, visible, wrap
@@ -46,12 +47,13 @@ def preview(plan: PostPlan, ref: PullRef, width: int) -> list[Spans]:
 
 
 def _source(body: str, width: int) -> list[Spans]:
-    """Markdown as it is sent, with what the forge hides or makes small dimmed."""
+    """Markdown as it is sent, without our hidden mark, and with what the forge makes small dimmed."""
     lines: list[Spans] = []
-    shown = re.sub(r"\n\n(?=<!-- reviewdesk:|<sub>)", "\n", body.replace("@\u200b", "@"))
+    shown = without_marks(body).replace("@\u200b", "@").replace("\n\n<sub>", "\n<sub>")
     for raw in shown.split("\n"):
-        text = visible(raw)
-        spans = [(text, "muted" if re.match(r"<!-- reviewdesk:|<sub>|```|---$", text) else "")]
+        small = re.fullmatch(r"<sub>(.*)</sub>", raw)
+        text = visible(small[1] if small else raw)
+        spans = [(text, "muted" if small or re.match(r"```|---$", text) else "")]
         parts = breaks(text, max(width - len(_BAR), 8), words=not text.startswith(" "))
         lines += ([(_BAR, "accent"), *between(spans, *part)] for part in parts)
     return lines
