@@ -191,6 +191,19 @@ class Comment(NamedTuple):
         return self.report.rule_code
 
     @property
+    def topic(self) -> str | None:
+        """As its source named it, else from its words."""
+        from reviewdesk.comments.topics import topic_of
+
+        return self.report.topic or topic_of(self.report.message)
+
+    @property
+    def file_kind(self) -> str | None:
+        from reviewdesk.diff.file_kinds import file_kind_of
+
+        return file_kind_of(self.anchor.path)
+
+    @property
     def evidence(self) -> tuple[Evidence, ...]:
         return self.report.evidence
 

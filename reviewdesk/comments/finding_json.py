@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from reviewdesk.comments.comment import Finding
 from reviewdesk.comments.labels import category_of, severity_of
 from reviewdesk.comments.suggestions import is_code
+from reviewdesk.comments.topics import known_topic
 from reviewdesk.diff.hunks import Side
 from reviewdesk.errors import BadInput
 
@@ -47,6 +48,7 @@ def finding_from(fields: Mapping[str, object]) -> Finding:
         suggestion=_suggestion(given),
         author=_label(given, "author"),
         rule_code=_label(given, "rule_code"),
+        topic=known_topic(_label(given, "topic") or ""),
     )
 
 

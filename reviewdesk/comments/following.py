@@ -161,11 +161,11 @@ class OwnChanges:
         if anchor.on_change and not comment.changed:
             lines = self._pinner.anchors(anchor.path, anchor.side).lines
             is_on_change = any(map(lines.is_changed, range(anchor.start, anchor.start + anchor.length)))
-            is_same = at_home or anchor.symbol == written.anchor.symbol or self._makes_change(anchor)
+            is_same = at_home or anchor.symbol == written.anchor.symbol or self.makes_change(anchor)
             return comment if is_same and is_on_change else None
-        return comment if at_home or self._makes_change(anchor) else None
+        return comment if at_home or self.makes_change(anchor) else None
 
-    def _makes_change(self, anchor: Anchor) -> bool:
+    def makes_change(self, anchor: Anchor) -> bool:
         """Whether this target makes at least half of the change that the comment was written on."""
         lines = self._changed_lines(anchor.path or anchor.change_path)
         return 2 * sum(key in lines for key in anchor.change_lines) >= len(anchor.change_lines)
