@@ -29,6 +29,7 @@ class ModelSettings(NamedTuple):
     request_limit: int = 100
     parallel: int = 8
     timeout: float = 120.0
+    related_code: bool = True  # Whether code from outside the diff may be sent.
 
 
 class MemorySettings(NamedTuple):
