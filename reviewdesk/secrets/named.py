@@ -16,6 +16,7 @@ from reviewdesk.secrets.syntax import LexedCode, TextKind, text_kind
 from reviewdesk.secrets.unquoted import unquoted_values
 from reviewdesk.secrets.values import NamedValue, as_secret
 
+_LONG_VALUE = 100
 _MAX_DEPTH = 3  # Sections within sections.
 
 
@@ -24,7 +25,9 @@ def find_named(path: str, text: str, lowered: str) -> Iterator[Secret]:
     in_settings = kind in (TextKind.SETTINGS, TextKind.SCRIPT)
     code = LexedCode(path, text) if kind == TextKind.CODE else None
     names = sorted([*find_names(text, lowered, in_settings), *kubernetes_data(text)])
-    for value in _values(text, names, kind):
+    hidden = range(0)
+    # A name deep inside a long secret is hidden with it, and reading its value again would be slow.
+    for value in _values(text, (name for name in names if name.start not in hidden), kind):
         secret = as_secret(text, value, in_settings)
         if secret is None:
             continue
@@ -36,6 +39,7 @@ def find_named(path: str, text: str, lowered: str) -> Iterator[Secret]:
             if not (is_minified or value.is_guess):
                 yield secret._replace(confidence=POSSIBLE)
         elif is_literal is not False:
+            hidden = range(secret.start, secret.end - _LONG_VALUE)
             yield secret
 
 
