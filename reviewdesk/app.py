@@ -11,20 +11,20 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from reviewdesk.diff.target import ALL
+from reviewdesk.diff.hunks import Diff
+from reviewdesk.diff.target import ALL, Target
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.git.repository import LocalRepository
-from reviewdesk.review.targets import load_target
+from reviewdesk.review.targets import load_target, path_in
 from reviewdesk.review.teams import current_person, current_team, offer_for, remote_team, repo_team
 
 if TYPE_CHECKING:
     import argparse
     from collections.abc import Callable, Iterable, Iterator, Sequence
 
-    from reviewdesk.comments.comment import Comment
+    from reviewdesk.comments.comment import Comment, Finding
     from reviewdesk.comments.records import Decision
     from reviewdesk.config import Config
-    from reviewdesk.diff.target import Target
     from reviewdesk.events import Confirm, Event
     from reviewdesk.forge.interface import Forge, ReviewEvent
     from reviewdesk.forge.planning import PostPlan, ReviewDraft
@@ -94,9 +94,21 @@ class App:
         return target
 
     def load_again(self, target: Target, spec: str | None, staged: bool = False) -> Target:
-        return target if spec == "-" else self.load_whole(spec, staged)  # A pipe cannot be read twice.
+        if spec == "-":  # A pipe cannot be read twice.
+            return target
+        # An edit to a branch that is being read joins it, where the default would show that edit alone.
+        if spec is None and not staged and "...HEAD" in target.label:
+            return self.load_work()
+        return self.load_whole(spec, staged)
 
-    def open(self, target: Target, confirm: Confirm = refuse) -> Review:
+    def load_work(self) -> Target:
+        """The branch and the uncommitted changes together, or the default if the branch has no base."""
+        try:
+            return self.load_whole(ALL)
+        except DeskError:
+            return self.load_whole(None)
+
+    def open(self, target: Target, confirm: Confirm = refuse, *, unasked: bool = False) -> Review:
         """Nothing runs yet. `confirm` answers questions, such as whether code may go to a host."""
         from reviewdesk.review.session import Review, ReviewOptions
         from reviewdesk.sources.registry import muted_sources, open_sources
@@ -108,7 +120,8 @@ class App:
 
             sources.append(ThreadsSource())
         log, memory, consent = self._open_team(target.team, confirm)
-        consent.forget_refusals()
+        if not unasked:
+            consent.forget_refusals()
         repository = LocalRepository(options.cwd)
         return Review(
             target.with_warning(offer_for(target.team, self.config, options.team, repository)),
@@ -125,14 +138,17 @@ class App:
                 fresh=options.fresh,
                 dry_run=options.dry_run,
                 muted=muted_sources(setup),
+                unasked=unasked,
             ),
         )
 
-    def reload(self, review: Review, target: Target, confirm: Confirm = refuse) -> Review:
+    def reload(
+        self, review: Review, target: Target, confirm: Confirm = refuse, *, unasked: bool = False
+    ) -> Review:
         """Save a review, and open it again on a newer version of its target."""
         review.save()
-        reloaded = self.open(target, confirm)
-        reloaded.fixer = review.fixer  # A fix can still be undone after the reload that it led to.
+        reloaded = self.open(target, confirm, unasked=unasked)
+        reloaded.carry_on_from(review)
         return reloaded
 
     def run(self, target: Target, show: Callable[[Event], None] = lambda event: None) -> Review:
@@ -182,6 +198,47 @@ class App:
         undone = undo(log, person, *comment.ids)
         earlier = [decision for decision in log.standing(comments=comment.ids) if decision.by == person]
         return UndoResult(comment, undone, earlier[-1] if earlier else None)
+
+    # Commenting and replying without a desk. No source runs.
+
+    def current_review(self, spec: str | None = None, *, with_path: str | None = None) -> Review:
+        """By default all the work on this branch; or the default target, if that has the given file."""
+        if spec == "-":
+            raise BadInput("A patch from a pipe cannot be named again. Save it to a file first.")
+        target = self.load_whole(spec) if spec or with_path else self.load_work()
+        if with_path and not spec and not target.diff.at(path_in(target, with_path, self.options.cwd)):
+            target = self.load_work()
+        review = self.open(target, unasked=True)
+        review.restore()
+        return review
+
+    def comment(self, finding: Finding, spec: str | None = None) -> Comment:
+        """A finding with an author is an agent's, which the gate judges. One without is the user's own."""
+        from reviewdesk.review.agent_input import add_comment
+
+        review = self.current_review(spec, with_path=finding.path)
+        return add_comment(
+            review, finding._replace(path=path_in(review.target, finding.path, self.options.cwd))
+        )
+
+    def reply(self, comment_id: str, text: str, by: str, spec: str | None = None) -> Comment:
+        """Answer a comment of the current review, or any other that was shown on this machine."""
+        from reviewdesk.review.agent_input import checked_name, checked_text
+        from reviewdesk.review.writing import add_reply
+        from reviewdesk.secrets.diff import masked
+
+        name, text, by = comment_id.strip().lower(), checked_text(text, "reply"), checked_name(by)
+        review = self.current_review(spec) if spec or LocalRepository(self.options.cwd).common else None
+        known = [*review.comments.values(), *(each.comment for each in review.fixed)] if review else []
+        if review and (comment := next((each for each in known if name in each.ids), None)):
+            add_reply(review.store, comment, by, masked(review.target).prose(text, comment.path))
+            return comment
+        found = self._finder.find(name)
+        text = masked(review.target).prose(text) if review else text
+        text = self._finder._without_known_secrets(text, found.team, found.review, found.comment)
+        store = self.store(Target("", found.team or self.team, found.review, Diff()))
+        add_reply(store, found.comment, by, text)
+        return found.comment
 
     # Posting
 

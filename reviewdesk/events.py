@@ -10,6 +10,7 @@ class Found(NamedTuple):
     """A batch of a source's findings."""
 
     findings: Sequence[Finding]
+    replaces: Sequence[Finding] = ()  # Unchecked drafts, found earlier in this run, that these settle.
 
 
 class Progress(NamedTuple):

@@ -19,16 +19,19 @@ from reviewdesk.insights.weak_spots import RECENT
 from reviewdesk.limits import ANALYZED_BYTES
 from reviewdesk.secrets import mask_file
 from reviewdesk.store.log.log import Log
+from reviewdesk.store.review_state import AddressedComment
 from reviewdesk.store.reviews import ReviewStore
 from reviewdesk.text import without_spacing
 
 _MAX_FILES = 200
+_MAX_UNDECIDED = 500  # Finding an edit takes a millisecond, and a findings file may drop thousands.
 _TWINS_CHECKED = 20  # How many of the fixes just recorded are checked for a twin.
 
 
 class DetectedFixes(NamedTuple):
     recorded: list[FixRecord]
     unproven: set[str]  # The ids of failures that a newer one may only be hiding. A later run decides.
+    fixed: list[AddressedComment]  # Also those that nobody had accepted, which the log does not keep.
 
 
 def record_fixes(
@@ -41,7 +44,7 @@ def record_fixes(
     finished: Collection[str],
 ) -> DetectedFixes:
     """Record the accepted comments and failing checks that are gone because their code has changed."""
-    gone = _gone(log, target, earlier, current, finished)
+    gone, undecided = _gone(log, target, earlier, current, finished)
     known = {comment.id for comment in earlier}
     fresh = [comment for comment in current if comment.id not in known]
     failing = [each for each in current if each.traits.runs_code and has_run(each, finished)]
@@ -89,14 +92,45 @@ def record_fixes(
         if not any(is_exact(comment, twin) for twin in twins):
             fix_records.append(record)
     new = {record.id for record in log.merge(fix_records)} if fix_records else set()
-    return DetectedFixes([record for record in fix_records if record.id in new], unproven)
+    listed = [AddressedComment(comment, edit.replaced, edit.fix) for comment, edit, _ in fixed]
+    explained_ids = {comment.id for comment, _ in edits} | {each.comment.id for each in listed}
+    rest = [each for each in gone if each.id not in explained_ids and not each.traits.runs_code]
+    listed += _no_longer_raised(target, [*rest, *undecided], current)
+    return DetectedFixes([record for record in fix_records if record.id in new], unproven, listed)
+
+
+def with_edits(target: Target, comments: Sequence[Comment]) -> list[AddressedComment]:
+    """Each comment with the edit that was made to its code, as far as one can be found."""
+    edits = {comment.id: edit for comment, edit in _edits_to(target, comments)}
+    return [_addressed(comment, edits.get(comment.id)) for comment in comments]
+
+
+def _addressed(comment: Comment, edit: FixEdit | None) -> AddressedComment:
+    return AddressedComment(comment, edit.replaced, edit.fix) if edit else AddressedComment(comment)
+
+
+def _no_longer_raised(
+    target: Target, gone: Sequence[Comment], current: Sequence[Comment]
+) -> Iterator[AddressedComment]:
+    """A changed comment is fixed even if its edit cannot be told, as when its file was deleted."""
+    found = list(_edits_to(target, gone))
+    edits = {comment.id: edit for comment, edit in found}
+    on_own_line = [
+        (each, FixEdit(each.code, "", range(each.line or 0, (each.line or 0) + 1)))
+        for each in gone
+        if each.changed and each.id not in edits
+    ]
+    persisting = set(_persisting([*found, *on_own_line], current))
+    for comment in gone:
+        if comment.id not in persisting and (comment.changed or comment.id in edits):
+            yield _addressed(comment, edits.get(comment.id))
 
 
 def has_run(comment: Comment, finished: Collection[str]) -> bool:
     """Whether its source has finished. Each check command counts as a source of its own."""
     if comment.traits.runs_code:
         return f"{comment.source}: {comment.report.author}" in finished
-    return comment.source in finished or comment.traits.is_own
+    return comment.source in finished or comment.traits.is_written
 
 
 def _gone(
@@ -105,33 +139,34 @@ def _gone(
     earlier: Sequence[Comment],
     current: Sequence[Comment],
     finished: Collection[str],
-) -> list[Comment]:
-    standing = {comment.id for comment in current if not (comment.changed and comment.traits.is_own)}
+) -> tuple[list[Comment], list[Comment]]:
+    """Those whose fix is worth remembering, and those that were merely open."""
+    standing = {comment.id for comment in current}
     comments = {comment.id: comment for comment in (*_accepted_and_committed(log, target), *earlier)}
     gone = [
         comment
         for comment in comments.values()
-        if comment.id not in standing
-        and comment.code
-        and comment.side == "new"
-        and has_run(comment, finished)
+        if comment.id not in standing and comment.code and has_run(comment, finished)
     ]
     verdicts: dict[str, set[str]] = {}
     for made in log.standing(comments=[comment.id for comment in gone]) if gone else ():
         verdicts.setdefault(made.comment.id, set()).add(made.verdict)
-    return [
-        comment
-        for comment in gone
-        if "accept" in verdicts.get(comment.id, ())
-        or (comment.traits.runs_code and comment.id not in verdicts)
-    ]
+    wanted, undecided = [], []
+    for comment in gone:
+        decided = verdicts.get(comment.id, ())
+        if "accept" in decided or (comment.traits.runs_code and not decided):
+            wanted.append(comment)
+        elif not decided and comment.state != "held":
+            undecided.append(comment)
+    return wanted, sorted(undecided, key=lambda comment: not comment.changed)[:_MAX_UNDECIDED]
 
 
 def _accepted_and_committed(log: Log, target: Target) -> Iterator[Comment]:
     """Accepted comments whose line this diff replaces. They were committed, so the review has lost them."""
     paths = {file.path for file in target.diff.files if file.removed}
     accepted = log.standing(paths=paths, verdict="accept", latest=RECENT) if paths else []
-    snapshots = [made.comment for made in accepted if made.review == target.review and made.comment.code]
+    here = (made.comment for made in accepted if made.review == target.review)
+    snapshots = [each for each in here if each.code and not each.traits.is_written]
     if not snapshots:
         return
     fixed = {fix.comment.id for fix in log.fix_records(paths={snapshot.path for snapshot in snapshots})}
@@ -152,7 +187,7 @@ def _edits_to(target: Target, comments: Iterable[Comment]) -> Iterator[tuple[Com
         )
 
     for comment in comments:
-        if never_sent(FileDiff(comment.path, comment.path)):
+        if comment.side == "old" or not comment.code or never_sent(FileDiff(comment.path, comment.path)):
             continue
         reviewed, on_disk = versions(comment.path)
         # The index or the branch may simply be older than the mistake, which is then still on disk.

@@ -50,6 +50,9 @@ class CommentSet:
     def active(self) -> list[Comment]:
         return [comment for comments in self._active.values() for comment in comments.values()]
 
+    def active_ids(self) -> set[str]:
+        return {name for comments in self._active.values() for name in comments}
+
     def known(self) -> list[Comment]:
         return [*self.active(), *self._aside.values()]
 
@@ -66,7 +69,7 @@ class CommentSet:
     def stored(self) -> list[Comment]:
         """The active and inactive comments that any process saved last."""
         comments = _by_id((*self._store.comments(), *self._store.inactive_comments())).values()
-        return [comment for comment in comments if not comment.traits.is_own]
+        return [comment for comment in comments if not comment.traits.is_written]
 
     def restore(self, stored: Collection[Comment], is_inactive: Callable[[Comment], bool]) -> frozenset[str]:
         """Bring back the comments of earlier runs, each on the lines where its code stands now."""
@@ -83,6 +86,14 @@ class CommentSet:
         paths = self.put([*self._writer.own(), *followed])
         self.restored = True
         return paths
+
+    def take_up_stored(self, is_inactive: Callable[[Comment], bool]) -> frozenset[str]:
+        """Add the comments that another process's run has saved meanwhile."""
+        if not (self.restored and self._store.was_saved_elsewhere()):
+            return frozenset()
+        new = (each for each in self._from_other_processes(self.stored()) if not is_inactive(each))
+        followed = map(Follower(self._pinner).follow, sorted(new, key=attrgetter("path")))
+        return self.put([comment for comment in followed if comment])
 
     def save(self, person: str) -> None:
         """Comments that another process has added to this review meanwhile are kept."""
@@ -147,17 +158,19 @@ def _by_id(comments: Iterable[Comment], lifecycle: Lifecycle | None = None) -> d
 
 
 def recover_comments(log: Log, store: ReviewStore, pinner: Pinner) -> list[Comment]:
-    """After the cache was lost: the accepted and edited comments that their source would not repeat."""
+    """After the cache was lost: the accepted, edited and answered comments that no source would repeat."""
     target, follower = pinner.target, Follower(pinner)
     paths = {"", *(file.path for file in target.diff.files)}
     accepted = log.standing(paths=paths, verdict="accept", latest=_LATEST_ACCEPTS)
     comments = [_as_comment(made.comment, target) for made in accepted if made.review == target.review]
-    lost = {comment.id: comment for comment in (*comments, *store.writing().edited)}
-    followed = (follower.follow(comment) for comment in lost.values() if not comment.traits.repeats_itself)
+    writing = store.writing()
+    lost, answered = _by_id((*comments, *writing.edited)).values(), writing.replies
+    wanted = (each for each in lost if not (each.traits.repeats_itself or each.traits.is_written))
+    followed = map(follower.follow, wanted)
     return [
         comment._replace(anchor=comment.anchor._replace(context_changed=False))
         for comment in followed
-        if comment and not comment.changed
+        if comment and (comment.id in answered or not comment.changed)
     ]
 
 

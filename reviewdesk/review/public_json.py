@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from reviewdesk.comments.records import Decision
     from reviewdesk.review.session import Review
     from reviewdesk.rules.rule import Rule
+    from reviewdesk.store.review_state import AddressedComment
 
 
 def review_json(review: Review) -> dict[str, Any]:
@@ -30,6 +31,8 @@ def review_json(review: Review) -> dict[str, Any]:
             for file in target.diff.files
         ],
         "comments": [comment_json(comment) for comment in in_reading_order(review.comments.values())],
+        "fixed": [addressed_json(fixed) for fixed in review.fixed],
+        "passed": review.passed,
         "usage": {
             "requests": len(usage),
             "prompt_tokens": sum(answered.prompt_tokens for answered in usage),
@@ -47,7 +50,7 @@ def review_json(review: Review) -> dict[str, Any]:
 
 
 def comment_json(comment: Comment) -> dict[str, Any]:
-    review_json, history, judgement = comment.report, comment.history, comment.judgement
+    report, history, judgement = comment.report, comment.history, comment.judgement
     return {
         "id": comment.id,
         "path": comment.path,
@@ -55,16 +58,18 @@ def comment_json(comment: Comment) -> dict[str, Any]:
         "end_line": comment.end_line,
         "side": comment.side,
         "category": comment.category,
+        "topic": comment.topic,
+        "file_kind": comment.file_kind,
         "severity": comment.severity,
         "message": comment.message,
         "suggestion": comment.suggestion or None,
         "delete": comment.suggestion == "",
         "source": comment.source,
-        "author": review_json.author,
+        "author": report.author,
         "rule_code": comment.rule_code,
         "twins": judgement.twins,
         "sibling_lines": judgement.sibling_lines,
-        "cause": review_json.cause,
+        "cause": report.cause,
         "unplaced": comment.anchor.unplaced,
         "changed": comment.changed,
         "outdated": comment.changed and comment.traits.is_own,
@@ -75,7 +80,15 @@ def comment_json(comment: Comment) -> dict[str, Any]:
         "exact_repeats": history.exact_repeats,
         "previous_cause": history.previous_cause,
         "previous_fix": history.previous_fix,
+        "evidence": [{"path": each.path, "line": each.line} for each in comment.evidence],
+        "unchecked": report.unchecked,
+        "replies": [{"by": each.by, "text": each.text, "at": each.at} for each in comment.replies],
     }
+
+
+def addressed_json(addressed: AddressedComment) -> dict[str, Any]:
+    comment, before, after = addressed
+    return comment_json(comment) | {"edit": {"before": before, "after": after} if before or after else None}
 
 
 def decision_json(decision: Decision) -> dict[str, object]:

@@ -9,6 +9,7 @@ from reviewdesk.comments.comment import Comment, Finding, Lifecycle, at_least
 from reviewdesk.comments.following import Follower
 from reviewdesk.comments.ids import KnownIds, finding_key_of
 from reviewdesk.comments.pinning import Pinner
+from reviewdesk.comments.same_problem import is_similar
 from reviewdesk.comments.traits import traits_of
 from reviewdesk.debug_log import debug
 from reviewdesk.errors import DeskError
@@ -30,14 +31,21 @@ class ReviewRun:
         is_edited: Callable[[Comment], bool],
         on_event: Callable[[Event], None],
         fresh: bool,
+        fleeting: set[str] | None = None,
     ) -> None:
-        """`on_event` is called before an event is yielded, so that a cancelled run loses none."""
+        """`on_event` is called before an event is yielded, so that a cancelled run loses none.
+
+        `fleeting` is for a run that nobody asked for. It gathers the ids that only such runs have raised.
+        """
+        self._fleeting = fleeting
         self.earlier = comment_set.known()
         self.reported: set[str] = set()  # The ids of this run's comments, and the keys of its findings.
         self.finished: set[str] = set()  # The sources, and parts of sources, that ran to their end.
         self._set, self._context, self._target = comment_set, context, context.target
         self._with_history, self._is_edited, self._fresh = with_history, is_edited, fresh
         self._on_event = on_event
+        self._drafts: dict[Finding, str] = {}  # The comment that each unchecked finding became.
+        self._known = {comment.id for comment in self.earlier}
         self._first_seen = FirstSeen(self._target, self.earlier)
         self._pinner = pinner
         self._follower, self._ids = Follower(self._pinner), KnownIds(comment_set.active())
@@ -50,13 +58,21 @@ class ReviewRun:
     def events(self, sources: Sequence[Source]) -> AsyncGenerator[Event, None]:
         return interleave(map(self._run_source, sources))
 
+    def passed_checks(self) -> list[str]:
+        """The commands that ran to their end and reported nothing."""
+        failed = {each.report.author for each in self._set.active() if each.id in self.reported}
+        parts = (name.partition(": ") for name in sorted(self.finished))
+        return [
+            part for source, _, part in parts if part and traits_of(source).runs_code and part not in failed
+        ]
+
     async def _run_source(self, source: Source) -> AsyncIterator[Event]:
         complete, started = not self._target.problems, time.monotonic()
         debug("%s started", source.name)
         try:
             async for event in source.review(self._context):
                 if isinstance(event, Found):
-                    if paths := await self._add(event.findings, source.name):
+                    if paths := await self._add(event, source.name):
                         yield Changed(paths)
                 elif isinstance(event, Finished):
                     self.finished.add(event.source)
@@ -77,13 +93,23 @@ class ReviewRun:
         debug("%s %s after %.2f s", source.name, outcome, time.monotonic() - started)
         yield Finished(source.name)
 
-    async def _add(self, findings: Sequence[Finding], source: str) -> frozenset[str]:
+    async def _add(self, found: Found, source: str) -> frozenset[str]:
+        findings = found.findings
+        drafts = {self._drafts.pop(draft, None) for draft in found.replaces}
         comments = await in_thread(self._comments, findings, source)
         debug("%s: %d findings, %d comments", source, len(findings), len(comments))
         self.reported.update(
             (comment.id for comment in comments), filter(None, map(finding_key_of, findings))
         )
-        return self._set.put(comments)
+        if self._fleeting is not None:
+            self._fleeting.update(comment.id for comment in comments if comment.id not in self._known)
+        drafts -= {comment.id for comment in comments}
+        reworded = [
+            each
+            for each in (self._set.active() if drafts else ())
+            if each.id in drafts and each.state in ("open", "held") and not self._is_edited(each)
+        ]
+        return self._set.remove(reworded) | self._set.put(comments)
 
     def _comments(self, findings: Sequence[Finding], source: str) -> list[Comment]:
         comments: dict[str, Comment] = {}
@@ -94,6 +120,8 @@ class ReviewRun:
                 comment = (followed := self._follower.follow(before)) and self._follower.with_body(followed)
             else:
                 comment = self._ids.identified(self._pinner.pin(finding, source))
+            if comment and finding.unchecked:
+                self._drafts[finding] = comment.id
             if comment and at_least(comment.severity, comments.get(comment.id, comment).severity):
                 comments[comment.id] = comment
         return self._with_history(
@@ -107,6 +135,8 @@ class ReviewRun:
             return [each for each in comments if each.source == source and each.id not in self.reported]
 
         missing = [each for each in unreported(self._set.active()) if not self._is_reworded(each)]
+        if self._fleeting is not None:
+            return self._remove_unasked(missing, self._fleeting)
         kept = (comment for comment in missing if traits_of(source).is_model and self._is_kept(comment))
         paths = self._set.put(
             [each._replace(lifecycle=Lifecycle.WITHDRAWN) for each in kept if each.anchor.context_changed]
@@ -118,6 +148,23 @@ class ReviewRun:
             if each.report.finding_key not in self.reported
         ]
         return paths | self._set.mark_gone([*gone, *(each for each in missing if not self._is_kept(each))])
+
+    def _remove_unasked(self, missing: Sequence[Comment], fleeting: set[str]) -> frozenset[str]:
+        """A half-saved file looks like a fix, so a changed comment stays until a run is asked for."""
+
+        def is_raised_again(comment: Comment) -> bool:
+            there = (each for each in self._set.on(comment.path) if each.line == comment.line)
+            return any(each.id in self.reported and is_similar(comment, each) for each in there)
+
+        # What came and went while someone typed was never part of the review.
+        passing = {
+            each.id: each
+            for each in missing
+            if each.id in fleeting and each.state in ("open", "held") and not each.replies
+        }
+        others = (each for each in missing if each.id not in passing)
+        gone = [each for each in others if not (each.changed or each.replies) or is_raised_again(each)]
+        return self._set.remove(passing.values()) | self._set.mark_gone(gone)
 
     def _is_reworded(self, comment: Comment) -> bool:
         """An accepted comment stays, and the new wording joins it."""

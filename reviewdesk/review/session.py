@@ -11,22 +11,31 @@ from contextlib import aclosing, contextmanager
 from typing import NamedTuple
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.comment import Comment, Finding
+from reviewdesk.comments.comment import Comment, Finding, in_reading_order
 from reviewdesk.comments.file_lines import FileVersions
 from reviewdesk.comments.pinning import Pinner
-from reviewdesk.comments.records import CommentSnapshot, FixRecord, RequestCost, RunRecord, Verdict, Why
-from reviewdesk.comments.traits import traits_of
+from reviewdesk.comments.records import (
+    CommentSnapshot,
+    FixRecord,
+    Record,
+    RequestCost,
+    RunRecord,
+    Verdict,
+    Why,
+)
+from reviewdesk.comments.traits import OWN, traits_of
 from reviewdesk.debug_log import debug
 from reviewdesk.diff.skips import skip_reason
 from reviewdesk.diff.target import Target
-from reviewdesk.errors import DeskError
+from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.events import Changed, Confirm, Event, Problem, Sent, Skipped, Usage
 from reviewdesk.hindsight.memory import Memory
-from reviewdesk.insights.fix_detection import has_run, record_fixes
+from reviewdesk.insights.fix_detection import has_run, record_fixes, with_edits
 from reviewdesk.insights.repeats import RepeatFinder, with_recalled, without_history
 from reviewdesk.insights.sightings import ThisChange
 from reviewdesk.review import decisions
 from reviewdesk.review.comment_set import CommentSet, recover_comments
+from reviewdesk.review.fixed_comments import FixedComments, is_called_done
 from reviewdesk.review.judging import gate_for, prompt_memory_for
 from reviewdesk.review.run import ReviewRun
 from reviewdesk.review.working_tree import Fixer
@@ -36,7 +45,7 @@ from reviewdesk.rules.rule import PromptMemory, Rule
 from reviewdesk.secrets.diff import masked
 from reviewdesk.sources.source import Source, SourceContext
 from reviewdesk.store.log.log import Log
-from reviewdesk.store.review_state import CommentEdit
+from reviewdesk.store.review_state import AddressedComment, CommentEdit
 from reviewdesk.store.reviews import ReviewStore
 
 
@@ -46,6 +55,9 @@ class ReviewOptions(NamedTuple):
     fresh: bool = False  # Whether the model's undecided comments from earlier runs are dropped.
     dry_run: bool = False  # Whether to send and store nothing.
     muted: Collection[str] = ()  # Sources that were turned off. Their earlier comments are kept, not shown.
+    unasked: bool = (
+        False  # The code changed under the desk: only free sources run, and nothing counts as fixed.
+    )
 
 
 class DecisionResult(NamedTuple):
@@ -92,17 +104,26 @@ class Review:
         self._pinner = pinner = Pinner(target, FileVersions(store.version))
         self.writer = CommentWriter(store, pinner)
         self._set = CommentSet(store, pinner, self.writer, self.gate)
+        self._fixed = FixedComments(store, pinner, self.writer)
         self.fixer = Fixer()
+        self.passed: list[str] = []  # The checks that passed on this very code.
         self._sources = sources
         self._confirm = confirm
         self._change = ThisChange(target)
         self._held: set[str] = set()  # The comments that the log already counts as held.
-        self._recorded = 0  # How many entries of `usage` are in the log.
+        self._unrecorded: list[Usage] = []
+        self._fleeting: set[str] = set()  # The comments that only unasked runs have raised.
+        self._log_position = log.end()  # Up to here, the comments are judged by the log.
+        self._decided: set[str] = set()  # The ids of the decisions that were made here.
         self._recall: asyncio.Future[None] | None = None
 
     @property
     def comments(self) -> dict[str, Comment]:
         return self._set.shown
+
+    @property
+    def fixed(self) -> list[AddressedComment]:
+        return self._fixed.listed(self._set.active_ids())
 
     @property
     def incomplete(self) -> bool:
@@ -119,12 +140,15 @@ class Review:
 
     # 1. Bring back the comments of earlier runs.
 
-    def restore(self) -> frozenset[str]:
-        def is_inactive(comment: Comment) -> bool:
-            # A failure that names no code may be the command's own, so only running it can bring it back.
-            needs_rerun = comment.traits.runs_code and (self.options.fresh or not comment.path)
-            return needs_rerun or comment.source in self.options.muted
+    def carry_on_from(self, earlier: "Review") -> None:
+        """Take over from the review of an older version of the target."""
+        self.fixer = earlier.fixer  # A fix can still be undone after the reload that it led to.
+        if self.options.unasked:  # The run that was asked for still counts, and may not have ended.
+            earlier.problems[:] = self.problems + [it for it in earlier.problems if it.source != "target"]
+            self.problems, self.usage, self._unrecorded = earlier.problems, earlier.usage, earlier._unrecorded
+            self.skipped, self.briefing, self._fleeting = earlier.skipped, earlier.briefing, earlier._fleeting
 
+    def restore(self) -> frozenset[str]:
         if self._set.restored:
             return frozenset()
         self.prompts = self.store.prompts()
@@ -132,14 +156,23 @@ class Review:
         if not self.store.has_comments():
             stored += recover_comments(self.log, self.store, self._pinner)
         self._held = {comment.id for comment in stored if comment.state == "held"}
-        return self._set.restore(stored if self.options.recall else self._with_history(stored), is_inactive)
+        self._fixed.reread()
+        stored = stored if self.options.recall else self._with_history(stored)
+        return self._set.restore(stored, self._is_inactive)
+
+    def _is_inactive(self, comment: Comment) -> bool:
+        # A failure that names no code may be the command's own, so only running it can bring it back.
+        needs_rerun = comment.traits.runs_code and (self.options.fresh or not comment.path)
+        return (needs_rerun and not self.options.unasked) or comment.source in self.options.muted
 
     # 2. Run the sources. Each finding is pinned, gets its history and is judged as it arrives.
 
     async def run(self) -> AsyncGenerator[Event, None]:
         await in_thread(self._prepare)
         yield Changed(self.restore())
-        self.problems = [problem for problem in self.problems if problem.source not in self.source_names]
+        unasked = self.options.unasked
+        sources = {it.name: it for it in self._sources if traits_of(it.name).runs_unasked or not unasked}
+        self.problems[:] = [problem for problem in self.problems if problem.source not in sources]
         run = ReviewRun(
             self._set,
             SourceContext(self.target, self.brief, self.may_send, self._confirm, self.briefing.rules),
@@ -148,14 +181,16 @@ class Review:
             is_edited=self.writer.is_edited,
             on_event=self._collect,
             fresh=self.options.fresh,
+            fleeting=self._fleeting if unasked else None,
         )
         try:
-            async with aclosing(run.events(self._sources)) as events:
+            async with aclosing(run.events(list(sources.values()))) as events:
                 async for event in events:
                     yield event
-            if not self.options.dry_run:
-                if run.reported:  # Pinning them has searched the change for secrets already.
-                    await in_thread(self._save_secret_fingerprints)
+            if run.reported and not self.options.dry_run:  # Pinning them has searched for secrets already.
+                await in_thread(self._save_secret_fingerprints)
+            if not (self.options.dry_run or unasked):
+                self.passed = run.passed_checks()
                 found_fix = await self._record_fixes(run)
                 # A fix and the next problem of its kind may come in one run, so a fix makes all count again.
                 if paths := await self._offer_earlier_fixes(counted=() if found_fix else run.reported):
@@ -201,7 +236,8 @@ class Review:
         self.log.rules()  # Brings the log's index up to date here, off the event loop.
         self._read_rules()
         reasons = ((file.path, skip_reason(file, self.target.policy)) for file in self.target.diff.files)
-        self.skipped = {path: reason for path, reason in reasons if reason}
+        by_sources = {path: why for path, why in self.skipped.items() if self.target.diff.at(path)}
+        self.skipped = by_sources | {path: reason for path, reason in reasons if reason}
 
     def _read_rules(self) -> None:
         if self.options.rules:
@@ -214,6 +250,7 @@ class Review:
             self.problems.append(event)
         elif isinstance(event, Usage):
             self.usage.append(event)
+            self._unrecorded.append(event)
         elif isinstance(event, Skipped):
             self.skipped[event.path] = event.reason
         elif isinstance(event, Sent):
@@ -231,14 +268,25 @@ class Review:
     def refresh(self, path: str | None = None) -> frozenset[str]:
         """Take up what other processes have decided and edited, on one file or on all.
 
-        On all files, that includes the own comments that they have written or deleted.
+        On all files, that includes the comments that they have written, deleted or marked done.
         """
-        self.writer.reread_edits()
+        self.writer.reread()
         if path is not None:
             return self._set.put(list(self._set.on(path)))
         own = {comment.id: comment for comment in self.writer.own()}
-        deleted = [each for each in self._set.active() if each.traits.is_own and each.id not in own]
+        deleted = [each for each in self._set.active() if each.traits.is_written and each.id not in own]
         return self._set.remove(deleted) | self._set.put(own.values()) | self.rejudge()
+
+    def take_up_saved(self) -> frozenset[str]:
+        """Add the comments that other runs of this review have raised meanwhile."""
+        return self._set.take_up_stored(self._is_inactive)
+
+    def has_news_in_log(self) -> bool:
+        """Block, and say whether others have logged anything since the last call that the gate goes by."""
+        if self.log.end() == self._log_position:
+            return False
+        records, self._log_position = self.log.since(self._log_position)
+        return any(_bears_on_gate(record) and record.id not in self._decided for record in records)
 
     # 4. Compare with the past: what was fixed, and what was seen and fixed before.
 
@@ -248,27 +296,54 @@ class Review:
 
     async def recount(self, unless: Collection[str] = ()) -> frozenset[str]:
         """Look again for what was seen and fixed before, now that the log holds more."""
-        comments = [each for each in self._set.active() if not each.traits.is_own and each.id not in unless]
+        comments = [
+            each for each in self._set.active() if not each.traits.is_written and each.id not in unless
+        ]
         return self._set.update(await in_thread(self._with_history, comments))
 
     def _with_history(self, comments: Sequence[Comment]) -> list[Comment]:
         with_history = self.history().with_history if self.options.recall else without_history
         return [with_history(comment) for comment in comments]
 
+    def changed_comments(self) -> list[AddressedComment]:
+        """Block, and return the wanted comments whose lines were edited, each with its edit."""
+        return with_edits(
+            self.target,
+            in_reading_order(
+                each
+                for each in list(self.comments.values())
+                if each.changed and each.state in ("open", "accepted")
+            ),
+        )
+
+    def mark_done(self, comment: Comment) -> None:
+        if not comment.traits.is_written:
+            raise BadInput("Only its source can say that this is fixed. Review again to ask it.")
+        self._fixed.mark_done(self._set.unmerged(comment))
+        self._set.remove([comment])
+
+    def reopen(self, comment: Comment) -> None:
+        self.writer.reopen(comment.id)
+        self.refresh()
+
     async def _record_fixes(self, run: ReviewRun) -> bool:
         """Log what was fixed since the last run, and return whether anything was."""
         with self._log_failure_as_note():
+            for comment in filter(is_called_done, self._set.active()):
+                self.mark_done(comment)
+            earlier = [each for each in run.earlier if not each.traits.is_written]
             fixes = await in_thread(
                 record_fixes,
                 self.log,
                 self.store,
                 self.person,
                 self.target,
-                run.earlier,
+                [*earlier, *(each.comment for each in self.fixed if each.comment.traits.is_written)],
                 self._set.active(),
                 run.finished,
             )
             self._set.forget_gone(lambda each: has_run(each, run.finished) and each.id not in fixes.unproven)
+            self._fixed.add(fixes.fixed)
             return bool(fixes.recorded)
         return False
 
@@ -297,7 +372,9 @@ class Review:
         shown = dict(self.comments)
         before = {rule.id: rule for rule in self.log.rules()}
         reason = reason and masked(target).prose(reason, comment.path)
-        decisions.decide(self.log, self.person, target.review, comment, verdict, why, reason, target.author)
+        author = target.author
+        logged = decisions.decide(self.log, self.person, target.review, comment, verdict, why, reason, author)
+        self._decided.add(logged.id)
         after = {rule.id: rule for rule in self.log.rules()}
         if before.keys() == after.keys():
             paths = self._set.put([other for other in self._set.on(comment.path) if _near(other, comment)])
@@ -331,10 +408,12 @@ class Review:
         self.rejudge()
         return self.comments.get(comment.id, comment)
 
-    def write(self, finding: Finding) -> Comment:
-        comment = self.writer.add(finding)
+    def write(self, finding: Finding, source: str = OWN) -> Comment:
+        """Return the comment as it is shown, which may be as part of a twin."""
+        comment = self.writer.add(finding, source)
         self._set.put([comment])
-        return self.comments[comment.id]
+        twins = (each for each in self.comments.values() if comment.id in each.judgement.siblings)
+        return self.comments.get(comment.id) or next(twins, self._set.unmerged(comment))
 
     def edit(self, comment: Comment, edit: CommentEdit) -> None:
         comment = self._set.unmerged(comment)
@@ -354,7 +433,7 @@ class Review:
 
     def spend(self, usage: Usage) -> None:
         """Count a request that was made outside a run."""
-        self.usage.append(usage)
+        self._collect(usage)
         self._record()
 
     def save(self) -> None:
@@ -368,7 +447,7 @@ class Review:
 
     def _record(self) -> None:
         """Log the requests since the last such record, and what the gate holds for the first time."""
-        usage, self._recorded = self.usage[self._recorded :], len(self.usage)
+        usage, self._unrecorded[:] = list(self._unrecorded), []
         newly_held = [
             each for each in self.comments.values() if each.state == "held" and each.id not in self._held
         ]
@@ -391,9 +470,11 @@ class Review:
 
 def _has_decisions_after(log: Log, start: int) -> bool:
     """Whether the log has gained a record that the gate goes by."""
-    return log.end() != start and any(
-        not isinstance(each, RunRecord | FixRecord) for each in log.since(start)[0]
-    )
+    return log.end() != start and any(map(_bears_on_gate, log.since(start)[0]))
+
+
+def _bears_on_gate(record: Record) -> bool:
+    return not isinstance(record, RunRecord | FixRecord)
 
 
 def _near(one: Comment, other: Comment) -> bool:

@@ -41,6 +41,18 @@ def load_target(
         yield target._replace(first_team=aliases.first_name(name), checkout=checkout)
 
 
+def path_in(target: Target, path: str, cwd: str) -> str:
+    """A path as the diff names it. It may be given from the current folder, from the root, or in full."""
+    if not (path and target.root):
+        return path
+    folder, name = os.path.split(os.path.join(os.path.abspath(cwd), path))
+    from_here = os.path.relpath(os.path.join(os.path.realpath(folder), name), target.root)
+    from_root = os.path.normpath(path)
+    if target.diff.at(from_here) or os.path.lexists(os.path.join(cwd, path)):
+        return from_here
+    return from_root if target.diff.at(from_root) or not os.path.isabs(path) else from_here
+
+
 def _pull_ref(spec: str | None, repository: LocalRepository) -> PullRef | None:
     if not spec:
         return None

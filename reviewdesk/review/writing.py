@@ -1,13 +1,14 @@
-"""What a person writes in a review. Each change is on disk before it shows."""
+"""What a person or their agent writes in a review. Each change is on disk before it shows."""
 
 from collections.abc import Collection
+from datetime import UTC, datetime
 
-from reviewdesk.comments.comment import Comment, Finding
+from reviewdesk.comments.comment import Comment, Finding, Reply
 from reviewdesk.comments.following import OwnChanges
 from reviewdesk.comments.pinning import Pinner
 from reviewdesk.comments.traits import OWN
 from reviewdesk.secrets.diff import masked
-from reviewdesk.store.review_state import CommentEdit, UserWriting
+from reviewdesk.store.review_state import AddressedComment, CommentEdit, UserWriting
 from reviewdesk.store.reviews import ReviewStore
 
 
@@ -17,34 +18,50 @@ class CommentWriter:
     def __init__(self, store: ReviewStore, pinner: Pinner) -> None:
         self._store = store
         self._pinner = pinner
-        self._edits = dict(store.writing().edits)
+        self._edits: dict[str, CommentEdit] = {}
+        self._replies: dict[str, tuple[Reply, ...]] = {}
+        self.done: dict[str, AddressedComment] = {}  # As of the last call of `own`.
+        self._done_in: dict[str, str] = {}
         self._written_in: dict[str, str] = {}  # By comment id, the other review that it was written in.
+        self.reread()
 
     def own(self) -> list[Comment]:
-        """The person's comments on this change, in whichever review they were written."""
+        """The written comments on this change that are not done, in whichever review they were written."""
         changes, shown = OwnChanges(self._pinner), {}
-        for home, writing in {"": self._store.writing(), **self._store.writing_elsewhere()}.items():
+        writings = {"": self._store.writing(), **self._store.writing_elsewhere()}
+        self.done = {each.comment.id: each for each in writings[""].done}
+        self._done_in = {each.comment.id: home for home, writing in writings.items() for each in writing.done}
+        for home, writing in writings.items():
             self._pinner.versions.include(dict(writing.versions))
             for written in writing.own:
-                if written.id not in shown and (comment := changes.shown(written, at_home=not home)):
+                is_wanted = written.id not in shown and written.id not in self._done_in
+                if is_wanted and (comment := changes.shown(written, at_home=not home)):
                     shown[comment.id], self._written_in[comment.id] = comment, home
                     if edit := writing.edits.get(comment.id):
                         self._edits[comment.id] = edit
+        for name in shown:
+            replies = (reply for writing in writings.values() for reply in writing.replies.get(name, ()))
+            self._replies[name] = tuple(sorted(replies, key=lambda reply: reply.at))
         return list(shown.values())
 
-    def reread_edits(self) -> None:
-        """Another desk may have edited a source's comment."""
-        self._edits |= self._store.writing().edits
+    def reread(self) -> None:
+        """Another process may have edited or answered a source's comment."""
+        writing = self._store.writing()
+        self._edits |= writing.edits
+        self._replies |= {key: each for key, each in writing.replies.items() if key not in self._written_in}
 
     def edited(self, comment: Comment) -> Comment:
-        edit = self._edits.get(comment.id)
+        """With its edit and its replies."""
+        edit, replies = self._edits.get(comment.id), self._replies.get(comment.id, ())
+        if replies != comment.replies:
+            comment = comment._replace(history=comment.history._replace(replies=replies))
         return _with_edit(comment, edit) if edit else comment
 
     def is_edited(self, comment: Comment) -> bool:
         return comment.id in self._edits
 
-    def add(self, finding: Finding) -> Comment:
-        comment = OwnChanges(self._pinner).marked(self._pinner.pin(finding, OWN))
+    def add(self, finding: Finding, source: str = OWN) -> Comment:
+        comment = OwnChanges(self._pinner).marked(self._pinner.pin(finding, source))
         version = self._pinner.versions.packed([comment.anchor.version])
 
         def added(writing: UserWriting) -> UserWriting:
@@ -55,6 +72,7 @@ class CommentWriter:
             )
 
         self._store.change_writing(added)
+        self.reopen(comment.id)
         self._edits.pop(comment.id, None)
         self._written_in.pop(comment.id, None)
         return comment
@@ -68,7 +86,7 @@ class CommentWriter:
             edited = (*_without(writing.edited, comment), _with_edit(comment, edit))
             return writing._replace(
                 edits={**writing.edits, comment.id: edit},
-                edited=writing.edited if comment.traits.is_own else edited,
+                edited=writing.edited if comment.traits.is_written else edited,
             )
 
         self._store.change_writing(changed, self._written_in.get(comment.id))
@@ -79,6 +97,22 @@ class CommentWriter:
             lambda writing: writing._replace(own=_without(writing.own, comment)),
             self._written_in.get(comment.id),
         )
+
+    def mark_done(self, done: AddressedComment) -> None:
+        """No review shows or posts it from now on."""
+        name = done.comment.id
+        self._store.change_writing(
+            lambda writing: writing._replace(done=(*_others_done(writing, name), done))
+        )
+        self.done[name], self._done_in[name] = done, ""
+
+    def reopen(self, name: str) -> None:
+        if name in self._done_in:
+            self._store.change_writing(
+                lambda writing: writing._replace(done=_others_done(writing, name)), self._done_in[name]
+            )
+            del self._done_in[name]
+            self.done.pop(name, None)
 
     def note_posted(self, ids: Collection[str]) -> None:
         """Record that these own comments are posted, so that no other review posts them again."""
@@ -93,6 +127,25 @@ class CommentWriter:
 
         for home in {self._written_in.get(comment.id) for comment in self.own() if comment.id in ids}:
             self._store.change_writing(posted, home)
+
+
+def add_reply(store: ReviewStore, comment: Comment, by: str, text: str) -> Reply:
+    """`text` is masked. A source's comment is kept with it, since the reply is of no use alone."""
+    reply = Reply(by, text, datetime.now(UTC).isoformat())
+
+    def answered(writing: UserWriting) -> UserWriting:
+        is_kept = comment.traits.is_written or any(each.id == comment.id for each in writing.edited)
+        return writing._replace(
+            replies={**writing.replies, comment.id: (*writing.replies.get(comment.id, ()), reply)},
+            edited=writing.edited if is_kept else (*writing.edited, comment),
+        )
+
+    store.change_writing(answered)
+    return reply
+
+
+def _others_done(writing: UserWriting, name: str) -> tuple[AddressedComment, ...]:
+    return tuple(each for each in writing.done if each.comment.id != name)
 
 
 def _with_edit(comment: Comment, edit: CommentEdit) -> Comment:

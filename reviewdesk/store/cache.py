@@ -38,7 +38,8 @@ DELETE FROM entries WHERE rowid IN
 
 class Cache:
     def __init__(self, home: str, max_bytes: int = MAX_BYTES) -> None:
-        self._path = os.path.join(home, "cache", f"v{FORMAT_VERSION}.sqlite")
+        self.folder = os.path.join(home, "cache")
+        self._path = os.path.join(self.folder, f"v{FORMAT_VERSION}.sqlite")
         self._max_bytes = max_bytes
         self._lock = RLock()
         self._unwritten: dict[tuple[str, str], bytes] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from reviewdesk.comments.comment import Category, Comment
+from reviewdesk.comments.comment import Category, Comment, Reply
 from reviewdesk.diff.hunks import Side
 
 
@@ -31,11 +31,23 @@ class CommentEdit(NamedTuple):
     category: Category | None
 
 
-class UserWriting(NamedTuple):
-    """What a person wrote. It cannot be computed again, so it is not in the cache."""
+class AddressedComment(NamedTuple):
+    """A changed or fixed comment, with the edit that was made to its code. Both texts are masked."""
 
-    own: tuple[Comment, ...] = ()
+    comment: Comment
+    before: str = ""  # Both are empty if no edit was found.
+    after: str = ""
+
+
+class UserWriting(NamedTuple):
+    """What a person and their agents wrote. It cannot be computed again, so it is not in the cache."""
+
+    own: tuple[Comment, ...] = ()  # The comments of both.
     edits: Mapping[str, CommentEdit] = {}
     drafts: Mapping[str, str] = {}  # Half-written text, by what it is meant for.
-    edited: tuple[Comment, ...] = ()  # The sources' comments that have an edit, should the cache lose them.
+    edited: tuple[
+        Comment, ...
+    ] = ()  # The sources' comments with an edit or a reply, should the cache lose them.
     versions: Mapping[str, str] = {}  # The file versions that own comments are anchored to.
+    replies: Mapping[str, tuple[Reply, ...]] = {}  # By comment id.
+    done: tuple[AddressedComment, ...] = ()  # Written comments that were marked done here.

@@ -7,14 +7,20 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from reviewdesk.comments.codec import decode_comment, encode_comment
-from reviewdesk.comments.comment import Comment
+from reviewdesk.comments.comment import Comment, Reply
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import Unavailable
 from reviewdesk.git.team_names import slug
 from reviewdesk.store.cache import Cache
 from reviewdesk.store.files import cannot_write, make_private_folder, replace_file, team_folder
 from reviewdesk.store.locks import locked
-from reviewdesk.store.review_state import CommentEdit, ReadingPosition, ReadingState, UserWriting
+from reviewdesk.store.review_state import (
+    AddressedComment,
+    CommentEdit,
+    ReadingPosition,
+    ReadingState,
+    UserWriting,
+)
 
 FORMAT_VERSION = 2
 
@@ -37,6 +43,7 @@ class ReviewStore:
         self._writing_path = os.path.join(
             team_folder(home, target.team), "writing", f"{slug(target.review)}.json"
         )
+        self._last_save = self._cache.get("last-save-1", self._key)
         self._located: dict[str, Comment] = {}
         self._saved_versions: set[str] = set()
 
@@ -68,6 +75,27 @@ class ReviewStore:
             ((each["id"], json.dumps([*self._origin, person, each])) for each in bare),
         )
         self._located |= changed
+        self._last_save = os.urandom(8).hex()
+        self._cache.put("last-save-1", self._key, self._last_save)
+
+    def was_saved_elsewhere(self) -> bool:
+        """Whether others have saved its comments since this store last saved them, or last asked."""
+        known, self._last_save = self._last_save, self._cache.get("last-save-1", self._key)
+        return known != self._last_save
+
+    @property
+    def folders(self) -> tuple[str, str]:
+        """Where what people write is kept, and where all else is."""
+        return os.path.dirname(self._writing_path), self._cache.folder
+
+    def fixed_comments(self) -> list[AddressedComment]:
+        try:
+            return list(map(_decode_addressed, self._get("fixed-1", ())))
+        except (KeyError, TypeError, AttributeError):
+            return []
+
+    def save_fixed_comments(self, fixed: Iterable[AddressedComment]) -> None:
+        self._put("fixed-1", list(map(_encode_addressed, fixed)))
 
     def gone_comments(self) -> list[Comment]:
         """Comments that their source no longer raises, and whose fix has not been looked for yet."""
@@ -144,6 +172,8 @@ class ReviewStore:
             "drafts": writing.drafts,
             "edited": [encode_comment(comment) for comment in writing.edited],
             "versions": {name: packed for name, packed in writing.versions.items() if name in used},
+            "replies": {key: list(map(_encode_reply, each)) for key, each in writing.replies.items()},
+            "done": list(map(_encode_addressed, writing.done)),
         }
         replace_file(path or self._writing_path, json.dumps(stored, indent=1).encode())
 
@@ -193,7 +223,10 @@ def _read_writing(path: str) -> UserWriting:
         own, edited = (
             tuple(map(decode_comment, listed)) for listed in (stored["own"], stored.get("edited", ()))
         )
-        return UserWriting(own, edits, dict(stored["drafts"]), edited, dict(stored.get("versions", {})))
+        replies = {key: tuple(map(_decode_reply, each)) for key, each in stored.get("replies", {}).items()}
+        done = tuple(map(_decode_addressed, stored.get("done", ())))
+        versions = dict(stored.get("versions", {}))
+        return UserWriting(own, edits, dict(stored["drafts"]), edited, versions, replies, done)
     except (FileNotFoundError, NotADirectoryError):
         return UserWriting()
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
@@ -210,6 +243,26 @@ def _decode_edit(stored: Mapping[str, Any]) -> CommentEdit:
     return CommentEdit(
         message=stored["message"], suggestion=stored["suggestion"], category=stored["category"]
     )
+
+
+def _encode_reply(reply: Reply) -> dict[str, str]:
+    return {"by": reply.by, "text": reply.text, "at": reply.at}
+
+
+def _decode_reply(stored: Mapping[str, str]) -> Reply:
+    return Reply(by=stored["by"], text=stored["text"], at=stored["at"])
+
+
+def _encode_addressed(addressed: AddressedComment) -> dict[str, Any]:
+    return {
+        "comment": encode_comment(addressed.comment),
+        "before": addressed.before,
+        "after": addressed.after,
+    }
+
+
+def _decode_addressed(stored: Mapping[str, Any]) -> AddressedComment:
+    return AddressedComment(decode_comment(stored["comment"]), stored["before"], stored["after"])
 
 
 def _encode_position(place: ReadingPosition) -> list[object]:
