@@ -172,9 +172,11 @@ class ReviewStore:
             "drafts": writing.drafts,
             "edited": [encode_comment(comment) for comment in writing.edited],
             "versions": {name: packed for name, packed in writing.versions.items() if name in used},
-            "replies": {key: list(map(_encode_reply, each)) for key, each in writing.replies.items()},
-            "done": list(map(_encode_addressed, writing.done)),
         }
+        if writing.replies:
+            stored["replies"] = {key: list(map(_encode_reply, each)) for key, each in writing.replies.items()}
+        if writing.done:
+            stored["done"] = list(map(_encode_addressed, writing.done))
         replace_file(path or self._writing_path, json.dumps(stored, indent=1).encode())
 
     def _get(self, kind: str, default: Any) -> Any:
