@@ -37,6 +37,12 @@ def network_settings(url: str) -> NetworkSettings:
     return NetworkSettings(proxy, tls)
 
 
+def authority_file() -> str | None:
+    """The file of certificates that the user has named, for a program that takes only one."""
+    paths = (os.path.expanduser(env(variable)) for variable in (*_CERTIFICATE_VARIABLES, "GIT_SSL_CAINFO"))
+    return next(filter(os.path.isfile, paths), None)
+
+
 def _proxy(address: SplitResult) -> str | None:
     host = (address.hostname or "").rstrip(".")
     if _is_loopback(host):

@@ -10,16 +10,36 @@ PullState = Literal["open", "closed", "merged"]
 _REVIEW_PREFIX = "pull:"
 
 
+class ForgeKind(NamedTuple):
+    name: str  # In lower case, its folder in forge/.
+    sign: str = "#"  # Before a pull request's number.
+
+
+GITHUB = ForgeKind("GitHub")
+
+
 class RepoRef(NamedTuple):
-    host: str  # With its port, if any. Only a plain link to this machine keeps its "http://".
-    owner: str
+    # With its port and base path, if any. It starts with "http://" only on this machine, or if so configured.
+    host: str
+    owner: str  # On GitLab, a group with its subgroups.
     name: str
+    forge: ForgeKind = GITHUB
+
+    @property
+    def teams(self) -> tuple[str, ...]:
+        """As remotes name it. One for the web has the base path, and one for SSH does not."""
+        site, _, base_path = self.host.removeprefix("http://").partition("/")
+        name, colon, port = site.rpartition(":")
+        host = name if colon and port.isdigit() else site
+        places = (f"{host}/{base_path}", host) if base_path else (host,)
+        return tuple(f"{place}/{self}".lower() for place in places)
 
     @property
     def team(self) -> str:
-        host = self.host.removeprefix("http://")
-        name, colon, port = host.rpartition(":")
-        return f"{name if colon and port.isdigit() else host}/{self}".lower()
+        return self.teams[0]
+
+    def pull(self, number: int) -> "PullRef":
+        return PullRef(self.host, self.owner, self.name, number, self.forge)
 
     def __str__(self) -> str:
         return f"{self.owner}/{self.name}"
@@ -30,10 +50,11 @@ class PullRef(NamedTuple):
     owner: str
     name: str
     number: int
+    forge: ForgeKind = GITHUB
 
     @property
     def repo(self) -> RepoRef:
-        return RepoRef(self.host, self.owner, self.name)
+        return RepoRef(self.host, self.owner, self.name, self.forge)
 
     @property
     def review(self) -> str:
@@ -41,7 +62,7 @@ class PullRef(NamedTuple):
         return f"{_REVIEW_PREFIX}{self.repo.team}#{self.number}"
 
     def __str__(self) -> str:
-        return f"{self.repo}#{self.number}"
+        return f"{self.repo}{self.forge.sign}{self.number}"
 
 
 class ThreadReply(NamedTuple):
@@ -135,6 +156,7 @@ class Pull(NamedTuple):
     verdicts: tuple[ReviewerVerdict, ...] = ()  # Requests for changes first.
     conversation: tuple[PullRemark, ...] = ()  # Oldest first.
     commits: tuple[PullCommit, ...] = ()  # Oldest first. A forge may list only so many: GitHub, 250.
+    merge_base: str = ""  # The diff's old side, if the forge said so unasked. `base` may have moved on.
 
     def with_thread(self, thread: Thread) -> "Pull":
         return self._replace(threads=tuple(thread if old.id == thread.id else old for old in self.threads))

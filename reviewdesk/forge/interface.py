@@ -52,6 +52,16 @@ class PullDetails(NamedTuple):
     state: PullState = "open"
     draft: bool = False
     requested: tuple[str, ...] = ()  # The people and teams whose review is awaited.
+    merge_base: str = ""
+
+
+class CloneAccess(NamedTuple):
+    url: str  # As the API gives it.
+    own_addresses: tuple[str, ...]  # The forge's site and its API. Nothing is fetched from elsewhere.
+    credentials: str = ""  # "user:token"
+
+    def __repr__(self) -> str:
+        return f"CloneAccess({self.url})"
 
 
 class CommitCheck(NamedTuple):
@@ -140,6 +150,8 @@ class Forge(Protocol):
         """None for what is missing, too large, or not a plain file."""
 
     def merge_base(self, repo: RepoRef, base: str, head: str) -> str: ...
+
+    def clone_access(self, ref: PullRef) -> CloneAccess: ...
 
     def commits(self, pull: PullDetails) -> Iterable[PullCommit]:
         """Oldest first, and not masked yet."""

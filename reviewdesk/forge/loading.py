@@ -33,6 +33,7 @@ from reviewdesk.forge.pull_files import PullRepo
 from reviewdesk.git.conversion import NOT_UTF8, TextConverter, warning
 from reviewdesk.git.disk import is_notebook
 from reviewdesk.git.policy import read_policy
+from reviewdesk.git.repository import LocalRepository
 from reviewdesk.secrets import mask
 from reviewdesk.sources.source import SourceContext
 from reviewdesk.store.cache import Cache
@@ -44,7 +45,9 @@ D = TypeVar("D")
 EXTRAS_SECONDS = 10.0  # For everything but the diff, together.
 
 
-def load_pull(forge: Forge, cache: Cache, ref: PullRef, team: str) -> Iterator[Target]:
+def load_pull(
+    forge: Forge, cache: Cache, ref: PullRef, team: str, local: LocalRepository | None = None
+) -> Iterator[Target]:
     """Yield the target each time that more of it has come. The last one is complete."""
     try:
         details = forge.details(ref)
@@ -53,7 +56,7 @@ def load_pull(forge: Forge, cache: Cache, ref: PullRef, team: str) -> Iterator[T
     except (NoAnswer, RateLimited) as failure:
         if not (copy := read_copy(cache, forge.traits, ref, team)):
             raise
-        yield _offline(forge, cache, copy, failure)
+        yield _offline(forge, cache, copy, failure, local)
         return
 
     pull = Pull(
@@ -65,6 +68,7 @@ def load_pull(forge: Forge, cache: Cache, ref: PullRef, team: str) -> Iterator[T
         base_branch=details.base_branch,
         state=details.state,
         draft=details.draft,
+        merge_base=details.merge_base,
     )
     target = Target(
         str(pull.ref),
@@ -92,7 +96,9 @@ def load_pull(forge: Forge, cache: Cache, ref: PullRef, team: str) -> Iterator[T
         loaded = f"Only {len(target.diff.files):,} of {details.changed_files:,} files were loaded."
         target = target._replace(problems=(f"{loaded} {failure}",))
     interrupted = bool(target.problems)
-    target = _completed(forge, cache, target, details, converter, received)
+    target = _completed(
+        forge, PullRepo(forge, cache, pull, target.diff, local), target, details, converter, received
+    )
     # Half a diff does not replace a whole one.
     if not (interrupted and _is_stored(forge, cache, ref, pull.head)):
         save_copy(cache, forge.traits, ref, target)
@@ -123,11 +129,13 @@ class ThreadsSource:
         yield Found([finding_in(thread) for thread in pull.threads if thread.awaits_decision])
 
 
-def _offline(forge: Forge, cache: Cache, copy: Target, failure: DeskError) -> Target:
+def _offline(
+    forge: Forge, cache: Cache, copy: Target, failure: DeskError, local: LocalRepository | None
+) -> Target:
     assert copy.pull
     gap = f"Offline: this is the stored copy of commit {copy.pull.head[:7]}. {failure}"
     pull = copy.pull._replace(offline=True, gaps=(gap,))
-    return copy._replace(pull=pull, repo=PullRepo(forge, cache, pull, copy.diff))
+    return copy._replace(pull=pull, repo=PullRepo(forge, cache, pull, copy.diff, local))
 
 
 def _is_stored(forge: Forge, cache: Cache, ref: PullRef, head: str) -> bool:
@@ -167,7 +175,7 @@ class _Extras:
 
 def _completed(
     forge: Forge,
-    cache: Cache,
+    repo: PullRepo,
     target: Target,
     details: PullDetails,
     converter: TextConverter,
@@ -175,7 +183,6 @@ def _completed(
 ) -> Target:
     assert target.pull
     pull, extras = target.pull, _Extras(forge.traits.name)
-    repo = PullRepo(forge, cache, pull, target.diff)
     threads = start(forge.threads, pull.ref, best_effort=True)
     checks: list[Future[list[CommitCheck]]] = [
         start(partial(list, each)) for each in forge.checks(pull.ref.repo, pull.head)
@@ -196,6 +203,7 @@ def _completed(
             for thread in extras.take(threads, (), "The threads could not be read.")
         ),
     )
+    repo.objects.commit_count = len(pull.commits)
     target = target._replace(
         complete=True,
         repo=repo,

@@ -1,25 +1,33 @@
 """A pull request's files: whole ones fetched on demand, and hunks read from a bare patch."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from reviewdesk.diff.hunks import Diff, FileDiff, Hunk, Side
 from reviewdesk.diff.pull_request import Pull
 from reviewdesk.diff.reader import parse
-from reviewdesk.diff.repo import Repo
+from reviewdesk.diff.repo import GitRange, Match, Query, Repo
 from reviewdesk.diff.skips import ATTRIBUTES_FILE, POLICY_FILE, never_sent
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.forge.interface import Forge
+from reviewdesk.forge.pull_objects import PullObjects
 from reviewdesk.git.disk import is_notebook, is_plain_path, text_of
+from reviewdesk.git.repository import LocalRepository
 from reviewdesk.secrets import has_mask, mask_file
 from reviewdesk.store.cache import Cache
 
+_FILES_SEARCHED = 50  # Without a clone, each is a request.
+
 
 class PullRepo(Repo):
-    """Whole files from the forge. A masked copy of each is cached, for use offline."""
+    """From git if this machine has the head. Else from the forge, with a masked copy for use offline."""
 
-    def __init__(self, forge: Forge, cache: Cache, pull: Pull, diff: Diff) -> None:
+    def __init__(
+        self, forge: Forge, cache: Cache, pull: Pull, diff: Diff, local: LocalRepository | None = None
+    ) -> None:
+        self.objects = PullObjects(forge, pull, local, lambda: self._merge_base)
+        self._diff = diff
         self._forge = forge
         self._file_kind = f"{forge.traits.name.lower()}-file-1"
         self._notebook_kind = f"{forge.traits.name.lower()}-notebook-1"
@@ -30,10 +38,29 @@ class PullRepo(Repo):
         self._fetched: dict[str, str | None] = {}
         self.failure: DeskError | None = None  # After the first failure, nothing more is fetched.
 
+    def needs_fetch(self) -> bool:
+        return self.objects.held is None
+
+    def notice(self) -> str | None:
+        return self.objects.notice
+
+    def git_range(self) -> GitRange:
+        return self.objects.history()
+
+    def read_tracked(self, path: str) -> str | None:
+        return self.read(path, "new") if self._diff.at(path) or self.objects.head() else None
+
+    def _search(self, query: Query) -> Iterable[Match]:
+        if head := self.objects.head():
+            return head.search(query)
+        return self._search_with(Diff(self._diff.files[:_FILES_SEARCHED]), query)
+
     def _read(self, path: str, side: Side) -> str | None:
         if path in self._links or {"", ".", ".."}.intersection(path.split("/")):
             return None
         commit = self._commit(path, side)
+        if (held := self.objects.held) and held.objects.commit(commit):
+            return text_of(held.objects.file(commit, path), path)
         key = f"{self._pull.ref.repo.team} {commit} {path}"
         if key in self._fetched:
             return self._fetched[key]
@@ -79,6 +106,8 @@ class PullRepo(Repo):
     @cached_property
     def _merge_base(self) -> str | None:
         """The diff's old side is where the branch left its base, which may have moved on."""
+        if self._pull.merge_base:
+            return self._pull.merge_base
         key = f"{self._pull.base}...{self._pull.head}"
         if not (commit := self._cache.get(self._file_kind, key)) and self._reachable:
             with contextlib.suppress(DeskError):

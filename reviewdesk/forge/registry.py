@@ -28,7 +28,8 @@ NUMBER = r"(?P<number>\d{1,10})"
 _LOOPBACK = r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?"
 
 
-def open_forge(config: Config, host: str) -> Forge:
+def open_forge(config: Config, ref: RepoRef | PullRef | str) -> Forge:
+    host = ref if isinstance(ref, str) else ref.host
     return _plugin_for(host).connect(config, host)
 
 
@@ -65,7 +66,7 @@ def pull_ref(spec: str, clone_team: Callable[[], str]) -> PullRef | None:
             raise BadInput(
                 f"No remote here says whose {spec} that is. Write owner/repo{spec}, or paste its link."
             )
-        return PullRef(*repo, int(short["number"]))
+        return repo.pull(int(short["number"]))
     if match_link(r"https?://.*", spec):
         examples = (it.pull_url(PullRef(it.public_host, "owner", "repo", 12)) for it in _plugins())
         raise BadInput(f"That link is not a pull request's. Those look like {' or '.join(examples)}.")

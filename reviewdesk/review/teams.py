@@ -47,8 +47,14 @@ def remote_team(cwd: str = ".") -> str:
     return LocalRepository(cwd).team
 
 
-def repo_team(repo: RepoRef, config: Config, named: str | None = None) -> str:
-    return read_aliases(config.home).team(named_team(named) or repo.team)
+def repo_team(repo: RepoRef, config: Config, named: str | None = None, cwd: str = ".") -> str:
+    name = named_team(named) or remote_name(repo, LocalRepository(cwd)) or repo.team
+    return read_aliases(config.home).team(name)
+
+
+def remote_name(repo: RepoRef, repository: LocalRepository) -> str | None:
+    """The team that one of a clone's remotes gives for that repository, if any does."""
+    return next((team for team in repo.teams if team in repository.remotes.values()), None)
 
 
 def _team_here(config: Config, repository: LocalRepository) -> str:

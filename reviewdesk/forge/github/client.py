@@ -35,6 +35,7 @@ from reviewdesk.forge.github.shapes import GHOST
 from reviewdesk.forge.github.sites import TRAITS, GitHubSite
 from reviewdesk.forge.github.threads import read_rest_threads, read_threads, rest_reply
 from reviewdesk.forge.interface import (
+    CloneAccess,
     CommitCheck,
     InlineComment,
     PostedReview,
@@ -44,7 +45,7 @@ from reviewdesk.forge.interface import (
     Submission,
 )
 from reviewdesk.forge.marks import has_review_mark
-from reviewdesk.forge.registry import pull_url
+from reviewdesk.forge.registry import origin_of, pull_url
 from reviewdesk.secrets import Masked, mask
 
 T = TypeVar("T")
@@ -106,6 +107,13 @@ class GitHub:
     def merge_base(self, repo: RepoRef, base: str, head: str) -> str:
         path = f"/repos/{repo}/compare/{base}...{head}"
         return self._api.get(shapes.CommitComparison, path, per_page=1).merge_base_commit.sha
+
+    def clone_access(self, ref: PullRef) -> CloneAccess:
+        pull, site = read_pull(self._api, ref), self._api.site
+        url = next((it.repo.clone_url for it in (pull.base, pull.head) if it.repo and it.repo.clone_url), "")
+        return CloneAccess(
+            url, (origin_of(site.host), site.api), site.token and f"x-access-token:{site.token}"
+        )
 
     def commits(self, pull: PullDetails) -> Iterable[PullCommit]:
         return read_commits(self._api, pull.ref)
@@ -192,7 +200,7 @@ class GitHub:
         path = f"/repos/{repo}/pulls"
         pages = self._api.pages(list[shapes.Numbered], path, state="all", sort="updated", direction="desc")
         try:
-            return [PullRef(*repo, pull.number) for pull in islice(chain.from_iterable(pages), limit)]
+            return [repo.pull(pull.number) for pull in islice(chain.from_iterable(pages), limit)]
         except Refused as refusal:
             raise cannot_open(str(repo), refusal) from None
 

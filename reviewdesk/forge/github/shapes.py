@@ -40,6 +40,7 @@ GHOST = User("ghost")  # GitHub's name for a deleted account.
 
 class BranchRepository(Struct):
     full_name: FullName | None = None
+    clone_url: str | None = None
 
 
 class Branch(Struct):
