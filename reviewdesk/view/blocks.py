@@ -131,6 +131,8 @@ class Block:
     def _head(self, function: str = "", cursor: bool = False) -> Spans:
         document, number = self._document, self._start.section
         file = self.section.file
+        if file and file.hunks and not (file.added or file.removed):  # It was opened just to be read.
+            file = None
         facts: list[Spans] = [[("not in the diff", "muted")]] if number and not file else []
         if file:
             if not function:
@@ -156,7 +158,10 @@ class Block:
         slots, free, anchor = self.slots, 0, 0  # `free` is the first line whose margin is empty.
         used = 0
         for index, row in enumerate(self.rows):
-            height = self._code.height(row) if isinstance(row, CodeRow) else len(self._lines(index))
+            if isinstance(row, CodeRow):
+                height = self._code.height(row) + bool(self._note(row))
+            else:
+                height = len(self._lines(index))
             if self._is_in_margin(row):
                 top = max(anchor, free)
                 free = top + height
@@ -223,12 +228,19 @@ class Block:
             row = self.rows[index]
             if isinstance(row, CodeRow):
                 lines = self._code.draw(row, self._brush.query)
+                if note := self._note(row):
+                    words = " " * self._code.indent + "↳ " + label(note)
+                    lines.append(fit([(words, "accent muted")], self._width - self._margin))
             elif isinstance(row, Card):
                 lines = self._card(row)
             else:
                 lines = [fit(line, self._width) for line in self._drawing(row)]
             self._drawn[index] = lines
         return lines
+
+    def _note(self, row: CodeRow) -> str:
+        notes = self._document.line_notes.get(self.section.path)
+        return notes.get((row.side, row.line.number(row.side) or 0), "") if notes else ""
 
     def _drawing(self, row: Row) -> list[Spans]:
         if isinstance(row, Gap):

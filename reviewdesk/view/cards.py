@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from reviewdesk.comments.comment import Comment
+from reviewdesk.comments.comment import Comment, Evidence
 from reviewdesk.diff.pull_request import Thread, ThreadReply
 from reviewdesk.view.pairing import changed_words, pair_up
 from reviewdesk.view.spans import (
@@ -16,6 +16,7 @@ from reviewdesk.view.spans import (
     paragraphs,
     span_width,
     spread,
+    tail,
     under,
     visible,
     wrap,
@@ -40,6 +41,7 @@ def card(
         lines += (
             _prose(comment.message, inner)
             + _details(comment, inner)
+            + _replies((ThreadReply(*reply) for reply in comment.replies), inner)
             + _replies(thread.replies[1:] if thread else (), inner)
         )
     return _barred(lines, colour_of(comment))
@@ -81,17 +83,21 @@ def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) ->
     speaker += f" {comment.rule_code}" if comment.rule_code else ""
     speaker += f", also {', '.join(comment.judgement.twins)}" if comment.judgement.twins else ""
     state = f"{STATE_SIGNS[comment.state]} {comment.state}"
+    # Nobody chose the state that an own comment starts in, or its severity.
+    is_own = comment.traits.is_own
+    shows_state = comment.state != ("accepted" if is_own else "open")
     left = joined(
         [
-            [(state, f"{comment.state} strong")] if comment.state != "open" else [],
+            [(state, f"{comment.state} strong")] if shows_state else [],
             [(comment.category or "", "strong")] if comment.category else [],
-            [(comment.severity, comment.severity)],
+            [] if is_own and comment.severity == "medium" else [(comment.severity, comment.severity)],
             [(label(speaker), "muted")],
             [(f"lines {comment.line}-{comment.end_line}", "muted")] if comment.end_line else [],
             [("posted", "good")] if thread and thread.mark else [],
             [("resolved", "good")] if thread and thread.resolved else [],
             [("unplaced", "warn")] if comment.anchor.unplaced else [],
             [("changed", "warn")] if comment.changed else [],
+            [("unchecked", "warn")] if comment.report.unchecked else [],
         ]
     )
     seen = [(f"seen {comment.history.times_seen} times", "warn")] if comment.history.times_seen > 1 else []
@@ -102,7 +108,8 @@ def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) ->
 
 
 def _details(comment: Comment, width: int) -> list[Spans]:
-    lines = _labelled("Cause", comment.report.cause, width)
+    lines = [_evidence(each, width) for each in comment.evidence]
+    lines += _labelled("Cause", comment.report.cause, width)
     if comment.changed:
         lines += _former_code(comment.code, width)
     elif (replacement := comment.replacement) is not None:
@@ -112,10 +119,18 @@ def _details(comment: Comment, width: int) -> list[Spans]:
             )
         lines += _suggestion(comment.code, replacement, width)
     lines += _labelled("Other lines", ", ".join(map(str, comment.judgement.sibling_lines)), width)
-    lines += _labelled("Earlier cause", comment.history.previous_cause, width)
+    earlier = comment.history.previous_cause or ""
+    if earlier.split() not in ((comment.report.cause or "").split(), comment.message.split()):
+        lines += _labelled("Earlier cause", earlier, width)
     lines += _labelled("Last fix", comment.history.previous_fix, width, "good")
     lines += _labelled("Note", comment.judgement.remark, width, "warn")
     return lines + _labelled("Held", comment.judgement.held_because, width, "held")
+
+
+def _evidence(evidence: Evidence, width: int) -> Spans:
+    where = tail(label(f"{evidence.path}:{evidence.line}"), width * 2 // 3 if evidence.code else width - 2)
+    code = label(evidence.code[:_LONGEST_CODE])
+    return fit([("→ ", "muted"), (where, "accent"), (f"  {code}", "muted")], width)
 
 
 def _labelled(name: str, text: str | None, width: int, role: str = "muted") -> list[Spans]:

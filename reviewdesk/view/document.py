@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from reviewdesk.comments.comment import CATEGORIES, SEVERITIES, Comment
-from reviewdesk.diff.hunks import FileDiff, first_lines
+from reviewdesk.diff.hunks import FileDiff, Side, first_lines
 from reviewdesk.diff.skips import skip_reason
 from reviewdesk.diff.target import Target
 from reviewdesk.store.review_state import ReadingState
@@ -67,6 +67,7 @@ class DiffDocument:
         self.weak_spots: Sequence[WeakSpot] = ()
         self.fixed: Collection[str] = ()  # Comments whose suggestion is in the working tree.
         self.toggled: set[str] = set()  # Paths and cards that were folded or unfolded by hand.
+        self.line_notes: dict[str, dict[tuple[Side, int], str]] = {}  # By path: words to show under a line.
         self.expanded: dict[int, ExpandedFile] = {}
         self._sections: dict[int, FileSection] = {}
         self._digests: dict[str, tuple[FileDiff, str]] = {}
@@ -234,9 +235,7 @@ class DiffDocument:
             if checks := pull.checks:
                 rows.append(Notice(f"Checks: {checks}", "bad" if "fail" in checks else "muted"))
             if pull.offline:
-                from reviewdesk.forge.registry import forge_name
-
-                name = forge_name(pull.ref.host)
+                name = pull.ref.forge.name
                 rows.append(Notice(f"{name} did not answer, so this is the stored copy.", "warn"))
         if not target.diff.files and not target.complete:
             rows.append(Notice("Loading…"))

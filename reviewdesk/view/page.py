@@ -31,7 +31,8 @@ class DeskPage:
         self.tree = FileTree()
         self.overlay: Overlay | None = None
         self.size = size
-        self.viewport = Viewport(document, DrawContext(Highlighter(), keys, {}), *self._pane(0))
+        # `main` shows the whole change. `viewport` is another while a commit or a file is open.
+        self.main = self.viewport = Viewport(document, DrawContext(Highlighter(), keys, {}), *self._pane(0))
 
     @property
     def document(self) -> DiffDocument:
@@ -47,7 +48,8 @@ class DeskPage:
         """Turn to another target. Only the tour and the memory's state carry over."""
         earlier, self.status = self.status, DeskStatus()
         self.status.tour, self.status.sync = earlier.tour, earlier.sync
-        self.viewport = Viewport(document, self.viewport.drawing._replace(query=None), *self._pane(0))
+        drawing = self.viewport.drawing._replace(query=None)
+        self.main = self.viewport = Viewport(document, drawing, *self._pane(0))
         if place:
             self.viewport.resume(place)
 
