@@ -20,7 +20,8 @@ class Price(NamedTuple):
 
 
 class ModelSettings(NamedTuple):
-    base_url: str = ""  # An OpenAI-compatible server. It wins over Groq.
+    provider: str = ""  # A name in llm/presets.py. It wins over the one that was chosen on the desk.
+    base_url: str = ""  # The named provider's address, or without one any OpenAI-compatible server's.
     name: str = ""  # One model for everything, with no routing.
     strong: str = ""  # Empty means the one in the provider's preset.
     plain: str = ""
@@ -71,16 +72,22 @@ def env(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-def load() -> Config:
+def load(provider: str = "") -> Config:
+    """`provider` is the one named on the command line."""
     config = Config(*_places())
     if os.path.exists(config.file):
         try:
             config = _with_file(config)
         except (ValueError, OSError) as error:
             raise BadInput(f"Cannot use {config.file}: {error}. Correct the file and try again.") from error
-    model = config.model._replace(
-        base_url=env("REVIEWDESK_BASE_URL") or config.model.base_url,
-        name=env("REVIEWDESK_MODEL") or config.model.name,
+    model, in_file = config.model, config.model.provider.strip().lower()
+    provider = provider.strip().lower() or env("REVIEWDESK_PROVIDER").lower() or in_file
+    if provider != in_file and (in_file or model.base_url):  # The file describes another server.
+        model = model._replace(base_url="", name="", strong="", plain="", context_tokens=0)
+    model = model._replace(
+        provider=provider,
+        base_url=env("REVIEWDESK_BASE_URL") or model.base_url,
+        name=env("REVIEWDESK_MODEL") or model.name,
     )
     bank = (
         env("HINDSIGHT_API_URL") or config.memory.url or (HINDSIGHT_CLOUD if env("HINDSIGHT_API_KEY") else "")

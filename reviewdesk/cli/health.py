@@ -14,6 +14,7 @@ from reviewdesk.errors import DeskError, Unavailable
 from reviewdesk.forge.registry import check_forges
 from reviewdesk.hindsight.memory import always_allow, open_memory
 from reviewdesk.llm.assistant import check_model, open_assistant
+from reviewdesk.llm.offers import how_to_add_model
 from reviewdesk.review.teams import current_person, current_team
 from reviewdesk.secrets import mask_with_env
 from reviewdesk.sources.registry import ANALYZERS
@@ -94,9 +95,7 @@ def _team(config: Config, team: str) -> str:
 
 async def _model(config: Config) -> str:
     if open_assistant(config) is None:
-        raise NotSet(
-            "None. Set GROQ_API_KEY, or REVIEWDESK_BASE_URL and REVIEWDESK_MODEL for another server."
-        )
+        raise NotSet(f"None. {how_to_add_model()}")
     return await check_model(config)
 
 

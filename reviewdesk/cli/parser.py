@@ -49,7 +49,7 @@ def app_for(args: argparse.Namespace) -> "App":
     from reviewdesk import config
     from reviewdesk.app import App, AppOptions
 
-    return App(config.load(), AppOptions.of(args))
+    return App(config.load(getattr(args, "provider", "")), AppOptions.of(args))
 
 
 def add_team(parser: argparse.ArgumentParser) -> None:
@@ -58,6 +58,11 @@ def add_team(parser: argparse.ArgumentParser) -> None:
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_provider(parser: argparse.ArgumentParser) -> None:
+    names = "groq, openai, anthropic, gemini, openrouter, ollama, claude-code or codex"
+    parser.add_argument("--provider", default="", metavar="NAME", help=f"whose model to ask: {names}")
 
 
 def add_review_options(parser: argparse.ArgumentParser, target: bool = True) -> None:
@@ -74,6 +79,7 @@ def add_review_options(parser: argparse.ArgumentParser, target: bool = True) -> 
     add("--staged", action="store_true", help="review the staged changes")
     add("--findings", action="append", default=[], metavar="FILE", help="add another tool's findings")
     add("--check", action="append", default=[], metavar="COMMAND", help="run a command and pin its errors")
+    add_provider(parser)
     add("--no-model", action="store_true", help="ask no model")
     add("--no-analyzers", action="store_true", help="run no built-in analyzer")
     add("--no-memory", action="store_true", help="use no rules, notes or gate")

@@ -100,4 +100,6 @@ def _remarks(review: Review, states: Collection[str]) -> Iterator[str]:
         models = ", ".join(dict.fromkeys(answered.model for answered in usage))
         yield f"{models}: {counted(len(usage), 'request')}, {counted(tokens, 'token')}, {cost}"
     if review.lacks_model:
-        yield "No model read this. To add one, set GROQ_API_KEY, or REVIEWDESK_BASE_URL and REVIEWDESK_MODEL."
+        from reviewdesk.llm.offers import how_to_add_model
+
+        yield f"No model read this. {how_to_add_model()}"

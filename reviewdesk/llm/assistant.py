@@ -18,13 +18,12 @@ from reviewdesk.llm.client import (
     strip_reasoning,
     truncate_to_tokens,
 )
+from reviewdesk.llm.offers import how_to_add_model
 from reviewdesk.llm.providers import Provider, configured_provider
 from reviewdesk.llm.rate_limiter import RateLimiter
 from reviewdesk.llm.retry_loop import RetryLoop
 from reviewdesk.secrets import Masked, mask, transform_masked
 from reviewdesk.text import clean
-
-NO_MODEL = "No model is set. Set GROQ_API_KEY, or REVIEWDESK_BASE_URL for any OpenAI-compatible server."
 
 _ANSWER_TOKENS = 1000
 _TOKENS_PER_MESSAGE = 20  # What a chat template adds.
@@ -67,7 +66,7 @@ def open_assistant(config: Config) -> Assistant | None:
 async def check_model(config: Config) -> str:
     """Ask each model for a word, which also proves the key and the model's name. No code is sent."""
     if not (provider := configured_provider(config)):
-        raise Unavailable(NO_MODEL)
+        raise Unavailable(f"No model is set. {how_to_add_model()}")
     async with aclosing(await in_thread(provider.connect)) as client:
         models = dict.fromkeys((await provider.resolved(client)).models)
         for model in models:

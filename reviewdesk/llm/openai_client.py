@@ -105,6 +105,7 @@ class OpenAIClient:
             prompt_tokens=answer.prompt_tokens + second.prompt_tokens,
             cached_tokens=answer.cached_tokens + second.cached_tokens,
             completion_tokens=answer.completion_tokens + second.completion_tokens,
+            cost=None if answer.cost is None else answer.cost + (second.cost or 0),
         )
         error = overflow(request, answer, is_cut=not has_risen(answer.prompt_tokens, second))
         return error._replace(discarded=both) if error else both

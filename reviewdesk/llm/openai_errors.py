@@ -23,7 +23,9 @@ _STATED_CONTEXT = (
 _STATED_SIZE = r'(?:requested:?|resulted in|request has|"n_prompt_tokens":) ?(\d{1,9})'
 _WAIT = r'(?:try (?:again )?(?:in|after) |"retrydelay": ?")(\d[\d.hms]{0,40}[hms]|\d[\d.]{0,20}(?= sec))'
 _FILTER = r"content.?(filter|policy|management)|moderation|flagged|prohibited.content|usage polic"
-_BAD_KEY = r"invalid_api_key|api_key_invalid|api key not valid"
+_BAD_KEY = r"invalid_api_key|api_key_invalid|api key not valid|pass a valid api key"
+_NO_SUCH_MODEL = r'model_not_found|model.{0,100}(not found|does not exist)|"model: '
+    r"|not a valid model|no endpoints found for"
 
 
 class ErrorResponse(NamedTuple):
@@ -49,6 +51,8 @@ class ErrorResponse(NamedTuple):
             if status == 200 and error.get("code") in range(400, 600):  # The headers had already gone.
                 status = int(error["code"])
             error = error.get(field, error)
+        if status == 404 and "handle the requested parameters" in text:  # OpenRouter, about a field.
+            status = 400
         return cls(status, error[:_READ] if isinstance(error, str) else "", text.lower(), is_full)
 
     @property
@@ -138,6 +142,6 @@ def _about_model(reply: ErrorResponse, server: ServerNames, request: ChatRequest
     if re.search(r"decommissioned|model.{0,100}(retired|deprecated|no longer available)", reply.body):
         text = f"{server.name} has retired the model {request.model} ({reply.summary})."
         return ProviderError("model unavailable", f"{text} {advice}")
-    if re.search(r"model_not_found|model.{0,100}(not found|does not exist)", reply.body):
+    if re.search(_NO_SUCH_MODEL, reply.body):
         return ProviderError("model unavailable", f"{server.name} has no model {request.model}. {advice}")
     return None

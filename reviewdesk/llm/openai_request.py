@@ -1,13 +1,14 @@
 """The body of a request in OpenAI's chat protocol, without the fields that this server has refused."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from reviewdesk.llm.client import ChatRequest
 
 TEMPERATURE = 0.3  # Without one, Ollama uses 1.0. At zero, reasoning models go round in circles.
 
-_FORMATS = ("json_schema", "json_object")
+FORMATS = ("json_schema", "json_object")
 # The fields that a request can do without, the most dispensable first, and how an error names each.
 _OPTIONAL = {
     "reasoning_effort": r"reasoning|effort|think",
@@ -22,9 +23,10 @@ class Dialect(NamedTuple):
 
     length_field: str = "max_tokens"
     omitted: frozenset[str] = frozenset()  # Of the optional fields.
-    formats_refused: int = 0  # How many of `_FORMATS`, which are tried in order.
+    formats_refused: int = 0  # How many of `FORMATS`, which are tried in order.
     has_system_role: bool = True
     may_cut_prompt: bool = True  # Whether it may drop a part of a long prompt, where others refuse it.
+    extra: Mapping[str, Any] = {}  # Fields of this server's own.
 
     def body(self, request: ChatRequest) -> dict[str, Any]:
         turns: list[str] = list(request.turns)
@@ -33,7 +35,7 @@ class Dialect(NamedTuple):
             messages, turns[0] = [], f"{request.system}\n\n{turns[0]}"
         messages += [{"role": ("user", "assistant")[at % 2], "content": it} for at, it in enumerate(turns)]
         body = {"model": request.model, "messages": messages, self.length_field: request.answer_tokens}
-        body |= {"reasoning_effort": request.effort, "temperature": TEMPERATURE}
+        body |= {"reasoning_effort": request.effort, "temperature": TEMPERATURE, **self.extra}
         if "stream" not in self.omitted:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
         if response_format := self._response_format(request):
@@ -56,12 +58,12 @@ class Dialect(NamedTuple):
         return self._replace(omitted=self.omitted | {sent[0]}) if may_guess and sent else None
 
     def without_format(self) -> "Dialect":
-        return self._replace(formats_refused=len(_FORMATS))
+        return self._replace(formats_refused=len(FORMATS))
 
     def _response_format(self, request: ChatRequest) -> dict[str, Any] | None:
-        if not request.schema or self.formats_refused >= len(_FORMATS):
+        if not request.schema or self.formats_refused >= len(FORMATS):
             return None
-        if (kind := _FORMATS[self.formats_refused]) != "json_schema":
+        if (kind := FORMATS[self.formats_refused]) != "json_schema":
             return {"type": kind}
         name, schema = request.schema
         return {"type": kind, "json_schema": {"name": name, "strict": True, "schema": schema}}

@@ -51,15 +51,17 @@ class _TokenCounts(NamedTuple):
     cached: int | None = None
     completion: int | None = None
     total: int | None = None
+    cost: float | None = None  # OpenRouter says what it charged.
 
     @classmethod
     def of(cls, usage: dict[str, Any]) -> "_TokenCounts":
-        details = usage.get("prompt_tokens_details")
+        details, cost = usage.get("prompt_tokens_details"), usage.get("cost")
         return cls(
             prompt=_count(usage.get("prompt_tokens")),
             cached=_count(details.get("cached_tokens")) if isinstance(details, dict) else None,
             completion=_count(usage.get("completion_tokens")),
             total=_count(usage.get("total_tokens")),
+            cost=cost if isinstance(cost, int | float) and 0 <= cost < 1000 else None,
         )
 
 
@@ -118,7 +120,7 @@ class ResponseReader:
         cut_off, limits = self._finish in _CUT_OFF, rate_limits_from(headers)
         # A cut-off answer's length is taken for the end of the window, so there an estimate will not do.
         is_counted = bool(usage.prompt) and not (cut_off and usage.completion is None)
-        return Completion(text, cut_off, seconds, prompt, cached, written, limits, is_counted)
+        return Completion(text, cut_off, seconds, prompt, cached, written, limits, is_counted, usage.cost)
 
     @property
     def failure(self) -> bytes:

@@ -1,78 +1,36 @@
-"""The providers' presets, and the one that is configured: where it is, its models and what they cost."""
+"""The provider that is configured: where it is, its models and what they cost."""
 
-from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from reviewdesk.config import Config, ModelSettings, Price, env
+from reviewdesk.config import Config, ModelSettings, Price, env, unknown_name_message
 from reviewdesk.errors import BadInput, Unavailable
-from reviewdesk.events import Usage
+from reviewdesk.events import Confirm, Usage
 from reviewdesk.llm.client import Completion, Endpoint, LLMClient, ServerNames
-from reviewdesk.llm.openai_request import Dialect
+from reviewdesk.llm.hosts import host_of, is_this_machine
+from reviewdesk.llm.presets import ANY_SERVER, PRESETS, ProviderPreset
 from reviewdesk.llm.prices import list_price
 from reviewdesk.secrets import mask
 from reviewdesk.store.cache import Cache
+from reviewdesk.store.model_choice import chosen_provider
 from reviewdesk.text import one_line
 
-
-class ProviderPreset(NamedTuple):
-    name: str  # For messages. Without one, they give the address.
-    url: str  # Its usual address, which also decides its list prices. Without one, the user's is used.
-    url_variable: str
-    key_variable: str
-    strong: str
-    plain: str
-    open_client: Callable[[Endpoint], LLMClient]  # It imports its module late: client libraries load slowly.
-    models_vary: bool = False  # Whether it runs whatever its owner has loaded, and so must be asked.
-
-
-def _openai_client(dialect: Dialect, endpoint: Endpoint) -> LLMClient:
-    from reviewdesk.llm.openai_client import OpenAIClient
-
-    return OpenAIClient(endpoint, dialect)
-
-
-def _groq_client(endpoint: Endpoint) -> LLMClient:
-    from reviewdesk.llm.groq_transport import GroqTransport
-    from reviewdesk.llm.openai_client import OpenAIClient
-
-    # Groq does not stream under a schema, and is fast enough without.
-    dialect = Dialect("max_completion_tokens", omitted=frozenset({"stream"}), may_cut_prompt=False)
-    return OpenAIClient(endpoint, dialect, GroqTransport)
-
-
-PRESETS = {
-    "groq": ProviderPreset(
-        name="Groq",
-        url="https://api.groq.com",
-        url_variable="GROQ_BASE_URL",
-        key_variable="GROQ_API_KEY",
-        strong="openai/gpt-oss-120b",
-        plain="openai/gpt-oss-20b",
-        open_client=_groq_client,
-    ),
-    "openai-compatible": ProviderPreset(
-        name="",
-        url="",
-        url_variable="REVIEWDESK_BASE_URL",
-        key_variable="REVIEWDESK_API_KEY",
-        strong="openai/gpt-oss-120b",
-        plain="openai/gpt-oss-20b",
-        open_client=partial(_openai_client, Dialect()),
-        models_vary=True,
-    ),
-}
+DEFAULT_PROVIDER = "groq"  # The only one that its key alone turns on. Other keys are set for other programs.
+_OR_ANOTHER = "or choose another provider."
 
 
 class Provider(NamedTuple):
     """A preset, with the user's settings applied."""
 
     preset: ProviderPreset
-    url: str  # Without credentials.
+    url: str  # Without credentials. For an agent's program, the provider's name.
     settings: ModelSettings
     open_client: Callable[[], LLMClient]
     price: Callable[[str], Price | None]  # Of a model. It is quick once `connect` has run.
+    own_prices: Collection[str] = ()  # The models whose price the user has set.
+    lacks: str = ""  # If its key or its program is missing, the message that says so.
     served: str = ""  # The names and versions that the server gave for its models, once it has been asked.
 
     @property
@@ -92,11 +50,23 @@ class Provider(NamedTuple):
     @property
     def description(self) -> str:
         """Such as "qwen3 at http://localhost:8080/v1"."""
-        routed = "the default model" if self.preset.models_vary else " and ".join(self.models)
+        routed = "the default model" if self.preset.models_vary else " and ".join(dict.fromkeys(self.models))
         return f"{self.settings.name or routed} at {self.url}"
+
+    async def require_consent(self, may_send: Confirm) -> None:
+        """Raises `Unavailable`. Nobody is asked about a provider that cannot be used."""
+        if self.lacks:
+            raise Unavailable(self.lacks)
+        if not await may_send(self.url):
+            host = host_of(self.url)
+            raise Unavailable(
+                f"Nothing was sent to {host}. To let the model review, add --allow-host {host}."
+            )
 
     def connect(self) -> LLMClient:
         """It blocks while the client's library and the price table load, and makes no request."""
+        if self.lacks:
+            raise Unavailable(self.lacks)
         client = self.open_client()
         for model in self.models:
             self.price(model)
@@ -126,6 +96,10 @@ class Provider(NamedTuple):
         tokens = sum(it.prompt_tokens for it in answers), sum(it.completion_tokens for it in answers)
         cached = sum(it.cached_tokens for it in answers)
         cost, strong_cost = (self.cost(it, *tokens, cached) for it in (model, self.models[0]))
+        charged = [it.cost for it in answers if it.cost is not None]
+        if answers and len(charged) == len(answers) and model not in self.own_prices:
+            cost = sum(charged)
+            strong_cost = cost if strong_cost is None or model == self.models[0] else strong_cost
         return Usage(model, reason, sum(it.seconds for it in answers), *tokens, cost, strong_cost)
 
     def _with_model_from(self, offered: Mapping[str, str]) -> "Provider":
@@ -140,27 +114,55 @@ class Provider(NamedTuple):
 
 
 def configured_provider(config: Config) -> Provider | None:
-    if not (preset := _chosen_preset(config.model)):
-        return None
-    address, url_setting = env(preset.url_variable) or preset.url, preset.url_variable
-    if not address:
-        address, url_setting = config.model.base_url, f"model.base_url in {config.file}"
-    url = _without_credentials(address, url_setting)
-    names = ServerNames(preset.name or url, preset.key_variable, url_setting)
-    endpoint = Endpoint(address, env(preset.key_variable), config.model.timeout, names)
+    if config.model.provider:
+        return named_provider(config, config.model.provider)
+    if config.model.base_url:
+        return _server(config, ANY_SERVER)
+    if (chosen := chosen_provider(config.home)) in PRESETS:
+        return named_provider(config, chosen)
+    return named_provider(config, DEFAULT_PROVIDER) if env(PRESETS[DEFAULT_PROVIDER].key_variable) else None
 
+
+def named_provider(config: Config, name: str) -> Provider:
+    if not (preset := PRESETS.get(name)):
+        wrong = unknown_name_message(one_line(mask(name))[:40], PRESETS)
+        raise BadInput(f"The provider {wrong}. Name one of {', '.join(PRESETS)}.")
+    if not preset.is_agent:
+        return _server(config, preset)
+    path = preset.find_program()
+    endpoint = Endpoint(path or "", "", config.model.timeout, ServerNames(preset.name, "", ""))
+    lacks = f"{preset.name} was not found: `{preset.program}` is not on the PATH. Install it, {_OR_ANOTHER}"
+    return _provider(config, preset, name, endpoint, "" if path else lacks)
+
+
+def _server(config: Config, preset: ProviderPreset) -> Provider:
+    address, url_setting, key_setting = preset.url, preset.url_variable, preset.key_variable
+    is_moved = False
+    if preset.url_variable and env(preset.url_variable):
+        address = preset.complete_url(env(preset.url_variable))
+    elif config.model.base_url:
+        address, is_moved = config.model.base_url, True
+        url_setting = "REVIEWDESK_BASE_URL"
+        url_setting = url_setting if env(url_setting) else f"model.base_url in {config.file}"
+    url = _without_credentials(address, url_setting)
+    # That address may have been set for another server, which must not get this provider's key.
+    is_foreign = is_moved and host_of(url) != host_of(preset.url)
+    if is_foreign and (env(ANY_SERVER.key_variable) or not is_this_machine(host_of(url))):
+        key_setting = ANY_SERVER.key_variable
+    names = ServerNames(url if is_foreign else preset.name, key_setting, url_setting)
+    endpoint = Endpoint(address, env(key_setting), config.model.timeout, names)
+    lacks = f"{names.name} needs a key. Set {key_setting}, {_OR_ANOTHER}"
+    return _provider(config, preset, url, endpoint, lacks if preset.needs_key and not endpoint.key else "")
+
+
+def _provider(config: Config, preset: ProviderPreset, url: str, endpoint: Endpoint, lacks: str) -> Provider:
     @lru_cache
     def price(model: str) -> Price | None:
         return config.prices.get(model) or list_price(Cache(config.home), preset.url or url, model)
 
-    return Provider(preset, url, config.model, lambda: preset.open_client(endpoint), price)
-
-
-def _chosen_preset(settings: ModelSettings) -> ProviderPreset | None:
-    if settings.base_url:
-        return PRESETS["openai-compatible"]
-    groq = PRESETS["groq"]
-    return groq if env(groq.key_variable) else None
+    return Provider(
+        preset, url, config.model, lambda: preset.open_client(endpoint), price, config.prices, lacks
+    )
 
 
 def _without_credentials(address: str, setting: str) -> str:

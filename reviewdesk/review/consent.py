@@ -1,11 +1,11 @@
 """Asking once before a team's code goes to another machine."""
 
 import asyncio
-import ipaddress
 from collections.abc import Collection
-from urllib.parse import urlsplit
 
 from reviewdesk.events import Confirm
+from reviewdesk.llm.hosts import host_of, is_this_machine
+from reviewdesk.llm.presets import PRESETS
 from reviewdesk.store.teams import AllowedHosts
 
 
@@ -13,13 +13,13 @@ class Consent:
     def __init__(self, team: str, allowed: AllowedHosts, named: Collection[str], confirm: Confirm) -> None:
         self._team = team
         self._allowed = allowed
-        self._named = {_host(name) for name in named}
+        self._named = {host_of(name) for name in named}
         self._confirm = confirm
         self._answers: dict[str, asyncio.Future[bool]] = {}
 
     async def may_send(self, url: str) -> bool:
-        host = _host(url)
-        if _is_this_machine(host) or host in self._allowed.hosts():
+        host = host_of(url)
+        if is_this_machine(host) or host in self._allowed.hosts():
             return True
         if host not in self._answers:
             self._answers[host] = asyncio.ensure_future(self._ask(host))
@@ -31,22 +31,10 @@ class Consent:
         self._answers = {host: answer for host, answer in self._answers.items() if not answer.done()}
 
     async def _ask(self, host: str) -> bool:
-        question = f"Send code from {self._team} to {host}? Secrets are masked first. A yes is remembered."
+        agent = PRESETS.get(host)
+        where = f"{agent.name}, and so to its model's server" if agent and agent.is_agent else host
+        question = f"Send code from {self._team} to {where}? Secrets are masked first. A yes is remembered."
         agreed = host in self._named or await self._confirm(question)
         if agreed:
             self._allowed.add(host)
         return agreed
-
-
-def _host(address: str) -> str:
-    try:
-        return urlsplit(address if "//" in address else f"//{address}").hostname or address
-    except ValueError:
-        return address
-
-
-def _is_this_machine(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

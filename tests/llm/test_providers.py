@@ -2,7 +2,7 @@ import json
 
 from reviewdesk.llm.assistant import open_assistant
 from reviewdesk.llm.client import Completion, ProviderError
-from reviewdesk.llm.providers import PRESETS
+from reviewdesk.llm.presets import PRESETS
 from tests.sources.model.conftest import CALL, NO_TIMEOUT
 
 

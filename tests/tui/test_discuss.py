@@ -62,4 +62,4 @@ async def test_without_a_model_the_key_says_how_to_add_one(repo, open_desk):
     repo.write("app.py", "x = 1\n")
     desk = await open_desk()
     await desk.press("d")
-    await desk.until("There is no model to ask. Set GROQ_API_KEY")
+    await desk.until("There is no model to ask.")

@@ -6,7 +6,7 @@ import argparse
 
 from reviewdesk import config
 from reviewdesk.cli.console import print_json, print_spans
-from reviewdesk.cli.parser import add_json, add_review_options, add_team
+from reviewdesk.cli.parser import add_json, add_provider, add_review_options, add_team
 from reviewdesk.cli.registry import COMMANDS, INCOMPLETE, command_functions
 
 _SIGNS = {"ok": ("✓", "good"), "off": ("·", "muted"), "failed": ("✗", "bad")}
@@ -14,6 +14,7 @@ _FILE_ARGUMENTS = ("target", "findings", "file", "prs", "repo")
 
 
 def configure_doctor(parser: argparse.ArgumentParser) -> None:
+    add_provider(parser)
     add_team(parser)
     add_json(parser)
 
@@ -24,7 +25,7 @@ def run_doctor(args: argparse.Namespace) -> int:
     from reviewdesk.cli.health import examine
     from reviewdesk.view.spans import label
 
-    results = asyncio.run(examine(config.load(), args.team))
+    results = asyncio.run(examine(config.load(args.provider), args.team))
     if args.json:
         print_json([{"part": result.part, "state": result.state, "text": result.text} for result in results])
     else:

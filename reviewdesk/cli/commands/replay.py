@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from reviewdesk import __version__, config
 from reviewdesk.cli.console import ProgressLine, page_width, print_json, print_spans, read_input
-from reviewdesk.cli.parser import add_json
+from reviewdesk.cli.parser import add_json, add_provider
 from reviewdesk.cli.registry import INCOMPLETE
 from reviewdesk.errors import BadInput, Unavailable
 from reviewdesk.limits import MB
@@ -44,6 +44,7 @@ def configure_replay(parser: argparse.ArgumentParser) -> None:
     add(
         "--slip", type=float, default=0.0, metavar="RATE", help="the share of decisions that go the wrong way"
     )
+    add_provider(parser)
     add("--no-model", action="store_true", help="ask no model")
     add("--no-analyzers", action="store_true", help="run no built-in analyzer")
     add("--allow-host", action="append", default=[], metavar="HOST", help="let the code go to HOST")
@@ -63,7 +64,7 @@ def run_replay(args: argparse.Namespace) -> int:
     from reviewdesk.store.teams import AllowedHosts
 
     _check(args)
-    settings, place = config.load(), os.path.expanduser(args.repo)
+    settings, place = _settings(args), os.path.expanduser(args.repo)
     repository = LocalRepository(place) if os.path.isdir(place) else None
     if not (repository and repository.common):
         raise BadInput(f"'{args.repo}' is not a git repository. Clone it, and name the clone's folder.")
@@ -80,6 +81,18 @@ def run_replay(args: argparse.Namespace) -> int:
         asyncio.run(replay.delete_banks())
         folder.remove()
     return INCOMPLETE if any(result.has("incomplete") for result in results) else 0
+
+
+def _settings(args: argparse.Namespace) -> Config:
+    """Each trial has a home of its own, which does not know what was chosen on the desk."""
+    from reviewdesk.llm.presets import PRESETS
+    from reviewdesk.store.model_choice import chosen_provider
+
+    settings = config.load(args.provider)
+    model, chosen = settings.model, chosen_provider(settings.home)
+    if model.provider or model.base_url or chosen not in PRESETS:
+        return settings
+    return settings._replace(model=model._replace(provider=chosen))
 
 
 def _check(args: argparse.Namespace) -> None:

@@ -25,9 +25,8 @@ _CODE_ROWS = 6
 async def discuss(desk: Desk) -> None:
     review, assistant = desk.review, desk.api.assistant()
     if assistant is None:
-        raise BadInput(
-            "There is no model to ask. Set GROQ_API_KEY or REVIEWDESK_BASE_URL, without --no-model."
-        )
+        key = desk.keymap.label("model")
+        raise BadInput(f"There is no model to ask. {key} chooses one, unless --no-model was given.")
     if review.options.dry_run:
         raise BadInput("A dry run sends nothing. Open the review without --dry-run to ask.")
     discussion = Discussion(assistant, review.target, _topic(desk))

@@ -7,7 +7,8 @@ import time
 import pytest
 
 from reviewdesk.errors import BadInput
-from reviewdesk.sources.checks.shell import KEPT_BYTES, Shell
+from reviewdesk.process_group import KEPT_BYTES
+from reviewdesk.sources.checks.shell import Shell
 from tests.doubles.groq import OpenAIDouble
 from tests.reviewer import Reviewer
 from tests.world import COMMAND
