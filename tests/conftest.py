@@ -3,10 +3,12 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.isolation import hide_models_and_agents
 from tests.world import Cli, Repo
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+hide_models_and_agents()
 
 OUTSIDE = (
     "REVIEWDESK_",

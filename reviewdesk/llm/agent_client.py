@@ -109,7 +109,7 @@ class AgentClient(ABC):
         return {}
 
     async def aclose(self) -> None:
-        """Nothing outlasts a request."""
+        return None  # Nothing outlasts a request.
 
     async def _run(self, request: ChatRequest, folder: Path) -> Completion | ProviderError:
         endpoint, started = self._endpoint, time.monotonic()

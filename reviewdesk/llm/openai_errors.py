@@ -24,8 +24,10 @@ _STATED_SIZE = r'(?:requested:?|resulted in|request has|"n_prompt_tokens":) ?(\d
 _WAIT = r'(?:try (?:again )?(?:in|after) |"retrydelay": ?")(\d[\d.hms]{0,40}[hms]|\d[\d.]{0,20}(?= sec))'
 _FILTER = r"content.?(filter|policy|management)|moderation|flagged|prohibited.content|usage polic"
 _BAD_KEY = r"invalid_api_key|api_key_invalid|api key not valid|pass a valid api key"
-_NO_SUCH_MODEL = r'model_not_found|model.{0,100}(not found|does not exist)|"model: '
+_NO_SUCH_MODEL = (
+    r'model_not_found|model.{0,100}(not found|does not exist)|"model: '
     r"|not a valid model|no endpoints found for"
+)
 
 
 class ErrorResponse(NamedTuple):
