@@ -1,4 +1,4 @@
-"""Single questions to the strong model, answered in prose, and the check that a model answers at all."""
+"""Single questions to a model, answered in prose, and the check that a model answers at all."""
 
 from collections.abc import Sequence
 from contextlib import aclosing
@@ -37,15 +37,18 @@ class Assistant:
         self.provider = provider
         self.url = provider.url  # Where the text goes: the caller asks `may_send` about it first.
 
-    async def answer(self, instructions: str, turns: Sequence[str]) -> tuple[str, Usage]:
+    async def answer(
+        self, instructions: str, turns: Sequence[str], *, cheap: bool = False, reason: str = "a question"
+    ) -> tuple[str, Usage]:
         """Answer the last of the turns, which alternate from the user's first. Raises `Unavailable`.
 
         It masks what it sends and what it returns, and shortens turns that the model has no room for.
+        With `cheap`, the plain model answers. `reason` is shown beside the cost.
         """
         async with aclosing(await in_thread(self.provider.connect)) as client:
             if self.provider.needs_model_name:
                 self.provider = await self.provider.resolved(client)
-            model, context = self.provider.models[0], self.provider.settings.context_tokens
+            model, context = self.provider.models[cheap], self.provider.settings.context_tokens
             texts = await in_thread(
                 lambda: [transform_masked(mask(text), clean) for text in (instructions, *turns)]
             )
@@ -54,7 +57,7 @@ class Assistant:
         last = loop.answers[-1]
         if not (text := mask(strip_reasoning(last.text))):
             raise Unavailable(f"The answer of {model} was empty. Ask again.")
-        usage = self.provider.usage(model, "a question", *loop.answers)
+        usage = self.provider.usage(model, reason, *loop.answers)
         return f"{text} … (cut off)" if last.cut_off else text, usage
 
 
