@@ -82,6 +82,18 @@ _TABLE = (
 )
 _ROWS = {key: row for row in _TABLE for key in row[2].split()}
 
+# Languages that call each other's functions by name.
+_FAMILIES: tuple[tuple[str, ...], ...] = (
+    ("JavaScript", "TypeScript", "Vue", "Svelte", "CoffeeScript"),
+    ("C", "C++", "Objective-C", "Swift"),
+    ("Java", "Kotlin", "Scala", "Groovy"),
+    ("C#", "F#", "Visual Basic"),
+    ("Python", "Cython"),
+    ("CSS", "SCSS", "Less"),
+)
+_PROSE = ("Markdown", "reStructuredText", "TeX", "Diff")
+_SETTINGS = ("JSON", "YAML", "TOML", "INI", "XML")
+
 _TEST_FOLDER = (
     r"(?i:(?:.*[._-])?tests|test|__(?:tests?|mocks|fixtures)__|e2e|playwright|cypress"
     r"|tests?[_-]?(?:data|utils?|helpers?|fixtures|resources|support|suite|cases)"
@@ -107,6 +119,27 @@ def language_of(path: str) -> Language | None:
         return None
     module, _, lexer = row[1].partition(".")
     return Language(row[0], (f"pygments.lexers.{module}", lexer))
+
+
+def endings_that_use(path: str) -> tuple[str, ...]:
+    """The endings of the files whose code may name what this file defines. Prose has none."""
+    language, name = language_of(path), path.rpartition("/")[2]
+    if language is None:
+        return (
+            ()
+            if "." not in name or name.endswith((".txt", ".adoc", ".po", ".csv"))
+            else (name[name.rfind(".") :],)
+        )
+    if language.name in _PROSE:
+        return ()
+    family = next((it for it in _FAMILIES if language.name in it), (language.name,))
+    if is_settings(path):
+        family = tuple(row[0] for row in _TABLE if row[0] not in (*_PROSE, *_SETTINGS, "Notebook"))
+    return tuple(key for key, row in _ROWS.items() if row[0] in family and key.startswith("."))
+
+
+def is_settings(path: str) -> bool:
+    return (language := language_of(path)) is not None and language.name in _SETTINGS
 
 
 def is_test(path: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from reviewdesk.diff.hunks import Diff, Side
@@ -31,6 +32,7 @@ class Query(NamedTuple):
     whole_words: bool = True
     endings: tuple[str, ...] = ()  # Of the paths to search. Without any, every path is searched.
     ignore_case: bool = False
+    limit: int = 30_000  # The search stops at so many matches.
 
     @property
     def pattern(self) -> str:
@@ -79,7 +81,19 @@ class Repo(ABC):
         """
         texts = [text for text in query.texts if text and not {"\n", "\0"}.intersection(text)]
         found = self._search(query._replace(texts=texts)) if texts else ()
-        return [match for match in found if not self._is_encrypted(match.path)]
+        return list(islice((match for match in found if not self._is_encrypted(match.path)), query.limit))
+
+    def paths(self) -> list[str] | None:
+        """Block, and list the files that `search` covers. None if it has no repository to search."""
+        return None
+
+    def needs_fetch(self) -> bool:
+        """Block. Whether `search` would start a download, which only a model or a key may cause."""
+        return False
+
+    def notice(self) -> str | None:
+        """Why `search` covers less than the repository, once that is known."""
+        return None
 
     def git_range(self) -> GitRange | None:
         """Block. None if no repository stands behind the files."""
@@ -91,12 +105,17 @@ class Repo(ABC):
     def _search(self, query: Query) -> Iterable[Match]:
         return ()
 
+    def _paths_with(self, diff: Diff, before: Iterable[str]) -> list[str]:
+        """Lay a diff over the paths of a revision that lacks it."""
+        kept = {path for path in before if not (diff.at(path) or diff.moved_away(path))}
+        return sorted(kept | {file.path for file in diff.files if file.status != "deleted"})
+
     def _search_with(self, diff: Diff, query: Query, before: Iterable[Match] = ()) -> Iterator[Match]:
         """Lay a diff over the matches of a revision that lacks it."""
-        yield from (match for match in before if not (diff.at(match.path) or diff.moved_away(match.path)))
         for path in dict.fromkeys(file.path for file in diff.files):
             if path.endswith(query.endings or ""):
                 yield from query.in_text(path, self.read(path, "new") or "")
+        yield from (match for match in before if not (diff.at(match.path) or diff.moved_away(match.path)))
 
 
 class NoRepo(Repo):

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from reviewdesk.diff.headers import path_text
 from reviewdesk.diff.repo import MATCH_WIDTH, Match, Query
 from reviewdesk.git.process import Git, GitProcess
-from reviewdesk.limits import MB
 
-_OUTPUT_BYTES = 8 * MB  # Reading stops here: so common a text says nothing.
+_ROW_BYTES = 10 * MATCH_WIDTH  # Enough of a row to see that it is too long.
 # Each of these overrides a setting that the user may have.
 _OPTIONS = (
     *("--no-literal-pathspecs", "grep", "-I", "-z", "--line-number", "--no-column", "--full-name"),
@@ -16,24 +15,24 @@ _OPTIONS = (
 
 
 def grep(git: Git, commit: str, query: Query) -> Iterator[Match]:
-    paths = [f":(top)*{ending}" for ending in query.endings] or [":(top)"]
+    """Git is ended when the caller stops reading."""
+    where = [commit, "--", *(f":(top)*{ending}" for ending in query.endings or [""])]
     # One expression is many times faster than a list of texts, but git may be built without PCRE.
-    process = git.start_offline(*_OPTIONS, "-P", "-e", query.pattern, commit, "--", *paths)
-    if not (output := _bounded_output(process)) and "Perl" in (process.failure() or ""):
-        texts = [word for text in query.texts for word in ("-e", text)]
+    process = git.start_offline(*_OPTIONS, "-P", "-e", query.pattern, *where)
+    yield from _matches(process, f"{commit}:".encode())
+    if "Perl" in (process.failure() or ""):
         mode = "-F" + "w" * query.whole_words + "i" * query.ignore_case
-        output = _bounded_output(git.start_offline(*_OPTIONS, mode, *texts, commit, "--", *paths))
-    names: dict[bytes, str] = {}
-    for row in output.split(b"\n")[:-1]:
-        fields = row.split(b"\0")
-        if len(fields) == 3 and len(fields[2]) <= MATCH_WIDTH and fields[0].startswith(commit.encode()):
-            name, number, text = fields
-            path = names.get(name) or names.setdefault(name, path_text(name[len(commit) + 1 :]))
-            yield Match(path, int(number), text.decode(errors="replace").removesuffix("\r"))
+        texts = [word for text in query.texts for word in ("-e", text)]
+        yield from _matches(git.start_offline(*_OPTIONS, mode, *texts, *where), f"{commit}:".encode())
 
 
-def _bounded_output(process: GitProcess) -> bytes:
-    output = bytearray()
-    while len(output) < _OUTPUT_BYTES and (data := process.read()):
-        output += data
-    return bytes(output)
+def _matches(process: GitProcess, prefix: bytes) -> Iterator[Match]:
+    paths: dict[bytes, str] = {}
+    pending = b""
+    while data := process.read():
+        *rows, pending = (pending[:_ROW_BYTES] + data).split(b"\n")
+        for fields in (row.split(b"\0") for row in rows):
+            if len(fields) == 3 and len(fields[2]) <= MATCH_WIDTH and fields[0].startswith(prefix):
+                name, number, text = fields
+                path = paths.get(name) or paths.setdefault(name, path_text(name.removeprefix(prefix)))
+                yield Match(path, int(number), text.decode(errors="replace").removesuffix("\r"))

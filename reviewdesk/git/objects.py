@@ -118,6 +118,14 @@ class GitRepo(Repo):
             return self.objects.file(revision, path)
         return read_inside(self._root, path) if self._root else None
 
+    def paths(self) -> list[str]:
+        revision = self._old if self._uncommitted else self._new or self._old
+        listing = self.objects.git.start(
+            "ls-tree", "-r", "--name-only", "--full-tree", "-z", revision
+        ).output()
+        paths = listing.decode(errors="replace").split("\0")[:-1]
+        return self._paths_with(self._uncommitted, paths) if self._uncommitted else paths
+
     def git_range(self) -> GitRange:
         return GitRange(self.objects.git.folder, self._old, self._new)
 

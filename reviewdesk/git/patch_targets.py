@@ -72,6 +72,9 @@ class PatchRepo(Repo):
             return self.read(path, "new")
         return self._own_head.read(path, "old") if self._own_head and not self._is_encrypted(path) else None
 
+    def paths(self) -> list[str] | None:
+        return self._paths_with(self._diff, self._own_head.paths()) if self._own_head else None
+
     def _search(self, query: Query) -> Iterable[Match]:
         return self._search_with(self._diff, query, self._own_head.search(query) if self._own_head else ())
 

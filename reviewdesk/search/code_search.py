@@ -18,7 +18,7 @@ from reviewdesk.diff.target import Target
 from reviewdesk.errors import Unavailable
 from reviewdesk.limits import CONTEXT_BYTES
 from reviewdesk.search.names import NAME, Role, role_of
-from reviewdesk.secrets import Masked, join_masked, mask_file, transform_masked
+from reviewdesk.secrets import Masked, join_masked, mask_file, split_masked, transform_masked
 from reviewdesk.secrets.diff import masked
 
 LINE_WIDTH = 300  # The rest of a snippet's line is left out.
@@ -126,7 +126,7 @@ class CodeSearch:
         """The whole file at once: a cut can separate a secret from what identifies it."""
         if not (lines := self.plain_lines(path)):
             return ()
-        return [Masked(line) for line in mask_file(path, "\n".join(lines), whole=True).split("\n")]
+        return split_masked(mask_file(path, "\n".join(lines), whole=True))
 
 
 def nearest_first(matches: Iterable[Match], near: str) -> list[Match]:

@@ -30,6 +30,7 @@ __all__ = [
     "mask_file",
     "mask_spans",
     "mask_with_env",
+    "split_masked",
     "transform_masked",
 ]
 
@@ -66,6 +67,11 @@ def join_masked(separator: str, parts: Iterable[Masked | None]) -> Masked:
 def transform_masked(text: Masked, change: Callable[[str], str]) -> Masked:
     """Masked text stays so when it is cut, escaped or framed. `change` must add no outside text."""
     return Masked(change(text))
+
+
+def split_masked(text: Masked) -> list[Masked]:
+    """Its lines."""
+    return [Masked(line) for line in text.split("\n")]
 
 
 def has_mask(text: str) -> bool:

@@ -129,10 +129,22 @@ class MaskedDiff:
 
     def _without_known(self, text: Masked, path: str) -> Masked:
         if path not in self._known_in:
-            whole = (self.repo.read(path, "new") if path else None) or ""
-            found = find_secrets(whole, path, whole=True) if len(whole) <= CONTEXT_BYTES else ()
-            self._known_in[path] = KnownSecrets((whole[it.start : it.end], it.confidence) for it in found)
+            self._known_in[path] = KnownSecrets(self._secrets_in(path))
         return Masked(mask_spans(text, [*self._known.find(text), *self._known_in[path].find(text)]))
+
+    def _secrets_in(self, path: str) -> list[tuple[str, int]]:
+        if len(files := self._by_path.at(path)) == 1 and files[0].hunks:  # It may have been searched already.
+            file = self.file(files[0])
+            lines = file.secrets("new").values()
+            if file.read_whole or files[0].status == "added":
+                return [(value, secret.confidence) for line in lines for secret, value in line]
+        whole = (self.repo.read(path, "new") if path else None) or ""
+        found = find_secrets(whole, path, whole=True) if len(whole) <= CONTEXT_BYTES else ()
+        return [(whole[it.start : it.end], it.confidence) for it in found]
+
+    @cached_property
+    def _by_path(self) -> Diff:
+        return Diff(self._files)  # The target's own would keep this object alive for ever.
 
     @cached_property
     def _known(self) -> KnownSecrets:

@@ -170,13 +170,25 @@ CREDENTIAL_VARIABLES = (
     "GITHUB_TOKEN",
     "GH_ENTERPRISE_TOKEN",
     "GITHUB_ENTERPRISE_TOKEN",
+    "GITLAB_TOKEN",
+    "GITLAB_ACCESS_TOKEN",
+    "GITEA_TOKEN",
+    "FORGEJO_TOKEN",
+)
+# Other programs read these too, so they are masked but not withheld from a check.
+SHARED_KEY_VARIABLES = (
+    "OPENAI_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "GEMINI_API_KEY",
+    "OPENROUTER_API_KEY",
+    "OLLAMA_API_KEY",
 )
 _MIN_LENGTH = 8  # Local servers take a word such as "ollama" for a key, and code may say it too.
 
 
 def find_own_credentials(text: str) -> Iterator[Secret]:
     # The environment is read here, so that no caller of `mask` can forget to pass them in.
-    for variable in CREDENTIAL_VARIABLES:
+    for variable in (*CREDENTIAL_VARIABLES, *SHARED_KEY_VARIABLES):
         credential = os.environ.get(variable, "").strip()
         if len(credential) >= _MIN_LENGTH and credential in text:
             for match in re.finditer(re.escape(credential), text):

@@ -6,6 +6,7 @@ import pytest
 
 from reviewdesk import config
 from reviewdesk.diff.reader import parse
+from reviewdesk.diff.repo import Repo
 from reviewdesk.diff.target import Target
 from reviewdesk.events import Found, Problem, Progress, Sent, Skipped, Usage
 from reviewdesk.rules.rule import PromptMemory
@@ -20,12 +21,15 @@ CALL = {"app.py": "def fetch(url):\n    r = get(url)\n    return r\n"}
 NO_TIMEOUT = {"path": "app.py", "line": 2, "quote": "r = get(url)", "message": "No timeout."}
 
 
-class Files:
+class Files(Repo):
     def __init__(self, old, new):
         self.sides = {"old": old, "new": new}
 
-    def read(self, path, side):
+    def _read(self, path, side):
         return self.sides[side].get(path)
+
+    def _search(self, query):
+        return [match for path, text in self.sides["new"].items() for match in query.in_text(path, text)]
 
 
 def change(new, old=None, **fields):

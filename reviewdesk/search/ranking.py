@@ -1,0 +1,269 @@
+"""Which lines outside a change bear on it, and how much. One search for the names it touches finds them."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from reviewdesk.diff.file_types import endings_that_use, is_illustration, is_settings, is_test
+from reviewdesk.diff.hunks import FileDiff, each_line
+from reviewdesk.diff.repo import Match, Query
+from reviewdesk.diff.skips import reason_by_path
+from reviewdesk.diff.target import Target
+from reviewdesk.errors import Unavailable
+from reviewdesk.search.changed_symbols import ChangedSymbol, Touch, arity, changed_symbols
+from reviewdesk.search.code_search import CodeSearch, shared_folders
+from reviewdesk.search.names import NAME, Role, code_of, role_of
+from reviewdesk.secrets.diff import masked
+
+# These bound the work on a very large change, whose riskiest files come first.
+_MAX_FILES = 150
+_MAX_FILE_BYTES = 200_000
+_MAX_NAMES = 500
+_MAX_SYMBOLS = 1500
+_NEAREST = 40  # Matches of one name that are looked at closely.
+_DISTINCTIVE = re.compile(r"\w*(?:[a-z\d]_[a-zA-Z]|[A-Z]_[A-Z]|[a-z][A-Z])\w*|\w{9,}")
+
+
+class _Weights(NamedTuple):
+    """What the best match of each kind is worth, for one way of touching a name."""
+
+    call: float
+    mention: float
+    definition: float
+
+
+_WEIGHTS = {
+    Touch.REMOVED: _Weights(100, 50, 8),
+    Touch.SIGNATURE: _Weights(60, 15, 25),
+    Touch.ARGUMENTS: _Weights(6, 0, 80),
+    Touch.BODY: _Weights(25, 8, 3),
+    Touch.VALUE: _Weights(15, 15, 3),
+    Touch.CALLED: _Weights(2, 0, 12),
+    Touch.DROPPED: _Weights(10, 10, 4),
+    Touch.ADDED: _Weights(15, 10, 4),
+    Touch.USED: _Weights(2, 2, 4),
+}
+_DEFINED = (Touch.REMOVED, Touch.SIGNATURE, Touch.BODY, Touch.VALUE)
+_EVERYWHERE = (*_DEFINED, Touch.ARGUMENTS)
+
+
+class Candidate(NamedTuple):
+    """A line that bears on one changed symbol."""
+
+    path: str
+    line: int
+    role: Role
+    score: float
+    origin: str  # The changed file.
+    symbol: ChangedSymbol
+
+
+class RelatedRanking:
+    """Its constructor blocks on reading the changed files and on the search."""
+
+    def __init__(self, target: Target, code: CodeSearch, files: Sequence[FileDiff]) -> None:
+        self._target, self._code = target, code
+        files = [it for it in files if endings_that_use(it.path) and it.size <= _MAX_FILE_BYTES][:_MAX_FILES]
+        self.added = cache(self._added)
+        self._endings = {file.path: endings_that_use(file.path) for file in files}
+        self._removed = {file.path: self._removed_lines(file) for file in files}
+        found = [(file.path, symbol) for file in files for symbol in self._symbols(file)]
+        self.symbols = sorted(found, key=lambda it: (is_test(it[0]), -max(_WEIGHTS[it[1].touch])))[
+            :_MAX_SYMBOLS
+        ]
+        self._named: dict[str, set[str]] = {}
+        self._matches = self._search()
+        self._affinity = self._affinities()
+        self._role, self._nearness, self._standing = cache(role_of), cache(self._near), cache(self._stands)
+        self._words = cache(lambda path: set(NAME.findall("\n".join(code.plain_lines(path)))))
+        self.candidates: dict[str, list[Candidate]] = defaultdict(list)  # By their origin.
+        for origin, symbol in self.symbols:
+            self.candidates[origin] += self._ranked(origin, symbol)
+
+    def links(self) -> Iterator[tuple[str, str]]:
+        """Pairs of changed files, of which one changes a definition that the other's change uses."""
+        homes = defaultdict(set)
+        for path, symbol in self.symbols:
+            if symbol.touch in (*_DEFINED, Touch.ADDED):
+                homes[symbol.name].add(path)
+        for path, symbol in self.symbols:
+            if len(found := homes[symbol.name]) == 1 and self._nearness(path, home := min(found)):
+                yield home, path
+
+    def _symbols(self, file: FileDiff) -> Iterable[ChangedSymbol]:
+        symbols = changed_symbols(file, self._code.plain_lines(file.path))
+        # A name that is only found inside a secret must not lead to other places that hold it.
+        secrets = " ".join(it.value for it in masked(self._target).skim(file).all_secrets())
+        hidden = set(NAME.findall(secrets))
+        if is_settings(file.path):
+            symbols = list(_dropped_keys(file))
+        return (it for it in symbols if len(it.name) > 2 and it.name not in hidden)
+
+    def _search(self) -> dict[str, list[Match]]:
+        """A plain word like `size` would match everywhere, so it is looked for only in the changed files."""
+        sure = {it.name: None for _, it in self.symbols if it.touch in _EVERYWHERE}
+        rare = {it.name: None for _, it in self.symbols if _DISTINCTIVE.fullmatch(it.name)}
+        modules = {_module(path): None for path, it in self.symbols if it.touch in _EVERYWHERE}
+        wanted = list({**sure, **modules, **rare})[:_MAX_NAMES]
+        endings = tuple({ending: None for path, _ in self.symbols for ending in self._endings[path]})
+        query = Query(wanted, endings=endings)
+        for _ in range(3):
+            by_name, count = self._by_name(query)
+            if count < query.limit:
+                break
+            # The search stopped early. Without the commonest names it reaches the end.
+            common = {name for name, found in by_name.items() if len(found) > query.limit // 60}
+            kept = common.intersection(sure) if common.difference(sure) else set()
+            query = query._replace(texts=[it for it in query.texts if it not in common or it in kept])
+        local = {it.name for _, it in self.symbols}.difference(by_name)
+        for path in self._endings:
+            for number, text in enumerate(self._code.plain_lines(path), 1):
+                for name in local.intersection(NAME.findall(text)):
+                    by_name[name].append(Match(path, number, text))
+        self._local = local
+        return by_name
+
+    def _by_name(self, query: Query) -> tuple[dict[str, list[Match]], int]:
+        try:
+            found = self._target.repo.search(query)
+        except Unavailable:  # Related code is a help, and the change can be reviewed without it.
+            found = []
+        by_name, wanted = defaultdict(list), set(query.texts)
+        for match in found:
+            for name in wanted.intersection(NAME.findall(match.text)):
+                by_name[name].append(match)
+        return by_name, len(found)
+
+    def _affinities(self) -> dict[str, Counter[str]]:
+        """For each changed file, how many of its rare names each other file holds."""
+        affinity: dict[str, Counter[str]] = defaultdict(Counter)
+        for origin, name in dict.fromkeys((origin, it.name) for origin, it in self.symbols):
+            paths = {match.path for match in self._matches[name]}
+            if len(paths) <= 8 and name not in self._local:
+                affinity[origin].update(paths)
+        return affinity
+
+    def _stands(self, path: str) -> float:
+        """What a file's kind is worth."""
+        if not self._code.may_read(path) or reason_by_path(path, self._target.policy):
+            return 0
+        return 0.15 if is_test(path) or is_illustration(path) else 1
+
+    def _near(self, origin: str, path: str) -> float:
+        """How likely it is that a name means the same in both files."""
+        if path == origin:
+            return 1
+        if not path.endswith(self._endings[origin]):
+            return 0
+        shared = shared_folders(path, origin)
+        steps = path.count("/") + origin.count("/") - 2 * shared
+        linked = path in self._naming(_module(origin)) or _module(path) in self._words(origin)
+        return (
+            0.2
+            + 0.3 / (1 + steps)
+            + 0.3 * linked
+            + 0.15 * bool(self._target.diff.at(path))
+            + 0.08 * min(self._affinity[origin][path], 6)
+        )
+
+    def _naming(self, name: str) -> set[str]:
+        if name not in self._named:
+            self._named[name] = {match.path for match in self._matches[name]}
+        return self._named[name]
+
+    def _ranked(self, origin: str, symbol: ChangedSymbol) -> Iterator[Candidate]:
+        name, weights = symbol.name, _WEIGHTS[symbol.touch]
+        scale = (0.2 if is_test(origin) else 1) * (0.4 if name in self._local else 1)
+        near = [(self._nearness(origin, it.path), it) for it in self._matches[name]]
+        near = sorted(
+            ((value * self._standing(it.path), it) for value, it in near if value), key=lambda it: -it[0]
+        )
+        definitions, uses = [], []
+        for rank, (value, match) in enumerate(near):
+            is_far = rank >= _NEAREST * (5 if symbol.touch in _EVERYWHERE else 1)
+            is_copy = match.text.strip() in self._removed[origin]
+            if not value or (
+                is_far and not is_copy and (f".{name}" in match.text or weights.definition < 10)
+            ):
+                continue
+            role = self._role(name, match.text)
+            is_added = match.line in self.added(match.path)
+            if role.defines and (role > Role.VALUE or not name.islower() or match.text.startswith(name)):
+                if match.path != origin or symbol.touch in (Touch.ARGUMENTS, Touch.CALLED, Touch.USED):
+                    definitions.append((value * _fit(symbol, match) * weights.definition, role, match))
+            elif not is_added and (is_copy or not is_far):
+                weight = weights.call * _fit(symbol, match) if role is Role.CALL else weights.mention
+                if role < Role.MENTION and not is_settings(origin):
+                    weight *= 0.3 if symbol.touch is Touch.REMOVED else 0.1
+                uses.append((value * (weight + self._likeness(origin, name, match.text)), role, match))
+        # The more functions share a name, the less likely it is that a use means this one.
+        doubt = 1 / math.sqrt(1 + len(definitions) / 4)
+        if symbol.touch not in _EVERYWHERE:
+            doubt /= math.sqrt(1 + len(near) / 10)
+        for found, factor in ((definitions, scale), (uses, scale * doubt)):
+            for score, role, match in _with_diminishing_returns(found):
+                yield Candidate(match.path, match.line, role, score * factor, origin, symbol)
+
+    def _likeness(self, origin: str, name: str, text: str) -> float:
+        """A line like one that the change removes may need the same edit."""
+        words = set(NAME.findall(text))
+        alike = (it for it in self._removed[origin].values() if name in it)
+        best = max((len(words & it) / len(words | it) for it in alike), default=0)
+        return 40 * best**3 * min(1, len(words) / 4)
+
+    def _removed_lines(self, file: FileDiff) -> dict[str, set[str]]:
+        lines = [line for line in each_line(file.hunks) if line.sign != " "]
+        kept = {line.text.strip() for line in lines if line.sign == "+"}
+        gone = [it for line in lines if (it := line.text.strip()) not in kept and code_of(it)]
+        return {text: set(NAME.findall(text)) for text in gone[:200]}
+
+    def _added(self, path: str) -> set[int]:
+        hunks = (hunk for file in self._target.diff.at(path) for hunk in file.hunks)
+        return {line.new for line in each_line(hunks) if line.sign == "+" and line.new}
+
+
+def _fit(symbol: ChangedSymbol, match: Match) -> float:
+    """A call and a signature that disagree on the number of arguments are what a review should see."""
+    if symbol.touch not in (Touch.SIGNATURE, Touch.ARGUMENTS) or not symbol.arities:
+        return 1
+    count = arity(symbol.name, code_of(match.text))
+    return 1 if count is None else 0.5 if count in symbol.arities else 1.5
+
+
+def _with_diminishing_returns(found: Iterable[tuple[float, Role, Match]]) -> list[tuple[float, Role, Match]]:
+    """A first caller in another file says more than one more caller in the same file."""
+    in_file: Counter[str] = Counter()
+    spread = []
+    for score, role, match in sorted(found, key=lambda it: -it[0]):
+        in_file[match.path] += 1
+        spread.append((score / math.sqrt(in_file[match.path]), role, match))
+    spread.sort(key=lambda it: -it[0])
+    return [
+        (score / (1 + rank / 3), role, match) for rank, (score, role, match) in enumerate(spread[:_NEAREST])
+    ]
+
+
+def _dropped_keys(file: FileDiff) -> Iterator[ChangedSymbol]:
+    """Code may still read a setting that was renamed or removed."""
+    rest = {name for line in each_line(file.hunks) if line.sign != "-" for name in NAME.findall(line.text)}
+    for hunk in file.hunks:
+        following = hunk.new_start + (hunk.new_count == 0)
+        for line in hunk.lines():
+            key = re.match(r"""\s*["']?(\w+)["']?\s*[:=]""", line.text)
+            if key and key[1] not in rest and _DISTINCTIVE.fullmatch(key[1]):
+                yield ChangedSymbol(key[1], Touch.DROPPED, (following,))
+            following += line.sign != "-"
+
+
+def _module(path: str) -> str:
+    """The name by which other files import this one."""
+    *folders, name = path.split("/")
+    stem = name.partition(".")[0]
+    return (
+        folders[-1]
+        if folders and (stem in ("index", "mod", "__init__", "lib") or name.endswith(".go"))
+        else stem
+    )
