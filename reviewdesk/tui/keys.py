@@ -59,6 +59,8 @@ TABLE: Mapping[str, Sequence[KeyBinding]] = {
         KeyBinding("copy", "y", "fixing:copy", "copy"),
         KeyBinding("copy_accepted", "Y", "fixing:copy_accepted", "copy accepted as Markdown"),
         KeyBinding("resolve", "x", "posting:resolve", "resolve or reopen a thread"),
+        KeyBinding("done", "X", "addressed:mark_done", "mark your comment done"),
+        KeyBinding("addressed", "=", "addressed:show", "changed and fixed comments"),
         KeyBinding("post", "P", "posting:post", "post the review"),
     ),
     "Read": (
@@ -83,6 +85,7 @@ TABLE: Mapping[str, Sequence[KeyBinding]] = {
         KeyBinding("reload", "ctrl+r", "general:reload", "reload; retry what failed", True),
         KeyBinding("details", "!", "general:details", "problems, skips and cost", True),
         KeyBinding("memory", "m", "memory:show", "rules, notes and history"),
+        KeyBinding("model", "M", "models:choose", "choose the model"),
         KeyBinding("insights", "i", "stats:show", "insights"),
         KeyBinding("next_step", ">", "general:next_step", "next step of the demo", True),
         KeyBinding("cancel", "escape", "general:cancel", "end a search, range or wait", True),

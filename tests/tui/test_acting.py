@@ -137,7 +137,7 @@ def test_the_editor_opens_at_the_line_and_writes_comments(repo, cli, tmp_path):
     with Terminal(["--findings", repo.findings(LEAK)], cwd=repo.path, env={"EDITOR": program}) as terminal:
         terminal.wait("1 open")
         terminal.send("no")
-        terminal.wait("reviews it again")
+        terminal.wait("asks the model and the checks")
         terminal.send("c\x0f")
         terminal.wait("From afar.")
         terminal.send("\x13")

@@ -66,7 +66,9 @@ async def open_editor(desk: Desk) -> None:
     await desk.writes.finished_or_blocked()  # The editor must see a fix that is on its way to disk.
     with desk.window.suspend():
         edit_file(path, line)
-    desk.window.say(f"If you changed the file, {desk.keymap.label('reload')} reviews it again.")
+    desk.window.say(
+        f"If you changed the file, {desk.keymap.label('reload')} asks the model and the checks again."
+    )
 
 
 def copy(desk: Desk) -> None:
