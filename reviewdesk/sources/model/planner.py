@@ -1,6 +1,6 @@
 """Turning what is still to be reviewed into requests that fit each model's limits."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from reviewdesk.diff.hunks import Side
@@ -11,27 +11,26 @@ from reviewdesk.llm.client import BYTES_PER_TOKEN, ChatRequest, Effort, estimate
 from reviewdesk.llm.providers import Provider
 from reviewdesk.llm.rate_limiter import LONG_ANSWER_TOKENS, MAX_REQUEST_TOKENS, RateLimiter
 from reviewdesk.rules.rule import PromptMemory
+from reviewdesk.search.code_search import CodeSearch
+from reviewdesk.search.ranking import RelatedRanking
 from reviewdesk.secrets.diff import masked, title_and_description
 from reviewdesk.sources.model.answer_parser import SCHEMA
+from reviewdesk.sources.model.conventions import GUIDE, coding_rules
 from reviewdesk.sources.model.excerpt_text import render_excerpt
-from reviewdesk.sources.model.excerpts import DiffExcerpt, MeasuredFile
+from reviewdesk.sources.model.excerpts import DiffExcerpt
+from reviewdesk.sources.model.packing import ExcerptBatch, pack
 from reviewdesk.sources.model.prompt import CONVENTION_FILES, ChangeBackground, PromptFrame, frame
-from reviewdesk.sources.model.routing import Route, route
+from reviewdesk.sources.model.related import RelatedChooser, RelatedCode, RelatedSnippet
+from reviewdesk.sources.model.routing import route
 
 SURROUNDINGS_TOKENS = 1200  # The most that a request spends on the functions around its changes.
 _SURROUNDINGS_SHARE = 0.1  # Of a full request's room, kept free for them.
+# What a request may spend on related code: a start, a share of its changes, and a limit.
+_RELATED_TOKENS, _RELATED_GROWTH, _MAX_RELATED_TOKENS = 500, 0.3, 1800
+_RELATED_SHARE = 0.25  # Of a full request's room, the most that is kept free for it.
 _MIN_CODE_TOKENS = 100
 _MANY_JOBS = 24  # More make a very large change.
 _USUAL_ANSWER = 300  # Tokens.
-_OPEN_BATCHES = 4  # How far back a small file looks for a gap, and so how far it can jump the queue.
-
-
-class ExcerptBatch(NamedTuple):
-    """What one request reviews."""
-
-    excerpts: Sequence[DiffExcerpt]
-    route: Route  # That of its riskiest file.
-    tokens: int
 
 
 class PlannedRequest(NamedTuple):
@@ -45,6 +44,7 @@ class PlannedRequest(NamedTuple):
     prompt_tokens: int  # At most.
     answer_tokens: int
     long_answer: bool
+    related_tokens: int = 0  # The part of the prompt that related code may take.
     retried: bool = False
 
     @property
@@ -66,7 +66,7 @@ class PlannedRequest(NamedTuple):
 
 
 class RequestPlanner:
-    """Its constructor and `build_request` block on reading files."""
+    """Its constructor, `related` and `build_request` block on reading files."""
 
     def __init__(
         self, provider: Provider, target: Target, memory: PromptMemory, todo: Sequence[DiffExcerpt]
@@ -74,6 +74,13 @@ class RequestPlanner:
         self._target, self._memory = target, memory
         self._routes = {change: route(change.file, memory) for change in {it.change for it in todo}}
         conventions = {name: text for name in CONVENTION_FILES if (text := self._read(name, "old"))}
+        if GUIDE in conventions:
+            conventions[GUIDE] = coding_rules(conventions[GUIDE])
+        self.code = CodeSearch(target)
+        riskiest = sorted(self._routes, key=lambda it: (-self._routes[it].risk, it.file.path))
+        searched = [it.file for it in riskiest if provider.settings.related_code]
+        ranking = RelatedRanking(target, self.code, searched)
+        self._links, self._chooser = list(ranking.links()), RelatedChooser(self.code, ranking)
         self._background = ChangeBackground(*title_and_description(target), conventions)
         self.provider = provider
         self.limiters = {
@@ -130,8 +137,14 @@ class RequestPlanner:
             self.provider.cost(job.limiter.model, job.prompt_tokens, answer_tokens or job.answer_tokens) or 0
         )
 
+    def related(self, job: PlannedRequest) -> Sequence[RelatedSnippet]:
+        """The related code that the job's request holds."""
+        return self._related(job).snippets
+
     def build_request(self, job: PlannedRequest) -> ChatRequest:
-        spare = job.prompt_tokens - job.frame.tokens - job.batch.tokens
+        related = self._related(job).text
+        spare = job.prompt_tokens - job.frame.tokens - job.batch.tokens - estimate_tokens(related)
+        spare = min(spare, SURROUNDINGS_TOKENS)
         excerpts = []
         for done, excerpt in enumerate(job.batch.excerpts):
             share = spare // (len(job.batch.excerpts) - done)
@@ -147,7 +160,7 @@ class RequestPlanner:
         effort: Effort = (
             "medium" if job.batch.route.strong and not (job.retried or job.long_answer) else "low"
         )
-        data = job.frame.around(excerpts)
+        data = job.frame.around([*excerpts, related])
         return ChatRequest(
             job.limiter.model, job.frame.system, [data], job.answer_tokens, schema=SCHEMA, effort=effort
         )
@@ -165,18 +178,31 @@ class RequestPlanner:
         max_tokens, answer = limiter.sizes(long_answer)
         prompt_frame = frame(self._memory, self._background, max_tokens - answer)
         room = max(_MIN_CODE_TOKENS, max_tokens - answer - prompt_frame.tokens)
-        for_changes = min(int(room * (1 - _SURROUNDINGS_SHARE)), max(max_code_tokens, _MIN_CODE_TOKENS))
+        wanted = self._chooser.wanted_tokens(excerpts)
+        related_share = min(_RELATED_SHARE, wanted / max(room, sum(it.tokens for it in excerpts)))
+        kept_free = max(_SURROUNDINGS_SHARE, related_share)
+        for_changes = min(int(room * (1 - kept_free)), max(max_code_tokens, _MIN_CODE_TOKENS))
         jobs = []
-        for batch in pack(excerpts, self._routes, for_changes):
-            prompt = prompt_frame.tokens + batch.tokens
+        for batch in pack(excerpts, self._routes, for_changes, self._links):
+            affordable = min(_MAX_RELATED_TOKENS, int(_RELATED_TOKENS + _RELATED_GROWTH * batch.tokens))
+            related = max(
+                0, min(room - batch.tokens, affordable, self._chooser.wanted_tokens(batch.excerpts))
+            )
+            prompt = prompt_frame.tokens + batch.tokens + related
             if any(map(_wants_surroundings, batch.excerpts)):
-                prompt += max(0, min(room - batch.tokens, SURROUNDINGS_TOKENS))
+                prompt += max(0, min(room - batch.tokens - related, SURROUNDINGS_TOKENS))
             reason = batch.route.reason if len(self.limiters) > 1 else "your chosen model"
             allowed = max(answer, min(max_tokens - prompt, LONG_ANSWER_TOKENS)) if long_answer else answer
             jobs.append(
-                PlannedRequest(batch, limiter, reason, prompt_frame, max_tokens, prompt, allowed, long_answer)
+                PlannedRequest(
+                    batch, limiter, reason, prompt_frame, max_tokens, prompt, allowed, long_answer, related
+                )
             )
         return jobs
+
+    def _related(self, job: PlannedRequest) -> RelatedCode:
+        spare = job.prompt_tokens - job.frame.tokens - job.batch.tokens
+        return self._chooser.choose(tuple(job.batch.excerpts), min(spare, job.related_tokens))
 
     def _limits(self) -> list[tuple[int, bool]]:
         return [(it.max_tokens, it.needs_long_answers) for it in self.limiters.values()]
@@ -186,43 +212,6 @@ class RequestPlanner:
             return self._target.repo.read(path, side)
         except Unavailable:  # Context is a help, and the change can be reviewed without it.
             return None
-
-
-def pack(
-    excerpts: Iterable[DiffExcerpt], routes: Mapping[MeasuredFile, Route], room: int
-) -> list[ExcerptBatch]:
-    """Batches of at most `room` tokens, riskiest first. Only a single line can make one larger."""
-    ordered = sorted(excerpts, key=lambda it: (-routes[it.change].risk, it.path, it.change.key, it.start))
-    batches: list[ExcerptBatch] = []
-    for piece in (piece for excerpt in _joined(ordered) for piece in _cut(excerpt, room)):
-        for at in range(max(0, len(batches) - _OPEN_BATCHES), len(batches)):
-            if (tokens := batches[at].tokens + piece.tokens) <= room:
-                batches[at] = ExcerptBatch([*batches[at].excerpts, piece], batches[at].route, tokens)
-                break
-        else:
-            batches.append(ExcerptBatch([piece], routes[piece.change], piece.tokens))
-    return batches
-
-
-def _joined(excerpts: Sequence[DiffExcerpt]) -> list[DiffExcerpt]:
-    """Undo the cuts that were made for another room."""
-    joined: list[DiffExcerpt] = []
-    for excerpt in excerpts:
-        if joined and joined[-1].change is excerpt.change and joined[-1].stop >= excerpt.start:
-            joined[-1] = joined[-1]._replace(stop=excerpt.stop)
-        else:
-            joined.append(excerpt)
-    return joined
-
-
-def _cut(excerpt: DiffExcerpt, room: int) -> Iterator[DiffExcerpt]:
-    change, start, stop = excerpt
-    while start < stop:
-        fits = change.tokens(start, stop) <= room
-        piece = DiffExcerpt(change, start, stop if fits else min(stop, change.cut(start, room)))
-        if piece.span:
-            yield piece
-        start = piece.stop
 
 
 def _wants_surroundings(excerpt: DiffExcerpt) -> bool:

@@ -11,7 +11,7 @@ from reviewdesk.rules.rule import PromptMemory
 from reviewdesk.secrets.diff import MaskedFile
 from reviewdesk.sources.model.excerpt_text import render_excerpt
 from reviewdesk.sources.model.excerpts import DiffExcerpt, MeasuredFile
-from reviewdesk.sources.model.planner import pack
+from reviewdesk.sources.model.packing import pack
 from reviewdesk.sources.model.routing import route
 from tests.sources.model.conftest import change, module
 
