@@ -9,14 +9,19 @@ from typing import NamedTuple
 
 from reviewdesk.diff.hunks import FileDiff, Side, each_line, first_lines
 from reviewdesk.diff.repo import MATCH_WIDTH
-from reviewdesk.diff.symbols import Symbols, indent_of
-from reviewdesk.search.names import NAME, Role, code_of, names_in
+from reviewdesk.diff.symbols import indent_of
+from reviewdesk.search.names import Role, code_of, names_in
+from reviewdesk.search.outline import (
+    CONSTRUCTORS,
+    STATEMENT_LINES,
+    Outline,
+    arity,
+    statement_at,
+    statement_end,
+)
 
-STATEMENT_LINES = 14  # The most that a call or a signature is followed for.
 _MAX_EDITS = 3000  # Changed lines of one file that are read.
 _MAX_LINES = 200_000
-_CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize", "__construct", "init", "__call__")
-_RECEIVER = re.compile(r"\s*(?:&?(?:'\w+ )?(?:mut )?self|cls|void\s*$|[*/]\s*$)(?!\w|\.)")
 _OPENS_BODY = re.compile(r"(?:\)[^(,]*|=>|->|else|try|do)\s*\{$|[;:]$")
 
 
@@ -32,11 +37,16 @@ class Touch(Enum):
     USED = auto()
 
 
+DEFINED = (Touch.REMOVED, Touch.SIGNATURE, Touch.BODY, Touch.VALUE, Touch.ADDED)
+
+
 class ChangedSymbol(NamedTuple):
     name: str
     touch: Touch
     lines: tuple[int, ...]  # On the new side. A removed line counts as the one that follows it.
     arities: frozenset[int] = frozenset()  # Of the new signatures or calls.
+    old_arities: frozenset[int] = frozenset()
+    owners: tuple[str, ...] = ()  # The type that defines it, or what its calls name before a dot.
 
 
 class _Sighting(NamedTuple):
@@ -45,6 +55,7 @@ class _Sighting(NamedTuple):
     shape: str = ""  # A signature or a call, without spacing.
     arity: int | None = None
     continued: bool = False  # The name itself stands on an earlier line.
+    owner: str = ""
 
 
 def changed_symbols(file: FileDiff, new_lines: Sequence[str]) -> list[ChangedSymbol]:
@@ -57,40 +68,18 @@ def changed_symbols(file: FileDiff, new_lines: Sequence[str]) -> list[ChangedSym
     for name in {**old, **new}:
         before, after = old.get(name, []), new.get(name, [])
         touch = _touch(before, after)
-        is_definition = touch not in (Touch.ARGUMENTS, Touch.CALLED, Touch.DROPPED, Touch.USED)
+        is_definition = touch in DEFINED
         seen = [it for it in (*before, *after) if it.role.defines == is_definition]
-        arities = {it.arity for it in after if it.role.defines == is_definition and it.arity is not None}
-        found.append(ChangedSymbol(name, touch, tuple({it.line: 0 for it in seen}), frozenset(arities)))
+        old_arities, arities = (
+            frozenset(it.arity for it in side if it.role.defines == is_definition and it.arity is not None)
+            for side in (before, after)
+        )
+        lines, owners = tuple({it.line: 0 for it in seen}), tuple({it.owner: 0 for it in seen if it.owner})
+        found.append(ChangedSymbol(name, touch, lines, arities, old_arities, owners))
+    outline = Outline(new_lines)
     known = {it.name for it in found if it.touch in (Touch.SIGNATURE, Touch.ADDED)}
-    found += (it for it in _changed_bodies(new_lines, edits) if it.name not in known)
-    return list(_constructors_as_classes(found, new_lines))
-
-
-def statement_end(lines: Sequence[str], start: int) -> int:
-    """The index just past the line that closes the brackets which `lines[start]` opens."""
-    depth = 0
-    for at in range(start, min(start + STATEMENT_LINES, len(lines))):
-        code = code_of(lines[at][:MATCH_WIDTH])
-        depth += code.count("(") - code.count(")")
-        if depth <= 0:
-            return at + 1
-    return min(start + STATEMENT_LINES // 2, len(lines))
-
-
-def arity(name: str, code: str) -> int | None:
-    """How many arguments follow the name, without `self`. None if their bracket does not close."""
-    if not (opening := re.search(rf"(?<!\w){re.escape(name)}\b[^(){{}};,]{{0,60}}\(", code)):
-        return None
-    depth, arguments = 1, [""]
-    for piece in re.findall(r"<[\w ,.?&*:\[\]']*>|[^][(){},<]+|.", code[opening.end() :]):
-        depth += (piece in "([{") - (piece in ")]}")
-        if not depth:
-            return sum(bool(it.strip()) and not _RECEIVER.match(it) for it in arguments)
-        if piece == "," and depth == 1:
-            arguments.append("")
-        else:
-            arguments[-1] += piece
-    return None
+    found += (it for it in _changed_bodies(outline, edits) if it.name not in known)
+    return [_with_owner(it, outline) if it.touch in DEFINED else it for it in found]
 
 
 def _edits(file: FileDiff) -> Iterator[tuple[str, int, int]]:
@@ -120,7 +109,7 @@ def _side(file: FileDiff, side: Side, new_lines: Sequence[str]) -> list[str]:
 
 def _sightings(lines: Sequence[str], edits: Sequence[tuple[int, int]]) -> dict[str, list[_Sighting]]:
     code = cache(lambda at: code_of(lines[at][:MATCH_WIDTH]))
-    statement = cache(lambda at: " ".join(map(code, range(at, statement_end(lines, at)))))
+    statement = cache(lambda at: statement_at(lines, at))
     found: dict[str, list[_Sighting]] = {}
     for number, place in edits:
         if not 0 < number <= len(lines):
@@ -137,8 +126,11 @@ def _sightings(lines: Sequence[str], edits: Sequence[tuple[int, int]]) -> dict[s
             if role is Role.VALUE and indent_of(lines[at]) and name.islower():
                 role = Role.MENTION  # Most likely a local variable.
             if role >= Role.CALL:
+                owner = re.search(rf"(\w+)(?:\(\))?(?:\.|::|->){name}\b", code(at))
                 shape = "".join(statement(at).split())
-                sighting = _Sighting(role, place, shape, arity(name, statement(at)), at < number - 1)
+                sighting = _Sighting(
+                    role, place, shape, arity(name, statement(at)), at < number - 1, owner[1] if owner else ""
+                )
             else:
                 sighting = _Sighting(role, place)
             found.setdefault(name, []).append(sighting)
@@ -163,23 +155,21 @@ def _touch(before: Sequence[_Sighting], after: Sequence[_Sighting]) -> Touch:
     return Touch.USED if after else Touch.DROPPED
 
 
-def _changed_bodies(lines: Sequence[str], edits: Sequence[tuple[str, int, int]]) -> Iterator[ChangedSymbol]:
-    symbols = Symbols(lines)
+def _changed_bodies(outline: Outline, edits: Sequence[tuple[str, int, int]]) -> Iterator[ChangedSymbol]:
     places: dict[tuple[str, Touch], dict[int, None]] = {}
     for sign, _, place in edits:
-        symbol = symbols.at(max(0, place - 1 - (sign == "-")))
-        for each in dict.fromkeys((symbol, symbol.function)) if symbol else ():
-            if each and NAME.fullmatch(name := re.split(r"[.:]", each.name)[-1]):
-                places.setdefault((name, Touch.BODY if each.function else Touch.USED), {})[place] = None
+        around = outline.around(max(0, place - 1 - (sign == "-")))
+        for it in [it for it in around if it.role is Role.FUNCTION] or around[:1]:
+            places.setdefault((it.name, Touch.BODY if it.role is Role.FUNCTION else Touch.USED), {})[
+                place
+            ] = None
     return (ChangedSymbol(name, touch, tuple(at)) for (name, touch), at in places.items())
 
 
-def _constructors_as_classes(found: Sequence[ChangedSymbol], lines: Sequence[str]) -> Iterator[ChangedSymbol]:
-    """Callers name the class."""
-    for symbol in found:
-        if symbol.name in _CONSTRUCTORS and symbol.touch in (Touch.SIGNATURE, Touch.BODY, Touch.ADDED):
-            above = (line for line in reversed(lines[: symbol.lines[0]]) if "class " in line)
-            names = (name for line in above for name, role in names_in(line) if role is Role.TYPE)
-            yield symbol._replace(name=next(names, symbol.name))
-        else:
-            yield symbol
+def _with_owner(symbol: ChangedSymbol, outline: Outline) -> ChangedSymbol:
+    types = [it.name for it in outline.around(symbol.lines[0] - 1) if it.role is Role.TYPE][:1]
+    if types and symbol.name in CONSTRUCTORS:  # Its callers name the class.
+        return symbol._replace(
+            name=types[0], touch=Touch.SIGNATURE if symbol.touch is Touch.REMOVED else symbol.touch
+        )
+    return symbol._replace(owners=tuple(types))

@@ -22,6 +22,11 @@ KEYWORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
+# Keywords of one language that name a function in another.
+_SOFT_KEYWORDS = frozenset(
+    {"default", "delete", "end", "match", "new", "range", "ref", "string", "type", "use"}
+)
+
 _STRING = r""""(?:\\.|[^"\\])*"|(?<!\w)[rbfu]?'(?:\\.|[^'\\])*'(?!\w)"""
 _TEXT = re.compile(rf"{_STRING}|(?:(?<!:)//|(?<!\S)#(?:\s|$)|/\*(?!.*\*/)).*|/\*.*?\*/")
 _INTERPOLATED = re.compile(r"\{([^{}]*)\}")
@@ -51,7 +56,8 @@ _ASSIGNED = re.compile(r"(?:\[\w*\])?\s*(?::[^=]+)?=(?![=>~])")
 _LAMBDA = re.compile(
     r"\s*(?::[^=]+)?[=:]\s*(?:async *)?(?:function\b|func\(|lambda\b|(?:\(.*\)(?::.*)?|\w+) *=>|\(\{?$)"
 )
-_CALLED = re.compile(r"(?:(?:::)?<[^()]*>|[!?]|\?\.)?\(")
+_IMPL = re.compile(r"\s*impl\b(?:<.*?>)? +(?:.* for +)?(?:\w+::)*(\w+)")
+_CALLED = re.compile(r"(?:(?:::)?<[^()]*>|[!?]|\?\.)?\(|(?:::|\.)new\b")
 
 
 class Role(IntEnum):
@@ -82,8 +88,12 @@ def names_in(line: str) -> Iterator[tuple[str, Role]]:
     code = code_of(line)
     is_import = _IMPORT.match(code)
     for found in NAME.finditer(code):
-        if found[0] not in KEYWORDS:
-            yield found[0], Role.IMPORT if is_import else _role(code[: found.start()], code[found.end() :])
+        name, before, after = found[0], code[: found.start()], code[found.end() :]
+        if name not in KEYWORDS:
+            yield name, Role.IMPORT if is_import else _role(before, after)
+        elif name in _SOFT_KEYWORDS and after.startswith(("(", "<")) and before.strip():
+            if (role := _role(before, after)) is Role.FUNCTION or before.endswith("."):
+                yield name, role
 
 
 def role_of(name: str, line: str) -> Role:
@@ -92,6 +102,13 @@ def role_of(name: str, line: str) -> Role:
     if places and _IMPORT.match(code):
         return Role.IMPORT
     return max((_role(code[: it.start()], code[it.end() :]) for it in places), default=Role.TEXT)
+
+
+def defined_in(line: str) -> tuple[str, Role] | None:
+    """The function or type that a line starts to define. Rust's `impl` counts as its type."""
+    if extended := _IMPL.match(line[:200]):
+        return extended[1], Role.TYPE
+    return next((found for found in names_in(line[:300]) if found[1] >= Role.TYPE), None)
 
 
 def _without_text(found: re.Match[str]) -> str:

@@ -13,9 +13,10 @@ from reviewdesk.diff.repo import Match, Query
 from reviewdesk.diff.skips import reason_by_path
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import Unavailable
-from reviewdesk.search.changed_symbols import ChangedSymbol, Touch, arity, changed_symbols
+from reviewdesk.search.changed_symbols import DEFINED, ChangedSymbol, Touch, changed_symbols
 from reviewdesk.search.code_search import CodeSearch, shared_folders
 from reviewdesk.search.names import NAME, Role, code_of, role_of
+from reviewdesk.search.outline import Outline, arity, statement_at
 from reviewdesk.secrets.diff import masked
 
 # These bound the work on a very large change, whose riskiest files come first.
@@ -36,18 +37,18 @@ class _Weights(NamedTuple):
 
 
 _WEIGHTS = {
-    Touch.REMOVED: _Weights(100, 50, 8),
-    Touch.SIGNATURE: _Weights(60, 15, 25),
-    Touch.ARGUMENTS: _Weights(6, 0, 80),
-    Touch.BODY: _Weights(25, 8, 3),
-    Touch.VALUE: _Weights(15, 15, 3),
-    Touch.CALLED: _Weights(2, 0, 12),
-    Touch.DROPPED: _Weights(10, 10, 4),
-    Touch.ADDED: _Weights(15, 10, 4),
-    Touch.USED: _Weights(2, 2, 4),
+    Touch.REMOVED: _Weights(100, 50, 30),
+    Touch.SIGNATURE: _Weights(60, 12, 25),
+    Touch.ARGUMENTS: _Weights(6, 0, 50),
+    Touch.BODY: _Weights(30, 6, 2),
+    Touch.VALUE: _Weights(15, 15, 2),
+    Touch.CALLED: _Weights(2, 0, 10),
+    Touch.DROPPED: _Weights(8, 8, 3),
+    Touch.ADDED: _Weights(15, 10, 3),
+    Touch.USED: _Weights(2, 2, 3),
 }
-_DEFINED = (Touch.REMOVED, Touch.SIGNATURE, Touch.BODY, Touch.VALUE)
-_EVERYWHERE = (*_DEFINED, Touch.ARGUMENTS)
+_CALLS = (Touch.ARGUMENTS, Touch.CALLED)
+_EVERYWHERE = (Touch.REMOVED, Touch.SIGNATURE, Touch.BODY, Touch.VALUE, Touch.ARGUMENTS)
 
 
 class Candidate(NamedTuple):
@@ -78,6 +79,7 @@ class RelatedRanking:
         self._matches = self._search()
         self._affinity = self._affinities()
         self._role, self._nearness, self._standing = cache(role_of), cache(self._near), cache(self._stands)
+        self.outline = cache(lambda path: Outline(code.plain_lines(path)))
         self._words = cache(lambda path: set(NAME.findall("\n".join(code.plain_lines(path)))))
         self.candidates: dict[str, list[Candidate]] = defaultdict(list)  # By their origin.
         for origin, symbol in self.symbols:
@@ -87,7 +89,7 @@ class RelatedRanking:
         """Pairs of changed files, of which one changes a definition that the other's change uses."""
         homes = defaultdict(set)
         for path, symbol in self.symbols:
-            if symbol.touch in (*_DEFINED, Touch.ADDED):
+            if symbol.touch in DEFINED:
                 homes[symbol.name].add(path)
         for path, symbol in self.symbols:
             if len(found := homes[symbol.name]) == 1 and self._nearness(path, home := min(found)):
@@ -107,7 +109,8 @@ class RelatedRanking:
         sure = {it.name: None for _, it in self.symbols if it.touch in _EVERYWHERE}
         rare = {it.name: None for _, it in self.symbols if _DISTINCTIVE.fullmatch(it.name)}
         modules = {_module(path): None for path, it in self.symbols if it.touch in _EVERYWHERE}
-        wanted = list({**sure, **modules, **rare})[:_MAX_NAMES]
+        types = {name: None for _, it in self.symbols if it.touch in DEFINED for name in it.owners}
+        wanted = list({**sure, **modules, **types, **rare})[:_MAX_NAMES]
         endings = tuple({ending: None for path, _ in self.symbols for ending in self._endings[path]})
         query = Query(wanted, endings=endings)
         for _ in range(3):
@@ -176,36 +179,75 @@ class RelatedRanking:
 
     def _ranked(self, origin: str, symbol: ChangedSymbol) -> Iterator[Candidate]:
         name, weights = symbol.name, _WEIGHTS[symbol.touch]
-        scale = (0.2 if is_test(origin) else 1) * (0.4 if name in self._local else 1)
-        near = [(self._nearness(origin, it.path), it) for it in self._matches[name]]
-        near = sorted(
-            ((value * self._standing(it.path), it) for value, it in near if value), key=lambda it: -it[0]
-        )
+        matches = self._matches[name]
+        worth = {path: self._worth(origin, symbol, path) for path in {it.path for it in matches}}
+        near = sorted((it for it in matches if worth[it.path]), key=lambda it: -worth[it.path])
+        looked_at = _NEAREST * (5 if symbol.touch in _EVERYWHERE else 1)
         definitions, uses = [], []
-        for rank, (value, match) in enumerate(near):
-            is_far = rank >= _NEAREST * (5 if symbol.touch in _EVERYWHERE else 1)
-            is_copy = match.text.strip() in self._removed[origin]
-            if not value or (
-                is_far and not is_copy and (f".{name}" in match.text or weights.definition < 10)
+        for rank, match in enumerate(near):
+            is_close = rank < looked_at or match.text.strip() in self._removed[origin]
+            if not is_close and (
+                symbol.touch not in _CALLS or f".{name}" in match.text or rank > 25 * _NEAREST
             ):
                 continue
-            role = self._role(name, match.text)
-            is_added = match.line in self.added(match.path)
+            role, value = self._role(name, match.text), worth[match.path]
             if role.defines and (role > Role.VALUE or not name.islower() or match.text.startswith(name)):
-                if match.path != origin or symbol.touch in (Touch.ARGUMENTS, Touch.CALLED, Touch.USED):
-                    definitions.append((value * _fit(symbol, match) * weights.definition, role, match))
-            elif not is_added and (is_copy or not is_far):
-                weight = weights.call * _fit(symbol, match) if role is Role.CALL else weights.mention
+                if match.path != origin or symbol.touch not in (Touch.BODY, Touch.VALUE, Touch.ADDED):
+                    if role is Role.TYPE and symbol.touch in _CALLS and len(definitions) < 3:
+                        match, role = self._constructor(match)
+                    fit = self._fit(symbol, match, len(definitions))
+                    definitions.append((value * fit * weights.definition, role, match))
+            elif is_close and match.line not in self.added(match.path):
+                weight = (
+                    weights.call * self._fit(symbol, match, len(uses))
+                    if role is Role.CALL
+                    else weights.mention
+                )
                 if role < Role.MENTION and not is_settings(origin):
-                    weight *= 0.3 if symbol.touch is Touch.REMOVED else 0.1
+                    weight *= 0.3 if symbol.touch is Touch.REMOVED else 0.05
                 uses.append((value * (weight + self._likeness(origin, name, match.text)), role, match))
+        scale = (0.2 if is_test(origin) else 1) * (0.4 if name in self._local else 1)
         # The more functions share a name, the less likely it is that a use means this one.
         doubt = 1 / math.sqrt(1 + len(definitions) / 4)
-        if symbol.touch not in _EVERYWHERE:
-            doubt /= math.sqrt(1 + len(near) / 10)
+        if symbol.touch not in DEFINED:
+            doubt /= math.sqrt(1 + len(near) / 6)
         for found, factor in ((definitions, scale), (uses, scale * doubt)):
             for score, role, match in _with_diminishing_returns(found):
                 yield Candidate(match.path, match.line, role, score * factor, origin, symbol)
+
+    def _worth(self, origin: str, symbol: ChangedSymbol, path: str) -> float:
+        if not (nearness := self._nearness(origin, path)):
+            return 0
+        if symbol.touch in DEFINED:
+            is_owned = path != origin and any(path in self._naming(owner) for owner in symbol.owners)
+        else:  # As in `cart.total()`, with a file or folder called `cart`.
+            is_owned = any(
+                _plain(owner) in (_plain(_module(path)), _plain(_stem(path))) for owner in symbol.owners
+            )
+        return (nearness + 0.4 * is_owned) * self._standing(path)
+
+    def _constructor(self, match: Match) -> tuple[Match, Role]:
+        lines = self._code.plain_lines(match.path)
+        at = self.outline(match.path).constructor(match.line - 1) if match.line <= len(lines) else None
+        return (match, Role.TYPE) if at is None else (Match(match.path, at + 1, lines[at]), Role.FUNCTION)
+
+    def _fit(self, symbol: ChangedSymbol, match: Match, rank: int) -> float:
+        """What still has the old number of arguments is most likely to have been forgotten."""
+        if symbol.touch not in (Touch.SIGNATURE, Touch.ARGUMENTS) or symbol.arities == symbol.old_arities:
+            return 1
+        code = code_of(match.text)
+        if code.count("(") > code.count(")") and rank < _NEAREST // 2:
+            code = statement_at(self._code.plain_lines(match.path), match.line - 1)
+        count = arity(symbol.name if symbol.name in code else "", code)
+        return (
+            1
+            if count is None
+            else 0.5
+            if count in symbol.arities
+            else 2.5
+            if count in symbol.old_arities
+            else 0.8
+        )
 
     def _likeness(self, origin: str, name: str, text: str) -> float:
         """A line like one that the change removes may need the same edit."""
@@ -217,20 +259,16 @@ class RelatedRanking:
     def _removed_lines(self, file: FileDiff) -> dict[str, set[str]]:
         lines = [line for line in each_line(file.hunks) if line.sign != " "]
         kept = {line.text.strip() for line in lines if line.sign == "+"}
-        gone = [it for line in lines if (it := line.text.strip()) not in kept and code_of(it)]
+        gone = [
+            it
+            for line in lines
+            if (it := line.text.strip()) not in kept and code_of(it).lstrip(")")[:1].strip()
+        ]
         return {text: set(NAME.findall(text)) for text in gone[:200]}
 
     def _added(self, path: str) -> set[int]:
         hunks = (hunk for file in self._target.diff.at(path) for hunk in file.hunks)
         return {line.new for line in each_line(hunks) if line.sign == "+" and line.new}
-
-
-def _fit(symbol: ChangedSymbol, match: Match) -> float:
-    """A call and a signature that disagree on the number of arguments are what a review should see."""
-    if symbol.touch not in (Touch.SIGNATURE, Touch.ARGUMENTS) or not symbol.arities:
-        return 1
-    count = arity(symbol.name, code_of(match.text))
-    return 1 if count is None else 0.5 if count in symbol.arities else 1.5
 
 
 def _with_diminishing_returns(found: Iterable[tuple[float, Role, Match]]) -> list[tuple[float, Role, Match]]:
@@ -260,10 +298,14 @@ def _dropped_keys(file: FileDiff) -> Iterator[ChangedSymbol]:
 
 def _module(path: str) -> str:
     """The name by which other files import this one."""
-    *folders, name = path.split("/")
-    stem = name.partition(".")[0]
-    return (
-        folders[-1]
-        if folders and (stem in ("index", "mod", "__init__", "lib") or name.endswith(".go"))
-        else stem
-    )
+    folders = path.split("/")[:-1]
+    is_package = _stem(path) in ("index", "mod", "__init__", "lib") or path.endswith(".go")
+    return folders[-1] if folders and is_package else _stem(path)
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")

@@ -7,13 +7,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from reviewdesk.diff.file_types import is_test
-from reviewdesk.diff.symbols import block_end, enclosing, indent_of, is_filler
+from reviewdesk.diff.symbols import block_end, indent_of, is_filler
 from reviewdesk.llm.client import estimate_tokens
-from reviewdesk.search.changed_symbols import Touch, statement_end
+from reviewdesk.search.changed_symbols import Touch
 from reviewdesk.search.code_search import LINE_WIDTH, CodeSearch, Snippet
 from reviewdesk.search.names import Role
+from reviewdesk.search.outline import Definition, statement_end
 from reviewdesk.search.ranking import Candidate, RelatedRanking
-from reviewdesk.secrets import Masked, join_masked, mask, transform_masked
+from reviewdesk.secrets import Masked, join_masked, mask
 from reviewdesk.sources.model.excerpts import DiffExcerpt
 from reviewdesk.text import one_line
 
@@ -21,7 +22,7 @@ HEADING = "Related code, unchanged: "
 _MIN_SCORE = 1.0
 _MAX_TRIED = 120
 _MAX_FILES = 25  # Each is masked whole, which takes time.
-_SNIPPET_TOKENS = 12  # Its heading.
+_SNIPPET_TOKENS = 9  # Its heading.
 _BODY_LINES = 12
 _LINES_AFTER = 4
 
@@ -65,7 +66,9 @@ class RelatedChooser:
         shown = {(it.path, line.new) for it in excerpts for line in it.change.lines(it.start, it.stop)}
         places = self._places(excerpts)[:_MAX_TRIED]
         # The line itself comes first for every place, and what follows it only when that is worth more.
-        steps = [(it.score, 0, it) for it in places] + [(it.score / 3, self._reach(it), it) for it in places]
+        steps = [(it.score, 0, it) for it in places] + [
+            (it.score * _worth_of_more(it.best), self._reach(it), it) for it in places
+        ]
         chosen: dict[_Place, range] = {}
         sent: dict[str, set[int]] = {}
         for score, reach, place in sorted(steps, key=lambda step: -step[0]):
@@ -124,8 +127,8 @@ class RelatedChooser:
         if found.role.defines:
             stop = max(end, min(end + reach, block_end(lines, at)))
         else:
-            opening = enclosing(lines, at)
-            depth = -1 if opening is None else indent_of(lines[opening])
+            around = self._ranking.outline(found.path).around(at)
+            depth = indent_of(lines[around[0].at]) if around else -1
             added, stop = self._ranking.added(found.path), end
             while stop < min(end + reach, len(lines)) and stop + 1 not in added:
                 if lines[stop].strip() and indent_of(lines[stop]) <= depth:
@@ -137,23 +140,22 @@ class RelatedChooser:
 
     def _render(self, path: str, numbers: Iterable[int]) -> Masked:
         rows = [mask(HEADING + one_line(path))]
-        lines, last_opening = self._code.plain_lines(path), None
         for first, last in _runs(numbers):
-            opening = enclosing(lines, first - 1)
-            is_new = opening is not None and opening not in (first - 1, last_opening)
-            above = (
-                self._code.snippet(path, opening + 1, opening + 1) if opening is not None and is_new else None
-            )
-            rows.append(transform_masked(above.lines[0] if above else mask(""), _heading))
+            around = [it for it in self._ranking.outline(path).around(first - 1) if it.at < first - 1]
+            rows.append(self._heading(path, around[0]) if around else mask("@@"))
             rows += [it.numbered()] if (it := self._code.snippet(path, first, last)) else []
-            last_opening = opening
         return join_masked("\n", rows)
 
+    def _heading(self, path: str, around: Definition) -> Masked:
+        opening = self._code.snippet(path, around.at + 1, around.at + 1)
+        return mask(f"@@ in {around.name[:60]}" if opening and around.name in opening.lines[0] else "@@")
 
-def _heading(opening: str) -> str:
-    """The function that a snippet stands in, without its parameters."""
-    text = one_line(opening)
-    return f"@@ {text[: text.find('(', 7) % (len(text) + 1)][-40:]}".rstrip()
+
+def _worth_of_more(found: Candidate) -> float:
+    """What a caller does with the result shows whether a changed body breaks it."""
+    if found.symbol.touch is Touch.BODY and found.role is Role.CALL:
+        return 0.9
+    return 0.1 if found.symbol.touch in (Touch.REMOVED, Touch.SIGNATURE) else 0.4
 
 
 def _runs(numbers: Iterable[int]) -> Iterator[tuple[int, int]]:

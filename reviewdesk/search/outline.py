@@ -1,0 +1,90 @@
+"""Where a file's statements end, and which definitions stand around a line."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reviewdesk.diff.repo import MATCH_WIDTH
+from reviewdesk.diff.symbols import REACH, indent_of
+from reviewdesk.search.names import Role, code_of, defined_in
+
+STATEMENT_LINES = 16  # The most that a call or a signature is followed for.
+CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize", "__construct", "init", "new")
+
+# These lines say nothing about nesting: a signature's end, a label, a comment or a directive.
+_NO_OPENING = re.compile(r"\s*(?:$|[)\]{}#>]|/[/*]|\*|where\b|(?!else|try)\w+:$)")
+_RECEIVER = re.compile(r"\s*(?:(?:&?(?:'\w+ )?(?:mut )?self|cls)\s*(?::.*)?|void|[*/])\s*")
+
+
+class Definition(NamedTuple):
+    name: str
+    role: Role
+    at: int  # The index of its first line.
+
+
+class Outline:
+    """It reads only the lines that it is asked about, so a long file costs no more than a short one."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._lines = lines
+        self._around: dict[int, tuple[Definition, ...]] = {}
+
+    def around(self, index: int) -> tuple[Definition, ...]:
+        """The innermost first. A line that starts a definition is inside it."""
+        lines, depth = self._lines, 200
+        found: list[Definition] = []
+        for at in range(min(index, len(lines) - 1), max(index - REACH, -1), -1):
+            if (indent := indent_of(lines[at])) >= depth or _NO_OPENING.match(lines[at]):
+                continue
+            if at in self._around:
+                found += self._around[at]
+                break
+            if defined := defined_in(lines[at]):
+                found.append(Definition(*defined, at))
+            if not (depth := indent):
+                break
+        self._around[index] = tuple(found)
+        return self._around[index]
+
+    def constructor(self, opening: int) -> int | None:
+        """That of the type which is defined at this index."""
+        lines, owner = self._lines, defined_in(self._lines[opening])
+        names = (*CONSTRUCTORS, owner[0]) if owner else ()
+        for at in range(opening + 1, min(opening + REACH // 4, len(lines))):
+            found = defined_in(lines[at]) if any(name in lines[at] for name in names) else None
+            if found and found[0] in names and found[1] is Role.FUNCTION:
+                if owner in ((it.name, it.role) for it in self.around(at)[1:2]):
+                    return at
+        return None
+
+
+def statement_end(lines: Sequence[str], start: int) -> int:
+    """The index just past the line that closes the brackets which `lines[start]` opens."""
+    depth = 0
+    for at in range(start, min(start + STATEMENT_LINES, len(lines))):
+        code = code_of(lines[at][:MATCH_WIDTH])
+        depth += code.count("(") - code.count(")")
+        if depth <= 0:
+            return at + 1
+    return min(start + STATEMENT_LINES // 3, len(lines))
+
+
+def statement_at(lines: Sequence[str], start: int) -> str:
+    """Its code, on one line."""
+    return " ".join(code_of(line[:MATCH_WIDTH]) for line in lines[start : statement_end(lines, start)])
+
+
+def arity(name: str, code: str) -> int | None:
+    """How many arguments follow the name, without `self`. None if their bracket does not close."""
+    if not (opening := re.search(rf"\b{re.escape(name)}\b(?:<[^()]*>|[^(){{}};,]){{0,40}}?\(", code)):
+        return None
+    depth, arguments = 1, [""]
+    for piece in re.findall(r"<[\w ,.?&*:\[\]']*>|[^][(){},<]+|.", code[opening.end() :]):
+        depth += (piece in "([{") - (piece in ")]}")
+        if not depth:
+            return sum(bool(it.strip()) and not _RECEIVER.fullmatch(it) for it in arguments)
+        if piece == "," and depth == 1:
+            arguments.append("")
+        else:
+            arguments[-1] += piece
+    return None
