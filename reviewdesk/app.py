@@ -142,12 +142,10 @@ class App:
             ),
         )
 
-    def reload(
-        self, review: Review, target: Target, confirm: Confirm = refuse, *, unasked: bool = False
-    ) -> Review:
+    def reload(self, review: Review, target: Target, confirm: Confirm = refuse) -> Review:
         """Save a review, and open it again on a newer version of its target."""
         review.save()
-        reloaded = self.open(target, confirm, unasked=unasked)
+        reloaded = self.open(target, confirm)
         reloaded.carry_on_from(review)
         return reloaded
 

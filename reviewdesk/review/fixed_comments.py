@@ -24,6 +24,9 @@ class FixedComments:
     def reread(self) -> None:
         self._found = {each.comment.id: each for each in self._store.fixed_comments()}
 
+    def __bool__(self) -> bool:
+        return bool(self._found or self._writer.done)
+
     def listed(self, standing: Collection[str]) -> list[AddressedComment]:
         """`standing` has the ids of the review's comments. One that has come back is not fixed."""
         every = (self._found | self._writer.done).values()

@@ -11,7 +11,7 @@ from contextlib import aclosing, contextmanager
 from typing import NamedTuple
 
 from reviewdesk.background import in_thread
-from reviewdesk.comments.comment import Comment, Finding, in_reading_order
+from reviewdesk.comments.comment import Comment, Finding
 from reviewdesk.comments.file_lines import FileVersions
 from reviewdesk.comments.pinning import Pinner
 from reviewdesk.comments.records import (
@@ -30,7 +30,7 @@ from reviewdesk.diff.target import Target
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.events import Changed, Confirm, Event, Problem, Sent, Skipped, Usage
 from reviewdesk.hindsight.memory import Memory
-from reviewdesk.insights.fix_detection import has_run, record_fixes, with_edits
+from reviewdesk.insights.fix_detection import has_run, record_fixes
 from reviewdesk.insights.repeats import RepeatFinder, with_recalled, without_history
 from reviewdesk.insights.sightings import ThisChange
 from reviewdesk.review import decisions
@@ -122,8 +122,15 @@ class Review:
         return self._set.shown
 
     @property
+    def changed(self) -> list[Comment]:
+        """The wanted comments whose lines were edited."""
+        return [
+            each for each in self.comments.values() if each.changed and each.state in ("open", "accepted")
+        ]
+
+    @property
     def fixed(self) -> list[AddressedComment]:
-        return self._fixed.listed(self._set.active_ids())
+        return self._fixed.listed(self._set.active_ids()) if self._fixed else []
 
     @property
     def incomplete(self) -> bool:
@@ -304,17 +311,6 @@ class Review:
     def _with_history(self, comments: Sequence[Comment]) -> list[Comment]:
         with_history = self.history().with_history if self.options.recall else without_history
         return [with_history(comment) for comment in comments]
-
-    def changed_comments(self) -> list[AddressedComment]:
-        """Block, and return the wanted comments whose lines were edited, each with its edit."""
-        return with_edits(
-            self.target,
-            in_reading_order(
-                each
-                for each in list(self.comments.values())
-                if each.changed and each.state in ("open", "accepted")
-            ),
-        )
 
     def mark_done(self, comment: Comment) -> None:
         if not comment.traits.is_written:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections.abc import Callable, Collection
 from contextlib import aclosing
 from typing import TYPE_CHECKING
@@ -13,12 +14,14 @@ from reviewdesk.events import Changed, Event, Finished, Problem, Progress
 from reviewdesk.key_thread import answering_keys
 from reviewdesk.store.review_state import ReadingState
 from reviewdesk.text import counted
+from reviewdesk.tui.keeping_up import KeepingUp
 from reviewdesk.tui.memory_sync import MemorySync
 
 if TYPE_CHECKING:
     from reviewdesk.app import App
     from reviewdesk.diff.target import Target
     from reviewdesk.review.session import Review
+    from reviewdesk.review.watcher import News
     from reviewdesk.store.drafts import Drafts
     from reviewdesk.tui.opening import Opening
     from reviewdesk.tui.window import Window
@@ -52,6 +55,11 @@ class Session:
         self._unsaved = False
         self._saving: asyncio.TimerHandle | None = None
         self._sync = MemorySync(window, self.rejudge)
+        self._keeping_up = KeepingUp(window, self._show_new_code, self._show_new_records)
+        self._swapping = asyncio.Lock()  # Held while one review takes another's place.
+        self._asked: Review | None = None  # The last one whose sources were all asked.
+        self._unasked_run: asyncio.Task[None] | None = None
+        self._has_late_results = False  # That review's run has ended after the code had changed.
         window.loaded.clear()
         self.work = window.start(self._open(is_first))
 
@@ -67,6 +75,7 @@ class Session:
             with self._page.viewport.keeping_place():
                 document.target, document.weak_spots = review.target, review.briefing.weak_spots
                 document.set_comments(review.comments.values(), paths)
+            self._count(review)
         self.window.repaint()
 
     def rejudge(self) -> None:
@@ -81,6 +90,9 @@ class Session:
         if review := self.review:
             status = self._page.status
             status.problems, status.usage, status.skipped = review.problems, review.usage, review.skipped
+            if trouble := self._keeping_up.problem:
+                status.problems = [*review.problems, trouble]
+            status.passed = review.passed
             self._page.document.fixed = review.fixer.applied
             self._sync.watch_index(review.log)
         if self._saving:
@@ -108,7 +120,7 @@ class Session:
             self.review.save()
 
     async def close(self) -> None:
-        tasks = [self.work, *self._sync.tasks]
+        tasks = [self.work, *self._sync.tasks, *self._keeping_up.tasks, *filter(None, [self._unasked_run])]
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
@@ -155,29 +167,84 @@ class Session:
             if self.work is not earlier:
                 earlier.cancel()
         await asyncio.wait([earlier])
-        window.loaded.clear()
-        try:
-            self.save()
-            await self._start_review(target)
-        finally:
-            window.loaded.set()
+        async with self._swapping:
+            await self._swap(target)
         window.say(f"Reloaded. {self._new_changes_message()}".strip(), "good")
         await self._run_sources()
 
-    async def _start_review(self, target: Target) -> None:
+    async def _show_new_code(self) -> None:
+        """The reload that nobody asked for. A run that was asked for goes on, since it may be paid for."""
+        from reviewdesk.review.edits_since import is_same_version, unreviewed_lines
+
+        window, opening = self.window, self.opening
+
+        def load() -> tuple[Target, dict[str, int]] | None:
+            target = self.api.load_again(shown.target, opening.spec, opening.staged)
+            is_detached = target.review != shown.target.review and self._keeping_up.is_rebasing
+            if is_detached or (is_same_version(shown.target, target) and not self._has_late_results):
+                return None
+            return target, unreviewed_lines(asked.target, target) if asked.has_model else {}
+
+        await window.no_dialog.wait()
+        shown = self.require_review()
+        asked = self._asked or shown
+        if not (loaded := await in_thread(load)):
+            return
+        await self._writes.finished()
+        async with self._swapping:
+            # A dialog or a write works on the review that it began with.
+            if self.review is not shown or self._writes or not window.no_dialog.is_set():
+                self._keeping_up.note({"code"})
+                return
+            target, unreviewed = loaded
+            await self._swap(target, unasked=True)
+            self._page.status.unreviewed = unreviewed
+            self._unasked_run = window.start(self._run_unasked(self.require_review()))
+        window.repaint()
+
+    async def _show_new_records(self, news: set[News]) -> None:
+        async with self._swapping:
+            review = self.require_review()
+            has_records = "log" in news and await in_thread(review.has_news_in_log)
+            paths = review.take_up_saved()
+            if has_records or "writing" in news:
+                paths |= review.refresh()
+            if paths or "writing" in news:
+                self.redraw(paths)
+            if has_records:
+                self._unsaved = True
+
+    async def _swap(self, target: Target, *, unasked: bool = False) -> None:
+        self.window.loaded.clear()
+        try:
+            if running := self._unasked_run:
+                running.cancel()
+                await asyncio.wait([running])
+            # Late results are stored already, and are newer than what is shown.
+            self._unsaved, self._has_late_results = not self._has_late_results, False
+            self.save()
+            await self._start_review(target, unasked)
+        finally:
+            self.window.loaded.set()
+
+    async def _start_review(self, target: Target, unasked: bool = False) -> None:
         earlier = self.review
 
         def prepare() -> tuple[Review, list[tuple[int, str]]]:
-            review = None if earlier else self.api.open(target, self._confirm)
+            is_new = unasked or not earlier
+            review = self.api.open(target, self._confirm, unasked=unasked) if is_new else None
             with answering_keys():  # Keys wait for this, so it must not wait for another process.
                 review = review or self.api.reload(self.require_review(), target, self._confirm)
                 review.restore()
+                self._count(review)
             return review, [(hunk.digest(), file.path) for file in target.diff.files for hunk in file.hunks]
 
         review, hunks = await in_thread(prepare)
         document = self._page.document
         if earlier:
             self.opening.store = review.store
+            if unasked:
+                review.carry_on_from(earlier)
         with self._page.viewport.keeping_place():
             document.expanded = document.expanded if target is document.target else {}
             document.seen.compare(hunks)
@@ -187,7 +254,14 @@ class Session:
         self._page.status.lacks_model = review.lacks_model
         if not earlier and (news := f"{self._draft_message(review)} {self._new_changes_message()}".strip()):
             self.window.say(news)
-        self._sync.pull(review)
+        if not unasked:
+            self._asked, self._page.status.unreviewed = review, {}
+            self._sync.pull(review)
+            named = os.path.expanduser(self.opening.spec or "")
+            self._keeping_up.begin(review, os.path.join(self.api.options.cwd, named))
+
+    def _count(self, review: Review) -> None:
+        self._page.status.changed, self._page.status.fixed = len(review.changed), len(review.fixed)
 
     async def _confirm(self, question: str) -> bool:
         """A source's question. It waits, so that it never takes a key that was meant for something else."""
@@ -234,9 +308,18 @@ class Session:
         finally:
             status.progress = {}
             self._lay_out_batch()
-        if review.target.diff.files and not (review.comments or review.problems or status.message):
+        if review is not self.review:
+            self._has_late_results = True
+            self._keeping_up.note({"code"})
+        elif review.target.diff.files and not (review.comments or review.problems or status.message):
             said = "Nothing was found." if review.has_model else "No comments, and no model read this."
             self.window.say(f"{said} {self.window.keymap.label('write')} writes a comment.", "muted")
+
+    async def _run_unasked(self, review: Review) -> None:
+        async with aclosing(review.run()) as events:
+            async for event in events:
+                if isinstance(event, Changed | Problem):
+                    self._show_event(event)
 
     def _show_event(self, event: Event) -> None:
         status = self._page.status

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 NO_MODEL = "No model: set GROQ_API_KEY or REVIEWDESK_BASE_URL to add one"
 _SEPARATOR = ("   ", "")
+_LONGEST_CHECK = 30
 _MOST_LINES, _MOST_WARNING_LINES = 3, 8
 
 
@@ -40,6 +41,11 @@ class DeskStatus:
         self.skipped: Mapping[str, str] = {}
         self.sync: SyncStatus | None = None
         self.lacks_model = False
+        self.proposal = ""  # A question that waits for an answer. It stays until it gets one.
+        self.can_go_back = self.in_commit = False
+        self.changed = self.fixed = 0  # Comments.
+        self.unreviewed: Mapping[str, int] = {}  # By path, the lines edited since the model was asked.
+        self.passed: Sequence[str] = ()  # Checks.
 
     @property
     def wait(self) -> Progress | None:
@@ -58,6 +64,8 @@ def header(document: DiffDocument, status: DeskStatus, width: int) -> Spans:
     ]
     for state in STATES:
         right.append([(f"{counts[state]:,} {state}", state)] if counts[state] or state == "open" else [])
+    right.append([(f"{status.changed:,} changed", "warn")] if status.changed else [])
+    right.append([(f"{status.fixed:,} fixed", "good")] if status.fixed else [])
     return under(spread(left, [*joined(right, ("  ", "")), (" ", "")], width), "chrome")
 
 
@@ -80,6 +88,9 @@ def notices(status: DeskStatus, keys: Mapping[str, str], width: int) -> list[Spa
         lines += _notice(
             "!", (f"Memory failed, and your decisions are kept locally: {reason}", "warn"), [], width
         )
+    if status.proposal:
+        answer = key_hints([("memory", "to answer")], keys, width)
+        lines += _notice("?", (status.proposal, "held strong"), answer, width)
     return lines + (_notice("›", status.message, [], width) if status.message else [])
 
 
@@ -127,7 +138,14 @@ def _facts(viewport: Viewport, status: DeskStatus, width: int) -> list[Spans]:
     facts = [[(f"/{label(status.search)}", "warn")]] if status.search else []
     if viewport.anchor:
         facts.append([("selecting", "key")])
-    facts += [_progress(status), _memory(status.sync)]
+    facts.append(_progress(status))
+    if unreviewed := status.unreviewed:
+        files = f" in {counted(len(unreviewed), 'file')}" if len(unreviewed) > 1 else ""
+        facts.append([(f"{counted(sum(unreviewed.values()), 'line')}{files} unreviewed", "warn")])
+    if passed := status.passed:
+        named = label(passed[0]) if len(passed) == 1 and len(passed[0]) <= _LONGEST_CHECK else ""
+        facts.append([(f"✓ {named or counted(len(passed), 'check')} passed", "good")])
+    facts.append(_memory(status.sync))
     if usage := status.usage:
         models = sorted({label(each.model).rpartition("/")[2] for each in usage})
         tokens = sum(each.prompt_tokens + each.completion_tokens for each in usage)
@@ -179,6 +197,10 @@ def _hints(viewport: Viewport, status: DeskStatus) -> list[Hint]:
     counts = document.counts
     is_of_use = {
         ("cancel", "cancel"): status.wait,
+        ("back", "back"): status.can_go_back,
+        ("next_commit", "next commit"): status.in_commit,
+        ("reload", "review"): status.unreviewed,
+        ("addressed", "edits"): status.changed or status.fixed,
         ("next", "next"): counts["open"],
         ("held", "hide held" if "held" in document.filter.states else "held"): counts["held"],
         ("next_new", "new"): document.seen.paths,

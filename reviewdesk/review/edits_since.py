@@ -1,0 +1,54 @@
+"""Comparing two versions of one target."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from reviewdesk.diff.hunks import FileDiff, each_line
+from reviewdesk.diff.skips import never_sent, skip_reason
+from reviewdesk.diff.target import Target
+
+
+def is_same_version(one: Target, other: Target) -> bool:
+    """Whether the desk would show the same, and a review would find the same."""
+    if _summary(one) != _summary(other):
+        return False
+    return all(map(_is_same_file, one.diff.files, other.diff.files))
+
+
+def unreviewed_lines(reviewed: Target, now: Target) -> dict[str, int]:
+    """By path, how many lines have been edited since, in the files that a model would read."""
+    counts = {}
+    for file in now.diff.files:
+        before = reviewed.diff.at(file.path)
+        if (
+            any(_is_same_file(file, old) for old in before)
+            or skip_reason(file, now.policy)
+            or never_sent(file)
+        ):
+            continue
+        old, new = _changed_lines(before), _changed_lines([file])
+        # An edit is a removed and an added line, and counts once.
+        came = Counter(sign for sign, _ in (new - old).elements())
+        if count := max(came["+"], came["-"], (old - new).total()):
+            counts[file.path] = count
+    return counts
+
+
+def _summary(target: Target) -> tuple[object, ...]:
+    said = target.label, target.title, target.description, target.problems
+    return target.team, target.review, said, len(target.diff.files)
+
+
+def _is_same_file(one: FileDiff, other: FileDiff) -> bool:
+    if one._replace(hunks=()) != other._replace(hunks=()) or len(one.hunks) != len(other.hunks):
+        return False
+    return all(
+        (a.old_start, a.new_start) == (b.old_start, b.new_start)
+        and a.buffer[a.start : a.stop] == b.buffer[b.start : b.stop]
+        for a, b in zip(one.hunks, other.hunks, strict=True)
+    )
+
+
+def _changed_lines(files: Iterable[FileDiff]) -> Counter[tuple[str, int]]:
+    lines = (line for file in files for line in each_line(file.hunks))
+    return Counter((line.sign, hash(line.text)) for line in lines if line.sign != " ")

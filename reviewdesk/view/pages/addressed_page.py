@@ -1,0 +1,32 @@
+"""The changed and the fixed comments, each with the edit that was made to its code."""
+
+from collections.abc import Iterator, Sequence
+
+from reviewdesk.comments.comment import Comment
+from reviewdesk.store.review_state import AddressedComment
+from reviewdesk.view.cards import _suggestion as edit_lines
+from reviewdesk.view.scroll_list import ListItem
+from reviewdesk.view.spans import Spans, fit, joined, label, paragraphs
+
+_LONGEST_TEXT = 400
+
+
+def addressed_items(
+    changed: Sequence[AddressedComment], fixed: Sequence[AddressedComment], width: int
+) -> Iterator[ListItem[Comment]]:
+    for name, role, listed in (("changed", "warn", changed), ("fixed", "good", fixed)):
+        for each in listed:
+            yield ListItem([*_lines(each, [(name, f"{role} strong")], width), []], each.comment)
+
+
+def _lines(addressed: AddressedComment, state: Spans, width: int) -> Iterator[Spans]:
+    comment, before, after = addressed
+    speaker = "you" if comment.traits.is_own else comment.report.author or comment.source
+    yield fit(joined([state, [(label(comment.where), "strong")], [(label(speaker), "muted")]]), width)
+    yield from paragraphs(comment.message[:_LONGEST_TEXT], width)
+    for reply in comment.replies[-1:]:
+        yield from paragraphs(f"{reply.by}: {reply.text[:_LONGEST_TEXT]}", width, "accent")
+    if before or after:
+        yield from edit_lines(before, after, width)
+    else:
+        yield from paragraphs("No edit to its own lines can be shown.", width, "muted")
