@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from reviewdesk.comments.comment import Comment, Finding
     from reviewdesk.comments.records import Decision
     from reviewdesk.config import Config
+    from reviewdesk.diff.pull_request import PullRef, RepoRef
     from reviewdesk.events import Confirm, Event
     from reviewdesk.forge.interface import Forge, ReviewEvent
     from reviewdesk.forge.planning import PostPlan, ReviewDraft
@@ -247,8 +248,8 @@ class App:
 
         if not (ref := pull_ref(spec, lambda: remote_team(self.options.cwd))):
             raise BadInput(f"'{spec}' is not a pull request. Name one by its link, or as owner/repo#12.")
-        team = repo_team(ref.repo, self.config, self.options.team)
-        return load_reviewed_pull(self.forge(ref.host), self.cache, ref, team)
+        team = repo_team(ref.repo, self.config, self.options.team, self.options.cwd)
+        return load_reviewed_pull(self.forge(ref), self.cache, ref, team)
 
     def draft(self, review: Review, event: ReviewEvent = "comment", summary: str = "") -> ReviewDraft:
         """What there is to post, with the latest decisions and edits of every process."""
@@ -272,7 +273,7 @@ class App:
         """Block while sending exactly what the plan previewed."""
         from reviewdesk.forge.sending import post_review
 
-        return post_review(self.forge(draft.pull.ref.host), draft, plan)
+        return post_review(self.forge(draft.pull.ref), draft, plan)
 
     # The parts, made from the settings and options
 
@@ -327,11 +328,10 @@ class App:
 
         return None if self.options.no_model else open_assistant(self.config)
 
-    def forge(self, host: str | None = None) -> Forge:
-        """By default, the one that this clone or the settings point to."""
+    def forge(self, ref: RepoRef | PullRef | str | None = None) -> Forge:
         from reviewdesk.forge.registry import default_host, open_forge
 
-        return open_forge(self.config, host or default_host(self.config, remote_team(self.options.cwd)))
+        return open_forge(self.config, ref or default_host(self.config, remote_team(self.options.cwd)))
 
     def working_tree(self, target: Target) -> WorkingTree:
         from reviewdesk.review.working_tree import WorkingTree

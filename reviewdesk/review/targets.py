@@ -10,7 +10,7 @@ from reviewdesk.errors import BadInput
 from reviewdesk.git.disk import DiskRepo
 from reviewdesk.git.filters import GitFilters
 from reviewdesk.git.repository import LocalRepository
-from reviewdesk.review.teams import named_team, repository_team
+from reviewdesk.review.teams import named_team, remote_name, repository_team
 from reviewdesk.store.teams import read_aliases
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def load_target(
     repository = LocalRepository(cwd)
     ref = _pull_ref(spec, repository)
     here = repository_team(config.home, repository)
-    name = named_team(team) or (ref.repo.team if ref else here)
+    name = named_team(team) or ((remote_name(ref.repo, repository) or ref.repo.team) if ref else here)
     aliases = read_aliases(config.home)
     if ref:
         targets = _pull(ref, config, aliases.team(name), repository)
@@ -67,9 +67,9 @@ def _pull(ref: PullRef, config: Config, team: str, repository: LocalRepository) 
     from reviewdesk.git.revisions import Comparison, Revisions
     from reviewdesk.store.cache import Cache
 
-    root = repository.root if ref.repo.team in repository.remotes.values() else None
+    root = repository.root if remote_name(ref.repo, repository) else None
     encrypted = GitFilters(repository).hides if root else None
-    for target in load_pull(open_forge(config, ref.host), Cache(config.home), ref, team):
+    for target in load_pull(open_forge(config, ref), Cache(config.home), ref, team):
         checked_out = False
         if root and target.complete and target.pull:
             checked_out = Revisions(repository).holds(

@@ -71,8 +71,8 @@ class Session:
     def redraw(self, paths: Collection[str] | None = None) -> None:
         """Show the review's comments and target as they are now. The cursor stays where it is."""
         if review := self.review:
-            document = self._page.document
-            with self._page.viewport.keeping_place():
+            document = self._page.main.document
+            with self._page.main.keeping_place():
                 document.target, document.weak_spots = review.target, review.briefing.weak_spots
                 document.set_comments(review.comments.values(), paths)
             self._count(review)
@@ -93,7 +93,7 @@ class Session:
             if trouble := self._keeping_up.problem:
                 status.problems = [*review.problems, trouble]
             status.passed = review.passed
-            self._page.document.fixed = review.fixer.applied
+            self._page.main.document.fixed = review.fixer.applied
             self._sync.watch_index(review.log)
         if self._saving:
             self._saving.cancel()
@@ -112,8 +112,8 @@ class Session:
     def save(self) -> None:
         if self._saving:
             self._saving.cancel()
-        document = self._page.document
-        reading = ReadingState(self._page.viewport.place, document.viewed, document.seen.looked)
+        document = self._page.main.document
+        reading = ReadingState(self._page.main.place, document.viewed, document.seen.looked)
         self.opening.store.save_reading(reading)
         if self.review and self._unsaved:
             self._unsaved = False
@@ -155,7 +155,7 @@ class Session:
         window, opening = self.window, self.opening
         try:
             await self._writes.finished_or_blocked()  # A fix on its way to disk is part of the new target.
-            shown = self._page.document.target
+            shown = self._page.main.document.target
             target = await in_thread(self.api.load_again, shown, opening.spec, opening.staged)
             while self._writes or not window.no_dialog.is_set():  # Both write to the present review.
                 await self._writes.finished()
@@ -228,6 +228,8 @@ class Session:
             self.window.loaded.set()
 
     async def _start_review(self, target: Target, unasked: bool = False) -> None:
+        from reviewdesk.llm.offers import found_to_offer
+
         earlier = self.review
 
         def prepare() -> tuple[Review, list[tuple[int, str]]]:
@@ -240,18 +242,19 @@ class Session:
             return review, [(hunk.digest(), file.path) for file in target.diff.files for hunk in file.hunks]
 
         review, hunks = await in_thread(prepare)
-        document = self._page.document
+        document = self._page.main.document
         if earlier:
             self.opening.store = review.store
             if unasked:
                 review.carry_on_from(earlier)
-        with self._page.viewport.keeping_place():
+        with self._page.main.keeping_place():
             document.expanded = document.expanded if target is document.target else {}
             document.seen.compare(hunks)
             document.target = target
             document.set_comments(review.comments.values())
         self.review = review
         self._page.status.lacks_model = review.lacks_model
+        self._page.status.model_offers = found_to_offer(self.api.config) if review.lacks_model else ()
         if not earlier and (news := f"{self._draft_message(review)} {self._new_changes_message()}".strip()):
             self.window.say(news)
         if not unasked:
@@ -282,14 +285,14 @@ class Session:
         return ""
 
     def _new_changes_message(self) -> str:
-        if not (paths := self._page.document.seen.paths):
+        if not (paths := self._page.main.document.seen.paths):
             return ""
         key = self.window.keymap.label("next_new")
         return f"New changes in {counted(len(paths), 'file')} since your last look: {key} goes to them."
 
     def _show_partial(self, target: Target) -> None:
-        document = self._page.document
-        with self._page.viewport.keeping_place():
+        document = self._page.main.document
+        with self._page.main.keeping_place():
             document.target = target
             document.set_comments(document.comments.values())
         self.window.repaint(_BATCH_SECONDS)

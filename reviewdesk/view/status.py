@@ -17,7 +17,7 @@ from reviewdesk.view.viewport import Viewport
 if TYPE_CHECKING:
     from reviewdesk.events import Problem, Progress, SyncStatus, Usage
 
-NO_MODEL = "No model: set GROQ_API_KEY or REVIEWDESK_BASE_URL to add one"
+NO_MODEL = "No model: 'reviewdesk doctor' says how to add one"
 _SEPARATOR = ("   ", "")
 _LONGEST_CHECK = 30
 _MOST_LINES, _MOST_WARNING_LINES = 3, 8
@@ -41,6 +41,7 @@ class DeskStatus:
         self.skipped: Mapping[str, str] = {}
         self.sync: SyncStatus | None = None
         self.lacks_model = False
+        self.model_offers: Sequence[str] = ()  # With no model chosen: the keys and programs that were found.
         self.proposal = ""  # A question that waits for an answer. It stays until it gets one.
         self.can_go_back = self.in_commit = False
         self.changed = self.fixed = 0  # Comments.
@@ -75,6 +76,9 @@ def notices(status: DeskStatus, keys: Mapping[str, str], width: int) -> list[Spa
     if status.tour:
         onward = key_hints([("next_step", "next")] if status.tour[1:] else [], keys, width)
         lines += _notice("★", (status.tour[0].hint, "accent"), onward, width)
+    if status.model_offers:
+        found = f"No model is chosen. Found {', '.join(status.model_offers)}."
+        lines += _notice("★", (found, "accent"), key_hints([("model", "choose")], keys, width), width)
     if problems := sorted(status.problems, key=lambda problem: not problem.incomplete):
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         if problems[0].incomplete:
@@ -154,8 +158,8 @@ def _facts(viewport: Viewport, status: DeskStatus, width: int) -> list[Spans]:
         facts.append([(f"{' + '.join(models)}  {spent}", "muted")])
         if saved > 0:
             facts.append([(f"saved {dollars(saved)}", "muted")])
-    if status.lacks_model and not status.sync:
-        facts.append([(NO_MODEL if width >= 120 else "No model: set GROQ_API_KEY to add one", "muted")])
+    if status.lacks_model and not (status.sync or status.model_offers):
+        facts.append([(NO_MODEL if width >= 120 else "No model: see reviewdesk doctor", "muted")])
     if status.skipped:
         facts.append([(f"{counted(len(status.skipped), 'file')} skipped", "muted")])
     return facts

@@ -60,9 +60,10 @@ async def test_a_stash_fixes_nothing_and_runs_no_check(open_desk, repo, tmp_path
     assert "✓ 1 check passed" in desk.text
     await desk.press("n", "a")
     repo.git("stash", "-q")
-    await desk.until(lambda: "eval" not in desk.text)
+    await desk.until("last commit")
     repo.git("stash", "pop", "-q")
-    await desk.until("1 accepted")
+    await desk.until("uncommitted changes")
+    assert desk.header.endswith("0 open  1 accepted")
     assert runs.read_text() == "\n" and "passed" not in desk.text and not desk.review.log.fix_records()
 
 
@@ -79,8 +80,7 @@ async def test_a_commit_a_later_edit_and_a_rebase_keep_the_place(open_desk, repo
     repo.git("checkout", "-q", "main")
     repo.commit(files={"app.py": "# First.\n" + BASE})
     repo.git("rebase", "-q", "main", "work")
-    await desk.until("# First.")
-    assert "def run" in desk.text
+    await desk.until(lambda: "6 + def run" in desk.cursor_line)
 
 
 async def test_a_half_written_comment_stays_on_its_line(open_desk, repo):
@@ -88,7 +88,7 @@ async def test_a_half_written_comment_stays_on_its_line(open_desk, repo):
     await desk.press("/", *"def run", "enter", "escape", "c", *"Ren")
     repo.write("app.py", "import re\n" + RISKY)
     await desk.press(*"ame.", "ctrl+s")
-    await desk.until("import re")
+    await desk.until("6 + def run")
     assert [(it.line, it.message) for it in desk.review.comments.values()] == [(6, "Rename.")]
     assert "Rename." in desk.text
 
