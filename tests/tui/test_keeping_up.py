@@ -40,7 +40,7 @@ async def test_an_edit_is_changed_at_once_and_fixed_only_when_asked(open_desk, r
     desk = await open_desk()
     await desk.press("n", "a")
     [comment] = desk.review.comments.values()
-    repo.write("app.py", "import os\n" + SAFE)
+    repo.write("app.py", SAFE.replace("def run", "import os\ndef run"))
     await asyncio.to_thread(elsewhere.reply, comment.id, "done: it parses a number", "claude")
     for shown in ("int(text)", "1 changed", "it parses a number", "F401"):
         await desk.until(shown)
