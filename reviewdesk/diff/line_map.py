@@ -33,6 +33,10 @@ class LineMap:
             return next(self.moves(start, length), None)
         return None if self._was_replaced(start, length, found) else found
 
+    def matched(self, index: int) -> int | None:
+        """Where a diff would have the line, with no doubts about whether it is still the same code."""
+        return self._matched.get(index)
+
     def moves(self, start: int, length: int) -> Iterator[int]:
         """A block counts as moved if it is unique, and left a hole or took a neighbour along."""
         for above, below in _MARGINS if self._finds_moves else ():

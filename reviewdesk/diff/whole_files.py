@@ -17,6 +17,13 @@ def as_addition(content: bytes) -> bytes:
     return b"".join((head, content.removesuffix(b"\n").replace(b"\n", b"\n+"), ending))
 
 
+def as_context(text: str) -> list[Hunk]:
+    """A file as a diff that changes nothing."""
+    lines = ended_lines(text)
+    body = "".join(f" {line}" for line in lines).removesuffix("\n").encode(errors="replace") + b"\n"
+    return [Hunk(body, 0, len(body), 1, len(lines), 1, len(lines), 0, 0)] if lines else []
+
+
 def other_side(file: FileDiff, text: str, side: Side) -> str | None:
     """Given the text of one side, the other's. None if the hunks do not fit the text."""
     content = other_content(file, text.encode(errors="replace"), side)

@@ -31,7 +31,7 @@ def git_target(spec: str | None, staged: bool, repository: LocalRepository, team
         comparison = revisions.against_base() if spec == BRANCH else revisions.named(spec)
     if comparison is None:
         raise BadInput("This branch is not ahead of a main branch. Name its base, as in 'release...HEAD'.")
-    return _load(repository, revisions, comparison, team)
+    return load_comparison(repository, revisions, comparison, team)
 
 
 def _default(
@@ -41,12 +41,12 @@ def _default(
 
     def peek(comparison: Comparison) -> tuple[Target, Iterator[Target]]:
         """Load until it is known whether there is a change to read."""
-        targets = _load(repository, revisions, comparison, team)
+        targets = load_comparison(repository, revisions, comparison, team)
         first = next(target for target in targets if target.complete or _has_changes(target))
         return first, chain([first], targets)
 
     if not revisions.head:
-        return _load(repository, revisions, revisions.uncommitted(), team)
+        return load_comparison(repository, revisions, revisions.uncommitted(), team)
     work, work_targets = peek(revisions.uncommitted()) if repository.root else (None, iter(()))
     is_dirty = work is not None and _has_changes(work)
     if is_dirty and not together:
@@ -68,7 +68,7 @@ def _default(
     if work and work.diff.files:
         return work_targets
     last = revisions.named("HEAD")._replace(label=f"last commit {revisions.head.id[:7]}")
-    return (target.with_warning(warning) for target in _load(repository, revisions, last, team))
+    return (target.with_warning(warning) for target in load_comparison(repository, revisions, last, team))
 
 
 def _has_changes(target: Target) -> bool:
@@ -76,7 +76,7 @@ def _has_changes(target: Target) -> bool:
     return any(file.withheld != "encrypted" for file in target.diff.files)
 
 
-def _load(
+def load_comparison(
     repository: LocalRepository, revisions: Revisions, comparison: Comparison, team: str
 ) -> Iterator[Target]:
     changes = GitDiff(repository, comparison)

@@ -48,8 +48,7 @@ class DeskApp(Window, inherit_bindings=False):
         self.frames.begin()
 
     def before_frame(self) -> None:
-        if self.session:
-            self.session.before_frame()
+        self.desk.before_frame()
 
     def received(self, event: Typed) -> None:
         if is_interrupt(event) and not (self.session and self.session.review):

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Collection
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Collection
+from typing import TYPE_CHECKING, TypeVar
 
 from reviewdesk.background import in_thread
 from reviewdesk.errors import BadInput
+from reviewdesk.tui.callers import CallerNotes
 from reviewdesk.tui.opening import Opening
 from reviewdesk.tui.session import Session
+from reviewdesk.tui.versions import Versions
+from reviewdesk.tui.views import Views
 from reviewdesk.tui.writes import WriteQueue
 
 if TYPE_CHECKING:
@@ -20,6 +23,11 @@ if TYPE_CHECKING:
     from reviewdesk.review.session import Review
     from reviewdesk.store.drafts import Drafts
     from reviewdesk.tui.window import Window
+    from reviewdesk.view.viewport import Selection
+
+T = TypeVar("T")
+
+_SLOW_SECONDS = 0.3
 
 
 class Desk:
@@ -32,10 +40,11 @@ class Desk:
         self.from_inbox = False
         self.is_quitting = False  # The user has asked to quit, and something unsaved is in the way.
         self.all_drafts: dict[tuple[str, str], Drafts] = {}  # By team and review.
+        self._start_browsing()
 
     @property
     def target(self) -> Target | None:
-        return self.page.document.target if self.session else None
+        return self.page.main.document.target if self.session else None
 
     @property
     def review(self) -> Review:
@@ -47,13 +56,45 @@ class Desk:
 
     @property
     def comment(self) -> Comment | None:
+        """As the whole change has it, whichever view shows it."""
         viewport = self.page.viewport
-        return card.comment if (card := viewport.card) and not viewport.anchor else None
+        shown = card.comment if (card := viewport.card) and not viewport.anchor else None
+        return shown and self.page.main.document.comments.get(shown.id, shown)
 
     @property
     def thread(self) -> Thread | None:
         viewport = self.page.viewport
-        return card.thread if (card := viewport.card) and not viewport.anchor else None
+        shown = card.thread if (card := viewport.card) and not viewport.anchor else None
+        threads = self.target.pull.threads if self.target and self.target.pull else ()
+        return shown and next((thread for thread in threads if thread.id == shown.id), shown)
+
+    async def selection(self) -> Selection:
+        """The selected lines, numbered as in the whole change."""
+        return await self.views.selection()
+
+    async def answer(self, what: str, work: Awaitable[T]) -> T:
+        """Wait for something that will take the screen. A user who has read on meanwhile is not torn away."""
+        window, origin = self.window, self._whereabouts()
+        waiting = f"Looking for {what}…"
+        slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, window.say, waiting, "muted")
+        try:
+            result = await work
+        finally:
+            slow.cancel()
+            self._callers.try_again()
+            if self.page.status.message == (waiting, "muted"):
+                self.page.status.message = None
+        if self._whereabouts() != origin:
+            raise BadInput(f"You moved on while the desk looked for {what}. Ask again to see it.")
+        return result
+
+    def before_frame(self) -> None:
+        if session := self.session:
+            session.before_frame()
+            self.views.follow()
+            if session.review and self.window.loaded.is_set():
+                self.versions.record(session.review)
+                self._callers.follow()
 
     def require_session(self) -> Session:
         if self.session is None:
@@ -77,9 +118,14 @@ class Desk:
 
     def redraw(self, paths: Collection[str] | None = None) -> None:
         self.require_session().redraw(paths)
+        self.views.follow()
 
     def go_to(self, comment: Comment) -> None:
-        self.page.go_to(comment)
+        """From a view that does not show the comment, that leads to the whole change."""
+        if self.views.current and comment.id not in self.page.document.comments:
+            self.views.remember()
+            self.views.show(None)
+        self.page.go_to(self.page.document.comments.get(comment.id, comment))
         self.window.repaint()
 
     def clear_selection(self) -> None:
@@ -87,7 +133,9 @@ class Desk:
         self.window.repaint()
 
     def start_session(self, opening: Opening, is_first: bool = False) -> None:
+        self._start_browsing()
         self.session = Session(self.window, self.api, opening, self.writes, self._drafts_of, is_first)
+        self.session.work.add_done_callback(lambda _: self._callers.try_again())
 
     def open_target(self, spec: str | None, staged: bool = False) -> asyncio.Task[None]:
         """The present target stays if the other cannot be opened."""
@@ -111,8 +159,18 @@ class Desk:
     async def close(self) -> None:
         if self.session:
             await self.session.close()
+            await self.versions.close()
         for drafts in self.all_drafts.values():
             drafts.close()
+
+    def _start_browsing(self) -> None:
+        self.views = Views(self.window)
+        self.versions = Versions(self.window, self.api)
+        self._callers = CallerNotes(self.window, self.versions)
+
+    def _whereabouts(self) -> tuple[object, ...]:
+        viewport = self.page.viewport
+        return viewport, viewport.place[:4], self.page.overlay, self.window.shows_page
 
     def _drafts_of(self, target: Target) -> Drafts:
         if (key := (target.team, target.review)) not in self.all_drafts:

@@ -12,6 +12,7 @@ class SeenHunks:
 
     def __init__(self, looked: Iterable[int]) -> None:
         self.paths: frozenset[str] = frozenset()  # Those with a new hunk.
+        self.read: set[str] = set()  # The paths that the user has shown to have read. `Versions` empties it.
         self._known = set(looked)
         self._before = frozenset(self._known)
         self._ends: dict[int, set[int]] = {}  # By hunk: which of its two ends were shown.
@@ -20,6 +21,11 @@ class SeenHunks:
     @property
     def looked(self) -> tuple[int, ...]:
         return tuple(self._known)
+
+    @property
+    def seen_before(self) -> frozenset[int]:
+        """The hunks that had been seen when this version came."""
+        return self._before
 
     def is_new(self, hunk: Hunk) -> bool:
         return bool(self._before) and hunk.digest() not in self._before
@@ -33,6 +39,7 @@ class SeenHunks:
         self.paths = frozenset(path for digest, path in hunks if digest not in self._known)
 
     def mark(self, file: FileDiff) -> None:
+        self.read.add(file.path)
         if file.path in self.paths:
             self._known.update(hunk.digest() for hunk in file.hunks)
 

@@ -23,6 +23,7 @@ class Selection(NamedTuple):
     first: int | None = None
     last: int | None = None
     code: str = ""
+    quote: str = ""  # For lines that the whole change lacks: how a comment on them begins.
 
 
 class Viewport:
@@ -33,6 +34,7 @@ class Viewport:
         self.top = self.cursor = self.start
         self.anchor: RowPosition | None = None  # The other end of a selection.
         self.drawn: set[str] = set()  # The cards that were in the last window.
+        self.read_to_end: set[str] = set()  # The files whose last line has been in a window.
         self._blocks: dict[tuple[int, int], Block] = {}
 
     @property
@@ -196,6 +198,8 @@ class Viewport:
             if block.section.path in self.document.seen.paths:
                 rows = (slot.row for slot in block.slots[start:stop])
                 self.document.seen.show(block.section, position.block, rows)
+            if position.block >= len(block.section) - 2 and stop == len(block.slots):
+                self.read_to_end.add(block.section.path)
             lines += [block.line(at, cursor, selected) for at in range(start, stop)]
             if len(lines) == self.height:
                 break

@@ -61,7 +61,9 @@ async def open_editor(desk: Desk) -> None:
     lines = desk.page.viewport.selection
     if not lines.path:
         raise BadInput("There is no file here. Move to a line first.")
-    path = desk.api.working_tree(desk.review.target).locate(lines.path)
+    if (in_whole := await desk.selection()).first:  # A commit's lines may have moved since.
+        lines = in_whole
+    path = desk.api.working_tree(desk.review.target).locate(in_whole.path or lines.path)
     line = (lines.first if lines.side == "new" else None) or desk.page.viewport.nearest_new_line
     await desk.writes.finished_or_blocked()  # The editor must see a fix that is on its way to disk.
     with desk.window.suspend():

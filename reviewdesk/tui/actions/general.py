@@ -45,6 +45,8 @@ def cancel(desk: Desk) -> None:
         desk.clear_selection()
     elif page.status.search:
         page.search_for("")
+    elif desk.views.current:
+        desk.views.show(desk.views.current.behind)
     elif page.status.wait and desk.session:
         desk.session.stop()
 

@@ -96,6 +96,8 @@ def _to_stop(desk: Desk, forward: bool) -> None:
 
 def why_none_open(desk: Desk) -> str:
     document = desk.page.document
+    if desk.views.current and not document.open_counts:
+        return f"No comment is open in this view. {desk.keymap.label('cancel')} leaves it."
     if document.counts["open"]:
         return f"The filter hides every open comment. {desk.keymap.label('filter')} changes it."
     if desk.page.status.progress:

@@ -1,0 +1,93 @@
+"""How many callers of a changed function lie outside the change. It blocks."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reviewdesk.diff.file_types import language_of
+from reviewdesk.diff.hunks import Diff, FileDiff, Line, Side, each_line
+from reviewdesk.diff.repo import Match, Query
+from reviewdesk.diff.target import Target
+from reviewdesk.search.changed_symbols import ChangedSymbol, Touch, changed_symbols
+from reviewdesk.search.code_search import CodeSearch
+from reviewdesk.search.names import Role, role_of
+
+_MOST_FUNCTIONS = 40  # Of one file.
+_MOST_BYTES = 200_000
+_MOST_MATCHES = 3000  # Lines that name one function. Beyond that the name says nothing.
+# Languages whose code calls another's.
+_FAMILIES = {
+    **dict.fromkeys(("TypeScript", "Svelte", "Vue"), "JavaScript"),
+    **dict.fromkeys(("C++", "Objective-C"), "C"),
+    **dict.fromkeys(("Kotlin", "Scala", "Groovy"), "Java"),
+}
+
+
+class CallerCount(NamedTuple):
+    name: str
+    place: tuple[Side, int]  # The line that defines it, or else its last changed one.
+    total: int
+    outside: int
+    is_shared_name: bool  # Something else is defined under that name, so some calls may be to that.
+
+
+def caller_counts(search: CodeSearch, target: Target, file: FileDiff) -> Iterator[CallerCount]:
+    """A call is outside the change unless its own line was added or edited."""
+    family = _family(file.path)
+    if not family or file.size > _MOST_BYTES or file.status == "added" or not search.may_read(file.path):
+        return
+    touched = (Touch.REMOVED, Touch.SIGNATURE, Touch.BODY)
+    symbols = [it for it in changed_symbols(file, search.plain_lines(file.path)) if it.touch in touched]
+    by_name = {symbol.name: symbol for symbol in reversed(symbols[:_MOST_FUNCTIONS])}
+    if not by_name:
+        return
+    lines = list(each_line(file.hunks))
+    matches = [it for it in search.matches(Query(list(by_name))) if _family(it.path) == family]
+    for name, symbol in by_name.items():
+        named = [match for match in matches if name in match.text]
+        if len(named) > _MOST_MATCHES or not (place := _place(symbol, lines)):
+            continue
+        roles = [(role_of(name, match.text), match) for match in named]
+        calls = [match for role, match in roles if role is Role.CALL]
+        definitions = sum(role >= Role.TYPE for role, _ in roles) + (symbol.touch is Touch.REMOVED)
+        if outside := _count_outside(calls, target.diff):
+            yield CallerCount(name, place, len(calls), outside, definitions > 1)
+
+
+def _count_outside(calls: list[Match], diff: Diff) -> int:
+    added = {
+        (path, line.new)
+        for path in {call.path for call in calls}
+        for file in diff.at(path)
+        for line in each_line(file.hunks)
+        if line.sign == "+"
+    }
+    return sum((call.path, call.line) not in added for call in calls)
+
+
+def _family(path: str) -> str | None:
+    language = language_of(path)
+    return language and _FAMILIES.get(language.name, language.name)
+
+
+def _place(symbol: ChangedSymbol, lines: list[Line]) -> tuple[Side, int] | None:
+    """Its definition if a hunk shows that, and otherwise the end of its first edit."""
+    following, edit, definition = 0, None, None
+    for at, line in enumerate(lines):
+        following = next((each.new for each in lines[at : at + 200] if each.new), following + 1)
+        if not line.new and symbol.touch is Touch.REMOVED and _defines(line, symbol.name):
+            return _number(line)
+        if line.sign != " " and following in symbol.lines:
+            edit = line
+        elif edit:
+            break
+        if line.new and _defines(line, symbol.name):
+            definition = line
+    return _number(found) if (found := definition or edit) else None
+
+
+def _defines(line: Line, name: str) -> bool:
+    return name in line.text and role_of(name, line.text) >= Role.TYPE
+
+
+def _number(line: Line) -> tuple[Side, int]:
+    return ("new", line.new) if line.new else ("old", line.old or 0)

@@ -1,0 +1,189 @@
+"""Beyond the diff: a name's definition and its uses, searching the repository, opening any file, and back."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from reviewdesk.background import in_thread
+from reviewdesk.diff.hunks import Diff, FileDiff
+from reviewdesk.diff.repo import Match, Query
+from reviewdesk.diff.target import Target
+from reviewdesk.diff.whole_files import as_context
+from reviewdesk.errors import BadInput
+from reviewdesk.review.version_map import VersionMap
+from reviewdesk.search.code_search import CodeSearch, nearest_first
+from reviewdesk.search.names import Role, names_in
+from reviewdesk.store.review_state import ReadingPosition
+from reviewdesk.text import counted
+from reviewdesk.tui.desk import Desk
+from reviewdesk.tui.dialogs.prompts import LineDialog, MenuDialog, MenuOption, PickerDialog
+from reviewdesk.tui.versions import NO_REPOSITORY, has_repository
+from reviewdesk.tui.views import View
+from reviewdesk.view.navigation import find
+from reviewdesk.view.pages.history_rows import place_line
+from reviewdesk.view.rows import RowPosition
+from reviewdesk.view.sections import expanded_file
+from reviewdesk.view.spans import Spans, code_lines, label, tail
+
+_MOST_PLACES = 2000
+_ALL_LINES = 10**9
+_CODE_WIDTH = 72
+
+
+async def definition(desk: Desk) -> None:
+    await _require_repository(desk, "a definition cannot be looked up")
+    if name := await _choose_name(desk, "The definition of", lambda role: (role.defines, -role)):
+        near = desk.page.viewport.selection.path
+        found, gap = await _look_up(desk, name, lambda search: search.definitions(name, near))
+        if len(found) == 1:
+            await _go(desk, found[0].path, found[0].line)
+        else:
+            await _pick(desk, found, f"definition{'s' * (len(found) > 1)} of {name}", gap)
+
+
+async def uses(desk: Desk) -> None:
+    await _require_repository(desk, "uses cannot be looked up")
+    if name := await _choose_name(desk, "The uses of", lambda role: (role is Role.VALUE, -role)):
+        near = desk.page.viewport.selection.path
+        found, gap = await _look_up(desk, name, lambda search: search.uses(name, near))
+        await _pick(desk, found, f"use{'s' * (len(found) != 1)} of {name}", gap)
+
+
+async def search_repository(desk: Desk) -> None:
+    await _require_repository(desk, "there is no more to search")
+    hint = "Plain text. A capital letter makes case matter."
+    if text := await desk.window.ask(LineDialog(desk.window, "Search the repository", hint, "search")):
+        query = Query([text], whole_words=False, ignore_case=text == text.lower())
+        near = desk.page.viewport.selection.path
+        found, gap = await _look_up(desk, text, lambda search: nearest_first(search.matches(query), near))
+        await _pick(desk, found, f"line{'s' * (len(found) != 1)} with '{text}'", gap)
+
+
+async def open_file(desk: Desk) -> None:
+    def line(at: int, width: int) -> Spans:
+        folder, slash, name = tail(label(listed[at]), width).rpartition("/")
+        return [(folder + slash, "muted"), (name, "")]
+
+    repo = _shown(desk).repo
+    if (paths := await desk.answer("the list of files", in_thread(repo.paths))) is None:
+        raise BadInput(repo.notice() or NO_REPOSITORY.format("there are no other files to open"))
+    listed = paths
+    if (picked := await desk.window.ask(PickerDialog(desk.window, "All files", listed, line))) is not None:
+        await _go(desk, listed[picked], None)
+
+
+def back(desk: Desk) -> None:
+    if not desk.views.back():
+        raise BadInput("There is nowhere to go back to.")
+
+
+def _shown(desk: Desk) -> Target:
+    """The change whose version is being read: the whole one, or a commit."""
+    view = desk.views.diff_view
+    return view.lines.part if view and view.kind == "commit" else desk.review.target
+
+
+async def _require_repository(desk: Desk, otherwise: str) -> None:
+    if not await in_thread(has_repository, _shown(desk)):
+        raise BadInput(NO_REPOSITORY.format(otherwise))
+
+
+async def _choose_name(desk: Desk, title: str, rank: Callable[[Role], tuple[bool, int]]) -> str | None:
+    """The cursor has no column, so a line with several names asks, with the likeliest first."""
+    code = desk.page.viewport.selection.code.partition("\n")[0][:1000]
+    names = list(dict.fromkeys(name for name, _ in sorted(names_in(code), key=lambda it: rank(it[1]))))
+    if not names:
+        search = desk.keymap.label("search_repository")
+        raise BadInput(f"There is no name here. Move to a line of code, or search with {search}.")
+    if len(names) == 1:
+        return names[0]
+    choices = [MenuOption(str(at) if at < 10 else " ", name, name) for at, name in enumerate(names, 1)]
+    lead = code_lines(code.strip(), "│ ", "muted", _CODE_WIDTH, 2)
+    return await desk.window.ask(MenuDialog(desk.window, title, choices, lead))
+
+
+async def _look_up(
+    desk: Desk, what: str, ask: Callable[[CodeSearch], list[Match]]
+) -> tuple[list[Match], str]:
+    """Also returns why only the changed files were searched, if so."""
+    target = _shown(desk)
+    found = await desk.answer(f"'{what}'", in_thread(ask, desk.versions.search(target)))
+    if gap := target.repo.notice() or "":
+        desk.window.say(gap, "warn")
+    return found, gap
+
+
+async def _pick(desk: Desk, found: Sequence[Match], what: str, gap: str) -> None:
+    if not found:
+        raise BadInput(f"Found no {what}. {gap}" if gap else f"The repository has no {what}.")
+    diff, listed = desk.review.target.diff, found[:_MOST_PLACES]
+    files = counted(len({match.path for match in found}), "changed file" if gap else "file")
+    title = f"{len(found):,} {what}, in {files}" + (
+        f": the first {len(listed):,}" if found[len(listed) :] else ""
+    )
+    dialog = PickerDialog(
+        desk.window,
+        title,
+        [f"{match.path}:{match.line} {match.text}" for match in listed],
+        lambda at, width: place_line(*listed[at], bool(diff.at(listed[at].path)), width),
+        True,
+    )
+    if (picked := await desk.window.ask(dialog)) is not None:
+        await _go(desk, listed[picked].path, listed[picked].line)
+
+
+async def _go(desk: Desk, path: str, line: int | None) -> None:
+    """Into the diff if it has the file, and otherwise into a view of the file."""
+    views = desk.views
+    async with views.turn:
+        # What is new has the whole change's version, so a file that it lacks may be shown there.
+        has_own_version = _shown(desk) is not desk.review.target
+        for view in dict.fromkeys([views.diff_view] if has_own_version else [views.diff_view, None]):
+            if position := await _in_diff(desk, view, path, line):
+                break
+        else:
+            commit = view.lines if view else None
+            view = await desk.answer(path, views.prepare("file", partial(_opened, path, commit)))
+            position = find(view.viewport.document, ReadingPosition(path, line)) or view.viewport.start
+        views.remember()
+        views.show(view)
+        desk.page.viewport.anchor = None
+        desk.page.viewport.go(position, at_top=line is None)
+
+
+async def _in_diff(desk: Desk, view: View | None, path: str, line: int | None) -> RowPosition | None:
+    """The line's row, once whatever hides it is opened."""
+    viewport = view.viewport if view else desk.page.main
+    document = viewport.document
+    if (number := document.number_of(path)) is None or (file := document.file(number)) is None:
+        return None
+    if not file.hunks or file.status == "deleted":
+        return None
+    with viewport.keeping_place():
+        if document.section(number).folded:
+            document.toggle_fold(path, path)
+    section = document.section(number)
+    part = section.part(section.block_of("new", line)) if line else None
+    if line and not (part and (part.piece or part.opened)):
+        text = await desk.answer(path, in_thread(document.target.repo.read, path, "new"))
+        context = document.expanded.get(number) or (expanded_file(file, text) if text else None)
+        if context is None or document.file(number) is not file:
+            return None
+        gap = part.gap if part else len(file.hunks)
+        with viewport.keeping_place():
+            document.expanded[number] = context._replace(opened={**context.opened, gap: _ALL_LINES})
+            document.forget([path])
+    return find(document, ReadingPosition(path, line), number)
+
+
+def _opened(path: str, commit: VersionMap | None, whole: Target) -> VersionMap:
+    source = commit.part if commit else whole
+    if (text := source.repo.read_tracked(path)) is None:
+        raise BadInput(f"{path} cannot be shown: it is missing, binary, huge, encrypted or a link.")
+    part = source._replace(
+        label=f"file at {source.label.split()[-1]}" if commit else "file",
+        title=path,
+        description="",
+        diff=Diff([FileDiff(path, path, hunks=as_context(text))]),
+        pull=None,
+    )
+    return VersionMap(part, whole, commit.renames if commit else {})

@@ -1,0 +1,205 @@
+"""Other views of the open review (a commit, what is new, any file), and the way back through them.
+
+The session keeps `page.main` up to date. The view in front follows it: it has no comments of its own.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from reviewdesk.background import in_thread
+from reviewdesk.diff.pull_request import Pull
+from reviewdesk.store.review_state import ReadingPosition, ReadingState
+from reviewdesk.view.document import DiffDocument
+from reviewdesk.view.viewport import Selection, Viewport
+
+if TYPE_CHECKING:
+    from reviewdesk.diff.target import Target
+    from reviewdesk.review.version_map import VersionMap
+    from reviewdesk.tui.window import Window
+
+_QUOTED_LINES = 6
+_MOST_REMEMBERED = 100
+
+
+class View:
+    def __init__(
+        self,
+        kind: Literal["commit", "last look", "file"],
+        load: Callable[[Target], VersionMap],
+        lines: VersionMap,
+        viewport: Viewport,
+        behind: View | None,
+    ) -> None:
+        """`load` blocks, and makes it again from the whole change. A file has a diff `behind` it."""
+        self.kind, self.load, self.lines, self.viewport, self.behind = kind, load, lines, viewport, behind
+        self.followed: tuple[object, ...] = ()  # What its comments were last made from.
+
+
+class _Visit(NamedTuple):
+    view: View | None
+    place: ReadingPosition
+
+
+class Views:
+    def __init__(self, window: Window) -> None:
+        self.current: View | None = None  # None for the whole change.
+        self.turn = asyncio.Lock()  # Keys that change the view act in the order of their pressing.
+        self._window, self._page = window, window.page
+        self._main = window.page.main
+        self._visits: list[_Visit] = []
+        self._catching_up: asyncio.Task[None] | None = None
+
+    @property
+    def diff_view(self) -> View | None:
+        """The current view, or the one from which its file was opened."""
+        return self.current.behind if self.current and self.current.kind == "file" else self.current
+
+    async def prepare(
+        self, kind: Literal["commit", "last look", "file"], load: Callable[[Target], VersionMap]
+    ) -> View:
+        main = self._main
+        lines = await in_thread(_loaded, load, main.document.target, _commented(main.document))
+        document = DiffDocument(lines.part, (), ReadingState(), main.document.options)
+        document.toggled = {"", *(file.path for file in lines.part.diff.files if _is_folded(kind, document))}
+        viewport = Viewport(document, main.drawing, self._page.viewport.width, self._page.viewport.height)
+        return View(kind, load, lines, viewport, self.diff_view if kind == "file" else None)
+
+    def remember(self) -> None:
+        """Call before a jump that `back` should undo."""
+        self._visits = [*self._visits[-_MOST_REMEMBERED:], _Visit(self.current, self._page.viewport.place)]
+
+    def show(self, view: View | None) -> None:
+        """How the diff is drawn, and which comments are shown, carries over."""
+        page, earlier = self._page, self._page.viewport
+        page.viewport = viewport = view.viewport if view else self._main
+        self.current, document = view, viewport.document
+        if viewport is not earlier:
+            viewport.resize(earlier.width, earlier.height)
+            viewport.repaint(earlier.drawing)
+            viewport.anchor = None
+            if document.options != earlier.document.options:
+                with viewport.keeping_place():
+                    document.options = earlier.document.options
+                    document.forget()
+            if document.filter != earlier.document.filter:
+                page.refilter(earlier.document.filter)
+        self.follow()
+        self._window.repaint()
+
+    def back(self) -> bool:
+        """Return whether there was anywhere to go."""
+        here = _Visit(self.current, self._page.viewport.place)
+        while self._visits:
+            if (visit := self._visits.pop()) != here:
+                self.show(visit.view)
+                self._page.viewport.resume(visit.place)
+                return True
+        self.show(None)
+        return here.view is not None
+
+    def follow(self) -> None:
+        """Show the review as it is now. What has to be read for that is read in the background."""
+        status, view, main = self._page.status, self.current, self._main.document
+        status.can_go_back = bool(view or self._visits)
+        status.in_commit = bool(view and view.kind == "commit")
+        if view is None:
+            return
+        document = view.viewport.document
+        if view.kind == "last look":
+            self._mark_seen(view)
+        is_stale = view.lines.whole.diff is not main.target.diff
+        made_from = main.comments, main.target, view.lines, len(document.expanded)
+        if not is_stale and all(a is b for a, b in zip(view.followed or [None], made_from, strict=False)):
+            document.counts = main.counts
+            return
+        if is_stale or view.lines.unread(_commented(main)):
+            if self._catching_up is None or self._catching_up.done():
+                self._catching_up = self._window.start(self._catch_up(view))
+        else:
+            view.followed = made_from
+        if not is_stale:
+            _set_comments(view, main)
+
+    async def selection(self) -> Selection:
+        """The selected lines as the whole change has them. If it lacks them, they are quoted."""
+        view, lines = self.current, self._page.viewport.selection
+        if view is None or not lines.path:
+            return lines
+        label, path = view.lines.part.label, view.lines.whole_path(lines.path)
+        mapped = view.lines
+        if mapped.whole.diff is not self._main.document.target.diff:
+            return Selection("", quote=_quote(lines, label if view.kind == "commit" else ""))
+        if mapped.whole.diff.at(path):
+            if not (lines.first and lines.last):
+                return Selection(path)
+            await in_thread(mapped.read, [path])
+            if first := mapped.to_whole(lines.path, lines.side, lines.first, lines.last):
+                return lines._replace(path=path, first=first, last=first + lines.last - lines.first)
+        else:
+            path = ""
+        return Selection(path, quote=_quote(lines, label if view.kind == "commit" else ""))
+
+    async def _catch_up(self, view: View) -> None:
+        main = self._main.document
+        target, paths = main.target, _commented(main)
+        try:
+            if view.lines.whole.diff is target.diff:
+                await in_thread(view.lines.read, paths)
+            else:
+                view.lines = await in_thread(_loaded, view.load, target, paths)
+        except Exception:
+            if self.current is view:
+                self.show(None)
+            raise
+        self._window.repaint()
+
+    def _mark_seen(self, view: View) -> None:
+        main, document = self._main.document, view.viewport.document
+        if view.lines.whole.diff is main.target.diff:
+            for path in {*view.viewport.read_to_end, *document.viewed}:
+                main.seen.read.add(path)  # Also one that the change has dropped.
+                for file in main.target.diff.at(path):
+                    main.seen.mark(file)
+            view.viewport.read_to_end.clear()
+
+
+def _loaded(load: Callable[[Target], VersionMap], whole: Target, paths: set[str]) -> VersionMap:
+    lines = load(whole)
+    lines.read(paths)
+    return lines
+
+
+def _is_folded(kind: str, document: DiffDocument) -> bool:
+    """A file that was asked for is shown even if it is generated."""
+    return kind == "file" and any(map(document.fold_reason, document.target.diff.files))
+
+
+def _commented(document: DiffDocument) -> set[str]:
+    threads = document.target.pull.threads if document.target.pull else ()
+    return {each.path for each in document.comments.values()} | {thread.path for thread in threads}
+
+
+def _set_comments(view: View, main: DiffDocument) -> None:
+    document, lines, pull = view.viewport.document, view.lines, main.target.pull
+    with view.viewport.keeping_place():
+        if document.target.diff is not lines.part.diff:
+            document.expanded = {}
+        expanded = {document.path(number) for number in document.expanded}
+        threads = tuple(filter(None, (lines.thread(each, expanded) for each in pull.threads))) if pull else ()
+        # Of a pull request only the threads are passed on. The rest belongs on the whole change's overview.
+        bare = Pull(pull.ref, pull.head, pull.base, threads=threads) if pull and threads else None
+        document.target = lines.part._replace(pull=bare)
+        document.set_comments(
+            filter(None, (lines.comment(each, expanded) for each in main.comments.values()))
+        )
+    document.counts, document.fixed = main.counts, main.fixed
+
+
+def _quote(lines: Selection, label: str) -> str:
+    where = f"`{lines.path}:{lines.first}`" if lines.first else f"`{lines.path}`"
+    code = lines.code.split("\n")[:_QUOTED_LINES] if lines.first else []
+    heading = f"About {where}{f' in {label.split()[-1]}' if label else ''}:"
+    return "\n".join([heading, *(f">     {line}" for line in code), "", ""])
