@@ -323,6 +323,8 @@ def _hints(row: Card, is_fixed: bool) -> list[Hint]:
             "held": [("accept", "accept and overrule"), ("memory", "rules")],
         }
         hints = [("edit", "edit"), *fix] if comment.traits.is_own else by_state[comment.state]
+        if comment.traits.is_written:
+            hints.insert(0 if comment.changed else len(hints), ("done", "mark done"))
         if comment.history.times_seen > 1:
             hints.append(("repeats", "earlier ones"))
     if thread := row.thread:

@@ -112,12 +112,14 @@ def _details(comment: Comment, width: int) -> list[Spans]:
     lines += _labelled("Cause", comment.report.cause, width)
     if comment.changed:
         lines += _former_code(comment.code, width)
+        if comment.traits.is_written:
+            lines += wrap([("Its lines changed. Check whether that settles it.", "warn")], width)
     elif (replacement := comment.replacement) is not None:
         if not replacement:
             lines += _labelled(
                 "Fix", "delete these lines." if comment.end_line else "delete this line.", width
             )
-        lines += _suggestion(comment.code, replacement, width)
+        lines += edit_lines(comment.code, replacement, width)
     lines += _labelled("Other lines", ", ".join(map(str, comment.judgement.sibling_lines)), width)
     earlier = comment.history.previous_cause or ""
     if earlier.split() not in ((comment.report.cause or "").split(), comment.message.split()):
@@ -149,8 +151,8 @@ def _former_code(code: str, width: int) -> list[Spans]:
     return [*wrap([("It was about:", "muted")], width), *([("  ", ""), *line] for line in lines)]
 
 
-def _suggestion(code: str, suggestion: str, width: int) -> list[Spans]:
-    """The suggestion as a small diff."""
+def edit_lines(code: str, suggestion: str, width: int) -> list[Spans]:
+    """An edit as a small diff."""
     old, new = _dedented(code, suggestion)
     pairs = [(a, b) for a, b in pair_up(old, new) if a is not None and b is not None]
     sides = (
@@ -168,6 +170,9 @@ def _suggestion(code: str, suggestion: str, width: int) -> list[Spans]:
                     under(fit([("  " if part else sign, f"{tint}-gutter {ink}"), *spans], width), tint)
                 )
     return lines
+
+
+_suggestion = edit_lines
 
 
 def _replies(replies: Iterable[ThreadReply], width: int) -> list[Spans]:

@@ -42,7 +42,7 @@ async def pick_file(desk: Desk) -> None:
 
 
 async def list_comments(desk: Desk) -> None:
-    document = desk.page.document
+    document = desk.page.main.document
     shown = document.filter._replace(states=document.filter.states | {"held"})
     comments = sorted(
         filter(shown.shows, document.comments.values()),

@@ -21,11 +21,11 @@ async def write(desk: Desk) -> None:
 
         await reply(desk)
         return
-    review, lines = desk.review, desk.page.viewport.selection
+    review, lines = desk.review, await desk.selection()
     end_line = lines.last if lines.last != lines.first else None
     about = Comment("", Report(OWN, ""), Anchor(lines.path, lines.first, end_line, lines.side, lines.code))
     # Named by its code, the draft is found again after the line has moved.
-    purpose = f"comment\n{about.path}\n{about.side}\n{about.code}"
+    purpose = f"comment\n{about.path}\n{about.side}\n{about.code or lines.quote}"
     box = CommentDialog(
         desk.window,
         desk.drafts,
@@ -41,14 +41,16 @@ async def write(desk: Desk) -> None:
     message, suggestion = split_suggestion(text)
     if not message and suggestion is None:
         raise BadInput("The comment was empty, so there is none.")
-    finding = Finding(about.path, message or _BARE_SUGGESTION, about.line, about.end_line, about.side)
+    finding = Finding(
+        about.path, lines.quote + (message or _BARE_SUGGESTION), about.line, about.end_line, about.side
+    )
 
     def save() -> None:
         comment = review.write(finding._replace(category=box.category, suggestion=suggestion))
         desk.drafts.keep(purpose, None)
         desk.clear_selection()
         desk.redraw({comment.path})
-        if not desk.writes:  # If it had to wait, the user has moved on.
+        if not (desk.writes or lines.quote):  # If it had to wait, the user has moved on.
             desk.go_to(comment)
         desk.window.say("Your comment is saved.")
 
