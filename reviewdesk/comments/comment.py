@@ -60,6 +60,7 @@ class Finding(NamedTuple):
     evidence: tuple[Evidence, ...] = ()
     disproof: Evidence | None = None
     unchecked: bool = False
+    caused_by: Evidence | None = None  # For one outside the hunks, the changed line that makes it wrong.
 
 
 class Report(NamedTuple):
@@ -112,7 +113,7 @@ class Anchor(NamedTuple):
     # For recognising the change that it was made on, in another target (following.py).
     on_change: bool = False  # It is on added or removed lines, not on their context.
     change_lines: tuple[int, ...] = ()  # Hashes of the nearest changed lines.
-    change_path: str = ""  # The file of those lines.
+    change_path: str = ""  # The file of those lines. A model's comment has them only outside the diff.
 
     @property
     def length(self) -> int:

@@ -5,17 +5,19 @@ from functools import cache, lru_cache
 from heapq import nsmallest
 
 from reviewdesk.comments.anchors import FileAnchors
-from reviewdesk.comments.comment import PARTIAL, Anchor, Comment, Lifecycle
+from reviewdesk.comments.comment import PARTIAL, Anchor, Comment, Evidence, Lifecycle
 from reviewdesk.comments.file_lines import FileLines, line_key
 from reviewdesk.comments.pinning import Pinner
 from reviewdesk.diff.hunks import Side
 from reviewdesk.diff.line_map import LineMap
 from reviewdesk.diff.symbols import opens_definition
+from reviewdesk.secrets import has_mask
 from reviewdesk.text import without_spacing
 
 _MAPS_KEPT = 4
 _NEAR = 3  # Lines on either side of a comment.
 _CHANGE_LINES_KEPT = 20
+_LONG_LINE = 200  # Evidence holds only the start of a very long line.
 _LONG_LINE_KEY = 8 << 32  # A line's key starts with its length. A line such as "}" is in every change.
 
 
@@ -27,6 +29,7 @@ class Follower:
         self._line_map = lru_cache(_MAPS_KEPT)(self._map_from)
         self._on_disk = lru_cache(1)(self._read_disk)
         self._path_now = lru_cache(1)(self._find_path)
+        self.changed_lines = cache(self._find_changed_lines)
 
     def follow(self, comment: Comment) -> Comment | None:
         """The comment on its own lines, or else marked as changed. None if this target does not show it."""
@@ -44,8 +47,16 @@ class Follower:
         is_in_diff = self._pinner.concerns(anchor.path)
         if anchor.line is None and not (anchor.code or anchor.version):
             return comment if is_in_diff or not traits.is_model else None
-        if not (is_in_diff or diff_digest):
+        cause = (
+            anchor.change_path if traits.is_model else ""
+        )  # It stands outside the diff, on a stale caller.
+        if not (self._pinner.concerns(cause) if cause else is_in_diff or diff_digest):
             return None
+        comment = self._with_evidence(comment)
+        if cause and self.changed_lines(cause).keys().isdisjoint(
+            sign * key for key in anchor.change_lines for sign in (1, -1)
+        ):
+            comment = comment._replace(lifecycle=Lifecycle.CHANGED)
         file = self._pinner.anchors(anchor.path, anchor.side)
         index, replacement = self._locate(comment, file)
         if index is None:
@@ -56,7 +67,7 @@ class Follower:
             return comment._replace(anchor=anchor, lifecycle=Lifecycle.CHANGED)
         # A model's comment on a line that has since been committed is no comment on its context.
         needs_hunk = traits.is_model and (anchor.on_change or not anchor.version)
-        if not file.allows(index, "hunks" if needs_hunk else traits.reach):
+        if not cause and not file.allows(index, "hunks" if needs_hunk else traits.reach):
             return None
         moved = _moved(anchor, file, index)
         suggestion = _reindented(comment.suggestion, anchor.code, moved.code)
@@ -69,6 +80,42 @@ class Follower:
             return comment
         body = self._pinner.anchors(anchor.path, anchor.side).symbols.body_digest(anchor.start, anchor.code)
         return comment._replace(anchor=anchor._replace(body=body))
+
+    def _with_evidence(self, comment: Comment) -> Comment:
+        """A comment whose proof was edited is changed too. A withdrawal lapses with its quoted line."""
+        report = comment.report
+        if report.disproof:
+            disproof = self._follow_line(report.disproof)
+            report = report._replace(disproof=disproof, unchecked=not disproof)
+        found = [self._follow_line(it) for it in report.evidence]
+        evidence = tuple(now or then for now, then in zip(found, report.evidence, strict=True))
+        lifecycle = comment.lifecycle if all(found) else Lifecycle.CHANGED
+        return comment._replace(report=report._replace(evidence=evidence), lifecycle=lifecycle)
+
+    def _follow_line(self, evidence: Evidence) -> Evidence | None:
+        """None if it was edited. It stays as it is where that cannot be told."""
+        lines = self._pinner.anchors(evidence.path, "new").lines
+        if numbers := [lines.number(index) for index in lines.occurrences(evidence.code)]:
+            return evidence._replace(line=min(numbers, key=lambda number: abs(number - evidence.line)))
+        if any(file.status == "deleted" for file in self._target.diff.at(evidence.path)):
+            return None
+        is_abridged = has_mask(evidence.code) or any(
+            line.startswith(evidence.code) for line in lines if len(line) > _LONG_LINE
+        )
+        return evidence if is_abridged or not lines.whole else None
+
+    def _find_changed_lines(self, path: str) -> dict[int, int]:
+        """Each one's number by its key, which is negative for a removed line."""
+        signs: dict[Side, int] = {"new": 1, "old": -1}
+        sides = (
+            self._pinner.anchors(path, side).lines for side in signs if self._pinner.target.diff.at(path)
+        )
+        return {
+            signs[lines.side] * key: lines.number(index)
+            for lines in sides
+            for index, key in enumerate(lines.keys)
+            if key and lines.is_changed(index)
+        }
 
     def _renamed(self, anchor: Anchor) -> Anchor:
         path = self._path_now(anchor.path, anchor.version, anchor.side)
@@ -141,7 +188,7 @@ class OwnChanges:
 
     def __init__(self, pinner: Pinner) -> None:
         self._pinner, self._follower = pinner, Follower(pinner)
-        self._changed_lines = cache(self._find_changed_lines)
+        self._changed_lines = self._follower.changed_lines
 
     def marked(self, comment: Comment) -> Comment:
         """With the changed lines nearest to it. One on the whole review takes the first file's."""
@@ -169,19 +216,6 @@ class OwnChanges:
         """Whether this target makes at least half of the change that the comment was written on."""
         lines = self._changed_lines(anchor.path or anchor.change_path)
         return 2 * sum(key in lines for key in anchor.change_lines) >= len(anchor.change_lines)
-
-    def _find_changed_lines(self, path: str) -> dict[int, int]:
-        """Each one's number by its key, which is negative for a removed line."""
-        signs: dict[Side, int] = {"new": 1, "old": -1}
-        sides = (
-            self._pinner.anchors(path, side).lines for side in signs if self._pinner.target.diff.at(path)
-        )
-        return {
-            signs[lines.side] * key: lines.number(index)
-            for lines in sides
-            for index, key in enumerate(lines.keys)
-            if key and lines.is_changed(index)
-        }
 
 
 def _moved(anchor: Anchor, file: FileAnchors, index: int) -> Anchor:

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache, partial
 
 from reviewdesk.comments.anchors import FileAnchors
 from reviewdesk.comments.comment import Anchor, Comment, CommentHistory, Finding, Report
-from reviewdesk.comments.file_lines import FileLines, FileVersions
+from reviewdesk.comments.file_lines import FileLines, FileVersions, line_key
 from reviewdesk.comments.ids import anchored_id, finding_key_of, text_id
 from reviewdesk.comments.quotes import QuoteFinder, QuoteMatch, quote_variants
 from reviewdesk.comments.suggestions import usable_suggestion
@@ -35,14 +35,16 @@ class Pinner:
 
     def pin(self, finding: Finding, source: str) -> Comment:
         traits, quote = traits_of(source), (finding.quote or "").strip()
-        path = self._path_meant(finding.path, guess=bool(quote) and not traits.runs_code)
+        may_guess = bool(quote) and not (traits.runs_code or finding.caused_by)
+        path = self._path_meant(finding.path, guess=may_guess)
         if self.target.encrypted(path):  # A tool may quote its plain text.
             finding, quote = finding._replace(suggestion=None, cause=None), ""
-        is_reachable = self.concerns(path) or traits.reach == "anywhere"
+        reach: Reach = "anywhere" if finding.caused_by else traits.reach
+        is_reachable = self.concerns(path) or reach == "anywhere"
         report = self._report(finding, source, path, is_reachable)
         quote = quote and masked(self.target).code(path, quote)
-        if path and is_reachable and (found := self._find(finding, path, quote, traits.reach)):
-            return self._on_lines(finding, report, path, *found)
+        if path and is_reachable and (found := self._find(finding, path, quote, reach)):
+            return self._on_lines(finding, report, path, reach, *found)
         is_invented = traits.is_model and not self.concerns(path)
         unplaced = is_invented or (bool(quote) and not traits.runs_code)
         return self._on_file(finding, report, Anchor(path, unplaced=unplaced))
@@ -86,13 +88,15 @@ class Pinner:
         )
 
     def _on_lines(
-        self, finding: Finding, report: Report, path: str, file: FileAnchors, match: QuoteMatch
+        self, finding: Finding, report: Report, path: str, reach: Reach, file: FileAnchors, match: QuoteMatch
     ) -> Comment:
         wanted = max(match.length, _length(finding))
         length = file.lines.consecutive(match.start, wanted)
-        while length > 1 and not file.allows(match.start + length - 1, traits_of(report.source).reach):
+        while length > 1 and not file.allows(match.start + length - 1, reach):
             length -= 1
         anchor = file.new(path, match.start, length)
+        if (cause := finding.caused_by) and not file.allows(match.start, traits_of(report.source).reach):
+            anchor = anchor._replace(change_path=cause.path, change_lines=(line_key(cause.code),))
         comment = Comment("", report, anchor._replace(secret=finding.fingerprint or anchor.secret))
         # A suggestion for more lines than can be shown would replace the wrong ones.
         comment = comment.with_suggestion(usable_suggestion(comment) if length == wanted else None)

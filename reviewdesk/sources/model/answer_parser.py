@@ -2,43 +2,64 @@
 
 import json
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from reviewdesk.comments.comment import CATEGORIES, SEVERITIES, Finding
-from reviewdesk.comments.finding_json import finding_from
+from reviewdesk.comments.comment import CATEGORIES, SEVERITIES, Evidence, Finding
+from reviewdesk.comments.finding_json import finding_from, plain_keys, whole_number
+from reviewdesk.comments.topics import TOPICS
 from reviewdesk.errors import BadInput
 from reviewdesk.llm.client import AnswerSchema, strip_reasoning
 
+
+def _object(fields: Mapping[str, object]) -> dict[str, object]:
+    """Strict mode wants every field required, and no others."""
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
+def _list_of(fields: Mapping[str, object]) -> dict[str, object]:
+    return {"type": "array", "items": _object(fields)}
+
+
+_PLACE = {"path": {"type": "string"}, "line": {"type": "integer"}}
 _FIELDS = {
-    "path": {"type": "string"},
-    "line": {"type": "integer"},
+    **_PLACE,
     "end_line": {"type": ["integer", "null"]},
     "side": {"type": "string", "enum": ["new", "old"]},
     "quote": {"type": "string"},
     "message": {"type": "string"},
+    "evidence": _list_of(_PLACE),
     "category": {"type": "string", "enum": CATEGORIES},
+    "topic": {"type": ["string", "null"], "enum": [*TOPICS, None]},
     "severity": {"type": "string", "enum": SEVERITIES},
     "suggestion": {"type": ["string", "null"]},
     "delete": {"type": "boolean"},
 }
-_COMMENT = {"type": "object", "properties": _FIELDS, "required": list(_FIELDS), "additionalProperties": False}
 _ANSWER = {
-    "type": "object",
-    "properties": {"comments": {"type": "array", "items": _COMMENT}},
-    "required": ["comments"],
-    "additionalProperties": False,
+    "comments": _list_of(_FIELDS),
+    "lookups": {"type": "array", "items": {"type": "string"}},
+    "withdrawn": _list_of({**_PLACE, "quote": {"type": "string"}}),
 }
-SCHEMA = AnswerSchema("review", _ANSWER)
+SCHEMA = AnswerSchema("review", _object(_ANSWER))
 
 _POSITION_FIELDS = ("line", "end_line", "side", "suggestion", "delete")
 _MAX_LISTS = 20  # An answer that starts more lists than this is going round in circles.
 _DECODER = json.JSONDecoder(strict=False)  # Small models leave line feeds and tabs unescaped.
 
 
+class Withdrawal(NamedTuple):
+    path: str
+    line: int | None
+    quote: str  # The line that disproves the draft at that place.
+
+
 class ParsedAnswer(NamedTuple):
     findings: list[Finding]  # Those that could be read, also from a broken answer.
     fault: str | None = None  # Why the answer is not whole. Such an answer never means "no comments".
+    lookups: tuple[str, ...] = ()
+    withdrawn: tuple[Withdrawal, ...] = ()
 
 
 def parse_answer(text: str, cut_off: bool = False) -> ParsedAnswer:
@@ -57,7 +78,41 @@ def parse_answer(text: str, cut_off: bool = False) -> ParsedAnswer:
             # Prose may echo the format before or after the answer: an empty list does not clear a fault.
             if found or broken or is_first:
                 fault = broken
-    return ParsedAnswer(list(findings), "was cut off" if cut_off else fault)
+    lookups = tuple(
+        _encodable(it) for it in _last_list(text, "lookups") if isinstance(it, str) and it.strip()
+    )
+    withdrawn = tuple(_withdrawals(_last_list(text, "withdrawn")))
+    if (lookups or withdrawn) and not re.search(r'(?i)"comments"\s{0,99}:(?!\s{0,99}null)', text):
+        fault = None if text.rstrip("` \n").endswith("}") else fault
+    return ParsedAnswer(list(findings), "was cut off" if cut_off else fault, lookups, withdrawn)
+
+
+def _last_list(text: str, name: str) -> list[object]:
+    """Prose before the answer may echo the format."""
+    starts = islice(re.finditer(rf'(?i)"{name}"\s{{0,99}}:\s{{0,99}}(?=\[)', text), _MAX_LISTS)
+    for start in reversed(list(starts)):
+        with suppress(ValueError, RecursionError):
+            return list(_DECODER.raw_decode(text, start.end())[0])
+    return []
+
+
+def _withdrawals(items: list[object]) -> Iterator[Withdrawal]:
+    for fields in (plain_keys(item) for item in items if isinstance(item, dict)):
+        if isinstance(path := fields.get("path"), str) and isinstance(quote := fields.get("quote"), str):
+            yield Withdrawal(path.strip(), whole_number(fields.get("line")), _encodable(quote))
+
+
+def _evidence(items: object) -> Iterator[Evidence]:
+    """Each is an object, or "path:line". The comment is of use without those that are neither."""
+    for item in items if isinstance(items, list) else [items]:
+        fields = plain_keys(item) if isinstance(item, dict) else {}
+        path, line = item.rpartition(":")[::2] if isinstance(item, str) else map(fields.get, ("path", "line"))
+        if isinstance(path, str) and (number := whole_number(line) or 0) > 0:
+            yield Evidence(_encodable(path).strip(), number)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\0", "")
 
 
 def _lists(text: str) -> list[tuple[int, str]]:
@@ -65,6 +120,8 @@ def _lists(text: str) -> list[tuple[int, str]]:
     named = islice(re.finditer(r'(?i)"comments"\s{0,99}:\s{0,99}\[', text), _MAX_LISTS + 1)
     if starts := [(match.end(), r"\][^}]*+\}") for match in named]:
         return starts if len(starts) <= _MAX_LISTS else [*starts[:-1], (len(text), "")]
+    if re.search(r'(?i)"withdrawn"\s{0,99}:', text):  # That list holds no comments.
+        return []
     bare = re.search(
         r'\[(?=\s{0,99}\{\s{0,99}")|(?:\A|```\w{0,9}\s{0,99})\[(?=\s{0,99}\]\s{0,99}(?:```|\Z))', text
     )
@@ -88,7 +145,8 @@ def _read_list(text: str, position: int, closer: str) -> tuple[list[Finding], in
         if not isinstance(fields, dict):
             return findings, position, "held something other than comments"
         try:
-            findings.append(_cleaned(_finding(fields)))
+            evidence = tuple(_evidence(plain_keys(fields).get("evidence")))
+            findings.append(_cleaned(_finding(fields))._replace(evidence=evidence))
         except BadInput as error:
             fault = f"held a comment whose {error}"
 

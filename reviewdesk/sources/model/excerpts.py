@@ -3,12 +3,13 @@
 import math
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
 from reviewdesk.diff.hunks import FileDiff, Hunk, Line, Side, split_hunk
+from reviewdesk.diff.moved_definitions import MovedDefinition, without_moved
 from reviewdesk.llm.client import BYTES_PER_TOKEN, estimate_tokens
 
 UNCHANGED_WIDTH = 300  # An unchanged line is only there for orientation, so the rest of it is left out.
@@ -23,8 +24,10 @@ class MeasuredFile:
     It keeps numbers only, since a huge diff has far more rows than will ever be sent.
     """
 
-    def __init__(self, file: FileDiff) -> None:
+    def __init__(self, file: FileDiff, moved: Sequence[MovedDefinition] = ()) -> None:
         self.file = file
+        self.hunks = list(without_moved(file.hunks, moved))
+        self._moved = {(each.side, each.opening): each for each in moved}
         self.changed = array("I")  # The rows that are added or removed.
         self.hunk_starts: list[int] = []
         self._numbers = {"old": array("q"), "new": array("q")}  # Where each changed row stands.
@@ -33,7 +36,7 @@ class MeasuredFile:
         self._pieces: list[Hunk] = []
         self._piece_starts: list[int] = []
         identity = sha256(file.path.encode(errors="replace"))
-        for hunk in file.hunks:
+        for hunk in self.hunks:
             self.hunk_starts.append(self.size)
             for row in _identifying_lines(self._measured(hunk), hunk.section):
                 identity.update(row.encode())
@@ -47,6 +50,13 @@ class MeasuredFile:
         first, last = bisect_right(self._piece_starts, start) - 1, bisect_left(self._piece_starts, stop)
         lines = [line for piece in self._pieces[first:last] for line in piece.lines()]
         return lines[start - self._piece_starts[first] : stop - self._piece_starts[first]]
+
+    def move_note(self, line: Line) -> str:
+        """For the line that names a definition which moved unchanged, what stands in for the rest."""
+        side: Side = "new" if line.new else "old"
+        if (moved := self._moved.get((side, line.number(side) or 0))) is None:
+            return ""
+        return f"(moved unchanged {'from' if line.new else 'to'} {moved.other_path}; the rest is left out)"
 
     def tokens(self, start: int, stop: int) -> int:
         return math.ceil((self._ends[stop] - self._ends[start]) / BYTES_PER_TOKEN) + self._heading
@@ -98,7 +108,7 @@ class MeasuredFile:
                 self._numbers["new"].append(new)
             if not line.text:
                 self._blank.append(row + 1)
-            total += _GUTTER_BYTES + len(visible_text(line).encode())
+            total += _GUTTER_BYTES + len(visible_text(line).encode()) + len(self.move_note(line))
             self._ends.append(total)
             old += line.sign != "+"
             new += line.sign != "-"
@@ -111,9 +121,16 @@ class DiffExcerpt(NamedTuple):
 
     @classmethod
     def covering(cls, change: MeasuredFile, span: range) -> "DiffExcerpt":
-        """The rows around some of the changed lines, up to the changed lines on either side."""
-        start = change.changed[span.start - 1] + 1 if span.start else 0
-        stop = change.changed[span.stop] if span.stop < len(change.changed) else change.size
+        """The rows around some of the changed lines, up to the changed lines or hunks on either side."""
+        changed, hunks = change.changed, [*change.hunk_starts, change.size]
+        start = max(
+            changed[span.start - 1] + 1 if span.start else 0,
+            hunks[bisect_right(hunks, changed[span.start]) - 1],
+        )
+        stop = min(
+            changed[span.stop] if span.stop < len(changed) else change.size,
+            hunks[bisect_right(hunks, changed[span.stop - 1])],
+        )
         return cls(change, start, stop)
 
     @property
@@ -129,6 +146,12 @@ class DiffExcerpt(NamedTuple):
     @property
     def path(self) -> str:
         return self.change.file.path
+
+
+def excerpt_named(path: str, excerpts: Sequence[DiffExcerpt]) -> DiffExcerpt | None:
+    """Models add and drop leading folders."""
+    alike = (it for it in excerpts if path.endswith(f"/{it.path}") or it.path.endswith(f"/{path}"))
+    return next((it for it in excerpts if it.path == path), None) or next(alike, None)
 
 
 def visible_text(line: Line) -> str:

@@ -4,21 +4,21 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing
-from urllib.parse import urlsplit
 
 from reviewdesk.background import in_thread
 from reviewdesk.comments.traits import MODEL
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.skips import never_sent, skip_reason
 from reviewdesk.diff.target import Target
-from reviewdesk.errors import Unavailable
 from reviewdesk.events import Found, Problem, Sent, Skipped, SourceEvent, Usage
 from reviewdesk.limits import MODEL_FILE_BYTES, MODEL_FILE_LINES
 from reviewdesk.llm.providers import Provider
 from reviewdesk.secrets.diff import title_and_description
 from reviewdesk.sources.model.answer_cache import AnswerCache
+from reviewdesk.sources.model.answer_reader import AnswerReader
 from reviewdesk.sources.model.budget import SpendingBudget, Unreviewed
 from reviewdesk.sources.model.dispatcher import Dispatcher
+from reviewdesk.sources.model.evidence import file_reader
 from reviewdesk.sources.model.excerpts import DiffExcerpt, MeasuredFile
 from reviewdesk.sources.model.planner import RequestPlanner
 from reviewdesk.sources.model.prompt import FreshnessCheck
@@ -49,7 +49,7 @@ class ModelSource:
             return
         provider = await self._resolved_provider(context)
         answers = await self._cached(context, provider, changes)
-        if findings := answers.findings():
+        if findings := await in_thread(answers.findings):
             yield Found(findings)
         if todo := answers.missing():
             events = (
@@ -60,6 +60,8 @@ class ModelSource:
             async with aclosing(events):
                 async for event in events:
                     yield event
+            if notice := context.target.repo.notice():
+                yield Problem(MODEL, notice, incomplete=False)
 
     async def _resolved_provider(self, context: SourceContext) -> Provider:
         """The owner of a server can swap its model, so such a server is asked before each review."""
@@ -70,7 +72,7 @@ class ModelSource:
         last_served = await in_thread(self._cache.get, SERVED_KIND, key)
         if not self._dry_run:
             if last_served is None:  # Otherwise this team has used the server before.
-                await _require_consent(context, provider.url)
+                await provider.require_consent(context.may_send)
             async with aclosing(await in_thread(provider.connect)) as client:
                 provider = await provider.resolved(client)
             if (served := provider.served or last_served or "") != last_served:
@@ -83,7 +85,8 @@ class ModelSource:
     ) -> AnswerCache:
         target, rules = context.target, context.rules
         served = (provider.url, provider.served) if provider.preset.models_vary else ()
-        answers = AnswerCache(self._cache, [target.team, *self._provider.models, *served], changes)
+        scope, lines = [target.team, *self._provider.models, *served], file_reader(target, provider.settings)
+        answers = AnswerCache(self._cache, scope, target, changes, lines)
         await in_thread(answers.load, self._renewed if self._fresh else None)
         if all_conditions := answers.all_conditions:
             # A recall may be slow, but it can show that a teammate has lifted a rule.
@@ -101,12 +104,15 @@ class ModelSource:
     async def _send(
         self, context: SourceContext, provider: Provider, todo: Sequence[DiffExcerpt], answers: AnswerCache
     ) -> AsyncGenerator[SourceEvent, None]:
-        await _require_consent(context, provider.url)
+        await provider.require_consent(context.may_send)
         # The client library loads while memory is recalled and the change is scored.
         client, planner = await asyncio.gather(in_thread(provider.connect), _plan(context, provider, todo))
         async with aclosing(client):
             self._load_limits(planner)
-            async with aclosing(Dispatcher(planner, client, answers, context.confirm).review(todo)) as events:
+            dispatcher = Dispatcher(
+                planner, client, AnswerReader(planner, context.target, answers), context.confirm
+            )
+            async with aclosing(dispatcher.review(todo)) as events:
                 async for event in events:
                     if isinstance(event, Usage):
                         planner.limiters[event.model].save(self._cache, provider.url)
@@ -135,21 +141,15 @@ class ModelSource:
 
 
 def _reviewable_files(target: Target) -> tuple[list[Skipped | Problem], list[MeasuredFile]]:
-    skipped, changes, unreviewed = [], [], Unreviewed()
+    skipped, files, unreviewed = [], [], Unreviewed()
     for file in target.diff.files:
         if reason := skip_reason(file, target.policy) or never_sent(file):
             skipped.append(Skipped(file.path, reason))
         elif _is_too_large(file):
             unreviewed.too_large(file)
         elif file.added or file.removed:
-            changes.append(MeasuredFile(file))
-    return [*skipped, *unreviewed.events()], changes
-
-
-async def _require_consent(context: SourceContext, url: str) -> None:
-    if not await context.may_send(url):
-        host = urlsplit(url).hostname
-        raise Unavailable(f"Nothing was sent to {host}. To let the model review, add --allow-host {host}.")
+            files.append(file)
+    return [*skipped, *unreviewed.events()], [MeasuredFile(file) for file in files]
 
 
 async def _plan(context: SourceContext, provider: Provider, todo: Sequence[DiffExcerpt]) -> RequestPlanner:

@@ -1,6 +1,7 @@
 import json
 import re
 import sqlite3
+import zlib
 
 import pytest
 
@@ -174,17 +175,27 @@ async def test_a_server_is_not_even_asked_its_model_without_consent_or_in_a_dry_
 
 async def test_the_stored_keys_are_fixed_and_every_field_comes_back(groq, review, home):
     fields = {"end_line": 3, "side": "new", "category": "bug", "severity": "high", "suggestion": "    pass"}
-    groq.comments = [NO_TIMEOUT | fields]
+    groq.comments = [NO_TIMEOUT | fields | {"evidence": ["app.py:1"]}]
     first = await review(CALL)
     with sqlite3.connect(next(home.glob("cache/*.sqlite"))) as cache:
-        ((value,),) = cache.execute("SELECT value FROM entries WHERE kind = 'answer-3'")
-    (stored,) = json.loads(value[8:])
-    assert len(stored["findings"][0].pop("change")) == 64
+        ((value,),) = cache.execute("SELECT value FROM entries WHERE kind = 'answer-4'")
+    stored = json.loads(value[8:])
+    key = stored["units"][0]["key"]
+    more = {
+        "topic": None,
+        "evidence": [["app.py", 1, "def fetch(url):"]],
+        "disproof": None,
+        "unchecked": False,
+    }
+    more |= {"author": first.usage[0].model, "caused_by": None, "unit": key, "anchor": [1, 0]}
+    seen = {"path": "app.py", "start": 1, "length": 1, "first": 0, "digest": 0}
+    seen |= dict.fromkeys(("first", "digest"), zlib.crc32(b"def fetch(url):"))
+    answer = {"unit": key, "start": 0, "stop": 3, "conditions": 0, "seen": [seen]}
+    assert len(stored.pop("change")) == 64
     assert stored == {
-        "start": 0,
-        "stop": 3,
-        "conditions": {"holds": [], "favours": [], "description": []},
-        "findings": [NO_TIMEOUT | fields | {"author": first.usage[0].model, "anchor": [1, 0]}],
+        "units": [{"key": key, "start": 0, "stop": 3, "above": 0, "length": 3}],
+        "conditions": [{"holds": [], "favours": [], "description": []}],
+        "answers": [answer | {"findings": [NO_TIMEOUT | fields | more]}],
     }
     second = await review(CALL)
     assert (second.findings, second.usage) == (first.findings, [])

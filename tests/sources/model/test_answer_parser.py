@@ -31,7 +31,7 @@ ANSWER = json.dumps({"comments": [COMMENT]})
     ],
 )
 def test_an_answer_reads_the_same_in_any_wrapping(text):
-    (finding,), fault = parse_answer(text)
+    (finding,), fault, *_ = parse_answer(text)
     assert (finding.quote, finding.category, fault) == (COMMENT["quote"], "bug", None)
 
 
@@ -48,14 +48,14 @@ def test_an_answer_reads_the_same_in_any_wrapping(text):
     ids=range(6),
 )
 def test_a_draft_in_the_reasoning_is_no_comment(reasoning):
-    assert parse_answer(reasoning % ANSWER + '{"comments": []}') == ([], None)
+    assert parse_answer(reasoning % ANSWER + '{"comments": []}') == ([], None, (), ())
     assert parse_answer(reasoning % ANSWER).fault
 
 
 @pytest.mark.parametrize("before", ["", "Hm.</think>"])
 def test_a_comment_may_quote_the_tag_that_ends_reasoning(before):
     quoting = COMMENT | {"quote": 'text.split("</think>")', "message": "Misses [/THINK], too."}
-    (finding,), fault = parse_answer(before + json.dumps({"comments": [quoting]}))
+    (finding,), fault, *_ = parse_answer(before + json.dumps({"comments": [quoting]}))
     assert (finding.quote, fault) == (quoting["quote"], None)
 
 
@@ -69,7 +69,7 @@ def test_the_last_whole_answer_about_a_file_counts():
 
 @pytest.mark.parametrize("text", ['{"comments": []}', 'All good.\n```json\n{"comments":[ ]}\n```', "[]"])
 def test_an_empty_list_is_a_clean_answer(text):
-    assert parse_answer(text) == ([], None)
+    assert parse_answer(text) == ([], None, (), ())
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_suggestion_is_code_alone(written):
 
 
 def test_a_muddled_line_number_costs_the_fix_but_not_the_comment():
-    (finding,), fault = parse_answer(json.dumps([COMMENT | {"line": "3-5", "suggestion": "y"}]))
+    (finding,), fault, *_ = parse_answer(json.dumps([COMMENT | {"line": "3-5", "suggestion": "y"}]))
     assert (finding.quote, finding.line, finding.suggestion, fault) == (COMMENT["quote"], None, None, None)
 
 

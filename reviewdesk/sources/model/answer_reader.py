@@ -1,0 +1,72 @@
+"""From an answer's text to findings that are masked, checked against the code, and cached."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reviewdesk.comments.comment import Finding
+from reviewdesk.diff.target import Target
+from reviewdesk.llm.client import Completion
+from reviewdesk.search.code_search import Snippet
+from reviewdesk.secrets import mask, mask_file
+from reviewdesk.sources.model.answer_cache import AnswerCache
+from reviewdesk.sources.model.answer_parser import parse_answer
+from reviewdesk.sources.model.drafts import settle
+from reviewdesk.sources.model.evidence import EvidenceFinder
+from reviewdesk.sources.model.excerpts import DiffExcerpt
+from reviewdesk.sources.model.lookup_round import Exchange
+from reviewdesk.sources.model.lookups import LookupResult, look_up
+from reviewdesk.sources.model.planner import RequestPlanner
+
+
+class Reading(NamedTuple):
+    exchange: Exchange  # With the findings as they stand after this answer.
+    lookups: Sequence[str]  # What another round should answer.
+    fault: str | None
+
+
+class AnswerReader:
+    """Its methods block on reading files."""
+
+    def __init__(self, planner: RequestPlanner, target: Target, answers: AnswerCache) -> None:
+        self._planner, self._target, self._answers = planner, target, answers
+
+    def read(self, exchange: Exchange, answer: Completion) -> Reading:
+        """`exchange` holds the results that the request had, and the drafts from before it."""
+        job, parsed = exchange.job, parse_answer(answer.text, answer.cut_off)
+        excerpts, related = job.batch.excerpts, self._planner.related(job)
+        lookups = parsed.lookups if exchange.rounds_left > 0 and not parsed.fault else ()
+        finder = EvidenceFinder(self._target, self._answers.lines, excerpts, self._shown(exchange))
+        comments = [
+            finder.grounded(_masked(finding))._replace(author=job.limiter.model, unchecked=bool(lookups))
+            for finding in parsed.findings
+        ]
+        comments = self._answers.without_new_advice(excerpts, comments)
+        withdrawn = () if parsed.fault else parsed.withdrawn
+        exchange = exchange._replace(
+            findings=settle(exchange.findings, comments, withdrawn, exchange.looked_up)
+        )
+
+        def seen_for(units: Sequence[DiffExcerpt]) -> list[list[Snippet]]:
+            pairs = zip(units, exchange.looked_up_for(units), strict=True)
+            return [[*(it.snippet for it in related if it.is_for(unit)), *found] for unit, found in pairs]
+
+        if not parsed.fault:  # Drafts too: they were paid for, and their round may never come.
+            self._answers.keep(excerpts, exchange.findings, job.frame.conditions, seen_for)
+        may_look_up = self._planner.provider.settings.related_code
+        return Reading(exchange, lookups if may_look_up else (), parsed.fault)
+
+    def look_up(self, exchange: Exchange, queries: Sequence[str]) -> list[LookupResult]:
+        paths = [it.path for it in exchange.job.batch.excerpts] + [it.path for it in self._shown(exchange)]
+        return look_up(self._planner.code, queries, paths)
+
+    def _shown(self, exchange: Exchange) -> list[Snippet]:
+        return [*(it.snippet for it in self._planner.related(exchange.job)), *exchange.looked_up]
+
+
+def _masked(finding: Finding) -> Finding:
+    return finding._replace(
+        path=mask(finding.path),
+        message=mask(finding.message),
+        quote=finding.quote and mask_file(finding.path, finding.quote),
+        suggestion=finding.suggestion and mask_file(finding.path, finding.suggestion),
+    )
