@@ -43,7 +43,7 @@ def one_run(args, times):
         timed("uses", "1", f"of {args.name}, in")
         for keys in ("\x1b", "D"):
             prepare(keys)
-        timed("definition", "1", f"of {args.name}, in|▶(?!.*{re.escape(args.text)}).*{args.name}")
+        timed("definition", "1", rf"of {args.name}, in|(?m:^▶ +\d)(?!.*{re.escape(args.text)}).*{args.name}")
         for keys in ("\x1b", f"S{args.name.lower()}"):
             prepare(keys)
         timed("search", "\r", "with '")

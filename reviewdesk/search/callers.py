@@ -1,6 +1,7 @@
 """How many callers of a changed function lie outside the change. It blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from reviewdesk.diff.file_types import language_of
@@ -10,6 +11,7 @@ from reviewdesk.diff.target import Target
 from reviewdesk.search.changed_symbols import ChangedSymbol, Touch, changed_symbols
 from reviewdesk.search.code_search import CodeSearch
 from reviewdesk.search.names import Role, role_of
+from reviewdesk.search.outline import Definition, Outline
 
 _MOST_FUNCTIONS = 40  # Of one file.
 _MOST_BYTES = 200_000
@@ -40,17 +42,33 @@ def caller_counts(search: CodeSearch, target: Target, file: FileDiff) -> Iterato
     by_name = {symbol.name: symbol for symbol in reversed(symbols[:_MOST_FUNCTIONS])}
     if not by_name:
         return
-    lines = list(each_line(file.hunks))
+    lines, outline = list(each_line(file.hunks)), Outline(search.plain_lines(file.path))
     matches = [it for it in search.matches(Query(list(by_name))) if _family(it.path) == family]
     for name, symbol in by_name.items():
         named = [match for match in matches if name in match.text]
         if len(named) > _MOST_MATCHES or not (place := _place(symbol, lines)):
             continue
         roles = [(role_of(name, match.text), match) for match in named]
-        calls = [match for role, match in roles if role is Role.CALL]
-        definitions = sum(role >= Role.TYPE for role, _ in roles) + (symbol.touch is Touch.REMOVED)
+        others = [it.path for role, it in roles if role >= Role.TYPE]
+        if file.path in others and symbol.touch is not Touch.REMOVED:
+            others.remove(file.path)
+        calls = [
+            it for role, it in roles if role is Role.CALL and not _calls_own(it, name, others, file.path)
+        ]
+        if _is_local(outline.around(symbol.lines[0] - 1), name):
+            calls, others = [it for it in calls if it.path == file.path], []
         if outside := _count_outside(calls, target.diff):
-            yield CallerCount(name, place, len(calls), outside, definitions > 1)
+            yield CallerCount(name, place, len(calls), outside, bool(others))
+
+
+def _calls_own(call: Match, name: str, defining: list[str], path: str) -> bool:
+    """Whether it is another file's plain call of its own function with that name."""
+    return call.path != path and call.path in defining and f".{name}" not in call.text
+
+
+def _is_local(around: Sequence[Definition], name: str) -> bool:
+    """Whether it is defined directly inside another function."""
+    return any(inner.name == name and outer.role is Role.FUNCTION for inner, outer in pairwise(around))
 
 
 def _count_outside(calls: list[Match], diff: Diff) -> int:

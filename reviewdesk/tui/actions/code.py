@@ -117,8 +117,8 @@ async def _pick(desk: Desk, found: Sequence[Match], what: str, gap: str) -> None
         raise BadInput(f"Found no {what}. {gap}" if gap else f"The repository has no {what}.")
     diff, listed = desk.review.target.diff, found[:_MOST_PLACES]
     files = counted(len({match.path for match in found}), "changed file" if gap else "file")
-    title = f"{len(found):,} {what}, in {files}" + (
-        f": the first {len(listed):,}" if found[len(listed) :] else ""
+    title = (
+        f"The first {len(listed):,} {what}" if found[len(listed) :] else f"{len(found):,} {what}, in {files}"
     )
     dialog = PickerDialog(
         desk.window,
