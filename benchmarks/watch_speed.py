@@ -14,6 +14,7 @@ from tests.terminal import Terminal
 from tests.world import Cli, Repo
 
 ROUNDS, IDLE_SECONDS, FILES_IN_A_FOLDER = 7, 20, 20
+WORDS = ["Apple", "Birch", "Cedar", "Daisy", "Elder", "Fennel", "Ginger"]  # Alike comments would merge.
 
 
 def repository(files: int, folder: Path) -> Repo:
@@ -59,8 +60,8 @@ def main(files: int, folder: Path) -> None:
         for turn in range(ROUNDS):
             repo.write("app.py", f"start = 1\nturn = {turn}\n")
             shows("edit", f"turn = {turn}")
-            comment = cli.json("comment", "app.py:1", f"Remark {turn}.", "--as", "bench")
-            shows("comment", f"Remark {turn}.")
+            comment = cli.json("comment", "app.py:1", WORDS[turn], "--as", "bench")
+            shows("comment", WORDS[turn])
             cli("decide", comment["id"], "accept")
             shows("decision", f"{turn + 1} accepted")
         for turn in range(ROUNDS):

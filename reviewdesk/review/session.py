@@ -159,6 +159,7 @@ class Review:
         if self._set.restored:
             return frozenset()
         self.prompts = self.store.prompts()
+        self.store.was_saved_elsewhere()  # Only later saves are news.
         stored = self._set.stored()
         if not self.store.has_comments():
             stored += recover_comments(self.log, self.store, self._pinner)

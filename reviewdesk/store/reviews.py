@@ -43,7 +43,7 @@ class ReviewStore:
         self._writing_path = os.path.join(
             team_folder(home, target.team), "writing", f"{slug(target.review)}.json"
         )
-        self._last_save = self._cache.get("last-save-1", self._key)
+        self._last_save: str | None = None
         self._located: dict[str, Comment] = {}
         self._saved_versions: set[str] = set()
 
@@ -75,8 +75,9 @@ class ReviewStore:
             ((each["id"], json.dumps([*self._origin, person, each])) for each in bare),
         )
         self._located |= changed
-        self._last_save = os.urandom(8).hex()
-        self._cache.put("last-save-1", self._key, self._last_save)
+        mark = os.urandom(8).hex()
+        self._last_save = None if self.was_saved_elsewhere() else mark
+        self._cache.put("last-save-1", self._key, mark)
 
     def was_saved_elsewhere(self) -> bool:
         """Whether others have saved its comments since this store last saved them, or last asked."""

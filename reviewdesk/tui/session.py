@@ -59,6 +59,7 @@ class Session:
         self._swapping = asyncio.Lock()  # Held while one review takes another's place.
         self._asked: Review | None = None  # The last one whose sources were all asked.
         self._unasked_run: asyncio.Task[None] | None = None
+        self._nothing_found: object = None  # The message that says so, which a later comment ends.
         self._has_late_results = False  # That review's run has ended after the code had changed.
         window.loaded.clear()
         self.work = window.start(self._open(is_first))
@@ -243,12 +244,16 @@ class Session:
 
         review, hunks = await in_thread(prepare)
         document = self._page.main.document
+        if (expanded := dict(document.expanded)) and target is not document.target:
+            from reviewdesk.tui.open_context import reopened
+
+            expanded = await in_thread(reopened, expanded, document.target, target)
         if earlier:
             self.opening.store = review.store
             if unasked:
                 review.carry_on_from(earlier)
         with self._page.main.keeping_place():
-            document.expanded = document.expanded if target is document.target else {}
+            document.expanded = expanded
             document.seen.compare(hunks)
             document.target = target
             document.set_comments(review.comments.values())
@@ -264,7 +269,10 @@ class Session:
             self._keeping_up.begin(review, os.path.join(self.api.options.cwd, named))
 
     def _count(self, review: Review) -> None:
-        self._page.status.changed, self._page.status.fixed = len(review.changed), len(review.fixed)
+        status = self._page.status
+        status.changed, status.fixed = len(review.changed), len(review.fixed)
+        if review.comments and status.message is self._nothing_found:
+            status.message = None
 
     async def _confirm(self, question: str) -> bool:
         """A source's question. It waits, so that it never takes a key that was meant for something else."""
@@ -287,8 +295,9 @@ class Session:
     def _new_changes_message(self) -> str:
         if not (paths := self._page.main.document.seen.paths):
             return ""
-        key = self.window.keymap.label("next_new")
-        return f"New changes in {counted(len(paths), 'file')} since your last look: {key} goes to them."
+        onward, only = map(self.window.keymap.label, ("next_new", "last_look"))
+        files = counted(len(paths), "file")
+        return f"New changes in {files} since your last look: {onward} goes to them, {only} shows only them."
 
     def _show_partial(self, target: Target) -> None:
         document = self._page.main.document
@@ -314,9 +323,12 @@ class Session:
         if review is not self.review:
             self._has_late_results = True
             self._keeping_up.note({"code"})
-        elif review.target.diff.files and not (review.comments or review.problems or status.message):
+        elif review.target.diff.files and not (
+            review.comments or review.problems or status.message or status.fixed
+        ):
             said = "Nothing was found." if review.has_model else "No comments, and no model read this."
             self.window.say(f"{said} {self.window.keymap.label('write')} writes a comment.", "muted")
+            self._nothing_found = status.message
 
     async def _run_unasked(self, review: Review) -> None:
         async with aclosing(review.run()) as events:

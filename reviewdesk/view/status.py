@@ -207,7 +207,7 @@ def _hints(viewport: Viewport, status: DeskStatus) -> list[Hint]:
         ("addressed", "edits"): status.changed or status.fixed,
         ("next", "next"): counts["open"],
         ("held", "hide held" if "held" in document.filter.states else "held"): counts["held"],
-        ("next_new", "new"): document.seen.paths,
+        ("last_look", "what is new"): document.seen.paths,
         ("post", "post"): document.target.pull and counts["accepted"],
         ("write", "comment"): True,
         ("search", "search"): True,

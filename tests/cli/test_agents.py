@@ -15,6 +15,8 @@ from reviewdesk.review.edits_since import unreviewed_lines
 from reviewdesk.review.public_json import review_json
 from tests.reviewer import Reviewer
 
+pytest_plugins = ["tests.doubles.github_fixtures"]
+
 PASSWORD = "Zq8vLr2TxW9mKd4B"
 CODE = f'def fetch(url):\n    password = "{PASSWORD}"\n    return get(url, password)\n'
 PATIENT = CODE.replace("password)", "password, timeout=5)")
@@ -146,3 +148,12 @@ async def test_mcp_gives_work_and_lessons_masked_and_cannot_decide(app, repo):
         assert len((await call("team_rules"))["rules"]) == 1
         refused = await client.call_tool("reply", {"id": "nothing", "text": "Done."})
         assert refused.is_error and "No comment has the id" in refused.content[0].text
+
+
+def test_a_done_comment_is_posted_by_no_review(app, repo, pull):
+    comment = app().comment(Finding("app.py", "Say why.", 5), "#1")
+    poster = app()
+    review = poster.current_review("#1")
+    assert [each.id for each in poster.draft(review).comments] == [comment.id]
+    app().current_review("#1").mark_done(comment)
+    assert not poster.draft(review).comments

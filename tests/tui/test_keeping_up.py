@@ -13,6 +13,7 @@ from reviewdesk.comments.comment import Finding
 from reviewdesk.git.watched_folders import WatchedFolders
 from reviewdesk.review import watcher
 from reviewdesk.review.decisions import DecisionRequest
+from tests.doubles.groq import GroqDouble
 
 BASE = "def total(items):\n    return sum(items)\n"
 RISKY = BASE + "\n\ndef run(text):\n    return eval(text)\n"
@@ -150,3 +151,33 @@ async def test_with_too_few_watches_the_changed_folders_come_first(open_desk, re
     await desk.until("too few file watches")
     repo.write("z/y/x/deep.py", "tiger = 1\n")
     await desk.until("tiger = 1")
+
+
+async def test_the_model_is_asked_about_an_edit_only_on_a_key(open_desk, repo, monkeypatch):
+    with GroqDouble() as groq:
+        groq.comments = [
+            {"path": "app.py", "quote": "return eval(text)", "message": "Unsafe.", "category": "bug"}
+        ]
+        for name, value in groq.env.items():
+            monkeypatch.setenv(name, value)
+        desk = await open_desk("--no-analyzers")
+        asked, groq.comments = len(groq.prompts), []
+        repo.write("app.py", SAFE)
+        await desk.until("1 line unreviewed")
+        assert "ctrl+r review" in desk.text and desk.header.endswith("1 open  1 changed")
+        assert len(groq.prompts) == asked
+        await reloaded(desk)
+        assert desk.header.endswith("0 open  1 fixed") and "unreviewed" not in desk.text
+
+
+async def test_opened_context_stays_open(open_desk, repo):
+    lines = [f"value_{number} = 0\n" for number in range(60)]
+    repo.commit(files={"long.py": "".join(lines)})
+    repo.write("long.py", "".join([*lines, "last = 1\n"]))
+    desk = await open_desk("--no-analyzers")
+    await desk.press("E")
+    await desk.until("value_50")
+    await desk.press("/", *"value_30", "enter", "escape")
+    repo.write("long.py", "".join(["first = 1\n", *lines, "last = 1\n"]))
+    await desk.until("31  32   value_30")
+    assert "value_30" in desk.cursor_line
