@@ -43,11 +43,11 @@ async def test_an_edit_is_changed_at_once_and_fixed_only_when_asked(open_desk, r
     [comment] = desk.review.comments.values()
     repo.write("app.py", SAFE.replace("def run", "import os\ndef run"))
     await asyncio.to_thread(elsewhere.reply, comment.id, "done: it parses a number", "claude")
-    for shown in ("int(text)", "1 changed", "it parses a number", "F401"):
+    for shown in ("int(text)", "1 changed", "it parses a number", "imported but unused"):
         await desk.until(shown)
     assert not desk.review.log.fix_records() and "fixed" not in desk.header
     repo.write("app.py", SAFE)
-    await desk.until(lambda: "F401" not in desk.text)
+    await desk.until(lambda: "imported but unused" not in desk.text)
     await reloaded(desk)
     assert desk.header.endswith("0 open  1 fixed") and len(desk.review.log.fix_records()) == 1
     await desk.press("=")
@@ -176,7 +176,7 @@ async def test_opened_context_stays_open(open_desk, repo):
     repo.write("long.py", "".join([*lines, "last = 1\n"]))
     desk = await open_desk("--no-analyzers")
     await desk.press("E")
-    await desk.until("value_50")
+    await desk.until("value_5 ")
     await desk.press("/", *"value_30", "enter", "escape")
     repo.write("long.py", "".join(["first = 1\n", *lines, "last = 1\n"]))
     await desk.until("31  32   value_30")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reviewdesk.comments.comment import Comment
 from reviewdesk.store.review_state import AddressedComment
-from reviewdesk.view.cards import _suggestion as edit_lines
+from reviewdesk.view.cards import edit_lines
 from reviewdesk.view.scroll_list import ListItem
 from reviewdesk.view.spans import Spans, fit, joined, label, paragraphs
 
