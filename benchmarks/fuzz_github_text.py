@@ -30,7 +30,7 @@ def feed(data: bytes) -> None:
     with contextlib.suppress(BadInput):
         pull_ref(text, lambda: "github.com/acme/shop")
     comment = make_comment("3f9a1c07be", "model", "a.py", text, 1, suggestion=text)
-    body = inline_body(comment)
+    body = inline_body(comment, PULL, TRAITS)
     assert len(body) <= TRAITS.body_limit
-    assert len(body_section(comment)) <= TRAITS.body_limit
+    assert len(body_section(comment, PULL, TRAITS)) <= TRAITS.body_limit
     assert mark_in(body).id == comment.id

@@ -32,7 +32,7 @@ def measure(files, lines):
         pull = hub.add(changes(files, lines))
         start = time.perf_counter()
         ref = ref_of(pull)
-        loading = load_pull(open_forge(Config(home, ""), ref.host), Cache(home), ref, TEAM)
+        loading = load_pull(open_forge(Config(home, ""), ref), Cache(home), ref, TEAM)
         first = next(loading)
         early, shown = len(hub.requests), time.perf_counter() - start
         *_, last = loading

@@ -10,7 +10,7 @@ import trustme
 from reviewdesk import config
 from reviewdesk.errors import DeskError, Unavailable
 from reviewdesk.forge.github.api import GitHubApi
-from reviewdesk.forge.github.sites import GitHubSite
+from reviewdesk.forge.sites import ForgeSite
 from reviewdesk.hindsight.bank import Bank
 from reviewdesk.llm.assistant import check_model
 from reviewdesk.network import network_settings
@@ -45,7 +45,7 @@ async def hindsight(url):
 
 
 async def github(url):
-    GitHubApi(GitHubSite(HOST, url, "", "made-up-token")).text("/user")
+    GitHubApi(ForgeSite(HOST, url, "", "made-up-token")).text("/user")
 
 
 each_client = pytest.mark.parametrize("call", [model, groq, hindsight, github])
@@ -53,7 +53,7 @@ each_client = pytest.mark.parametrize("call", [model, groq, hindsight, github])
 
 @pytest.fixture(autouse=True)
 def plain_environment(monkeypatch):
-    monkeypatch.setattr("reviewdesk.forge.github.api.RETRY_PAUSES", ())
+    monkeypatch.setattr("reviewdesk.forge.failures.RETRY_PAUSES", ())
     for name in list(os.environ):
         if name.lower().endswith("_proxy") or name in CERTIFICATE_VARIABLES:
             monkeypatch.delenv(name)

@@ -70,9 +70,9 @@ class ThreadReply(NamedTuple):
     body: str  # As a reader sees it on the forge: without hidden comments.
     at: str
     number: int = 0  # The forge's id for it.
-    by_member: bool = False  # Its author is an owner, member or collaborator.
+    by_member: bool | None = False  # Its author is an owner, member or collaborator. None if it takes asking.
     by_bot: bool = False
-    thumbs: int = 0  # Up and down together.
+    thumbs: int | None = 0  # Up and down together. None if it takes asking.
 
 
 class PostedMark(NamedTuple):

@@ -5,33 +5,50 @@ import re
 
 from reviewdesk.comments.comment import Comment
 from reviewdesk.comments.suggestions import fenced
-from reviewdesk.forge.markdown import closed, sanitized, span
+from reviewdesk.diff.pull_request import Pull
+from reviewdesk.forge.interface import ForgeTraits
+from reviewdesk.forge.markdown import closed, sanitized, span, without_commands
 from reviewdesk.forge.marks import comment_mark
+from reviewdesk.forge.registry import line_url
 from reviewdesk.secrets import Masked, has_mask, join_masked, mask, mask_file, transform_masked
 from reviewdesk.text import clean, one_line
 
 _TEXT_LIMIT = 40_000  # With a suggestion and the marks, a body stays under 60,000 characters.
 _SUGGESTION_LIMIT = 15_000
 _QUOTED_LINES = 6
+_EVIDENCE_LINKS = 8
+_PATH_LIMIT = 300
 
 
-def inline_body(comment: Comment) -> Masked:
-    suggestion = postable_suggestion(comment)
-    if suggestion is not None and comment.side == "new":  # Removed lines cannot be replaced.
-        block: Masked | None = transform_masked(suggestion, lambda code: fenced(code, "suggestion"))
-    else:
+def inline_body(comment: Comment, pull: Pull, forge: ForgeTraits) -> Masked:
+    first, last = comment.line or 0, comment.last_line or 0
+    lines = None if forge.has_ranges or first == last else mask(f"Lines {first} to {last}:")
+    suggestion = postable_suggestion(comment, forge)
+    # Removed lines cannot be replaced.
+    if suggestion is None or comment.side == "old" or last - first >= forge.suggestion_lines:
         block = _as_code(suggestion)
-    return join_masked("\n\n", (_text(comment), block, _footer(comment), mask(comment_mark(comment))))
+    elif forge.suggestion_fence:
+        language = forge.suggestion_fence.format(above=last - first)
+        block = transform_masked(suggestion, lambda code: fenced(code, language))
+    else:
+        block = _as_diff(comment, suggestion)
+    ending = (_evidence(comment, pull), _footer(comment), mask(comment_mark(comment)))
+    return harmless(join_masked("\n\n", (lines, _text(comment), block, *ending)), forge)
 
 
-def body_section(comment: Comment) -> Masked:
+def body_section(comment: Comment, pull: Pull, forge: ForgeTraits) -> Masked:
     """For the review's body, where a comment must say what it is about."""
     where = f"**{span(one_line(comment.where)[:1000])}**" if comment.path else ""
     note = " (that code has changed since)" if comment.changed else ""
     is_quoted = comment.traits.is_own or comment.line is None  # Without a line, only its code says where.
     code = transform_masked(mask_file(comment.path, comment.code), _quoted) if is_quoted else None
-    suggestion = _as_code(postable_suggestion(comment))
-    return join_masked("\n\n", (mask(where + note), code, _text(comment), suggestion, _footer(comment)))
+    suggestion = _as_code(postable_suggestion(comment, forge))
+    parts = (mask(where + note), code, _text(comment), suggestion, _evidence(comment, pull), _footer(comment))
+    return harmless(join_masked("\n\n", parts), forge)
+
+
+def harmless(text: Masked, forge: ForgeTraits) -> Masked:
+    return transform_masked(text, without_commands) if forge.runs_slash_commands else text
 
 
 def own_text(text: str) -> Masked:
@@ -39,12 +56,13 @@ def own_text(text: str) -> Masked:
     return transform_masked(mask(text), lambda words: closed(words.strip()))
 
 
-def postable_suggestion(comment: Comment) -> Masked | None:
-    """Committed with one click, a masked suggestion would put the mask into the code."""
+def postable_suggestion(comment: Comment, forge: ForgeTraits) -> Masked | None:
+    """Committed with one click, a masked suggestion would put the mask into the code, or an escape."""
     if comment.changed or (code := comment.replacement) is None or len(code) > _SUGGESTION_LIMIT:
         return None
     suggestion = mask_file(comment.path, code.removesuffix("\n"))
-    return None if has_mask(suggestion) else suggestion
+    plain = transform_masked(suggestion, lambda text: text.replace("\r", ""))
+    return None if has_mask(suggestion) or harmless(plain, forge) != plain else suggestion
 
 
 def is_cut(comment: Comment) -> bool:
@@ -54,8 +72,9 @@ def is_cut(comment: Comment) -> bool:
 def message_in(body: str) -> str:
     """The message of a comment that was posted from here, as far as it can be recovered."""
     text = re.sub(r"\n\n<sub>.*</sub>\Z", "", body)
-    text = re.split(r"\n\n`{3,}suggestion\n", text)[0]
-    return html.unescape(re.sub(r"\\([\\`~|\[(])", r"\1", text.replace("@\u200b", "@")))
+    text = re.split(r"\n\n(?:`{3,}suggestion\b|Suggested:\n\n`|Evidence: \[`)", text)[0]
+    text = re.sub(r"\ALines \d+ to \d+:\n\n", "", text)
+    return html.unescape(re.sub(r"\\([\\`~|\[(/])", r"\1", text.replace("@\u200b", "@")))
 
 
 def _message(comment: Comment) -> str:
@@ -87,6 +106,25 @@ def _as_code(suggestion: Masked | None) -> Masked | None:
         return f"Suggested:\n\n{fenced(code)}" if code else "Suggested: delete these lines."
 
     return None if suggestion is None else transform_masked(suggestion, offered)
+
+
+def _as_diff(comment: Comment, suggestion: Masked) -> Masked:
+    def signed(sign: str, code: Masked) -> Masked:
+        return transform_masked(code, lambda text: re.sub(r"(?m)^", sign, text) if text else "")
+
+    old = mask_file(comment.path, comment.code[:_SUGGESTION_LIMIT])
+    diff = join_masked("\n", (signed("-", old), signed("+", suggestion)))
+    return transform_masked(diff, lambda text: f"Suggested:\n\n{fenced(text, 'diff')}")
+
+
+def _evidence(comment: Comment, pull: Pull) -> Masked | None:
+    """Links to the lines that prove it, at the reviewed commit."""
+    places = dict.fromkeys((it.path, it.line) for it in comment.evidence if len(it.path) <= _PATH_LIMIT)
+    links = [
+        f"[{span(one_line(f'{path}:{line}'))}]({line_url(pull.ref.repo, pull.head, path, line)})"
+        for path, line in list(places)[:_EVIDENCE_LINKS]
+    ]
+    return mask(f"Evidence: {', '.join(links)}") if links else None
 
 
 def _footer(comment: Comment) -> Masked | None:

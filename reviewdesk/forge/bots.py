@@ -23,7 +23,8 @@ _PREFIX = (
 
 def finding_in(thread: Thread) -> Finding:
     opening, mark = thread.replies[0], thread.mark
-    text, suggestion = _text_and_suggestion(opening.body)
+    above = thread.line - thread.start_line if thread.line and thread.start_line else 0
+    text, suggestion = _text_and_suggestion(opening.body, above)
     labels, message = _labels(text)
     message = re.sub(r"\A\*\*(.{1,300}?)\*\*", r"\1", message)  # Most open with a title in bold.
     if mark:
@@ -43,13 +44,14 @@ def finding_in(thread: Thread) -> Finding:
     )
 
 
-def _text_and_suggestion(body: str) -> tuple[str, str | None]:
+def _text_and_suggestion(body: str, above: int) -> tuple[str, str | None]:
     """Folded sections hold prompts and boilerplate, but sometimes the suggestion too."""
     parts: list[str] = []
     suggestions: list[str] = []
     depth = 0
     for segment in segments(body):
-        if segment.language == "suggestion":
+        # One that names its own lines is taken only if those are the thread's.
+        if segment.language in ("suggestion", f"suggestion:-{above}+0"):
             suggestions.append(segment.code)
         elif segment.kind != "prose":
             parts.append("" if depth else segment.raw)

@@ -1,11 +1,12 @@
 """What a forge must provide, and the data and errors that pass between it and the shared code."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from reviewdesk.config import Config
 from reviewdesk.diff.hunks import FileDiff, Side
 from reviewdesk.diff.pull_request import (
+    ForgeKind,
     InboxEntry,
     PullCommit,
     PullRef,
@@ -30,9 +31,21 @@ TOO_LARGE = "too large for {} to send"
 
 class ForgeTraits(NamedTuple):
     name: str  # For messages. In lower case it also names the forge's cache entries and lock file.
-    inline_limit: int  # Comments on lines in one review.
+    inline_limit: int  # Comments on lines in one review. With 1, the summary and the verdict go apart too.
     body_limit: int  # Characters in a review's body.
     write_pause: float = 0  # Seconds between two reviews.
+    suggestion_fence: str = (
+        "suggestion"  # `{above}` is a range's lines before its last. Empty if it has none.
+    )
+    suggestion_lines: int = 10_000  # The most that one may replace.
+    has_ranges: bool = True  # Otherwise a comment names its lines in words.
+    runs_slash_commands: bool = False  # A line such as "/merge" would run as the user.
+    lines_need_newest_head: bool = False  # It reads line numbers against that, whichever commit is named.
+    approval_needs_newest_head: bool = False
+
+    @property
+    def posts_singly(self) -> bool:
+        return self.inline_limit == 1
 
 
 class PullDetails(NamedTuple):
@@ -53,6 +66,7 @@ class PullDetails(NamedTuple):
     draft: bool = False
     requested: tuple[str, ...] = ()  # The people and teams whose review is awaited.
     merge_base: str = ""
+    has_more_files: bool = False  # The forge stopped counting, and `changed_files` is the least there are.
 
 
 class CloneAccess(NamedTuple):
@@ -69,11 +83,21 @@ class CommitCheck(NamedTuple):
     state: CheckState
 
 
+class LineCounters(NamedTuple):
+    """A line of a hunk. On the side that lacks it, the number is that of the next line."""
+
+    sign: str
+    old: int
+    new: int
+
+
 class DiffPosition(NamedTuple):
     path: str
     side: Side
     line: int  # The last of a range.
-    start_line: int | None = None
+    start_line: int | None
+    old_path: str
+    ends: tuple[LineCounters, LineCounters]  # The first line and the last.
 
     def __str__(self) -> str:
         lines = f"{self.start_line}-{self.line}" if self.start_line else str(self.line)
@@ -92,6 +116,8 @@ class Submission(NamedTuple):
     event: ReviewEvent
     body: Masked
     comments: tuple[InlineComment, ...] = ()
+    base: str = ""  # With `commit`, these two name the diff that was reviewed.
+    merge_base: str = ""
 
 
 class PostedReview(NamedTuple):
@@ -112,6 +138,7 @@ class PullStatus(NamedTuple):
     own: bool = False  # The user opened the pull request.
     pending: bool = False  # The user has an unfinished review there.
     reviews: tuple[PostedReview, ...] = ()  # Oldest first.
+    refusals: Mapping[ReviewEvent, str] = {}  # Why the forge would not take a verdict.
 
 
 class NoAnswer(Unavailable):
@@ -137,7 +164,8 @@ class Forge(Protocol):
     def viewer(self) -> str | None:
         """The user's login; None for an app's token, and empty where the server does not say."""
 
-    def inbox(self) -> list[InboxEntry]: ...
+    def inbox(self) -> list[InboxEntry]:
+        """What awaits the user's review, then their own. The titles are not masked yet."""
 
     # Loading
 
@@ -149,7 +177,7 @@ class Forge(Protocol):
     def file_content(self, repo: RepoRef, path: str, commit: str) -> bytes | None:
         """None for what is missing, too large, or not a plain file."""
 
-    def merge_base(self, repo: RepoRef, base: str, head: str) -> str: ...
+    def merge_base(self, ref: PullRef, base: str, head: str) -> str: ...
 
     def clone_access(self, ref: PullRef) -> CloneAccess: ...
 
@@ -159,7 +187,7 @@ class Forge(Protocol):
     def conversation(self, ref: PullRef) -> Iterable[PullRemark]:
         """General comments and submitted reviews, in any order, and not masked yet."""
 
-    def checks(self, repo: RepoRef, commit: str) -> Sequence[Iterable[CommitCheck]]:
+    def checks(self, pull: PullDetails) -> Sequence[Iterable[CommitCheck]]:
         """One lazy list for each API that reports checks, so that each can fail by itself."""
 
     # Posting
@@ -177,13 +205,13 @@ class Forge(Protocol):
     def reply(self, ref: PullRef, thread: Thread, body: Masked) -> ThreadReply:
         """Send it without retrying."""
 
-    def set_resolved(self, thread: Thread, resolved: bool) -> None: ...
+    def set_resolved(self, ref: PullRef, thread: Thread, resolved: bool) -> None: ...
 
     # Learning
 
     def recent_pulls(self, repo: RepoRef, limit: int) -> list[PullRef]: ...
 
-    def thumbs(self, repo: RepoRef, reply: ThreadReply) -> list[Reaction]: ...
+    def thumbs(self, ref: PullRef, reply: ThreadReply) -> list[Reaction]: ...
 
     def is_member(self, repo: RepoRef, login: str) -> bool | None:
         """Whether that is an owner, member or collaborator; None if the forge will not say."""
@@ -192,23 +220,31 @@ class Forge(Protocol):
 class ForgePlugin(Protocol):
     """A forge's links and hosts, and the way to its client. Importing it must load no HTTP library."""
 
-    traits: ForgeTraits
-    public_host: str  # Where owner/repo is when no clone says otherwise.
+    kind: ForgeKind
+    public_host: str
 
-    def serves(self, host: str) -> bool: ...
+    def knows(self, address: str) -> bool:
+        """Whether a link, or a team that is named after its remote, is on a host known to be this forge."""
 
-    def real_host(self, host: str) -> str:
-        """The host behind an alias, such as one in a git remote."""
+    def home_host(self) -> str:
+        """Where owner/repo is when no clone says otherwise."""
 
     def parse_pull_url(self, url: str) -> PullRef | None: ...
 
     def parse_repo_url(self, url: str) -> RepoRef | None: ...
 
+    def clone_repo(self, team: str) -> RepoRef | None:
+        """The repository behind a team that is named after its remote."""
+
+    def repo_in(self, host: str, path: str) -> RepoRef | None: ...
+
     def pull_url(self, ref: PullRef, comment: int = 0) -> str:
         """The web page of a pull request, or of the comment with that number."""
 
-    def default_host(self, config: Config, clone_host: str | None) -> str:
-        """The host whose inbox the user most likely means."""
+    def tree_url(self, repo: RepoRef, commit: str) -> str:
+        """What stands before a file's path in the address of its page."""
+
+    def inbox_hosts(self, config: Config, clone_host: str | None) -> list[str]: ...
 
     def connect(self, config: Config, host: str) -> Forge: ...
 

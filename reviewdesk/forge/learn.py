@@ -5,7 +5,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -18,6 +18,7 @@ from reviewdesk.forge.interface import Forge, RateLimited
 from reviewdesk.forge.markdown import segments
 from reviewdesk.forge.marks import key
 from reviewdesk.forge.registry import pull_url
+from reviewdesk.forge.times import time_of
 from reviewdesk.retry import retry
 from reviewdesk.store.cache import Cache
 from reviewdesk.store.log.log import Log
@@ -81,7 +82,7 @@ def outcomes_of(thread: Thread, thumbs: Iterable[Reaction]) -> list[ThreadOutcom
     dated = (
         ThreadOutcome(time, login, verdict)
         for at, login, verdict in said
-        if (time := _time(at) or _time(opening.at))
+        if (time := time_of(at) or time_of(opening.at))
     )
     last = {outcome.login: outcome for outcome in sorted(dated)}.values()
     # Whoever posted it from the desk accepted it there, under their email.
@@ -110,14 +111,6 @@ def decision_from(ref: PullRef, thread: Thread, outcome: ThreadOutcome) -> Decis
             rule_code=mark.rule_code if mark else None,
         ),
     )
-
-
-def _time(written: str) -> datetime | None:
-    try:
-        time = datetime.fromisoformat(written)
-    except ValueError:
-        return None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 T = TypeVar("T")
@@ -168,23 +161,24 @@ class ForgeLearner:
         def counts(login: str) -> bool:
             if login in bots or login.endswith("[bot]"):
                 return False
-            return members[login] if login in members else self._is_member(login)
+            is_member = members.get(login)
+            return self._is_member(login) if is_member is None else is_member
 
         for thread in threads:
             # Anyone can write a mark, and with it choose the category that a vote would go to.
             if thread.by_bot or (thread.mark and counts(thread.replies[0].author)):
-                for outcome in self._outcomes(thread):
+                for outcome in self._outcomes(ref, thread):
                     if counts(outcome.login):
                         yield decision_from(ref, thread, outcome)
 
-    def _outcomes(self, thread: Thread) -> list[ThreadOutcome]:
+    def _outcomes(self, ref: PullRef, thread: Thread) -> list[ThreadOutcome]:
         opening = thread.replies[0]
-        call = partial(self._forge.thumbs, self._repo, opening)
-        thumbs = self._with_retries(call) if opening.thumbs and opening.number else []
+        call = partial(self._forge.thumbs, ref, opening)
+        thumbs = self._with_retries(call) if opening.thumbs != 0 and opening.number else []
         return outcomes_of(thread, thumbs)
 
     def _is_member(self, login: str) -> bool:
-        """A comment says who its author is to the repository. A reaction does not, so the forge is asked."""
+        """For an author of whom no comment says what they are to the repository."""
         if login not in self._members:
             self._members[login] = self._with_retries(partial(self._forge.is_member, self._repo, login))
         if self._members[login] is None:

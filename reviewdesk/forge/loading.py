@@ -184,9 +184,7 @@ def _completed(
     assert target.pull
     pull, extras = target.pull, _Extras(forge.traits.name)
     threads = start(forge.threads, pull.ref, best_effort=True)
-    checks: list[Future[list[CommitCheck]]] = [
-        start(partial(list, each)) for each in forge.checks(pull.ref.repo, pull.head)
-    ]
+    checks: list[Future[list[CommitCheck]]] = [start(partial(list, each)) for each in forge.checks(details)]
     policy = start(_policy, repo)
     commits = start(_commits, forge, details)
     conversation = start(lambda: list(forge.conversation(details.ref)))
@@ -273,7 +271,12 @@ def _omissions(forge: str, target: Target, details: PullDetails, received: list[
     pairs = zip(target.diff.files, received, strict=False)
     files = [file._replace(added=raw.added, removed=raw.removed) for file, raw in pairs]
     if len(files) < details.changed_files:
-        yield f"{forge} sent only {len(files):,} of the {details.changed_files:,} files. {advice}"
+        total = (
+            f"{details.changed_files:,} or more"
+            if details.has_more_files
+            else f"the {details.changed_files:,}"
+        )
+        yield f"{forge} sent only {len(files):,} of {total} files. {advice}"
         return
     too_large = TOO_LARGE.format(forge)
     if withheld := [file.path for file in files if skip_reason(file, target.policy) == too_large]:

@@ -77,6 +77,11 @@ def visible(text: str) -> str:
     return kept.strip()
 
 
+def without_commands(text: str) -> str:
+    """For a forge that runs a line such as "/merge". Fences are no shelter: it may read them otherwise."""
+    return re.sub(r"(?m)^([^\S\n]*)/(?=\w)", r"\1\\/", text.replace("\r", ""))
+
+
 def span(line: str) -> str:
     ticks = "`" * (max(map(len, re.findall(r"`+", line)), default=0) + 1)
     return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"

@@ -24,6 +24,15 @@ def mark_in(body: str) -> PostedMark | None:
             return None
 
 
+def reply_mark(number: int) -> str:
+    return f"<!-- reviewdesk:1 reply {number} -->"
+
+
+def answered_in(body: str) -> int:
+    """The number of the comment that this one answers, on a forge that keeps no threads. Else 0."""
+    return next((int(field) for field in _fields(body, "reply") if re.fullmatch(r"[0-9]{1,19}", field)), 0)
+
+
 def review_mark(keys: Iterable[str]) -> str:
     return f"<!-- reviewdesk:1 review {' '.join(keys)} -->"
 

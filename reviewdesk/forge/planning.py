@@ -1,14 +1,16 @@
 """What posting would send, given what the forge already has. Nothing here does any I/O."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import Anchor, Comment, Report
-from reviewdesk.diff.hunks import Diff
+from reviewdesk.diff.hunks import Diff, Hunk, Side, first_lines
 from reviewdesk.diff.pull_request import PostedMark, Pull, Thread
 from reviewdesk.errors import BadInput
 from reviewdesk.forge.bodies import (
     body_section,
+    harmless,
     inline_body,
     is_cut,
     own_text,
@@ -21,6 +23,7 @@ from reviewdesk.forge.interface import (
     DiffPosition,
     ForgeTraits,
     InlineComment,
+    LineCounters,
     PullStatus,
     ReviewEvent,
     Submission,
@@ -55,7 +58,11 @@ class PostPlan(NamedTuple):
     obstacle: str | None = None  # Why the forge would refuse it.
     loose: int = 0  # Comments that go into the body, because they have no line in the diff.
     waiting: int = 0  # Comments for which this review's body has no room.
-    follow_ups: tuple[Submission, ...] = ()  # Further reviews, with the comments on lines past the limit.
+    follow_ups: tuple[Submission, ...] = ()  # The rest, where a forge does not take all at once.
+
+    @property
+    def event(self) -> ReviewEvent:
+        return next((each.event for each in self.submissions if each.event != "comment"), "comment")
 
     @property
     def submissions(self) -> tuple[Submission, ...]:
@@ -76,9 +83,8 @@ def plan_post(draft: ReviewDraft, status: PullStatus) -> PostPlan:
     summary = None if _summary_key(draft) in posted else words
     inline = [(comment, anchor) for comment in fresh if (anchor := position_in_diff(comment, draft.diff))]
     limit = forge.inline_limit
-    first, *later = [inline[n : n + limit] for n in range(0, len(inline) or 1, limit)]
     unanchored = [comment for comment in fresh if not position_in_diff(comment, draft.diff)]
-    loose = _as_many_as_fit(unanchored, summary, forge)
+    loose = _as_many_as_fit(unanchored, summary, draft.pull, forge)
     waiting = len(unanchored) - len(loose)
 
     counts = {
@@ -89,19 +95,17 @@ def plan_post(draft: ReviewDraft, status: PullStatus) -> PostPlan:
         "Not decided, so not posted: {}.": sum(comment.state == "open" for comment in draft.comments),
         "No room in this review, so post again afterwards: {}.": waiting,
         f"{forge.name} takes {limit} on lines at a time, so further reviews follow with {{}}.": (
-            len(inline) - len(first)
+            0 if forge.posts_singly else max(len(inline) - limit, 0)
         ),
     }
     notes = (
         *(text.format(counted(n, "comment")) for text, n in counts.items() if n),
-        *_alteration_notes(fresh),
+        *_alteration_notes(fresh, forge),
     )
-    if not (summary or first or loose or _changes_verdict(draft, status)):
+    if not (submissions := tuple(_submissions(draft, status, summary, inline, loose))):
         return PostPlan(None, notes=notes)
-    submission = _submission(draft, draft.event, summary, first, loose)
-    follow_ups = tuple(_submission(draft, "comment", None, batch, ()) for batch in later)
-    warnings, obstacle = tuple(_warnings(draft, status)), _obstacle(draft, status)
-    return PostPlan(submission, warnings, notes, obstacle, len(loose), waiting, follow_ups)
+    warnings, obstacle = tuple(_warnings(draft, status)), _obstacle(draft, status, bool(inline))
+    return PostPlan(submissions[0], warnings, notes, obstacle, len(loose), waiting, submissions[1:])
 
 
 def posted_keys(status: PullStatus) -> set[str]:
@@ -116,8 +120,8 @@ def comments_in(submission: Submission, draft: ReviewDraft) -> list[Comment]:
 def moved_to_body(refused: Submission, draft: ReviewDraft, forge: ForgeTraits) -> Submission:
     """The same review with no comment on a line, as far as its body has room."""
     summary = own_text(draft.summary) if _summary_key(draft) in keys_in(refused.body) else None
-    loose = _as_many_as_fit(comments_in(refused, draft), summary, forge)
-    return _submission(draft, refused.event, summary, (), loose)
+    loose = _as_many_as_fit(comments_in(refused, draft), summary, draft.pull, forge)
+    return _submission(draft, forge, refused.event, summary, (), loose)
 
 
 def position_in_diff(comment: Comment, diff: Diff) -> DiffPosition | None:
@@ -126,11 +130,37 @@ def position_in_diff(comment: Comment, diff: Diff) -> DiffPosition | None:
     if first is None or last is None or comment.anchor.unplaced or comment.changed:
         return None
     new = comment.side == "new"
-    for hunk in (hunk for file in diff.at(comment.path) for hunk in file.hunks):
+    for file, hunk in ((each, hunk) for each in diff.at(comment.path) for hunk in each.hunks):
         start, count = (hunk.new_start, hunk.new_count) if new else (hunk.old_start, hunk.old_count)
         if start <= first <= last < start + count:
-            return DiffPosition(comment.path, comment.side, last, first if first < last else None)
+            lines = _counters(hunk, comment.side)
+            ends = lines[first - start], lines[last - start]
+            return DiffPosition(
+                comment.path, comment.side, last, first if first < last else None, file.old_path, ends
+            )
     return None
+
+
+def stands(event: ReviewEvent, commit: str, status: PullStatus) -> bool:
+    """Whether that is the user's verdict. A plain comment leaves an earlier one standing."""
+    verdicts = [(review.event, review.commit) for review in status.reviews if review.event != "comment"]
+    return verdicts[-1:] == [(event, commit)]
+
+
+@lru_cache(maxsize=4)  # Comments come in reading order, and a hunk may be long.
+def _counters(hunk: Hunk, side: Side) -> list[LineCounters]:
+    """For each line that the hunk has on that side."""
+    # A file that is missing on one side counts as line 0 there.
+    old, new = (
+        number * (start > 0)
+        for number, start in zip(first_lines(hunk), (hunk.old_start, hunk.new_start), strict=True)
+    )
+    counters = []
+    for line in hunk.lines():
+        if line.number(side) is not None:
+            counters.append(LineCounters(line.sign, old, new))
+        old, new = old + (line.sign != "+"), new + (line.sign != "-")
+    return counters
 
 
 def _accepted(draft: ReviewDraft) -> list[Comment]:
@@ -150,8 +180,30 @@ def _summary_key(draft: ReviewDraft) -> str:
     return key("summary", draft.pull.head, own_text(draft.summary))
 
 
+def _submissions(
+    draft: ReviewDraft,
+    status: PullStatus,
+    summary: Masked | None,
+    inline: Sequence[tuple[Comment, DiffPosition]],
+    loose: Sequence[Comment],
+) -> Iterator[Submission]:
+    forge, limit = status.traits, status.traits.inline_limit
+    has_verdict = draft.event != "comment" and not stands(draft.event, draft.pull.head, status)
+    if forge.posts_singly:  # The verdict goes last, so that it never stands without its reasons.
+        yield from (_submission(draft, forge, "comment", None, [each], ()) for each in inline)
+        if summary or loose:
+            yield _submission(draft, forge, "comment", summary, (), loose)
+        if has_verdict:
+            yield Submission(draft.pull.head, draft.event, mask(""))
+    elif summary or inline or loose or has_verdict:
+        yield _submission(draft, forge, draft.event, summary, inline[:limit], loose)
+        for start in range(limit, len(inline), limit):
+            yield _submission(draft, forge, "comment", None, inline[start : start + limit], ())
+
+
 def _submission(
     draft: ReviewDraft,
+    forge: ForgeTraits,
     event: ReviewEvent,
     summary: Masked | None,
     inline: Sequence[tuple[Comment, DiffPosition]],
@@ -159,17 +211,23 @@ def _submission(
 ) -> Submission:
     keys = [_summary_key(draft)] if summary else []
     keys += (known for comment in (*(comment for comment, _ in inline), *loose) for known in keys_of(comment))
-    # A body that is only a hidden mark shows as an empty box.
-    text = join_masked(_DIVIDER, (summary, *map(body_section, loose))) or mask(_opening(event, len(inline)))
-    comments = tuple(InlineComment(anchor, inline_body(comment)) for comment, anchor in inline)
-    return Submission(draft.pull.head, event, join_masked("\n\n", (text, mask(review_mark(keys)))), comments)
+    pull = draft.pull
+    sections = (summary and harmless(summary, forge), *(body_section(it, pull, forge) for it in loose))
+    text = join_masked(_DIVIDER, sections)
+    if not (text or forge.posts_singly):  # A body that is only a hidden mark shows as an empty box.
+        text = mask(_opening(event, len(inline)))
+    comments = tuple(InlineComment(anchor, inline_body(it, pull, forge)) for it, anchor in inline)
+    body = join_masked("\n\n", (text, mask(review_mark(keys))))
+    return Submission(pull.head, event, body, comments, pull.base, pull.merge_base)
 
 
-def _as_many_as_fit(comments: Iterable[Comment], summary: str | None, forge: ForgeTraits) -> list[Comment]:
+def _as_many_as_fit(
+    comments: Iterable[Comment], summary: str | None, pull: Pull, forge: ForgeTraits
+) -> list[Comment]:
     room = forge.body_limit - _RESERVED - len(summary or "")
     fitting = []
     for comment in comments:
-        cost = len(" ".join(keys_of(comment))) + 1 + len(body_section(comment)) + len(_DIVIDER)
+        cost = len(" ".join(keys_of(comment))) + 1 + len(body_section(comment, pull, forge)) + len(_DIVIDER)
         if cost <= room:
             room -= cost
             fitting.append(comment)
@@ -216,21 +274,16 @@ def _reworded(comments: Iterable[Comment], draft: ReviewDraft, posted: set[str])
     }
 
 
-def _changes_verdict(draft: ReviewDraft, status: PullStatus) -> bool:
-    """A plain comment leaves an earlier approval or request for changes standing."""
-    verdicts = [(review.event, review.commit) for review in status.reviews if review.event != "comment"]
-    return draft.event != "comment" and verdicts[-1:] != [(draft.event, draft.pull.head)]
-
-
 def _opening(event: ReviewEvent, inline: int) -> str:
     words = {"comment": "Reviewed", "approve": "Approved", "request-changes": "Changes requested"}[event]
     return f"{words}, with {counted(inline, 'comment')}." if inline else f"{words}."
 
 
-def _alteration_notes(comments: Iterable[Comment]) -> Iterator[str]:
+def _alteration_notes(comments: Iterable[Comment], forge: ForgeTraits) -> Iterator[str]:
     for comment in comments:
-        if comment.suggestion is not None and postable_suggestion(comment) is None:
-            why = "its code has changed" if comment.changed else "it holds a secret, or is too long"
+        if comment.suggestion is not None and postable_suggestion(comment, forge) is None:
+            command = " or a line that would run as a command" if forge.runs_slash_commands else ""
+            why = "its code has changed" if comment.changed else f"it holds a secret{command}, or is too long"
             yield f"The suggestion at {comment.where} is left out: {why}."
         if is_cut(comment):
             yield f"The comment at {comment.where} is cut to fit."
@@ -246,10 +299,17 @@ def _warnings(draft: ReviewDraft, status: PullStatus) -> Iterator[str]:
         yield f"The pull request is already {status.state}."
 
 
-def _obstacle(draft: ReviewDraft, status: PullStatus) -> str | None:
+def _obstacle(draft: ReviewDraft, status: PullStatus, has_lines: bool) -> str | None:
+    forge = status.traits
     if status.own and draft.event != "comment":
-        return OWN_PULL.format(status.traits.name)
-    return PENDING_REVIEW.format(status.traits.name) if status.pending else None
+        return OWN_PULL.format(forge.name)
+    if status.head != draft.pull.head:
+        reload = "Open the pull request again: your comments follow their code."
+        if has_lines and forge.lines_need_newest_head:
+            return f"{forge.name} would put the comments on other lines of the new head. {reload}"
+        if draft.event == "approve" and forge.approval_needs_newest_head:
+            return f"{forge.name} takes an approval only of the newest head. {reload}"
+    return PENDING_REVIEW.format(forge.name) if status.pending else status.refusals.get(draft.event)
 
 
 def _reading_order(comment: Comment) -> tuple[str, int, str]:

@@ -111,7 +111,7 @@ class PullRepo(Repo):
         key = f"{self._pull.base}...{self._pull.head}"
         if not (commit := self._cache.get(self._file_kind, key)) and self._reachable:
             with contextlib.suppress(DeskError):
-                commit = self._forge.merge_base(self._pull.ref.repo, self._pull.base, self._pull.head)
+                commit = self._forge.merge_base(self._pull.ref, self._pull.base, self._pull.head)
                 self._cache.put(self._file_kind, key, commit)
         return commit
 

@@ -1,4 +1,4 @@
-"""The list of forges, and finding the right one for a link, a short name or a host.
+"""The list of forges, and finding the right one for a link or a short name.
 
 This runs before the first frame, so a forge is imported only once a target looks like a pull request.
 """
@@ -9,112 +9,144 @@ import re
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from reviewdesk.diff.pull_request import PullRef, RepoRef
 from reviewdesk.errors import BadInput
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from reviewdesk.config import Config
+    from reviewdesk.diff.pull_request import ForgeKind, PullRef, RepoRef
     from reviewdesk.forge.interface import Forge, ForgePlugin
 
-# Each is a folder here, with a `PLUGIN` in its plugin.py. The last is the default, and serves any host.
-FORGES = ("github",)
+# Each is a folder here, with a `PLUGIN` in its plugin.py. The last is the default.
+FORGES = ("gitlab", "gitea", "forgejo", "github")
 
-# Parts of patterns, which the plugins share.
-REPO = r"(?P<owner>\w[\w.-]*)/(?P<name>(?!\.\.?(?![\w.-]))[\w.-]+?)(?:\.git)?"
-SITE = r"(?:(?P<scheme>https?)://(?:[^/?#\\]*@)?)?(?P<host>(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?)"
-NUMBER = r"(?P<number>\d{1,10})"
-_LOOPBACK = r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?"
-
-
-def open_forge(config: Config, ref: RepoRef | PullRef | str) -> Forge:
-    host = ref if isinstance(ref, str) else ref.host
-    return _plugin_for(host).connect(config, host)
+_UNSUPPORTED = {
+    "Bitbucket": r"^(\w+://)?(www\.)?bitbucket\.org/|/pull-requests/\d",
+    "Azure DevOps": r"^(\w+://)?([\w@.-]*dev\.azure|[\w.-]+\.visualstudio)\.com/|/_git/.*/pullrequest/\d",
+    "Gerrit": r"/c/.*/\+/\d",
+    "SourceHut": r"^(\w+://)?\w+\.sr\.ht/",
+}
 
 
-def forge_name(host: str) -> str:
-    return _plugin_for(host).traits.name
+def open_forge(config: Config, ref: RepoRef | PullRef) -> Forge:
+    return _plugin_of(ref.forge).connect(config, ref.host)
 
 
-def default_host(config: Config, clone_team: str) -> str:
-    """The host to use when no pull request names one."""
-    clone = _clone_repo(clone_team)
-    return _plugin_for(clone.host if clone else "").default_host(config, clone.host if clone else None)
+def inbox_hosts(config: Config, clone_team: str) -> list[tuple[ForgePlugin, str]]:
+    """Every host that is set up. If none is, the default one, whose refusal says what to set."""
+    clone = next(iter(_clone_repos(clone_team, "#")), None)
+    return [
+        (plugin, host)
+        for plugin in reversed(_plugins())
+        for host in plugin.inbox_hosts(config, clone.host if clone and clone.forge == plugin.kind else None)
+    ] or [(_plugins()[-1], _plugins()[-1].home_host())]
+
+
+def default_host(config: Config, clone_team: str) -> RepoRef:
+    raise BadInput("Name a pull request.")
 
 
 def check_forges(config: Config) -> str:
-    return "; ".join(filter(None, (plugin.check(config) for plugin in _plugins())))
+    return "; ".join(filter(None, (plugin.check(config) for plugin in reversed(_plugins()))))
 
 
 def pull_url(ref: PullRef, comment: int = 0) -> str:
-    return _plugin_for(ref.host).pull_url(ref, comment)
+    return _plugin_of(ref.forge).pull_url(ref, comment)
+
+
+def line_url(repo: RepoRef, commit: str, path: str, line: int) -> str:
+    from urllib.parse import quote
+
+    return f"{_plugin_of(repo.forge).tree_url(repo, commit)}/{quote(path, errors='replace')}#L{line}"
 
 
 def pull_ref(spec: str, clone_team: Callable[[], str]) -> PullRef | None:
     """The pull request that a target names, if any. `clone_team` gives the clone's host/owner/name."""
-    if "#" not in spec and "://" not in spec and "/pull" not in spec:
+    if not any(sign in spec for sign in ("#", "!", "://", "/pull", "/merge_requests/")) or spec.endswith("!"):
         return None
+    from reviewdesk.forge.links import NUMBER, PATH, match_link
+
     spec = spec.strip().strip("<>'\"")
-    for plugin in _plugins():
+    for plugin in sorted(_plugins(), key=lambda plugin: not plugin.knows(spec)):
         if ref := plugin.parse_pull_url(spec):
             return ref
-    if short := match_link(rf"(?:{REPO})?#{NUMBER}", spec):
+    if short := match_link(rf"(?:(?P<path>\w[\w.-]*/{PATH})|\\(?=!))?(?P<sign>[#!]){NUMBER}", spec):
         team = clone_team()
-        repo = _named_repo(short["owner"], short["name"], team) if short["owner"] else _clone_repo(team)
-        if repo is None:
+        if short["path"]:
+            repo = _named_repo(short["path"], short["sign"], team)
+            return repo.pull(int(short["number"])) if repo else None
+        _refuse_unsupported(team)
+        if not (repos := _clone_repos(team, short["sign"])):
             raise BadInput(
                 f"No remote here says whose {spec} that is. Write owner/repo{spec}, or paste its link."
             )
-        return repo.pull(int(short["number"]))
+        return repos[0].pull(int(short["number"]))
     if match_link(r"https?://.*", spec):
-        examples = (it.pull_url(PullRef(it.public_host, "owner", "repo", 12)) for it in _plugins())
-        raise BadInput(f"That link is not a pull request's. Those look like {' or '.join(examples)}.")
+        _refuse_unsupported(spec)
+        plugins = [plugin for plugin in _plugins() if plugin.knows(spec)] or _plugins()[::-1]
+        examples = (
+            it.pull_url(repo.pull(12)) for it in plugins if (repo := it.repo_in(it.public_host, "owner/repo"))
+        )
+        raise BadInput(
+            f"That link is not a pull request's on a supported forge. "
+            f"Those look like {' or '.join(examples)}."
+        )
     return None
 
 
 def repo_ref(spec: str, clone_team: Callable[[], str]) -> RepoRef:
+    from reviewdesk.forge.links import PATH, REPO, match_link
+
     spec = spec.strip().rstrip("/")
-    if short := match_link(REPO, spec):
-        return _named_repo(short["owner"], short["name"], clone_team())
-    for plugin in _plugins():
-        if repo := plugin.parse_repo_url(spec):
-            return repo
+    _refuse_unsupported(spec)
+    if match_link(REPO, spec):
+        found = [_named_repo(spec, "#", clone_team())]
+    elif match_link(rf"[\w-]+/{PATH}", spec):
+        found = [_named_repo(spec, "!", clone_team())]  # Only there do groups have subgroups.
+    else:
+        found = [plugin.parse_repo_url(spec) for plugin in _likeliest(spec, "#")]
+    if repo := next(filter(None, found), None):
+        return repo
     raise BadInput(f"'{spec}' is not a repository. Write OWNER/REPO, or paste its link.")
 
 
-def match_link(pattern: str, text: str) -> re.Match[str] | None:
-    return re.fullmatch(pattern, text, re.ASCII | re.IGNORECASE)
-
-
-def host_in(link: re.Match[str]) -> str:
-    """The host that `SITE` matched. Only a link to this machine keeps "http://": others use TLS."""
-    host = link["host"].lower().removesuffix(":443")
-    is_plain = (link["scheme"] or "").lower() == "http" and match_link(_LOOPBACK, host)
-    return f"http://{host}" if is_plain else host
-
-
-def origin_of(host: str) -> str:
-    return host if "://" in host else f"https://{host}"
+def _refuse_unsupported(address: str) -> None:
+    for name, pattern in _UNSUPPORTED.items():
+        if re.search(pattern, address, re.IGNORECASE):
+            supported = ", ".join(plugin.kind.name for plugin in reversed(_plugins()))
+            raise BadInput(
+                f"{name} is not supported. These forges are: {supported}. "
+                "Fetch the branch, and review it as a range such as main...BRANCH."
+            )
 
 
 def _plugins() -> list[ForgePlugin]:
     return [import_module(f"reviewdesk.forge.{name}.plugin").PLUGIN for name in FORGES]
 
 
-def _plugin_for(host: str) -> ForgePlugin:
-    return next(plugin for plugin in _plugins() if plugin.serves(host))
+def _plugin_of(forge: ForgeKind) -> ForgePlugin:
+    return next(plugin for plugin in _plugins() if plugin.kind == forge)
 
 
-def _clone_repo(team: str) -> RepoRef | None:
-    """The repository behind a team that is named after its remote."""
-    if not (named := match_link(rf"(?P<host>\w[\w.-]*)/{REPO}", team)):
-        return None
-    return RepoRef(_plugin_for(named["host"]).real_host(named["host"]), named["owner"], named["name"])
+def _likeliest(address: str, sign: str) -> list[ForgePlugin]:
+    """Those that know the host; else the default, then the rest. Those with that sign come first."""
+    *others, default = _plugins()
+    plugins = [plugin for plugin in (*others, default) if plugin.knows(address)] or [default, *others]
+    return sorted(plugins, key=lambda plugin: plugin.kind.sign != sign)
 
 
-def _named_repo(owner: str, name: str, clone_team: str) -> RepoRef:
+def _clone_repos(team: str, sign: str) -> list[RepoRef]:
+    """What the repository may be behind a team that is named after its remote, the likeliest first."""
+    return [repo for plugin in _likeliest(team, sign) if (repo := plugin.clone_repo(team))]
+
+
+def _named_repo(path: str, sign: str, clone_team: str) -> RepoRef | None:
     """Inside a clone, its owner's other repositories are on the clone's host."""
-    clone = _clone_repo(clone_team)
-    is_sibling = clone and clone.owner.lower() == owner.lower()
-    return RepoRef(clone.host if clone and is_sibling else _plugins()[-1].public_host, owner, name)
+    path = path.removesuffix(".git")
+    for clone in _clone_repos(clone_team, sign)[:1]:
+        is_sibling = clone.owner.partition("/")[0].lower() == path.partition("/")[0].lower()
+        if is_sibling and (sign in ("#", clone.forge.sign)):
+            return _plugin_of(clone.forge).repo_in(clone.host, path)
+    plugin = next(plugin for plugin in reversed(_plugins()) if plugin.kind.sign == sign)
+    return plugin.repo_in(plugin.home_host(), path)

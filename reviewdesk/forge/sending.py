@@ -4,12 +4,22 @@ import contextlib
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.pull_request import PullRef, Thread
 from reviewdesk.errors import BadInput, DeskError, Unavailable
-from reviewdesk.forge.interface import AnchorRefused, Forge, NoAnswer, PullStatus, RateLimited, Submission
+from reviewdesk.forge.bodies import harmless
+from reviewdesk.forge.interface import (
+    AnchorRefused,
+    Forge,
+    NoAnswer,
+    PostedReview,
+    PullStatus,
+    RateLimited,
+    Submission,
+)
 from reviewdesk.forge.markdown import visible
 from reviewdesk.forge.marks import is_among
 from reviewdesk.forge.planning import (
@@ -19,7 +29,9 @@ from reviewdesk.forge.planning import (
     moved_to_body,
     plan_post,
     posted_keys,
+    stands,
 )
+from reviewdesk.retry import retry
 from reviewdesk.secrets import Masked, mask
 from reviewdesk.store.files import make_private_folder
 from reviewdesk.store.locks import locked
@@ -27,6 +39,7 @@ from reviewdesk.text import counted
 
 # A forge may still be at work on a request that it has answered with 502.
 RECHECK_PAUSES = (0.0, 0.5, 2.0)
+_LONGEST_WAIT = 65  # Seconds. A limit on notes a minute is over by then.
 SUMMARY_DRAFT = "summary"  # The key under which the user's unposted summary is kept.
 
 
@@ -72,7 +85,8 @@ def _send_all(forge: Forge, draft: ReviewDraft, planned: PostPlan, before: PullS
         except NoAnswer as failure:
             raise Unavailable(f"{failure} Posting again is safe: it sends only what is missing.") from None
         except DeskError as refusal:
-            done = f"{len(sent)} of {len(planned.submissions)} reviews went out: post again for the rest."
+            parts = "parts" if forge.traits.posts_singly else "reviews"
+            done = f"{len(sent)} of {len(planned.submissions)} {parts} went out: post again for the rest."
             outcome = done if sent else "Nothing was posted, and your comments are kept."
             raise Unavailable(f"{refusal} {outcome}") from None
         _note_posted(draft, comments_in(sent[-1].submission, draft))
@@ -84,7 +98,7 @@ def _send(forge: Forge, draft: ReviewDraft, submission: Submission, before: Pull
         raise Unavailable("A decision has changed since the preview.")
     ref = draft.pull.ref
     try:
-        return _Sent(submission, forge.submit(ref, submission))
+        return _Sent(submission, retry(partial(forge.submit, ref, submission), partial(_pause_after, forge)))
     except RateLimited:
         raise
     except DeskError as failure:
@@ -101,6 +115,13 @@ def _send(forge: Forge, draft: ReviewDraft, submission: Submission, before: Pull
         raise
 
 
+def _pause_after(forge: Forge, error: Exception, retries: int) -> float | None:
+    """One request for each comment meets a rate limit as a matter of course. What it refused is not there."""
+    if isinstance(error, RateLimited) and forge.traits.posts_singly:
+        return error.seconds if error.seconds <= _LONGEST_WAIT and retries < 2 else None
+    return None
+
+
 def _arrived(
     forge: Forge, ref: PullRef, submission: Submission, before: PullStatus, pauses: Iterable[float]
 ) -> str | None:
@@ -108,10 +129,17 @@ def _arrived(
     mark = submission.body.rpartition("\n")[2]
     for pause in pauses:
         time.sleep(pause)
-        for review in forge.status(ref).reviews[len(before.reviews) :]:
-            if mark in review.body:
-                return review.url
+        now = forge.status(ref)
+        if not mark:  # A verdict that goes by itself.
+            if stands(submission.event, submission.commit, now):
+                return now.reviews[-1].url
+        elif len(marked := _with_mark(now, mark)) > len(_with_mark(before, mark)):
+            return marked[-1].url
     return None
+
+
+def _with_mark(status: PullStatus, mark: str) -> list[PostedReview]:
+    return [review for review in status.reviews if mark in review.body]
 
 
 def _note_posted(draft: ReviewDraft, comments: Iterable[Comment]) -> None:
@@ -123,11 +151,14 @@ def _note_posted(draft: ReviewDraft, comments: Iterable[Comment]) -> None:
 def _receipt(forge: Forge, draft: ReviewDraft, planned: PostPlan, sent: Sequence[_Sent]) -> PostReceipt:
     count = sum(len(comments_in(each.submission, draft)) for each in sent)
     waiting = planned.waiting + sum(len(comments_in(each, draft)) for each in planned.submissions) - count
-    reviews = "a review" if len(sent) == 1 else counted(len(sent), "review")
+    reviews = "a review" if len(sent) == 1 or forge.traits.posts_singly else counted(len(sent), "review")
     text = f"Posted {reviews} with {counted(count, 'comment')} to {draft.pull.ref}."
     if tuple(each.submission for each in sent) != planned.submissions:
         which = "all" if len(sent) == 1 else "those of its review"
-        text = f"{forge.traits.name} could not place a comment, so {which} went into the body. {text}"
+        moved = (
+            "it went into the conversation" if forge.traits.posts_singly else f"{which} went into the body"
+        )
+        text = f"{forge.traits.name} could not place a comment, so {moved}. {text}"
     rest = f" {counted(waiting, 'comment')} did not fit: post again." if waiting else ""
     return PostReceipt(text + rest, sent[0].url)
 
@@ -135,11 +166,11 @@ def _receipt(forge: Forge, draft: ReviewDraft, planned: PostPlan, sent: Sequence
 def post_reply(forge: Forge, ref: PullRef, thread: Thread, text: str) -> Thread:
     """Add the reply, unless an earlier try already did, and return the thread as it is now."""
     with _write_lock(forge):
-        return _reply(forge, ref, thread, mask(text.strip()))
+        return _reply(forge, ref, thread, harmless(mask(text.strip()), forge.traits))
 
 
-def toggle_resolved(forge: Forge, thread: Thread) -> Thread:
-    forge.set_resolved(thread, not thread.resolved)
+def toggle_resolved(forge: Forge, ref: PullRef, thread: Thread) -> Thread:
+    forge.set_resolved(ref, thread, not thread.resolved)
     return thread._replace(resolved=not thread.resolved)
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from reviewdesk import config
 from reviewdesk.cli.main import main
-from reviewdesk.diff.pull_request import PullRef
-from reviewdesk.forge import loading, sending
-from reviewdesk.forge.github import api, connection
+from reviewdesk.diff.pull_request import RepoRef
+from reviewdesk.forge import failures, loading, sending
+from reviewdesk.forge.github import connection
 from reviewdesk.forge.github.client import GitHub
 from reviewdesk.forge.registry import open_forge
 from reviewdesk.store.cache import Cache
@@ -21,13 +21,14 @@ NEW = OLD.replace("step_5 = 5\nstep_6 = 6\n", "reply = get(url)\nbody = reply.js
     "= 35", "= 53"
 )
 FILES = {"app.py": (OLD, NEW), "notes.txt": "First.\nSecond.\n"}  # app.py has hunks at lines 2-9 and 32-38.
+SHOP = RepoRef("github.com", "acme", "shop")
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 
 @pytest.fixture
 def hub(monkeypatch):
     """The GitHub that github.com links lead to, with no pauses between tries."""
-    monkeypatch.setattr(api, "RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr(failures, "RETRY_PAUSES", (0, 0))
     monkeypatch.setattr(sending, "RECHECK_PAUSES", (0, 0))
     monkeypatch.setattr(GitHub, "traits", GitHub.traits._replace(write_pause=0))
     with GitHubDouble() as double:
@@ -64,13 +65,17 @@ def command(repo, monkeypatch, capsys):
     return run
 
 
+def github():
+    return open_forge(config.load(), SHOP)
+
+
 def ref_of(pull):
-    return PullRef("github.com", "acme", "shop", pull.number)
+    return SHOP.pull(pull.number)
 
 
 def loading_of(pull):
     settings = config.load()
-    return loading.load_pull(open_forge(settings, "github.com"), Cache(settings.home), ref_of(pull), TEAM)
+    return loading.load_pull(open_forge(settings, ref_of(pull)), Cache(settings.home), ref_of(pull), TEAM)
 
 
 def opened(pull):

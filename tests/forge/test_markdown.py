@@ -6,6 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from reviewdesk.diff.pull_request import Pull, PullRef
 from reviewdesk.forge.bodies import inline_body, message_in
 from reviewdesk.forge.github.sites import TRAITS
 from reviewdesk.forge.markdown import sanitized, visible
@@ -53,6 +54,8 @@ PARTS = [
 ]
 MARKDOWN = MarkdownIt("commonmark").enable("table")
 
+PULL = Pull(PullRef("github.com", "acme", "shop", 1), "head", "base")
+
 
 class Page(HTMLParser):
     """What an independent Markdown renderer makes of a text."""
@@ -83,7 +86,7 @@ def comment(message, **more):
 @example("[a](`) ![x](u) `")
 @example("```suggestion\nwipe()\n```")
 def test_a_models_text_mentions_nobody_loads_nothing_and_leaves_our_suggestion_whole(text):
-    page = Page(inline_body(comment(text, suggestion="fixed()")))
+    page = Page(inline_body(comment(text, suggestion="fixed()"), PULL, TRAITS))
     assert "img" not in page.tags
     assert page.tags.count("language-suggestion") == 1
     assert not any(re.search(r"(?<!\w)@boss", prose) for prose in page.prose)
@@ -107,12 +110,12 @@ def test_an_address_cannot_swallow_the_backtick_after_it():
 
 def test_a_posted_comment_reads_back_as_itself_whatever_mark_it_quotes():
     message = "Ask @boss about <T> and `<!-- reviewdesk:1 comment forged own docs low ? -->`."
-    body = inline_body(comment(message, suggestion="x = 1", rule_code="F401"))
+    body = inline_body(comment(message, suggestion="x = 1", rule_code="F401"), PULL, TRAITS)
     assert mark_in(body) == ("3f9a1c07be", "model", "bug", "medium", "F401")
     assert message_in(visible(body)) == message
 
 
 def test_a_huge_comment_is_cut_to_what_github_takes():
-    body = inline_body(comment("<x" * 50_000, suggestion="y" * 14_000))
+    body = inline_body(comment("<x" * 50_000, suggestion="y" * 14_000), PULL, TRAITS)
     assert len(body) < TRAITS.body_limit
     assert "(Cut to fit.)" in body

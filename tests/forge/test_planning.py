@@ -4,14 +4,12 @@ import json
 
 import pytest
 
-from reviewdesk import config
 from reviewdesk.errors import DeskError
 from reviewdesk.forge.marks import key, review_mark
 from reviewdesk.forge.planning import ReviewDraft, plan_post, position_in_diff
-from reviewdesk.forge.registry import open_forge
 from reviewdesk.forge.sending import post_review, toggle_resolved
 from tests.doubles.github import rate_limited, unprocessable
-from tests.doubles.github_fixtures import SECRET, opened, ref_of
+from tests.doubles.github_fixtures import SECRET, github, opened, ref_of
 from tests.doubles.github_world import Review
 from tests.doubles.server import Response
 from tests.made import altered, make_comment
@@ -25,7 +23,7 @@ HANGS = make_comment(
 
 @pytest.fixture
 def forge(hub):
-    return open_forge(config.load(), "github.com")
+    return github()
 
 
 @pytest.fixture
@@ -140,7 +138,7 @@ def test_resolving_names_the_permission_that_it_needs(forge, hub, pull):
     pull.thread("app.py", 5, "maintainer", "Why here?")
     hub.contents_read_only.add("reviewer")
     with pytest.raises(DeskError, match="Contents: write"):
-        toggle_resolved(forge, opened(pull).pull.threads[0])
+        toggle_resolved(forge, ref_of(pull), opened(pull).pull.threads[0])
 
 
 def accept_all(command, *options):

@@ -8,7 +8,7 @@ import pytest
 
 from reviewdesk import config
 from reviewdesk.diff.hunks import FileDiff
-from reviewdesk.diff.pull_request import PullRef
+from reviewdesk.diff.pull_request import ForgeKind, PullRef, RepoRef
 from reviewdesk.forge import registry
 from reviewdesk.forge.interface import (
     CommitCheck,
@@ -25,7 +25,7 @@ from reviewdesk.forge.sending import post_review
 from reviewdesk.store.cache import Cache
 from tests.made import make_comment
 
-REF = PullRef("anvil.example", "acme", "shop", 7)
+REF = PullRef("anvil.example", "acme", "shop", 7, ForgeKind("Anvil"))
 URL = "https://anvil.example/acme/shop/changes/7"
 
 
@@ -33,17 +33,21 @@ class Anvil:
     """A made-up forge in memory, which is its own plugin."""
 
     traits = ForgeTraits("Anvil", inline_limit=2, body_limit=3_000)
+    kind = REF.forge
     public_host = REF.host
 
     def __init__(self):
         self.submitted = []
         self.is_down = False
 
-    def serves(self, host):
-        return host == REF.host
+    def knows(self, address):
+        return REF.host in address
 
-    def real_host(self, host):
-        return host
+    def clone_repo(self, team):
+        return self.repo_in(*team.split("/", 1))
+
+    def repo_in(self, host, path):
+        return RepoRef(host, *path.split("/"), self.kind)
 
     def parse_pull_url(self, url):
         return REF if url == URL else None
@@ -72,7 +76,7 @@ class Anvil:
     def conversation(self, ref):
         return ()
 
-    def checks(self, repo, commit):
+    def checks(self, pull):
         return [[CommitCheck("lint", "failing")]]
 
     def threads(self, ref, best_effort=False):
@@ -91,7 +95,7 @@ class Anvil:
 def anvil(monkeypatch):
     monkeypatch.setitem(sys.modules, "reviewdesk.forge.anvil.plugin", SimpleNamespace(PLUGIN=Anvil()))
     monkeypatch.setattr(registry, "FORGES", ("anvil", *registry.FORGES))
-    return registry.open_forge(config.load(), REF.host)
+    return registry.open_forge(config.load(), REF)
 
 
 def opened(forge):
@@ -111,7 +115,6 @@ def test_each_link_and_clone_finds_its_forge(anvil):
     for spec in (URL, "#7", "acme/shop#7"):
         assert registry.pull_ref(spec, lambda: REF.repo.team) == REF
     assert registry.pull_url(REF) == URL
-    assert [registry.forge_name(host) for host in (REF.host, "git.example")] == ["Anvil", "GitHub"]
 
 
 def test_loading_names_the_forge_and_works_offline(anvil):

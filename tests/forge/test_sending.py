@@ -7,9 +7,9 @@ from graphql import build_schema, print_schema
 from reviewdesk import config
 from reviewdesk.errors import DeskError
 from reviewdesk.forge.planning import ReviewDraft, plan_post
-from reviewdesk.forge.registry import check_forges, open_forge
+from reviewdesk.forge.registry import check_forges
 from reviewdesk.forge.sending import post_reply, post_review, toggle_resolved
-from tests.doubles.github_fixtures import SECRET, opened, ref_of
+from tests.doubles.github_fixtures import SECRET, github, opened, ref_of
 from tests.doubles.server import DIE, Response
 from tests.made import make_comment
 
@@ -18,7 +18,7 @@ pytest_plugins = ["tests.doubles.github_fixtures"]
 
 @pytest.fixture
 def forge(hub):
-    return open_forge(config.load(), "github.com")
+    return github()
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_threads_without_numbers_are_not_mistaken_for_each_other(forge, hub, pul
 def test_without_permission_a_thread_stays_as_it_is(forge, hub, pull, thread):
     hub.read_only.add("reviewer")
     with pytest.raises(DeskError, match="no permission"):
-        toggle_resolved(forge, thread)
+        toggle_resolved(forge, ref_of(pull), thread)
     with pytest.raises(DeskError, match="no permission"):
         post_reply(forge, ref_of(pull), thread, "Because.")
 

@@ -7,13 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewdesk import config
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.whole_files import hunks_between, other_side
 from reviewdesk.encoding import source_text
 from reviewdesk.forge.planning import ReviewDraft, plan_post
-from reviewdesk.forge.registry import open_forge
-from tests.doubles.github_fixtures import SECRET, opened, ref_of
+from tests.doubles.github_fixtures import SECRET, github, opened, ref_of
 from tests.git.test_targets import BODY, load, skips
 from tests.made import altered, make_comment
 
@@ -140,7 +138,7 @@ def test_a_comment_on_a_cell_is_not_posted_on_a_line_of_json(hub):
     draft = ReviewDraft(
         target.pull, target.diff, [altered(comment, state="accepted", suggestion="ratio = 0")]
     )
-    sent = plan_post(draft, open_forge(config.load(), "github.com").status(ref_of(pull))).submission
+    sent = plan_post(draft, github().status(ref_of(pull))).submission
     assert not sent.comments and "wins / games" in sent.body
     assert "```suggestion" not in sent.body and "n.ipynb:5" not in sent.body
 

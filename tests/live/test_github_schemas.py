@@ -16,14 +16,12 @@ import jsonschema
 import msgspec
 import pytest
 
-from reviewdesk import config
 from reviewdesk.errors import DeskError
 from reviewdesk.forge.github import shapes
 from reviewdesk.forge.interface import DiffPosition, InlineComment, Submission
-from reviewdesk.forge.registry import open_forge
 from reviewdesk.forge.sending import post_reply, toggle_resolved
 from tests.doubles.github import ROUTES, Exchange
-from tests.doubles.github_fixtures import FILES, opened, ref_of
+from tests.doubles.github_fixtures import FILES, github, opened, ref_of
 from tests.doubles.server import Response
 
 pytest_plugins = ["tests.doubles.github_fixtures"]
@@ -47,6 +45,10 @@ SHAPES = {
     "issue-search-result-item": shapes.Issue,
     "simple-user": shapes.User,
 }
+
+
+def position(path, side, line, start_line=None):
+    return DiffPosition(path, side, line, start_line, path, ())
 
 
 def from_npm(package, member):
@@ -135,26 +137,24 @@ def round_trip(hub, pull, command, monkeypatch):
     )
     for number in range(51):
         long.say("author", f"Reply {number}")
-    target, ref, forge = opened(pull), ref_of(pull), open_forge(config.load(), "github.com")
+    target, ref, forge = opened(pull), ref_of(pull), github()
     assert target.repo.read("app.py", "old")
     assert len(target.pull.threads[0].replies) == 52
 
     comments = (
-        InlineComment(DiffPosition("app.py", "new", 6, 5), "A range."),
-        InlineComment(DiffPosition("app.py", "old", 5), "Gone."),
+        InlineComment(position("app.py", "new", 6, 5), "A range."),
+        InlineComment(position("app.py", "old", 5), "Gone."),
     )
     forge.submit(ref, Submission(pull.head, "request-changes", "Summary.", comments))
     with pytest.raises(DeskError):
         forge.submit(
             ref,
-            Submission(
-                pull.head, "comment", "Astray.", (InlineComment(DiffPosition("app.py", "new", 20), "?"),)
-            ),
+            Submission(pull.head, "comment", "Astray.", (InlineComment(position("app.py", "new", 20), "?"),)),
         )
     assert "Posted" in command("post", "#1", "--approve", "--yes")
-    thread = toggle_resolved(forge, post_reply(forge, ref, target.pull.threads[0], "Seen."))
+    thread = toggle_resolved(forge, ref, post_reply(forge, ref, target.pull.threads[0], "Seen."))
     assert long.resolved_by == "reviewer"
-    toggle_resolved(forge, thread)
+    toggle_resolved(forge, ref, thread)
     assert "acme/shop#1" in command("inbox")
     assert "1 new decision" in command("learn", "acme/shop")
     assert opened(
@@ -189,7 +189,7 @@ def test_nothing_that_github_may_omit_or_leave_null_is_relied_on(name, openapi):
 
 
 def test_the_check_notices_a_wrong_request_or_reply(hub, pull, openapi):
-    open_forge(config.load(), "github.com").submit(ref_of(pull), Submission(pull.head, "comment", "Fine."))
+    github().submit(ref_of(pull), Submission(pull.head, "comment", "Fine."))
     [(route, request, response)] = hub.exchanges
     openapi.check(Exchange(route, request, response))
     for sent, answered in (

@@ -34,24 +34,34 @@ def run_inbox(args: argparse.Namespace) -> int:
         from reviewdesk.cli.commands.desk import open_desk
 
         return open_desk(app, None, start="inbox")
-    _print_inbox(app.forge().inbox(), args.json)
+    from reviewdesk.forge.inbox import read_inbox
+    from reviewdesk.review.teams import remote_team
+
+    team = remote_team()
+    entries, gaps = read_inbox(app.config, team)
+    if entries or args.json or not gaps:
+        _print_inbox(entries, team, args.json)
+    for gap in gaps:
+        print(f"reviewdesk: {one_line(gap)}", file=sys.stderr)
     return 0
 
 
-def _print_inbox(entries: list[InboxEntry], as_json: bool) -> None:
+def _print_inbox(entries: list[InboxEntry], clone_team: str, as_json: bool) -> None:
     from reviewdesk.view.pickers import EMPTY_INBOX, inbox_rows
 
     if as_json:
-        print_json([_inbox_json(entry) for entry in entries])
+        print_json([_inbox_json(entry, clone_team) for entry in entries])
     else:
         print_spans([row for row, _ in inbox_rows(entries, datetime.now(UTC), None)] or [[(EMPTY_INBOX, "")]])
 
 
-def _inbox_json(entry: InboxEntry) -> dict[str, object]:
-    from reviewdesk.forge.registry import pull_url
+def _inbox_json(entry: InboxEntry, clone_team: str) -> dict[str, object]:
+    from reviewdesk.forge.registry import pull_ref, pull_url
 
+    # The short name of one on another host would open the wrong pull request.
+    is_short_enough = pull_ref(str(entry.ref), lambda: clone_team) == entry.ref
     return {
-        "target": str(entry.ref),
+        "target": str(entry.ref) if is_short_enough else pull_url(entry.ref),
         "url": pull_url(entry.ref),
         "number": entry.ref.number,
         "title": entry.title,
@@ -64,7 +74,7 @@ def _inbox_json(entry: InboxEntry) -> dict[str, object]:
 
 def configure_post(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("target", metavar="TARGET", help="a pull request link, owner/repo#12 or '#12'")
+    add("target", metavar="TARGET", help="a pull request link, owner/repo#12, '#12' or '!12'")
     add("--yes", "-y", action="store_true", help="send it (default: only print the preview)")
     event = parser.add_mutually_exclusive_group().add_argument
     for name, meaning in (
@@ -89,7 +99,7 @@ def run_post(args: argparse.Namespace) -> int:
     review, drafts = app.open(target), app.drafts(target)
     summary = drafts.latest(SUMMARY_DRAFT) if args.body is None else args.body
     draft = app.draft(review, args.event or "comment", summary or "")
-    planned = plan_post(draft, app.forge(draft.pull.ref.host).status(draft.pull.ref))
+    planned = plan_post(draft, app.forge(draft.pull.ref).status(draft.pull.ref))
     print_spans([*preview(planned, draft.pull.ref, page_width(piped=sys.maxsize)), []])
     if planned.submission is None:
         print("Only accepted and own comments are posted. Open it at the desk, or use 'review' and 'decide'.")
@@ -114,7 +124,7 @@ def configure_learn(parser: argparse.ArgumentParser) -> None:
 
 def run_learn(args: argparse.Namespace) -> int:
     from reviewdesk.forge.learn import ForgeLearner
-    from reviewdesk.forge.registry import forge_name, repo_ref
+    from reviewdesk.forge.registry import repo_ref
     from reviewdesk.review.teams import remote_team, repo_team
 
     if not 1 <= args.limit <= _MAX_PULLS:
@@ -126,7 +136,7 @@ def run_learn(args: argparse.Namespace) -> int:
     known = {rule.id for rule in log.rules()}
     with ProgressLine(sys.stderr) as line:
         show = line.show if sys.stderr.isatty() else _log_line
-        learner = ForgeLearner(app.forge(repo.host), log, app.cache, team, repo, show)
+        learner = ForgeLearner(app.forge(repo), log, app.cache, team, repo, show)
         try:
             learner.run(args.limit)
         except Unavailable as failure:
@@ -135,7 +145,7 @@ def run_learn(args: argparse.Namespace) -> int:
             stop = f"Stopped after {learner.read} of {learner.total} pull requests; the same command resumes."
             raise Unavailable(f"{stop} {failure}") from None
     new_rules = [rule for rule in log.rules() if rule.id not in known]
-    _print_learned(learner, forge_name(repo.host), team, new_rules, args.json)
+    _print_learned(learner, repo.forge.name, team, new_rules, args.json)
     return 0
 
 

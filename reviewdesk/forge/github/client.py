@@ -18,8 +18,9 @@ from reviewdesk.diff.pull_request import (
     ThreadReply,
 )
 from reviewdesk.errors import DeskError, Unavailable
+from reviewdesk.forge.failures import Refused, Stalled, bad_reply, cannot_open, require_token
 from reviewdesk.forge.github import shapes
-from reviewdesk.forge.github.api import GitHubApi, Refused, Stalled, cannot_open, write_failure
+from reviewdesk.forge.github.api import GitHubApi, write_failure
 from reviewdesk.forge.github.pulls import (
     check_runs,
     commit_statuses,
@@ -32,7 +33,7 @@ from reviewdesk.forge.github.pulls import (
     state_of,
 )
 from reviewdesk.forge.github.shapes import GHOST
-from reviewdesk.forge.github.sites import TRAITS, GitHubSite
+from reviewdesk.forge.github.sites import TRAITS
 from reviewdesk.forge.github.threads import read_rest_threads, read_threads, rest_reply
 from reviewdesk.forge.interface import (
     CloneAccess,
@@ -44,9 +45,11 @@ from reviewdesk.forge.interface import (
     ReviewEvent,
     Submission,
 )
+from reviewdesk.forge.links import origin_of
 from reviewdesk.forge.marks import has_review_mark
-from reviewdesk.forge.registry import origin_of, pull_url
-from reviewdesk.secrets import Masked, mask
+from reviewdesk.forge.registry import pull_url
+from reviewdesk.forge.sites import ForgeSite
+from reviewdesk.secrets import Masked
 
 T = TypeVar("T")
 
@@ -65,13 +68,13 @@ _EVENTS_BY_STATE: dict[str, ReviewEvent] = {
 class GitHub:
     traits = TRAITS
 
-    def __init__(self, site: GitHubSite, home: str) -> None:
+    def __init__(self, site: ForgeSite, home: str) -> None:
         self.home = home
         self._api = GitHubApi(site)
         self._viewer: shapes.User | None = None
 
     def viewer(self) -> str | None:
-        self._api.require_token()
+        require_token(self._api.site)
         try:
             self._viewer = self._viewer or self._api.get(shapes.User, "/user")
         except Refused as refusal:
@@ -83,17 +86,16 @@ class GitHub:
         return self._viewer.login
 
     def inbox(self) -> list[InboxEntry]:
-        self._api.require_token()
-        entries: dict[PullRef, InboxEntry] = {}
+        require_token(self._api.site)
+        entries: list[InboxEntry] = []
         for role in ("review-requested", "author"):
             query = f"is:pr is:open archived:false {role}:@me"
             pages = self._api.pages(
                 shapes.IssueSearch, "/search/issues", q=query, sort="updated", order="desc"
             )
             for issue in chain.from_iterable(page.items for page in islice(pages, 10)):  # Search stops there.
-                entry = self._entry(issue, own=role == "author")
-                entries.setdefault(entry.ref, entry)
-        return list(entries.values())
+                entries.append(self._entry(issue, own=role == "author"))
+        return entries
 
     def details(self, ref: PullRef) -> PullDetails:
         return read_details(self._api, ref)
@@ -104,8 +106,8 @@ class GitHub:
     def file_content(self, repo: RepoRef, path: str, commit: str) -> bytes | None:
         return read_content(self._api, repo, path, commit)
 
-    def merge_base(self, repo: RepoRef, base: str, head: str) -> str:
-        path = f"/repos/{repo}/compare/{base}...{head}"
+    def merge_base(self, ref: PullRef, base: str, head: str) -> str:
+        path = f"/repos/{ref.repo}/compare/{base}...{head}"
         return self._api.get(shapes.CommitComparison, path, per_page=1).merge_base_commit.sha
 
     def clone_access(self, ref: PullRef) -> CloneAccess:
@@ -128,7 +130,8 @@ class GitHub:
             user = it.user or GHOST
             yield PullRemark(user.login, it.body or "", it.created_at, by_bot=user.is_bot)
 
-    def checks(self, repo: RepoRef, commit: str) -> Sequence[Iterable[CommitCheck]]:
+    def checks(self, pull: PullDetails) -> Sequence[Iterable[CommitCheck]]:
+        repo, commit = pull.ref.repo, pull.head
         return check_runs(self._api, repo, commit), commit_statuses(self._api, repo, commit)
 
     def status(self, ref: PullRef) -> PullStatus:
@@ -183,7 +186,7 @@ class GitHub:
         except Refused as refusal:
             raise write_failure(refusal) from None
 
-    def set_resolved(self, thread: Thread, resolved: bool) -> None:
+    def set_resolved(self, ref: PullRef, thread: Thread, resolved: bool) -> None:
         name = "resolveReviewThread" if resolved else "unresolveReviewThread"
         mutation = (
             f"mutation($id: ID!) {{ {name}(input: {{threadId: $id}}) {{ thread {{ id isResolved }} }} }}"
@@ -196,7 +199,7 @@ class GitHub:
             raise Unavailable(f"{refusal} For this a fine-grained token needs 'Contents: write'.") from None
 
     def recent_pulls(self, repo: RepoRef, limit: int) -> list[PullRef]:
-        self._api.require_token()
+        require_token(self._api.site)
         path = f"/repos/{repo}/pulls"
         pages = self._api.pages(list[shapes.Numbered], path, state="all", sort="updated", direction="desc")
         try:
@@ -204,9 +207,9 @@ class GitHub:
         except Refused as refusal:
             raise cannot_open(str(repo), refusal) from None
 
-    def thumbs(self, repo: RepoRef, reply: ThreadReply) -> list[Reaction]:
+    def thumbs(self, ref: PullRef, reply: ThreadReply) -> list[Reaction]:
         pages = self._api.pages(
-            list[shapes.CommentReaction], f"/repos/{repo}/pulls/comments/{reply.number}/reactions"
+            list[shapes.CommentReaction], f"/repos/{ref.repo}/pulls/comments/{reply.number}/reactions"
         )
         return [
             Reaction(reaction.user.login, reaction.content == "+1", reaction.created_at)
@@ -239,11 +242,9 @@ class GitHub:
     def _entry(self, issue: shapes.Issue, own: bool) -> InboxEntry:
         address = issue.repository_url or issue.html_url.partition("/pull/")[0]
         if not (repo := re.search(r"/(\w[\w.-]*)/([\w.-]+)\Z", address)):
-            raise self._api.bad_reply()
+            raise bad_reply(self._api.site)
         ref = PullRef(self._api.site.host, repo[1], repo[2], issue.number)
-        return InboxEntry(
-            ref, mask(issue.title), (issue.user or GHOST).login, issue.updated_at, own, issue.draft
-        )
+        return InboxEntry(ref, issue.title, (issue.user or GHOST).login, issue.updated_at, own, issue.draft)
 
 
 def _posted(review: shapes.PullReview, ref: PullRef) -> PostedReview:

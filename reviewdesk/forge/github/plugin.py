@@ -1,26 +1,30 @@
 """GitHub's links and hosts. The client is imported late, because PyGithub is slow to import."""
 
 from reviewdesk.config import Config, env
-from reviewdesk.diff.pull_request import PullRef, RepoRef
-from reviewdesk.forge.github.sites import PUBLIC_HOST, TRAITS, configured_hosts, site_for
+from reviewdesk.diff.pull_request import GITHUB, PullRef, RepoRef
+from reviewdesk.errors import BadInput
+from reviewdesk.forge.github.sites import PUBLIC_HOST, configured_hosts, covers, site_for
 from reviewdesk.forge.interface import Forge, ForgePlugin
-from reviewdesk.forge.registry import NUMBER, REPO, SITE, host_in, match_link, origin_of
+from reviewdesk.forge.links import NUMBER, PAGE, REPO, SITE, host_in, match_link, origin_of
 
-_PULL_URL = rf"{SITE}/(?:(?:api/v3/)?repos/|raw/)?{REPO}/pulls?/{NUMBER}(?:\.diff|\.patch)?(?:[/?#].*)?"
+_PULL_URL = rf"{SITE}/(?:(?:api/v3/)?repos/|raw/)?{REPO}/pulls?/{NUMBER}{PAGE}"
 _ALIASES = ("www.github.com", "api.github.com", "ssh.github.com", "patch-diff.githubusercontent.com")
 
 
 class GitHubPlugin:
-    traits = TRAITS
+    kind = GITHUB
     public_host = PUBLIC_HOST
 
-    def serves(self, host: str) -> bool:
-        return True  # An Enterprise Server can have any name.
+    def knows(self, address: str) -> bool:
+        """An Enterprise Server can have any name, so links on other hosts are read too."""
+        if not (link := match_link(rf"{SITE}/.*", address)):
+            return False
+        host = _web_host(host_in(link))
+        named = filter(None, (env("GH_HOST"), env("GITHUB_API_URL")))
+        return host == PUBLIC_HOST or host.endswith(".ghe.com") or any(covers(it, host) for it in named)
 
-    def real_host(self, host: str) -> str:
-        # A name such as "github-work" or "github.com-work" is an alias in the user's SSH settings.
-        is_alias = host in _ALIASES or "." not in host or match_link(r"github\.com[-_]\w+", host)
-        return PUBLIC_HOST if is_alias else host
+    def home_host(self) -> str:
+        return PUBLIC_HOST
 
     def parse_pull_url(self, url: str) -> PullRef | None:
         if (link := match_link(_PULL_URL, url)) and (link["scheme"] or "." in link["host"].strip(".")):
@@ -32,14 +36,36 @@ class GitHubPlugin:
             return RepoRef(_web_host(host_in(link)), link["owner"], link["name"])
         return None
 
+    def clone_repo(self, team: str) -> RepoRef | None:
+        host, _, path = team.partition("/")
+        # A name such as "github-work" or "github.com-work" is an alias in the user's SSH settings.
+        is_alias = host in _ALIASES or "." not in host or match_link(r"github\.com[-_]\w+", host)
+        return (
+            self.repo_in(PUBLIC_HOST if is_alias else host, path) if match_link(r"\w[\w.-]*", host) else None
+        )
+
+    def repo_in(self, host: str, path: str) -> RepoRef | None:
+        return RepoRef(host, named["owner"], named["name"]) if (named := match_link(REPO, path)) else None
+
     def pull_url(self, ref: PullRef, comment: int = 0) -> str:
         fragment = f"#discussion_r{comment}" if comment else ""
         return f"{origin_of(ref.host)}/{ref.repo}/pull/{ref.number}{fragment}"
 
-    def default_host(self, config: Config, clone_host: str | None) -> str:
-        """GH_HOST, else the first with a token among the clone's host and the configured ones."""
-        hosts = dict.fromkeys(filter(None, (clone_host, *configured_hosts(config))))
-        return env("GH_HOST") or next((host for host in hosts if site_for(config, host).token), PUBLIC_HOST)
+    def tree_url(self, repo: RepoRef, commit: str) -> str:
+        return f"{origin_of(repo.host)}/{repo}/blob/{commit}"
+
+    def inbox_hosts(self, config: Config, clone_host: str | None) -> list[str]:
+        """GH_HOST, and each host with a token among the clone's and the configured ones."""
+        by_api: dict[str, str] = {}
+        for host in dict.fromkeys(filter(None, (env("GH_HOST"), clone_host, *configured_hosts(config)))):
+            try:
+                site = site_for(config, host)
+            except BadInput:
+                by_api[host] = host  # Connecting to it says what is wrong.
+                continue
+            if site.token or host == env("GH_HOST"):
+                by_api.setdefault(site.api, host)
+        return list(by_api.values())
 
     def connect(self, config: Config, host: str) -> Forge:
         from reviewdesk.forge.github.client import GitHub

@@ -8,7 +8,8 @@ from reviewdesk.diff.hunks import FileDiff, Status
 from reviewdesk.diff.pull_request import PullCommit, PullRef, PullState, RepoRef
 from reviewdesk.diff.reader import parse
 from reviewdesk.errors import BadInput, Unavailable
-from reviewdesk.forge.github.api import GitHubApi, Refused, Stalled, cannot_open
+from reviewdesk.forge.failures import Refused, Stalled, bad_reply, cannot_open
+from reviewdesk.forge.github.api import GitHubApi
 from reviewdesk.forge.github.shapes import (
     GHOST,
     ChangedFile,
@@ -120,7 +121,7 @@ def read_content(api: GitHubApi, repo: RepoRef, path: str, commit: str) -> bytes
     try:
         return base64.b64decode(found.content)
     except ValueError:
-        raise api.bad_reply() from None
+        raise bad_reply(api.site) from None
 
 
 def check_runs(api: GitHubApi, repo: RepoRef, commit: str) -> Iterator[CommitCheck]:

@@ -3,13 +3,13 @@
 import os
 import re
 import subprocess
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from reviewdesk.config import Config, env
 from reviewdesk.errors import BadInput
 from reviewdesk.forge.interface import ForgeTraits
-from reviewdesk.forge.registry import origin_of
+from reviewdesk.forge.links import origin_of
+from reviewdesk.forge.sites import ForgeSite, checked_token
 
 PUBLIC_HOST = "github.com"
 TRAITS = ForgeTraits(
@@ -23,29 +23,18 @@ _CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _SERVER_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 
 
-class GitHubSite(NamedTuple):
-    host: str
-    api: str
-    advice: str  # How to give it a token.
-    token: str = ""
-    token_origin: str = ""
-
-    def __repr__(self) -> str:
-        return f"Site({self.api})"
-
-
 def configured_hosts(config: Config) -> list[str]:
     """The default host first."""
     return list(dict.fromkeys(host for host in (env("GH_HOST"), PUBLIC_HOST, *config.github.hosts) if host))
 
 
-def site_for(config: Config, host: str) -> GitHubSite:
+def site_for(config: Config, host: str) -> ForgeSite:
     override = env("GITHUB_API_URL").rstrip("/")
-    configured = next((entry for entry in configured_hosts(config) if _covers(entry, host)), None)
+    configured = next((entry for entry in configured_hosts(config) if covers(entry, host)), None)
     variables: tuple[str, ...] = ()
     if host == PUBLIC_HOST:
         api, variables = override or _api_of(host), _CLOUD_TOKENS
-    elif override and _covers(override, host):  # As in a workflow on an Enterprise Server.
+    elif override and covers(override, host):  # As in a workflow on an Enterprise Server.
         api, variables = override, (*_SERVER_TOKENS, *_CLOUD_TOKENS)
     elif configured:
         api = _api_of(host if ":" in host else configured)
@@ -59,16 +48,17 @@ def site_for(config: Config, host: str) -> GitHubSite:
     advice = f"Set {variables[0]}, or run 'gh auth login'." if variables else _how_to_configure(name, config)
     for variable in variables:
         if token := env(variable):
-            return GitHubSite(host, api, advice, _checked(token, variable), variable)
+            return ForgeSite(host, api, advice, checked_token(token, variable), variable)
     if (variables or name in _hosts_of_gh()) and (token := _token_of_gh(name)):
-        return GitHubSite(host, api, advice, _checked(token, "'gh auth token'"), "'gh auth token'")
-    return GitHubSite(host, api, advice)
+        return ForgeSite(host, api, advice, checked_token(token, "'gh auth token'"), "'gh auth token'")
+    return ForgeSite(host, api, advice)
 
 
 def _how_to_configure(host: str, config: Config) -> str:
     return (
         f"No token goes to {host} until you run 'gh auth login --hostname {host}', "
-        f"or add it to hosts under [github] in {config.file}."
+        f"or add it to hosts under [github] in {config.file}. "
+        "If it is not GitHub, set GITLAB_HOST, GITEA_HOST or FORGEJO_HOST to it."
     )
 
 
@@ -79,7 +69,7 @@ def _api_of(host: str) -> str:
     return f"{site.scheme}://{site.netloc}/api/v3"
 
 
-def _covers(entry: str, host: str) -> bool:
+def covers(entry: str, host: str) -> bool:
     """Another port is another server. A host from a git remote has none, and takes the entry's."""
     known, asked = _address(entry), _address(host)
     return bool(known and asked and known[0] == asked[0] and asked[1] in (known[1], None))
@@ -91,13 +81,6 @@ def _address(host: str) -> tuple[str, int | None] | None:
         return (site.hostname, site.port) if site.hostname else None
     except ValueError:
         return None
-
-
-def _checked(token: str, origin: str) -> str:
-    # The HTTP library would refuse such a header with an error that quotes it.
-    if not re.fullmatch(r"[!-~]+", token):
-        raise BadInput(f"The token from {origin} holds a space or an odd character. Copy it again.")
-    return token
 
 
 def _hosts_of_gh() -> list[str]:

@@ -8,12 +8,14 @@ from msgspec import Struct, field
 
 from reviewdesk.diff.hunks import Side
 from reviewdesk.diff.pull_request import PullRef, Thread, ThreadReply
-from reviewdesk.forge.github.api import MAX_PAGES, GitHubApi, Refused
+from reviewdesk.forge.failures import MAX_PAGES, Refused, bad_reply
+from reviewdesk.forge.github.api import GitHubApi
 from reviewdesk.forge.github.pulls import pull_path
 from reviewdesk.forge.github.shapes import GHOST, MEMBERS, ReviewComment, User
 from reviewdesk.forge.markdown import visible
 from reviewdesk.forge.marks import mark_in
-from reviewdesk.secrets import mask, mask_file
+from reviewdesk.forge.thread_lines import code_in_hunk
+from reviewdesk.secrets import mask
 
 T = TypeVar("T")
 
@@ -111,7 +113,7 @@ def read_threads(api: GitHubApi, ref: PullRef) -> tuple[Thread, ...]:
         if not page.page_info.has_next_page:
             return tuple(threads)
         after = page.page_info.end_cursor
-    raise api.bad_reply("threads without end")
+    raise bad_reply(api.site, "threads without end")
 
 
 def read_rest_threads(api: GitHubApi, ref: PullRef) -> tuple[Thread, ...]:
@@ -150,7 +152,7 @@ def _all_comments(api: GitHubApi, thread: _ThreadNode) -> Iterator[_CommentNode]
             return
         after = page.page_info.end_cursor
         page = _query(api, _CommentsReply, _MORE_COMMENTS, id=thread.id, after=after).node.comments
-    raise api.bad_reply("a thread without end")
+    raise bad_reply(api.site, "a thread without end")
 
 
 def _thread(node: _ThreadNode, comments: list[_CommentNode]) -> Thread:
@@ -214,13 +216,8 @@ def _start(start: int | None, line: int | None) -> int | None:
 
 
 def _code(hunk: str, side: Side, place: _ThreadNode | ReviewComment) -> str:
-    """A comment's hunk is cut off after the line that it was made on."""
     last = place.original_line or place.line
     if last is None:
         return ""
     first = _start(place.original_start_line, last) or last
-    other_side = "+" if side == "old" else "-"
-    lines = hunk.replace("\r\n", "\n").removesuffix("\n").split("\n")
-    kept = "\n".join(line[1:] for line in lines if not line.startswith((other_side, "@@", "\\")))
-    texts = mask_file(place.path, kept)
-    return "\n".join(texts.split("\n")[first - last - 1 :])
+    return code_in_hunk(hunk, place.path, side, last - first + 1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -12,7 +12,6 @@ from reviewdesk.diff.pull_request import Pull, Thread
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.forge.interface import PullStatus, ReviewEvent
 from reviewdesk.forge.planning import PostPlan, ReviewDraft, plan_post
-from reviewdesk.forge.registry import forge_name
 from reviewdesk.forge.sending import SUMMARY_DRAFT, PostReceipt, post_reply, toggle_resolved
 from reviewdesk.store.drafts import Drafts
 from reviewdesk.tui.actions.targets import inbox
@@ -23,9 +22,6 @@ from reviewdesk.tui.session import Session
 from reviewdesk.view.pages.post_preview import preview
 from reviewdesk.view.scroll_list import ListItem
 from reviewdesk.view.spans import fit, label
-
-if TYPE_CHECKING:
-    pass
 
 _HINTS = [
     ("enter", "post"),
@@ -59,7 +55,7 @@ async def reply(desk: Desk) -> None:
         TextDialog(
             desk.window,
             desk.drafts,
-            f"Reply on {forge_name(pull.ref.host)}",
+            f"Reply on {pull.ref.forge.name}",
             purpose,
             lead=lead,
             submit="send",
@@ -69,19 +65,19 @@ async def reply(desk: Desk) -> None:
         return
     desk.window.say("Sending the reply…")
     try:
-        forge = await in_thread(desk.api.forge, pull.ref.host)
+        forge = await in_thread(desk.api.forge, pull.ref)
         answered = await in_thread(post_reply, forge, pull.ref, thread, text)
     except DeskError as error:
         raise DeskError(f"{error} Your reply is kept as a draft.") from error
     drafts.keep(purpose, None)
-    _show(desk, answered, f"Your reply is on {forge_name(pull.ref.host)}.")
+    _show(desk, answered, f"Your reply is on {pull.ref.forge.name}.")
 
 
 async def resolve(desk: Desk) -> None:
     pull, thread = _under_cursor(desk)
     desk.window.say("Reopening the thread…" if thread.resolved else "Resolving the thread…")
-    forge = await in_thread(desk.api.forge, pull.ref.host)
-    thread = await in_thread(toggle_resolved, forge, thread)
+    forge = await in_thread(desk.api.forge, pull.ref)
+    thread = await in_thread(toggle_resolved, forge, pull.ref, thread)
     _show(
         desk,
         thread,
@@ -107,7 +103,7 @@ class PostPreview(Dialog[PostReceipt]):
         self._status: PullStatus | None = None
         self._shown: PostPlan | None = None  # Nothing but what is on the screen is ever sent.
         self._sending = False
-        self._forge_name = forge_name(draft.pull.ref.host)
+        self._forge_name = draft.pull.ref.forge.name
         self.pane = Pane(session.window.palette, self._items).add_class("spaced")
 
     def body(self) -> ComposeResult:
@@ -166,7 +162,7 @@ class PostPreview(Dialog[PostReceipt]):
     async def _fetch_status(self, message: str = "") -> None:
         ref = self._draft.pull.ref
         try:  # Finding the token may run a program, so the forge is opened in the thread too.
-            self._status = await in_thread(lambda: self.session.api.forge(ref.host).status(ref))
+            self._status = await in_thread(lambda: self.session.api.forge(ref).status(ref))
         except DeskError as error:
             message = message or f"{error} Your comments are kept; ctrl+r tries again."
         self.say(message, "bad")

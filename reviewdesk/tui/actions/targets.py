@@ -15,7 +15,9 @@ from reviewdesk.background import in_thread
 from reviewdesk.diff.pull_request import InboxEntry, PullRef
 from reviewdesk.diff.target import ALL, BRANCH, UNCOMMITTED
 from reviewdesk.errors import BadInput, DeskError
-from reviewdesk.forge.registry import forge_name, pull_url
+from reviewdesk.forge.inbox import read_inbox
+from reviewdesk.forge.registry import pull_url
+from reviewdesk.review.teams import remote_team
 from reviewdesk.tui.desk import Desk
 from reviewdesk.tui.dialogs.base import Dialog, Pane
 from reviewdesk.tui.window import Window
@@ -47,8 +49,7 @@ async def switch(desk: Desk) -> None:
 
 
 async def inbox(desk: Desk, news: str = "") -> None:
-    host = desk.target.pull.ref.host if desk.target and desk.target.pull else ""
-    if ref := await desk.window.ask(InboxScreen(desk.window, desk.api, host, news, bool(desk.target))):
+    if ref := await desk.window.ask(InboxScreen(desk.window, desk.api, news, bool(desk.target))):
         desk.open_target(pull_url(ref))
         desk.from_inbox = True
     elif desk.target is None:
@@ -59,12 +60,11 @@ class InboxScreen(Dialog[PullRef]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "load")]
     pane: Pane[InboxEntry]
 
-    def __init__(self, window: Window, api: App, host: str, news: str, can_go_back: bool) -> None:
+    def __init__(self, window: Window, api: App, news: str, can_go_back: bool) -> None:
         way_out = "back" if can_go_back else "quit"
         hints = [("↑↓", "move"), ("enter", "open"), ("^r", "reload"), ("esc", way_out)]
         super().__init__(window, "Inbox", hints, whole_screen=True)
-        self._fetch = lambda: api.forge(host).inbox()
-        self._forge_name = forge_name(host)
+        self._fetch = lambda: read_inbox(api.config, remote_team(api.options.cwd))
         self._news = news
         self._entries: list[InboxEntry] = []
         self.pane = Pane(window.palette, self._items).add_class("spaced")
@@ -80,12 +80,12 @@ class InboxScreen(Dialog[PullRef]):
             self.dismiss(entry.ref)
 
     def action_load(self) -> None:
-        self.say(f"{self._news} Asking {self._forge_name}…", "muted")
+        self.say(f"{self._news} Asking for your pull requests…", "muted")
         self.run_worker(self._load(), exclusive=True)
 
     async def _load(self) -> None:
         try:
-            self._entries = await in_thread(self._fetch)
+            self._entries, gaps = await in_thread(self._fetch)
         except DeskError as error:
             self.say(f"{self._news} {error}", "bad")
             return
@@ -94,7 +94,10 @@ class InboxScreen(Dialog[PullRef]):
         refs = [entry.ref for entry in self.pane.scroller.values]
         self.pane.scroller.go(refs.index(chosen.ref) if chosen and chosen.ref in refs else 0)
         self.moved()
-        self.say(self._news if self._entries else f"{self._news} {EMPTY_INBOX}", "good")
+        if gaps:
+            self.say(" ".join([self._news, *gaps]), "bad")
+        else:
+            self.say(self._news if self._entries else f"{self._news} {EMPTY_INBOX}", "good")
 
     def _items(self, width: int) -> list[ListItem[InboxEntry]]:
         rows = inbox_rows(self._entries, datetime.now(UTC), min(width, _WIDEST))

@@ -24,7 +24,7 @@ def preview(plan: PostPlan, ref: PullRef, width: int) -> list[Spans]:
     if plan.obstacle:
         lines += [*wrap([(f"✗ {label(plan.obstacle)}", "bad strong")], width), []]
     if first := plan.submission:
-        name, role = _EVENTS[first.event]
+        name, role = _EVENTS[plan.event]
         comments = [comment for each in plan.submissions for comment in each.comments]
         head = [
             [(name, f"{role} strong"), (f" on {ref} at {first.commit[:7]}", "")],
@@ -36,7 +36,8 @@ def preview(plan: PostPlan, ref: PullRef, width: int) -> list[Spans]:
         lines.append([("Nothing new to post.", "strong")])
     lines += (line for note in plan.notes for line in wrap([(label(note), "muted")], width))
     for submission in plan.submissions:
-        lines += [[], [("Body", "strong")], *_source(submission.body, width)]
+        if without_marks(submission.body):
+            lines += [[], [("Body", "strong")], *_source(submission.body, width)]
         for comment in submission.comments:
             lines += [
                 [],

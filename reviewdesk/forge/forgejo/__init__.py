@@ -1,0 +1,1 @@
+"""Forgejo, which runs Codeberg."""

@@ -1,0 +1,1 @@
+"""Gitea. Forgejo answers the same calls."""

@@ -1,0 +1,351 @@
+"""The `Forge` interface on Gitea's API."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import islice
+from typing import TypeVar
+from urllib.parse import quote
+
+from reviewdesk.diff.hunks import FileDiff, Side
+from reviewdesk.diff.pull_request import (
+    InboxEntry,
+    PullCommit,
+    PullRef,
+    PullRemark,
+    PullState,
+    Reaction,
+    RepoRef,
+    ReviewEvent,
+    Thread,
+    ThreadReply,
+)
+from reviewdesk.diff.reader import parse
+from reviewdesk.errors import BadInput, DeskError, Unavailable
+from reviewdesk.forge.failures import MAX_PAGES, Refused, ServerFault, bad_reply, cannot_open, require_token
+from reviewdesk.forge.gitea.shapes import (
+    GiteaComment,
+    GiteaCommit,
+    GiteaIssue,
+    GiteaPull,
+    GiteaReaction,
+    GiteaReview,
+    GiteaStatuses,
+    GiteaUser,
+    account,
+)
+from reviewdesk.forge.gitea.threads import grouped, place_of, placed, reply_of, thread_of
+from reviewdesk.forge.interface import (
+    PENDING_REVIEW,
+    CheckState,
+    CloneAccess,
+    CommitCheck,
+    ForgeTraits,
+    PostedReview,
+    PullDetails,
+    PullStatus,
+    Submission,
+)
+from reviewdesk.forge.links import origin_of
+from reviewdesk.forge.marks import answered_in, mark_in, reply_mark
+from reviewdesk.forge.registry import pull_url
+from reviewdesk.forge.rest import Paging, RestApi, if_served, side_by_side
+from reviewdesk.forge.sites import ForgeSite
+from reviewdesk.forge.thread_lines import FileVersions
+from reviewdesk.secrets import Masked
+
+T = TypeVar("T")
+
+_STATES: dict[ReviewEvent, str] = {
+    "comment": "COMMENT",
+    "approve": "APPROVED",
+    "request-changes": "REQUEST_CHANGES",
+}
+_EVENTS = {state: event for event, state in _STATES.items()}
+_CHECK_STATES: dict[str, CheckState] = {
+    "pending": "running",
+    "success": "passing",
+    "warning": "passing",
+    "skipped": "skipped",
+}
+
+
+class Gitea:
+    def __init__(self, site: ForgeSite, traits: ForgeTraits, home: str) -> None:
+        self.traits, self.home, self._site = traits, home, site
+        self._api = RestApi(site, {"Authorization": f"token {site.token}"}, Paging("limit", 50))
+        self._login = ""
+        self._writers = cache(self._read_writers)
+
+    def viewer(self) -> str:
+        require_token(self._site)
+        self._login = self._login or self._api.get(GiteaUser, "/user").login
+        return self._login
+
+    def inbox(self) -> list[InboxEntry]:
+        require_token(self._site)
+        entries = []
+        for role in ("review_requested", "created"):
+            found = self._api.each(
+                GiteaIssue, "/repos/issues/search", type="pulls", state="open", **{role: "true"}
+            )
+            for it in islice(found, 1000):
+                owner, name = it.repository.full_name.split("/")
+                ref = PullRef(self._site.host, owner, name, it.number, self._site.forge)
+                draft = bool(it.pull_request and it.pull_request.draft)
+                entries.append(
+                    InboxEntry(ref, it.title, account(it.user).login, it.updated_at, role == "created", draft)
+                )
+        return entries
+
+    def details(self, ref: PullRef) -> PullDetails:
+        pull = self._pull(ref)
+        if pull.base.repo:
+            owner, name = pull.base.repo.full_name.split("/")
+            ref = ref._replace(owner=owner, name=name)
+        return PullDetails(
+            ref,
+            head=pull.head.sha,
+            base=pull.base.sha or pull.merge_base,
+            title=pull.title,
+            description=pull.body or "",
+            author=account(pull.user).login,
+            changed_files=pull.changed_files or 0,
+            changed_lines=(pull.additions or 0) + (pull.deletions or 0),
+            head_branch=pull.head.label or pull.head.ref,
+            base_branch=pull.base.label or pull.base.ref,
+            state=_state(pull),
+            draft=pull.draft,
+            requested=tuple(user.login for user in pull.requested_reviewers or () if user),
+            merge_base=pull.merge_base,
+        )
+
+    def files(self, pull: PullDetails) -> Iterator[Sequence[FileDiff]]:
+        diff = self._api.diff(f"{_path(pull.ref)}.diff")
+        try:
+            yield parse(diff).files if diff else ()
+        except BadInput as error:
+            raise Unavailable(f"The diff from {self.traits.name} cannot be read. {error}") from None
+
+    def file_content(self, repo: RepoRef, path: str, commit: str) -> bytes | None:
+        return self._api.file(f"/repos/{repo}/raw/{quote(path, errors='replace')}", ref=commit)
+
+    def merge_base(self, ref: PullRef, base: str, head: str) -> str:
+        return self._pull(ref).merge_base
+
+    def clone_access(self, ref: PullRef) -> CloneAccess:
+        repo, token = self._pull(ref).base.repo, self._site.token
+        return CloneAccess(repo.clone_url if repo else "", (origin_of(ref.host),), token and f"token:{token}")
+
+    def commits(self, pull: PullDetails) -> Iterator[PullCommit]:
+        newest_first = self._api.each(
+            GiteaCommit, f"{_path(pull.ref)}/commits", files="false", verification="false"
+        )
+        for it in reversed(list(newest_first)):
+            by, parents = it.commit.author, tuple(parent.sha for parent in it.parents or ())
+            yield PullCommit(
+                it.sha,
+                parents,
+                by.name,
+                by.email,
+                by.date,
+                it.commit.message,
+                it.author.login if it.author else "",
+            )
+
+    def conversation(self, ref: PullRef) -> Iterator[PullRemark]:
+        for it in self._reviews(ref):
+            user, at = account(it.user), it.submitted_at or ""
+            if it.state in _EVENTS:
+                yield PullRemark(user.login, it.body, at, _event(it), it.commit_id, user.is_bot)
+        for said in self._whole(GiteaComment, f"/repos/{ref.repo}/issues/{ref.number}/comments"):
+            yield PullRemark(
+                account(said.user).login, said.body, said.created_at, by_bot=account(said.user).is_bot
+            )
+
+    def checks(self, pull: PullDetails) -> Sequence[Iterable[CommitCheck]]:
+        return [self._statuses(pull)]
+
+    def status(self, ref: PullRef) -> PullStatus:
+        viewer, pull = self.viewer(), self._pull(ref)
+        mine = [review for review in self._reviews(ref) if account(review.user).login == viewer]
+        closed = f"{self.traits.name} takes no verdict on a closed pull request. Post a comment instead."
+        return PullStatus(
+            self.traits,
+            head=pull.head.sha,
+            state=_state(pull),
+            own=account(pull.user).login == viewer,
+            pending=any(it.state == "PENDING" and not self._is_leftover(ref, it) for it in mine),
+            reviews=tuple(
+                PostedReview(it.body, it.commit_id, _event(it), it.html_url or pull_url(ref))
+                for it in mine
+                if it.state in _EVENTS
+            ),
+            refusals={} if pull.state == "open" else {"approve": closed, "request-changes": closed},
+        )
+
+    def submit(self, ref: PullRef, submission: Submission) -> str:
+        comments = [
+            _inline(it.anchor.path, it.anchor.side, it.anchor.line, it.body) for it in submission.comments
+        ]
+        review = self._publish(ref, submission.event, submission.body, submission.commit, comments)
+        return review.html_url or pull_url(ref)
+
+    def threads(self, ref: PullRef, *, best_effort: bool = False) -> tuple[Thread, ...]:
+        pull, (groups, commits) = self._pull(ref), self._groups(ref)
+        files = FileVersions(partial(self.file_content, ref.repo))
+
+        def thread(comments: list[GiteaComment]) -> Thread:
+            return placed(
+                thread_of(comments, ref.repo), comments[0].diff_hunk, commits[comments[0].id], pull, files
+            )
+
+        return tuple(side_by_side(thread, groups))
+
+    def reply(self, ref: PullRef, thread: Thread, body: Masked) -> ThreadReply:
+        number, (groups, _) = thread.replies[0].number, self._groups(ref)
+        first = next((group[0] for group in groups if group[0].id == number), None)
+        if first is None:
+            raise BadInput(f"That thread has been deleted on {self.traits.name}. Reload to see the others.")
+        # Without a mark, a reply would count for the latest thread at its place.
+        is_latest = not any(
+            group[0].id > number and place_of(group[0]) == place_of(first) for group in groups
+        )
+        text = body if is_latest else f"{body}\n\n{reply_mark(number)}"
+        review = self._publish(
+            ref, "comment", "", self._pull(ref).head.sha, [_inline(*place_of(first), text)]
+        )
+        if not (comments := self._comments(ref, review)):
+            raise bad_reply(self._site, "a review without the reply")
+        return reply_of(comments[0])
+
+    def set_resolved(self, ref: PullRef, thread: Thread, resolved: bool) -> None:
+        action = "resolve" if resolved else "unresolve"
+        path = f"/repos/{ref.repo}/pulls/comments/{thread.replies[0].number}/{action}"
+        try:
+            self._api.write(object, "POST", path)
+        except Refused as refusal:
+            if refusal.status not in (404, 405):
+                raise
+            raise Unavailable(
+                f"This version of {self.traits.name} cannot resolve or reopen a thread through its API. "
+                f"Do it at {pull_url(ref, thread.replies[0].number)}"
+            ) from None
+
+    def recent_pulls(self, repo: RepoRef, limit: int) -> list[PullRef]:
+        require_token(self._site)
+        pulls = self._api.each(GiteaPull, f"/repos/{repo}/pulls", state="all", sort="recentupdate")
+        try:
+            return [repo.pull(pull.number) for pull in islice(pulls, limit)]
+        except Refused as refusal:
+            raise cannot_open(str(repo), refusal) from None
+
+    def thumbs(self, ref: PullRef, reply: ThreadReply) -> list[Reaction]:
+        return [
+            Reaction(it.user.login, it.content == "+1", it.created_at)
+            for it in self._whole(
+                GiteaReaction, f"/repos/{ref.repo}/issues/comments/{reply.number}/reactions"
+            )
+            if it.content in ("+1", "-1") and it.user and not it.user.is_bot
+        ]
+
+    def is_member(self, repo: RepoRef, login: str) -> bool | None:
+        writers = self._writers(repo)
+        return None if writers is None else login in writers
+
+    def _read_writers(self, repo: RepoRef) -> set[str] | None:
+        try:
+            return {user.login for user in self._api.get(list[GiteaUser], f"/repos/{repo}/assignees")}
+        except Refused:
+            return None
+
+    def _publish(
+        self, ref: PullRef, event: ReviewEvent, body: str, commit: str, comments: list[dict[str, object]]
+    ) -> GiteaReview:
+        """Gitea adds the comments to the user's pending review, if there is one, and publishes all of it."""
+        for pending in self._pending(ref):
+            if not self._is_leftover(ref, pending):
+                raise Unavailable(PENDING_REVIEW.format(self.traits.name))
+            self._api.write(object, "DELETE", f"{_path(ref)}/reviews/{pending.id}")
+        sent = {"event": _STATES[event], "body": body, "commit_id": commit, "comments": comments}
+        try:
+            review = self._api.write(GiteaReview, "POST", f"{_path(ref)}/reviews", sent)
+            if review.state == "PENDING":
+                raise Refused(f"{self.traits.name} kept the review as a draft, and did not publish it.", 200)
+        except (Refused, ServerFault) as failure:
+            if failure.status <= 500:  # After a gateway's error, Gitea may still be at work on it.
+                self._discard(ref, {comment["body"] for comment in comments})
+            raise
+        return review
+
+    def _discard(self, ref: PullRef, bodies: set[object]) -> None:
+        """A failed review stays behind as a pending one, which would block the next."""
+        with contextlib.suppress(DeskError):
+            for pending in self._pending(ref):
+                if {comment.body for comment in self._comments(ref, pending)} <= bodies:
+                    self._api.write(object, "DELETE", f"{_path(ref)}/reviews/{pending.id}")
+
+    def _is_leftover(self, ref: PullRef, pending: GiteaReview) -> bool:
+        """Whether a pending review holds nothing but comments from a post of ours that broke off."""
+        comments = [] if pending.body else self._comments(ref, pending)
+        return bool(comments) and all(mark_in(it.body) or answered_in(it.body) for it in comments)
+
+    def _pending(self, ref: PullRef) -> list[GiteaReview]:
+        viewer = self.viewer()
+        return [it for it in self._reviews(ref) if it.state == "PENDING" and account(it.user).login == viewer]
+
+    def _groups(self, ref: PullRef) -> tuple[list[list[GiteaComment]], dict[int, str]]:
+        """The comments by thread, and the commit of each comment's review."""
+        reviews = [
+            review for review in self._reviews(ref) if review.state in _EVENTS and review.comments_count
+        ]
+        lists = list(side_by_side(partial(self._comments, ref), reviews))
+        commits = {
+            it.id: review.commit_id
+            for review, comments in zip(reviews, lists, strict=True)
+            for it in comments
+        }
+        return grouped(it for comments in lists for it in comments), commits
+
+    def _pull(self, ref: PullRef) -> GiteaPull:
+        try:
+            return self._api.get(GiteaPull, _path(ref))
+        except Refused as refusal:
+            raise cannot_open(str(ref), refusal) from None
+
+    def _reviews(self, ref: PullRef) -> list[GiteaReview]:
+        return list(self._api.each(GiteaReview, f"{_path(ref)}/reviews"))
+
+    def _comments(self, ref: PullRef, review: GiteaReview) -> list[GiteaComment]:
+        return self._whole(GiteaComment, f"{_path(ref)}/reviews/{review.id}/comments")
+
+    def _whole(self, shape: type[T], path: str) -> list[T]:
+        """A list that has no pages."""
+        return if_served(lambda: self._api.get(list[shape] | None, path) or ())  # type: ignore[valid-type, arg-type]
+
+    def _statuses(self, pull: PullDetails) -> Iterator[CommitCheck]:
+        """Its total counts only the page, so the list ends where a page brings nothing new."""
+        seen: set[str] = set()
+        for page in range(1, MAX_PAGES + 1):
+            path = f"/repos/{pull.ref.repo}/commits/{pull.head}/status"
+            statuses = self._api.get(GiteaStatuses, path, page=page, limit=50).statuses or ()
+            if not (new := [status for status in statuses if status.context not in seen]):
+                return
+            seen.update(status.context for status in new)
+            yield from (CommitCheck(it.context, _CHECK_STATES.get(it.status, "failing")) for it in new)
+
+
+def _path(ref: PullRef) -> str:
+    return f"/repos/{ref.repo}/pulls/{ref.number}"
+
+
+def _state(pull: GiteaPull) -> PullState:
+    return "merged" if pull.merged else "open" if pull.state == "open" else "closed"
+
+
+def _event(review: GiteaReview) -> ReviewEvent | None:
+    return None if review.dismissed and review.state != "COMMENT" else _EVENTS[review.state]
+
+
+def _inline(path: str, side: Side, line: int, body: str) -> dict[str, object]:
+    return {"path": path, "body": body, f"{side}_position": line}

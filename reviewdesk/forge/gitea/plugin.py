@@ -1,0 +1,60 @@
+"""Gitea's links and limits."""
+
+from reviewdesk.config import Config
+from reviewdesk.diff.pull_request import ForgeKind, PullRef, RepoRef
+from reviewdesk.forge.interface import Forge, ForgePlugin, ForgeTraits
+from reviewdesk.forge.links import NUMBER, PAGE, PATH, REPO, match_link, origin_of
+from reviewdesk.forge.sites import HostedPlugin
+
+_REPO_PATH = rf"(?:(?P<base>{PATH})/)??(?:api/v1/repos/)?{REPO}"
+
+
+class GiteaPlugin(HostedPlugin):
+    api_path = "/api/v1"
+
+    def __init__(self, name: str, public_host: str) -> None:
+        self.kind, self.public_host = ForgeKind(name), public_host
+        self.traits = ForgeTraits(
+            name,
+            inline_limit=50,  # It runs git blame for each, within the one request.
+            body_limit=200_000,
+            suggestion_fence="",
+            has_ranges=False,
+            lines_need_newest_head=True,
+        )
+
+    def parse_pull_url(self, url: str) -> PullRef | None:
+        host, path = self.split(url) or ("", "")
+        pulls = "pulls?" if self.knows(url) else "pulls"  # On an unknown host, "pull" means GitHub.
+        link = match_link(rf"(?!api/v3/){_REPO_PATH}/{pulls}/{NUMBER}{PAGE}", path)
+        if not link:
+            return None
+        host = f"{host}/{link['base']}" if link["base"] else host
+        return PullRef(host, link["owner"], link["name"], int(link["number"]), self.kind)
+
+    def parse_repo_url(self, url: str) -> RepoRef | None:
+        """Only on a known host: such a link looks like any forge's."""
+        host, path = self.split(url) or ("", "")
+        base, *_ = path.rsplit("/", 2)
+        if path.count("/") > 1 and match_link(PATH, base):
+            host, path = f"{host}/{base}", path[len(base) + 1 :]
+        return self.repo_in(host, path) if self.knows(url) else None
+
+    def repo_in(self, host: str, path: str) -> RepoRef | None:
+        named = match_link(REPO, path)
+        return RepoRef(host, named["owner"], named["name"], self.kind) if named else None
+
+    def pull_url(self, ref: PullRef, comment: int = 0) -> str:
+        fragment = f"#issuecomment-{comment}" if comment else ""
+        return f"{origin_of(ref.host)}/{ref.repo}/pulls/{ref.number}{fragment}"
+
+    def tree_url(self, repo: RepoRef, commit: str) -> str:
+        return f"{origin_of(repo.host)}/{repo}/src/commit/{commit}"
+
+    def connect(self, config: Config, host: str) -> Forge:
+        from reviewdesk.forge.gitea.client import Gitea
+
+        return Gitea(self.site(host), self.traits, config.home)
+
+
+PLUGIN: ForgePlugin = GiteaPlugin("Gitea", "gitea.com")
