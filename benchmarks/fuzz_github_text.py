@@ -11,6 +11,7 @@ from reviewdesk.forge.learn import is_refusal
 from reviewdesk.forge.markdown import visible
 from reviewdesk.forge.marks import keys_in, mark_in
 from reviewdesk.forge.registry import pull_ref
+from tests.forge.test_markdown import PULL
 from tests.made import make_comment
 
 SEEDS = [

@@ -13,7 +13,7 @@ from reviewdesk.secrets import mask
 
 
 class Inbox(NamedTuple):
-    entries: list[InboxEntry]  # The latest first.
+    entries: list[InboxEntry]  # The user's own last, and in each part the latest first.
     gaps: list[str]  # One for each host that could not be read.
 
 
@@ -36,9 +36,9 @@ def read_inbox(config: Config, clone_team: str) -> Inbox:
             gaps.append(f"The inbox of {host} is missing. {failure}")
     if len(gaps) == len(asked):
         raise Unavailable(" ".join(gaps))
-    return Inbox(sorted(entries.values(), key=_updated, reverse=True), gaps)
+    return Inbox(sorted(entries.values(), key=_order), gaps)
 
 
-def _updated(entry: InboxEntry) -> float:
+def _order(entry: InboxEntry) -> tuple[bool, float]:
     time = time_of(entry.updated)
-    return time.timestamp() if time else 0
+    return entry.own, -time.timestamp() if time else 0

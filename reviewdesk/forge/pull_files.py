@@ -26,7 +26,7 @@ class PullRepo(Repo):
     def __init__(
         self, forge: Forge, cache: Cache, pull: Pull, diff: Diff, local: LocalRepository | None = None
     ) -> None:
-        self.objects = PullObjects(forge, pull, local, lambda: self._merge_base)
+        self.objects = PullObjects(forge, pull, local)
         self._diff = diff
         self._forge = forge
         self._file_kind = f"{forge.traits.name.lower()}-file-1"
@@ -45,7 +45,11 @@ class PullRepo(Repo):
         return self.objects.notice
 
     def git_range(self) -> GitRange:
-        return self.objects.history()
+        return self.objects.history(self._merge_base or self._pull.base)
+
+    def paths(self) -> Sequence[str]:
+        head = self.objects.head()
+        return head.paths() if head else [file.path for file in self._diff.files if file.status != "deleted"]
 
     def read_tracked(self, path: str) -> str | None:
         return self.read(path, "new") if self._diff.at(path) or self.objects.head() else None

@@ -1,6 +1,5 @@
 """Where git holds a pull request's commits: in the user's clone if it has them, else in our cache."""
 
-from collections.abc import Callable
 from functools import cached_property
 from threading import Lock
 
@@ -20,12 +19,10 @@ _EXTRA_DEPTHS = (50, 500, 5_000)
 class PullObjects:
     """Everything here blocks, but only `head` and `history` may fetch."""
 
-    def __init__(
-        self, forge: Forge, pull: Pull, local: LocalRepository | None, merge_base: Callable[[], str | None]
-    ) -> None:
+    def __init__(self, forge: Forge, pull: Pull, local: LocalRepository | None) -> None:
         self.notice: str | None = None  # Why the head could not be fetched. It is not tried again.
         self.commit_count = len(pull.commits)
-        self._forge, self._pull, self._local, self._merge_base = forge, pull, local, merge_base
+        self._forge, self._pull, self._local = forge, pull, local
         self._clone = CachedClone(forge.home, pull.ref.repo)
         self._fetching = Lock()
         self._history: GitRange | None = None
@@ -48,24 +45,24 @@ class PullObjects:
                     self.notice = f"Only the changed files are used. {failure}"
         return self.held
 
-    def history(self) -> GitRange:
+    def history(self, base: str) -> GitRange:
         """With every commit from the merge base to the head. Raises `Unavailable`."""
         with self._fetching:
-            self._history = self._history or self._find_history()
+            self._history = self._history or self._find_history(base)
         return self._history
 
-    def _find_history(self) -> GitRange:
+    def _find_history(self, base: str) -> GitRange:
         for git in self._stores():
-            if found := self._range_in(git):
+            if found := self._range_in(git, base):
                 return found
         for extra in _EXTRA_DEPTHS:
             self._fetch(self.commit_count + extra)
-            if found := self._range_in(self._clone.git):
+            if found := self._range_in(self._clone.git, base):
                 return found
         raise Unavailable("The commit that this branch starts from was not found. Review it in a clone.")
 
-    def _range_in(self, git: Git) -> GitRange | None:
-        head, base = self._pull.head, self._merge_base() or self._pull.base
+    def _range_in(self, git: Git, base: str) -> GitRange | None:
+        head = self._pull.head
         if not (_has(git, head) and _has(git, base)):
             return None
         start = git.start("merge-base", base, head).text()
