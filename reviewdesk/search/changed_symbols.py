@@ -7,10 +7,10 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+from reviewdesk.diff.file_types import is_settings
 from reviewdesk.diff.hunks import FileDiff, Side, each_line, first_lines
 from reviewdesk.diff.repo import MATCH_WIDTH
-from reviewdesk.diff.symbols import indent_of
-from reviewdesk.search.names import Role, code_of, names_in
+from reviewdesk.search.names import Role, code_of, literals_in, names_in
 from reviewdesk.search.outline import (
     CONSTRUCTORS,
     STATEMENT_LINES,
@@ -22,6 +22,8 @@ from reviewdesk.search.outline import (
 
 _MAX_EDITS = 3000  # Changed lines of one file that are read.
 _MAX_LINES = 200_000
+_MAX_LITERALS = 30
+_KEY = re.compile(r"""^\s*["']?(\w[\w.-]{3,60}\w)["']?\s*[:=]""")
 _OPENS_BODY = re.compile(r"(?:\)[^(,]*|=>|->|else|try|do)\s*\{$|[;:]$")
 
 
@@ -35,6 +37,7 @@ class Touch(Enum):
     CALLED = auto()
     DROPPED = auto()  # Removed lines use it, and no added line does.
     USED = auto()
+    LITERAL = auto()  # A string, or a setting's key, is no longer in the file.
 
 
 DEFINED = (Touch.REMOVED, Touch.SIGNATURE, Touch.BODY, Touch.VALUE, Touch.ADDED)
@@ -47,6 +50,7 @@ class ChangedSymbol(NamedTuple):
     arities: frozenset[int] = frozenset()  # Of the new signatures or calls.
     old_arities: frozenset[int] = frozenset()
     owners: tuple[str, ...] = ()  # The type that defines it, or what its calls name before a dot.
+    is_function: bool = False
 
 
 class _Sighting(NamedTuple):
@@ -62,6 +66,9 @@ def changed_symbols(file: FileDiff, new_lines: Sequence[str]) -> list[ChangedSym
     """`new_lines` is the whole file after the change. If it is empty, the hunks alone are read."""
     edits = list(islice(_edits(file), _MAX_EDITS))
     old_lines, new_lines = _side(file, "old", new_lines), _side(file, "new", new_lines)
+    literals = _dropped_literals(file.path, old_lines, "\n".join(new_lines), edits)
+    if is_settings(file.path):
+        return literals
     old = _sightings(old_lines, [(number, at) for sign, number, at in edits if sign == "-"])
     new = _sightings(new_lines, [(number, at) for sign, number, at in edits if sign == "+"])
     found = []
@@ -75,11 +82,12 @@ def changed_symbols(file: FileDiff, new_lines: Sequence[str]) -> list[ChangedSym
             for side in (before, after)
         )
         lines, owners = tuple({it.line: 0 for it in seen}), tuple({it.owner: 0 for it in seen if it.owner})
-        found.append(ChangedSymbol(name, touch, lines, arities, old_arities, owners))
+        is_function = any(it.role in (Role.CALL, Role.FUNCTION) for it in seen)
+        found.append(ChangedSymbol(name, touch, lines, arities, old_arities, owners, is_function))
     outline = Outline(new_lines)
     known = {it.name for it in found if it.touch in (Touch.SIGNATURE, Touch.ADDED)}
     found += (it for it in _changed_bodies(outline, edits) if it.name not in known)
-    return [_with_owner(it, outline) if it.touch in DEFINED else it for it in found]
+    return [_with_owner(it, outline) if it.touch in DEFINED else it for it in found] + literals
 
 
 def _edits(file: FileDiff) -> Iterator[tuple[str, int, int]]:
@@ -107,9 +115,23 @@ def _side(file: FileDiff, side: Side, new_lines: Sequence[str]) -> list[str]:
     return [*lines, *new_lines[len(lines) + shift :]]
 
 
+def _dropped_literals(
+    path: str, old_lines: Sequence[str], new_text: str, edits: Sequence[tuple[str, int, int]]
+) -> list[ChangedSymbol]:
+    places = {}
+    for sign, number, place in edits:
+        if sign == "-" and number <= len(old_lines):
+            line = old_lines[number - 1]
+            texts = _KEY.findall(line) if is_settings(path) else literals_in(line)
+            places |= {text: place for text in texts if len(places) < _MAX_LITERALS}
+    gone = (text for text in places if not re.search(rf"{re.escape(text)}(?![\w-])", new_text))
+    return [ChangedSymbol(text, Touch.LITERAL, (places[text],)) for text in gone]
+
+
 def _sightings(lines: Sequence[str], edits: Sequence[tuple[int, int]]) -> dict[str, list[_Sighting]]:
     code = cache(lambda at: code_of(lines[at][:MATCH_WIDTH]))
     statement = cache(lambda at: statement_at(lines, at))
+    outline = Outline(lines)
     found: dict[str, list[_Sighting]] = {}
     for number, place in edits:
         if not 0 < number <= len(lines):
@@ -123,8 +145,8 @@ def _sightings(lines: Sequence[str], edits: Sequence[tuple[int, int]]) -> dict[s
                 opened = (it for it in names_in(lines[at]) if it[1] in (Role.CALL, Role.FUNCTION))
                 named += ((at, name, role) for name, role in opened)
         for at, name, role in named:
-            if role is Role.VALUE and indent_of(lines[at]) and name.islower():
-                role = Role.MENTION  # Most likely a local variable.
+            if role is Role.VALUE and outline.is_local(at):
+                role = Role.MENTION
             if role >= Role.CALL:
                 owner = re.search(rf"(\w+)(?:\(\))?(?:\.|::|->){name}\b", code(at))
                 shape = "".join(statement(at).split())
@@ -163,7 +185,10 @@ def _changed_bodies(outline: Outline, edits: Sequence[tuple[str, int, int]]) -> 
             places.setdefault((it.name, Touch.BODY if it.role is Role.FUNCTION else Touch.USED), {})[
                 place
             ] = None
-    return (ChangedSymbol(name, touch, tuple(at)) for (name, touch), at in places.items())
+    return (
+        ChangedSymbol(name, touch, tuple(at), is_function=touch is Touch.BODY)
+        for (name, touch), at in places.items()
+    )
 
 
 def _with_owner(symbol: ChangedSymbol, outline: Outline) -> ChangedSymbol:

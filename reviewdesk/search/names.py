@@ -29,6 +29,7 @@ _SOFT_KEYWORDS = frozenset(
 
 _STRING = r""""(?:\\.|[^"\\])*"|(?<!\w)[rbfu]?'(?:\\.|[^'\\])*'(?!\w)"""
 _TEXT = re.compile(rf"{_STRING}|(?:(?<!:)//|(?<!\S)#(?:\s|$)|/\*(?!.*\*/)).*|/\*.*?\*/")
+_GENERICS = r"<(?:[^<>()]|<(?:[^<>()]|<[^<>()]*+>)*+>)*+>"
 _INTERPOLATED = re.compile(r"\{([^{}]*)\}")
 _COMMENT = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$)|#(?!\[|\s*(?:define|if|include)|\w+[.(])|-- |<!--)")
 _IMPORT = re.compile(
@@ -50,14 +51,15 @@ _NOT_A_TYPE = re.compile(
 )
 _TYPES = re.compile(r"\s*(?:@\w+ +)*(?:[A-Za-z_][\w<>\[\],.?*&: ]*[ *&])?(?:[\w<>]+::~?)*[*#]?")
 _BODY = re.compile(r"\s*(?:(?::|->) *[^;=]+|throws [\w, .]+|(?:const|noexcept|override| )*)\s*\{(?:.*\})?$")
-_PARAMETERS = re.compile(r"(?:<[^()]*>)? ?\(")
+_PARAMETERS = re.compile(rf"(?:{_GENERICS})? ?\(")
 _DECLARED = re.compile(r"\s*(?:(?:[\w()]+ +)*(?:const|let|var|val|static|final|readonly) +(?:\S+ +)*[*$]?)?")
 _ASSIGNED = re.compile(r"(?:\[\w*\])?\s*(?::[^=]+)?=(?![=>~])")
 _LAMBDA = re.compile(
     r"\s*(?::[^=]+)?[=:]\s*(?:async *)?(?:function\b|func\(|lambda\b|(?:\(.*\)(?::.*)?|\w+) *=>|\(\{?$)"
 )
 _IMPL = re.compile(r"\s*impl\b(?:<.*?>)? +(?:.* for +)?(?:\w+::)*(\w+)")
-_CALLED = re.compile(r"(?:(?:::)?<[^()]*>|[!?]|\?\.)?\(|(?:::|\.)new\b")
+_LITERAL = re.compile(r"""["'`][/.@#:-]{0,2}(?=[\w./:-]*[a-zA-Z])(\w[\w./:-]{3,60}\w)/?["'`]""")
+_CALLED = re.compile(rf"(?:(?:::)?{_GENERICS}|[!?]|\?\.)?\(|(?:::|\.)new\b")
 
 
 class Role(IntEnum):
@@ -92,8 +94,14 @@ def names_in(line: str) -> Iterator[tuple[str, Role]]:
         if name not in KEYWORDS:
             yield name, Role.IMPORT if is_import else _role(before, after)
         elif name in _SOFT_KEYWORDS and after.startswith(("(", "<")) and before.strip():
-            if (role := _role(before, after)) is Role.FUNCTION or before.endswith("."):
+            role = _role(before, after)
+            if role is Role.FUNCTION or before.endswith("."):
                 yield name, role
+
+
+def literals_in(line: str) -> list[str]:
+    """Strings that name something, such as an event, a route or a key."""
+    return [] if _IMPORT.match(line) else _LITERAL.findall(line)
 
 
 def role_of(name: str, line: str) -> Role:
@@ -144,7 +152,7 @@ def _is_signature(before: str, after: str) -> bool:
     if (
         not (opening := _PARAMETERS.match(after))
         or not _TYPES.fullmatch(before)
-        or _NOT_A_TYPE.search(before)
+        or _NOT_A_TYPE.search(re.sub(_GENERICS, "", before))
     ):
         return False
     if before.strip() and not before.endswith("::"):

@@ -13,6 +13,7 @@ CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize", "__construct
 
 # These lines say nothing about nesting: a signature's end, a label, a comment or a directive.
 _NO_OPENING = re.compile(r"\s*(?:$|[)\]{}#>]|/[/*]|\*|where\b|(?!else|try)\w+:$)")
+_SUPER = re.compile(r"\bsuper(?:\(.*\)\.__init__)?\((?!\)\.)|parent::__construct\(|: base\(")
 _RECEIVER = re.compile(r"\s*(?:(?:&?(?:'\w+ )?(?:mut )?self|cls)\s*(?::.*)?|void|[*/])\s*")
 
 
@@ -46,16 +47,29 @@ class Outline:
         self._around[index] = tuple(found)
         return self._around[index]
 
+    def is_local(self, index: int) -> bool:
+        """Whether the line stands inside a function."""
+        return any(it.role is Role.FUNCTION and it.at < index for it in self.around(index))
+
     def constructor(self, opening: int) -> int | None:
         """That of the type which is defined at this index."""
-        lines, owner = self._lines, defined_in(self._lines[opening])
+        owner = defined_in(self._lines[opening])
         names = (*CONSTRUCTORS, owner[0]) if owner else ()
-        for at in range(opening + 1, min(opening + REACH // 4, len(lines))):
-            found = defined_in(lines[at]) if any(name in lines[at] for name in names) else None
-            if found and found[0] in names and found[1] is Role.FUNCTION:
-                if owner in ((it.name, it.role) for it in self.around(at)[1:2]):
-                    return at
+        for at in self._below(opening):
+            if any(name in self._lines[at] for name in names):
+                match self.around(at):
+                    case (own, outer, *_) if (
+                        own.at == at and own.name in names and (outer.name, outer.role) == owner
+                    ):
+                        return at
         return None
+
+    def super_call(self, opening: int) -> int | None:
+        """Where the type that is defined at this index calls the constructor of its base."""
+        return next((at for at in self._below(opening) if _SUPER.search(self._lines[at])), None)
+
+    def _below(self, index: int) -> range:
+        return range(index + 1, min(index + REACH // 4, len(self._lines)))
 
 
 def statement_end(lines: Sequence[str], start: int) -> int:

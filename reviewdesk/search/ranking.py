@@ -3,11 +3,11 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from reviewdesk.diff.file_types import endings_that_use, is_illustration, is_settings, is_test
+from reviewdesk.diff.file_types import endings_that_use, is_illustration, is_test
 from reviewdesk.diff.hunks import FileDiff, each_line
 from reviewdesk.diff.repo import Match, Query
 from reviewdesk.diff.skips import reason_by_path
@@ -25,7 +25,7 @@ _MAX_FILE_BYTES = 200_000
 _MAX_NAMES = 500
 _MAX_SYMBOLS = 1500
 _NEAREST = 40  # Matches of one name that are looked at closely.
-_DISTINCTIVE = re.compile(r"\w*(?:[a-z\d]_[a-zA-Z]|[A-Z]_[A-Z]|[a-z][A-Z])\w*|\w{9,}")
+_DISTINCTIVE = re.compile(r"\w*(?:[a-z\d]_[a-zA-Z]|[A-Z]_[A-Z]|[a-z][A-Z])\w*|\w{9,}|.*\W.*")
 
 
 class _Weights(NamedTuple):
@@ -45,8 +45,10 @@ _WEIGHTS = {
     Touch.CALLED: _Weights(2, 0, 10),
     Touch.DROPPED: _Weights(8, 8, 3),
     Touch.ADDED: _Weights(15, 10, 3),
+    Touch.LITERAL: _Weights(20, 20, 20),
     Touch.USED: _Weights(2, 2, 3),
 }
+_OWN_SIGNATURE = 200
 _CALLS = (Touch.ARGUMENTS, Touch.CALLED)
 _EVERYWHERE = (Touch.REMOVED, Touch.SIGNATURE, Touch.BODY, Touch.VALUE, Touch.ARGUMENTS)
 
@@ -60,6 +62,12 @@ class Candidate(NamedTuple):
     score: float
     origin: str  # The changed file.
     symbol: ChangedSymbol
+
+
+class _Scored(NamedTuple):
+    score: float
+    role: Role
+    match: Match
 
 
 class RelatedRanking:
@@ -98,11 +106,8 @@ class RelatedRanking:
     def _symbols(self, file: FileDiff) -> Iterable[ChangedSymbol]:
         symbols = changed_symbols(file, self._code.plain_lines(file.path))
         # A name that is only found inside a secret must not lead to other places that hold it.
-        secrets = " ".join(it.value for it in masked(self._target).skim(file).all_secrets())
-        hidden = set(NAME.findall(secrets))
-        if is_settings(file.path):
-            symbols = list(_dropped_keys(file))
-        return (it for it in symbols if len(it.name) > 2 and it.name not in hidden)
+        secrets = {it.value for it in masked(self._target).skim(file).all_secrets()}
+        return (it for it in symbols if len(it.name) > 2 and not _overlaps(it.name, secrets))
 
     def _search(self) -> dict[str, list[Match]]:
         """A plain word like `size` would match everywhere, so it is looked for only in the changed files."""
@@ -135,8 +140,12 @@ class RelatedRanking:
         except Unavailable:  # Related code is a help, and the change can be reviewed without it.
             found = []
         by_name, wanted = defaultdict(list), set(query.texts)
+        literals = [text for text in query.texts if not NAME.fullmatch(text)]
         for match in found:
-            for name in wanted.intersection(NAME.findall(match.text)):
+            for name in (
+                *wanted.intersection(NAME.findall(match.text)),
+                *(it for it in literals if it in match.text),
+            ):
                 by_name[name].append(match)
         return by_name, len(found)
 
@@ -178,34 +187,27 @@ class RelatedRanking:
         return self._named[name]
 
     def _ranked(self, origin: str, symbol: ChangedSymbol) -> Iterator[Candidate]:
-        name, weights = symbol.name, _WEIGHTS[symbol.touch]
+        name = symbol.name
         matches = self._matches[name]
         worth = {path: self._worth(origin, symbol, path) for path in {it.path for it in matches}}
         near = sorted((it for it in matches if worth[it.path]), key=lambda it: -worth[it.path])
         looked_at = _NEAREST * (5 if symbol.touch in _EVERYWHERE else 1)
-        definitions, uses = [], []
+        definitions: list[_Scored] = []
+        uses: list[_Scored] = []
         for rank, match in enumerate(near):
             is_close = rank < looked_at or match.text.strip() in self._removed[origin]
-            if not is_close and (
-                symbol.touch not in _CALLS or f".{name}" in match.text or rank > 25 * _NEAREST
-            ):
+            may_define = symbol.touch in _CALLS and f".{name}" not in match.text and rank < 25 * _NEAREST
+            if not (is_close or may_define):
                 continue
-            role, value = self._role(name, match.text), worth[match.path]
-            if role.defines and (role > Role.VALUE or not name.islower() or match.text.startswith(name)):
-                if match.path != origin or symbol.touch not in (Touch.BODY, Touch.VALUE, Touch.ADDED):
-                    if role is Role.TYPE and symbol.touch in _CALLS and len(definitions) < 3:
-                        match, role = self._constructor(match)
-                    fit = self._fit(symbol, match, len(definitions))
-                    definitions.append((value * fit * weights.definition, role, match))
-            elif is_close and match.line not in self.added(match.path):
-                weight = (
-                    weights.call * self._fit(symbol, match, len(uses))
-                    if role is Role.CALL
-                    else weights.mention
+            role = self._role(name, match.text)
+            if role is Role.VALUE and name[0].islower() and match.text[:1].isspace():
+                role = Role.MENTION  # Most likely a local variable.
+            if role.defines:
+                definitions += self._as_definition(
+                    origin, symbol, _Scored(worth[match.path], role, match), len(definitions)
                 )
-                if role < Role.MENTION and not is_settings(origin):
-                    weight *= 0.3 if symbol.touch is Touch.REMOVED else 0.05
-                uses.append((value * (weight + self._likeness(origin, name, match.text)), role, match))
+            elif is_close and match.line not in self.added(match.path):
+                uses += self._as_use(origin, symbol, _Scored(worth[match.path], role, match), len(uses))
         scale = (0.2 if is_test(origin) else 1) * (0.4 if name in self._local else 1)
         # The more functions share a name, the less likely it is that a use means this one.
         doubt = 1 / math.sqrt(1 + len(definitions) / 4)
@@ -226,10 +228,46 @@ class RelatedRanking:
             )
         return (nearness + 0.4 * is_owned) * self._standing(path)
 
-    def _constructor(self, match: Match) -> tuple[Match, Role]:
+    def _as_definition(
+        self, origin: str, symbol: ChangedSymbol, found: _Scored, rank: int
+    ) -> Iterator[_Scored]:
+        score, role, match = found
+        if (
+            role is Role.TYPE
+            and symbol.is_function
+            and rank < 3
+            and (own := self._moved(match, Outline.constructor))
+        ):
+            role, match = Role.FUNCTION, own
+        if match.path != origin or symbol.touch not in DEFINED or symbol.touch is Touch.REMOVED:
+            yield _Scored(
+                score * _WEIGHTS[symbol.touch].definition * self._fit(symbol, match, rank), role, match
+            )
+        elif symbol.touch is Touch.SIGNATURE:  # A hunk may show only a part of a long signature.
+            yield _Scored(_OWN_SIGNATURE, role, match)
+
+    def _as_use(self, origin: str, symbol: ChangedSymbol, found: _Scored, rank: int) -> Iterator[_Scored]:
+        score, role, match = found
+        weights = _WEIGHTS[symbol.touch]
+        is_subclass = symbol.touch is Touch.SIGNATURE and symbol.name[0].isupper() and "class " in match.text
+        if is_subclass and rank < _NEAREST and (call := self._moved(match, Outline.super_call)):
+            role, match = Role.CALL, call
+        if role is Role.CALL:
+            weight = weights.call * self._fit(symbol, match, rank)
+        elif symbol.touch is Touch.LITERAL:
+            weight = weights.mention
+        elif role < Role.MENTION:
+            weight = weights.mention * (0.3 if symbol.touch is Touch.REMOVED else 0.05)
+        else:  # Without a call, a function's plain name is more often a variable's.
+            is_plain = symbol.is_function and not _DISTINCTIVE.fullmatch(symbol.name)
+            weight = weights.mention * (0.1 if is_plain else 1)
+        yield _Scored(score * (weight + self._likeness(origin, symbol.name, match.text)), role, match)
+
+    def _moved(self, match: Match, find: Callable[[Outline, int], int | None]) -> Match | None:
+        """From a type's first line to one inside it."""
         lines = self._code.plain_lines(match.path)
-        at = self.outline(match.path).constructor(match.line - 1) if match.line <= len(lines) else None
-        return (match, Role.TYPE) if at is None else (Match(match.path, at + 1, lines[at]), Role.FUNCTION)
+        at = find(self.outline(match.path), match.line - 1) if match.line <= len(lines) else None
+        return None if at is None else Match(match.path, at + 1, lines[at])
 
     def _fit(self, symbol: ChangedSymbol, match: Match, rank: int) -> float:
         """What still has the old number of arguments is most likely to have been forgotten."""
@@ -271,7 +309,7 @@ class RelatedRanking:
         return {line.new for line in each_line(hunks) if line.sign == "+" and line.new}
 
 
-def _with_diminishing_returns(found: Iterable[tuple[float, Role, Match]]) -> list[tuple[float, Role, Match]]:
+def _with_diminishing_returns(found: Iterable[_Scored]) -> list[tuple[float, Role, Match]]:
     """A first caller in another file says more than one more caller in the same file."""
     in_file: Counter[str] = Counter()
     spread = []
@@ -284,16 +322,8 @@ def _with_diminishing_returns(found: Iterable[tuple[float, Role, Match]]) -> lis
     ]
 
 
-def _dropped_keys(file: FileDiff) -> Iterator[ChangedSymbol]:
-    """Code may still read a setting that was renamed or removed."""
-    rest = {name for line in each_line(file.hunks) if line.sign != "-" for name in NAME.findall(line.text)}
-    for hunk in file.hunks:
-        following = hunk.new_start + (hunk.new_count == 0)
-        for line in hunk.lines():
-            key = re.match(r"""\s*["']?(\w+)["']?\s*[:=]""", line.text)
-            if key and key[1] not in rest and _DISTINCTIVE.fullmatch(key[1]):
-                yield ChangedSymbol(key[1], Touch.DROPPED, (following,))
-            following += line.sign != "-"
+def _overlaps(name: str, secrets: Iterable[str]) -> bool:
+    return any(secret in name or name in NAME.findall(secret) for secret in secrets)
 
 
 def _module(path: str) -> str:

@@ -19,7 +19,13 @@ from reviewdesk.sources.model.conventions import GUIDE, coding_rules
 from reviewdesk.sources.model.excerpt_text import render_excerpt
 from reviewdesk.sources.model.excerpts import DiffExcerpt
 from reviewdesk.sources.model.packing import ExcerptBatch, pack
-from reviewdesk.sources.model.prompt import CONVENTION_FILES, ChangeBackground, PromptFrame, frame
+from reviewdesk.sources.model.prompt import (
+    CONVENTION_FILES,
+    CONVENTIONS_TOKENS,
+    ChangeBackground,
+    PromptFrame,
+    frame,
+)
 from reviewdesk.sources.model.related import RelatedChooser, RelatedCode, RelatedSnippet
 from reviewdesk.sources.model.routing import route
 
@@ -74,8 +80,11 @@ class RequestPlanner:
         self._target, self._memory = target, memory
         self._routes = {change: route(change.file, memory) for change in {it.change for it in todo}}
         conventions = {name: text for name in CONVENTION_FILES if (text := self._read(name, "old"))}
-        if GUIDE in conventions:
-            conventions[GUIDE] = coding_rules(conventions[GUIDE])
+        self._freed = 0  # The tokens that leaving out the guide's boilerplate gives to related code.
+        if guide := conventions.get(GUIDE):
+            conventions[GUIDE] = coding_rules(guide)
+            kept = sum(map(estimate_tokens, conventions.values()))
+            self._freed = max(0, min(CONVENTIONS_TOKENS - kept, estimate_tokens(guide) - kept))
         self.code = CodeSearch(target)
         riskiest = sorted(self._routes, key=lambda it: (-self._routes[it].risk, it.file.path))
         searched = [it.file for it in riskiest if provider.settings.related_code]
@@ -184,7 +193,9 @@ class RequestPlanner:
         for_changes = min(int(room * (1 - kept_free)), max(max_code_tokens, _MIN_CODE_TOKENS))
         jobs = []
         for batch in pack(excerpts, self._routes, for_changes, self._links):
-            affordable = min(_MAX_RELATED_TOKENS, int(_RELATED_TOKENS + _RELATED_GROWTH * batch.tokens))
+            affordable = min(
+                _MAX_RELATED_TOKENS, int(_RELATED_TOKENS + self._freed + _RELATED_GROWTH * batch.tokens)
+            )
             related = max(
                 0, min(room - batch.tokens, affordable, self._chooser.wanted_tokens(batch.excerpts))
             )

@@ -48,6 +48,7 @@ class _Place(NamedTuple):
 
     best: Candidate
     score: float
+    score_of_more: float  # That of the lines around it.
     causes: tuple[tuple[str, int], ...]
 
 
@@ -67,7 +68,7 @@ class RelatedChooser:
         places = self._places(excerpts)[:_MAX_TRIED]
         # The line itself comes first for every place, and what follows it only when that is worth more.
         steps = [(it.score, 0, it) for it in places] + [
-            (it.score * _worth_of_more(it.best), self._reach(it), it) for it in places
+            (it.score_of_more, self._reach(it), it) for it in places
         ]
         chosen: dict[_Place, range] = {}
         sent: dict[str, set[int]] = {}
@@ -108,7 +109,9 @@ class RelatedChooser:
             best = max(found, key=lambda it: it.score)
             by_name = {it.symbol.name: it.score for it in sorted(found, key=lambda it: it.score)}
             causes = tuple((it.origin, line) for it, lines in found.items() for line in lines)
-            places.append(_Place(best, (best.score + sum(by_name.values())) / 2, causes))
+            score = (best.score + sum(by_name.values())) / 2
+            more = max(it.score * _worth_of_more(it) for it in found) * score / best.score
+            places.append(_Place(best, score, more, causes))
         return sorted((it for it in places if it.score >= _MIN_SCORE), key=lambda it: -it.score)
 
     @staticmethod
@@ -116,7 +119,7 @@ class RelatedChooser:
         """How many lines after its statement are worth reading."""
         if place.best.role > Role.VALUE:
             return _BODY_LINES
-        return _LINES_AFTER if place.best.symbol.touch is Touch.BODY else 2
+        return _LINES_AFTER
 
     def _window(self, found: Candidate, reach: int) -> range:
         """Line numbers. They stay inside one function, and a use stops short of changed lines."""
@@ -136,7 +139,14 @@ class RelatedChooser:
                 stop += 1
         while stop > end and is_filler(lines[stop - 1].strip()):
             stop -= 1
-        return range(found.line, stop + 1)
+        # A call in a chain needs the start of its statement, and any other the condition above it.
+        while at > max(0, found.line - 1 - _LINES_AFTER) and reach and not found.role.defines:
+            is_chained = lines[at].lstrip().startswith(".")
+            is_guarded = at == found.line - 1 and lines[at - 1].lstrip().startswith(("if ", "if("))
+            if at in self._ranking.added(found.path) or not (is_chained or is_guarded):
+                break
+            at -= 1
+        return range(at + 1, stop + 1)
 
     def _render(self, path: str, numbers: Iterable[int]) -> Masked:
         rows = [mask(HEADING + one_line(path))]
@@ -155,7 +165,7 @@ def _worth_of_more(found: Candidate) -> float:
     """What a caller does with the result shows whether a changed body breaks it."""
     if found.symbol.touch is Touch.BODY and found.role is Role.CALL:
         return 0.9
-    return 0.1 if found.symbol.touch in (Touch.REMOVED, Touch.SIGNATURE) else 0.4
+    return 0.15 if found.symbol.touch in (Touch.REMOVED, Touch.SIGNATURE) else 0.4
 
 
 def _runs(numbers: Iterable[int]) -> Iterator[tuple[int, int]]:
