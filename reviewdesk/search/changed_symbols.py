@@ -118,7 +118,7 @@ def _side(file: FileDiff, side: Side, new_lines: Sequence[str]) -> list[str]:
 def _dropped_literals(
     path: str, old_lines: Sequence[str], new_text: str, edits: Sequence[tuple[str, int, int]]
 ) -> list[ChangedSymbol]:
-    places = {}
+    places: dict[str, int] = {}
     for sign, number, place in edits:
         if sign == "-" and number <= len(old_lines):
             line = old_lines[number - 1]

@@ -6,6 +6,7 @@ It is told from the line's shape: a search gives lines of thousands of files, wh
 import re
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 
 NAME = re.compile(r"(?<!\w)[^\W\d]\w*")
 
@@ -104,6 +105,7 @@ def literals_in(line: str) -> list[str]:
     return [] if _IMPORT.match(line) else _LITERAL.findall(line)
 
 
+@lru_cache(4096)
 def role_of(name: str, line: str) -> Role:
     code = code_of(line)
     places = [found for found in NAME.finditer(code) if found[0] == name]

@@ -86,7 +86,7 @@ class RelatedRanking:
         self._named: dict[str, set[str]] = {}
         self._matches = self._search()
         self._affinity = self._affinities()
-        self._role, self._nearness, self._standing = cache(role_of), cache(self._near), cache(self._stands)
+        self._nearness, self._standing = cache(self._near), cache(self._stands)
         self.outline = cache(lambda path: Outline(code.plain_lines(path)))
         self._words = cache(lambda path: set(NAME.findall("\n".join(code.plain_lines(path)))))
         self.candidates: dict[str, list[Candidate]] = defaultdict(list)  # By their origin.
@@ -199,7 +199,7 @@ class RelatedRanking:
             may_define = symbol.touch in _CALLS and f".{name}" not in match.text and rank < 25 * _NEAREST
             if not (is_close or may_define):
                 continue
-            role = self._role(name, match.text)
+            role = role_of(name, match.text)
             if role is Role.VALUE and name[0].islower() and match.text[:1].isspace():
                 role = Role.MENTION  # Most likely a local variable.
             if role.defines:

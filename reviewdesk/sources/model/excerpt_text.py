@@ -31,7 +31,10 @@ def render_excerpt(excerpt: DiffExcerpt, whole: str | None, room: int, text: Mas
     for run in sorted(runs, key=lambda run: run.number):
         if run.number != following:
             rows.append(transform_masked(run.section or mask(""), _heading))
-        rows += (transform_masked(text.line(line), partial(_row, line)) for line in run.lines)
+        for line in run.lines:
+            rows.append(transform_masked(text.line(line), partial(_row, line)))
+            if note := excerpt.change.move_note(line):
+                rows.append(mask(one_line(note)))
         following = run.number + sum(line.sign != "-" for line in run.lines)
     return join_masked("\n", rows)
 
@@ -48,7 +51,7 @@ def _runs(excerpt: DiffExcerpt, text: MaskedFile) -> Iterator[_LineRun]:
     """The excerpt's share of each hunk."""
     change = excerpt.change
     bounds = pairwise([*change.hunk_starts, change.size])
-    for hunk, (first, last) in zip(change.file.hunks, bounds, strict=True):
+    for hunk, (first, last) in zip(change.hunks, bounds, strict=True):
         start, stop = max(first, excerpt.start), min(last, excerpt.stop)
         if start < stop:
             lines = change.lines(start, stop)

@@ -185,7 +185,8 @@ class RequestPlanner:
             return []
         long_answer = long_answer or limiter.needs_long_answers
         max_tokens, answer = limiter.sizes(long_answer)
-        prompt_frame = frame(self._memory, self._background, max_tokens - answer)
+        lookups = self.provider.settings.related_code
+        prompt_frame = frame(self._memory, self._background, max_tokens - answer, lookups)
         room = max(_MIN_CODE_TOKENS, max_tokens - answer - prompt_frame.tokens)
         wanted = self._chooser.wanted_tokens(excerpts)
         related_share = min(_RELATED_SHARE, wanted / max(room, sum(it.tokens for it in excerpts)))
