@@ -20,6 +20,8 @@ FORMAT_VERSION = 1
 
 Verdict = Literal["accept", "reject"]
 Why = Literal["wrong", "kind", "once"]
+# What a person may say. The last two are stored as a plain rejection and a `ScopedRule`.
+Ground = Literal[Why, "topic", "files"]
 Effect = Literal["hold", "favour"]
 Timestamp = Annotated[datetime, Meta(tz=True)]
 
@@ -47,6 +49,7 @@ class CommentSnapshot(Struct, frozen=True, omit_defaults=True, gc=False):
     copies: int = field(name="copies", default=1)
     neighbours: str = field(name="neighbours", default="")
     secret: str | None = field(name="secret", default=None)
+    topic: str | None = field(name="topic", default=None)  # Only if its source named one.
 
     @classmethod
     def of(cls, comment: Comment) -> "CommentSnapshot":
@@ -110,6 +113,29 @@ class RuleRemoval(BaseRecord, frozen=True, kw_only=True, tag="rule-removal"):
     rule: str = field(name="rule")  # The rule's id.
 
 
+# Version 0.1 ignores unknown fields, and would read a rule on a topic as one on its whole category.
+# So the next three are kinds of their own, which it skips.
+
+
+class ScopedRule(BaseRecord, frozen=True, kw_only=True, tag="scoped-rule"):
+    """A person's word to hold the comments of one scope. Several on one scope make one rule."""
+
+    scope: str = field(name="scope")  # Its key, such as "topic-naming".
+    origin: Literal["votes", "never", "written"] = field(name="origin")  # "votes" confirms a proposal.
+    paths: tuple[str, ...] = field(name="paths", default=())
+    # The rejection that it was made with. It counts only while that stands.
+    decision: str | None = field(name="decision", default=None)
+
+
+class Dismissal(BaseRecord, frozen=True, kw_only=True, tag="dismissal"):
+    proposal: str = field(name="proposal")  # The proposal's id.
+
+
+class RuleEdit(BaseRecord, frozen=True, kw_only=True, tag="rule-edit"):
+    rule: str = field(name="rule")  # The rule's id.
+    text: str = field(name="text")
+
+
 class FixRecord(BaseRecord, frozen=True, kw_only=True, tag="experience"):
     """A problem, and the edit that made it go away."""
 
@@ -143,10 +169,11 @@ class RunRecord(BaseRecord, frozen=True, kw_only=True, tag="run"):
     held: tuple[CommentSnapshot, ...] = field(name="held", default=())
 
 
-Record = Decision | Undo | Erasure | WrittenRule | RuleRemoval | FixRecord | RunRecord
+SkippedByFirstRelease = ScopedRule | Dismissal | RuleEdit
+Record = Decision | Undo | Erasure | WrittenRule | RuleRemoval | FixRecord | RunRecord | SkippedByFirstRelease
 
 # The other kinds only point at a record or rule. Erasing one of those would bring back what it ended.
-Erasable = Decision | WrittenRule | FixRecord | RunRecord
+Erasable = Decision | WrittenRule | RuleEdit | FixRecord | RunRecord
 
 
 def kind_of(record_type: type[BaseRecord]) -> str:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 _MAX_CHARACTERS = 600  # A comment names its problem before it goes on to the fix.
 _DOC = r"(?:doc ?strings?|doc comments?|[jt]sdoc|(?:java|go|k|rust)doc|documentation|docs|comments?)"
 _NULL = r"(?:null|nil|none|nullptr|undefined)"
+_IDENTIFIER = r"(?:variable|function|method|parameter|class|field|constant|identifier)"
+_UNCLEAR = "misleading|confusing|unclear|ambiguous|vague|generic|inconsistent"
 _GAP = r"(?: \S+){0,4}? "  # A few words.
 
 
@@ -17,16 +19,20 @@ class Topic(NamedTuple):
     label: str  # Completes "comments about ...".
     example: str
     pattern: str  # Alternatives that match from the start of a word, in lower case.
+    hint: str = ""  # Words that other comments use in passing. They count only in the first sentence.
+    is_defect: bool = False  # Its comments speak of failures. Those on the other topics give advice.
 
 
+FALSE_STATEMENTS = "wrong-docs"
 TOPICS = {
-    "wrong-docs": Topic(
+    FALSE_STATEMENTS: Topic(
         "comments or docs that are wrong",
         "The comment says seconds, but the value is milliseconds",
         rf"(?:{_DOC}|readme){_GAP}(?:says|states|claims|mentions|describes|refers|contradicts|no longer"
         r"|does(?: not|n't) (?:match|reflect)|(?:is|are) (?:now )?"
         r"(?:wrong|incorrect|inaccurate|outdated|out of date|stale|misleading))"
         rf"|(?:wrong|incorrect|inaccurate|outdated|stale|misleading) {_DOC}",
+        is_defect=True,
     ),
     "missing-docs": Topic(
         "missing doc comments",
@@ -34,29 +40,36 @@ TOPICS = {
         rf"(?:add|adding|missing|lacks?|lacking|needs?|without|no|write|have){_GAP}{_DOC}\b|undocumented"
         rf"|{_DOC} (?:is|are) missing|(?:not|be) documented|document(?:ing)? (?:this|the|what|why|how)",
     ),
+    "naming": Topic(
+        "names",
+        "Give this variable a more descriptive name",
+        r"misnamed|naming convention|(?:consider|suggest|recommend(?:ed)?(?: to)?|please|be) renam|^renam"
+        rf"|(?:descriptive|meaningful|clearer|better|{_UNCLEAR})(?: \w+)? (?:nam(?:es?|ing)|variables?)\b"
+        rf"|name{_GAP}(?:(?:is|are) (?:\w+ )?(?:{_UNCLEAR}|misspel)|suggests|implies"
+        r"|(?:has|contains) a (?:typo|spelling)|does(?: not|n't) (?:reflect|describe|convey|follow))"
+        rf"|(?:typo|spelling \w+) in(?: the)? {_IDENTIFIER}",
+        hint=r"naming|rename\b",
+    ),
     "wording": Topic(
         "typos and wording",
         "Typo: recieve",
         r"typo|spelling|misspel|grammar|grammatical|wording|rephras|reword|punctuation|capitali[sz]ation",
     ),
-    "naming": Topic(
-        "names",
-        "Give this variable a more descriptive name",
-        r"renam|naming|(?:camel|snake|pascal)[ _]?case"
-        r"|(?:descriptive|meaningful|clearer|better|misleading|confusing|generic)(?: \w+)? names?\b"
-        r"|(?:variable|function|method|parameter|class|field|constant) names?\b",
-    ),
     "null-checks": Topic(
         "null checks",
         "Check that this is not null before using it",
-        rf"{_NULL}[ -]?(?:check|guard|pointer|reference|deref|safe|value)|npe\b|optional chaining"
-        rf"|(?:is|are|be|being|for|not|returns?|against|potentially|possibly) {_NULL}\b(?! behavio)",
+        rf"{_NULL}(?:/\w+)?[ -]?(?:check|guard|pointer|reference|deref|safety)|npe\b"
+        rf"|(?:check|guard)\w* (?:for|against) {_NULL}\b|nullpointer|nullreference|non-null assert"
+        rf"|(?:check|verify|guard)\w* (?:that|if|whether){_GAP}is (?:not |non-)?{_NULL}\b",
+        hint=rf"(?:(?:may|might|can|could) (?:be|return)|potentially|possibly|if{_GAP}is) {_NULL}\b"
+        r"|optional chaining",
+        is_defect=True,
     ),
     "hard-coded": Topic(
         "hard-coded values",
         "Move this magic number to a constant",
-        r"hard[ -]?cod|magic (?:number|string|value|constant)|named constant|configurable"
-        r"|(?:as|to|into) (?:an? )?(?:\w+ )?constants?\b",
+        r"hard[ -]?cod|magic (?:number|string|value|constant)|named constant",
+        hint=r"configurable|(?:as|to|into) (?:an? )?(?:\w+ )?constants?\b",
     ),
     "error-handling": Topic(
         "error handling",
@@ -65,11 +78,15 @@ TOPICS = {
         r"|(?:catch|except) (?:block|clause)"
         r"|(?:handl|ignor|discard|propagat)\w* (?:\w+ ){0,2}(?:error|exception)"
         r"|(?:error|exception)s? (?:\w+ ){0,3}(?:ignored|discarded|not handled|not checked)",
+        is_defect=True,
     ),
     "validation": Topic(
         "checks of input",
         "Validate this argument",
-        r"validat(?:e|ing|ion)\b|(?:un|not )validated|(?:bounds?|range|sanity|length) check",
+        r"(?:input|missing|no|add|without|lacks?) validat|(?:un|not )validated"
+        r"|(?:bounds?|range|sanity|length) check",
+        hint=r"validat(?:e|ing|ion)\b",
+        is_defect=True,
     ),
     "types": Topic(
         "types and casts",
@@ -92,7 +109,8 @@ TOPICS = {
         "long or complex code",
         "This function is too long",
         r"too (?:long|complex|many)|(?:deep|deeply) nest|nesting|(?:cyclomatic|cognitive) complexity"
-        r"|early return|simplif",
+        r"|early return",
+        hint=r"simplif",
     ),
     "formatting": Topic(
         "formatting",
@@ -103,7 +121,8 @@ TOPICS = {
     "logging": Topic(
         "logging and debug output",
         "Use the logger instead of print",
-        r"logging|logger|log (?:level|message|statement)|console\.log|(?:debug|print) (?:statement|output)",
+        r"log (?:level|message|statement)|console\.log|(?:debug|print) (?:statement|output|log)",
+        hint=r"logging|logger",
     ),
     "missing-tests": Topic(
         "missing tests",
@@ -117,6 +136,7 @@ TOPICS = {
         "This file is never closed",
         r"(?:memory|resource|connection|goroutine|descriptor|handle) leak"
         r"|(?:never|not) (?:closed|freed|released)",
+        is_defect=True,
     ),
 }
 
@@ -130,11 +150,15 @@ def known_topic(name: object) -> str | None:
 @lru_cache(maxsize=8192)
 def topic_of(message: str) -> str | None:
     """The topic that the words name first."""
-    text = " ".join(message[:_MAX_CHARACTERS].lower().replace("`", "").split())
-    found = _pattern().search(text)
+    text = " ".join(message[:_MAX_CHARACTERS].lower().replace("`", "").replace("*", "").split())
+    plain, hinted = _patterns()
+    found = hinted.search(text.partition(". ")[0]) or plain.search(text)
     return list(TOPICS)[found.lastindex - 1] if found and found.lastindex else None
 
 
 @cache
-def _pattern() -> re.Pattern[str]:
-    return re.compile(r"\b(?:" + "|".join(f"({topic.pattern})" for topic in TOPICS.values()) + ")")
+def _patterns() -> list[re.Pattern[str]]:
+    """Without the hints, and with them. Each has a group for each topic."""
+    plain = [topic.pattern for topic in TOPICS.values()]
+    hinted = ["|".join(filter(None, (topic.pattern, topic.hint))) for topic in TOPICS.values()]
+    return [re.compile(rf"\b(?=[a-z])(?:({')|('.join(groups)}))") for groups in (plain, hinted)]

@@ -33,8 +33,9 @@ _REJECTED = {"wrong": "Rejected as wrong there", "once": "Rejected just that onc
 TEXT_LENGTH = 50_000  # Any one record must fit in a reply, or it would block the listing for everyone.
 # Stored keys whose values are never masked.
 _NAMES = frozenset({"id", "by", "change_author", "review", "record", "rule", "amends", "held_by", "path"})
-_CLOSED_SETS = frozenset({"verdict", "why", "effect", "category", "severity"})
-_UNMASKED = _NAMES | _CLOSED_SETS
+_RULE_KEYS = frozenset({"scope", "proposal", "decision"})
+_CLOSED_SETS = frozenset({"verdict", "why", "effect", "category", "severity", "origin", "topic"})
+_UNMASKED = _NAMES | _RULE_KEYS | _CLOSED_SETS
 S = TypeVar("S", bound=msgspec.Struct)
 
 

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import msgspec
 
-from reviewdesk.comments.records import FORMAT_VERSION, Record, RunRecord
+from reviewdesk.comments.records import FORMAT_VERSION, Record, RunRecord, SkippedByFirstRelease, kind_of
 from reviewdesk.encoding import decode
 from reviewdesk.errors import BadInput
 from reviewdesk.hindsight.documents import decode_shared_record, shareable
@@ -33,8 +33,13 @@ class Export(NamedTuple):
 def write_export(team: str, records: Sequence[Record]) -> str:
     """In ASCII, which a terminal shows as it is and no mailer re-encodes."""
     hide = lru_cache(_MASK_CACHE)(mask)
-    parts = (_ExportHeader(FORMAT_VERSION, team), *(shareable(record, hide) for record in records))
-    return "".join(json.dumps(msgspec.to_builtins(part)) + "\n" for part in parts)
+    header = msgspec.to_builtins(_ExportHeader(FORMAT_VERSION, team))
+    lines = [header]
+    for record in records:
+        # Version 0.1 fails on a kind that it does not know, unless the line also reads as a header.
+        extra = header if isinstance(record, SkippedByFirstRelease) else {}
+        lines.append(msgspec.to_builtins(shareable(record, hide)) | extra)
+    return "".join(json.dumps(line) + "\n" for line in lines)
 
 
 def read_export(data: bytes, name: str) -> Export:
@@ -50,7 +55,7 @@ def read_export(data: bytes, name: str) -> Export:
         try:
             record = decode_shared_record(line)
         except (msgspec.DecodeError, RecursionError) as error:
-            if found := _header_in(line, name):
+            if not _is_of_a_known_kind(line) and (found := _header_in(line, name)):
                 header = found
             else:
                 faults.append(f"line {number} is no record, and was left out: {error}.")
@@ -60,6 +65,11 @@ def read_export(data: bytes, name: str) -> Export:
     if header is None and not records:
         raise BadInput(f"{name} is not a Review Desk log. Make one with 'reviewdesk export'.")
     return Export(header.team if header else None, records, faults)
+
+
+def _is_of_a_known_kind(line: str) -> bool:
+    """Of those that carry the header's keys. A damaged one is a fault, and no header."""
+    return any(f'"{kind_of(kind)}"' in line for kind in get_args(SkippedByFirstRelease)) and '"kind"' in line
 
 
 def _header_in(line: str, name: str) -> _ExportHeader | None:

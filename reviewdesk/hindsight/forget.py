@@ -6,7 +6,16 @@ from uuid import NAMESPACE_OID, uuid5
 
 from msgspec.structs import replace
 
-from reviewdesk.comments.records import Decision, Erasable, Erasure, FixRecord, Record, RunRecord, WrittenRule
+from reviewdesk.comments.records import (
+    Decision,
+    Erasable,
+    Erasure,
+    FixRecord,
+    Record,
+    RuleEdit,
+    RunRecord,
+    WrittenRule,
+)
 from reviewdesk.errors import BadInput
 from reviewdesk.hindsight.documents import brief
 from reviewdesk.rules.rule import Tally
@@ -24,8 +33,9 @@ def records_named(log: Log, key: str) -> list[Record]:
     """The records meant by a comment's id, a written rule's id, or a record's id or its beginning."""
     if about := log.about(key):
         return [*about]
-    if rules := [rule for rule in log.records(WrittenRule) if written_rule(rule, Tally()).id == key]:
-        return [*rules]
+    rules = [rule for rule in log.records(WrittenRule) if written_rule(rule, Tally()).id == key]
+    if texts := [*rules, *(edit for edit in log.records(RuleEdit) if edit.rule == key)]:
+        return [*texts]
     if not (found := log.find([key])) and len(key) >= SHORTEST_PREFIX:
         found = log.find([name for name in log.ids() if name.startswith(key)])
     if len(found) > 1:
@@ -77,7 +87,7 @@ def _quoted_forms(record: Record) -> Iterator[str]:
         texts = [record.comment.message, record.reason]
     elif isinstance(record, FixRecord):
         texts = [record.comment.message, record.lesson]
-    elif isinstance(record, WrittenRule):
+    elif isinstance(record, WrittenRule | RuleEdit):
         texts = [record.text]
     for text in filter(None, texts):
         for form in {text[:QUOTE_LENGTH], brief(text, QUOTE_LENGTH * 2)[:QUOTE_LENGTH]}:

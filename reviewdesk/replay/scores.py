@@ -2,14 +2,16 @@
 
 import random
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
 from statistics import fmean
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import DEFECTS, Comment
-from reviewdesk.comments.records import Verdict
+from reviewdesk.comments.records import Decision, Verdict
 from reviewdesk.errors import BadInput
+from reviewdesk.rules.proposals import Proposal
+from reviewdesk.rules.scope import narrow_scopes
 
 SIZES = range(4, 201)  # Changed lines.
 
@@ -137,6 +139,17 @@ def scripted_verdict(comment: Comment, seed: str, slip: float) -> Verdict:
     """The team accepts defects and rejects the rest. It errs on the same comments in every arm."""
     dice = random.Random(f"{seed} {comment.path} {comment.line} {comment.message}")
     return "accept" if is_wanted(comment) != (dice.random() < slip) else "reject"
+
+
+def scripted_answer(proposal: Proposal, decisions: Iterable[Decision]) -> bool:
+    """The team knows its own taste: it holds a scope if it wants under a third of what it has seen there."""
+    if proposal.scope.category:
+        is_unwanted = proposal.scope.category not in DEFECTS
+    else:
+        seen = (decision.comment.as_comment() for decision in decisions)
+        wanted = [is_wanted(comment) for comment in seen if proposal.scope in narrow_scopes(comment)]
+        is_unwanted = 3 * sum(wanted) < len(wanted)
+    return is_unwanted == (proposal.action == "hold")
 
 
 def arm_result(arm: Arm, runs: Sequence[Sequence[Score]]) -> ArmResult:

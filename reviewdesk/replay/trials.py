@@ -21,8 +21,10 @@ from reviewdesk.replay.scores import (
     Score,
     arm_result,
     is_wanted,
+    scripted_answer,
     scripted_verdict,
 )
+from reviewdesk.review.proposals import answer_proposal
 from reviewdesk.review.session import Review
 from reviewdesk.text import one_line
 
@@ -42,11 +44,15 @@ async def play(review: Review, arm: Arm, show: Callable[[Event], None]) -> None:
 
 
 def decide_all(review: Review, seed: str, slip: float) -> Score:
-    """Decide in reading order, as a person would: a new rule holds the comments still to come."""
+    """Decide in reading order, and answer each proposal at once: a new rule holds the comments still to come."""
     for key in sorted(review.comments, key=lambda key: _reading_order(review, key)):
         comment = review.comments.get(key)
         if comment and comment.state == "open":
             review.decide(key, scripted_verdict(comment, seed, slip))
+            for proposal in review.log.ballot().proposals() if review.options.rules else ():
+                confirmed = scripted_answer(proposal, review.log.standing())
+                answer_proposal(review.log, review.person, proposal.id, confirmed=confirmed)
+                review.rejudge()
     return _score(review)
 
 

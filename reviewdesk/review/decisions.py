@@ -1,11 +1,21 @@
 """Making a decision, undoing it, and finding the comment that an id names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import Comment
-from reviewdesk.comments.records import CommentSnapshot, Decision, Undo, Verdict, Why, may_undo, storable
+from reviewdesk.comments.records import (
+    CommentSnapshot,
+    Decision,
+    Ground,
+    Record,
+    ScopedRule,
+    Undo,
+    Verdict,
+    may_undo,
+    storable,
+)
 from reviewdesk.config import Config
 from reviewdesk.debug_log import debug
 from reviewdesk.errors import BadInput, Unavailable
@@ -17,12 +27,13 @@ from reviewdesk.store.reviews import LocatedComment, locate, secret_fingerprints
 from reviewdesk.text import counted
 
 LONGEST_TEXT = 10_000
+_BULK_DECISIONS = 1000  # After so many at once, the log is indexed now rather than in the next review.
 
 
 class DecisionRequest(NamedTuple):
     id: str
     verdict: Verdict
-    why: Why | None = None
+    why: Ground | None = None
     reason: str | None = None
 
 
@@ -32,20 +43,21 @@ def decide(
     review: str,
     comment: Comment,
     verdict: Verdict,
-    why: Why | None = None,
+    why: Ground | None = None,
     reason: str | None = None,
     change_author: str | None = None,
 ) -> Decision:
     """Return once the decision is on disk."""
     decision = decision_on(person, review, comment, verdict, why, reason, change_author)
-    record_decisions(log, [decision])
+    record_decisions(log, [decision, *_rule_with(decision, why)])
     return decision
 
 
-def record_decisions(log: Log, decisions: Sequence[Decision]) -> None:
-    log.append(decisions)
-    for decision in decisions:
-        debug("%s %s, why: %s", decision.verdict, decision.comment.id, decision.why)
+def record_decisions(log: Log, records: Sequence[Record]) -> None:
+    log.append(records)
+    for record in records:
+        if isinstance(record, Decision):
+            debug("%s %s, why: %s", record.verdict, record.comment.id, record.why)
 
 
 def decision_on(
@@ -53,7 +65,7 @@ def decision_on(
     review: str,
     comment: Comment,
     verdict: Verdict,
-    why: Why | None = None,
+    why: Ground | None = None,
     reason: str | None = None,
     change_author: str | None = None,
 ) -> Decision:
@@ -64,12 +76,24 @@ def decision_on(
         review=review,
         comment=CommentSnapshot.of(comment),
         verdict=verdict,
-        why=why,
+        why=None if why == "topic" or why == "files" else why,
         reason=storable_text(reason or "", "reason") or None,
         overruled=comment.state == "held",
         held_by=comment.judgement.held_by,
         change_author=change_author,
     )
+
+
+def _rule_with(rejection: Decision, why: Ground | None) -> list[ScopedRule]:
+    """The rule that a rejection of a topic or a kind of file makes. Undoing the rejection ends it."""
+    if why not in ("topic", "files"):
+        return []
+    from reviewdesk.rules.scope import scope_for
+
+    if not (scope := scope_for(rejection.comment.as_comment(), why)):
+        lacks = "has no topic" if why == "topic" else "is in no special kind of file, such as a test"
+        raise BadInput(f"That comment {lacks}. Use '--why kind', or 'reviewdesk rules add'.")
+    return [ScopedRule(by=rejection.by, scope=scope.key, origin="never", decision=rejection.id)]
 
 
 def undo(log: Log, person: str, *comment_ids: str) -> Decision:
@@ -139,6 +163,7 @@ class CommentFinder:
         self._cwd = cwd
         self._here = LocalRepository(cwd)
         self._logs: dict[str, Log] = {}
+        self.written: dict[Log, list[Record]] = {}  # What `decide` has recorded.
 
     def find(self, comment_id: str) -> FoundComment:
         name = storable(comment_id)
@@ -160,14 +185,35 @@ class CommentFinder:
                 )
         raise BadInput(f"No comment has the id '{name[:40]}'. 'reviewdesk review' prints each comment's id.")
 
+    def decide(self, requests: Iterable[DecisionRequest]) -> list[Decision | BadInput]:
+        """Return each request's decision once it is on disk, or why it was refused."""
+        results: list[Decision | BadInput] = []
+        by_log: dict[Log, list[Record]] = {}
+        for request in requests:
+            try:
+                log, decision = self.decision_for(request)
+                records: list[Record] = [decision, *_rule_with(decision, request.why)]
+            except BadInput as refusal:
+                results.append(refusal)
+            else:
+                results.append(decision)
+                by_log.setdefault(log, []).extend(records)
+        for log, records in by_log.items():
+            record_decisions(log, records)
+            self.written.setdefault(log, []).extend(records)
+        for log, records in by_log.items():
+            if len(records) >= _BULK_DECISIONS:
+                log.totals()
+        return results
+
     def decision_for(self, request: DecisionRequest) -> tuple[Log, Decision]:
         """The record, not yet written, and the log that it belongs in."""
         log, person, review, comment, author, team = self.find(request.id)
         reason = storable_text(request.reason or "", "reason")
-        reason = reason and self._without_known_secrets(reason, team, review, comment)
+        reason = reason and self.without_known_secrets(reason, team, review, comment)
         return log, decision_on(person, review, comment, request.verdict, request.why, reason, author)
 
-    def _without_known_secrets(self, text: str, team: str | None, review: str, comment: Comment) -> str:
+    def without_known_secrets(self, text: str, team: str | None, review: str, comment: Comment) -> str:
         """A bare password looks like any other word, so it is recognised by its fingerprint."""
         from reviewdesk.secrets import mask_spans
         from reviewdesk.secrets.known import find_by_fingerprint

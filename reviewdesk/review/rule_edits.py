@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 from reviewdesk.comments.comment import Category
-from reviewdesk.comments.records import Effect, RuleRemoval, WrittenRule
+from reviewdesk.comments.records import Effect, Record, RuleEdit, RuleRemoval, ScopedRule, WrittenRule
 from reviewdesk.diff.skips import POLICY_FILE
 from reviewdesk.errors import BadInput
 from reviewdesk.review.decisions import storable_text
 from reviewdesk.rules.rule import Rule, Tally
 from reviewdesk.rules.rule_text import plain_text, written_rule
+from reviewdesk.rules.scope import Scope
+from reviewdesk.rules.votes import rule_id
 from reviewdesk.store.log.log import Log
 
 
@@ -26,7 +28,7 @@ def add_rule(
         raise BadInput("A rule needs a text, a category or both.")
     if (category, effect) == ("security", "hold"):
         raise BadInput("No rule holds all security comments. Reject one as 'never this kind' instead.")
-    text = text or plain_text(effect, category)
+    text = text or plain_text(effect, Scope(category))
     record = WrittenRule(by=person, text=text, category=category, effect=effect, paths=_patterns(paths))
     rule = written_rule(record, Tally())
     if same := next((other for other in log.rules() if _content(other) == _content(rule)), None):
@@ -35,8 +37,29 @@ def add_rule(
     return rule
 
 
+def add_scoped_rule(log: Log, person: str, scope: Scope, text: str = "", paths: Sequence[str] = ()) -> Rule:
+    """One that holds a topic, a kind of file, or a topic in a kind of file."""
+    name = rule_id(scope.key, "hold")
+    records: list[Record] = [ScopedRule(by=person, scope=scope.key, origin="written", paths=_patterns(paths))]
+    if text := storable_text(text, "rule"):
+        records.append(RuleEdit(by=person, rule=name, text=text))
+    log.append(records)
+    return rule_named(log.rules(), name)
+
+
+def edit_rule(log: Log, person: str, rule: Rule, text: str) -> Rule:
+    """Change what people and the model read. What the gate holds stays the same."""
+    _require_own(rule)
+    if not (text := storable_text(text, "rule")):
+        raise BadInput(f"Give the new text: 'reviewdesk rules edit {rule.id} TEXT'.")
+    log.append([RuleEdit(by=person, rule=rule.id, text=text)])
+    return rule_named(log.rules(), rule.id)
+
+
 def limit_rule(log: Log, person: str, rule: Rule, paths: Sequence[str]) -> Rule:
     """Put a written rule for these paths, or with none for all, in the rule's place."""
+    if rule.topic or rule.file_kind:  # A written rule cannot express these.
+        return add_scoped_rule(log, person, rule.scope, paths=paths)
     record = WrittenRule(
         by=person,
         text=rule.text,
@@ -61,7 +84,7 @@ def rule_named(rules: Sequence[Rule], name: str) -> Rule:
     for matches in (
         [rule for rule in rules if rule.id == wanted],
         [rule for rule in rules if wanted in (rule.text.lower(), (rule.rule_code or "\n").lower())],
-        [rule for rule in rules if wanted == rule.category],
+        [rule for rule in rules if wanted in rule.scope],
         [rule for rule in rules if len(wanted) > 3 and wanted in f"{rule.id}\n{rule.text}".lower()],
     ):
         if len(matches) == 1:
@@ -72,9 +95,13 @@ def rule_named(rules: Sequence[Rule], name: str) -> Rule:
     raise BadInput(f"No rule is called '{name}'. 'reviewdesk rules' lists them with their ids.")
 
 
-def _removal(person: str, rule: Rule) -> RuleRemoval:
+def _require_own(rule: Rule) -> None:
     if rule.origin == "repository":
         raise BadInput(f"That rule is the repository's. Change it in {POLICY_FILE}.")
+
+
+def _removal(person: str, rule: Rule) -> RuleRemoval:
+    _require_own(rule)
     return RuleRemoval(by=person, rule=rule.id)
 
 

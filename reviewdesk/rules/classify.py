@@ -97,6 +97,16 @@ def reads_as(label: Category | None, text: str) -> Category | None:
     return likeliest if scores[likeliest] >= (2 * _CERTAIN if label else _LIKELY) else label
 
 
+@lru_cache(maxsize=4096)
+def other_advice(label: Category | None, text: str) -> Category | None:
+    """The kind of advice that the text speaks of, if it speaks far more of that than of its label's."""
+    if reads_as(label, text) not in ADVICE or label is None:
+        return None
+    scores = _scores(text)
+    likeliest = max(ADVICE, key=scores.__getitem__)
+    return likeliest if scores[likeliest] >= _CERTAIN + 2 * scores[label] else None
+
+
 class _Cue(NamedTuple):
     text: str
     kind: Category

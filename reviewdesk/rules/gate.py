@@ -8,7 +8,15 @@ from reviewdesk.comments.records import CommentSnapshot, Decision
 from reviewdesk.comments.suggestions import usable_suggestion
 from reviewdesk.diff.pull_request import is_pull_review
 from reviewdesk.rules.classify import reads_as
-from reviewdesk.rules.matching import code_key, has_lapsed, is_more_serious, resembles, rewords, same_code
+from reviewdesk.rules.matching import (
+    code_key,
+    has_lapsed,
+    is_in_doubt,
+    is_more_serious,
+    resembles,
+    rewords,
+    same_code,
+)
 from reviewdesk.rules.rule import Rule
 from reviewdesk.rules.rulebook import Rulebook
 from reviewdesk.text import one_line, without_spacing
@@ -16,6 +24,8 @@ from reviewdesk.text import one_line, without_spacing
 NEAREST = 50  # How many of the latest decisions on a piece of code a comment is compared with.
 _WHY = {"wrong": " as wrong", "kind": " as a kind never to raise", "once": " just that once", None: ""}
 _NOT_RAISED_AGAIN = "The code around it changed, and the model did not raise it again."
+
+RewordingJudge = Callable[[CommentSnapshot, Comment], bool]
 
 
 class PastDecisions(Protocol):
@@ -34,6 +44,8 @@ class Gate(NamedTuple):
     rulebook: Rulebook | None  # None switches the learning off.
     old_paths: Mapping[str, str] = {}  # Of renamed files.
     fixed_since: Callable[[Decision], bool] = lambda decision: False
+    # A model's word on a rejected comment and a doubtful rewording. Without a model the words decide.
+    second_opinion: RewordingJudge | None = None
 
     def judge(self, comment: Comment) -> Comment:
         by_id = [self.past_decisions.on_comment(name) for name in comment.ids]
@@ -45,6 +57,17 @@ class Gate(NamedTuple):
         return comment._replace(
             judgement=found._replace(twins=merged.twins, sibling_lines=merged.sibling_lines)
         )
+
+    def doubts(self, comment: Comment) -> list[CommentSnapshot]:
+        """The rejected comments that would hold this one, if a second opinion found that it rewords them."""
+        asked: list[CommentSnapshot] = []
+
+        def agree(rejected: CommentSnapshot, _: Comment) -> bool:
+            asked.append(rejected)
+            return True
+
+        is_held = self._replace(second_opinion=agree).judge(comment).state in ("held", "rejected")
+        return asked if is_held else []
 
     def _judge_own(self, by_id: Iterable[Sequence[Decision]]) -> Judgement:
         """An own comment shows in every review of its change, so its writer's latest decision counts."""
@@ -58,11 +81,18 @@ class Gate(NamedTuple):
             return Judgement(remark=f"Fixed before, and back again. {_describe(mine, comment)}")
         if mine and mine.verdict == "accept" and not _suggests_as_before(mine.comment, comment):
             return Judgement(remark=f"Its suggestion is new since {_describe(mine, comment)}")
-        if mine and mine.review == self.review and _applies_to(mine, comment):
+        if mine and mine.review == self.review and _applies_to(mine, comment, self.second_opinion):
             return Judgement("accepted" if mine.verdict == "accept" else "rejected")
         learnt = self._from_memory(comment, same, self.rulebook) if self.rulebook else Judgement()
         if learnt.state != "open":
             return learnt
+        if disproof := comment.report.disproof:
+            read = one_line(f"after reading {disproof.path}:{disproof.line}: {disproof.code.strip()[:200]}")
+            if comment.is_serious:
+                return Judgement(
+                    remark=" ".join(filter(None, (learnt.remark, f"The model doubts this, {read}")))
+                )
+            return Judgement("held", f"The model withdrew it {read}")
         if comment.is_serious:
             return Judgement(
                 remark=learnt.remark
@@ -78,7 +108,7 @@ class Gate(NamedTuple):
         near = (self.past_decisions.on_code(code_key(path, comment)) for path in paths if path is not None)
         decisions = self._on_same_code(comment, (same, *near))
         decisions.sort(key=lambda decision: _is_same(decision.comment, comment))
-        alike = [decision for decision in decisions if _applies_to(decision, comment)]
+        alike = [decision for decision in decisions if _applies_to(decision, comment, self.second_opinion)]
         rule = rulebook.holding(comment)
         if mine := [decision for decision in alike if self._is_mine(decision)]:
             return self._from_mine(mine[-1], comment, rule)
@@ -137,7 +167,7 @@ def _is_same(earlier: CommentSnapshot, comment: Comment) -> bool:
     return earlier.id in comment.ids or (earlier.source, earlier.message) == (comment.source, comment.message)
 
 
-def _applies_to(decision: Decision, comment: Comment) -> bool:
+def _applies_to(decision: Decision, comment: Comment, second_opinion: RewordingJudge | None) -> bool:
     """Whether a decision on the same code is also one on this comment."""
     earlier, rejects = decision.comment, decision.verdict == "reject"
     if rejects and _has_lapsed(decision, comment):
@@ -146,7 +176,11 @@ def _applies_to(decision: Decision, comment: Comment) -> bool:
         return not (rejects and is_more_serious(earlier, comment))
     if comment.is_serious and comment.line is None:
         return False  # Nothing says that the two are about the same code.
-    return decision.why != "once" and rewords(earlier, comment)
+    if decision.why == "once":
+        return False
+    if second_opinion and rejects and is_in_doubt(earlier, comment):
+        return second_opinion(earlier, comment)
+    return rewords(earlier, comment)
 
 
 def _suggests_as_before(earlier: CommentSnapshot, comment: Comment) -> bool:

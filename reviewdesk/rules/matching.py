@@ -7,6 +7,7 @@ from reviewdesk.comments.word_overlap import same_problem, share_telling_words, 
 from reviewdesk.rules.classify import reads_as
 
 _RESEMBLANCE = 0.2  # Nearly every rewording shares this much, and so does one other problem in ten.
+_DOUBTFUL, _BEYOND_DOUBT = 0.15, 0.40  # Between these a model decides, if there is one.
 
 
 def code_key(path: str, comment: Comment | CommentSnapshot) -> str:
@@ -43,7 +44,7 @@ def has_lapsed(earlier: CommentSnapshot, comment: Comment) -> bool:
 
 def rewords(earlier: Comment | CommentSnapshot, later: Comment) -> bool:
     """Whether the later comment says the same, and nothing worse."""
-    if earlier.source == later.source and len({earlier.rule_code, later.rule_code} - {None}) > 1:
+    if _are_other_checks(earlier, later):
         return False
     if not same_problem(earlier.message, later.message, code := shared_code(earlier, later)):
         return False
@@ -54,6 +55,17 @@ def rewords(earlier: Comment | CommentSnapshot, later: Comment) -> bool:
     if later.is_serious and not share_telling_words(earlier.message, later.message, code):
         return False
     return covers(earlier, later)
+
+
+def is_in_doubt(earlier: CommentSnapshot, later: Comment) -> bool:
+    """Whether the later comment could be held as a rewording, but the words do not settle that it is one."""
+    classics = {signature_of(earlier).classic, signature_of(later).classic} - {None}
+    if _are_other_checks(earlier, later) or len(classics) > 1 or not covers(earlier, later):
+        return False
+    without_names = similarity(earlier.message, later.message, shared_code(earlier, later))
+    if without_names >= _BEYOND_DOUBT and rewords(earlier, later):
+        return False
+    return without_names > 0 and max(without_names, similarity(earlier.message, later.message)) >= _DOUBTFUL
 
 
 def resembles(earlier: CommentSnapshot, later: Comment) -> bool:
@@ -82,6 +94,10 @@ def is_more_serious(earlier: Comment | CommentSnapshot, later: Comment) -> bool:
 def shared_code(one: Comment | CommentSnapshot, other: Comment | CommentSnapshot) -> str:
     """Of two ranges that start or overlap on one line, the shorter has what both comments name."""
     return min(one.code, other.code, key=len)
+
+
+def _are_other_checks(one: Comment | CommentSnapshot, other: Comment) -> bool:
+    return one.source == other.source and len({one.rule_code, other.rule_code} - {None}) > 1
 
 
 def _is_masked_since(earlier: CommentSnapshot, comment: Comment) -> bool:

@@ -3,6 +3,8 @@
 from typing import Literal, NamedTuple
 
 from reviewdesk.comments.comment import Category
+from reviewdesk.rules.scope import Scope
+from reviewdesk.rules.votes import Vote
 
 
 class Tally(NamedTuple):
@@ -23,19 +25,37 @@ class Rule(NamedTuple):
     at: str | None = None
     rule_code: str | None = None  # Narrows it to one check of an analyzer.
     problem: str | None = None  # Narrows it to comments that read like this one.
-    backers: tuple[str, ...] = ()  # Who asked for it, by writing it or by saying "never this kind".
+    backers: tuple[str, ...] = ()  # Who asked for it, by writing or confirming it or by saying "never".
+    topic: str | None = None
+    file_kind: str | None = None
+    example: str | None = None  # A rejected comment that it would hold.
+    edited_by: str | None = None  # Who last changed its text.
+    overruled: tuple[Vote, ...] = ()  # Accepts of what it held, once they are enough to propose lifting it.
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.category, self.topic, self.file_kind)
+
+    @property
+    def is_general(self) -> bool:
+        """Whether it is about a whole scope, and not about one check or problem or only for the model."""
+        return any(self.scope) and not (self.rule_code or self.problem)
 
     @property
     def origin_text(self) -> str:
         """Who made it, when, and from which votes. Unlike `text` it names people, so it is never sent."""
         signed = f"{self.by} on {(self.at or '')[:10]}"
         votes = f"{self.rejected:,} rejected, {self.accepted:,} accepted"
-        return {
-            "votes": f"{votes}; last by {signed}",
+        confirmed = f"confirmed by {signed}; {votes}"
+        origin = {
+            "votes": confirmed if self.effect == "hold" else f"{votes}; last by {signed}",
             "never": f'"never this kind" from {signed}; {votes}',
             "written": f"written by {signed}",
             "repository": "from the repository's .reviewdesk.toml",
         }[self.origin]
+        others = [person for person in self.backers if person != self.by]
+        backed = f"; also backed by {', '.join(others)}" if others else ""
+        return origin + backed + (f"; text by {self.edited_by}" if self.edited_by else "")
 
 
 class Note(NamedTuple):
@@ -60,3 +80,4 @@ class PromptMemory(NamedTuple):
     weak_spots: tuple[WeakSpot, ...] = ()
     notes: tuple[Note, ...] = ()
     defect_paths: frozenset[str] = frozenset()  # Files in which the team has accepted defects.
+    leanings: tuple[str, ...] = ()  # What the votes lean towards, where they have made no rule.

@@ -8,13 +8,14 @@ from reviewdesk.comments.comment import DEFECTS, Category, Comment
 from reviewdesk.comments.records import Effect
 from reviewdesk.comments.word_overlap import ANYWHERE, overlap, words
 from reviewdesk.diff.skips import matches
-from reviewdesk.rules.classify import reads_as
+from reviewdesk.rules.classify import other_advice, reads_as
 from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.scope import Scope, calls_a_statement_false, scopes_holding
 
 
 class Rulebook:
     def __init__(self, rules: Iterable[Rule]) -> None:
-        self._on_category: dict[Category | None, list[Rule]] = defaultdict(list)
+        self._on_scope: dict[Scope, list[Rule]] = defaultdict(list)
         self._on_code: dict[str, list[Rule]] = defaultdict(list)
         self._on_problem: dict[str, list[Rule]] = defaultdict(list)
         for rule in rules:
@@ -22,8 +23,9 @@ class Rulebook:
                 self._on_code[rule.rule_code.lower()].append(rule)
             elif rule.problem:
                 self._on_problem[rule.problem].append(rule)
-            elif rule.category:
-                self._on_category[rule.category].append(rule)
+            elif rule.is_general:
+                self._on_scope[rule.scope].append(rule)
+        self._holds_any = any(rule.effect == "hold" for rules in self._on_scope.values() for rule in rules)
         self._problems_like = _problem_finder(tuple(self._on_problem))
 
     def holding(self, comment: Comment) -> Rule | None:
@@ -38,21 +40,53 @@ class Rulebook:
         if rule := _strongest(narrow, comment.path):
             return rule if rule.effect == "hold" else None
         # A rule that was made from nits says nothing about a serious problem in the same category.
-        rule = None if comment.is_serious else self._category_rule(comment.category, comment.path, "hold")
+        if comment.is_serious or not self._holds_any:
+            return None
+        return self._on_its_category(comment) or self._on_its_topic_or_file(comment)
+
+    def _on_its_topic_or_file(self, comment: Comment) -> Rule | None:
+        scopes = (scope for scope in scopes_holding(comment) if not scope.category)
+        rules = (_strongest(self._on_scope.get(scope, ()), comment.path) for scope in scopes)
+        if (rule := next(filter(None, rules), None)) is None:
+            return None
+        # Of two people's words the later one wins, as it does within a category.
+        favour = self._category_rule(comment.category, comment.path, "favour")
+        return None if favour and _strength(favour) > _strength(rule) else rule
+
+    def _on_its_category(self, comment: Comment) -> Rule | None:
+        rule = self._category_rule(comment.category, comment.path, "hold") or self._despite_its_label(comment)
         if rule is None or reads_as(comment.category, comment.message) == "security":
             return None
         return None if rule.origin == "votes" and self._reads_as_wanted(comment) else rule
 
+    def _despite_its_label(self, comment: Comment) -> Rule | None:
+        """A confirmed rule on the kind of advice that it plainly is, unless a person favours its label."""
+        favour = self._category_rule(comment.category, comment.path, "favour")
+        if favour and favour.origin != "votes":
+            return None
+        rule = self._category_rule(other_advice(comment.category, comment.message), comment.path, "hold")
+        return rule if rule and rule.origin == "votes" else None
+
     def _category_rule(self, category: Category | None, path: str, effect: Effect) -> Rule | None:
-        rule = _strongest(self._on_category.get(category, ()), path)
+        rule = _strongest(self._on_scope.get(Scope(category), ()), path)
         return rule if rule and rule.effect == effect else None
 
     def _reads_as_wanted(self, comment: Comment) -> bool:
         """Defects are wanted unless a rule says otherwise; advice only if one says so."""
         kind = reads_as(comment.category, comment.message)
+        if calls_a_statement_false(comment):
+            return True
         if kind in DEFECTS:
             return not self._category_rule(kind, comment.path, "hold")
         return bool(self._category_rule(kind, comment.path, "favour"))
+
+
+def would_hold(rule: Rule | Scope, comments: Iterable[Comment]) -> list[Comment]:
+    """The open comments that a new rule would hold. A scope stands for a confirmed proposal on it."""
+    if isinstance(rule, Scope):
+        rule = Rule("", "", "hold", "votes", rule.category, topic=rule.topic, file_kind=rule.file_kind)
+    rulebook = Rulebook([rule])
+    return [comment for comment in comments if comment.state == "open" and rulebook.holding(comment)]
 
 
 def _strongest(rules: Iterable[Rule], path: str) -> Rule | None:
@@ -62,7 +96,7 @@ def _strongest(rules: Iterable[Rule], path: str) -> Rule | None:
 
 
 def _strength(rule: Rule) -> tuple[bool, bool, str]:
-    return bool(rule.paths), rule.origin != "votes", rule.at or ""
+    return bool(rule.paths), (rule.origin, rule.effect) != ("votes", "favour"), rule.at or ""
 
 
 @lru_cache(maxsize=2)

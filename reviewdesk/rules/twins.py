@@ -57,17 +57,20 @@ def fold_siblings(comments: Iterable[Comment]) -> list[Comment]:
     """Keep one of each analyzer rule's comments among a file's judged ones, and name the others' lines on it.
 
     A decision covers the siblings that the reader was shown with it. A later one is a comment of its own.
-    A serious comment is never folded: that one `eval` is harmless says nothing about the next.
+    Serious comments fold only if they have one message, as for each use of a missing import, and security
+    comments never do: that one `eval` is harmless says nothing about the next.
     """
     kept: list[Comment] = []
     of_rule: list[Comment] = []
     for comment in comments:
         by_analyzer = comment.rule_code and comment.traits.folds_repeats
-        (of_rule if by_analyzer and not (comment.is_serious or comment.changed) else kept).append(comment)
+        (of_rule if by_analyzer and not (comment.category == "security" or comment.changed) else kept).append(
+            comment
+        )
     families: dict[object, list[Comment]] = {}
     covered: dict[object, str] = {}
     for comment in sorted(of_rule, key=lambda each: (not each.judgement.siblings, each.line or 0)):
-        kind = comment.source, comment.rule_code, comment.severity
+        kind = comment.source, comment.rule_code, comment.severity, comment.is_serious and comment.message
         leader = next(filter(None, (covered.get((kind, key)) for key in comment.ids)), None)
         if comment.state in _DECIDED or (comment.judgement.siblings and not leader):
             covered |= {(kind, key): comment.id for key in comment.judgement.siblings}

@@ -1,7 +1,8 @@
 """The votes that each record casts, and when they add up to a rule.
 
-A vote is on a rule key, which names what a rule can be about: a category ("docs"), an analyzer's check
-("check-f401"), one problem ("problem-" and a hash), or a written rule (the hash of its record's id).
+A vote is on a rule key, which names what a rule can be about: a scope ("docs", "topic-naming"), an
+analyzer's check ("check-f401"), one problem ("problem-" and a hash), or a written rule (the hash of its
+record's id). Votes alone make only rules to keep raising a category. For the rest, see proposals.py.
 """
 
 import zlib
@@ -9,16 +10,38 @@ from collections.abc import Iterable, Sequence
 from math import sqrt
 from typing import Literal, NamedTuple
 
-from reviewdesk.comments.comment import ADVICE, CATEGORIES, DEFECTS
-from reviewdesk.comments.records import CommentSnapshot, Decision, Effect, Record, RuleRemoval, WrittenRule
-from reviewdesk.rules.classify import reads_as
+from reviewdesk.comments.comment import ADVICE, CATEGORIES, DEFECTS, Comment
+from reviewdesk.comments.records import (
+    CommentSnapshot,
+    Decision,
+    Dismissal,
+    Effect,
+    Record,
+    RuleEdit,
+    RuleRemoval,
+    ScopedRule,
+    WrittenRule,
+)
+from reviewdesk.rules.classify import other_advice, reads_as
+from reviewdesk.rules.scope import narrow_scopes, scopes_holding
 
-VoteKind = Literal["accept", "reject", "never", "write", "remove"]
+VoteKind = Literal["accept", "reject", "never", "write", "remove", "confirm", "dismiss", "keep", "edit"]
+ANSWERS = ("dismiss", "remove")  # Each says no to the rejections before it.
+LIFT = "lift-"  # With a rule's id, the id of the proposal to lift it.
 
 WINDOW = 60  # Older votes weigh too little to matter.
 # How many votes of each kind `lasting_votes` needs from before the window.
-LASTING: dict[VoteKind, int] = {"write": 1, "remove": 1, "never": 1, "accept": 2}
-UNANIMOUS_VOTES = 6  # This many votes one way, and none the other, always make a rule.
+LASTING: dict[VoteKind, int] = {
+    "write": 1,
+    "remove": 1,
+    "never": 1,
+    "accept": 2,
+    "confirm": 20,
+    "dismiss": 1,
+    "keep": 1,
+    "edit": 1,
+}
+UNANIMOUS_VOTES = 6  # This many accepts, and no rejection, always make a rule to keep raising a category.
 _DECAY = 0.95  # What is left of a vote's weight after each later vote on its key.
 _FORMS_AT = 0.7  # Mixed votes make a rule when this share of their weight agrees.
 _MIN_WEIGHT = 4.5  # About five fresh votes.
@@ -33,6 +56,13 @@ class Vote(NamedTuple):
     weight: float = 1.0
     mislabelled: bool = False  # The comment was labelled as advice, and reads like a defect.
     record: str = ""
+    by: str = ""
+    at: int = 0  # In microseconds. The index sets it.
+    scopes: tuple[str, ...] = ()  # The keys of the scopes on which a rule would hold the comment.
+
+    @property
+    def overrules(self) -> bool:
+        return self.kind == "accept" and self.weight >= _OVERRULE_WEIGHT
 
 
 class VoteResult(NamedTuple):
@@ -41,15 +71,19 @@ class VoteResult(NamedTuple):
 
 
 def votes_of(record: Record) -> list[Vote]:
-    if isinstance(record, WrittenRule):
-        return [Vote(text_key(record.id), "write", record=record.id)]
-    if isinstance(record, RuleRemoval):
-        return [Vote(rule_key_of(record.rule), "remove", record=record.id)]
-    if not isinstance(record, Decision):
-        return []
-    cast = _accept_votes(record) if record.verdict == "accept" else _reject_votes(record)
-    scale = _THREAD_WEIGHT if record.link else 1.0
-    return [vote._replace(weight=vote.weight * scale, record=record.id) for vote in cast.values()]
+    cast: Iterable[Vote] = ()
+    if isinstance(record, Decision):
+        cast = _decision_votes(record)
+    elif isinstance(record, WrittenRule):
+        cast = [Vote(text_key(record.id), "write")]
+    elif isinstance(record, ScopedRule):
+        cast = [Vote(record.scope, "confirm")]
+    elif isinstance(record, RuleRemoval | RuleEdit):
+        cast = [Vote(rule_key_of(record.rule), "edit" if isinstance(record, RuleEdit) else "remove")]
+    elif isinstance(record, Dismissal):
+        rule = record.proposal.removeprefix(LIFT)
+        cast = [Vote(rule_key_of(rule), "dismiss" if rule == record.proposal else "keep")]
+    return [vote._replace(record=record.id, by=record.by) for vote in cast]
 
 
 def rule_id(rule_key: str, effect: Effect) -> str:
@@ -66,12 +100,12 @@ def text_key(text: str) -> str:
 
 
 def lasting_votes(old: Sequence[Vote]) -> list[Vote]:
-    """What still counts from before the window: writes, removals, and a "never" with one accept at most."""
+    """What still counts from before the window: edits and answers, and a "never" with one accept at most."""
     accepts_since = 0
     kept = []
     for vote in reversed(old):
         accepts_since += vote.kind == "accept"
-        if vote.kind in ("write", "remove") or (vote.kind == "never" and accepts_since <= 1):
+        if vote.kind not in ("accept", "reject", "never") or (vote.kind == "never" and accepts_since <= 1):
             kept.append(vote)
     return kept[::-1]
 
@@ -82,7 +116,7 @@ def count_votes(rule_key: str, votes: Iterable[Vote], share: float) -> VoteResul
     for vote in votes:
         if vote.kind == "remove":
             counter = _VoteCounter(rule_key, share)
-        elif vote.kind != "write":
+        elif vote.kind in ("accept", "reject", "never"):
             counter.add(vote)
     return counter.result
 
@@ -110,52 +144,46 @@ class _VoteCounter:
         elif agrees:
             self.result = VoteResult(side, nevers or (vote,))
         elif current is None:
-            self.result = VoteResult(side, (vote,)) if self._forms_rule(side) else None
+            self.result = VoteResult(side, (vote,)) if side == "favour" and self._forms_rule() else None
         elif self._decayed[current.effect] < _LIFTS_BELOW * sum(self._decayed.values()):
             self.result = None
 
-    def _forms_rule(self, side: Effect) -> bool:
-        if self._cast[side] < UNANIMOUS_VOTES or not _votes_may_decide(self._rule_key, side):
+    def _forms_rule(self) -> bool:
+        if self._cast["favour"] < UNANIMOUS_VOTES or self._rule_key not in CATEGORIES:
             return False
-        if self._cast[side] == sum(self._cast.values()):
+        if not self._cast["hold"]:
             return True
-        agreeing, total = self._decayed[side], sum(self._decayed.values())
-        # Held comments get no votes, so a wrong rule lasts. A common category needs a clearer majority.
-        deviations = min(1.0 + 4.0 * self._share, 2.375)
+        agreeing, total = self._decayed["favour"], sum(self._decayed.values())
+        deviations = min(1.0 + 4.0 * self._share, 2.375)  # A common category needs a clearer majority.
         beyond_chance = agreeing - total / 2 >= deviations * sqrt(total) / 2
         return total >= _MIN_WEIGHT and agreeing >= _FORMS_AT * total and beyond_chance
 
 
-def _votes_may_decide(rule_key: str, effect: Effect) -> bool:
-    # A run of wrong bug reports says that the model is weak, not that the team stopped caring.
-    return rule_key in (ADVICE if effect == "hold" else CATEGORIES)
-
-
-def _accept_votes(accept: Decision) -> dict[str, Vote]:
-    votes = _category_vote(accept.comment, "accept")
-    if accept.held_by:
-        rule_key = rule_key_of(accept.held_by)
-        votes[rule_key] = Vote(rule_key, "accept", _OVERRULE_WEIGHT)
-    return votes
-
-
-def _reject_votes(rejection: Decision) -> dict[str, Vote]:
-    comment = rejection.comment
-    votes = {} if rejection.why in ("wrong", "once") else _category_vote(comment, "reject")
-    if rejection.why == "kind" and not rejection.link and not comment.traits.finds_secrets:
-        rule_key = _never_key(comment)
+def _decision_votes(decision: Decision) -> list[Vote]:
+    if decision.verdict == "reject" and decision.why in ("wrong", "once"):
+        return []
+    comment = decision.comment.as_comment()
+    votes = {scope.key: Vote(scope.key, decision.verdict) for scope in narrow_scopes(comment)}
+    if label := comment.category:
+        mislabelled = label in ADVICE and reads_as(label, comment.message) in DEFECTS
+        votes[label] = Vote(label, decision.verdict, mislabelled=mislabelled)
+    if decision.verdict == "accept":
+        if decision.held_by:
+            rule_key = rule_key_of(decision.held_by)
+            votes[rule_key] = Vote(rule_key, "accept", _OVERRULE_WEIGHT)
+    elif decision.why == "kind" and not decision.link and not comment.traits.finds_secrets:
+        rule_key = _never_key(decision.comment)
         votes[rule_key] = Vote(rule_key, "never")
-    return votes
+    scale = _THREAD_WEIGHT if decision.link else 1.0
+    # "Never this kind" has made its own rule, so there is nothing left to ask.
+    has_rule = any(vote.kind == "never" for vote in votes.values())
+    scopes = () if has_rule else tuple(scope.key for scope in scopes_holding(comment))
+    if decision.verdict == "accept" and other_advice(label, comment.message):
+        scopes = tuple(key for key in scopes if key != label)
+    return [vote._replace(weight=vote.weight * scale, scopes=scopes) for vote in votes.values()]
 
 
-def _category_vote(comment: CommentSnapshot, kind: VoteKind) -> dict[str, Vote]:
-    if (label := comment.category) is None:
-        return {}
-    mislabelled = label in ADVICE and reads_as(label, comment.message) in DEFECTS
-    return {label: Vote(label, kind, mislabelled=mislabelled)}
-
-
-def analyzer_code(comment: CommentSnapshot) -> str | None:
+def analyzer_code(comment: Comment | CommentSnapshot) -> str | None:
     """None for a failing check: its code names the error, not a lint that could be switched off."""
     return None if comment.traits.runs_code else comment.rule_code
 

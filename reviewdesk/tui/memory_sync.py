@@ -1,4 +1,4 @@
-"""Syncing with the team's memory in the background, and announcing the rules that decisions make."""
+"""Syncing with the team's memory in the background, and announcing new rules and proposals."""
 
 from __future__ import annotations
 
@@ -24,14 +24,18 @@ class MemorySync:
         self._pulling: asyncio.Task[None] | None = None
         self._pushing: asyncio.Task[None] | None = None
         self._indexing: asyncio.Task[None] | None = None
-        self._log_grew = False
+        self._announcing: asyncio.Task[None] | None = None
+        self._review: Review | None = None
+        self._log_grew = self._may_have_news = False
 
     @property
     def tasks(self) -> list[asyncio.Task[None]]:
-        return [task for task in (self._pulling, self._pushing, self._indexing) if task]
+        return [task for task in (self._pulling, self._pushing, self._indexing, self._announcing) if task]
 
     def pull(self, review: Review) -> None:
         """Fetch teammates' records, and send what was left unsent."""
+        self._review = review
+        self._announce()
         if self._pulling:
             self._pulling.cancel()
         if review.memory.address and review.options.recall:
@@ -40,6 +44,7 @@ class MemorySync:
     def push(self, memory: Memory) -> None:
         """Send new records, with their progress in the footer. One task serves any number of calls."""
         self._log_grew = True
+        self._announce()
         if self._pushing is None or self._pushing.done():
             self._pushing = self._window.start(self._push(memory))
 
@@ -48,6 +53,25 @@ class MemorySync:
         is_idle = self._indexing is None or self._indexing.done()
         if is_idle and (before := log.take_stale_rules()) is not None:
             self._indexing = self._window.start(self._await_index(log, {rule.id for rule in before}))
+
+    def _announce(self) -> None:
+        self._may_have_news = True
+        if self._review and self._review.options.rules and (not self._announcing or self._announcing.done()):
+            self._announcing = self._window.start(self._show_news(self._review.log, self._review.person))
+
+    async def _show_news(self, log: Log, person: str) -> None:
+        """The first proposal, which stays in the footer, and teammates' changes to the rules, once."""
+        status = self._window.page.status
+        while self._may_have_news:
+            self._may_have_news = False
+            proposal, news = await in_thread(_read_news, log, person)
+            if news:
+                self._window.say(
+                    " ".join([status.message[0], *news] if status.message else news), "held strong"
+                )
+            if proposal != status.proposal:
+                status.proposal = proposal
+                self._window.repaint()
 
     async def _await_index(self, log: Log, known: Collection[str]) -> None:
         while True:
@@ -76,6 +100,14 @@ class MemorySync:
                     continue  # Either it is too soon to say so, or there was nothing to send.
                 status.sync = sync
                 self._window.repaint()
+
+
+def _read_news(log: Log, person: str) -> tuple[str, list[str]]:
+    from reviewdesk.review.rule_news import take_rule_news
+
+    proposals = log.ballot().proposals()
+    more = f" (and {len(proposals) - 1} more)" if proposals[1:] else ""
+    return proposals[0].text(person) + more if proposals else "", take_rule_news(log, person)
 
 
 def announce_rules(window: Window, rules: Sequence[Rule], held: int) -> None:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import argparse
 import json
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar, get_args
 
 from reviewdesk.cli.console import complain_about, read_input
 from reviewdesk.cli.parser import app_for
 from reviewdesk.cli.registry import BAD_INPUT
-from reviewdesk.errors import BadInput
+from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.limits import FINDINGS_BYTES
 from reviewdesk.text import counted, one_line
 
 if TYPE_CHECKING:
     from reviewdesk.app import App
+    from reviewdesk.comments.records import Decision
     from reviewdesk.review.decisions import DecisionRequest
 
 T = TypeVar("T", bound=str)
@@ -28,9 +30,11 @@ def configure_decide(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("verdict", nargs="?", metavar="accept|reject")
     parser.add_argument(
-        "--why", metavar="wrong|kind|once", help="wrong here, never this kind, just this once"
+        "--why",
+        metavar="wrong|once|topic|files|kind",
+        help="wrong here; just this once; or never this topic, in these files, or this kind",
     )
-    parser.add_argument("--reason", metavar="TEXT", help="with '--why kind' it goes into the rule")
+    parser.add_argument("--reason", metavar="TEXT", help="if the decision makes a rule, it goes into that")
 
 
 def run_decide(args: argparse.Namespace) -> int:
@@ -45,8 +49,31 @@ def run_decide(args: argparse.Namespace) -> int:
     if isinstance(decision, BadInput):
         raise decision
     comment = decision.comment
-    print(one_line(f"{decision.verdict.title()}ed {comment.id} at {comment.as_comment().where}."))
+    print(one_line(f"{decision.verdict.title()}ed {comment.id} at {comment.as_comment().where}."), flush=True)
+    _print_consequences(app)
     return 0
+
+
+def _print_consequences(app: App) -> None:
+    """The rules that the decisions have made or proposed. It waits for no other process."""
+    from reviewdesk.comments.records import Decision, ScopedRule
+
+    for log, records in app.finder.written.items():
+        decisions = [each for each in records if isinstance(each, Decision) and _may_propose(each)]
+        if not decisions:
+            continue
+        from reviewdesk.cli.commands.history import print_proposals
+        from reviewdesk.key_thread import answering_keys
+
+        made = {each.scope for each in records if isinstance(each, ScopedRule)}
+        with answering_keys(), suppress(DeskError):  # The decisions are safe, whatever happens here.
+            for rule in (rule for rule in log.rules() if rule.is_general and rule.scope.key in made):
+                print(one_line(f"New rule: {rule.text} ({rule.id})"))
+            print_proposals(log, decisions[0].by, {decision.id for decision in decisions})
+
+
+def _may_propose(decision: Decision) -> bool:
+    return decision.why is None if decision.verdict == "reject" else decision.held_by is not None
 
 
 def _decide_lines(app: App) -> int:
@@ -59,6 +86,7 @@ def _decide_lines(app: App) -> int:
     results = lines | dict(zip(requests, app.decide(requests.values()), strict=True))
     errors = {number: result for number, result in results.items() if isinstance(result, BadInput)}
     print(f"Recorded {counted(len(results) - len(errors), 'decision')}.", flush=True)
+    _print_consequences(app)
     complain_about([f"line {number} was not recorded. {error}" for number, error in errors.items()])
     return BAD_INPUT if errors else 0
 
@@ -93,13 +121,13 @@ def _parse_line(line: str) -> DecisionRequest:
 
 def _request(comment: str, verdict: str, why: str | None, reason: str | None) -> DecisionRequest:
     """In any letter case. "accepted" and "rejected", as reviews print them, are verdicts too."""
-    from reviewdesk.comments.records import Verdict, Why
+    from reviewdesk.comments.records import Ground, Verdict
     from reviewdesk.review.decisions import DecisionRequest
 
     return DecisionRequest(
         comment.strip().lower(),
         _one_of(verdict.strip().lower().removesuffix("ed"), get_args(Verdict), "verdict", verdict),
-        _one_of(why.strip().lower(), get_args(Why), "why", why) if why else None,
+        _one_of(why.strip().lower(), get_args(Ground), "why", why) if why else None,
         reason,
     )
 

@@ -11,25 +11,33 @@ from reviewdesk.cli.parser import add_json, add_team, app_for
 from reviewdesk.comments.comment import CATEGORIES
 from reviewdesk.config import unknown_name_message
 from reviewdesk.errors import BadInput
-from reviewdesk.text import counted
+from reviewdesk.text import counted, one_line
 
 if TYPE_CHECKING:
     import argparse
+    from collections.abc import Collection
 
     from reviewdesk.comments.comment import Category
     from reviewdesk.rules.rule import Rule
+    from reviewdesk.rules.scope import Scope
     from reviewdesk.store.log.log import Log
 
 
 _ON_A_TERMINAL = 50
+_ACTIONS = ("list", "confirm", "dismiss", "add", "edit", "limit", "remove")
 _EXAMPLES = """examples:
+  reviewdesk rules --proposed
+  reviewdesk rules confirm no-topic-missing-docs
+  reviewdesk rules add --topic hard-coded --files tests
   reviewdesk rules add --category docs --path 'tests/' "Tests need no docstrings."
   reviewdesk rules add --category validation --favour
   reviewdesk rules add "We target Python 3.11: suggest nothing newer."
   reviewdesk rules limit no-style --path 'legacy/'
+  reviewdesk rules edit no-style "The formatter settles style."
   reviewdesk rules remove no-docs
 
-A rule with a category is applied to every source. One without only instructs the model."""
+A rule with a category, topic or kind of file is applied to every source.
+One without only instructs the model."""
 
 
 def configure_history(parser: argparse.ArgumentParser) -> None:
@@ -69,9 +77,12 @@ def run_history(args: argparse.Namespace) -> int:
 def configure_rules(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
     add = parser.add_argument
-    add("action", nargs="?", type=str.lower, choices=("list", "add", "limit", "remove"), default="list")
-    add("words", nargs="*", metavar="TEXT|ID", help="the new rule's text, or the id of the rule to change")
+    add("action", nargs="?", type=str.lower, choices=_ACTIONS, default="list")
+    add("words", nargs="*", metavar="TEXT|ID", help="the new rule's text, or the id of a rule or proposal")
+    add("--proposed", action="store_true", help="list what the votes propose, which holds nothing yet")
     add("--category", help="one of " + ", ".join(CATEGORIES))
+    add("--topic", type=str.lower, help="such as missing-docs, null-checks or hard-coded")
+    add("--files", type=str.lower, metavar="KIND", help="such as tests, docs or examples")
     add(
         "--path",
         "--paths",
@@ -92,9 +103,13 @@ def run_rules(args: argparse.Namespace) -> int:
 
     app = app_for(args)
     log = app.log
+    if args.action in ("confirm", "dismiss"):
+        return _answer(log, app.person, args)
     if args.action == "list":
-        if args.words or args.category or args.path:
+        if args.words or args.category or args.path or args.topic or args.files:
             raise BadInput("To make a rule, say 'reviewdesk rules add ...'. See 'reviewdesk rules --help'.")
+        if args.proposed:
+            return _list_proposals(log, app.person, args.json)
         done, rules = "", log.rules()
     else:
         done, rule = _change_rule(log, app.person, args)
@@ -106,6 +121,49 @@ def run_rules(args: argparse.Namespace) -> int:
         from reviewdesk.view.pages.memory_rows import printed_rules
 
         print_spans(printed_rules(rules, done))
+        if not done:
+            print_proposals(log, app.person)
+    return 0
+
+
+def print_proposals(log: Log, reader: str, resting_on: Collection[str] | None = None) -> bool:
+    """All, or those that one of these records votes for. Return whether there were any."""
+    from reviewdesk.review.proposals import pending_proposals
+
+    pending = [
+        details
+        for details in pending_proposals(log, reader)
+        if resting_on is None or any(vote.record in resting_on for vote in details.proposal.supporting)
+    ]
+    if pending:
+        from reviewdesk.view.pages.proposal_rows import printed_proposals
+
+        print_spans(printed_proposals(pending))
+    return bool(pending)
+
+
+def _list_proposals(log: Log, reader: str, as_json: bool) -> int:
+    from reviewdesk.review.proposals import pending_proposals, proposal_json
+
+    if as_json:
+        print_json([proposal_json(details) for details in pending_proposals(log, reader)])
+    elif not print_proposals(log, reader):
+        print("Nothing is proposed. Three rejections of one kind of comment propose a rule.")
+    return 0
+
+
+def _answer(log: Log, person: str, args: argparse.Namespace) -> int:
+    from reviewdesk.review.proposals import answer_proposal
+
+    if len(args.words) != 1:
+        raise BadInput(
+            f"Name one proposal: 'reviewdesk rules {args.action} ID'. 'reviewdesk rules --proposed' lists them."
+        )
+    said = answer_proposal(log, person, args.words[0], confirmed=args.action == "confirm")
+    if args.json:
+        print_json({"id": args.words[0].strip().lower(), "answer": args.action, "text": said})
+    else:
+        print(one_line(said))
     return 0
 
 
@@ -113,12 +171,17 @@ def _change_rule(log: Log, person: str, args: argparse.Namespace) -> tuple[str, 
     from reviewdesk.review import rule_edits
 
     text = " ".join(args.words)
+    if args.action == "add" and (args.topic or args.files):
+        return "Added", rule_edits.add_scoped_rule(log, person, _narrow_scope(args), text, args.path)
+    if args.action == "edit" and args.words:
+        rule = rule_edits.rule_named(log.rules(), args.words[0])
+        return "Reworded", rule_edits.edit_rule(log, person, rule, " ".join(args.words[1:]))
     if args.action == "add":
         category = _category(args.category) if args.category else None
         if category is None and text.lower() in CATEGORIES:
             category, text = _category(text), ""
         return "Added", rule_edits.add_rule(log, person, text, category, args.effect, args.path)
-    if not (name := text or args.category):
+    if args.action == "edit" or not (name := text or args.category or args.topic or args.files):
         raise BadInput(
             f"Name the rule: 'reviewdesk rules {args.action} ID'. 'reviewdesk rules' lists the ids."
         )
@@ -129,6 +192,20 @@ def _change_rule(log: Log, person: str, args: argparse.Namespace) -> tuple[str, 
     if not args.path:
         raise BadInput("Say where the rule applies, with --path PATTERN.")
     return "Limited", rule_edits.limit_rule(log, person, rule, args.path)
+
+
+def _narrow_scope(args: argparse.Namespace) -> Scope:
+    from reviewdesk.comments.topics import TOPICS, known_topic
+    from reviewdesk.diff.file_kinds import FILE_KINDS
+    from reviewdesk.rules.scope import Scope
+
+    if args.category or args.effect != "hold":
+        raise BadInput("A rule on a topic or a kind of file holds it in every category. Leave the rest out.")
+    if args.topic and not known_topic(args.topic):
+        raise BadInput(f"The topic {unknown_name_message(args.topic[:40], list(TOPICS))}.")
+    if args.files and args.files not in FILE_KINDS:
+        raise BadInput(f"The kind of file {unknown_name_message(args.files[:40], list(FILE_KINDS))}.")
+    return Scope(None, known_topic(args.topic), args.files or None)
 
 
 def _effect(written: str) -> str:

@@ -37,6 +37,11 @@ def run_review(args: argparse.Namespace) -> int:
     app = app_for(args)
     review = review_with_progress(app, app.load_whole(args.target, args.staged))
     _print(review, getattr(args, "format", "text"), getattr(args, "state", None) or ["open", "accepted"])
+    if review.options.rules and not review.options.dry_run:
+        from reviewdesk.review.rule_news import take_rule_news
+
+        for news in take_rule_news(review.log, review.person):
+            print(news, file=sys.stderr)
     return exit_code(review, args.fail_on)
 
 

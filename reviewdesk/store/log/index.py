@@ -14,8 +14,10 @@ from reviewdesk.comments.records import Decision, FixRecord, decode_record, stor
 from reviewdesk.errors import Unavailable
 from reviewdesk.limits import MB
 from reviewdesk.rules.gate import NEAREST
-from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.proposals import Ballot
+from reviewdesk.rules.rule import Rule, Tally
 from reviewdesk.rules.rule_text import by_importance
+from reviewdesk.rules.scope import known_scopes
 from reviewdesk.store import locks, sqlite_files
 from reviewdesk.store.log import index_update as derive
 from reviewdesk.store.log import word_search as search
@@ -24,7 +26,7 @@ from reviewdesk.store.log.journal import Journal
 T = TypeVar("T")
 
 # Raise it with any change to the schema, or to how votes, words or rules are derived.
-VERSION = 4
+VERSION = 5
 _BATCH_BYTES = 4 * MB
 _CHECKSUM_BYTES = 512
 # Records come in no order of id or place, so building the index touches all of its pages again and again.
@@ -71,6 +73,20 @@ class Index:
 
     def rules(self) -> list[Rule]:
         return self._read_or_rebuild(self._read_rules)
+
+    def ballot(self) -> Ballot:
+        def read(database: sqlite3.Connection) -> Ballot:
+            rows = database.execute(
+                "SELECT * FROM tallies WHERE rule_key IN (SELECT value FROM json_each(?))",
+                (msgspec.json.encode(list(known_scopes())).decode(),),
+            )
+            tallies = {key: Tally(*counts) for key, *counts in rows.fetchall()}
+            votes = {
+                key: derive.read_votes(database, key) for key, tally in tallies.items() if tally.rejected
+            }
+            return Ballot(votes, tallies, self._read_rules(database))
+
+        return self._read_or_rebuild(read)
 
     def search(self, text: str, tables: tuple[str, ...], limit: int) -> list[Any]:
         def read(database: sqlite3.Connection) -> list[Any]:

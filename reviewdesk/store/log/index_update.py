@@ -42,7 +42,7 @@ CREATE INDEX by_place ON records (place, at, id) WHERE stands;
 CREATE INDEX by_path ON records (path, kind, at) WHERE stands;
 CREATE INDEX by_author ON records (author, kind, at) WHERE stands AND author IS NOT NULL;
 CREATE TABLE votes (
-    rule_key, at, record, kind, weight, mislabelled, PRIMARY KEY (rule_key, at, record)
+    rule_key, at, record, kind, weight, mislabelled, by, scopes, PRIMARY KEY (rule_key, at, record)
 ) WITHOUT ROWID;
 CREATE INDEX votes_by_kind ON votes (rule_key, kind, at, record);
 CREATE TABLE tallies (rule_key PRIMARY KEY, accepted, rejected) WITHOUT ROWID;
@@ -64,7 +64,7 @@ _HAS_RELATED = """
 SELECT 1 FROM records INDEXED BY every_by_subject WHERE subject = ?
 UNION ALL SELECT 1 FROM records INDEXED BY every_by_subject WHERE subject = ? AND by = ? LIMIT 1
 """
-_VOTES = "SELECT at, record, kind, weight, mislabelled FROM votes"
+_VOTES = "SELECT at, record, kind, weight, mislabelled, by, scopes FROM votes"
 _LATEST_VOTES = f"{_VOTES} WHERE rule_key = ? ORDER BY at DESC, record DESC LIMIT {WINDOW}"
 _EARLIER_VOTES = f"""
 {_VOTES} INDEXED BY votes_by_kind WHERE rule_key = ? AND kind = ? AND (at, record) < (?, ?)
@@ -75,6 +75,20 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 
 def micros(at: datetime) -> int:
     return (at - _EPOCH) // timedelta(microseconds=1)
+
+
+def read_votes(database: sqlite3.Connection, rule_key: str) -> list[Vote]:
+    """The latest votes, after the few older ones that still count."""
+    rows = database.execute(_LATEST_VOTES, (rule_key,)).fetchall()
+    if len(rows) == WINDOW:
+        start = rows[-1][:2]
+        for kind, most in LASTING.items():
+            rows += database.execute(_EARLIER_VOTES, (rule_key, kind, *start, most))
+    votes = [
+        Vote(rule_key, kind, weight, bool(mislabelled), record, by, at, tuple(scopes.split()))
+        for at, record, kind, weight, mislabelled, by, scopes in sorted(rows)
+    ]
+    return lasting_votes(votes[:-WINDOW]) + votes[-WINDOW:]
 
 
 class IndexUpdate:
@@ -166,13 +180,14 @@ class IndexUpdate:
         if isinstance(record, Decision):
             self._new_votes[TOTALS][record.verdict] += step
             self.touched |= {record.comment.id, code_key(record.comment.path, record.comment)}
-        for rule_key, kind, weight, mislabelled, _ in votes_of(record):
-            key = (rule_key, micros(record.at), record.id)
+        for vote in votes_of(record):
+            key = (vote.rule_key, micros(record.at), record.id)
             if stands:
-                self._run("INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?)", (*key, kind, weight, mislabelled))
+                row = (*key, vote.kind, vote.weight, vote.mislabelled, vote.by, " ".join(vote.scopes))
+                self._run("INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
             else:
                 self._run("DELETE FROM votes WHERE rule_key = ? AND at = ? AND record = ?", key)
-            self._new_votes[rule_key][kind] += step
+            self._new_votes[vote.rule_key][vote.kind] += step
 
     def _derive_rules(self, rule_keys: set[str]) -> None:
         # A vote on one category changes every other's share, and with it the evidence that they need.
@@ -180,24 +195,15 @@ class IndexUpdate:
         cast = sum(sum(tallies[category]) for category in CATEGORIES)
         for rule_key, tally in tallies.items():
             if rule := rule_from_votes(
-                rule_key, self._votes(rule_key), tally, sum(tally) / (cast or 1), self._get
+                rule_key,
+                read_votes(self._database, rule_key),
+                tally,
+                sum(tally) / (cast or 1),
+                self._standing,
             ):
                 self._run("REPLACE INTO rules VALUES (?, ?)", (rule_key, msgspec.json.encode(rule)))
             else:
                 self._run("DELETE FROM rules WHERE rule_key = ?", (rule_key,))
-
-    def _votes(self, rule_key: str) -> list[Vote]:
-        """The latest votes, after the few older ones that still count."""
-        rows = self._run(_LATEST_VOTES, (rule_key,)).fetchall()
-        if len(rows) == WINDOW:
-            start = rows[-1][:2]
-            for kind, most in LASTING.items():
-                rows += self._run(_EARLIER_VOTES, (rule_key, kind, *start, most))
-        votes = [
-            Vote(rule_key, kind, weight, mislabelled, record)
-            for _, record, kind, weight, mislabelled in sorted(rows)
-        ]
-        return lasting_votes(votes[:-WINDOW]) + votes[-WINDOW:]
 
     def _tally(self, rule_key: str) -> Tally:
         return Tally(
@@ -207,6 +213,10 @@ class IndexUpdate:
 
     def _find(self, name: str) -> Record | None:
         row = self._run("SELECT body FROM records WHERE id = ?", (name,)).fetchone()
+        return decode_record(row[0]) if row else None
+
+    def _standing(self, name: str) -> Record | None:
+        row = self._run("SELECT body FROM records WHERE id = ? AND stands", (name,)).fetchone()
         return decode_record(row[0]) if row else None
 
     def _get(self, name: str) -> Record:

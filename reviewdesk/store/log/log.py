@@ -26,11 +26,12 @@ from reviewdesk.comments.records import (
 from reviewdesk.config import Config
 from reviewdesk.errors import Busy, DeskError
 from reviewdesk.key_thread import is_key_thread
-from reviewdesk.rules.rule import Rule, Tally
 from reviewdesk.store.files import team_folder
 from reviewdesk.store.log.journal import TABLE, Database
 
 if TYPE_CHECKING:
+    from reviewdesk.rules.proposals import Ballot
+    from reviewdesk.rules.rule import Rule, Tally
     from reviewdesk.store.log.index import Index
     from reviewdesk.store.log.live_index import LiveIndex
 
@@ -154,8 +155,9 @@ class Log:
             return self._live.on_comments(comments)
         return found
 
-    def totals(self) -> Tally:
+    def totals(self) -> "Tally":
         """Of the standing decisions."""
+        from reviewdesk.rules.rule import Tally
         from reviewdesk.store.log.index_update import TOTALS
 
         rows = self._index.rows("SELECT accepted, rejected FROM tallies WHERE rule_key = ?", TOTALS)
@@ -180,11 +182,15 @@ class Log:
         """Like `similar`, without the rejections."""
         return self._index.search(text, ("fixes", "accepts"), limit)
 
-    def rules(self) -> list[Rule]:
+    def rules(self) -> "list[Rule]":
         """Most important first."""
         return self._index.rules()
 
-    def take_stale_rules(self) -> list[Rule] | None:
+    def ballot(self) -> "Ballot":
+        """The votes from which proposals are made."""
+        return self._index.ballot()
+
+    def take_stale_rules(self) -> "list[Rule] | None":
         """If the index was behind the journal since the last call, the rules as they were at that time."""
         return self._live.take_stale_rules() if self._live else None
 

@@ -16,7 +16,7 @@ from reviewdesk.tui.writes import SlowPart
 from reviewdesk.view.navigation import awaits_decision, is_open, next_card
 
 if TYPE_CHECKING:
-    from reviewdesk.comments.records import Verdict, Why
+    from reviewdesk.comments.records import Ground, Verdict
     from reviewdesk.review.session import DecisionResult
 
 _DECISIONS = {"accepted": "accept", "rejected": "rejection"}
@@ -32,7 +32,7 @@ def reject(desk: Desk) -> None:
 
 
 def decide(
-    desk: Desk, comment: Comment, verdict: Verdict, why: Why | None = None, reason: str | None = None
+    desk: Desk, comment: Comment, verdict: Verdict, why: Ground | None = None, reason: str | None = None
 ) -> None:
     if comment.traits.is_own:
         raise BadInput(f"This is your own comment. {desk.keymap.label('edit')} edits or deletes it.")

@@ -24,6 +24,7 @@ from reviewdesk.tui.actions.memory_tabs import (
     RulesTab,
     TabCommand,
 )
+from reviewdesk.tui.actions.proposals import answer_proposals
 from reviewdesk.tui.desk import Desk
 from reviewdesk.tui.dialogs.base import Dialog, Pane
 from reviewdesk.tui.session import Session
@@ -42,7 +43,10 @@ _SLOW_SECONDS = 0.3  # Before a tab says that it is still waiting.
 
 
 async def show(desk: Desk) -> None:
-    await desk.window.ask(MemoryScreen(desk.require_session(), desk.review))
+    """While the footer announces a proposal, that comes first."""
+    session = desk.require_session()
+    if not desk.page.status.proposal or await answer_proposals(session):
+        await desk.window.ask(MemoryScreen(session, desk.review))
 
 
 class MemoryScreen(Dialog[None]):

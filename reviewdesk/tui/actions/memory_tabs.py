@@ -41,7 +41,7 @@ R = TypeVar("R")
 T = TypeVar("T")
 MOST_ITEMS = 200  # Searching finds the rest.
 _KINDS: list[MenuOption[Effect | Literal["tell"]]] = [
-    MenuOption("h", "hold a category", "hold", "from every source, except what is critical"),
+    MenuOption("h", "hold a category", "hold", "from every source, except what is serious"),
     MenuOption("k", "keep raising a category", "favour", "whatever the votes say"),
     MenuOption("t", "tell the model", "tell", "in your own words"),
 ]
@@ -119,6 +119,7 @@ class RulesTab(MemoryTab[Rule]):
     def commands(self) -> list[TabCommand]:
         return [
             TabCommand("a", "add", self.add),
+            TabCommand("e", "edit", self.edit),
             TabCommand("l", "limit", self.limit),
             TabCommand("x", "remove", self.remove),
         ]
@@ -152,6 +153,17 @@ class RulesTab(MemoryTab[Rule]):
             (at for at, rule in enumerate(await self.load()) if rule.id not in known), self.index
         )
         return "Added. Press l on it to limit it to some paths."
+
+    async def edit(self) -> str:
+        rule = self.chosen
+        question = LineDialog(
+            self.window, "Edit the rule's text", "In your own words", "save", value=rule.text
+        )
+        text = await self.window.ask(question)
+        if not text or text == rule.text:
+            return ""
+        await self.change(rule_edits.edit_rule, self.review.log, self.review.person, rule, text)
+        return "Saved. It holds the same comments as before."
 
     async def limit(self) -> str:
         rule = self.chosen

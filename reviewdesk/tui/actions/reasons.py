@@ -1,12 +1,22 @@
 """Deciding with a reason."""
 
-from reviewdesk.comments.comment import ADVICE, Comment
-from reviewdesk.comments.records import Why
+from reviewdesk.comments.comment import Comment, in_reading_order
+from reviewdesk.comments.records import Ground
+from reviewdesk.rules.rule import Rule
+from reviewdesk.rules.rule_text import rules_against
+from reviewdesk.rules.rulebook import would_hold
 from reviewdesk.tui.actions.deciding import decide
 from reviewdesk.tui.desk import Desk
 from reviewdesk.tui.dialogs.base import LEAD_WIDTH
 from reviewdesk.tui.dialogs.prompts import LineDialog, MenuDialog, MenuOption
+from reviewdesk.view.pages.proposal_rows import effect_lines
 from reviewdesk.view.spans import Spans, fit, label
+
+_NEVER = {
+    "topic": ("t", "never this topic"),
+    "files": ("f", "never in these files"),
+    "kind": ("k", "never this kind"),
+}
 
 
 async def accept_with_reason(desk: Desk) -> None:
@@ -20,31 +30,32 @@ async def accept_with_reason(desk: Desk) -> None:
 
 async def reject_with_reason(desk: Desk) -> None:
     comment = desk.require_comment()
-    choices: list[MenuOption[Why]] = [
+    rules = rules_against(comment)
+    others = [each for each in in_reading_order(desk.review.comments.values()) if each.id != comment.id]
+    held = {why: would_hold(rule, others) for why, rule in rules.items()}
+    choices: list[MenuOption[Ground]] = [
         MenuOption("w", "wrong here", "wrong", "holds it and its rewordings on this code"),
-        MenuOption("k", "never this kind", "kind", _effect_of_never(comment)),
         MenuOption("o", "just this once", "once", "holds only this comment"),
+        *(MenuOption(*_NEVER[why], why, _effect(rule, len(held[why]))) for why, rule in rules.items()),
     ]
+    if not rules:
+        choices.append(MenuOption(*_NEVER["kind"], "kind", "holds only this one: no rule hides a secret"))
     why = await desk.window.ask(MenuDialog(desk.window, "Reject, because it is", choices, _quoted(comment)))
     if why is None:
         return
     name = next(choice.name for choice in choices if choice.value == why)
-    purpose = "A reason, which goes into the rule (optional)" if why == "kind" else "A reason (optional)"
-    reason = await desk.window.ask(
-        LineDialog(desk.window, f"Reject: {name}", purpose, "reject", _quoted(comment))
-    )
+    purpose, lead = "A reason (optional)", _quoted(comment)
+    if why in rules:
+        purpose = "A reason, which goes into the rule (optional)"
+        lead += [[], *effect_lines("The rule would also hold", held[why], LEAD_WIDTH)]
+    reason = await desk.window.ask(LineDialog(desk.window, f"Reject: {name}", purpose, "reject", lead))
     if reason is not None:
         decide(desk, comment, "reject", why, reason)
 
 
-def _effect_of_never(comment: Comment) -> str:
-    if comment.traits.finds_secrets:
-        return "holds only this one: no rule hides a secret"
-    if comment.rule_code:
-        return f"makes a rule against {comment.rule_code}"
-    if comment.category in ADVICE:
-        return f"makes a rule against {comment.category} comments"
-    return "makes a rule against problems like this one"
+def _effect(rule: Rule, held: int) -> str:
+    subject = rule.rule_code or ("problems like this one" if rule.problem else str(rule.scope))
+    return f"{subject.removeprefix('comments ')}: {held:,} more here"
 
 
 def _quoted(comment: Comment) -> list[Spans]:

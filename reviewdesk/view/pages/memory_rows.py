@@ -9,9 +9,7 @@ from reviewdesk.rules.rule import Note, Rule, Tally
 from reviewdesk.text import counted
 from reviewdesk.view.spans import Spans, code_lines, fit, joined, label, paragraphs, visible, wrap
 
-NO_RULES = (
-    "No rules yet. Six rejections of one kind of advice make one, and 'never this kind' makes one at once."
-)
+NO_RULES = "No rules yet. Three rejections of one kind of comment propose one, and 'never this kind' makes one at once."
 _WHY = {"wrong": "wrong here", "kind": "never this kind", "once": "just this once"}
 _GUTTER = 8
 _UNWRAPPED = 10_000
@@ -33,11 +31,11 @@ def rule_lines(rule: Rule, width: int, held: int = 0) -> list[Spans]:
     facts = [rule.id, rule.origin_text]
     if rule.paths:
         facts.insert(0, "only in " + ", ".join(rule.paths))
-    if rule.origin == "written" and rule.category:
-        facts.insert(0, rule.category)
+    if rule.is_general and (rule.origin == "written" or rule.edited_by):
+        facts.insert(0, rule.category or str(rule.scope))
     if rule.origin == "written" and rule.accepted:
         facts.append(f"overruled {counted(rule.accepted, 'time')}")
-    if not (rule.category or rule.rule_code or rule.problem):
+    if not (rule.is_general or rule.rule_code or rule.problem):
         facts.append("only the model reads it")
     if held:
         facts.append(f"holds {held:,} here")
