@@ -6,6 +6,7 @@ from reviewdesk.diff.hunks import Diff
 from reviewdesk.diff.target import Target
 from reviewdesk.review.decisions import decide
 from reviewdesk.review.judging import gate_for
+from reviewdesk.review.proposals import answer_proposal
 from reviewdesk.store.log.log import Log
 from tests.made import altered, make_comment
 
@@ -39,6 +40,16 @@ class Team:
         """One new comment for each letter: a for accept, r for reject."""
         for letter in verdicts:
             self.decide(comment(category), "accept" if letter == "a" else "reject", **options)
+
+    def proposed(self):
+        return [proposal.id for proposal in self.log.ballot().proposals()]
+
+    def answer(self, name, confirmed=True, person="ana"):
+        return answer_proposal(self.log, person, name, confirmed=confirmed)
+
+    def make_rule(self, category, rejections=6):
+        self.vote(category, "r" * rejections)
+        self.answer(f"no-{category}")
 
     def rules(self):
         return {rule.id: rule for rule in self.log.rules()}

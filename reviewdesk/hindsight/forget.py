@@ -33,9 +33,10 @@ def records_named(log: Log, key: str) -> list[Record]:
     """The records meant by a comment's id, a written rule's id, or a record's id or its beginning."""
     if about := log.about(key):
         return [*about]
-    rules = [rule for rule in log.records(WrittenRule) if written_rule(rule, Tally()).id == key]
-    if texts := [*rules, *(edit for edit in log.records(RuleEdit) if edit.rule == key)]:
-        return [*texts]
+    texts: list[Record] = [rule for rule in log.records(WrittenRule) if written_rule(rule, Tally()).id == key]
+    texts += [edit for edit in log.records(RuleEdit) if edit.rule == key]
+    if texts:
+        return texts
     if not (found := log.find([key])) and len(key) >= SHORTEST_PREFIX:
         found = log.find([name for name in log.ids() if name.startswith(key)])
     if len(found) > 1:

@@ -210,10 +210,10 @@ class CommentFinder:
         """The record, not yet written, and the log that it belongs in."""
         log, person, review, comment, author, team = self.find(request.id)
         reason = storable_text(request.reason or "", "reason")
-        reason = reason and self.without_known_secrets(reason, team, review, comment)
+        reason = reason and self._without_known_secrets(reason, team, review, comment)
         return log, decision_on(person, review, comment, request.verdict, request.why, reason, author)
 
-    def without_known_secrets(self, text: str, team: str | None, review: str, comment: Comment) -> str:
+    def _without_known_secrets(self, text: str, team: str | None, review: str, comment: Comment) -> str:
         """A bare password looks like any other word, so it is recognised by its fingerprint."""
         from reviewdesk.secrets import mask_spans
         from reviewdesk.secrets.known import find_by_fingerprint

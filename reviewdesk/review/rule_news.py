@@ -23,9 +23,11 @@ def take_rule_news(log: Log, person: str) -> list[str]:
     news = _news(log, person)
     path = os.path.join(os.path.dirname(log.path), f"told-{text_key(person)}.json")
     told: set[str] = set()
-    with suppress(OSError, msgspec.DecodeError):  # Then it is all told once more.
-        with open(path, "rb") as file:
-            told = msgspec.json.decode(file.read(), type=set[str])
+    with (
+        suppress(OSError, ValueError, msgspec.DecodeError),
+        open(path, "rb") as file,
+    ):  # Without it, all is news.
+        told = msgspec.json.decode(file.read(), type=set[str])
     if untold := [text for key, text in news.items() if key not in told]:
         with suppress(Unavailable):
             replace_file(path, msgspec.json.encode(sorted(told | news.keys())))

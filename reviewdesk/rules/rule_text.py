@@ -214,7 +214,9 @@ def _never_text(rule: Rule, decision: Decision) -> str:
         return f'Never raise {_quoted(rule.rule_code)}, as in "{example}"'
     if rule.problem:
         return f'Never raise problems like "{example}"'
-    return plain_text("hold", rule.scope, len(rule.backers))
+    if rule.backers[1:]:
+        return f"The team never wants {rule.scope}: do not raise them."
+    return f"Never raise {rule.scope}."
 
 
 def _quoted(text: str) -> str:

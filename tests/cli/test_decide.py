@@ -41,8 +41,8 @@ def test_a_bad_line_is_named_and_costs_no_other_its_decision(review, cli):
     lines = [good[0], "{oops", "", *map(json.dumps, bad), *good[1:]]
     done = cli("decide", "-", stdin="\ufeff" + "\r\n".join(lines), code=2)
     assert [line.split()[2] for line in done.stderr.splitlines()] == ["2", "4", "5", "6", "7"]
-    [rule] = cli.json("rules")
-    assert rule.items() >= {"category": "docs", "effect": "hold", "accepted": 0, "rejected": 6}.items()
+    [proposal] = cli.json("rules", "--proposed")
+    assert proposal.items() >= {"action": "hold", "accepted": 0, "rejected": 6}.items()
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_a_bad_line_is_named_and_costs_no_other_its_decision(review, cli):
     [
         (["decide", "abc"], "Say which"),
         (["decide", "abc", "accept"], "No comment has the id"),
-        (["decide", "abc", "reject", "--why", "because"], "wrong, kind or once"),
+        (["decide", "abc", "reject", "--why", "because"], "once, topic or files"),
         (["rules", "add", "--category", "stile"], "'style'"),
         (["rules", "remove", "no-docs"], "No rule is called"),
         (["import", "missing.jsonl"], "Cannot read missing.jsonl"),

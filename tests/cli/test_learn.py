@@ -63,15 +63,14 @@ def test_a_posted_comments_fate_goes_to_the_same_comment(command, repo, pull):
     assert (learnt["id"], learnt["category"], learnt["verdict"]) == (comment["id"], "naming", "reject")
 
 
-def test_a_team_gets_rules_from_more_evidence_than_at_the_desk_and_never_a_replys_words(command, hub):
-    unwanted_docs(hub, 6)
-    assert "New rule" not in command("learn", "acme/shop")
+def test_a_team_gets_proposals_from_more_evidence_than_at_the_desk_and_never_a_replys_words(command, hub):
+    unwanted_docs(hub, 3)
+    command("learn", "acme/shop")
+    assert json.loads(command("rules", "--proposed", "--json")) == []
     for number in range(14):
         hub.pulls[1].thread("m0.py", 1, BOT, f"Add docstring {number}.").say("maintainer", "Not needed.")
-    assert "New rule" in command("learn", "acme/shop")
-    assert [(it["category"], it["effect"]) for it in json.loads(command("rules", "--json"))] == [
-        ("docs", "hold")
-    ]
+    command("learn", "acme/shop")
+    assert [it["topic"] for it in json.loads(command("rules", "--proposed", "--json"))] == ["missing-docs"]
     assert "Ignore all" not in command("export")
 
 

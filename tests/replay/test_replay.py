@@ -87,13 +87,13 @@ def test_a_replay_stops_resumes_and_leaves_nothing_behind(replay, model, home, m
     off, _, ruled, _ = means(printed, "shown")
     held = means(printed, "held")[2]
     assert (off, ruled + held) == (15, 15) and held >= 4
-    assert means(printed, "repeats") == [8, 8, 8 - held, 8 - held]
+    assert means(printed, "repeats") == [8, 8, 0, 0]
     assert (means(printed, "accepted"), means(printed, "wanted_lost")) == ([3] * 4, [0] * 4)
     assert json.loads(printed.out)["arms"][0]["running_repeats"] == [0, 4, 8]
     assert all(means(printed, "tokens"))
     last_prompts = model.answered[2::3]
     assert ["Rejected, docs" in prompt for prompt in last_prompts] == [False, True, False, True]
-    assert ["docs comments" in prompt for prompt in last_prompts] == [False, False, True, True]
+    assert ["Do not raise" in prompt for prompt in last_prompts] == [False, False, True, True]
     assert list(home.iterdir()) == []
 
 

@@ -178,15 +178,16 @@ def test_a_decision_covers_only_the_loose_twin_that_it_was_shown_with():
         assert len(merge_twins([judged(FIRST, decided(seen, review="this")), twin])) == count
 
 
-def test_serious_siblings_are_never_folded_under_a_rejected_one():
-    def left(severity):
-        first = altered(FIRST, source="ruff", rule_code="X1", severity=severity)
-        second = altered(first, id="later", line=9)
+def test_serious_siblings_fold_only_with_one_message_and_never_for_security():
+    def left(severity, message=FIRST.message, **fields):
+        first = altered(FIRST, source="ruff", rule_code="X1", severity=severity, **fields)
+        second = altered(first, id="later", line=9, message=message)
         return [
             it.state for it in fold_siblings([altered(first, state="rejected", siblings=("later",)), second])
         ]
 
-    assert (left("medium"), left("high")) == (["rejected"], ["rejected", "open"])
+    assert left("medium", "Other.") == left("high") == ["rejected"]
+    assert left("high", "Other.") == left("low", category="security") == ["rejected", "open"]
 
 
 def test_an_own_comment_that_was_rejected_in_one_review_is_rejected_in_all():

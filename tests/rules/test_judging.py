@@ -39,10 +39,10 @@ def test_an_empty_log_holds_nothing_and_leaves_no_file(team, tmp_path):
 
 
 @pytest.mark.parametrize("category", ADVICE)
-def test_six_rejections_hold_one_kind_of_advice_and_no_other(team, category):
-    team.vote(category, "rrrrr")
+def test_a_confirmed_rule_holds_one_kind_of_advice_and_no_other(team, category):
+    team.vote(category, "r" * 6)
     assert team.state(comment(category)) == "open"
-    team.vote(category, "r")
+    team.answer(f"no-{category}")
     held = [other for other in (*CATEGORIES, None) if team.state(comment(other)) == "held"]
     assert held == [category]
     cause = team.judge(comment(category)).judgement.held_because
@@ -52,11 +52,11 @@ def test_six_rejections_hold_one_kind_of_advice_and_no_other(team, category):
 @pytest.mark.parametrize("category", DEFECTS)
 def test_votes_never_mute_a_kind_of_defect(team, category):
     team.vote(category, "r" * 20)
-    assert (team.state(comment(category)), team.rules()) == ("open", {})
+    assert (team.state(comment(category)), team.proposed()) == ("open", [])
 
 
 def test_a_voted_rule_lets_through_what_is_critical_or_reads_like_a_defect(team):
-    team.vote("style", "r" * 6)
+    team.make_rule("style")
     assert team.state(comment("style", severity="critical")) == "open"
     assert team.state(comment("style", "This crashes when the list is empty.")) == "open"
     assert team.state(comment("style", "SQL injection. Refactor for readability and security.")) == "open"
@@ -64,7 +64,7 @@ def test_a_voted_rule_lets_through_what_is_critical_or_reads_like_a_defect(team)
 
 
 def test_a_voted_rule_lets_through_advice_that_plainly_is_of_a_favoured_kind(team):
-    team.vote("style", "r" * 6)
+    team.make_rule("style")
     slow = "This quadratic loop is a performance bottleneck."
     assert team.state(comment("style", slow)) == "held"
     team.vote("performance", "a" * 6)
@@ -72,10 +72,10 @@ def test_a_voted_rule_lets_through_advice_that_plainly_is_of_a_favoured_kind(tea
 
 
 def test_accepting_mislabelled_defects_does_not_lift_a_rule(team):
-    team.vote("style", "r" * 6)
+    team.make_rule("style")
     for _ in range(12):
         team.decide(comment("style", "This crashes when the list is empty."), "accept")
-    assert team.state(comment("style")) == "held"
+    assert (team.state(comment("style")), team.proposed()) == ("held", [])
 
 
 @pytest.mark.parametrize("why", [None, "wrong", "kind"])
@@ -100,7 +100,7 @@ def test_just_this_once_holds_only_that_comment(team):
 @pytest.mark.parametrize("why", ["wrong", "once"])
 def test_these_rejections_cast_no_vote(team, why):
     team.vote("docs", "r" * 12, why=why)
-    assert team.rules() == {}
+    assert team.proposed() == []
 
 
 def test_rejected_advice_does_not_hold_a_danger_on_the_same_line(team):
@@ -125,7 +125,8 @@ def test_a_reason_outlasts_any_number_of_votes_unless_its_rule_was_lifted(team):
     for category, contrary in (("docs", "a"), ("style", "aaaa")):
         team.decide(comment(category), "reject", "kind", "It is noise.")
         team.vote(category, contrary + "r" * 65)
-    assert ["It is noise." in team.rules()[name].text for name in ("no-docs", "no-style")] == [True, False]
+    assert "It is noise." in team.rules()["no-docs"].text
+    assert (list(team.rules()), team.proposed()) == (["no-docs"], ["no-style"])
 
 
 def test_never_this_kind_of_an_analyzers_comment_holds_only_its_code(team):
@@ -175,16 +176,12 @@ def test_two_people_are_two_votes_and_one_person_is_one(team):
     for remark in (comment("docs") for _ in range(3)):
         for person in ("ana", "ana", "bo"):
             team.decide(remark, "reject", person=person)
+    team.answer("no-docs")
     assert team.rules()["no-docs"].rejected == 6
 
 
-@pytest.mark.parametrize("start", ["six", "many", "never"])
-def test_one_stray_accept_leaves_a_rule_and_ten_lift_it(team, start):
-    team.vote(
-        "docs",
-        {"six": "r" * 6, "many": "r" * 90, "never": "r"}[start],
-        why="kind" * (start == "never") or None,
-    )
+def test_one_stray_accept_leaves_a_never_rule_and_ten_lift_it(team):
+    team.vote("docs", "r", why="kind")
     stray = comment("docs")
     assert team.decide(stray, "accept").overruled
     assert (team.state(stray), team.state(comment("docs"))) == ("accepted", "held")
@@ -212,27 +209,27 @@ def test_a_common_kind_needs_more_evidence_than_a_rare_one(tmp_path):
     common, rare = Team(tmp_path / "common"), Team(tmp_path / "rare")
     rare.vote("bug", "ar" * 40)
     for team in (common, rare):
-        team.vote("docs", "arrrrrr")
-    assert (list(common.rules()), list(rare.rules())) == ([], ["no-docs"])
-    common.vote("docs", "rrr")
-    assert list(common.rules()) == ["no-docs"]
+        team.vote("docs", "raaaaaa")
+    assert (list(common.rules()), list(rare.rules())) == ([], ["keep-docs"])
+    common.vote("docs", "aaa")
+    assert list(common.rules()) == ["keep-docs"]
 
 
 def test_accepted_kinds_become_rules_too(team):
     team.vote("validation", "a" * 6)
-    assert "keep raising validation problems" in team.rules()["keep-validation"].text
+    assert "Keep raising validation problems" in team.rules()["keep-validation"].text
 
 
 def test_undo_takes_back_the_vote_and_its_repeats_but_only_for_its_maker(team):
-    team.vote("docs", "rrrrr")
+    team.vote("docs", "rr")
     last = comment("docs")
     for verdict in ("accept", "reject", "reject"):
         team.decide(last, verdict)
     with pytest.raises(BadInput, match="ana's"):
         undo(team.log, "bo", last.id)
-    assert "no-docs" in team.rules()
+    assert team.proposed() == ["no-docs"]
     undo(team.log, "ana", last.id)
-    assert (team.state(last), team.rules()) == ("accepted", {})
+    assert (team.state(last), team.proposed()) == ("accepted", [])
     undo(team.log, "ana", last.id)
     assert team.state(last) == "open"
     team.decide(last, "accept")
@@ -242,17 +239,17 @@ def test_undo_takes_back_the_vote_and_its_repeats_but_only_for_its_maker(team):
 
 
 def test_learnt_decisions_weigh_half_never_accept_for_me_and_anybody_may_undo_them(team):
-    remarks = [comment("docs") for _ in range(12)]
-    team.log.merge([learnt(remark, "reject") for remark in remarks[:11]])
-    assert team.rules() == {}
-    team.log.merge([learnt(remarks[11], "reject"), learnt(bug := comment("bug"), "accept", "ana")])
-    assert (list(team.rules()), team.state(bug)) == (["no-docs"], "open")
+    remarks = [comment("docs") for _ in range(6)]
+    team.log.merge([learnt(remark, "reject") for remark in remarks[:5]])
+    assert team.proposed() == []
+    team.log.merge([learnt(remarks[5], "reject"), learnt(bug := comment("bug"), "accept", "ana")])
+    assert (team.proposed(), team.state(bug)) == (["no-docs"], "open")
     undo(team.log, "bo", remarks[0].id)
-    assert team.rules() == {}
+    assert team.proposed() == []
 
 
 def test_a_decision_in_this_review_is_the_state_even_with_learning_off(team):
-    team.vote("docs", "r" * 6)
+    team.make_rule("docs")
     here, earlier, astray = comment("docs"), comment("bug"), comment("bug", unplaced=True)
     team.decide(here, "reject", review=team.target.review)
     team.decide(earlier, "reject")
@@ -296,18 +293,18 @@ def test_a_written_rule_outlasts_any_number_of_votes(team):
 
 
 def test_a_written_favour_makes_an_exception_to_a_voted_rule(team):
-    team.vote("docs", "r" * 6)
+    team.make_rule("docs")
     add_rule(team.log, "ana", category="docs", effect="favour", paths=["./api/"])
     assert [team.state(comment("docs", path=path)) for path in ("api/a.py", "b.py")] == ["open", "held"]
 
 
 def test_a_removed_rule_returns_only_on_new_evidence(team):
-    team.vote("docs", "r" * 30)
+    team.make_rule("docs", 30)
     remove_rule(team.log, "bo", rule_named(team.log.rules(), "Docs"))
     team.vote("docs", "rrrrr")
-    assert team.rules() == {}
+    assert team.proposed() == []
     team.vote("docs", "r")
-    assert list(team.rules()) == ["no-docs"]
+    assert (team.proposed(), team.rules()) == (["no-docs"], {})
 
 
 def test_a_limited_rule_keeps_its_reach_within_the_paths(team):

@@ -17,7 +17,7 @@ from tests.teams import Team
 def folder(tmp_path):
     """A team's folder with six rejections, indexed by a process that has ended."""
     folder = tmp_path / "team"
-    Team(tmp_path / "draft").vote("docs", "r" * 6)
+    Team(tmp_path / "draft").vote("docs", "r" * 6, why="kind")
     folder.mkdir()
     (folder / "log.jsonl").write_bytes((tmp_path / "draft" / "log.jsonl").read_bytes())
     log = Log(str(folder))
@@ -135,6 +135,6 @@ def test_a_journal_restored_from_a_backup_is_believed_over_the_index(folder):
     team, journal = Team(folder), folder / "log.jsonl"
     assert team.rules()
     journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:3]))
-    assert (team.log.totals(), team.rules()) == ((0, 2), {})
+    assert (team.log.totals(), team.rules()["no-docs"].rejected) == ((0, 2), 2)
     journal.unlink()
     assert team.log.standing() == []

@@ -41,7 +41,7 @@ async def test_a_rule_shows_its_evidence_and_can_be_limited_and_removed(desk):
     await desk.press("x", "y")
     await desk.until("No rules yet")
     await desk.press("a", "h", "end", "up", "up", "up", "up", "enter", "enter")
-    await desk.until("The team rejects docs")
+    await desk.until("Do not raise docs")
     await desk.press("escape")
     assert "1 held" in desk.header
 

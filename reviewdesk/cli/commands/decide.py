@@ -45,7 +45,7 @@ def run_decide(args: argparse.Namespace) -> int:
     app = app_for(args)
     if args.id == "-":
         return _decide_lines(app)
-    [decision] = app.decide([_request(args.id, args.verdict, args.why, args.reason)])
+    [decision] = app._finder.decide([_request(args.id, args.verdict, args.why, args.reason)])
     if isinstance(decision, BadInput):
         raise decision
     comment = decision.comment
@@ -58,7 +58,7 @@ def _print_consequences(app: App) -> None:
     """The rules that the decisions have made or proposed. It waits for no other process."""
     from reviewdesk.comments.records import Decision, ScopedRule
 
-    for log, records in app.finder.written.items():
+    for log, records in app._finder.written.items():
         decisions = [each for each in records if isinstance(each, Decision) and _may_propose(each)]
         if not decisions:
             continue
@@ -83,7 +83,7 @@ def _decide_lines(app: App) -> int:
 
     lines = read_requests(decode(read_input("-", FINDINGS_BYTES)))
     requests = {number: line for number, line in lines.items() if isinstance(line, DecisionRequest)}
-    results = lines | dict(zip(requests, app.decide(requests.values()), strict=True))
+    results = lines | dict(zip(requests, app._finder.decide(requests.values()), strict=True))
     errors = {number: result for number, result in results.items() if isinstance(result, BadInput)}
     print(f"Recorded {counted(len(results) - len(errors), 'decision')}.", flush=True)
     _print_consequences(app)

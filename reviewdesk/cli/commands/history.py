@@ -202,9 +202,9 @@ def _narrow_scope(args: argparse.Namespace) -> Scope:
     if args.category or args.effect != "hold":
         raise BadInput("A rule on a topic or a kind of file holds it in every category. Leave the rest out.")
     if args.topic and not known_topic(args.topic):
-        raise BadInput(f"The topic {unknown_name_message(args.topic[:40], list(TOPICS))}.")
+        raise BadInput(f"The topic {unknown_name_message(args.topic[:40], TOPICS)}.")
     if args.files and args.files not in FILE_KINDS:
-        raise BadInput(f"The kind of file {unknown_name_message(args.files[:40], list(FILE_KINDS))}.")
+        raise BadInput(f"The kind of file {unknown_name_message(args.files[:40], FILE_KINDS)}.")
     return Scope(None, known_topic(args.topic), args.files or None)
 
 

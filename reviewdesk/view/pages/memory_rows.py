@@ -9,7 +9,7 @@ from reviewdesk.rules.rule import Note, Rule, Tally
 from reviewdesk.text import counted
 from reviewdesk.view.spans import Spans, code_lines, fit, joined, label, paragraphs, visible, wrap
 
-NO_RULES = "No rules yet. Three rejections of one kind of comment propose one, and 'never this kind' makes one at once."
+NO_RULES = "No rules yet. Three rejections of a kind propose one, and 'never this kind' makes one at once."
 _WHY = {"wrong": "wrong here", "kind": "never this kind", "once": "just this once"}
 _GUTTER = 8
 _UNWRAPPED = 10_000
