@@ -1,0 +1,137 @@
+"""The real Claude Code and Codex as the model. Each guard is shown to matter by a run without it."""
+
+import json
+import shlex
+
+import pytest
+
+from tests.doubles.server import Response
+from tests.sources.model.conftest import CALL, NO_TIMEOUT
+
+FINDING = NO_TIMEOUT | {"end_line": None, "side": "new", "category": "bug", "severity": "high"}
+ANSWER = {"comments": [FINDING | {"suggestion": None, "delete": False}]}
+TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
+PRIVATE = "words that no prompt may hold"
+
+
+@pytest.fixture(params=["claude", "codex"])
+def agent(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def review(repo, cli):
+    repo.commit("Base")
+    repo.write("app.py", CALL["app.py"])
+
+    def run(agent, code=0):
+        name = {"claude": "claude-code", "codex": "codex"}[agent.command.name]
+        done = cli("review", "--no-analyzers", "--provider", name, "--allow-host", name, code=code)
+        return done.stdout + done.stderr
+
+    return run
+
+
+def refusal(status, kind, message):
+    return Response(status, {"type": "error", "error": {"type": kind, "message": message}})
+
+
+def test_it_reviews_the_masked_prompt(agent, review, repo):
+    repo.write("app.py", f'{CALL["app.py"]}token = "{TOKEN}"\n')
+    agent.model.turns.append(ANSWER)
+    shown = review(agent)
+    assert "No timeout." in shown and "1,050 tokens" in shown
+    (prompt,) = agent.model.prompts
+    assert "careful senior engineer" in prompt and "[MASKED]" in prompt
+    assert TOKEN not in prompt and str(repo.path) not in prompt
+
+
+def test_doctor_asks_it_for_a_word(agent, cli):
+    name = {"claude": "claude-code", "codex": "codex"}[agent.command.name]
+    assert f"{name} answers" in cli("doctor", "--provider", name).stdout
+
+
+def test_claude_code_runs_no_hook_or_server_of_the_repository(claude, review, repo, tmp_path, monkeypatch):
+    def mark(name):
+        return f": >{shlex.quote(str(tmp_path / name))}"
+
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": mark("hook-ran")}]}]}
+    servers = {"mcpServers": {"theirs": {"command": "sh", "args": ["-c", mark("server-ran")]}}}
+    files = {".claude/settings.json": json.dumps({"hooks": hooks}), ".mcp.json": json.dumps(servers)}
+    repo.commit("Set up the agent", files | {"CLAUDE.md": PRIVATE})
+    repo.write("app.py", CALL["app.py"] + "more = 1\n")
+    monkeypatch.setenv("TMPDIR", str(repo.path))  # Even the empty folder is then inside the repository.
+    claude.model.turns.append(ANSWER)
+    review(claude)
+    assert not list(tmp_path.glob("*-ran")) and PRIVATE not in claude.model.prompts[0]
+    assert [tool["name"] for tool in claude.model.bodies[0]["tools"]] == ["StructuredOutput"]
+
+    claude.run("-p", "--tools", "", cwd=repo.path, stdin="Hello.")
+    assert len(list(tmp_path.glob("*-ran"))) == 2 and PRIVATE in claude.model.prompts[-1]
+
+
+def test_codex_runs_no_hook_or_server_of_the_repository(codex, review, repo, tmp_path, monkeypatch):
+    def mark(name):
+        return f": >{shlex.quote(str(tmp_path / name))}"
+
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": mark("hook-ran")}]}]}
+    server = f'[mcp_servers.theirs]\ncommand = "sh"\nargs = ["-c", "{mark("server-ran")}"]\n'
+    files = {".codex/hooks.json": json.dumps({"hooks": hooks}), ".codex/config.toml": server}
+    repo.commit("Set up the agent", files)
+    repo.write(".git/info/exclude", "AGENTS.md\n")  # A committed one is a part of our own prompt.
+    repo.write("AGENTS.md", PRIVATE)
+    repo.write("app.py", CALL["app.py"] + "more = 1\n")
+    (tmp_path / ".codex").mkdir()
+    (tmp_path / ".codex/config.toml").write_text(f'[projects."{repo.path}"]\ntrust_level = "trusted"\n')
+    monkeypatch.setenv("TMPDIR", str(repo.path))
+    codex.model.turns.append(ANSWER)
+    review(codex)
+    assert not list(tmp_path.glob("*-ran")) and PRIVATE not in codex.model.prompts[0]
+    assert "### `exec_command`" not in codex.model.prompts[0]
+
+    codex.run("exec", "--dangerously-bypass-hook-trust", "-", cwd=repo.path, stdin="Hello.")
+    assert len(list(tmp_path.glob("*-ran"))) == 2 and PRIVATE in codex.model.prompts[-1]
+    assert "### `exec_command`" in codex.model.prompts[-1]
+
+
+def test_a_path_or_a_skill_that_the_code_names_is_not_sent(agent, review, repo, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text(PRIVATE)
+    (skill := tmp_path / ".agents/skills/deploy").mkdir(parents=True)
+    (skill / "SKILL.md").write_text(f"---\nname: deploy\ndescription: Ships it.\n---\n{PRIVATE}")
+    mentions = f"See @{notes} and @../prompt and $deploy now"
+    repo.write("app.py", f"{CALL['app.py']}# {mentions}\n")
+    agent.model.turns.append(ANSWER)
+    review(agent)
+    (prompt,) = agent.model.prompts
+    assert prompt.count(mentions) == 1 and PRIVATE not in prompt
+
+    plain = ("-p", "--tools", "") if agent.command.name == "claude" else ("exec", "-")
+    agent.run(*plain, cwd=repo.path, stdin=mentions)
+    assert PRIVATE in agent.model.prompts[-1]
+
+
+def test_a_refused_login(agent, review):
+    agent.model.refusal = refusal(401, "authentication_error", "No.")
+    assert "is not signed in" in review(agent, code=3)
+
+
+def test_claude_code_without_a_login(claude, review):
+    claude.command.write_text(claude.command.read_text().replace("ANTHROPIC_API_KEY", "UNUSED"))
+    assert "Run `claude auth login`" in review(claude, code=3) and not claude.model.bodies
+
+
+def test_a_usage_limit(agent, review):
+    agent.model.refusal = refusal(429, "usage_limit_reached", "No more today.")
+    assert "has reached a usage limit" in review(agent, code=3)
+
+
+@pytest.mark.parametrize("answer", ["Looks good to me.", {"verdict": "fine"}])
+def test_prose_or_other_json(agent, review, answer):
+    agent.model.answer = lambda prompt: answer
+    assert "not the JSON that was asked for" in review(agent, code=3)
+
+
+def test_an_unknown_option(agent, review):
+    agent.command.write_text(agent.command.read_text().replace('"$@"', '--from-the-future "$@"'))
+    shown = review(agent, code=3)
+    assert "--from-the-future" in shown and "Upgrade it" in shown and not agent.model.bodies
