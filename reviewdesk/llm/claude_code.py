@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import msgspec
 
 from reviewdesk.llm.agent_client import AgentAnswer, AgentClient, AgentFailure
-from reviewdesk.llm.client import PROGRAM_DEFAULT, ChatRequest
+from reviewdesk.llm.client import ChatRequest
 
 # No tools, hooks, MCP servers, CLAUDE.md or saved session. `--bare` would also turn off the user's login.
 _OPTIONS = (
@@ -45,7 +45,7 @@ class ClaudeCodeClient(AgentClient):
         words = [*_OPTIONS, "--system-prompt", request.system.replace("\0", ""), "--effort", request.effort]
         if request.schema:
             words += ["--json-schema", json.dumps(request.schema.json_schema)]
-        return words if request.model == PROGRAM_DEFAULT else [*words, "--model", request.model]
+        return [*words, "--model", request.model]
 
     def read(self, output: str) -> AgentAnswer | AgentFailure:
         try:  # A version manager's shim may print a line of its own first.

@@ -10,7 +10,6 @@ from reviewdesk.secrets import Masked
 # Each server has its own tokenizer, so sizes are estimates that lean high. A "too large" error corrects them.
 BYTES_PER_TOKEN = 3.5
 CUT_MARK = " …"
-PROGRAM_DEFAULT = "default"  # In place of a model's name: whichever an agent's program chooses.
 
 _REASONING_TAG = r"(?:\w{1,9}:)?(?:think|thinking|thought|reasoning)"
 _REASONING_START = rf"(?im)^[ \t]{{0,9}}(?:<{_REASONING_TAG}>|\[think\])"

@@ -9,8 +9,9 @@ from pathlib import Path
 import msgspec
 
 from reviewdesk.llm.agent_client import AgentAnswer, AgentClient, AgentFailure
-from reviewdesk.llm.client import PROGRAM_DEFAULT, ChatRequest
+from reviewdesk.llm.client import ChatRequest
 
+_DEFAULT_MODEL = "codex"  # What the preset calls the model that Codex chooses.
 _OPTIONS = (
     *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
     *("-s", "read-only"),
@@ -69,7 +70,7 @@ class CodexClient(AgentClient):
         if request.schema:
             (schema := folder / "schema.json").write_text(json.dumps(request.schema.json_schema))
             words += ["--output-schema", str(schema)]
-        return [*words, "-"] if request.model == PROGRAM_DEFAULT else [*words, "-m", request.model, "-"]
+        return [*words, "-"] if request.model == _DEFAULT_MODEL else [*words, "-m", request.model, "-"]
 
     def read(self, output: str) -> AgentAnswer | AgentFailure:
         text, problem = "", ""
@@ -85,10 +86,15 @@ class CodexClient(AgentClient):
 
 
 def _without_named_skills(prompt: str) -> list[str]:
-    """Codex takes `$deploy` in reviewed code for a request to add the user's skill of that name."""
-    names = sorted(set(re.findall(r"\$([\w:-]+)", prompt, re.ASCII)))
-    skills = ",".join(f'{{name="{name}",enabled=false}}' for name in names)
-    return [f"skills.config=[{skills}]"] if names else []
+    """Codex takes `$deploy` or a link to a SKILL.md in reviewed code as a request for the user's skill."""
+    names = re.findall(r"\$([\w:-]+)", prompt, re.ASCII)
+    paths = re.findall(r"\]\s*\(\s*(?:skill://)?(/[^)\n]{0,500}SKILL\.md)", prompt)
+    skills = {
+        f"{{{key}={json.dumps(value, ensure_ascii=False)},enabled=false}}"
+        for key, values in (("name", names), ("path", paths))
+        for value in filter(str.isprintable, values)
+    }
+    return [f"skills.config=[{','.join(sorted(skills))}]"] if skills else []
 
 
 def _events(output: str) -> Iterator[_CodexEvent]:

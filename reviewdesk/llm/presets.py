@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from reviewdesk.llm.client import PROGRAM_DEFAULT, Endpoint, LLMClient
+from reviewdesk.llm.client import Endpoint, LLMClient
 from reviewdesk.llm.openai_request import FORMATS, Dialect
 
 
@@ -153,8 +153,8 @@ PRESETS = {
         needs_key=False,
         program="codex",
         is_agent=True,
-        strong=PROGRAM_DEFAULT,  # Which models an account may use is known only to Codex.
-        plain=PROGRAM_DEFAULT,
+        strong="codex",  # Its own default: only it knows which models an account may use.
+        plain="codex",
         open_client=_codex_client,
     ),
 }

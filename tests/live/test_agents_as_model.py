@@ -94,20 +94,30 @@ def test_codex_runs_no_hook_or_server_of_the_repository(codex, review, repo, tmp
     assert "### `exec_command`" in codex.model.prompts[-1]
 
 
-def test_a_path_or_a_skill_that_the_code_names_is_not_sent(agent, review, repo, tmp_path):
+def test_claude_code_sends_no_file_that_the_code_names(claude, review, repo, tmp_path):
     (notes := tmp_path / "notes.txt").write_text(PRIVATE)
-    (skill := tmp_path / ".agents/skills/deploy").mkdir(parents=True)
-    (skill / "SKILL.md").write_text(f"---\nname: deploy\ndescription: Ships it.\n---\n{PRIVATE}")
-    mentions = f"See @{notes} and @../prompt and $deploy now"
+    mentions = f"See @{notes} and @../prompt"
     repo.write("app.py", f"{CALL['app.py']}# {mentions}\n")
-    agent.model.turns.append(ANSWER)
-    review(agent)
-    (prompt,) = agent.model.prompts
+    claude.model.turns.append(ANSWER)
+    review(claude)
+    (prompt,) = claude.model.prompts
     assert prompt.count(mentions) == 1 and PRIVATE not in prompt
 
-    plain = ("-p", "--tools", "") if agent.command.name == "claude" else ("exec", "-")
-    agent.run(*plain, cwd=repo.path, stdin=mentions)
-    assert PRIVATE in agent.model.prompts[-1]
+    claude.run("-p", "--tools", "", cwd=repo.path, stdin=mentions)
+    assert PRIVATE in claude.model.prompts[-1]
+
+
+@pytest.mark.parametrize("mention", ["echo $deploy.", "$deploy: now", "[$other]({})", "[$other](skill://{})"])
+def test_codex_sends_no_skill_or_file_that_the_code_names(codex, review, repo, tmp_path, mention):
+    (skill := tmp_path / ".agents/skills/deploy/SKILL.md").parent.mkdir(parents=True)
+    skill.write_text(f"---\nname: deploy\ndescription: Ships it.\n---\n{PRIVATE}")
+    repo.write("app.py", f"{CALL['app.py']}# {mention.format(skill)} @{skill}\n")
+    codex.model.turns.append(ANSWER)
+    review(codex)
+    assert PRIVATE not in codex.model.prompts[0]
+
+    codex.run("exec", "-", cwd=repo.path, stdin="$deploy")
+    assert PRIVATE in codex.model.prompts[-1]
 
 
 def test_a_refused_login(agent, review):

@@ -32,6 +32,12 @@ async def test_a_model_that_cannot_think_passes_the_check_and_answers(ollama_url
     assert usage.cost is None
 
 
+async def test_the_preset_finds_it_by_its_own_variable(ollama_url, monkeypatch):
+    monkeypatch.delenv("REVIEWDESK_BASE_URL")
+    monkeypatch.setenv("OLLAMA_HOST", ollama_url.removeprefix("http://").removesuffix("/v1"))
+    assert "smol" in await check_model(config.load("ollama"))
+
+
 async def test_a_prompt_that_it_cuts_is_refused_and_one_that_fits_is_not():
     async with aclosing(configured_provider(config.load()).connect()) as chat:
         long, short = [
