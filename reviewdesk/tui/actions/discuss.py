@@ -29,7 +29,7 @@ async def discuss(desk: Desk) -> None:
         raise BadInput(f"There is no model to ask. {key} chooses one, unless --no-model was given.")
     if review.options.dry_run:
         raise BadInput("A dry run sends nothing. Open the review without --dry-run to ask.")
-    discussion = Discussion(assistant, review.target, _topic(desk))
+    discussion = Discussion(assistant, review.target, await _topic(desk))
     if not await review.may_send(assistant.url):
         raise BadInput(
             f"You chose not to send this team's code to {assistant.url}. Restart to be asked again."
@@ -109,10 +109,14 @@ def _answer_lines(answer: str, width: int) -> list[Spans]:
     return lines
 
 
-def _topic(desk: Desk) -> DiscussionTopic:
-    selection = desk.page.viewport.selection
+async def _topic(desk: Desk) -> DiscussionTopic:
+    selection = await desk.selection()
     if desk.comment and selection.first == selection.last:
         return DiscussionTopic.of(desk.comment)
+    if selection.quote:
+        raise BadInput(
+            "These lines are not in the change as it is now, and the model is asked only about that."
+        )
     if selection.first is None:
         raise BadInput("Move to a comment or a line of code first.")
     return DiscussionTopic(selection.path, selection.side, selection.first, selection.code)
