@@ -44,7 +44,7 @@ class ClaudeCodeClient(AgentClient):
     def arguments(self, request: ChatRequest, folder: Path) -> list[str]:
         words = [*_OPTIONS, "--system-prompt", request.system.replace("\0", ""), "--effort", request.effort]
         if request.schema:
-            words += ["--json-schema", json.dumps(request.schema.json_schema)]
+            words += ["--json-schema", json.dumps(_lenient(request.schema.json_schema))]
         return [*words, "--model", request.model]
 
     def read(self, output: str) -> AgentAnswer | AgentFailure:
@@ -62,3 +62,16 @@ class ClaudeCodeClient(AgentClient):
             usage.output_tokens,
             result.total_cost_usd,
         )
+
+
+def _lenient(schema: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Claude Code checks an answer afterwards, so each null, false or [] left out would cost another turn."""
+    if "items" in schema:
+        return {**schema, "items": _lenient(schema["items"])}
+    if not (fields := schema.get("properties")):
+        return schema
+    return {
+        **schema,
+        "properties": {name: _lenient(field) for name, field in fields.items()},
+        "required": [name for name, field in fields.items() if field.get("type") in ("string", "integer")],
+    }

@@ -8,8 +8,7 @@ import pytest
 from tests.doubles.server import Response
 from tests.sources.model.conftest import CALL, NO_TIMEOUT
 
-FINDING = NO_TIMEOUT | {"end_line": None, "side": "new", "category": "bug", "severity": "high"}
-ANSWER = {"comments": [FINDING | {"suggestion": None, "delete": False}]}
+ANSWER = {"comments": [NO_TIMEOUT | {"side": "new", "category": "bug", "severity": "high"}]}
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 PRIVATE = "words that no prompt may hold"
 
@@ -44,6 +43,17 @@ def test_it_reviews_the_masked_prompt(agent, review, repo):
     (prompt,) = agent.model.prompts
     assert "careful senior engineer" in prompt and "[MASKED]" in prompt
     assert TOKEN not in prompt and str(repo.path) not in prompt
+
+
+def test_it_gets_the_rules_first_and_its_lookups_answered(agent, review, repo, cli):
+    repo.commit("Add limits", {"limits.py": "PATIENCE_SECONDS = 12345\n", "app.py": ""})
+    repo.write("app.py", CALL["app.py"])
+    cli("rules", "add", "Mind the timeouts.")
+    agent.model.turns += [ANSWER | {"lookups": ["PATIENCE_SECONDS"]}, ANSWER]
+    assert "No timeout." in review(agent)
+    first, second = agent.model.prompts
+    assert first.index("Mind the timeouts.") < first.index("careful senior engineer")
+    assert "= 12345" in second and "= 12345" not in first
 
 
 def test_doctor_asks_it_for_a_word(agent, cli):
