@@ -12,6 +12,8 @@ from reviewdesk.diff.target import Target
 from reviewdesk.text import without_spacing
 
 _MAX_CANDIDATES = 19  # Of the latest sightings on one piece of code.
+# One change after another is made on these, and they all share the review.
+_LONG_LIVED = ("branch:main", "branch:master", "branch:trunk", "branch:develop")
 
 
 class MistakeSighting(NamedTuple):
@@ -78,6 +80,12 @@ class ThisChange:
             elif not self._is_this_change(seen):
                 earlier.append(seen)
         return [seen for seen in earlier if seen.at.timestamp() <= until] + copied
+
+    def includes(self, seen: MistakeSighting) -> bool:
+        """Whether it was seen on this very branch or pull request, under any of its names."""
+        if seen.review == self._target.review and seen.review not in _LONG_LIVED:
+            return True
+        return bool(seen.comment.code) and self._has(seen.comment.path, "+", seen.comment.code)
 
     def _is_this_change(self, seen: MistakeSighting) -> bool:
         """Whether it was seen in another view of the same change, such as its commit or pull request."""

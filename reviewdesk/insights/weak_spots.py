@@ -12,7 +12,7 @@ from reviewdesk.comments.records import Decision, FixRecord
 from reviewdesk.diff.file_types import language_of
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import BadInput
-from reviewdesk.insights.sightings import MistakeSighting, sightings
+from reviewdesk.insights.sightings import MistakeSighting, ThisChange, sightings
 from reviewdesk.rules.rule import WeakSpot
 from reviewdesk.secrets import mask
 from reviewdesk.store.cache import Cache
@@ -29,11 +29,15 @@ CHECKLIST_LENGTH = 8
 _CACHE_KIND = "drill-1"
 
 
-def profile(records: Iterable[Decision | FixRecord], now: datetime) -> dict[WeakSpot, list[MistakeSighting]]:
+def profile(
+    records: Iterable[Decision | FixRecord], now: datetime, apart_from: ThisChange | None = None
+) -> dict[WeakSpot, list[MistakeSighting]]:
     """Each kind of defect in each language, with its sightings. The most frequent and recent come first."""
     recent = (made for made in records if made.comment.category in DEFECTS and now - made.at < MAX_AGE)
     groups: dict[tuple[Category, str], list[MistakeSighting]] = {}
     for seen in sightings(recent):
+        if apart_from and apart_from.includes(seen):
+            continue
         if seen.comment.category and (language := language_of(seen.comment.path)):
             groups.setdefault((seen.comment.category, language.name), []).append(seen)
 
@@ -44,10 +48,12 @@ def profile(records: Iterable[Decision | FixRecord], now: datetime) -> dict[Weak
 
 
 def checked_first(
-    accepted: Iterable[Decision], paths: Iterable[str], now: datetime
+    accepted: Iterable[Decision], paths: Iterable[str], now: datetime, apart_from: ThisChange | None = None
 ) -> dict[WeakSpot, list[MistakeSighting]]:
     """The weak spots in these files' languages, which the model is told to look for first."""
-    spots = {spot: times for spot, times in profile(accepted, now).items() if spot.times >= MIN_TIMES}
+    spots = {
+        spot: times for spot, times in profile(accepted, now, apart_from).items() if spot.times >= MIN_TIMES
+    }
     languages = {language.name for language in map(language_of, paths) if language} if spots else set()
     return {
         spot: spots[spot] for spot in [spot for spot in spots if spot.language in languages][:MAX_IN_PROMPT]
@@ -55,7 +61,7 @@ def checked_first(
 
 
 def weak_spots(log: Log, target: Target) -> tuple[WeakSpot, ...]:
-    """What this change's author tends to get wrong in the languages that it touches."""
+    """What this change's author tends to get wrong in the languages that it touches, by earlier changes."""
     return tuple(weak_spots_behind(log, target))
 
 
@@ -63,7 +69,9 @@ def weak_spots_behind(log: Log, target: Target) -> dict[WeakSpot, list[MistakeSi
     if not target.author:
         return {}
     accepted = log.standing(change_author=target.author, verdict="accept", latest=RECENT)
-    return checked_first(accepted, (file.path for file in target.diff.files), datetime.now(UTC))
+    return checked_first(
+        accepted, (file.path for file in target.diff.files), datetime.now(UTC), ThisChange(target)
+    )
 
 
 class Practice(NamedTuple):

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.symbols import enclosing
 from reviewdesk.text import counted
-from reviewdesk.view.cards import BAR, card, excerpt, thread_card
+from reviewdesk.view.card_rows import CardLayout, card_hints, card_lines, prose_lines
+from reviewdesk.view.cards import BAR
 from reviewdesk.view.code import CodeRenderer, Highlighter
 from reviewdesk.view.document import DiffDocument
-from reviewdesk.view.rows import Card, CodeRow, Gap, HeaderRow, Hint, Notice, Row, RowPosition
+from reviewdesk.view.rows import Card, CodeRow, Gap, HeaderRow, Hint, Notice, Prose, Row, RowPosition
 from reviewdesk.view.spans import Spans, fit, joined, label, paragraphs, span_width, tail, under, wrap
 
 MARGIN_FROM = 131  # The width of the pane, beside the file tree, on a terminal of about 160 columns.
@@ -22,20 +23,12 @@ _LONGEST_OPENING = 200
 _KEPT_CARDS = 1000
 
 
-class _CardLayout(NamedTuple):
-    row: Card
-    toggled: bool
-    indent: int
-    width: int
-    room: int  # The width of the screen lines that hold it.
-
-
 class DrawContext(NamedTuple):
     """What drawing needs beyond the rows."""
 
     syntax: Highlighter
     keys: Mapping[str, str]  # An action's name to its key, as people write it.
-    cards: dict[str, tuple[_CardLayout, list[Spans]]]  # How each was last drawn.
+    cards: dict[str, tuple[CardLayout, list[Spans]]]  # How each was last drawn.
     query: re.Pattern[str] | None = None
 
 
@@ -73,7 +66,13 @@ class Block:
         self._margin = min(width // 3 + 2, width - _CODE_WIDTH, 64) if beside_code else 0
         self._width = width - 1  # The first column is the cursor's.
         self._code = CodeRenderer(
-            section.path, self.rows, self._width - self._margin, section.digits, section.split, drawing.syntax
+            section.path,
+            self.rows,
+            self._width - self._margin,
+            section.digits,
+            section.split,
+            drawing.syntax,
+            document.moves.get(section.path, {}),
         )
         self._drawn: dict[int, list[Spans]] = {}
         self._sticky: tuple[int, Spans] | None = None
@@ -159,7 +158,7 @@ class Block:
         used = 0
         for index, row in enumerate(self.rows):
             if isinstance(row, CodeRow):
-                height = self._code.height(row) + bool(self._note(row))
+                height = len(self._code.headings(row)) + self._code.height(row) + bool(self._note(row))
             else:
                 height = len(self._lines(index))
             if self._is_in_margin(row):
@@ -207,7 +206,8 @@ class Block:
         line = lines[part]
         if index != cursor and index not in selected:
             return [(" ", ""), *line]
-        mark = ("▶" if index == cursor and part == 0 else " ", "key")
+        first = len(self._code.headings(row)) if isinstance(row, CodeRow) else 0
+        mark = ("▶" if index == cursor and part == first else " ", "key")
         if not isinstance(row, Card):
             return [
                 mark,
@@ -216,7 +216,7 @@ class Block:
         indent, *rest = line
         if index == cursor and part == len(lines) - 1:
             hints = key_hints(
-                _hints(row, row.id in self._document.fixed),
+                card_hints(row, row.id in self._document.fixed),
                 self._brush.keys,
                 self._card_place(row)[1] - len(BAR),
             )
@@ -227,7 +227,7 @@ class Block:
         if (lines := self._drawn.get(index)) is None:
             row = self.rows[index]
             if isinstance(row, CodeRow):
-                lines = self._code.draw(row, self._brush.query)
+                lines = self._code.headings(row) + self._code.draw(row, self._brush.query)
                 if note := self._note(row):
                     words = " " * self._code.indent + "↳ " + label(note)
                     lines.append(fit([(words, "accent muted")], self._width - self._margin))
@@ -248,9 +248,15 @@ class Block:
             words = [hidden, [("new since your last look", "warn")] if row.is_new else []]
             words.append([(label(row.section), "accent muted")] if row.section else [])
             return [[("⋯".center(self._code.indent - 2), "gutter"), ("  ", ""), *joined(words)]]
+        width, document = min(self._width - 2, _PROSE_WIDTH), self._document
+        if isinstance(row, Prose):
+            lines, has_more = prose_lines(row, width, row.id in document.toggled, document.renders_markdown)
+            if has_more:
+                hint = key_hints([("expand", "show the rest")], self._brush.keys, width)
+                lines.append([(" " * row.indent + "…  ", "muted"), *hint])
+            return [[(" ", ""), *line] for line in lines or [[]]]
         if not isinstance(row, Notice):
             return [[]]
-        width = min(self._width - 2, _PROSE_WIDTH)
         *lines, last = paragraphs(row.text, width, row.role) or [[]]
         last = joined([last, key_hints(row.hints, self._brush.keys, 2 * width)], ("  ", ""))
         return [[(" ", ""), *line] for line in (*lines, *wrap(last, width))]
@@ -258,11 +264,14 @@ class Block:
     def _card(self, row: Card) -> list[Spans]:
         """A decision lays its block out again, and should not have to draw the other cards again."""
         room = self._margin - 1 if self._is_in_margin(row) else self._width
-        how = _CardLayout(row, row.id in self._document.toggled, *self._card_place(row), room)
+        document = self._document
+        how = CardLayout(
+            row, row.id in document.toggled, document.renders_markdown, *self._card_place(row), room
+        )
         if (known := self._brush.cards.get(row.id)) is None or known[0] != how:
             if len(self._brush.cards) >= _KEPT_CARDS:
                 self._brush.cards.clear()
-            known = self._brush.cards[row.id] = how, _card_lines(*how)
+            known = self._brush.cards[row.id] = how, card_lines(how)
         return known[1]
 
     def _card_place(self, row: Card) -> tuple[int, int]:
@@ -282,18 +291,6 @@ def change_counts(added: int, removed: int) -> Spans:
     )
 
 
-def _card_lines(row: Card, toggled: bool, indent: int, width: int, room: int) -> list[Spans]:
-    """The last line is left for the hints, so that the height does not depend on the cursor."""
-    code: list[Spans] = []
-    if comment := row.comment:
-        lines = card(comment, width, thread=row.thread, brief=(comment.state == "rejected") != toggled)
-        code = excerpt(comment, width) if row.detached else []
-    else:
-        assert row.thread is not None
-        lines = thread_card(row.thread, width, brief=row.thread.resolved != toggled)
-    return [fit([(" " * indent, ""), *line], room) for line in (*code, *lines, [])]
-
-
 def _file_status_words(file: FileDiff) -> Iterator[str]:
     if file.old_path != file.path:
         yield f"{file.status} from {tail(label(file.old_path), 40)}"
@@ -303,30 +300,3 @@ def _file_status_words(file: FileDiff) -> Iterator[str]:
         yield f"mode {label(file.old_mode)[-3:]} → {label(file.new_mode)[-3:]}"
     if file.is_link or file.is_submodule:
         yield "link" if file.is_link else "submodule"
-
-
-def _hints(row: Card, is_fixed: bool) -> list[Hint]:
-    hints: list[Hint] = []
-    if comment := row.comment:
-        has_fix = comment.suggestion is not None and comment.line is not None and comment.side == "new"
-        offered = is_fixed or (has_fix and not comment.changed)
-        fix = [("apply_fix", "take back the fix" if is_fixed else "apply fix")] if offered else []
-        by_state = {
-            "open": [
-                ("accept", "accept"),
-                ("reject", "reject"),
-                *fix,
-                ("reject_with_reason", "reject because…"),
-            ],
-            "accepted": [("undo", "undo"), *fix, ("edit", "edit")],
-            "rejected": [("undo", "undo"), ("accept", "accept after all")],
-            "held": [("accept", "accept and overrule"), ("memory", "rules")],
-        }
-        hints = [("edit", "edit"), *fix] if comment.traits.is_own else by_state[comment.state]
-        if comment.traits.is_written:
-            hints.insert(0 if comment.changed else len(hints), ("done", "mark done"))
-        if comment.history.times_seen > 1:
-            hints.append(("repeats", "earlier ones"))
-    if thread := row.thread:
-        hints += [("write", "reply"), ("resolve", "reopen" if thread.resolved else "resolve")]
-    return hints

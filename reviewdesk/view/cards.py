@@ -1,6 +1,7 @@
 """Comments and threads, drawn as cards."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 
 from reviewdesk.comments.comment import Comment, Evidence
 from reviewdesk.diff.pull_request import Thread, ThreadReply
@@ -27,35 +28,71 @@ STATE_SIGNS = {"open": "●", "accepted": "✓", "rejected": "✗", "held": "◌
 _LONGEST_TEXT = 20_000
 _LONGEST_CODE = 500
 _MOST_CODE_LINES = 40
+_LONGEST_PROGRAM = 24
+_NEWS = [("new reply", "warn")]
+# Words that only start the program which matters, as in `uv run pytest`.
+_LAUNCHERS = r"\w+=.*|-.*|python[\d.]*|env|time|npx|uvx?|poetry|pipenv|pdm|hatch|bundle|exec|run"
+
+ProseRenderer = Callable[[str, int], list[Spans]]  # Takes a text and a width.
+
+
+def shortened(text: str) -> str:
+    rest = len(text) - _LONGEST_TEXT
+    return text[:_LONGEST_TEXT] + f"\n… and {rest:,} more characters" if rest > 0 else text
+
+
+def plain_prose(text: str, width: int) -> list[Spans]:
+    return paragraphs(shortened(text), width)
 
 
 def card(
-    comment: Comment, width: int, *, thread: Thread | None = None, with_id: bool = False, brief: bool = False
+    comment: Comment,
+    width: int,
+    *,
+    thread: Thread | None = None,
+    with_id: bool = False,
+    brief: bool = False,
+    markdown: ProseRenderer = plain_prose,
+    has_news: bool = False,
 ) -> list[Spans]:
-    """`brief` keeps only the head and the start of the message."""
+    """`brief` keeps only the head and the start of the message. `markdown` draws a forge's texts."""
     inner = max(width - len(BAR), 8)
-    lines = _head(comment, thread, inner, with_id)
+    lines = _head(comment, thread, inner, with_id, has_news)
     if brief:
         lines.append(fit([(label(comment.message[:_LONGEST_CODE]), "muted")], inner))
     else:
         lines += (
-            _prose(comment.message, inner)
+            (markdown if comment.traits.from_forge else plain_prose)(comment.message, inner)
             + _details(comment, inner)
-            + _replies((ThreadReply(*reply) for reply in comment.replies), inner)
-            + _replies(thread.replies[1:] if thread else (), inner)
+            + _replies((ThreadReply(*reply) for reply in comment.replies), inner, plain_prose)
+            + _replies(thread.replies[1:] if thread else (), inner, markdown)
         )
     return _barred(lines, colour_of(comment))
 
 
-def thread_card(thread: Thread, width: int, *, brief: bool = False) -> list[Spans]:
+def thread_card(
+    thread: Thread,
+    width: int,
+    *,
+    brief: bool = False,
+    markdown: ProseRenderer = plain_prose,
+    has_news: bool = False,
+) -> list[Spans]:
     inner = max(width - len(BAR), 8)
     state = [("✓ resolved", "good")] if thread.resolved else []
-    head = joined([[("thread", "strong")], state, [("outdated", "warn")] if thread.outdated else []])
+    head = joined(
+        [
+            [("thread", "strong")],
+            state,
+            [("outdated", "warn")] if thread.outdated else [],
+            _NEWS if has_news else [],
+        ]
+    )
     if brief and thread.replies:
         first = thread.replies[0]
         body = [fit([(label(f"{first.author}: {first.body[:_LONGEST_CODE]}"), "muted")], inner)]
     else:
-        body = _replies(thread.replies, inner)
+        body = _replies(thread.replies, inner, markdown)
     return _barred(wrap(head, inner) + body, "muted" if thread.resolved else "accent")
 
 
@@ -77,9 +114,10 @@ def colour_of(comment: Comment) -> str:
     return {"open": comment.severity, "rejected": "muted"}.get(comment.state, comment.state)
 
 
-def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) -> list[Spans]:
+def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool, has_news: bool) -> list[Spans]:
     speaker = "you" if comment.traits.is_own else comment.report.author or comment.source
     speaker = speaker.rpartition("/")[2] if comment.traits.is_model else speaker
+    speaker = _program_of(speaker) if comment.traits.runs_code else speaker
     speaker += f" {comment.rule_code}" if comment.rule_code else ""
     speaker += f", also {', '.join(comment.judgement.twins)}" if comment.judgement.twins else ""
     state = f"{STATE_SIGNS[comment.state]} {comment.state}"
@@ -98,6 +136,7 @@ def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) ->
             [("unplaced", "warn")] if comment.anchor.unplaced else [],
             [("changed", "warn")] if comment.changed else [],
             [("unchecked", "warn")] if comment.report.unchecked else [],
+            _NEWS if has_news else [],
         ]
     )
     seen = [(f"seen {comment.history.times_seen} times", "warn")] if comment.history.times_seen > 1 else []
@@ -105,6 +144,19 @@ def _head(comment: Comment, thread: Thread | None, width: int, with_id: bool) ->
     if right and span_width(left + right) + 2 <= width:
         return [spread(left, right, width)]
     return wrap(joined([left, right]), width)
+
+
+def _program_of(command: str) -> str:
+    """A short name for a check, such as "pytest" or "go test"."""
+    steps = (step.split() for step in re.split(r"&&|;|\|", command))
+    step = next((words for words in steps if words and words[0] not in ("cd", "export", "source", ".")), [])
+    words = [
+        word for word in step if not re.fullmatch(_LAUNCHERS, word.rpartition("/")[2]) and "=" not in word
+    ]
+    name = [word.rpartition("/")[2] for word in (words or step)[:1]] + [
+        word for word in words[1:2] if word.isalpha()
+    ]
+    return " ".join(name)[:_LONGEST_PROGRAM]
 
 
 def _details(comment: Comment, width: int) -> list[Spans]:
@@ -121,9 +173,10 @@ def _details(comment: Comment, width: int) -> list[Spans]:
             )
         lines += edit_lines(comment.code, replacement, width)
     lines += _labelled("Other lines", ", ".join(map(str, comment.judgement.sibling_lines)), width)
-    earlier = comment.history.previous_cause or ""
+    earlier, _, lesson = (comment.history.previous_cause or "").partition("\nLesson: ")
     if earlier.split() not in ((comment.report.cause or "").split(), comment.message.split()):
         lines += _labelled("Earlier cause", earlier, width)
+    lines += _labelled("Lesson", lesson, width)
     lines += _labelled("Last fix", comment.history.previous_fix, width, "good")
     lines += _labelled("Note", comment.judgement.remark, width, "warn")
     return lines + _labelled("Held", comment.judgement.held_because, width, "held")
@@ -139,7 +192,7 @@ def _labelled(name: str, text: str | None, width: int, role: str = "muted") -> l
     if not text:
         return []
     joint = ":\n" if "\n" in text.strip() else ". " if text.startswith("Rule:") else ": "
-    first, *rest = _prose(name + joint + text.strip(), width)
+    first, *rest = plain_prose(name + joint + text.strip(), width)
     return [marked(first, [(0, len(name) + 1)], role), *rest]
 
 
@@ -175,18 +228,12 @@ def edit_lines(code: str, suggestion: str, width: int) -> list[Spans]:
 _suggestion = edit_lines
 
 
-def _replies(replies: Iterable[ThreadReply], width: int) -> list[Spans]:
+def _replies(replies: Iterable[ThreadReply], width: int, prose: ProseRenderer) -> list[Spans]:
     lines: list[Spans] = []
     for reply in replies:
         lines += wrap([(label(reply.author), "accent"), (f"  {label(reply.at)[:10]}", "muted")], width)
-        lines += [[("  ", ""), *line] for line in _prose(reply.body, width - 2)]
+        lines += [[("  ", ""), *line] for line in prose(reply.body, width - 2)]
     return lines
-
-
-def _prose(text: str, width: int) -> list[Spans]:
-    rest = len(text) - _LONGEST_TEXT
-    more = f"\n… and {rest:,} more characters" if rest > 0 else ""
-    return paragraphs(text[:_LONGEST_TEXT] + more, width)
 
 
 def _dedented(*codes: str) -> list[list[str]]:

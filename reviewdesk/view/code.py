@@ -7,10 +7,10 @@ from importlib import import_module
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from reviewdesk.diff.hunks import Line
+from reviewdesk.diff.hunks import Line, Side
 from reviewdesk.view.pairing import changed_words
-from reviewdesk.view.rows import CodeRow, Row
-from reviewdesk.view.spans import Spans, between, breaks, fit, marked, plain, under, visible
+from reviewdesk.view.rows import CodeRow, FileMoves, Row
+from reviewdesk.view.spans import Spans, between, breaks, fit, label, marked, plain, under, visible
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
@@ -103,9 +103,16 @@ class CodeRenderer:
     """The code among one block's rows, at one width."""
 
     def __init__(
-        self, path: str, rows: Iterable[Row], width: int, digits: int, split: bool, syntax: Highlighter
+        self,
+        path: str,
+        rows: Iterable[Row],
+        width: int,
+        digits: int,
+        split: bool,
+        syntax: Highlighter,
+        moves: FileMoves,
     ) -> None:
-        self._path = path
+        self._path, self._moves = path, moves
         self._rows = [row for row in rows if isinstance(row, CodeRow)]
         self._digits = digits
         self._split = split
@@ -121,6 +128,13 @@ class CodeRenderer:
         return max(
             len(breaks(_text(line) + _ending(line, other), self._room)) for line, other in sides if line
         )
+
+    def headings(self, row: CodeRow) -> list[Spans]:
+        """What stands above the row, if a moved block starts on it."""
+        lines = (line for line in row[:2] if line and line.sign != " ") if self._moves else ()
+        texts = (moved.heading for line in lines if (moved := self._moves.get(_place(line))))
+        start = " " * (self.indent - 2) + "⇄ "
+        return [fit([(start + label(text), "accent")], self._width) for text in texts if text]
 
     def draw(self, row: CodeRow, query: re.Pattern[str] | None) -> list[Spans]:
         if not self._split:
@@ -143,8 +157,12 @@ class CodeRenderer:
     ) -> list[Spans]:
         spans, tint = self._coloured(line), _TINTS[line.sign]
         text = plain(spans)
-        if tint and other:
-            spans = marked(spans, changed_words(text, _text(other)), f"{tint}-word")
+        moved = self._moves.get(_place(line)) if tint and self._moves else None
+        is_dimmed = moved is not None and moved.unedited
+        if is_dimmed:
+            spans = [(text, "moved")]
+        elif tint and (before := moved.counterpart if moved else other):
+            spans = marked(spans, changed_words(text, _text(before)), f"{tint}-word")
         if query:
             spans = marked(spans, [match.span() for match in query.finditer(text)][:200], "match")
         if ending := _ending(line, other):
@@ -158,7 +176,7 @@ class CodeRenderer:
             )
             gutter = under(gutter, f"{tint}-gutter") if tint else gutter
             whole = fit([*gutter, (" ", ""), *(between(spans, start, stop) if ranges[1:] else spans)], width)
-            drawn.append(under(whole, tint) if tint else whole)
+            drawn.append(under(whole, tint) if tint and not is_dimmed else whole)
         return drawn
 
     def _coloured(self, line: Line) -> Spans:
@@ -170,6 +188,10 @@ class CodeRenderer:
             self._sides[removed] = colour, {each: index for index, each in enumerate(lines)}
         colour, indexes = self._sides[removed]
         return colour(indexes[line])
+
+
+def _place(line: Line) -> tuple[Side, int]:
+    return ("new", line.new) if line.new else ("old", line.old or 0)
 
 
 def _kind(path: str) -> str:

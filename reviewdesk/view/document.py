@@ -6,15 +6,25 @@ Nothing is made for a file until it is looked at, so the cost of a screen does n
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from reviewdesk.comments.comment import CATEGORIES, SEVERITIES, Comment
-from reviewdesk.diff.hunks import FileDiff, Side, first_lines
+from reviewdesk.diff.hunks import Diff, FileDiff, Side, first_lines
+from reviewdesk.diff.pull_request import Thread
 from reviewdesk.diff.skips import skip_reason
 from reviewdesk.diff.target import Target
 from reviewdesk.store.review_state import ReadingState
-from reviewdesk.view.rows import Card, Notice, Row, RowPosition
+from reviewdesk.view.overview import (
+    ShownSummary,
+    conversation_rows,
+    description_of,
+    description_rows,
+    heading_rows,
+    spaced,
+    summary_rows,
+)
+from reviewdesk.view.rows import Card, FileMoves, Notice, Row, RowPosition
 from reviewdesk.view.sections import BlockRange, ExpandedFile, FileSection, ViewOptions, parts_of
 from reviewdesk.view.seen_hunks import SeenHunks
 
@@ -22,8 +32,6 @@ if TYPE_CHECKING:
     from reviewdesk.rules.rule import WeakSpot
 
 _KEPT_SECTIONS = 128
-_DESCRIPTION_LINES = 8
-_DESCRIPTION_LENGTH = 700
 
 
 class CommentFilter(NamedTuple):
@@ -68,6 +76,12 @@ class DiffDocument:
         self.fixed: Collection[str] = ()  # Comments whose suggestion is in the working tree.
         self.toggled: set[str] = set()  # Paths and cards that were folded or unfolded by hand.
         self.line_notes: dict[str, dict[tuple[Side, int], str]] = {}  # By path: words to show under a line.
+        self.moves: Mapping[str, FileMoves] = {}
+        self.renders_markdown = False  # Its library is too slow to load for the first frame.
+        self.summary: ShownSummary | None = None
+        self.order: tuple[str, ...] = ()  # The paths that come first. The rest keep the diff's order.
+        self.with_news: set[str] = set()  # The ids of threads and remarks that are new to the reader.
+        self._ordered: tuple[Diff, Sequence[FileDiff]] | None = None
         self.expanded: dict[int, ExpandedFile] = {}
         self._sections: dict[int, FileSection] = {}
         self._digests: dict[str, tuple[FileDiff, str]] = {}
@@ -83,8 +97,33 @@ class DiffDocument:
     @property
     def first(self) -> int:
         target = self.target
-        has_overview = self._cards.get("") or self.weak_spots or _description(target) or target.pull
-        return 0 if has_overview or not target.diff.files else 1
+        has_overview = self._cards.get("") or self.weak_spots or description_of(target) or target.pull
+        return 0 if has_overview or self.summary or not target.diff.files else 1
+
+    @property
+    def files(self) -> Sequence[FileDiff]:
+        """In reading order."""
+        diff = self.target.diff
+        if not self.order:
+            return diff.files
+        if self._ordered is None or self._ordered[0] is not diff:
+            ranks = {path: rank for rank, path in enumerate(self.order)}
+            self._ordered = diff, sorted(diff.files, key=lambda file: ranks.get(file.path, len(ranks)))
+        return self._ordered[1]
+
+    def set_order(self, paths: Iterable[str]) -> None:
+        opened = {id(self.file(number)): context for number, context in self.expanded.items()}
+        self.order, self._ordered = tuple(paths), None
+        self.expanded = {at: opened[id(file)] for at, file in enumerate(self.files, 1) if id(file) in opened}
+        self.forget()
+
+    def mark_new(self, ids: Iterable[str]) -> None:
+        self.with_news.update(ids)
+        self.set_comments(self.comments.values())
+
+    def threads(self) -> list[Card]:
+        """The cards that have a thread, with or without a comment."""
+        return [card for cards in self._cards.values() for card in cards if card.thread]
 
     def set_comments(self, comments: Iterable[Comment], paths: Collection[str] | None = None) -> None:
         """Given `paths`, only those files and the ones whose comments differ are rebuilt."""
@@ -111,7 +150,7 @@ class DiffDocument:
             self._sections = {at: kept for at, kept in self._sections.items() if kept.path not in stale}
 
     def file(self, section: int) -> FileDiff | None:
-        files = self.target.diff.files
+        files = self.files
         return files[section - 1] if 0 < section <= len(files) else None
 
     def path(self, section: int) -> str:
@@ -154,7 +193,7 @@ class DiffDocument:
         path = self.path(number)
         if len(self.target.diff.at(path)) < 2:
             return [number]
-        return [at for at, file in enumerate(self.target.diff.files, 1) if file.path == path]
+        return [at for at, file in enumerate(self.files, 1) if file.path == path]
 
     def cards(self, number: int) -> list[Card]:
         path = self.path(number)
@@ -194,11 +233,14 @@ class DiffDocument:
         for comment in [each for each in self.comments.values() if paths is None or each.path in paths]:
             thread = threads.pop(comment.report.thread or posted.get(comment.id, ""), None)
             if self.filter.shows(comment):
-                cards.setdefault(comment.path, []).append(Card(comment, thread))
+                cards.setdefault(comment.path, []).append(self._card(comment, thread))
         # Another bot's finding is shown only once it has passed the gate, as a comment.
         for thread in (thread for thread in threads.values() if not thread.awaits_decision):
-            cards.setdefault(thread.path, []).append(Card(None, thread))
+            cards.setdefault(thread.path, []).append(self._card(None, thread))
         return cards
+
+    def _card(self, comment: Comment | None, thread: Thread | None) -> Card:
+        return Card(comment, thread, has_news=thread is not None and thread.id in self.with_news)
 
     def _build(self, number: int) -> FileSection:
         path, file, cards = self.path(number), self.file(number), self.cards(number)
@@ -229,33 +271,13 @@ class DiffDocument:
         return cut.parts
 
     def _overview(self) -> list[Row]:
-        target = self.target
-        rows: list[Row] = [Notice(f"▲ {spot}: checked first", "warn") for spot in self.weak_spots]
-        if pull := target.pull:
-            if checks := pull.checks:
-                rows.append(Notice(f"Checks: {checks}", "bad" if "fail" in checks else "muted"))
-            if pull.offline:
-                name = pull.ref.forge.name
-                rows.append(Notice(f"{name} did not answer, so this is the stored copy.", "warn"))
-        if not target.diff.files and not target.complete:
-            rows.append(Notice("Loading…"))
-        elif not target.diff.files:
-            hints = (("switch", "open another target"), ("reload", "look again"), ("quit", "quit"))
-            rows.append(
-                Notice("Nothing has changed here." if target.review else "Nothing is open.", "", hints)
-            )
-        if whole := _description(target):
-            start = "\n".join(whole[:_DESCRIPTION_LENGTH].split("\n")[:_DESCRIPTION_LINES])
-            if start == whole or "" in self.toggled:
-                rows += [Notice(paragraph, "") for paragraph in whole.replace("\r\n", "\n").split("\n")]
-            else:
-                rows += [Notice(start, ""), Notice("…", hints=(("expand", "show the rest"),))]
-        return rows
-
-
-def _description(target: Target) -> str:
-    text = target.description.strip()
-    return "" if text.lower() in target.title.lower() else text
+        unfolded, summary = "" in self.toggled, self.summary
+        return spaced(
+            heading_rows(self.target, self.weak_spots),
+            description_rows(self.target, unfolded),
+            summary_rows(summary, summary is not None and summary.order == self.order),
+            conversation_rows(self.target.pull, self.with_news, unfolded),
+        )
 
 
 def _notices(file: FileDiff, folded: bool, reason: str | None) -> list[Row]:

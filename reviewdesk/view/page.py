@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from reviewdesk.view.overlays import Overlay
 
 _DEEPEST = 3
+_SHORTEST_NAME = 8
 SMALLEST = (40, 8)
 
 
@@ -31,6 +33,7 @@ class DeskPage:
         self.tree = FileTree()
         self.overlay: Overlay | None = None
         self.size = size
+        self.covered = 0  # The lines at the foot of the screen over which a box is open.
         # `main` shows the whole change. `viewport` is another while a commit or a file is open.
         self.main = self.viewport = Viewport(document, DrawContext(Highlighter(), keys, {}), *self._pane(0))
 
@@ -56,6 +59,17 @@ class DeskPage:
     def show_overlay(self, overlay: Overlay) -> None:
         self.overlay = overlay
         self.frame()  # A key that was typed ahead must find its lines laid out.
+
+    @contextmanager
+    def covering(self, lines: int) -> Iterator[None]:
+        """While a box takes the last lines of the screen, the cursor's code stays in view above it."""
+        self.covered = lines
+        self.frame()
+        self.viewport.go(self.viewport.cursor)
+        try:
+            yield
+        finally:
+            self.covered = 0
 
     def refilter(self, shown: CommentFilter) -> None:
         with self.viewport.keeping_place():
@@ -87,6 +101,8 @@ class DeskPage:
             self.viewport.drawn.clear()
             return self.overlay.frame(self.viewport.drawing.keys, width, height)
         said = notices(self.status, self.viewport.drawing.keys, width)[-(height // 3) :]
+        if self.covered:
+            said = [fit([], width)] * min(self.covered - 1, height - 5)
         self.viewport.resize(*self._pane(len(said)))
         body = self.viewport.window()
         if self.pane_left:
@@ -178,8 +194,11 @@ def _named(
     ]
     left = [("▸" if current else " ", "key"), (name, "strong" if current else "muted" if viewed else "")]
     right = joined([*marks, [] if viewed else under(change_counts(*size), "muted")], (" ", ""))
-    if span_width(left + right) + 2 > width:
+    if span_width(right) + 3 + min(span_width(left) - 1, _SHORTEST_NAME) > width:
         right = joined(marks, (" ", ""))
     right = [(" ", ""), *right, (" ", "")] if right else [(" ", "")]
-    line = fit(left, width - span_width(right)) + right
+    if span_width(left) > (room := width - span_width(right)):  # Names differ at both ends.
+        end = tail(name, room // 2)[1:]
+        left = [*fit(left, room - span_width([(end, "")])), (end, left[-1][1])]
+    line = fit(left, room) + right
     return under(line, "chrome") if current else line

@@ -64,7 +64,10 @@ _BLUE, _MAGENTA, _CYAN = _TextColour("94", "34"), _TextColour("95", "35"), _Text
 _MUTED = _TextColour(effects=FAINT)
 _TEXT_COLOURS = {
     "strong": _TextColour(effects=BOLD),
+    "italic": _TextColour(effects=ITALIC),
+    "link": _TextColour(effects=UNDERLINE),
     "muted": _MUTED,
+    "moved": _MUTED,
     "gutter": _MUTED,
     "reverse": _TextColour(effects=REVERSE),
     "accent": _CYAN,

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.pull_request import InboxEntry
 from reviewdesk.view.blocks import change_counts
 from reviewdesk.view.cards import STATE_SIGNS
 from reviewdesk.view.document import DiffDocument
+from reviewdesk.view.overview import remark_id
 from reviewdesk.view.spans import Spans, fit, joined, label, span_width, spread, tail
 
 EMPTY_INBOX = "Nothing awaits your review, and you have no open pull request."
@@ -38,19 +40,66 @@ def file_line(document: DiffDocument, path: str, width: int) -> Spans:
     return spread([(folder + slash, "muted"), (name, "")], right, width)
 
 
-def comment_line(comment: Comment, width: int) -> Spans:
+def comment_line(comment: Comment, width: int, has_news: bool = False) -> Spans:
     room = width // 4
     state = (
         f"{STATE_SIGNS[comment.state]} {comment.state:<9}"
         if width > 100
         else f"{STATE_SIGNS[comment.state]} "
     )
-    line: Spans = [(f"{comment.severity:<9}", comment.severity), (state, comment.state)]
+    kind, role = ("yours", "accent") if comment.traits.is_own else (comment.severity, comment.severity)
+    line: Spans = [
+        (f"{'new' if has_news else kind:<9}", "warn" if has_news else role),
+        (state, comment.state),
+    ]
     if width > 100:
         line.append((f"{comment.category or '':<16}", "muted"))
     line += [
         *fit([(tail(label(comment.where), room), "accent")], room + 2),
         (label(comment.message[:300]), ""),
+    ]
+    return fit(line, width)
+
+
+class ListedThread(NamedTuple):
+    """What a person said, on some code or in the general conversation."""
+
+    id: str
+    path: str  # Empty in the general conversation.
+    where: str
+    text: str
+    resolved: bool
+    is_new: bool
+
+
+def listed_threads(document: DiffDocument) -> list[ListedThread]:
+    """Those that are not part of a comment. The new ones come first, and the resolved ones last."""
+    listed = []
+    for card in document.threads():
+        if (thread := card.thread) and thread.replies and not card.comment:
+            said = thread.replies[-1 if card.has_news else 0]
+            where = f"{thread.path}:{thread.line}" if thread.line else thread.path
+            text = f"{said.author}: {said.body[:300]}"
+            listed.append(ListedThread(thread.id, thread.path, where, text, thread.resolved, card.has_news))
+    for remark in document.target.pull.conversation if document.target.pull else ():
+        key, text = (
+            remark_id(remark.author, remark.at),
+            f"{remark.author}: {remark.body[:300] or remark.event or ''}",
+        )
+        if key in document.with_news or (remark.body and not remark.by_bot):
+            listed.append(ListedThread(key, "", "conversation", text, False, key in document.with_news))
+    return sorted(listed, key=lambda each: (not each.is_new, each.resolved, not each.path))
+
+
+def thread_line(thread: ListedThread, width: int) -> Spans:
+    """In the columns of `comment_line`."""
+    room, state = width // 4, "✓ resolved" if thread.resolved else "● open" if thread.path else ""
+    kind = "new" if thread.is_new else "thread" if thread.path else "general"
+    line = [
+        (f"{kind:<9}", "warn" if thread.is_new else "accent"),
+        (f"{state:<27}" if width > 100 else f"{state[:1]:<2}", "good" if thread.resolved else "open"),
+        *fit([(tail(label(thread.where), room), "accent")], room + 2),
+        (label(thread.text), ""),
     ]
     return fit(line, width)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.hunks import Line, Side
 from reviewdesk.diff.pull_request import Thread
+from reviewdesk.view.spans import Span
 
 Hint = tuple[str, str]  # An action's name in the key table, and what its key does here.
 
@@ -39,12 +40,24 @@ class CodeRow(NamedTuple):
         return "new" if self.new else "old"
 
 
+class MovedLine(NamedTuple):
+    """A line of a block that moved, at either end of the move."""
+
+    unedited: bool
+    counterpart: Line | None = None  # For an edited line, what it is at the other end.
+    heading: str = ""  # Shown above it, such as "moved from app.py:40".
+
+
+FileMoves = dict[tuple[Side, int], MovedLine]
+
+
 class Card(NamedTuple):
     """A comment, a thread, or a comment with the thread that it came from."""
 
     comment: Comment | None
     thread: Thread | None = None
     detached: bool = False  # Its line is not among the rows, so the card shows the code itself.
+    has_news: bool = False  # Its thread has a reply that is new to the reader.
 
     @property
     def id(self) -> str:
@@ -73,11 +86,21 @@ class Notice(NamedTuple):
     hints: tuple[Hint, ...] = ()
 
 
+class Prose(NamedTuple):
+    """Markdown on the overview, under an optional heading. It shows its first lines until it is unfolded."""
+
+    id: str
+    head: tuple[Span, ...]
+    text: str
+    most_lines: int
+    indent: int = 0
+
+
 class Space(NamedTuple):
     """An empty line, which the cursor passes over."""
 
 
-Row = HeaderRow | Gap | CodeRow | Card | Notice | Space
+Row = HeaderRow | Gap | CodeRow | Card | Notice | Prose | Space
 
 
 class RowPosition(NamedTuple):

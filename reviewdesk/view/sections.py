@@ -158,22 +158,37 @@ def parts_of(file: FileDiff, context: ExpandedFile | None, ignore_space: bool) -
     for gap, hunk in enumerate(file.hunks):
         old_start, new_start = first_lines(hunk)
         opened = context.opened.get(gap, 0) if context else 0
-        parts += _gap(BlockRange(old, new, gap, max(new_start - new, 0)), opened if gap else 0, opened)
+        parts += _gap(
+            BlockRange(old, new, gap, max(new_start - new, 0)),
+            opened if gap else 0,
+            opened,
+            context is not None,
+        )
         parts += (
             _pieces_without_space(hunk, gap)
             if matches and hunk.added and hunk.removed
             else _pieces(hunk, gap)
         )
         old, new = old_start + hunk.old_count, new_start + hunk.new_count
-    if context:
+    if context and context.opened:
         gap = len(file.hunks)
         parts += _gap(
-            BlockRange(old, new, gap, max(len(context.lines) - new + 1, 0)), context.opened.get(gap, 0), 0
+            BlockRange(old, new, gap, max(len(context.lines) - new + 1, 0)),
+            context.opened.get(gap, 0),
+            0,
+            True,
         )
     return parts
 
 
-def _gap(whole: BlockRange, above: int, below: int) -> list[BlockRange]:
+def has_gap_of_one_line(file: FileDiff) -> bool:
+    ends = (1, *(first_lines(hunk)[1] + hunk.new_count for hunk in file.hunks))
+    return any(first_lines(hunk)[1] - end == 1 for hunk, end in zip(file.hunks, ends, strict=False))
+
+
+def _gap(whole: BlockRange, above: int, below: int, is_known: bool) -> list[BlockRange]:
+    """If its text `is_known`, one line is never hidden: saying so would take as much room."""
+
     def at(offset: int, length: int, opened: bool) -> BlockRange:
         return BlockRange(whole.old + offset, whole.new + offset, whole.gap, length, opened=opened)
 
@@ -181,7 +196,7 @@ def _gap(whole: BlockRange, above: int, below: int) -> list[BlockRange]:
         return [at(offset, min(_STRETCH, stop - offset), True) for offset in range(start, stop, _STRETCH)]
 
     hidden = whole.length - above - below
-    if hidden <= 0:
+    if hidden <= (1 if is_known else 0):
         return stretch(0, whole.length)
     return [*stretch(0, above), at(above, hidden, False), *stretch(above + hidden, whole.length)]
 

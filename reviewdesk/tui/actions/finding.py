@@ -9,12 +9,23 @@ from textual.containers import Horizontal
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
-from reviewdesk.comments.comment import SEVERITIES, STATES
+from reviewdesk.comments.comment import SEVERITIES, STATES, Comment
 from reviewdesk.errors import BadInput
+from reviewdesk.store.review_state import ReadingPosition
+from reviewdesk.tui.actions.overview import go_to_prose, show_whole_change
 from reviewdesk.tui.desk import Desk
 from reviewdesk.tui.dialogs.prompts import PickerDialog
-from reviewdesk.view.pickers import command_line, comment_line, file_line
+from reviewdesk.view.navigation import find
+from reviewdesk.view.pickers import (
+    ListedThread,
+    command_line,
+    comment_line,
+    file_line,
+    listed_threads,
+    thread_line,
+)
 from reviewdesk.view.rows import RowPosition
+from reviewdesk.view.spans import Spans
 
 
 async def search(desk: Desk) -> None:
@@ -53,19 +64,42 @@ async def list_comments(desk: Desk) -> None:
             each.line or 0,
         ),
     )
-    if not comments:
+    answered = {card.id for card in document.threads() if card.has_news}
+    entries: list[Comment | ListedThread] = [*comments, *listed_threads(document)]
+    entries.sort(key=lambda each: each.id not in answered and each.id not in document.with_news)
+    if not entries:
         hidden = f"The filter hides every comment. {desk.keymap.label('filter')} changes it."
         raise BadInput(hidden if document.comments else "There are no comments.")
-    texts = [f"{c.severity} {c.state} {c.category or ''} {c.where} {c.message[:300]}" for c in comments]
-    dialog = PickerDialog(
-        desk.window,
-        "Comments, most severe first",
-        texts,
-        lambda at, width: comment_line(comments[at], width),
-        True,
-    )
-    if (picked := await desk.window.ask(dialog)) is not None:
-        desk.go_to(comments[picked])
+
+    def line(at: int, width: int) -> Spans:
+        if isinstance(entry := entries[at], ListedThread):
+            return thread_line(entry, width)
+        return comment_line(entry, width, entry.id in answered)
+
+    dialog = PickerDialog(desk.window, "Comments, most severe first", list(map(_words, entries)), line, True)
+    if (picked := await desk.window.ask(dialog)) is None:
+        return
+    if isinstance(entry := entries[picked], ListedThread):
+        _go_to_thread(desk, entry)
+    else:
+        desk.go_to(entry)
+
+
+def _words(entry: Comment | ListedThread) -> str:
+    """What typing in the list is matched against."""
+    if isinstance(entry, ListedThread):
+        return f"thread {'resolved' if entry.resolved else 'open'} {entry.where} {entry.text}"
+    return f"{entry.severity} {entry.state} {entry.category or ''} {entry.where} {entry.message[:300]}"
+
+
+def _go_to_thread(desk: Desk, thread: ListedThread) -> None:
+    show_whole_change(desk)
+    main = desk.page.main
+    main.anchor = None
+    if thread.path:
+        main.go(find(main.document, ReadingPosition(thread.path, comment=thread.id)) or main.cursor)
+    else:
+        go_to_prose(desk, thread.id)
 
 
 async def pick_command(desk: Desk) -> None:

@@ -6,12 +6,8 @@ from reviewdesk.comments.traits import OWN
 from reviewdesk.errors import BadInput
 from reviewdesk.store.review_state import CommentEdit
 from reviewdesk.tui.desk import Desk
-from reviewdesk.tui.dialogs.base import LEAD_WIDTH
 from reviewdesk.tui.dialogs.text_box import CommentDialog
-from reviewdesk.view.cards import excerpt
-from reviewdesk.view.spans import Spans
 
-_LEAD_LINES = 4
 _BARE_SUGGESTION = "Suggested change."
 
 
@@ -27,14 +23,9 @@ async def write(desk: Desk) -> None:
     # Named by its code, the draft is found again after the line has moved.
     purpose = f"comment\n{about.path}\n{about.side}\n{about.code or lines.quote}"
     box = CommentDialog(
-        desk.window,
-        desk.drafts,
-        f"Comment on {about.where}",
-        purpose,
-        code=_replaceable(about),
-        lead=_lead(about),
+        desk.window, desk.drafts, f"Comment on {about.where}", purpose, code=_replaceable(about)
     )
-    text = await desk.window.ask(box)
+    text = await box.ask_below()
     if text is None:
         _say_if_kept(desk, purpose)
         return
@@ -61,11 +52,11 @@ async def edit(desk: Desk) -> None:
     comment = desk.require_comment()
     purpose, written = f"edit\n{comment.id}", join_suggestion(comment.message, comment.replacement)
     title = "Edit your comment (empty deletes it)" if comment.traits.is_own else "Edit the comment"
-    code, lead = _replaceable(comment), _lead(comment)
+    code = _replaceable(comment)
     box = CommentDialog(
-        desk.window, desk.drafts, title, purpose, written, code=code, lead=lead, category=comment.category
+        desk.window, desk.drafts, title, purpose, written, code=code, category=comment.category
     )
-    text = await desk.window.ask(box)
+    text = await box.ask_below()
     if text is None:
         _say_if_kept(desk, purpose)
     else:
@@ -90,11 +81,6 @@ def _save_edit(desk: Desk, comment: Comment, text: str, category: Category | Non
 
 def _replaceable(comment: Comment) -> str | None:
     return comment.code if comment.line and comment.side == "new" and not comment.changed else None
-
-
-def _lead(comment: Comment) -> list[Spans]:
-    lines = excerpt(comment, LEAD_WIDTH)
-    return lines if len(lines) <= _LEAD_LINES else [*lines[: _LEAD_LINES - 1], [("…", "muted")]]
 
 
 def _say_if_kept(desk: Desk, purpose: str) -> None:

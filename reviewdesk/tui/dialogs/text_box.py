@@ -18,6 +18,8 @@ from reviewdesk.tui.dialogs.prompts import MenuDialog, MenuOption
 from reviewdesk.tui.window import Window
 from reviewdesk.view.spans import Spans
 
+_FEWEST_LINES = 9
+
 
 class TextDialog(Dialog[str]):
     """The draft stays until the caller has used the text and calls `drafts.keep(purpose, None)`."""
@@ -52,6 +54,14 @@ class TextDialog(Dialog[str]):
         self._lead = lead
         self._box = TextArea(clean(self._drafts.open(purpose) or text), highlight_cursor_line=False)
         self._box.cursor_blink = False
+
+    async def ask_below(self) -> str | None:
+        """Open at the foot of the screen, and leave in view what the cursor is on."""
+        page = self.window.page
+        self.add_class("-below")
+        self.frame.styles.height = lines = max(page.size[1] // 3, _FEWEST_LINES)
+        with page.covering(lines):
+            return await self.window.ask(self)
 
     def body(self) -> ComposeResult:
         if self._lead:
@@ -104,12 +114,9 @@ class CommentDialog(TextDialog):
         text: str = "",
         *,
         code: str | None,
-        lead: Sequence[Spans],
         category: Category | None = None,
     ) -> None:
-        super().__init__(
-            window, drafts, title, purpose, text, code=code, lead=lead, more_hints=[("^t", "category")]
-        )
+        super().__init__(window, drafts, title, purpose, text, code=code, more_hints=[("^t", "category")])
         self.category = category
 
     def action_categorise(self) -> None:

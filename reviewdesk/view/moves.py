@@ -1,0 +1,166 @@
+"""Which added lines are removed ones in another place, and what was edited on the way."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import pairwise
+from typing import NamedTuple
+
+from reviewdesk.diff.hunks import Diff, FileDiff, Line, Side
+from reviewdesk.diff.symbols import indent_of
+from reviewdesk.text import counted
+from reviewdesk.view.pairing import pair_up
+from reviewdesk.view.rows import FileMoves, MovedLine
+
+_MOST_LINES = 40_000  # Changed lines of a whole diff. Beyond that the search would hold up keys.
+_MOST_ORIGINS = 8  # How many removed copies of a line are tried.
+_LONGEST_EDIT = 8  # Lines. A move carries on past an edit of this length.
+_FEWEST_LETTERS = 30
+_STEPS = sorted(
+    ((old, new) for old in range(1, _LONGEST_EDIT + 2) for new in range(1, _LONGEST_EDIT + 2)), key=sum
+)
+_UNEDITED = MovedLine(unedited=True)
+
+
+class _ChangedLine(NamedTuple):
+    line: Line
+    text: str  # Without the space around it.
+    letters: int
+    run: int  # Which run of changes in its file it is part of.
+
+
+class _FileSide(NamedTuple):
+    """A file's removed or added lines that no move has taken yet, by number."""
+
+    path: str
+    side: Side
+    lines: dict[int, _ChangedLine]
+
+
+Pairs = list[tuple[int, int]]  # Old and new line numbers.
+
+
+def find_moves(diff: Diff) -> dict[str, FileMoves]:
+    """By path. Blocks for about as long as reading every line takes."""
+    files = [file for file in diff.files if len(diff.at(file.path)) == 1]
+    added, removed = sum(file.added for file in files), sum(file.removed for file in files)
+    if not added or not removed or added + removed > _MOST_LINES:
+        return {}
+    sides = list(map(_sides, files))
+    origins: dict[str, list[tuple[_FileSide, int]]] = {}
+    for old, _ in sides:
+        for number, each in old.lines.items():
+            if each.letters > 3:
+                origins.setdefault(each.text, []).append((old, number))
+    moves: dict[str, FileMoves] = {}
+    for _, new in sides:
+        for number in list(new.lines):
+            if number in new.lines and (known := origins.get(new.lines[number].text)):
+                while known and known[0][1] not in known[0][0].lines:
+                    del known[0]
+                tried = ((old, _follow(old, new, at, number)) for old, at in known[:_MOST_ORIGINS])
+                old, pairs = max(tried, key=lambda found: len(found[1]), default=(new, []))
+                if _is_move(new, pairs):
+                    _take(moves, old, new, pairs)
+    return moves
+
+
+def _sides(file: FileDiff) -> tuple[_FileSide, _FileSide]:
+    old, new = _FileSide(file.path, "old", {}), _FileSide(file.path, "new", {})
+    run = 0
+    for hunk in file.hunks:
+        run += 1
+        for line in hunk.lines():
+            text = line.text.strip()
+            letters = len(re.sub(r"\W+", "", text[:200]))
+            if line.sign == " ":
+                run += letters > 3  # Git matches up blank lines and brackets by chance.
+            else:
+                (new if line.new else old).lines[line.new or line.old or 0] = _ChangedLine(
+                    line, text, letters, run
+                )
+    return old, new
+
+
+def _follow(old: _FileSide, new: _FileSide, at: int, number: int) -> Pairs:
+    """The lines that are the same on both sides from here on, apart from one shift of their indentation."""
+    first = old.lines.get(at)
+    if first is None or (old.path == new.path and first.run == new.lines[number].run):
+        return []  # Code that was indented or rewritten where it stood has not moved.
+    shift = indent_of(new.lines[number].line.text) - indent_of(first.line.text)
+
+    def is_same(old_step: int, new_step: int) -> bool:
+        before, after = old.lines.get(at + old_step), new.lines.get(number + new_step)
+        if not (before and after and before.text == after.text):
+            return False
+        in_step = not after.text or indent_of(after.line.text) - indent_of(before.line.text) == shift
+        return in_step and (after.letters > 3 or old_step == new_step == 1)
+
+    pairs = [(at, number)]
+    while step := next((step for step in _STEPS if is_same(*step)), None):
+        at, number = at + step[0], number + step[1]
+        pairs.append((at, number))
+    return pairs
+
+
+def _is_move(new: _FileSide, pairs: Pairs) -> bool:
+    """A line or two of common code, or a few scattered ones, match by chance."""
+    letters = [count for _, number in pairs if (count := new.lines[number].letters) > 3]
+    if len(letters) < 2 or (len(letters) == 2 and sum(letters) < _FEWEST_LETTERS):
+        return False
+    return 2 * len(pairs) > pairs[-1][1] - pairs[0][1]
+
+
+def _take(moves: dict[str, FileMoves], old: _FileSide, new: _FileSide, pairs: Pairs) -> None:
+    left, arrived = moves.setdefault(old.path, {}), moves.setdefault(new.path, {})
+    shifted = old.lines[pairs[0][0]].line.text.rstrip() != new.lines[pairs[0][1]].line.text.rstrip()
+    # The bounds lie just outside the move, and take in an edited line at either end of it.
+    (top, first), (bottom, last) = pairs[0], pairs[-1]
+    above, below = (
+        1 + _are_alike(old, new, top - 1, first - 1),
+        1 + _are_alike(old, new, bottom + 1, last + 1),
+    )
+    bounds = [(top - above, first - above), *pairs, (bottom + below, last + below)]
+    for at, number in pairs:
+        del old.lines[at], new.lines[number]
+        left["old", at] = arrived["new", number] = _UNEDITED
+    edited = 0
+    for (at, number), (next_at, next_number) in pairwise(bounds):
+        removed, added = _taken(old, at + 1, next_at), _taken(new, number + 1, next_number)
+        dropped = 0
+        for before, after in _paired(removed, added):
+            is_same = bool(before and after and before.text == after.text and not shifted)
+            if before:
+                left["old", before.old or 0] = MovedLine(is_same, after)
+            if after:
+                arrived["new", after.new or 0] = MovedLine(is_same, before)
+            edited += not is_same and any(line and line.text.strip() for line in (before, after))
+            dropped += bool(before and not after and before.text.strip())
+        if dropped and ("new", next_number) in arrived:  # It would otherwise show only where the code left.
+            arrived["new", next_number] = MovedLine(True, heading=f"{counted(dropped, 'line')} left out here")
+    how = "".join(
+        [", indented anew" if shifted else "", f", with {counted(edited, 'line')} edited" if edited else ""]
+    )
+    start, number = top - above + 1, first - above + 1
+    for marks, key, words, other, there in (
+        (left, (old.side, start), "moved to", new, number),
+        (arrived, (new.side, number), "moved from", old, start),
+    ):
+        where = f"line {there}" if old.path == new.path else f"{other.path}:{there}"
+        marks[key] = marks[key]._replace(heading=f"{words} {where}{how}")
+
+
+def _are_alike(old: _FileSide, new: _FileSide, at: int, number: int) -> bool:
+    before, after = old.lines.get(at), new.lines.get(number)
+    if not (before and after and before.text):
+        return False
+    return SequenceMatcher(None, before.text[:200], after.text[:200]).ratio() > 0.6
+
+
+def _taken(side: _FileSide, start: int, stop: int) -> list[Line]:
+    return [side.lines.pop(number).line for number in range(start, stop) if number in side.lines]
+
+
+def _paired(removed: Sequence[Line], added: Sequence[Line]) -> Iterator[tuple[Line | None, Line | None]]:
+    for old, new in pair_up([line.text for line in removed], [line.text for line in added]):
+        yield None if old is None else removed[old], None if new is None else added[new]
