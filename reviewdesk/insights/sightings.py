@@ -85,7 +85,8 @@ class ThisChange:
         """Whether it was seen on this very branch or pull request, under any of its names."""
         if seen.review == self._target.review and seen.review not in _LONG_LIVED:
             return True
-        return bool(seen.comment.code) and self._has(seen.comment.path, "+", seen.comment.code)
+        comment = seen.comment
+        return bool(comment.code) and self._has(comment.path, "+", comment.code) and not self._came_back(seen)
 
     def _is_this_change(self, seen: MistakeSighting) -> bool:
         """Whether it was seen in another view of the same change, such as its commit or pull request."""

@@ -106,7 +106,7 @@ def test_a_pull_request_shows_its_description_checks_and_threads():
     page = page_of(FILES, comments, (80, 60), pull=pull, description="Retries webhooks.")
     page.document.weak_spots = [WeakSpot("error-handling", "Python", 4)]
     text = text_of(page)
-    order = ["error handling in Python, 4 times: checked first", "Checks: 1 failing", "Retries webhooks."]
+    order = ["Checks: 1 failing", "error handling in Python, 4 times: checked first", "Retries webhooks."]
     order += [
         "step_9",
         "Is this safe?",
