@@ -48,3 +48,15 @@ def test_a_description_can_neither_end_the_data_nor_pass_for_a_file():
     first, *rows, last = frame(PromptMemory(), hostile, 5000).around([]).partition("\n\n")[0].splitlines()
     assert last == first.replace("BEGIN", "END") != seal
     assert all(row.startswith("> ") for row in rows[1:])
+
+
+def test_leanings_follow_the_rules_and_keep_their_exceptions_without_any():
+    leaning = PromptMemory(leanings=("docs: 6 rejected, 0 accepted.",))
+    alone = frame(leaning, NOTHING, 5000)
+    assert (
+        alone.system.index("Always report")
+        < alone.system.index("- docs: 6")
+        < alone.system.index("You review")
+    )
+    assert alone.conditions == frame(PromptMemory(), NOTHING, 5000).conditions
+    assert "- Rule 0\n\nWhat" in frame(leaning._replace(rules=CROWDED.rules[:1]), NOTHING, 5000).system
