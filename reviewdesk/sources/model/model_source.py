@@ -8,6 +8,7 @@ from contextlib import aclosing
 from reviewdesk.background import in_thread
 from reviewdesk.comments.traits import MODEL
 from reviewdesk.diff.hunks import FileDiff
+from reviewdesk.diff.moved_definitions import moved_definitions
 from reviewdesk.diff.skips import never_sent, skip_reason
 from reviewdesk.diff.target import Target
 from reviewdesk.events import Found, Problem, Sent, Skipped, SourceEvent, Usage
@@ -149,7 +150,8 @@ def _reviewable_files(target: Target) -> tuple[list[Skipped | Problem], list[Mea
             unreviewed.too_large(file)
         elif file.added or file.removed:
             files.append(file)
-    return [*skipped, *unreviewed.events()], [MeasuredFile(file) for file in files]
+    moved = moved_definitions(files)
+    return [*skipped, *unreviewed.events()], [MeasuredFile(file, moved.get(file.path, ())) for file in files]
 
 
 async def _plan(context: SourceContext, provider: Provider, todo: Sequence[DiffExcerpt]) -> RequestPlanner:
