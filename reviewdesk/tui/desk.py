@@ -10,6 +10,7 @@ from reviewdesk.background import in_thread
 from reviewdesk.errors import BadInput
 from reviewdesk.tui.callers import CallerNotes
 from reviewdesk.tui.opening import Opening
+from reviewdesk.tui.reading_aids import ReadingAids
 from reviewdesk.tui.session import Session
 from reviewdesk.tui.versions import Versions
 from reviewdesk.tui.views import Views
@@ -95,6 +96,7 @@ class Desk:
             if session.review and self.window.loaded.is_set():
                 self.versions.record(session.review)
                 self._callers.follow()
+                self.aids.follow(session.review, session.work if session.finished else None)
 
     def require_session(self) -> Session:
         if self.session is None:
@@ -145,6 +147,7 @@ class Desk:
             opening = await in_thread(Opening.of, self.api, spec, staged)
             await self.writes.finished()
             if previous := self.session:
+                self.aids.stop()
                 await previous.close()
                 if previous.opening.target.review == opening.target.review:
                     opening.reading = opening.store.reading()
@@ -158,12 +161,14 @@ class Desk:
 
     async def close(self) -> None:
         if self.session:
+            self.aids.stop()
             await self.session.close()
             await self.versions.close()
         for drafts in self.all_drafts.values():
             drafts.close()
 
     def _start_browsing(self) -> None:
+        self.aids = ReadingAids(self.window, self.api)
         self.views = Views(self.window)
         self.versions = Versions(self.window, self.api)
         self._callers = CallerNotes(self.window, self.versions)

@@ -68,6 +68,8 @@ TABLE: Mapping[str, Sequence[KeyBinding]] = {
         KeyBinding("whole_file", "E", "reading:whole_file", "the whole file, or less"),
         KeyBinding("fold", "z", "reading:fold", "fold or unfold the file", True),
         KeyBinding("viewed", "space", "reading:mark_viewed", "mark the file viewed"),
+        KeyBinding("summary", "T", "overview:show_summary", "the model's summary"),
+        KeyBinding("reading_order", "W", "overview:toggle_order", "the summary's order of files"),
         KeyBinding("split", "s", "reading:toggle_split", "split or unified", True),
         KeyBinding("whitespace", "w", "reading:toggle_whitespace", "hide whitespace changes", True),
         KeyBinding("tree", "b", "reading:toggle_tree", "show or hide the file tree", True),

@@ -5,7 +5,7 @@ from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.errors import BadInput
 from reviewdesk.tui.desk import Desk
 from reviewdesk.view.navigation import gaps_at
-from reviewdesk.view.rows import Card, CodeRow, Gap, HeaderRow, RowPosition
+from reviewdesk.view.rows import Card, CodeRow, Gap, HeaderRow, Prose, RowPosition
 from reviewdesk.view.sections import ExpandedFile, ViewOptions, expanded_file
 
 _MORE_LINES = 20
@@ -15,7 +15,7 @@ _ALL_LINES = 10**9
 async def expand(desk: Desk) -> None:
     viewport, document = desk.page.viewport, desk.page.document
     row, section = viewport.row, document.section(viewport.cursor.section)
-    if isinstance(row, Card):
+    if isinstance(row, Card | Prose):
         _toggle_fold(desk, row.id)
     elif section.folded or not section.path or (isinstance(row, HeaderRow) and section.parts):
         _toggle_fold(desk, section.path)
@@ -54,7 +54,7 @@ def mark_viewed(desk: Desk) -> None:
         document.set_viewed(file, not was_viewed)
     if was_viewed:
         return
-    files = document.target.diff.files
+    files = document.files
     onwards = (at % len(files) for at in range(number, number + len(files)))
     if (unviewed := next((at for at in onwards if not document.is_viewed(files[at])), None)) is None:
         desk.window.say("Every file is viewed.", "good")
