@@ -84,30 +84,37 @@ class App:
 
     # Opening and reloading
 
-    def load(self, spec: str | None, staged: bool = False) -> Iterator[Target]:
-        """Block, yielding the target again each time that more of it has come."""
+    def load(self, spec: str | None, staged: bool = False, only: Sequence[str] = ()) -> Iterator[Target]:
+        """Block, yielding the target again each time that more of it has come.
+
+        `only` names the files on disk that may differ, if the caller knows them.
+        """
         if spec is None and not staged and self.options.fail_on:
             spec = ALL  # A stray file must not stand in for the branch that a hook is to guard.
-        return load_target(spec, self.config, staged=staged, team=self.options.team, cwd=self.options.cwd)
+        return load_target(
+            spec, self.config, staged=staged, team=self.options.team, cwd=self.options.cwd, only=only
+        )
 
-    def load_whole(self, spec: str | None, staged: bool = False) -> Target:
-        *_, target = self.load(spec, staged)
+    def load_whole(self, spec: str | None, staged: bool = False, only: Sequence[str] = ()) -> Target:
+        *_, target = self.load(spec, staged, only)
         return target
 
-    def load_again(self, target: Target, spec: str | None, staged: bool = False) -> Target:
+    def load_again(
+        self, target: Target, spec: str | None, staged: bool = False, only: Sequence[str] = ()
+    ) -> Target:
         if spec == "-":  # A pipe cannot be read twice.
             return target
         # An edit to a branch that is being read joins it, where the default would show that edit alone.
         if spec is None and not staged and "...HEAD" in target.label:
-            return self.load_work()
-        return self.load_whole(spec, staged)
+            return self.load_work(only)
+        return self.load_whole(spec, staged, only)
 
-    def load_work(self) -> Target:
+    def load_work(self, only: Sequence[str] = ()) -> Target:
         """The branch and the uncommitted changes together, or the default if the branch has no base."""
         try:
-            return self.load_whole(ALL)
+            return self.load_whole(ALL, only=only)
         except DeskError:
-            return self.load_whole(None)
+            return self.load_whole(None, only=only)
 
     def open(self, target: Target, confirm: Confirm = refuse, *, unasked: bool = False) -> Review:
         """Nothing runs yet. `confirm` answers questions, such as whether code may go to a host."""

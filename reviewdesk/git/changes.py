@@ -37,8 +37,10 @@ class GitDiff:
             INDEX: ("diff-index", "--cached", "--ita-invisible-in-index", old),
         }
         self._command = (*sides.get(new, ("diff-tree", "-r", old, new or "")), *_OPTIONS)
-        self._tracked = self._git.start(*self._command, "--")
-        self._untracked = None if new else self._git.start("ls-files", "--others", "--exclude-standard", "-z")
+        paths = ("--", *(() if new else repository.only))
+        self._tracked = self._git.start(*self._command, *paths)
+        untracked = ("ls-files", "--others", "--exclude-standard", "-z", *paths)
+        self._untracked = None if new else self._git.start(*untracked)
         self.problems: list[str] = []
 
     def batches(self) -> Iterator[list[FileDiff]]:

@@ -1,11 +1,23 @@
 """Comparing two versions of one target."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from reviewdesk.diff.hunks import FileDiff, each_line
 from reviewdesk.diff.skips import never_sent, skip_reason
 from reviewdesk.diff.target import Target
+
+_MAX_NAMED = 200  # With more paths than this, git is no quicker than with none.
+
+
+def paths_to_compare(shown: Target, edited: Collection[str] | None) -> list[str]:
+    """The only files that can be in the diff after these edits. Empty if all must be looked at."""
+    if edited is None or len(shown.diff.files) + len(edited) > _MAX_NAMED:
+        return []
+    in_diff = {path for file in shown.diff.files for path in (file.path, file.old_path)}
+    # The diff spells an odd name in a way that git would not find.
+    is_exact = all(path.isprintable() and not {"\\", "\ufffd"} & set(path) for path in in_diff)
+    return sorted(in_diff | set(edited)) if is_exact else []
 
 
 def is_same_version(one: Target, other: Target) -> bool:

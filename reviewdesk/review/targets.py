@@ -14,7 +14,7 @@ from reviewdesk.review.teams import named_team, remote_name, repository_team
 from reviewdesk.store.teams import read_aliases
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
     from reviewdesk.config import Config
     from reviewdesk.diff.pull_request import PullRef
@@ -22,12 +22,18 @@ if TYPE_CHECKING:
 
 
 def load_target(
-    spec: str | None, config: Config, *, staged: bool = False, team: str | None = None, cwd: str = "."
+    spec: str | None,
+    config: Config,
+    *,
+    staged: bool = False,
+    team: str | None = None,
+    cwd: str = ".",
+    only: Sequence[str] = (),
 ) -> Iterator[Target]:
     """Yield the target each time that more of it has come. The last one is complete."""
     if staged and spec is not None:
         raise BadInput("--staged is a target of its own. Leave out either it or the other target.")
-    repository = LocalRepository(cwd)
+    repository = LocalRepository(cwd, only)
     ref = _pull_ref(spec, repository)
     here = repository_team(config.home, repository)
     name = named_team(team) or ((remote_name(ref.repo, repository) or ref.repo.team) if ref else here)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from threading import Event
@@ -14,8 +15,9 @@ from reviewdesk.git.watched_folders import WatchedFolders, changes_ignored
 from reviewdesk.review.session import Review
 from reviewdesk.store.files import make_private_folder
 
+# "edit" is a change to files that `take_edited` names, and "code" any other that may alter the diff.
 # "limit" means that the system would not watch every folder.
-News = Literal["code", "log", "writing", "cache", "limit"]
+News = Literal["edit", "code", "log", "writing", "cache", "limit"]
 
 _STEP_MS = 40  # Changes are reported after so long a silence,
 _GROUP_MS = 120  # or after so long at the latest.
@@ -37,10 +39,15 @@ class Watcher:
         self._folders: dict[str, None] = {}  # Those of the working tree, in the order of their importance.
         self._notify: RustNotify | None = None
         self._stop = Event()
+        self._edited: deque[str] = deque()
 
     @property
     def is_rebasing(self) -> bool:
         return bool(self._tree and self._tree.is_rebasing)
+
+    def take_edited(self) -> set[str]:
+        """The paths in the working tree that have changed since the last call."""
+        return {self._edited.popleft() for _ in range(len(self._edited))}
 
     def stop(self) -> None:
         self._stop.set()
@@ -72,8 +79,14 @@ class Watcher:
         news = {kind for kind in map(self._kind_of, paths) if kind}
         tree = self._tree
         code = tree.relevant([path for path in paths if not self._is_stored(path)]) if tree else set()
-        if news or code:
-            yield news | {"code"} if code else news
+        for path in code:
+            if tree and not tree.is_of_git(path):
+                self._edited.append(os.path.relpath(path, tree.root))
+                news.add("edit")
+            else:
+                news.add("code")
+        if news:
+            yield news
         added = {path for change, path in changes if change == Change.added and _is_folder(path)}
         if any(map(changes_ignored, code)):
             yield self._watch_again(self._list_all())

@@ -5,8 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Collection
 from typing import TYPE_CHECKING
 
 from reviewdesk.background import in_thread
@@ -33,9 +32,11 @@ class KeepingUp:
     def __init__(
         self,
         window: Window,
-        show_code: Callable[[], Awaitable[None]],
+        show_code: Callable[[Collection[str] | None], Awaitable[bool]],
         show_records: Callable[[set[News]], Awaitable[None]],
     ) -> None:
+        """`show_code` takes the edited paths, or None to look at all, and says whether that was enough."""
+        self._needs_full_look = False
         self.problem: Problem | None = None
         self.tasks: list[asyncio.Task[None]] = []
         self._window, self._show_code, self._show_records = window, show_code, show_records
@@ -58,9 +59,10 @@ class KeepingUp:
         if "limit" in news:
             self.problem = _TOO_FEW_WATCHES
             self._window.repaint()
-        if "code" in news:
+        if news & {"edit", "code"}:
+            self._needs_full_look |= "code" in news
             self._code_changed.set()
-        if records := news - {"code", "limit"}:
+        if records := news - {"edit", "code", "limit"}:
             self._news |= records
             self._records_changed.set()
 
@@ -89,8 +91,14 @@ class KeepingUp:
     async def _follow_code(self) -> None:
         while await self._code_changed.wait():
             self._code_changed.clear()
-            with suppress(DeskError):  # Git may be half-way through a change, whose end will be noticed too.
-                await self._show_code()
+            needs_full_look, self._needs_full_look = self._needs_full_look or bool(self.problem), False
+            edited = self._watcher.take_edited() if self._watcher else ()
+            try:
+                # A full look takes most of a second in a huge tree, so the likely files are shown first.
+                if not await self._show_code(edited) or needs_full_look:
+                    await self._show_code(None)
+            except DeskError:  # Git may be half-way through a change, whose end will be noticed too.
+                self._needs_full_look = True
 
     async def _follow_records(self) -> None:
         while await self._records_changed.wait():

@@ -15,6 +15,7 @@ from reviewdesk.key_thread import answering_keys
 from reviewdesk.store.review_state import ReadingState
 from reviewdesk.text import counted
 from reviewdesk.tui.keeping_up import KeepingUp
+from reviewdesk.tui.lost_place import LostPlace
 from reviewdesk.tui.memory_sync import MemorySync
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ class Session:
         self._saving: asyncio.TimerHandle | None = None
         self._sync = MemorySync(window, self.rejudge)
         self._keeping_up = KeepingUp(window, self._show_new_code, self._show_new_records)
+        self._place = LostPlace()
         self._swapping = asyncio.Lock()  # Held while one review takes another's place.
         self._asked: Review | None = None  # The last one whose sources were all asked.
         self._unasked_run: asyncio.Task[None] | None = None
@@ -173,35 +175,33 @@ class Session:
         window.say(f"Reloaded. {self._new_changes_message()}".strip(), "good")
         await self._run_sources()
 
-    async def _show_new_code(self) -> None:
+    async def _show_new_code(self, edited: Collection[str] | None) -> bool:
         """The reload that nobody asked for. A run that was asked for goes on, since it may be paid for."""
-        from reviewdesk.review.edits_since import is_same_version, unreviewed_lines
+        from reviewdesk.review.edits_since import is_same_version, paths_to_compare, unreviewed_lines
 
         window, opening = self.window, self.opening
-
-        def load() -> tuple[Target, dict[str, int]] | None:
-            target = self.api.load_again(shown.target, opening.spec, opening.staged)
-            is_detached = target.review != shown.target.review and self._keeping_up.is_rebasing
-            if is_detached or (is_same_version(shown.target, target) and not self._has_late_results):
-                return None
-            return target, unreviewed_lines(asked.target, target) if asked.has_model else {}
-
         await window.no_dialog.wait()
         shown = self.require_review()
-        asked = self._asked or shown
-        if not (loaded := await in_thread(load)):
-            return
+        asked, only = self._asked or shown, paths_to_compare(shown.target, edited)
+        if edited is not None and not only:
+            return False
+        target = await in_thread(self.api.load_again, shown.target, opening.spec, opening.staged, only)
+        if target.review != shown.target.review and self._keeping_up.is_rebasing:
+            return True
+        if not self._has_late_results and await in_thread(is_same_version, shown.target, target):
+            return True
+        unreviewed = await in_thread(unreviewed_lines, asked.target, target) if asked.has_model else {}
         await self._writes.finished()
         async with self._swapping:
             # A dialog or a write works on the review that it began with.
             if self.review is not shown or self._writes or not window.no_dialog.is_set():
                 self._keeping_up.note({"code"})
-                return
-            target, unreviewed = loaded
+                return True
             await self._swap(target, unasked=True)
             self._page.status.unreviewed = unreviewed
             self._unasked_run = window.start(self._run_unasked(self.require_review()))
         window.repaint()
+        return target.label == shown.target.label  # Another comparison may have other files.
 
     async def _show_new_records(self, news: set[News]) -> None:
         async with self._swapping:
@@ -252,7 +252,7 @@ class Session:
             self.opening.store = review.store
             if unasked:
                 review.carry_on_from(earlier)
-        with self._page.main.keeping_place():
+        with self._place.keeping(self._page.main):
             document.expanded = expanded
             document.seen.compare(hunks)
             document.target = target
