@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from reviewdesk.llm.assistant import Assistant
     from reviewdesk.review.consent import Consent
     from reviewdesk.review.decisions import CommentFinder, DecisionRequest
+    from reviewdesk.review.second_opinion import SecondOpinion
     from reviewdesk.review.session import Review
     from reviewdesk.review.working_tree import WorkingTree
     from reviewdesk.sources.source import Source, SourceSetup
@@ -41,9 +42,6 @@ if TYPE_CHECKING:
     from reviewdesk.store.drafts import Drafts
     from reviewdesk.store.log.log import Log
     from reviewdesk.store.reviews import ReviewStore
-
-
-_BULK_DECISIONS = 1000  # After so many at once, the log is indexed now rather than in the next review.
 
 
 class AppOptions(NamedTuple):
@@ -140,6 +138,7 @@ class App:
             person=repository.person,
             may_send=consent.may_send,
             confirm=confirm,
+            second_opinion=self._second_opinion(),
             options=ReviewOptions(
                 rules=not options.no_memory,
                 recall=not options.no_memory,
@@ -178,24 +177,7 @@ class App:
 
     def decide(self, requests: Iterable[DecisionRequest]) -> list[Decision | BadInput]:
         """Return each request's decision once it is on disk, or why it was refused."""
-        from reviewdesk.review.decisions import record_decisions
-
-        results: list[Decision | BadInput] = []
-        by_log: dict[Log, list[Decision]] = {}
-        for request in requests:
-            try:
-                log, decision = self._finder.decision_for(request)
-            except BadInput as refusal:
-                results.append(refusal)
-            else:
-                results.append(decision)
-                by_log.setdefault(log, []).append(decision)
-        for log, decisions in by_log.items():
-            record_decisions(log, decisions)
-        for log, decisions in by_log.items():
-            if len(decisions) >= _BULK_DECISIONS:
-                log.totals()
-        return results
+        return self._finder.decide(requests)
 
     def undo(self, comment_id: str) -> UndoResult:
         from reviewdesk.review.decisions import undo
@@ -335,10 +317,10 @@ class App:
 
         return None if self.options.no_model else open_assistant(self.config)
 
-    def forge(self, ref: RepoRef | PullRef | str | None = None) -> Forge:
-        from reviewdesk.forge.registry import default_host, open_forge
+    def forge(self, ref: RepoRef | PullRef) -> Forge:
+        from reviewdesk.forge.registry import open_forge
 
-        return open_forge(self.config, ref or default_host(self.config, remote_team(self.options.cwd)))
+        return open_forge(self.config, ref)
 
     def working_tree(self, target: Target) -> WorkingTree:
         from reviewdesk.review.working_tree import WorkingTree
@@ -352,6 +334,13 @@ class App:
         from reviewdesk.review.decisions import CommentFinder
 
         return CommentFinder(self.config, self.cache, self.options.cwd)
+
+    def _second_opinion(self) -> SecondOpinion | None:
+        if self.options.no_memory or not (assistant := self.assistant()):
+            return None
+        from reviewdesk.review.second_opinion import SecondOpinion
+
+        return SecondOpinion(assistant, self.cache)
 
     def _open_team(self, team: str, confirm: Confirm) -> tuple[Log, Memory, Consent]:
         """One log and one memory for each team, however often the target changes."""

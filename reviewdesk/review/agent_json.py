@@ -91,7 +91,13 @@ def team_rules(review: Review, paths: Sequence[str]) -> dict[str, Any]:
     return {
         "instruction": RULES_INSTRUCTION,
         "rules": [
-            {"text": prose(rule.text), "effect": rule.effect, "category": rule.category, "paths": rule.paths}
+            {
+                "text": prose(rule.text),
+                "effect": rule.effect,
+                "category": rule.category,
+                "file_kind": rule.file_kind,
+                "paths": rule.paths,
+            }
             for rule in rules[:_MAX_RULES]
         ],
         "weak_spots": [

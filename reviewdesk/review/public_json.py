@@ -122,4 +122,7 @@ def rule_json(rule: Rule) -> dict[str, object]:
         "paths": rule.paths,
         "by": rule.by,
         "at": rule.at,
+        "topic": rule.topic,
+        "file_kind": rule.file_kind,
+        "backers": rule.backers,
     }

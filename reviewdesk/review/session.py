@@ -8,7 +8,7 @@ import asyncio
 from collections import Counter
 from collections.abc import AsyncGenerator, Callable, Collection, Iterator, Sequence
 from contextlib import aclosing, contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reviewdesk.background import in_thread
 from reviewdesk.comments.comment import Comment, Finding
@@ -17,11 +17,11 @@ from reviewdesk.comments.pinning import Pinner
 from reviewdesk.comments.records import (
     CommentSnapshot,
     FixRecord,
+    Ground,
     Record,
     RequestCost,
     RunRecord,
     Verdict,
-    Why,
 )
 from reviewdesk.comments.traits import OWN, traits_of
 from reviewdesk.debug_log import debug
@@ -47,6 +47,9 @@ from reviewdesk.sources.source import Source, SourceContext
 from reviewdesk.store.log.log import Log
 from reviewdesk.store.review_state import AddressedComment, CommentEdit
 from reviewdesk.store.reviews import ReviewStore
+
+if TYPE_CHECKING:
+    from reviewdesk.review.second_opinion import SecondOpinion
 
 
 class ReviewOptions(NamedTuple):
@@ -85,7 +88,9 @@ class Review:
         may_send: Confirm,
         confirm: Confirm,
         options: ReviewOptions,
+        second_opinion: "SecondOpinion | None" = None,
     ) -> None:
+        self._second_opinion = second_opinion
         self.target = target
         self.log = log
         self.memory = memory
@@ -198,6 +203,8 @@ class Review:
             if run.reported and not self.options.dry_run:  # Pinning them has searched for secrets already.
                 await in_thread(self._save_secret_fingerprints)
             if not (self.options.dry_run or unasked):
+                async for event in self._ask_second_opinion():
+                    yield event
                 self.passed = run.passed_checks()
                 found_fix = await self._record_fixes(run)
                 # A fix and the next problem of its kind may come in one run, so a fix makes all count again.
@@ -268,7 +275,20 @@ class Review:
     # 3. Judge: the gate holds what the team has rejected.
 
     def gate(self, paths: Collection[str]) -> Gate:
-        return gate_for(self.log, self.target, self.person, paths, learning=self.options.rules)
+        opinion = self._second_opinion.rewords if self._second_opinion else None
+        return gate_for(
+            self.log, self.target, self.person, paths, learning=self.options.rules, second_opinion=opinion
+        )
+
+    async def _ask_second_opinion(self) -> AsyncGenerator[Event, None]:
+        if self._second_opinion and self.options.rules:
+            active = self._set.active()
+            gate = self.gate({comment.path for comment in active})
+            async for said in self._second_opinion.settle(gate, active, self.target, self.may_send):
+                self._collect(said)
+                yield said
+            if paths := self.rejudge():
+                yield Changed(paths)
 
     def rejudge(self) -> frozenset[str]:
         return self._set.put(self._set.active())
@@ -361,7 +381,7 @@ class Review:
     # 5. A person decides and writes.
 
     def decide(
-        self, comment_id: str, verdict: Verdict, why: Why | None = None, reason: str | None = None
+        self, comment_id: str, verdict: Verdict, why: Ground | None = None, reason: str | None = None
     ) -> DecisionResult:
         """Log the decision, and judge again the comments that it may affect."""
         self.restore()

@@ -75,7 +75,7 @@ def _pull(ref: PullRef, config: Config, team: str, repository: LocalRepository) 
 
     root = repository.root if remote_name(ref.repo, repository) else None
     encrypted = GitFilters(repository).hides if root else None
-    for target in load_pull(open_forge(config, ref), Cache(config.home), ref, team):
+    for target in load_pull(open_forge(config, ref), Cache(config.home), ref, team, repository):
         checked_out = False
         if root and target.complete and target.pull:
             checked_out = Revisions(repository).holds(

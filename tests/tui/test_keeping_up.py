@@ -47,7 +47,7 @@ async def test_an_edit_is_changed_at_once_and_fixed_only_when_asked(open_desk, r
         await desk.until(shown)
     assert not desk.review.log.fix_records() and "fixed" not in desk.header
     repo.write("app.py", SAFE)
-    await desk.until(lambda: "imported but unused" not in desk.text)
+    await desk.until("0 open  1 accepted  1 changed")
     await reloaded(desk)
     assert desk.header.endswith("0 open  1 fixed") and len(desk.review.log.fix_records()) == 1
     await desk.press("=")
