@@ -8,12 +8,11 @@ from reviewdesk.diff.pull_request import InboxEntry, PullRef
 from reviewdesk.errors import DeskError, Unavailable
 from reviewdesk.forge.interface import ForgePlugin
 from reviewdesk.forge.registry import inbox_hosts
-from reviewdesk.forge.times import time_of
 from reviewdesk.secrets import mask
 
 
 class Inbox(NamedTuple):
-    entries: list[InboxEntry]  # The user's own last, and in each part the latest first.
+    entries: list[InboxEntry]  # The user's own last.
     gaps: list[str]  # One for each host that could not be read.
 
 
@@ -36,9 +35,4 @@ def read_inbox(config: Config, clone_team: str) -> Inbox:
             gaps.append(f"The inbox of {host} is missing. {failure}")
     if len(gaps) == len(asked):
         raise Unavailable(" ".join(gaps))
-    return Inbox(sorted(entries.values(), key=_order), gaps)
-
-
-def _order(entry: InboxEntry) -> tuple[bool, float]:
-    time = time_of(entry.updated)
-    return entry.own, -time.timestamp() if time else 0
+    return Inbox(sorted(entries.values(), key=lambda entry: entry.own), gaps)

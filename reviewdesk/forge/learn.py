@@ -5,7 +5,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -18,7 +18,6 @@ from reviewdesk.forge.interface import Forge, RateLimited
 from reviewdesk.forge.markdown import segments
 from reviewdesk.forge.marks import key
 from reviewdesk.forge.registry import pull_url
-from reviewdesk.forge.times import time_of
 from reviewdesk.retry import retry
 from reviewdesk.store.cache import Cache
 from reviewdesk.store.log.log import Log
@@ -82,7 +81,7 @@ def outcomes_of(thread: Thread, thumbs: Iterable[Reaction]) -> list[ThreadOutcom
     dated = (
         ThreadOutcome(time, login, verdict)
         for at, login, verdict in said
-        if (time := time_of(at) or time_of(opening.at))
+        if (time := _time(at) or _time(opening.at))
     )
     last = {outcome.login: outcome for outcome in sorted(dated)}.values()
     # Whoever posted it from the desk accepted it there, under their email.
@@ -111,6 +110,14 @@ def decision_from(ref: PullRef, thread: Thread, outcome: ThreadOutcome) -> Decis
             rule_code=mark.rule_code if mark else None,
         ),
     )
+
+
+def _time(written: str) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(written)
+    except ValueError:
+        return None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 T = TypeVar("T")

@@ -47,9 +47,9 @@ class PullRepo(Repo):
     def git_range(self) -> GitRange:
         return self.objects.history(self._merge_base or self._pull.base)
 
-    def paths(self) -> Sequence[str]:
+    def paths(self) -> list[str]:
         head = self.objects.head()
-        return head.paths() if head else [file.path for file in self._diff.files if file.status != "deleted"]
+        return head.paths() if head else self._paths_with(self._diff, ())
 
     def read_tracked(self, path: str) -> str | None:
         return self.read(path, "new") if self._diff.at(path) or self.objects.head() else None
