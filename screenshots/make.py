@@ -36,6 +36,7 @@ def pictures(scratch):
 
     with Terminal(words, repo.path, (160, 46), private, answer=DARK.answer) as terminal:
         terminal.wait("6 open")
+        terminal.wait("outside the change")
         yield "desk", taken(terminal, "nnnnn", "f apply fix")
         _resize(terminal, 100, 30)
         yield "rule", taken(terminal, "gnRk\r", "New rule")
@@ -44,6 +45,7 @@ def pictures(scratch):
         terminal.quit()
     with Terminal(words, repo.path, (160, 36), private, answer=LIGHT.answer) as terminal:
         terminal.wait("2 held")
+        terminal.wait("outside the change")
         yield "split", taken(terminal, "sg}]nn", "f apply fix", LIGHT)
 
 

@@ -126,7 +126,8 @@ class Revisions:
         # Without its filter, an encrypted file always differs.
         filters = (name for name in self._repository.own_filters if re.fullmatch(r"[\w-]+", name, re.ASCII))
         encrypted = (f":(exclude,attr:filter={name})" for name in filters)
-        process = self._git.start("--no-literal-pathspecs", *command, *options, "--", *encrypted)
+        only = (f":(literal){path}" for path in self._repository.only)
+        process = self._git.start("--no-literal-pathspecs", *command, *options, "--", *only, *encrypted)
         return not process.read() and not process.failure()
 
     def _commit(self, name: str) -> Commit:

@@ -141,6 +141,8 @@ def _compared(then: SeenFile, file: FileDiff | None, repo: Repo) -> FileDiff | N
         return None
     status = file.status if file else None
     base = None if status == "added" else repo.read((file or then).old_path, "old")
+    if base is None and file is None and then.status in ("deleted", "renamed"):
+        return FileDiff(then.path, then.path)  # The base has done the same by now.
     if base is None and not (status == "added" or (file is None and then.status == "added")):
         return None
     now = other_side(file, base or "", "old") if file and file.hunks else base or ""

@@ -94,7 +94,7 @@ class Desk:
             session.before_frame()
             self.views.follow()
             if session.review and self.window.loaded.is_set():
-                self.versions.record(session.review)
+                self.versions.record(session.review, session.work)
                 self._callers.follow()
                 self.aids.follow(session.review, session.work if session.finished else None)
 
@@ -160,6 +160,7 @@ class Desk:
         return self.window.start(switch())
 
     async def close(self) -> None:
+        self.views.mark_seen()
         if self.session:
             self.aids.stop()
             await self.session.close()

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from reviewdesk.search.code_search import CodeSearch
     from reviewdesk.tui.window import Window
 
+_LARGE_BYTES = 500_000
 NO_REPOSITORY = "No repository stands behind this diff, so {}. Open a branch, a range or a pull request."
 
 
@@ -36,25 +37,29 @@ class Versions:
         self._diff: Diff | None = None
         self._recording: asyncio.Task[None] | None = None
         self._history: tuple[Diff, GitHistory] | None = None
+        self._is_wanted: asyncio.Future[None] | None = None
         self._seen: Version | None = None
         self._code: dict[Repo, CodeSearch] = {}
 
-    def record(self, review: Review) -> None:
+    def record(self, review: Review, sources: asyncio.Task[None]) -> None:
         """Call for each frame. It does something once for each version."""
         if review.target.diff is self._diff or review.options.dry_run:
             return
         hunks, is_reload = self._window.page.main.document.seen, self._diff is not None
         known, read = hunks.seen_before, hunks.read
+        self._is_wanted = self._is_wanted or asyncio.get_running_loop().create_future()
         self._diff, hunks.read = review.target.diff, set()
 
         def was_read(path: str, digests: list[int]) -> bool:
             # An open desk reloads by itself, so being on its screen does not show that anyone looked.
             return path in read if is_reload else known.issuperset(digests)
 
-        self._recording = self._window.start(self._record(self._recording, review.target, was_read))
+        self._recording = self._window.start(self._record(self._recording, sources, review.target, was_read))
 
     async def seen(self) -> Version | None:
         """None at the first look."""
+        if self._is_wanted and not self._is_wanted.done():
+            self._is_wanted.set_result(None)
         if self._recording:
             await asyncio.wait([self._recording])
         return self._seen
@@ -83,7 +88,11 @@ class Versions:
             await asyncio.wait([self._recording], timeout=0.2)
 
     async def _record(
-        self, earlier: asyncio.Task[None] | None, target: Target, was_read: Callable[[str, list[int]], bool]
+        self,
+        earlier: asyncio.Task[None] | None,
+        sources: asyncio.Task[None],
+        target: Target,
+        was_read: Callable[[str, list[int]], bool],
     ) -> None:
         def record() -> Version | None:
             from reviewdesk.review.last_look import record_look
@@ -92,4 +101,7 @@ class Versions:
 
         if earlier:
             await asyncio.wait([earlier])
+        if sum(file.size for file in target.diff.files) > _LARGE_BYTES:
+            # Masking it would slow the first keys, and the sources mostly do that anyway.
+            await asyncio.wait([sources, self._is_wanted or sources], return_when=asyncio.FIRST_COMPLETED)
         self._seen = await in_thread(record)

@@ -73,6 +73,7 @@ class Views:
 
     def show(self, view: View | None) -> None:
         """How the diff is drawn, and which comments are shown, carries over."""
+        self.mark_seen()
         page, earlier = self._page, self._page.viewport
         page.viewport = viewport = view.viewport if view else self._main
         self.current, document = view, viewport.document
@@ -108,8 +109,7 @@ class Views:
         if view is None:
             return
         document = view.viewport.document
-        if view.kind == "last look":
-            self._mark_seen(view)
+        self.mark_seen()
         is_stale = view.lines.whole.diff is not main.target.diff
         made_from = main.comments, main.target, view.lines, len(document.expanded)
         if not is_stale and all(a is b for a, b in zip(view.followed or [None], made_from, strict=False)):
@@ -156,14 +156,18 @@ class Views:
             raise
         self._window.repaint()
 
-    def _mark_seen(self, view: View) -> None:
+    def mark_seen(self) -> None:
+        """What has been read of the changes since the last look is no longer new."""
+        if (view := self.current) is None or view.kind != "last look":
+            return
         main, document = self._main.document, view.viewport.document
-        if view.lines.whole.diff is main.target.diff:
-            for path in {*view.viewport.read_to_end, *document.viewed}:
+        ended, view.viewport.read_to_end = view.viewport.read_to_end, set()
+        if view.lines.whole.diff is main.target.diff and view.lines.part.diff is document.target.diff:
+            viewed = (file for path in document.viewed for file in document.target.diff.at(path))
+            for path in {*ended, *(file.path for file in viewed if document.is_viewed(file))}:
                 main.seen.read.add(path)  # Also one that the change has dropped.
                 for file in main.target.diff.at(path):
                     main.seen.mark(file)
-            view.viewport.read_to_end.clear()
 
 
 def _loaded(load: Callable[[Target], VersionMap], whole: Target, paths: set[str]) -> VersionMap:

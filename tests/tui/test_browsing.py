@@ -95,6 +95,23 @@ async def test_a_comment_written_in_a_commit_belongs_to_the_branch(browse, shop)
     assert gone.message.endswith("Gone.")
 
 
+async def test_a_merge_hides_the_bases_changes_and_uncommitted_work_comes_last(browse, shop):
+    shop.git("switch", "-q", "main")
+    shop.commit("Raise the rate", {"tax.py": TAX.replace("2", "3")})
+    shop.git("switch", "-q", "work")
+    shop.git("merge", "-q", "--no-commit", "main")
+    shop.commit("Merge main", {"notes.py": "kept = 2\n"})
+    shop.write("notes.py", "unsaved = 1\nkept = 2\n")
+    desk = await browse(":all")
+    await go_to(desk, "kept = 2")
+    await ask(desk, "B", "Merge main")
+    await desk.press("escape")
+    await ask(desk, "(", "commit 5/5 uncommitted")
+    assert shown_changes(desk) == [("notes.py", "+unsaved = 1")]
+    await ask(desk, "(", "This is a merge.")
+    assert shown_changes(desk) == [("notes.py", "-kept = 1"), ("notes.py", "+kept = 2")]
+
+
 async def test_views_survive_a_reload(browse, shop):
     desk = await browse()
     await ask(desk, "(", "commit 3/3")

@@ -45,6 +45,7 @@ async def uses(desk: Desk) -> None:
     if name := await _choose_name(desk, "The uses of", lambda role: (role is Role.VALUE, -role)):
         near = desk.page.viewport.selection.path
         found, gap = await _look_up(desk, name, lambda search: search.uses(name, near))
+        found.sort(key=lambda match: f"{name}(" not in match.text)  # Calls come before a docstring's words.
         await _pick(desk, found, f"use{'s' * (len(found) != 1)} of {name}", gap)
 
 

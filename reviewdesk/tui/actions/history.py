@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from reviewdesk.background import in_thread
+from reviewdesk.diff.hunks import Diff
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import BadInput
 from reviewdesk.git.history import GitHistory, LogEntry
@@ -77,12 +78,13 @@ async def last_look(desk: Desk) -> None:
         if views.current and views.current.kind == "last look":
             views.show(None)
             return
-        desk.versions.record(desk.review)
-        if (seen := await desk.versions.seen()) is None:
+        desk.versions.record(desk.review, desk.require_session().work)
+        seen, new_paths = await desk.versions.seen(), desk.page.main.document.seen.paths
+        if seen is None and not new_paths:
             if target.review.startswith("patch:"):
                 raise BadInput("A patch has no repository, and so no earlier version to compare with.")
             raise BadInput("This is your first look, so all of it is new.")
-        view = await desk.answer("what is new", views.prepare("last look", partial(_since, seen)))
+        view = await desk.answer("what is new", views.prepare("last look", partial(_since, seen, new_paths)))
         if not view.lines.part.diff.files:
             raise BadInput(f"Nothing has changed since your last look. {view.lines.part.description}".strip())
         views.remember()
@@ -147,12 +149,18 @@ def _with_commits(desk: Desk, target: Target) -> GitHistory:
     return history
 
 
-def _since(seen: Version, whole: Target) -> VersionMap:
-    diff, uncompared = changes_since(seen, whole)
+def _since(seen: Version | None, new_paths: frozenset[str], whole: Target) -> VersionMap:
+    if seen is None:  # The version was not kept, but the digests of its hunks were.
+        diff, uncompared = (
+            Diff([file for file in whole.diff.files if file.path in new_paths]),
+            sorted(new_paths),
+        )
+    else:
+        diff, uncompared = changes_since(seen, whole)
     notes = []
     if uncompared:
         notes.append(f"These could not be compared, and show their whole change: {', '.join(uncompared)}.")
-    if binary := sum(file.binary and file.path in seen for file in whole.diff.files):
+    if binary := sum(file.binary and file.path in (seen or ()) for file in whole.diff.files):
         notes.append(f"{counted(binary, 'binary file')} could not be compared.")
     part = whole._replace(
         label="since your last look", title=whole.label, description=" ".join(notes), diff=diff, pull=None
