@@ -69,14 +69,17 @@ TEAMS = {
 
 @dataclass(frozen=True)
 class Desk:
-    """The product, with a private home and no model, analyzer or memory server."""
+    """The product, with a private home and no analyzer or memory server."""
 
     command: str
     home: Path
+    model_url: str | None = None
 
     def run(self, *args: str, stdin: str = "") -> str:
         env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "REVIEWDESK_TEAM": "bench"}
         env |= {"HOME": str(self.home), "REVIEWDESK_HOME": str(self.home / "state")}
+        if self.model_url:
+            env |= {"REVIEWDESK_BASE_URL": self.model_url, "REVIEWDESK_MODEL": "local"}
         program, *options = shlex.split(self.command)
         argv = [os.path.abspath(shutil.which(program) or program), *options, *args]
         done = subprocess.run(argv, input=stdin, env=env, cwd=self.home, capture_output=True, text=True)
@@ -98,8 +101,12 @@ class Desk:
             )
         (self.home / "change.patch").write_text("".join(map(new_file_patch, files.items())), encoding="utf-8")
         (self.home / "findings.jsonl").write_text(json_lines(placed), encoding="utf-8")
-        flags = ["--findings", "findings.jsonl", "--no-model", "--no-analyzers", "--json"]
-        comments = json.loads(self.run("review", "change.patch", *flags))["comments"]
+        flags = ["--findings", "findings.jsonl", "--no-analyzers", "--json"]
+        flags += [] if self.model_url else ["--no-model"]
+        # A review asks for one second opinion at most, and leaves what does not fit to the next.
+        while (review := json.loads(self.run("review", "change.patch", *flags)))["usage"]["requests"]:
+            pass
+        comments = review["comments"]
         found = {(c["path"], c["line"]): c for c in comments if c["state"] == "held" and c["held_because"]}
         found |= {(c["path"], c["line"]): c for c in comments if c["state"] == "open"}
         try:
@@ -128,9 +135,9 @@ class Desk:
 
 
 @contextmanager
-def fresh_desk(command: str) -> Iterator[Desk]:
+def fresh_desk(command: str, model_url: str | None = None) -> Iterator[Desk]:
     with tempfile.TemporaryDirectory() as home:
-        yield Desk(command, Path(home))
+        yield Desk(command, Path(home), model_url)
 
 
 def json_lines(rows: list[Row]) -> str:
@@ -220,7 +227,7 @@ def measure_teams(command: str, data: Path, runs: int) -> Row:
     return results
 
 
-def measure_rewordings(command: str, data: Path) -> Row:
+def measure_rewordings(command: str, data: Path, model_url: str | None = None) -> Row:
     trials = []
     for problems in by_pull_request(read_rows(data / "rewordings.jsonl")):
         others = [wording for problem in problems[1::2] for wording in problem["wordings"]]
@@ -237,7 +244,7 @@ def measure_rewordings(command: str, data: Path) -> Row:
             for n, trial in enumerate(trials)
         ]
 
-    with fresh_desk(command) as desk:
+    with fresh_desk(command, model_url) as desk:
         desk.decide(
             [{"id": id_, "verdict": "reject", "why": "wrong"} for id_ in desk.review(findings(0)) if id_]
         )

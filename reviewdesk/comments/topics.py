@@ -37,7 +37,8 @@ TOPICS = {
     "missing-docs": Topic(
         "missing doc comments",
         "Add a doc comment to this function",
-        rf"(?:add|adding|missing|lacks?|lacking|needs?|without|no|write|have){_GAP}{_DOC}\b|undocumented"
+        r"(?:add|adding|missing|lacks?|lacking|needs?|without|no|write|have|use|include|provide)"
+        rf"(?: an?| some| any)?(?: (?!the |an? )[\w-]+){{0,2}} {_DOC}\b|undocumented"
         rf"|{_DOC} (?:is|are) missing|(?:not|be) documented|document(?:ing)? (?:this|the|what|why|how)",
     ),
     "naming": Topic(

@@ -210,10 +210,10 @@ class CommentFinder:
         """The record, not yet written, and the log that it belongs in."""
         log, person, review, comment, author, team = self.find(request.id)
         reason = storable_text(request.reason or "", "reason")
-        reason = reason and self._without_known_secrets(reason, team, review, comment)
+        reason = reason and self.without_known_secrets(reason, team, review, comment)
         return log, decision_on(person, review, comment, request.verdict, request.why, reason, author)
 
-    def _without_known_secrets(self, text: str, team: str | None, review: str, comment: Comment) -> str:
+    def without_known_secrets(self, text: str, team: str | None, review: str, comment: Comment) -> str:
         """A bare password looks like any other word, so it is recognised by its fingerprint."""
         from reviewdesk.secrets import mask_spans
         from reviewdesk.secrets.known import find_by_fingerprint
@@ -222,6 +222,8 @@ class CommentFinder:
         if comment.traits.finds_secrets and comment.anchor.secret:
             known.add(comment.anchor.secret)
         return mask_spans(text, find_by_fingerprint(text, known)) if known else text
+
+    _without_known_secrets = without_known_secrets
 
     def _log(self, team: str) -> Log:
         if team not in self._logs:

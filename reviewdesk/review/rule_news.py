@@ -52,6 +52,6 @@ def _news(log: Log, person: str) -> dict[str, str]:
         texts = {rule.id: rule.text for rule in written}
         for removal in reversed(removed):
             scope = known_scopes().get(rule_key_of(removal.rule))
-            about = f" on {scope}" if scope else f': "{texts[removal.rule]}"' if removal.rule in texts else ""
-            news[removal.id] = f"{removal.by} removed the rule {removal.rule}{about}."
+            about = f" on {scope}." if scope else f": {texts[removal.rule]}" if removal.rule in texts else "."
+            news[removal.id] = f"{removal.by} removed the rule {removal.rule}{about}"
     return news

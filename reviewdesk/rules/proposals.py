@@ -71,6 +71,8 @@ class Ballot:
     def named(self, name: str) -> Proposal | None:
         """Also one that was listed a moment ago, and whose votes another answer has since dealt with."""
         alone = (Ballot({key: votes}, {}, ())._ripe(key) for key, votes in self._votes.items())
+        if name in self._in_force:
+            return None
         return next((each for each in (*self.proposals(), *alone) if each and each.id == name), None)
 
     def leanings(self) -> list[str]:
@@ -89,15 +91,20 @@ class Ballot:
             return None
         since = self._answered.get(key)
         votes = [v for v in self._votes[key] if key in v.scopes and (since is None or v.at > since)]
-        votes = [vote for vote in votes if vote.kind == "accept" or not self._is_dealt_with(vote)]
+        votes = [vote for vote in votes if vote.kind == "accept" or not self._is_dealt_with(vote, key)]
         score, run = _score(votes)
         is_ripe = score >= (PROPOSED_AT if since is None else _AFTER_A_NO)
         return Proposal(name, known_scopes()[key], run) if is_ripe else None
 
-    def _is_dealt_with(self, rejection: Vote) -> bool:
-        """A rule holds its like already, or it was part of a question that has been answered."""
+    def _is_dealt_with(self, rejection: Vote, asking: str) -> bool:
+        """A rule holds its like already, or it belongs to a question that was answered with a no.
+
+        A no to "missing doc comments" must not lead to the question whether to hold all docs comments.
+        """
+        narrower = rejection.scopes[: rejection.scopes.index(asking)]
         return any(
-            key in self._ruled or (key in self._answered and rejection.at < self._answered[key])
+            key in self._ruled
+            or (key in self._answered and (key in narrower or rejection.at < self._answered[key]))
             for key in rejection.scopes
         )
 

@@ -83,4 +83,5 @@ def _is_only_about(topic: str, comment: Comment) -> bool:
     """False for "the wrong variable name is used, so this crashes", which is no remark on naming."""
     if topic != FALSE_STATEMENTS and calls_a_statement_false(comment):
         return False
-    return TOPICS[topic].is_defect or reads_as(None, comment.message) not in DEFECTS
+    label = comment.category if comment.rule_code else None  # An analyzer's label is never a slip.
+    return TOPICS[topic].is_defect or reads_as(label, comment.message) not in DEFECTS

@@ -58,7 +58,7 @@ class Vote(NamedTuple):
     record: str = ""
     by: str = ""
     at: int = 0  # In microseconds. The index sets it.
-    scopes: tuple[str, ...] = ()  # The keys of the scopes on which a rule would hold the comment.
+    scopes: tuple[str, ...] = ()  # The scopes on which a rule would hold the comment, narrowest first.
 
     @property
     def overrules(self) -> bool:

@@ -12,7 +12,7 @@ from tests.world import Cli
 
 def test_the_demo_holds_the_rejected_kind_and_leaves_no_trace(cli, home):
     first, second = cli("demo").stdout.split("New rule:")
-    assert "held" not in first
+    assert "held" not in first and "Hold these from now on?" in first
     assert "2 open · 2 held" in second
     assert "SQL injection" in second
     assert not home.exists()

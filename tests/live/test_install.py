@@ -30,7 +30,7 @@ def test_it_works_from_a_wheel_and_from_a_git_url(tmp_path, repo, monkeypatch):
         comments = json.loads(run(command, "review", "--json", cwd=repo.path))["comments"]
         assert [comment["source"] for comment in comments] == ["ast-grep"]
         with Terminal(["demo"], cwd=tmp_path) as terminal:
-            terminal.wait("2 open")
+            terminal.wait("4 open")
             terminal.send("nR")
             terminal.wait("never this kind")
         run(pip, "uninstall", "--quiet", "--yes", "reviewdesk")

@@ -11,6 +11,7 @@ import reviewdesk.store.log.index  # noqa: F401  # Loaded once, before the forks
 from reviewdesk.comments.records import Erasure
 from reviewdesk.errors import Unavailable
 from reviewdesk.review.decisions import decide
+from reviewdesk.review.proposals import answer_proposal
 from reviewdesk.store.log.log import Log
 from tests.teams import comment
 
@@ -62,6 +63,7 @@ def full(folder):
 
 def read_only(folder):
     write(folder, 6)
+    answer_proposal(Log(folder), "ana", "no-docs", confirmed=True)
     for name in (*os.listdir(folder), "."):
         os.chmod(os.path.join(folder, name), 0o555)
     if os.getuid() == 0:  # Root may write anywhere.

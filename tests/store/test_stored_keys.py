@@ -45,6 +45,7 @@ SNAPSHOT = {
     "copies": 3,
     "neighbours": "n0",
     "secret": "00ff",
+    "topic": "off-by-one",
 }
 COMMENT = SNAPSHOT | {
     "author": "gpt",
@@ -52,7 +53,6 @@ COMMENT = SNAPSHOT | {
     "claim": "k1",
     "basis": "d1",
     "edited": True,
-    "topic": "off-by-one",
     "evidence": [["d.py", 3, "last([])"]],
     "disproof": ["e.py", 4, "n -= 1"],
     "unchecked": True,
@@ -127,6 +127,9 @@ KINDS = {
         "context": "def last():",
         "amends": "first",
     },
+    "scoped-rule": {"scope": "topic-naming", "origin": "never", "paths": ["src/"], "decision": "other"},
+    "dismissal": {"proposal": "no-docs"},
+    "rule-edit": {"rule": "no-docs", "text": "No prose."},
     "run": {"review": "branch:main", "requests": [REQUEST], "held": [SNAPSHOT]},
 }
 STORED = [
@@ -163,7 +166,8 @@ def test_the_log_and_its_index(tmp_path):
 
 def test_an_export():
     text = write_export("team", RECORDS)
-    assert json_lines(text) == [{"version": 1, "team": "team"}, *STORED]
+    header = {"version": 1, "team": "team"}
+    assert json_lines(text) == [header, *STORED[:6], *(newer | header for newer in STORED[6:9]), STORED[9]]
     assert read_export(text.encode(), "file").records == RECORDS[:-1]
 
 

@@ -45,7 +45,7 @@ def run_decide(args: argparse.Namespace) -> int:
     app = app_for(args)
     if args.id == "-":
         return _decide_lines(app)
-    [decision] = app._finder.decide([_request(args.id, args.verdict, args.why, args.reason)])
+    [decision] = app.decide([_request(args.id, args.verdict, args.why, args.reason)])
     if isinstance(decision, BadInput):
         raise decision
     comment = decision.comment
@@ -83,7 +83,7 @@ def _decide_lines(app: App) -> int:
 
     lines = read_requests(decode(read_input("-", FINDINGS_BYTES)))
     requests = {number: line for number, line in lines.items() if isinstance(line, DecisionRequest)}
-    results = lines | dict(zip(requests, app._finder.decide(requests.values()), strict=True))
+    results = lines | dict(zip(requests, app.decide(requests.values()), strict=True))
     errors = {number: result for number, result in results.items() if isinstance(result, BadInput)}
     print(f"Recorded {counted(len(results) - len(errors), 'decision')}.", flush=True)
     _print_consequences(app)

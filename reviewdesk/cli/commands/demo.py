@@ -43,16 +43,19 @@ def run_demo(args: argparse.Namespace) -> int:
 
 
 def _narrate(app: App, steps: list[TourStep]) -> int:
-    """With no terminal there is nobody to press the keys, so the demo makes the one decision itself."""
+    """With no terminal there is nobody to press the keys, so the demo decides and confirms by itself."""
     from reviewdesk.cli.commands.review import exit_code, review_with_progress
     from reviewdesk.cli.report import print_text
+    from reviewdesk.review.proposals import answer_proposal, pending_proposals
 
     first = review_with_progress(app, app.load_whole(steps[0].spec))
     print_text(first, STATES)
-    for comment in [comment for comment in first.comments.values() if comment.category == "style"]:
-        print(f"\nRejecting {comment.id} as 'never this kind'.")
-        for rule in first.decide(comment.id, "reject", "kind").rules:
-            print(f"New rule: {rule.text}\n")
+    for comment in [comment for comment in first.comments.values() if comment.topic == "dead-code"]:
+        print(f"Rejecting {comment.id} at {comment.where}.")
+        first.decide(comment.id, "reject")
+    for details in pending_proposals(first.log, first.person):
+        print(f"\n{details.text} Yes.")
+        print(answer_proposal(first.log, first.person, details.proposal.id, confirmed=True), end="\n\n")
     second = review_with_progress(app, app.load_whole(steps[1].spec))
     print_text(second, STATES)
     return exit_code(second, None)
