@@ -36,6 +36,8 @@ def print_text(review: Review, states: Collection[str]) -> None:
     by_state: list[Spans] = [
         [(f"{counts[state]} {state}", state)] for state in STATES if counts[state] or state == "open"
     ]
+    addressed = {"changed": len(review.changed), "fixed": len(review.fixed)}
+    by_state += ([(f"{count} {name}", "muted")] for name, count in addressed.items() if count)
     lines.append(joined([*by_state, [(_size(review), "muted")]]))
     lines += ([(one_line(remark), "muted")] for remark in _remarks(review, states))
     lines += ([(one_line(problem), "bad")] for problem in _problems(review))
@@ -90,6 +92,8 @@ def _omissions(review: Review, states: Collection[str]) -> Iterator[str]:
 
 
 def _remarks(review: Review, states: Collection[str]) -> Iterator[str]:
+    for command in review.passed:
+        yield f"`{command}` passed."
     for spot in review.briefing.weak_spots:
         yield f"Weak spot: {spot}"
     yield from _omissions(review, states)
