@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from reviewdesk.diff.file_types import is_settings
-from reviewdesk.diff.hunks import FileDiff, Side, each_line, first_lines
+from reviewdesk.diff.hunks import FileDiff, Hunk, Side, each_line, first_lines
 from reviewdesk.diff.repo import MATCH_WIDTH
 from reviewdesk.search.names import Role, code_of, literals_in, names_in
 from reviewdesk.search.outline import (
@@ -62,9 +62,14 @@ class _Sighting(NamedTuple):
     owner: str = ""
 
 
-def changed_symbols(file: FileDiff, new_lines: Sequence[str]) -> list[ChangedSymbol]:
-    """`new_lines` is the whole file after the change. If it is empty, the hunks alone are read."""
-    edits = list(islice(_edits(file), _MAX_EDITS))
+def changed_symbols(
+    file: FileDiff, new_lines: Sequence[str], hunks: Sequence[Hunk] | None = None
+) -> list[ChangedSymbol]:
+    """`new_lines` is the whole file after the change. If it is empty, the hunks alone are read.
+
+    `hunks` is the part of the change that counts, if that is not all of it.
+    """
+    edits = list(islice(_edits(file.hunks if hunks is None else hunks), _MAX_EDITS))
     old_lines, new_lines = _side(file, "old", new_lines), _side(file, "new", new_lines)
     literals = _dropped_literals(file.path, old_lines, "\n".join(new_lines), edits)
     if is_settings(file.path):
@@ -83,16 +88,17 @@ def changed_symbols(file: FileDiff, new_lines: Sequence[str]) -> list[ChangedSym
         )
         lines, owners = tuple({it.line: 0 for it in seen}), tuple({it.owner: 0 for it in seen if it.owner})
         is_function = any(it.role in (Role.CALL, Role.FUNCTION) for it in seen)
-        found.append(ChangedSymbol(name, touch, lines, arities, old_arities, owners, is_function))
+        if lines:
+            found.append(ChangedSymbol(name, touch, lines, arities, old_arities, owners, is_function))
     outline = Outline(new_lines)
-    known = {it.name for it in found if it.touch in (Touch.SIGNATURE, Touch.ADDED)}
-    found += (it for it in _changed_bodies(outline, edits) if it.name not in known)
+    known = {it.name for it in found if it.touch in (Touch.SIGNATURE, Touch.ADDED, Touch.REMOVED)}
+    found += (it for it in _changed_bodies(old_lines, new_lines, edits) if it.name not in known)
     return [_with_owner(it, outline) if it.touch in DEFINED else it for it in found] + literals
 
 
-def _edits(file: FileDiff) -> Iterator[tuple[str, int, int]]:
+def _edits(hunks: Sequence[Hunk]) -> Iterator[tuple[str, int, int]]:
     """Each changed line's sign, its number on its own side, and where it stands on the new side."""
-    for hunk in file.hunks:
+    for hunk in hunks:
         following = first_lines(hunk)[1]
         for line in each_line([hunk]):
             if line.sign != " " and len(line.text) <= MATCH_WIDTH:
@@ -165,7 +171,9 @@ def _touch(before: Sequence[_Sighting], after: Sequence[_Sighting]) -> Touch:
         return Touch.SIGNATURE if all(it.continued for it in was) else Touch.REMOVED
     if was:
         is_same = {it.shape for it in was} == {it.shape for it in now}
-        return Touch.SIGNATURE if was[0].role is Role.FUNCTION and not is_same else Touch.VALUE
+        if was[0].role is Role.FUNCTION:
+            return Touch.USED if is_same else Touch.SIGNATURE
+        return Touch.VALUE
     if now:
         # A parameter that is added on a line of its own removes nothing.
         return Touch.SIGNATURE if all(it.continued for it in now) else Touch.ADDED
@@ -177,10 +185,16 @@ def _touch(before: Sequence[_Sighting], after: Sequence[_Sighting]) -> Touch:
     return Touch.USED if after else Touch.DROPPED
 
 
-def _changed_bodies(outline: Outline, edits: Sequence[tuple[str, int, int]]) -> Iterator[ChangedSymbol]:
+def _changed_bodies(
+    old_lines: Sequence[str], new_lines: Sequence[str], edits: Sequence[tuple[str, int, int]]
+) -> Iterator[ChangedSymbol]:
+    sides = {"-": (old_lines, Outline(old_lines)), "+": (new_lines, Outline(new_lines))}
     places: dict[tuple[str, Touch], dict[int, None]] = {}
-    for sign, _, place in edits:
-        around = outline.around(max(0, place - 1 - (sign == "-")))
+    for sign, number, place in edits:
+        lines, outline = sides[sign]
+        if number > len(lines) or not re.search(r"\w", code_of(lines[number - 1])):
+            continue
+        around = [it for it in outline.around(number - 1) if it.at < number - 1]
         for it in [it for it in around if it.role is Role.FUNCTION] or around[:1]:
             places.setdefault((it.name, Touch.BODY if it.role is Role.FUNCTION else Touch.USED), {})[
                 place

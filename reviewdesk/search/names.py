@@ -31,6 +31,7 @@ _SOFT_KEYWORDS = frozenset(
 _STRING = r""""(?:\\.|[^"\\])*"|(?<!\w)[rbfu]?'(?:\\.|[^'\\])*'(?!\w)"""
 _TEXT = re.compile(rf"{_STRING}|(?:(?<!:)//|(?<!\S)#(?:\s|$)|/\*(?!.*\*/)).*|/\*.*?\*/")
 _GENERICS = r"<(?:[^<>()]|<(?:[^<>()]|<[^<>()]*+>)*+>)*+>"
+_WORDS_IN_A_ROW = re.compile(r"\s*+(?:\"{3}|:\w++ )?(?:[\w`':]++\.? )*+\w*")
 _INTERPOLATED = re.compile(r"\{([^{}]*)\}")
 _COMMENT = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$)|#(?!\[|\s*(?:define|if|include)|\w+[.(])|-- |<!--)")
 _IMPORT = re.compile(
@@ -81,7 +82,7 @@ class Role(IntEnum):
 
 def code_of(line: str) -> str:
     """Without its comment and its strings, but with what they interpolate."""
-    if _COMMENT.match(line):
+    if _COMMENT.match(line) or _is_sentence(line):
         return ""
     return _TEXT.sub(_without_text, line).rstrip()
 
@@ -119,6 +120,16 @@ def defined_in(line: str) -> tuple[str, Role] | None:
     if extended := _IMPL.match(line[:200]):
         return extended[1], Role.TYPE
     return next((found for found in names_in(line[:300]) if found[1] >= Role.TYPE), None)
+
+
+def _is_sentence(line: str) -> bool:
+    """As inside a docstring: several plain words in a row, which code does not have."""
+    words = _WORDS_IN_A_ROW.match(line)
+    return (
+        words is not None
+        and sum(word not in KEYWORDS for word in words[0].split()) >= 5
+        and not line.endswith((";", "{"))
+    )
 
 
 def _without_text(found: re.Match[str]) -> str:

@@ -8,8 +8,8 @@ from functools import cache
 from typing import NamedTuple
 
 from reviewdesk.diff.file_types import endings_that_use, is_illustration, is_test
-from reviewdesk.diff.hunks import FileDiff, each_line
-from reviewdesk.diff.repo import Match, Query
+from reviewdesk.diff.hunks import FileDiff, Hunk, each_line
+from reviewdesk.diff.repo import MATCH_WIDTH, Match, Query
 from reviewdesk.diff.skips import reason_by_path
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import Unavailable
@@ -73,13 +73,22 @@ class _Scored(NamedTuple):
 class RelatedRanking:
     """Its constructor blocks on reading the changed files and on the search."""
 
-    def __init__(self, target: Target, code: CodeSearch, files: Sequence[FileDiff]) -> None:
+    def __init__(
+        self, target: Target, code: CodeSearch, changes: Sequence[tuple[FileDiff, Sequence[Hunk]]]
+    ) -> None:
+        """`changes` are files, the most important first, each with the hunks that count."""
         self._target, self._code = target, code
-        files = [it for it in files if endings_that_use(it.path) and it.size <= _MAX_FILE_BYTES][:_MAX_FILES]
+        changes = [it for it in changes if endings_that_use(it[0].path) and it[0].size <= _MAX_FILE_BYTES][
+            :_MAX_FILES
+        ]
         self.added = cache(self._added)
-        self._endings = {file.path: endings_that_use(file.path) for file in files}
-        self._removed = {file.path: self._removed_lines(file) for file in files}
-        found = [(file.path, symbol) for file in files for symbol in self._symbols(file)]
+        self._endings = {file.path: endings_that_use(file.path) for file, _ in changes}
+        self._removed = {file.path: _removed_lines(hunks) for file, hunks in changes}
+        found = [(file.path, symbol) for file, hunks in changes for symbol in self._symbols(file, hunks)]
+        added = {(it.name, it.arities) for _, it in found if it.touch is Touch.ADDED}
+        self._relocated = {
+            it.name for _, it in found if it.touch is Touch.REMOVED and (it.name, it.old_arities) in added
+        }
         self.symbols = sorted(found, key=lambda it: (is_test(it[0]), -max(_WEIGHTS[it[1].touch])))[
             :_MAX_SYMBOLS
         ]
@@ -103,8 +112,8 @@ class RelatedRanking:
             if len(found := homes[symbol.name]) == 1 and self._nearness(path, home := min(found)):
                 yield home, path
 
-    def _symbols(self, file: FileDiff) -> Iterable[ChangedSymbol]:
-        symbols = changed_symbols(file, self._code.plain_lines(file.path))
+    def _symbols(self, file: FileDiff, hunks: Sequence[Hunk]) -> Iterable[ChangedSymbol]:
+        symbols = changed_symbols(file, self._code.plain_lines(file.path), hunks)
         # A name that is only found inside a secret must not lead to other places that hold it.
         secrets = {it.value for it in masked(self._target).skim(file).all_secrets()}
         return (it for it in symbols if len(it.name) > 2 and not _overlaps(it.name, secrets))
@@ -200,6 +209,11 @@ class RelatedRanking:
             if not (is_close or may_define):
                 continue
             role = role_of(name, match.text)
+            if name in self._relocated and symbol.touch in DEFINED:
+                # A definition that only went to another file breaks just what still looks in the old one.
+                is_stale = match.path == origin or _module(origin) in NAME.findall(match.text)
+                if symbol.touch is not Touch.REMOVED or role.defines or not is_stale:
+                    continue
             if role is Role.VALUE and name[0].islower() and match.text[:1].isspace():
                 role = Role.MENTION  # Most likely a local variable.
             if role.defines:
@@ -294,16 +308,6 @@ class RelatedRanking:
         best = max((len(words & it) / len(words | it) for it in alike), default=0)
         return 40 * best**3 * min(1, len(words) / 4)
 
-    def _removed_lines(self, file: FileDiff) -> dict[str, set[str]]:
-        lines = [line for line in each_line(file.hunks) if line.sign != " "]
-        kept = {line.text.strip() for line in lines if line.sign == "+"}
-        gone = [
-            it
-            for line in lines
-            if (it := line.text.strip()) not in kept and code_of(it).lstrip(")")[:1].strip()
-        ]
-        return {text: set(NAME.findall(text)) for text in gone[:200]}
-
     def _added(self, path: str) -> set[int]:
         hunks = (hunk for file in self._target.diff.at(path) for hunk in file.hunks)
         return {line.new for line in each_line(hunks) if line.sign == "+" and line.new}
@@ -320,6 +324,14 @@ def _with_diminishing_returns(found: Iterable[_Scored]) -> list[tuple[float, Rol
     return [
         (score / (1 + rank / 3), role, match) for rank, (score, role, match) in enumerate(spread[:_NEAREST])
     ]
+
+
+def _removed_lines(hunks: Sequence[Hunk]) -> dict[str, set[str]]:
+    """Lines of code that the change does not add again, with the names in each."""
+    lines = [line for line in each_line(hunks) if line.sign != " "]
+    kept = {line.text.strip() for line in lines if line.sign == "+"}
+    gone = [text for line in lines if (text := line.text.strip()) not in kept and len(text) <= MATCH_WIDTH]
+    return {text: set(NAME.findall(text)) for text in gone[:200] if code_of(text)[:1] not in ("", ")")}
 
 
 def _overlaps(name: str, secrets: Iterable[str]) -> bool:

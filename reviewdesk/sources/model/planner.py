@@ -32,7 +32,7 @@ from reviewdesk.sources.model.routing import route
 SURROUNDINGS_TOKENS = 1200  # The most that a request spends on the functions around its changes.
 _SURROUNDINGS_SHARE = 0.1  # Of a full request's room, kept free for them.
 # What a request may spend on related code: a start, a share of its changes, and a limit.
-_RELATED_TOKENS, _RELATED_GROWTH, _MAX_RELATED_TOKENS = 500, 0.3, 1800
+_RELATED_TOKENS, _RELATED_GROWTH, _MAX_RELATED_TOKENS = 300, 0.25, 1800
 _RELATED_SHARE = 0.25  # Of a full request's room, the most that is kept free for it.
 _MIN_CODE_TOKENS = 100
 _MANY_JOBS = 24  # More make a very large change.
@@ -87,7 +87,7 @@ class RequestPlanner:
             self._freed = max(0, min(CONVENTIONS_TOKENS - kept, estimate_tokens(guide) - kept))
         self.code = CodeSearch(target)
         riskiest = sorted(self._routes, key=lambda it: (-self._routes[it].risk, it.file.path))
-        searched = [it.file for it in riskiest if provider.settings.related_code]
+        searched = [(it.file, it.hunks) for it in riskiest if provider.settings.related_code]
         ranking = RelatedRanking(target, self.code, searched)
         self._links, self._chooser = list(ranking.links()), RelatedChooser(self.code, ranking)
         self._background = ChangeBackground(*title_and_description(target), conventions)
@@ -194,12 +194,7 @@ class RequestPlanner:
         for_changes = min(int(room * (1 - kept_free)), max(max_code_tokens, _MIN_CODE_TOKENS))
         jobs = []
         for batch in pack(excerpts, self._routes, for_changes, self._links):
-            affordable = min(
-                _MAX_RELATED_TOKENS, int(_RELATED_TOKENS + self._freed + _RELATED_GROWTH * batch.tokens)
-            )
-            related = max(
-                0, min(room - batch.tokens, affordable, self._chooser.wanted_tokens(batch.excerpts))
-            )
+            related = min(max(0, room - batch.tokens), self._related_tokens(batch))
             prompt = prompt_frame.tokens + batch.tokens + related
             if any(map(_wants_surroundings, batch.excerpts)):
                 prompt += max(0, min(room - batch.tokens - related, SURROUNDINGS_TOKENS))
@@ -211,6 +206,10 @@ class RequestPlanner:
                 )
             )
         return jobs
+
+    def _related_tokens(self, batch: ExcerptBatch) -> int:
+        affordable = int(_RELATED_TOKENS + self._freed + _RELATED_GROWTH * batch.tokens)
+        return min(affordable, _MAX_RELATED_TOKENS, self._chooser.wanted_tokens(batch.excerpts))
 
     def _related(self, job: PlannedRequest) -> RelatedCode:
         spare = job.prompt_tokens - job.frame.tokens - job.batch.tokens
