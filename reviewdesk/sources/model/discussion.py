@@ -19,6 +19,7 @@ from reviewdesk.sources.model.excerpts import DiffExcerpt, MeasuredFile
 from reviewdesk.sources.model.prompt import as_data
 from reviewdesk.sources.model.questions import answer_with_lookups
 from reviewdesk.sources.model.related import RelatedChooser
+from reviewdesk.sources.model.summary import change_outline
 from reviewdesk.text import one_line
 
 INSTRUCTIONS = """\
@@ -31,6 +32,7 @@ _NEARBY_ROWS = 30
 _FUNCTION_TOKENS = 800
 _RELATED_TOKENS = 700
 _EVIDENCE_ROWS = 3
+_WHOLE_CHANGE_TOKENS = 4000
 _REMEMBERED_EXCHANGES = 4
 
 
@@ -47,12 +49,16 @@ class DiscussionTopic(NamedTuple):
 
     @property
     def where(self) -> str:
-        return self.comment.where if self.comment else f"{self.path}:{self.line}"
+        if self.comment:
+            return self.comment.where
+        return f"{self.path}:{self.line}" if self.path else "the whole change"
 
     @property
     def usual_question(self) -> str:
         if self.comment:
             return "Is this comment right, and what exactly would go wrong?"
+        if not self.path:
+            return "What should I check most carefully in this change?"
         return "What does this code do, and what could go wrong?"
 
 
@@ -90,6 +96,8 @@ class Discussion:
 
     def _background(self) -> str:
         topic, comment = self.topic, self.topic.comment
+        if not topic.path:
+            return as_data(f"The whole change:\n{change_outline(self._target, _WHOLE_CHANGE_TOKENS)}")
         excerpt = self._excerpt()
         sections = {
             "A review comment": comment and comment.message,
@@ -113,9 +121,9 @@ class Discussion:
         if not self._assistant.provider.settings.related_code:
             return None
         evidence = self.topic.comment.evidence if self.topic.comment else ()
-        places = [(it.path, it.line) for it in evidence] + [(self.topic.path, self.topic.line or 1)] * (
-            not excerpt
-        )
+        places = [(it.path, it.line) for it in evidence]
+        if not excerpt:  # The comment stands outside the diff.
+            places.append((self.topic.path, self.topic.line or 1))
         snippets = (
             self._code.snippet(path, line - _EVIDENCE_ROWS, line + _EVIDENCE_ROWS) for path, line in places
         )
