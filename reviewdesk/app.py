@@ -223,7 +223,7 @@ class App:
             return comment
         found = self._finder.find(name)
         text = masked(review.target).prose(text) if review else text
-        text = self._finder._without_known_secrets(text, found.team, found.review, found.comment)
+        text = self._finder.without_known_secrets(text, found.team, found.review, found.comment)
         store = self.store(Target("", found.team or self.team, found.review, Diff()))
         add_reply(store, found.comment, by, text)
         return found.comment

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Literal
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -59,15 +59,13 @@ def make_server(open_app: Callable[[], App], target: str | None, writer: str) ->
         with _errors_for_agent():
             finding = Finding(path, text, line, end_line, suggestion=suggestion, author=name)
             comment = open_app().comment(labelled(finding, category, severity), target)
-            return _as_text(
-                {"id": comment.id, "path": comment.path, "line": comment.line, "state": comment.state}
-            )
+            return _as_text(agent_json.receipt(comment))
 
     @server.tool(annotations=_ADDS, structured_output=False)
     def reply(id: str, text: str, name: str = writer) -> str:
         """Answer a comment: 'done' and what you changed, or why you disagree. name: yours."""
         with _errors_for_agent():
-            return _as_text({"id": open_app().reply(id, text, name, target).id, "replied": True})
+            return _as_text(agent_json.receipt(open_app().reply(id, text, name, target)))
 
     @server.tool(annotations=_READS, structured_output=False)
     def team_rules(paths: list[str] | None = None) -> str:
@@ -87,5 +85,5 @@ def _errors_for_agent() -> Iterator[None]:
         raise ToolError(mask_with_env(str(error))) from error
 
 
-def _as_text(result: dict[str, Any]) -> str:
+def _as_text(result: agent_json.MaskedObject) -> str:
     return json.dumps(result, indent=1)

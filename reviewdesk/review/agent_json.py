@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
-from typing import Any
 
 from reviewdesk.comments.comment import Comment, in_reading_order
 from reviewdesk.comments.records import FixRecord
@@ -15,8 +14,11 @@ from reviewdesk.review.judging import rules_for
 from reviewdesk.review.session import Review
 from reviewdesk.review.targets import path_in
 from reviewdesk.rules.rule import Rule
-from reviewdesk.secrets import Masked, has_mask
+from reviewdesk.secrets import Masked, has_mask, mask
 from reviewdesk.secrets.diff import masked
+
+MaskedJson = Masked | int | list["MaskedJson"] | dict[str, "MaskedJson"] | None
+MaskedObject = dict[str, MaskedJson]
 
 WORK_INSTRUCTION = (
     "A person accepted or wrote each comment whose state is 'accepted'. Change the code as it asks, then "
@@ -33,7 +35,7 @@ _MAX_COMMENTS, _MAX_RULES, _MAX_FIXES = 100, 40, 10
 _LONGEST_CODE = 2000
 
 
-def work_list(review: Review, states: Collection[str], paths: Sequence[str] = ()) -> dict[str, Any]:
+def work_list(review: Review, states: Collection[str], paths: Sequence[str] = ()) -> MaskedObject:
     paths = [path_in(review.target, path, ".") for path in paths]
     chosen = [
         comment
@@ -43,39 +45,51 @@ def work_list(review: Review, states: Collection[str], paths: Sequence[str] = ()
     # Those that still need an answer come first, so that a long list can be worked off.
     chosen.sort(key=lambda comment: bool(comment.replies))
     return {
-        "instruction": WORK_INSTRUCTION,
+        "instruction": mask(WORK_INSTRUCTION),
         "target": masked(review.target).prose(review.target.label),
-        "comments": [comment_for_agent(review.target, comment) for comment in chosen[:_MAX_COMMENTS]],
+        "comments": [_comment_json(review.target, comment) for comment in chosen[:_MAX_COMMENTS]],
         "left_out": max(len(chosen) - _MAX_COMMENTS, 0),
         "undecided": sum(comment.state == "open" for comment in review.comments.values()),
     }
 
 
-def comment_for_agent(target: Target, comment: Comment) -> dict[str, Any]:
+def receipt(comment: Comment) -> MaskedObject:
+    """Where a comment or a reply went."""
+    return {
+        "id": mask(comment.id),
+        "path": mask(comment.path),
+        "line": comment.line,
+        "state": mask(comment.state),
+    }
+
+
+def _comment_json(target: Target, comment: Comment) -> MaskedObject:
     path, prose = comment.path, masked(target).prose
     suggestion = None if comment.changed else _code(target, path, comment.replacement)
     return {
-        "id": comment.id,
-        "path": path,
+        "id": mask(comment.id),
+        "path": mask(path),
         "line": comment.line,
         "end_line": comment.end_line,
-        "side": comment.side,
-        "state": comment.state,
-        "by": "the user" if comment.traits.is_own else prose(comment.report.author or comment.source),
-        "category": comment.category,
-        "severity": comment.severity,
+        "side": mask(comment.side),
+        "state": mask(comment.state),
+        "by": prose("the user" if comment.traits.is_own else comment.report.author or comment.source),
+        "category": mask(comment.category) if comment.category else None,
+        "severity": mask(comment.severity),
         "message": prose(comment.message, path),
         "code": _code(target, path, comment.code),
         "suggestion": None if has_mask(suggestion or "") else suggestion,  # It would overwrite the secret.
         "delete": comment.suggestion == "" and not comment.changed,
-        "other_lines": comment.judgement.sibling_lines,
+        "other_lines": [*comment.judgement.sibling_lines],
         "changed": comment.changed,
         "previous_fix": _code(target, path, comment.history.previous_fix),
-        "replies": [{"by": it.by, "text": prose(it.text, path), "at": it.at} for it in comment.replies],
+        "replies": [
+            {"by": mask(it.by), "text": prose(it.text, path), "at": mask(it.at)} for it in comment.replies
+        ],
     }
 
 
-def team_rules(review: Review, paths: Sequence[str]) -> dict[str, Any]:
+def team_rules(review: Review, paths: Sequence[str]) -> MaskedObject:
     """For these files and folders, which need not exist yet. With none, for the whole repository."""
     log, target, prose = review.log, review.target, masked(review.target).prose
     paths = [path_in(target, path, ".") for path in paths]
@@ -88,41 +102,42 @@ def team_rules(review: Review, paths: Sequence[str]) -> dict[str, Any]:
     languages = set(map(language_of, files)) - {None}
     fixes = [fix for fix in recent if fix.comment.path in files or language_of(fix.comment.path) in languages]
     fixes.sort(key=lambda fix: fix.comment.path not in files)
+    fixes = [fix for fix in fixes if _is_sent(target, fix.comment.path)]
     return {
-        "instruction": RULES_INSTRUCTION,
+        "instruction": mask(RULES_INSTRUCTION),
         "rules": [
             {
                 "text": prose(rule.text),
-                "effect": rule.effect,
-                "category": rule.category,
-                "file_kind": rule.file_kind,
-                "paths": rule.paths,
+                "effect": mask(rule.effect),
+                "category": mask(rule.category) if rule.category else None,
+                "file_kind": mask(rule.file_kind) if rule.file_kind else None,
+                "paths": [mask(pattern) for pattern in rule.paths],
             }
             for rule in rules[:_MAX_RULES]
         ],
         "weak_spots": [
             {
-                "category": spot.category,
-                "language": spot.language,
+                "category": mask(spot.category),
+                "language": mask(spot.language),
                 "times": spot.times,
-                "examples": [prose(it.comment.message) for it in seen if _is_sent(target, it.comment.path)][
-                    :3
+                "examples": [
+                    prose(it.comment.message) for it in seen[:3] if _is_sent(target, it.comment.path)
                 ],
             }
             for spot, seen in spots.items()
         ],
-        "fixes": [_fix_json(target, fix) for fix in fixes if _is_sent(target, fix.comment.path)][:_MAX_FIXES],
+        "fixes": [_fix_json(target, fix) for fix in fixes[:_MAX_FIXES]],
     }
 
 
-def _fix_json(target: Target, fix: FixRecord) -> dict[str, Any]:
+def _fix_json(target: Target, fix: FixRecord) -> MaskedObject:
     path, prose = fix.comment.path, masked(target).prose
     return {
-        "path": path,
+        "path": mask(path),
         "problem": prose(fix.comment.message, path),
         "before": _code(target, path, fix.replaced or fix.comment.code),
         "after": _code(target, path, fix.fix),
-        "lesson": fix.lesson and prose(fix.lesson, path),
+        "lesson": prose(fix.lesson, path) if fix.lesson else None,
     }
 
 

@@ -15,11 +15,9 @@ from reviewdesk.comments.comment import Comment, Finding
 from reviewdesk.comments.file_lines import FileVersions
 from reviewdesk.comments.pinning import Pinner
 from reviewdesk.comments.records import (
-    CommentSnapshot,
     FixRecord,
     Ground,
     Record,
-    RequestCost,
     RunRecord,
     Verdict,
 )
@@ -31,13 +29,14 @@ from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.events import Changed, Confirm, Event, Problem, Sent, Skipped, Usage
 from reviewdesk.hindsight.memory import Memory
 from reviewdesk.insights.fix_detection import has_run, record_fixes
-from reviewdesk.insights.repeats import RepeatFinder, with_recalled, without_history
-from reviewdesk.insights.sightings import ThisChange
+from reviewdesk.insights.repeats import RepeatFinder
 from reviewdesk.review import decisions
 from reviewdesk.review.comment_set import CommentSet, recover_comments
+from reviewdesk.review.earlier_problems import EarlierProblems
 from reviewdesk.review.fixed_comments import FixedComments, is_called_done
 from reviewdesk.review.judging import gate_for, prompt_memory_for
 from reviewdesk.review.run import ReviewRun
+from reviewdesk.review.run_records import RunRecorder
 from reviewdesk.review.working_tree import Fixer
 from reviewdesk.review.writing import CommentWriter
 from reviewdesk.rules.gate import Gate
@@ -101,7 +100,7 @@ class Review:
         self.source_names = [source.name for source in sources]
         self.problems = [Problem("target", text) for text in target.problems]
         self.problems += (Problem("target", text, incomplete=False) for text in target.policy.warnings)
-        self.usage: list[Usage] = []
+        self._recorder = RunRecorder()
         self.skipped: dict[str, str] = {}
         self.sent: list[Sent] = []
         self.prompts: list[str] = []  # Those of the last run that sent any.
@@ -114,9 +113,7 @@ class Review:
         self.passed: list[str] = []  # The checks that passed on this very code.
         self._sources = sources
         self._confirm = confirm
-        self._change = ThisChange(target)
-        self._held: set[str] = set()  # The comments that the log already counts as held.
-        self._unrecorded: list[Usage] = []
+        self._earlier = EarlierProblems(log, target, self._set, recall=options.recall)
         self._fleeting: set[str] = set()  # The comments that only unasked runs have raised.
         self._log_position = log.end()  # Up to here, the comments are judged by the log.
         self._decided: set[str] = set()  # The ids of the decisions that were made here.
@@ -125,6 +122,10 @@ class Review:
     @property
     def comments(self) -> dict[str, Comment]:
         return self._set.shown
+
+    @property
+    def usage(self) -> list[Usage]:
+        return self._recorder.usage
 
     @property
     def changed(self) -> list[Comment]:
@@ -157,7 +158,7 @@ class Review:
         self.fixer = earlier.fixer  # A fix can still be undone after the reload that it led to.
         if self.options.unasked:  # The run that was asked for still counts, and may not have ended.
             earlier.problems[:] = self.problems + [it for it in earlier.problems if it.source != "target"]
-            self.problems, self.usage, self._unrecorded = earlier.problems, earlier.usage, earlier._unrecorded
+            self.problems, self._recorder = earlier.problems, earlier._recorder
             self.skipped, self.briefing, self._fleeting = earlier.skipped, earlier.briefing, earlier._fleeting
 
     def restore(self) -> frozenset[str]:
@@ -168,9 +169,9 @@ class Review:
         stored = self._set.stored()
         if not self.store.has_comments():
             stored += recover_comments(self.log, self.store, self._pinner)
-        self._held = {comment.id for comment in stored if comment.state == "held"}
+        self._recorder.count_as_recorded(stored)
         self._fixed.reread()
-        stored = stored if self.options.recall else self._with_history(stored)
+        stored = stored if self.options.recall else self._earlier.with_history(stored)
         return self._set.restore(stored, self._is_inactive)
 
     def _is_inactive(self, comment: Comment) -> bool:
@@ -190,7 +191,7 @@ class Review:
             self._set,
             SourceContext(self.target, self.brief, self.may_send, self._confirm, self.briefing.rules),
             self._pinner,
-            with_history=self._with_history,
+            with_history=self._earlier.with_history,
             is_edited=self.writer.is_edited,
             on_event=self._collect,
             fresh=self.options.fresh,
@@ -208,7 +209,7 @@ class Review:
                 self.passed = run.passed_checks()
                 found_fix = await self._record_fixes(run)
                 # A fix and the next problem of its kind may come in one run, so a fix makes all count again.
-                if paths := await self._offer_earlier_fixes(counted=() if found_fix else run.reported):
+                if paths := await self._earlier.offer_fixes(self.memory, () if found_fix else run.reported):
                     yield Changed(paths)
         finally:
             if not self.options.dry_run:
@@ -265,7 +266,6 @@ class Review:
             self.problems.append(event)
         elif isinstance(event, Usage):
             self.usage.append(event)
-            self._unrecorded.append(event)
         elif isinstance(event, Skipped):
             self.skipped[event.path] = event.reason
         elif isinstance(event, Sent):
@@ -319,19 +319,10 @@ class Review:
     # 4. Compare with the past: what was fixed, and what was seen and fixed before.
 
     def history(self) -> RepeatFinder:
-        """By the log as it is now."""
-        return RepeatFinder(self.log, self._change)
+        return self._earlier.finder()
 
-    async def recount(self, unless: Collection[str] = ()) -> frozenset[str]:
-        """Look again for what was seen and fixed before, now that the log holds more."""
-        comments = [
-            each for each in self._set.active() if not each.traits.is_written and each.id not in unless
-        ]
-        return self._set.update(await in_thread(self._with_history, comments))
-
-    def _with_history(self, comments: Sequence[Comment]) -> list[Comment]:
-        with_history = self.history().with_history if self.options.recall else without_history
-        return [with_history(comment) for comment in comments]
+    async def recount(self) -> frozenset[str]:
+        return await self._earlier.recount()
 
     def mark_done(self, comment: Comment) -> None:
         if not comment.traits.is_written:
@@ -363,20 +354,6 @@ class Review:
             self._fixed.add(fixes.fixed)
             return bool(fixes.recorded)
         return False
-
-    async def _offer_earlier_fixes(self, counted: Collection[str]) -> frozenset[str]:
-        """From the log, and for the open comments that still have none, from Hindsight."""
-        if not self.options.recall:
-            return frozenset()
-        paths = await self.recount(unless=counted)
-        without_fix = [
-            self._set.unmerged(each)
-            for each in self.comments.values()
-            if each.state == "open" and not each.history.previous_fix
-        ]
-        if recalled := await self.memory.similar_fixes(without_fix):
-            paths |= self._set.update(await in_thread(with_recalled, self.history(), without_fix, recalled))
-        return paths
 
     # 5. A person decides and writes.
 
@@ -463,18 +440,9 @@ class Review:
         self.store.save_secret_fingerprints(masked(self.target).fingerprints())
 
     def _record(self) -> None:
-        """Log the requests since the last such record, and what the gate holds for the first time."""
-        usage, self._unrecorded[:] = list(self._unrecorded), []
-        newly_held = [
-            each for each in self.comments.values() if each.state == "held" and each.id not in self._held
-        ]
-        self._held.update(comment.id for comment in newly_held)
-        requests = tuple(RequestCost(*each) for each in usage)
-        held = tuple(map(CommentSnapshot.of, newly_held))
-        if requests or held:
-            run = RunRecord(by=self.person, review=self.target.review, requests=requests, held=held)
+        if record := self._recorder.next_record(self.person, self.target.review, self.comments.values()):
             with self._log_failure_as_note():
-                self.log.append([run])
+                self.log.append([record])
 
     @contextmanager
     def _log_failure_as_note(self) -> Iterator[None]:

@@ -37,13 +37,18 @@ class KeepingUp:
     ) -> None:
         """`show_code` takes the edited paths, or None to look at all, and says whether that was enough."""
         self._needs_full_look = False
-        self.problem: Problem | None = None
+        self._blind_spot: Problem | None = None  # Why some changes are not noticed.
+        self._failure: Problem | None = None
         self.tasks: list[asyncio.Task[None]] = []
         self._window, self._show_code, self._show_records = window, show_code, show_records
         self._loaded_at = time.time() - _LOADING_SECONDS
         self._watcher: Watcher | None = None
         self._news: set[News] = set()
         self._code_changed, self._records_changed = asyncio.Event(), asyncio.Event()
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem for problem in (self._failure, self._blind_spot) if problem]
 
     @property
     def is_rebasing(self) -> bool:
@@ -57,7 +62,7 @@ class KeepingUp:
 
     def note(self, news: set[News]) -> None:
         if "limit" in news:
-            self.problem = _TOO_FEW_WATCHES
+            self._blind_spot = _TOO_FEW_WATCHES
             self._window.repaint()
         if news & {"edit", "code"}:
             self._needs_full_look |= "code" in news
@@ -81,7 +86,7 @@ class KeepingUp:
         try:
             await in_thread(watch)
         except (OSError, RuntimeError) as error:
-            self.problem = Problem(
+            self._blind_spot = Problem(
                 "watcher", f"Edits now show only after a reload: {error}", incomplete=False
             )
             self._window.repaint()
@@ -91,14 +96,19 @@ class KeepingUp:
     async def _follow_code(self) -> None:
         while await self._code_changed.wait():
             self._code_changed.clear()
-            needs_full_look, self._needs_full_look = self._needs_full_look or bool(self.problem), False
+            needs_full_look, self._needs_full_look = self._needs_full_look or bool(self._blind_spot), False
             edited = self._watcher.take_edited() if self._watcher else ()
             try:
                 # A full look takes most of a second in a huge tree, so the likely files are shown first.
                 if not await self._show_code(edited) or needs_full_look:
                     await self._show_code(None)
-            except DeskError:  # Git may be half-way through a change, whose end will be noticed too.
+                failure = None
+            except (DeskError, OSError) as error:  # Such as when the current folder has been deleted.
                 self._needs_full_look = True
+                failure = Problem("watcher", f"The latest change is not shown. {error}", incomplete=False)
+            if failure != self._failure:
+                self._failure = failure
+                self._window.repaint()
 
     async def _follow_records(self) -> None:
         while await self._records_changed.wait():

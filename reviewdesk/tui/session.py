@@ -13,10 +13,10 @@ from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.events import Changed, Event, Finished, Problem, Progress
 from reviewdesk.key_thread import answering_keys
 from reviewdesk.store.review_state import ReadingState
-from reviewdesk.text import counted
 from reviewdesk.tui.keeping_up import KeepingUp
 from reviewdesk.tui.lost_place import LostPlace
 from reviewdesk.tui.memory_sync import MemorySync
+from reviewdesk.tui.reminders import draft_reminder, new_changes_reminder
 
 if TYPE_CHECKING:
     from reviewdesk.app import App
@@ -93,8 +93,8 @@ class Session:
         if review := self.review:
             status = self._page.status
             status.problems, status.usage, status.skipped = review.problems, review.usage, review.skipped
-            if trouble := self._keeping_up.problem:
-                status.problems = [*review.problems, trouble]
+            if troubles := self._keeping_up.problems:
+                status.problems = [*review.problems, *troubles]
             status.passed = review.passed
             self._page.main.document.fixed = review.fixer.applied
             self._sync.watch_index(review.log)
@@ -172,7 +172,8 @@ class Session:
         await asyncio.wait([earlier])
         async with self._swapping:
             await self._swap(target)
-        window.say(f"Reloaded. {self._new_changes_message()}".strip(), "good")
+        news = new_changes_reminder(self._page.main.document.seen.paths, window.keymap)
+        window.say(f"Reloaded. {news}".strip(), "good")
         await self._run_sources()
 
     async def _show_new_code(self, edited: Collection[str] | None) -> bool:
@@ -260,8 +261,11 @@ class Session:
         self.review = review
         self._page.status.lacks_model = review.lacks_model
         self._page.status.model_offers = found_to_offer(self.api.config) if review.lacks_model else ()
-        if not earlier and (news := f"{self._draft_message(review)} {self._new_changes_message()}".strip()):
-            self.window.say(news)
+        if not earlier:
+            keymap = self.window.keymap
+            draft = draft_reminder(self._drafts_of(target).waiting(), review.comments, keymap)
+            if news := f"{draft} {new_changes_reminder(document.seen.paths, keymap)}".strip():
+                self.window.say(news)
         if not unasked:
             self._asked, self._page.status.unreviewed = review, {}
             self._sync.pull(review)
@@ -280,24 +284,6 @@ class Session:
 
         await self.window.idle()
         return await confirm(self.window, question)
-
-    def _draft_message(self, review: Review) -> str:
-        keymap = self.window.keymap
-        for purpose in self._drafts_of(review.target).waiting():
-            kind, subject, *_ = *purpose.split("\n"), ""
-            if kind == "comment":
-                key = keymap.label("write")
-                return f"A draft waits in {subject or 'the overview'}: {key} on the same code opens it."
-            if kind == "edit" and (comment := review.comments.get(subject)):
-                return f"A draft waits at {comment.where}: {keymap.label('edit')} there opens it."
-        return ""
-
-    def _new_changes_message(self) -> str:
-        if not (paths := self._page.main.document.seen.paths):
-            return ""
-        onward, only = map(self.window.keymap.label, ("next_new", "last_look"))
-        files = counted(len(paths), "file")
-        return f"New changes in {files} since your last look: {onward} goes to them, {only} shows only them."
 
     def _show_partial(self, target: Target) -> None:
         document = self._page.main.document

@@ -181,3 +181,12 @@ async def test_opened_context_stays_open(open_desk, repo):
     repo.write("long.py", "".join(["first = 1\n", *lines, "last = 1\n"]))
     await desk.until("31  32   value_30")
     assert "value_30" in desk.cursor_line
+
+
+async def test_a_change_that_cannot_be_loaded_is_named(open_desk, repo):
+    repo.commit()
+    desk = await open_desk("main...work", "--no-analyzers")
+    repo.git("branch", "-m", "main", "trunk")
+    await desk.until("The latest change is not shown. 'main' is not a revision")
+    repo.git("branch", "-m", "trunk", "main")
+    await desk.until(lambda: "is not shown" not in desk.text)
