@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
 
     from reviewdesk.comments.comment import Comment, Finding
-    from reviewdesk.comments.records import Decision
+    from reviewdesk.comments.records import Decision, Record
     from reviewdesk.config import Config
     from reviewdesk.diff.pull_request import PullRef, RepoRef
     from reviewdesk.events import Confirm, Event
@@ -178,6 +178,11 @@ class App:
     def decide(self, requests: Iterable[DecisionRequest]) -> list[Decision | BadInput]:
         """Return each request's decision once it is on disk, or why it was refused."""
         return self._finder.decide(requests)
+
+    @property
+    def decided(self) -> dict[Log, list[Record]]:
+        """What `decide` has recorded, by log."""
+        return self._finder.written
 
     def undo(self, comment_id: str) -> UndoResult:
         from reviewdesk.review.decisions import undo
