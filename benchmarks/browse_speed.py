@@ -38,12 +38,10 @@ def one_run(args, times):
         for keys in ("\x1b", "\x1b", f"/{args.text}\r", "\x1b"):
             prepare(keys)
         timed("blame", "B", "Blame for")
-        for keys in ("\x1b", "*"):
-            prepare(keys)
-        timed("uses", "1", f"of {args.name}, in")
-        for keys in ("\x1b", "D"):
-            prepare(keys)
-        timed("definition", "1", rf"of {args.name}, in|(?m:^▶ +\d)(?!.*{re.escape(args.text)}).*{args.name}")
+        prepare("\x1b")
+        timed("uses", "*1", f"of {args.name}, in")
+        prepare("\x1b")
+        timed("definition", "D1", rf"of {args.name}, in|(?m:^▶ +\d)(?!.*{re.escape(args.text)}).*{args.name}")
         for keys in ("\x1b", f"S{args.name.lower()}"):
             prepare(keys)
         timed("search", "\r", "with '")

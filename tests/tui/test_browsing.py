@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.doubles.github_fixtures import NEW, OLD
+from tests.doubles.groq import OpenAIDouble
 
 pytest_plugins = ["tests.doubles.github_fixtures"]
 
@@ -200,6 +201,27 @@ async def test_the_last_look_at_a_pull_request_outlasts_a_force_push(browse, hub
     await desk.open()
     await ask(desk, "L", "again shows the whole change")
     assert [change for change in shown_changes(desk) if change[0] == "app.py"] == [("app.py", "+pushed = 1")]
+
+
+async def test_a_pull_requests_commits_show_its_threads_and_ask_no_model(browse, shop, hub, monkeypatch):
+    pull = hub.add({"cart.py": (CART, shop.read("cart.py")), "notes.py": "kept = 1\n"})
+    pull.base, pull.head = shop.git("rev-parse", "main", "work").split()
+    pull.commits = {pull.head: pull.files}
+    pull.thread("cart.py", 5, "maintainer", "Why round first?")
+    with OpenAIDouble() as model:
+        for name, value in model.env.items():
+            monkeypatch.setenv(name, value)
+        desk = await browse("#1")
+        await ask(desk, ")", "commit 1/3")
+        await desk.press("n")
+        assert (desk.app.page.viewport.card.thread.line, desk.desk.thread.line) == (2, 5)
+        await desk.press("k")
+        await ask(desk, "B", "in this change")
+        await desk.press("escape")
+        await ask(desk, ")", "commit 2/3")
+        await ask(desk, "O", "tax.py")
+        assert sum(prompt.startswith("You review a code change") for prompt in model.prompts) == 1
+        assert not any("short_lived" in prompt for prompt in model.prompts)
 
 
 async def test_definitions_uses_search_and_back(browse, shop):

@@ -1,11 +1,13 @@
 """Beyond the diff: a name's definition and its uses, searching the repository, opening any file, and back."""
 
+import asyncio
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from functools import partial
 
-from reviewdesk.background import in_thread
+from reviewdesk.background import in_thread, start
 from reviewdesk.diff.hunks import Diff, FileDiff
-from reviewdesk.diff.repo import Match, Query
+from reviewdesk.diff.repo import MATCH_WIDTH, Match, Query
 from reviewdesk.diff.target import Target
 from reviewdesk.diff.whole_files import as_context
 from reviewdesk.errors import BadInput
@@ -31,22 +33,22 @@ _CODE_WIDTH = 72
 
 async def definition(desk: Desk) -> None:
     await _require_repository(desk, "a definition cannot be looked up")
-    if name := await _choose_name(desk, "The definition of", lambda role: (role.defines, -role)):
-        near = desk.page.viewport.selection.path
-        found, gap = await _look_up(desk, name, lambda search: search.definitions(name, near))
+    names = _names_here(desk, lambda role: (role.defines, -role))
+    if answer := await _look_up_name(desk, "The definition of", names, CodeSearch.definitions):
+        name, found = answer
         if len(found) == 1:
             await _go(desk, found[0].path, found[0].line)
         else:
-            await _pick(desk, found, f"definition{'s' * (len(found) > 1)} of {name}", gap)
+            await _pick(desk, found, f"definition{'s' * (len(found) > 1)} of {name}")
 
 
 async def uses(desk: Desk) -> None:
     await _require_repository(desk, "uses cannot be looked up")
-    if name := await _choose_name(desk, "The uses of", lambda role: (role is Role.VALUE, -role)):
-        near = desk.page.viewport.selection.path
-        found, gap = await _look_up(desk, name, lambda search: search.uses(name, near))
+    names = _names_here(desk, lambda role: (role is Role.VALUE, -role))
+    if answer := await _look_up_name(desk, "The uses of", names, CodeSearch.uses):
+        name, found = answer
         found.sort(key=lambda match: f"{name}(" not in match.text)  # Calls come before a docstring's words.
-        await _pick(desk, found, f"use{'s' * (len(found) != 1)} of {name}", gap)
+        await _pick(desk, found, f"use{'s' * (len(found) != 1)} of {name}")
 
 
 async def search_repository(desk: Desk) -> None:
@@ -54,9 +56,9 @@ async def search_repository(desk: Desk) -> None:
     hint = "Plain text. A capital letter makes case matter."
     if text := await desk.window.ask(LineDialog(desk.window, "Search the repository", hint, "search")):
         query = Query([text], whole_words=False, ignore_case=text == text.lower())
-        near = desk.page.viewport.selection.path
-        found, gap = await _look_up(desk, text, lambda search: nearest_first(search.matches(query), near))
-        await _pick(desk, found, f"line{'s' * (len(found) != 1)} with '{text}'", gap)
+        near, search = desk.page.viewport.selection.path, desk.versions.search(_shown(desk))
+        found = await _searched(desk, text, start(lambda: nearest_first(search.matches(query), near)))
+        await _pick(desk, found, f"line{'s' * (len(found) != 1)} with '{text}'")
 
 
 async def open_file(desk: Desk) -> None:
@@ -88,32 +90,42 @@ async def _require_repository(desk: Desk, otherwise: str) -> None:
         raise BadInput(NO_REPOSITORY.format(otherwise))
 
 
-async def _choose_name(desk: Desk, title: str, rank: Callable[[Role], tuple[bool, int]]) -> str | None:
-    """The cursor has no column, so a line with several names asks, with the likeliest first."""
-    code = desk.page.viewport.selection.code.partition("\n")[0][:1000]
-    names = list(dict.fromkeys(name for name, _ in sorted(names_in(code), key=lambda it: rank(it[1]))))
-    if not names:
-        search = desk.keymap.label("search_repository")
-        raise BadInput(f"There is no name here. Move to a line of code, or search with {search}.")
-    if len(names) == 1:
-        return names[0]
-    choices = [MenuOption(str(at) if at < 10 else " ", name, name) for at, name in enumerate(names, 1)]
-    lead = code_lines(code.strip(), "│ ", "muted", _CODE_WIDTH, 2)
-    return await desk.window.ask(MenuDialog(desk.window, title, choices, lead))
+def _names_here(desk: Desk, rank: Callable[[Role], tuple[bool, int]]) -> list[str]:
+    """The likeliest first."""
+    code = desk.page.viewport.selection.code.partition("\n")[0][:MATCH_WIDTH]
+    if names := list(dict.fromkeys(name for name, _ in sorted(names_in(code), key=lambda it: rank(it[1])))):
+        return names
+    search = desk.keymap.label("search_repository")
+    raise BadInput(f"There is no name here. Move to a line of code, or search with {search}.")
 
 
-async def _look_up(
-    desk: Desk, what: str, ask: Callable[[CodeSearch], list[Match]]
-) -> tuple[list[Match], str]:
-    """Also returns why only the changed files were searched, if so."""
-    target = _shown(desk)
-    found = await desk.answer(f"'{what}'", in_thread(ask, desk.versions.search(target)))
-    if gap := target.repo.notice() or "":
+async def _look_up_name(
+    desk: Desk, title: str, names: list[str], ask: Callable[[CodeSearch, str, str], list[Match]]
+) -> tuple[str, list[Match]] | None:
+    """The cursor has no column, so of several names the user chooses. The first is searched for meanwhile."""
+    lines, search = desk.page.viewport.selection, desk.versions.search(_shown(desk))
+    first = start(ask, search, names[0], lines.path)
+    name: str | None = names[0]
+    if names[1:]:
+        choices = [MenuOption(str(at) if at < 10 else " ", each, each) for at, each in enumerate(names, 1)]
+        lead = code_lines(lines.code.partition("\n")[0].strip(), "│ ", "muted", _CODE_WIDTH, 2)
+        name = await desk.window.ask(MenuDialog(desk.window, title, choices, lead))
+    if name is None:
+        return None
+    return name, await _searched(
+        desk, name, first if name == names[0] else start(ask, search, name, lines.path)
+    )
+
+
+async def _searched(desk: Desk, text: str, search: Future[list[Match]]) -> list[Match]:
+    found = await desk.answer(f"'{text}'", asyncio.wrap_future(search))
+    if gap := _shown(desk).repo.notice():
         desk.window.say(gap, "warn")
-    return found, gap
+    return found
 
 
-async def _pick(desk: Desk, found: Sequence[Match], what: str, gap: str) -> None:
+async def _pick(desk: Desk, found: Sequence[Match], what: str) -> None:
+    gap = _shown(desk).repo.notice()  # Why only the changed files were searched, if so.
     if not found:
         raise BadInput(f"Found no {what}. {gap}" if gap else f"The repository has no {what}.")
     diff, listed = desk.review.target.diff, found[:_MOST_PLACES]
