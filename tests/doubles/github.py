@@ -73,6 +73,7 @@ class GitHubDouble(Double):
         self.read_only = set()  # Logins whose token cannot write.
         self.contents_read_only = set()  # Logins whose token can review, but not resolve threads.
         self.private = False
+        self.clone_url = ""
         self.schema = small_schema()
         self.exchanges = []
         self._faults = []
@@ -228,7 +229,11 @@ class GitHubDouble(Double):
             "merged": False,
             "requested_reviewers": [_account(login) for login in sorted(pull.requested)],
             "head": {"sha": pull.head, "ref": "topic"},
-            "base": {"sha": pull.base, "ref": "main", "repo": {"full_name": self.name}},
+            "base": {
+                "sha": pull.base,
+                "ref": "main",
+                "repo": {"full_name": self.name, "clone_url": self.clone_url},
+            },
             "changed_files": len(pull.files),
             "additions": sum(file.additions for file in pull.files),
             "deletions": sum(file.deletions for file in pull.files),

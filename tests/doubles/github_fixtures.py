@@ -13,7 +13,9 @@ from reviewdesk.forge.github import connection
 from reviewdesk.forge.github.client import GitHub
 from reviewdesk.forge.registry import open_forge
 from reviewdesk.store.cache import Cache
+from tests.doubles.gitea import GiteaDouble
 from tests.doubles.github import TOKEN, GitHubDouble
+from tests.doubles.gitlab import GitLabDouble
 from tests.world import TEAM
 
 OLD = "".join(f"step_{number} = {number}\n" for number in range(1, 41))
@@ -26,10 +28,30 @@ SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 
 @pytest.fixture
-def hub(monkeypatch):
-    """The GitHub that github.com links lead to, with no pauses between tries."""
+def no_pauses(monkeypatch):
     monkeypatch.setattr(failures, "RETRY_PAUSES", (0, 0))
     monkeypatch.setattr(sending, "RECHECK_PAUSES", (0, 0))
+
+
+@pytest.fixture
+def lab(monkeypatch, no_pauses):
+    with GitLabDouble() as double:
+        monkeypatch.setenv("GITLAB_HOST", double.site)
+        monkeypatch.setenv("GITLAB_TOKEN", TOKEN)
+        yield double
+
+
+@pytest.fixture
+def tea(monkeypatch, no_pauses):
+    with GiteaDouble() as double:
+        monkeypatch.setenv("GITEA_HOST", double.site)
+        monkeypatch.setenv("GITEA_TOKEN", TOKEN)
+        yield double
+
+
+@pytest.fixture
+def hub(monkeypatch, no_pauses):
+    """The GitHub that github.com links lead to."""
     monkeypatch.setattr(GitHub, "traits", GitHub.traits._replace(write_pause=0))
     with GitHubDouble() as double:
         monkeypatch.setenv("GITHUB_API_URL", double.url)

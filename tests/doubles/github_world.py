@@ -1,4 +1,4 @@
-"""What the GitHub double holds: pull requests, with their files, reviews and threads."""
+"""What a forge's double holds: pull requests, with their files, reviews and threads."""
 
 import difflib
 import hashlib
@@ -80,6 +80,8 @@ class Thread:
     start_line: int | None = None
     resolved_by: str | None = None
     outdated: bool = False
+    commit: str | None = None  # The head that it was opened on.
+    position: dict | None = None  # As it was sent to GitLab.
 
     @property
     def id(self):
@@ -139,6 +141,7 @@ class Pull:
 
     def thread(self, path, line, author, body, side="RIGHT", commit=None, **more):
         thread = Thread(path, line, self.hunk(path, side, line, commit), [Remark(author, body)], side, **more)
+        thread.commit = commit or self.head
         assert thread.hunk, f"{path}:{line} is not in the diff"
         self.threads.append(thread)
         return thread
