@@ -40,7 +40,7 @@ def test_a_pages_commands_work_in_their_order(page, repo, cli, hub, pull):
         cli("review", "--findings", repo.findings())
     elif page == "targets.md":
         cli("rules", "add", "Anything.", "--team", "old-name")
-    elif page == "github.md":
+    elif page == "forges.md":
         hub_comment = FINDING | {"line": 5}
         (posted,) = cli.comments(
             f"#{pull.number}", "--no-analyzers", "--findings", repo.findings(hub_comment)

@@ -81,6 +81,8 @@ class CachedClone:
         try:
             make_private_folder(os.path.dirname(self.folder))
             with locked(f"{self.folder}.lock"):
+                if depth == 1 and os.path.exists(f"{self.folder}/refs/pulls/{commit}"):
+                    return  # Another process has just fetched it.
                 if depth == 1 and _size(self.folder) > CLONE_BYTES / 2:  # Earlier heads must leave room.
                     shutil.rmtree(self.folder)
                 make_private_folder(self.folder)

@@ -43,10 +43,6 @@ def inbox_hosts(config: Config, clone_team: str) -> list[tuple[ForgePlugin, str]
     ] or [(_plugins()[-1], _plugins()[-1].home_host())]
 
 
-def default_host(config: Config, clone_team: str) -> RepoRef:
-    raise BadInput("Name a pull request.")
-
-
 def check_forges(config: Config) -> str:
     return "; ".join(filter(None, (plugin.check(config) for plugin in reversed(_plugins()))))
 

@@ -146,6 +146,10 @@ def run_learn(args: argparse.Namespace) -> int:
             raise Unavailable(f"{stop} {failure}") from None
     new_rules = [rule for rule in log.rules() if rule.id not in known]
     _print_learned(learner, repo.forge.name, team, new_rules, args.json)
+    if not args.json:
+        from reviewdesk.cli.commands.history import print_proposals
+
+        print_proposals(log, app.person)
     return 0
 
 

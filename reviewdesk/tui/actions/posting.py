@@ -16,12 +16,11 @@ from reviewdesk.forge.sending import SUMMARY_DRAFT, PostReceipt, post_reply, tog
 from reviewdesk.store.drafts import Drafts
 from reviewdesk.tui.actions.targets import inbox
 from reviewdesk.tui.desk import Desk
-from reviewdesk.tui.dialogs.base import LEAD_WIDTH, Dialog, Pane
+from reviewdesk.tui.dialogs.base import Dialog, Pane
 from reviewdesk.tui.dialogs.text_box import TextDialog
 from reviewdesk.tui.session import Session
 from reviewdesk.view.pages.post_preview import preview
 from reviewdesk.view.scroll_list import ListItem
-from reviewdesk.view.spans import fit, label
 
 _HINTS = [
     ("enter", "post"),
@@ -48,19 +47,10 @@ async def post(desk: Desk) -> None:
 
 async def reply(desk: Desk) -> None:
     pull, thread = _under_cursor(desk)
-    drafts, last = desk.drafts, thread.replies[-1]
+    drafts = desk.drafts
     purpose = f"reply\n{thread.replies[0].number}"
-    lead = [fit([(label(last.author), "strong"), (f"  {label(last.body[:200])}", "muted")], LEAD_WIDTH)]
-    text = await desk.window.ask(
-        TextDialog(
-            desk.window,
-            desk.drafts,
-            f"Reply on {pull.ref.forge.name}",
-            purpose,
-            lead=lead,
-            submit="send",
-        )
-    )
+    title = f"Reply on {pull.ref.forge.name}"
+    text = await TextDialog(desk.window, drafts, title, purpose, submit="send").ask_below()
     if not text or not text.strip():
         return
     desk.window.say("Sending the reply…")
