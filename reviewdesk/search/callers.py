@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from reviewdesk.diff.file_types import language_of
+from reviewdesk.diff.file_types import endings_that_use
 from reviewdesk.diff.hunks import Diff, FileDiff, Line, Side, each_line
 from reviewdesk.diff.repo import Match, Query
 from reviewdesk.diff.target import Target
@@ -16,12 +16,6 @@ from reviewdesk.search.outline import Definition, Outline
 _MOST_FUNCTIONS = 40  # Of one file.
 _MOST_BYTES = 200_000
 _MOST_MATCHES = 3000  # Lines that name one function. Beyond that the name says nothing.
-# Languages whose code calls another's.
-_FAMILIES = {
-    **dict.fromkeys(("TypeScript", "Svelte", "Vue"), "JavaScript"),
-    **dict.fromkeys(("C++", "Objective-C"), "C"),
-    **dict.fromkeys(("Kotlin", "Scala", "Groovy"), "Java"),
-}
 
 
 class CallerCount(NamedTuple):
@@ -34,8 +28,8 @@ class CallerCount(NamedTuple):
 
 def caller_counts(search: CodeSearch, target: Target, file: FileDiff) -> Iterator[CallerCount]:
     """A call is outside the change unless its own line was added or edited."""
-    family = _family(file.path)
-    if not family or file.size > _MOST_BYTES or file.status == "added" or not search.may_read(file.path):
+    endings = endings_that_use(file.path)
+    if not endings or file.size > _MOST_BYTES or file.status == "added" or not search.may_read(file.path):
         return
     touched = (Touch.REMOVED, Touch.SIGNATURE, Touch.BODY)
     symbols = [it for it in changed_symbols(file, search.plain_lines(file.path)) if it.touch in touched]
@@ -43,7 +37,7 @@ def caller_counts(search: CodeSearch, target: Target, file: FileDiff) -> Iterato
     if not by_name:
         return
     lines, outline = list(each_line(file.hunks)), Outline(search.plain_lines(file.path))
-    matches = [it for it in search.matches(Query(list(by_name))) if _family(it.path) == family]
+    matches = search.matches(Query(list(by_name), endings=endings))
     for name, symbol in by_name.items():
         named = [match for match in matches if name in match.text]
         if len(named) > _MOST_MATCHES or not (place := _place(symbol, lines)):
@@ -80,11 +74,6 @@ def _count_outside(calls: list[Match], diff: Diff) -> int:
         if line.sign == "+"
     }
     return sum((call.path, call.line) not in added for call in calls)
-
-
-def _family(path: str) -> str | None:
-    language = language_of(path)
-    return language and _FAMILIES.get(language.name, language.name)
 
 
 def _place(symbol: ChangedSymbol, lines: list[Line]) -> tuple[Side, int] | None:
