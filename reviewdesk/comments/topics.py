@@ -26,7 +26,7 @@ class Topic(NamedTuple):
 FALSE_STATEMENTS = "wrong-docs"
 TOPICS = {
     FALSE_STATEMENTS: Topic(
-        "comments or docs that are wrong",
+        "false statements in comments or docs",
         "The comment says seconds, but the value is milliseconds",
         rf"(?:{_DOC}|readme){_GAP}(?:says|states|claims|mentions|describes|refers|contradicts|no longer"
         r"|does(?: not|n't) (?:match|reflect)|(?:is|are) (?:now )?"

@@ -44,7 +44,7 @@ async def play(review: Review, arm: Arm, show: Callable[[Event], None]) -> None:
 
 
 def decide_all(review: Review, seed: str, slip: float) -> Score:
-    """Decide in reading order, and answer each proposal at once: a new rule holds the comments still to come."""
+    """Decide in reading order and answer proposals at once: a new rule holds the comments still to come."""
     for key in sorted(review.comments, key=lambda key: _reading_order(review, key)):
         comment = review.comments.get(key)
         if comment and comment.state == "open":

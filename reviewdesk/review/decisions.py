@@ -223,8 +223,6 @@ class CommentFinder:
             known.add(comment.anchor.secret)
         return mask_spans(text, find_by_fingerprint(text, known)) if known else text
 
-    _without_known_secrets = without_known_secrets
-
     def _log(self, team: str) -> Log:
         if team not in self._logs:
             self._logs[team] = open_log(self._config, team)

@@ -15,7 +15,7 @@ _PREFIX = 4  # Cues are indexed by this many letters. A shorter cue must be a wh
 _WEIGHTS = (3, 2, 1)
 _CERTAIN, _LIKELY, _ = _WEIGHTS
 _NEEDED_FOR_PERFORMANCE = 8  # Performance advice routinely mentions leaks, hangs and timeouts.
-_ADVICE_WEIGHT = 3  # Advice often warns of failures, but a bug report seldom talks of readability.
+_ADVICE_WEIGHT = 2  # Advice often warns of failures, but a bug report seldom talks of readability.
 
 # For each kind: cues that are enough alone, likely ones, and hints. A cue matches the start of a word,
 # unless it ends in a dot; a hyphen stands for a space.
@@ -99,12 +99,17 @@ def reads_as(label: Category | None, text: str) -> Category | None:
 
 @lru_cache(maxsize=4096)
 def other_advice(label: Category | None, text: str) -> Category | None:
-    """The kind of advice that the text speaks of, if it speaks far more of that than of its label's."""
-    if reads_as(label, text) not in ADVICE or label is None:
+    """The kind of advice that the text speaks of, if it speaks far more of that than of its label's kind."""
+    if label is None:
         return None
     scores = _scores(text)
     likeliest = max(ADVICE, key=scores.__getitem__)
-    return likeliest if scores[likeliest] >= _CERTAIN + 2 * scores[label] else None
+    if label in DEFECTS:  # One cue is never enough against such a label.
+        as_defect = sum(scores[kind] for kind in DEFECTS)
+        is_plain = scores.total() - as_defect >= _CERTAIN + _LIKELY + _CERTAIN * as_defect
+    else:
+        is_plain = reads_as(label, text) in ADVICE and scores[likeliest] >= _CERTAIN + _LIKELY * scores[label]
+    return likeliest if is_plain else None
 
 
 class _Cue(NamedTuple):
@@ -113,6 +118,7 @@ class _Cue(NamedTuple):
     weight: int
 
 
+@lru_cache(maxsize=4096)
 def _scores(text: str) -> Counter[Category]:
     words = re.findall("[a-z]+", text[:_MAX_CHARACTERS].lower())
     plain, cues = f" {' '.join(words)} ", _cues_by_prefix()

@@ -54,18 +54,20 @@ class Rulebook:
         return None if favour and _strength(favour) > _strength(rule) else rule
 
     def _on_its_category(self, comment: Comment) -> Rule | None:
-        rule = self._category_rule(comment.category, comment.path, "hold") or self._despite_its_label(comment)
-        if rule is None or reads_as(comment.category, comment.message) == "security":
+        if reads_as(comment.category, comment.message) == "security":
             return None
+        if (rule := self._category_rule(comment.category, comment.path, "hold")) is None:
+            return self._despite_its_label(comment)
         return None if rule.origin == "votes" and self._reads_as_wanted(comment) else rule
 
     def _despite_its_label(self, comment: Comment) -> Rule | None:
-        """A confirmed rule on the kind of advice that it plainly is, unless a person favours its label."""
-        favour = self._category_rule(comment.category, comment.path, "favour")
-        if favour and favour.origin != "votes":
+        """A confirmed rule on the kind of advice that it plainly is. An analyzer's label is never a slip."""
+        kind = None if comment.rule_code else other_advice(comment.category, comment.message)
+        rule = self._category_rule(kind, comment.path, "hold")
+        if rule is None or rule.origin != "votes" or calls_a_statement_false(comment):
             return None
-        rule = self._category_rule(other_advice(comment.category, comment.message), comment.path, "hold")
-        return rule if rule and rule.origin == "votes" else None
+        favour = self._category_rule(comment.category, comment.path, "favour")
+        return None if favour and favour.origin != "votes" else rule
 
     def _category_rule(self, category: Category | None, path: str, effect: Effect) -> Rule | None:
         rule = _strongest(self._on_scope.get(Scope(category), ()), path)

@@ -102,6 +102,20 @@ def test_a_rule_on_docs_spares_a_false_comment(team):
     assert [team.state(comment("docs", text)) for text in (NIT, FALSE)] == ["held", "open"]
 
 
+def test_a_confirmed_rule_holds_mislabelled_advice_only_if_its_words_leave_no_doubt(team):
+    team.make_rule("maintainability")
+    plain = "Refactor this for readability."
+    assert [team.state(comment(label, plain)) for label in ("bug", "style")] == ["held", "held"]
+    spared = [
+        comment("bug", "Refactor this."),
+        comment("bug", f"It crashes. {plain}"),
+        comment("bug", plain, rule_code="X1"),
+    ]
+    assert {team.state(each) for each in spared} == {"open"}
+    add_rule(team.log, "ana", category="bug", effect="favour")
+    assert team.state(comment("bug", plain)) == "open"
+
+
 def test_a_dismissal_is_shared_and_does_not_bring_a_wider_question(team, tmp_path):
     reject(team, 6)
     team.answer(DOCS_RULE, confirmed=False)

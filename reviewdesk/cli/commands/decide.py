@@ -58,7 +58,7 @@ def _print_consequences(app: App) -> None:
     """The rules that the decisions have made or proposed. It waits for no other process."""
     from reviewdesk.comments.records import Decision, ScopedRule
 
-    for log, records in app._finder.written.items():
+    for log, records in app.decided.items():
         decisions = [each for each in records if isinstance(each, Decision) and _may_propose(each)]
         if not decisions:
             continue

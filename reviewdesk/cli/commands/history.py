@@ -157,7 +157,7 @@ def _answer(log: Log, person: str, args: argparse.Namespace) -> int:
 
     if len(args.words) != 1:
         raise BadInput(
-            f"Name one proposal: 'reviewdesk rules {args.action} ID'. 'reviewdesk rules --proposed' lists them."
+            f"Name one proposal: 'reviewdesk rules {args.action} ID'. '--proposed' lists them."
         )
     said = answer_proposal(log, person, args.words[0], confirmed=args.action == "confirm")
     if args.json:
