@@ -167,7 +167,7 @@ class ReadingAids:
 
         def viewer() -> str | None:
             with suppress(DeskError):
-                return self._api.forge(pull.ref.host).viewer()
+                return self._api.forge(pull.ref).viewer()
             return None
 
         document, label, said = self._main.document, self._window.keymap.label, []

@@ -225,9 +225,6 @@ def edit_lines(code: str, suggestion: str, width: int) -> list[Spans]:
     return lines
 
 
-_suggestion = edit_lines
-
-
 def _replies(replies: Iterable[ThreadReply], width: int, prose: ProseRenderer) -> list[Spans]:
     lines: list[Spans] = []
     for reply in replies:
