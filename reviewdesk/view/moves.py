@@ -14,6 +14,7 @@ from reviewdesk.view.rows import FileMoves, MovedLine
 
 _MOST_LINES = 40_000  # Changed lines of a whole diff. Beyond that the search would hold up keys.
 _MOST_ORIGINS = 8  # How many removed copies of a line are tried.
+_MOST_WASTED = 20_000  # Lines that matched and led to no move, as in a large table of data.
 _LONGEST_EDIT = 8  # Lines. A move carries on past an edit of this length.
 _FEWEST_LETTERS = 30
 _STEPS = sorted(
@@ -53,8 +54,11 @@ def find_moves(diff: Diff) -> dict[str, FileMoves]:
             if each.letters > 3:
                 origins.setdefault(each.text, []).append((old, number))
     moves: dict[str, FileMoves] = {}
+    wasted = 0
     for _, new in sides:
         for number in list(new.lines):
+            if wasted > _MOST_WASTED:
+                return moves
             if number in new.lines and (known := origins.get(new.lines[number].text)):
                 while known and known[0][1] not in known[0][0].lines:
                     del known[0]
@@ -62,6 +66,8 @@ def find_moves(diff: Diff) -> dict[str, FileMoves]:
                 old, pairs = max(tried, key=lambda found: len(found[1]), default=(new, []))
                 if _is_move(new, pairs):
                     _take(moves, old, new, pairs)
+                else:
+                    wasted += len(pairs) * min(len(known), _MOST_ORIGINS)
     return moves
 
 
@@ -99,6 +105,8 @@ def _follow(old: _FileSide, new: _FileSide, at: int, number: int) -> Pairs:
     pairs = [(at, number)]
     while step := next((step for step in _STEPS if is_same(*step)), None):
         at, number = at + step[0], number + step[1]
+        if number - pairs[0][1] > 2 * len(pairs) + _LONGEST_EDIT:  # More is edited than is the same.
+            break
         pairs.append((at, number))
     return pairs
 

@@ -29,7 +29,7 @@ async def test_a_move_is_named_to_the_model_summarised_once_and_read_in_its_orde
     assert "It moves total." in desk.text
     review, _ = groq.prompts
     assert "def total(items):\n(moved unchanged from a.py" in review
-    assert "item.price" not in review, review[-900:]
+    assert "item.price" not in review
     await desk.press("W")
     assert "b.py" in desk.cursor_line
 
