@@ -13,7 +13,19 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from reviewdesk.text import counted
-from reviewdesk.view.spans import Spans, between, breaks, fit, joined, plain, span_width, under, visible, wrap
+from reviewdesk.view.spans import (
+    Spans,
+    between,
+    breaks,
+    fit,
+    joined,
+    paragraphs,
+    plain,
+    span_width,
+    under,
+    visible,
+    wrap,
+)
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _TAG = r"(<!--.*?(?:-->|\Z)|</?[a-zA-Z][^<>]*>)"
@@ -31,17 +43,25 @@ _QUIET_TAGS = ("span", "sub", "sup", "small", "ins", "thead", "tbody", "td", "pi
 _FOLD_TAGS = ("details", "summary")
 _SHORT_DETAILS = 6  # Lines. Folding fewer saves nothing.
 _NARROWEST = 8
+_MOST_CELLS = 4000  # A table's short rows are filled up with empty cells.
 
 
 @lru_cache(maxsize=512)
 def render_markdown(text: str, width: int, unfolded: bool = False) -> list[Spans]:
     """A long `<details>` shows only its summary, unless it is `unfolded`."""
-    return _blocks(parsed(text).children, width, unfolded)
+    tree = parsed(text)
+    return paragraphs(text, width) if tree is None else _blocks(tree.children, width, unfolded)
 
 
 @lru_cache(maxsize=512)
-def parsed(text: str) -> SyntaxTreeNode:
-    return SyntaxTreeNode(_PARSER.parse(text))
+def parsed(text: str) -> SyntaxTreeNode | None:
+    """None for a text that would take seconds to parse, or that nests so deep that the parser drops some."""
+    lines = text.split("\n")
+    if len(lines) * max(line.count("|") for line in lines) > _MOST_CELLS:
+        return None
+    tokens = _PARSER.parse(text)
+    levels = (each.level for token in tokens for each in (token, *(token.children or ())))
+    return SyntaxTreeNode(tokens) if max(levels, default=0) < _PARSER.options.maxNesting - 1 else None
 
 
 def _blocks(nodes: Iterable[SyntaxTreeNode], width: int, unfolded: bool, tight: bool = False) -> list[Spans]:

@@ -56,7 +56,8 @@ class FileSection:
         self.folded = bool(file and file.hunks and not parts)
         self._notices, self._context, self._is_new = notices, context, is_new
         self._ignore_space = options.ignore_space
-        self.split = options.split and file is not None and file.status not in ("added", "deleted")
+        has_two_sides = file and file.status not in ("added", "deleted") and (file.added or file.removed)
+        self.split = options.split and bool(has_two_sides)
         last = self.parts[-1] if self.parts else BlockRange(0, 0, 0)
         self.digits = max(
             3, len(str(max(last.old, last.new) + (last.piece.line_count if last.piece else _STRETCH)))

@@ -34,6 +34,13 @@ def test_markdown_is_rendered_and_stays_text(text, shown):
     assert lines_of(text) == shown
 
 
+@pytest.mark.parametrize(
+    "start", ["> " * 30, "*a " * 900 + "b* " * 900, "|a" * 900 + "\n" + "|-" * 900 + "\na" * 900]
+)
+def test_a_text_too_tangled_to_render_is_shown_as_written(start):
+    assert lines_of(f"{start} end")[-1].endswith("end")
+
+
 def test_long_details_unfold():
     assert lines_of(LONG, unfolded=True).count("  • step") == 9
 

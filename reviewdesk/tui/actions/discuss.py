@@ -117,6 +117,8 @@ async def _topic(desk: Desk) -> DiscussionTopic:
         raise BadInput(
             "These lines are not in the change as it is now, and the model is asked only about that."
         )
+    if not selection.path:  # On the overview.
+        return DiscussionTopic("", "new", None, "")
     if selection.first is None:
         raise BadInput("Move to a comment or a line of code first.")
     return DiscussionTopic(selection.path, selection.side, selection.first, selection.code)
