@@ -44,7 +44,9 @@ def inbox_hosts(config: Config, clone_team: str) -> list[tuple[ForgePlugin, str]
 
 
 def check_forges(config: Config) -> str:
-    return "; ".join(filter(None, (plugin.check(config) for plugin in reversed(_plugins()))))
+    return "; ".join(
+        state.removesuffix(".") for plugin in reversed(_plugins()) if (state := plugin.check(config))
+    )
 
 
 def pull_url(ref: PullRef, comment: int = 0) -> str:

@@ -14,6 +14,7 @@ from reviewdesk.errors import Unavailable
 from reviewdesk.forge import clones
 from reviewdesk.git.process import Git
 from tests.doubles.github import TOKEN
+from tests.doubles.groq import GroqDouble
 from tests.doubles.server import Double, Response
 from tests.world import Repo
 
@@ -139,6 +140,18 @@ def test_a_repository_past_the_limit_is_refused_and_leaves_nothing(origin, repo,
     assert callers(files) == ["pay.py"]
     assert "over 1 MB" in files.notice()
     assert sum(map(len, snapshot(home / "cache" / "clones").values())) < 10_000
+
+
+@pytest.mark.parametrize("can_fetch", [True, False])
+def test_the_model_gets_an_outside_caller_or_the_review_goes_on_with_a_notice(
+    can_fetch, origin, hub, command, monkeypatch
+):
+    hub.clone_url = hub.clone_url if can_fetch else f"{hub.url}/missing.git"
+    with GroqDouble() as groq:
+        for name, value in groq.env.items():
+            monkeypatch.setenv(name, value)
+        printed = command("review", "#1", "--no-analyzers")
+    assert ("cart.py" in groq.prompts[0], "could not be fetched" in printed) == (can_fetch, not can_fetch)
 
 
 def test_unused_clones_and_the_oldest_past_the_limit_are_pruned(home, monkeypatch):
