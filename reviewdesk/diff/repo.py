@@ -33,15 +33,20 @@ class Query(NamedTuple):
     endings: tuple[str, ...] = ()  # Of the paths to search. Without any, every path is searched.
     ignore_case: bool = False
     limit: int = 30_000  # The search stops at so many matches.
+    defined: Sequence[str] = ()  # More names, which may be passed over where they cannot be defined.
 
     @property
     def pattern(self) -> str:
         """For Python and for PCRE."""
         either = "|".join(map(re.escape, self.texts))
-        return "(?i)" * self.ignore_case + (rf"\b(?:{either})\b" if self.whole_words else either)
+        patterns = [rf"\b(?:{either})\b" if self.whole_words else either] if either else []
+        if names := "|".join(map(re.escape, self.defined)):
+            # After a keyword or a type, at the margin, or before a body.
+            patterns.append(rf"\b(?:(?:(?<=[\w>\])] )|(?<=[*&:])|^)(?:{names})\b|(?<!\.)(?:{names})\(.*\{{)")
+        return "(?i)" * self.ignore_case + "|".join(patterns)
 
     def in_text(self, path: str, text: str) -> Iterator[Match]:
-        if self.ignore_case or any(wanted in text for wanted in self.texts):
+        if self.ignore_case or any(wanted in text for wanted in (*self.texts, *self.defined)):
             holds = re.compile(self.pattern).search
             for number, line in enumerate(lines_of(text), 1):
                 if len(line) <= MATCH_WIDTH and holds(line):
@@ -80,7 +85,7 @@ class Repo(ABC):
         `search.code_search` leaves out what is ignored or must not be sent, and masks the rest.
         """
         texts = [text for text in query.texts if text and not {"\n", "\0"}.intersection(text)]
-        found = self._search(query._replace(texts=texts)) if texts else ()
+        found = self._search(query._replace(texts=texts)) if texts or query.defined else ()
         return list(islice((match for match in found if not self._is_encrypted(match.path)), query.limit))
 
     def paths(self) -> list[str] | None:

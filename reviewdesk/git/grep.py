@@ -22,7 +22,7 @@ def grep(git: Git, commit: str, query: Query) -> Iterator[Match]:
     yield from _matches(process, f"{commit}:".encode())
     if "Perl" in (process.failure() or ""):
         mode = "-F" + "w" * query.whole_words + "i" * query.ignore_case
-        texts = [word for text in query.texts for word in ("-e", text)]
+        texts = [word for text in (*query.texts, *query.defined) for word in ("-e", text)]
         yield from _matches(git.start_offline(*_OPTIONS, mode, *texts, *where), f"{commit}:".encode())
 
 

@@ -1,0 +1,146 @@
+"""Where the names that a change touches occur, and which files mean the same by them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cache
+
+from reviewdesk.diff.file_types import endings_that_use, is_illustration, is_test
+from reviewdesk.diff.repo import Match, Query
+from reviewdesk.diff.skips import reason_by_path
+from reviewdesk.diff.target import Target
+from reviewdesk.errors import Unavailable
+from reviewdesk.search.changed_symbols import DEFINED, ChangedSymbol, Touch
+from reviewdesk.search.code_search import CodeSearch, shared_folders
+from reviewdesk.search.names import NAME
+
+# A change of these kinds can break code anywhere, however plain the name.
+FAR_REACHING = (Touch.REMOVED, Touch.SIGNATURE, Touch.BODY, Touch.VALUE, Touch.ARGUMENTS)
+
+_DISTINCTIVE = re.compile(r"\w*(?:[a-z\d]_[a-zA-Z]|[A-Z]_[A-Z]|[a-z][A-Z])\w*|\w{9,}|.*\W.*")
+_MAX_NAMES = 500
+_MAX_MATCHES = 20_000
+_COMMON = 400  # Matches of one name.
+_RARE = 8  # Files that hold one name.
+_SEARCHES = 3
+
+
+def is_distinctive(name: str) -> bool:
+    """Unlike a plain word such as `size`, it seldom means two things."""
+    return _DISTINCTIVE.fullmatch(name) is not None
+
+
+class Occurrences:
+    """Its constructor blocks on the search. An `origin` is the changed file that a symbol comes from."""
+
+    def __init__(
+        self, target: Target, code: CodeSearch, symbols: Sequence[tuple[str, ChangedSymbol]]
+    ) -> None:
+        """`symbols` are origins with their symbols, the most important first."""
+        self._target, self._code = target, code
+        self._endings = {origin: endings_that_use(origin) for origin in dict(symbols)}
+        self.of = self._search(symbols)  # By name.
+        # These were looked for only in the changed files.
+        self.local = {symbol.name for _, symbol in symbols}.difference(self.of)
+        for path in self._endings:
+            for number, text in enumerate(code.plain_lines(path), 1):
+                for name in self.local.intersection(NAME.findall(text)):
+                    self.of[name].append(Match(path, number, text))
+        self._files_with = cache(lambda name: {match.path for match in self.of[name]})
+        self._words = cache(lambda path: set(NAME.findall("\n".join(code.plain_lines(path)))))
+        self._shared: dict[str, Counter[str]] = defaultdict(Counter)  # Rare names, by origin and path.
+        for origin, name in {(origin, symbol.name) for origin, symbol in symbols}:
+            if name not in self.local and len(self._files_with(name)) <= _RARE:
+                self._shared[origin].update(self._files_with(name))
+        self.nearness, self._standing = cache(self._nearness), cache(self._worth_of_kind)
+
+    def worth(self, origin: str, symbol: ChangedSymbol, path: str) -> float:
+        """About 1 for a file that surely means this symbol by its name, and 0 for one that is never sent."""
+        if not (nearness := self.nearness(origin, path)):
+            return 0
+        if symbol.touch in DEFINED:
+            names_owner = path != origin and any(path in self._files_with(it) for it in symbol.owners)
+        else:  # As in `cart.total()`, with a file or folder called `cart`.
+            names_owner = any(
+                _plain(it) in (_plain(module_of(path)), _plain(_stem(path))) for it in symbol.owners
+            )
+        return (nearness + 0.4 * names_owner) * self._standing(path)
+
+    def imports(self, path: str, origin: str) -> bool:
+        """Whether the file names the origin's module."""
+        return path in self._files_with(module_of(origin))
+
+    def _nearness(self, origin: str, path: str) -> float:
+        if path == origin:
+            return 1
+        if not path.endswith(self._endings[origin]):
+            return 0
+        steps = path.count("/") + origin.count("/") - 2 * shared_folders(path, origin)
+        is_linked = self.imports(path, origin) or module_of(path) in self._words(origin)
+        is_changed = bool(self._target.diff.at(path))
+        shared = min(self._shared[origin][path], 6)
+        return 0.2 + 0.3 / (1 + steps) + 0.3 * is_linked + 0.15 * is_changed + 0.08 * shared
+
+    def _worth_of_kind(self, path: str) -> float:
+        if not self._code.may_read(path) or reason_by_path(path, self._target.policy):
+            return 0
+        return 0.15 if is_test(path) or is_illustration(path) else 1
+
+    def _search(self, symbols: Sequence[tuple[str, ChangedSymbol]]) -> dict[str, list[Match]]:
+        far = [(origin, it) for origin, it in symbols if it.touch in FAR_REACHING]
+        vital = {it.name for _, it in far if it.touch in (Touch.REMOVED, Touch.SIGNATURE)}
+        names = [it.name for _, it in far if it.touch in DEFINED]
+        names += (
+            name for origin, it in far if it.touch in DEFINED for name in (module_of(origin), *it.owners)
+        )
+        names += (it.name for _, it in symbols if is_distinctive(it.name))
+        # Of a plain word that is only called, the definition is all that can be told from a crowd.
+        called = {it.name: None for _, it in symbols if it.touch in (Touch.ARGUMENTS, Touch.CALLED)}
+        texts = list(dict.fromkeys(names))[:_MAX_NAMES]
+        defined = [name for name in called if name not in texts][: _MAX_NAMES // 5]
+        endings = tuple({ending: None for each in self._endings.values() for ending in each})
+        query = Query(texts, endings=endings, limit=_MAX_MATCHES, defined=defined)
+        found: dict[str, list[Match]] = defaultdict(list)
+        for _ in range(_SEARCHES):
+            by_name, is_whole = self._by_name(query)
+            found |= by_name
+            if is_whole:
+                break
+            # Without its commonest names the search reaches the end. They keep what it found so far.
+            common = {name for name, matches in by_name.items() if len(matches) > _COMMON}
+            common = (common - vital) or {max(by_name, key=lambda name: len(by_name[name]), default="")}
+            texts, defined = (
+                [it for it in each if it not in common] for each in (query.texts, query.defined)
+            )
+            query = query._replace(texts=texts, defined=defined)
+        return found
+
+    def _by_name(self, query: Query) -> tuple[dict[str, list[Match]], bool]:
+        try:
+            found = self._target.repo.search(query)
+        except Unavailable:  # Related code is a help, and the change can be reviewed without it.
+            found = []
+        by_name, wanted = defaultdict(list), {*query.texts, *query.defined}
+        literals = [text for text in query.texts if not NAME.fullmatch(text)]
+        for match in found:
+            for name in wanted.intersection(NAME.findall(match.text)):
+                by_name[name].append(match)
+            for text in literals:
+                if text in match.text:
+                    by_name[text].append(match)
+        return by_name, len(found) < query.limit
+
+
+def module_of(path: str) -> str:
+    """The name by which other files import this one."""
+    folders = path.split("/")[:-1]
+    is_package = _stem(path) in ("index", "mod", "__init__", "lib") or path.endswith(".go")
+    return folders[-1] if folders and is_package else _stem(path)
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
