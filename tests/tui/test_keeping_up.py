@@ -161,11 +161,12 @@ async def test_the_model_is_asked_about_an_edit_only_on_a_key(open_desk, repo, m
         for name, value in groq.env.items():
             monkeypatch.setenv(name, value)
         desk = await open_desk("--no-analyzers")
-        asked, groq.comments = len(groq.prompts), []
+        groq.comments = []
         repo.write("app.py", SAFE)
         await desk.until("1 line unreviewed")
+        await desk.desk.session._unasked_run
         assert "ctrl+r review" in desk.text and desk.header.endswith("1 open  1 changed")
-        assert len(groq.prompts) == asked
+        assert not any("int(text)" in prompt for prompt in groq.prompts)
         await reloaded(desk)
         assert desk.header.endswith("0 open  1 fixed") and "unreviewed" not in desk.text
 
