@@ -100,6 +100,9 @@ class DrivenDesk:
         app = self.app
         await self.until(lambda: not app.session or app.session.work.done() or not app.shows_page)
         await self._rest()
+        if self.desk.aids.tasks:  # The frame has started them: moves, Markdown, the summary.
+            await self.until(lambda: not self.desk.aids.tasks or not app.shows_page)
+            await self._rest()
 
     async def _rest(self):
         with contextlib.suppress(TimeoutError):

@@ -29,7 +29,7 @@ async def test_a_comment_is_talked_over_and_the_cost_is_counted(groq, open_desk)
     assert all(text in groq.prompts[-1] for text in ("No timeout.", "3 +    return r", "It can hang."))
     await desk.press("escape")
     assert "1 open" in desk.header
-    assert [usage.reason for usage in desk.review.usage][1:] == ["a question"] * 2
+    assert [usage.reason for usage in desk.review.usage][1:] == ["the summary", "a question", "a question"]
 
 
 async def test_a_failed_question_about_selected_lines_can_be_asked_again(groq, open_desk):

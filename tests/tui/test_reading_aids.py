@@ -66,7 +66,6 @@ async def test_verdicts_and_the_conversation_show_and_a_new_reply_is_announced_o
     assert "Is this safe?" in desk.text
 
     await desk.reopen()
-    await desk.until(lambda: desk.app.page.document.renders_markdown and not desk.desk.aids.tasks)
     assert "new repl" not in desk.text
 
 
