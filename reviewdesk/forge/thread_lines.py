@@ -10,7 +10,7 @@ from reviewdesk.diff.repo import lines_of
 from reviewdesk.secrets import mask_file
 
 
-class FileVersions:
+class FilesAtCommits:
     """Files at commits, each fetched once."""
 
     def __init__(self, content: Callable[[str, str], bytes | None]) -> None:

@@ -13,7 +13,6 @@ from reviewdesk.diff.pull_request import (
     PullCommit,
     PullRef,
     PullRemark,
-    PullState,
     Reaction,
     RepoRef,
     ReviewEvent,
@@ -51,7 +50,7 @@ from reviewdesk.forge.marks import answered_in, mark_in, reply_mark
 from reviewdesk.forge.registry import pull_url
 from reviewdesk.forge.rest import Paging, RestApi, if_served, side_by_side
 from reviewdesk.forge.sites import ForgeSite
-from reviewdesk.forge.thread_lines import FileVersions
+from reviewdesk.forge.thread_lines import FilesAtCommits
 from reviewdesk.secrets import Masked
 
 T = TypeVar("T")
@@ -114,7 +113,7 @@ class Gitea:
             changed_lines=(pull.additions or 0) + (pull.deletions or 0),
             head_branch=pull.head.label or pull.head.ref,
             base_branch=pull.base.label or pull.base.ref,
-            state=_state(pull),
+            state=pull.standing,
             draft=pull.draft,
             requested=tuple(user.login for user in pull.requested_reviewers or () if user),
             merge_base=pull.merge_base,
@@ -173,7 +172,7 @@ class Gitea:
         return PullStatus(
             self.traits,
             head=pull.head.sha,
-            state=_state(pull),
+            state=pull.standing,
             own=account(pull.user).login == viewer,
             pending=any(it.state == "PENDING" and not self._is_leftover(ref, it) for it in mine),
             reviews=tuple(
@@ -193,7 +192,7 @@ class Gitea:
 
     def threads(self, ref: PullRef, *, best_effort: bool = False) -> tuple[Thread, ...]:
         pull, (groups, commits) = self._pull(ref), self._groups(ref)
-        files = FileVersions(partial(self.file_content, ref.repo))
+        files = FilesAtCommits(partial(self.file_content, ref.repo))
 
         def thread(comments: list[GiteaComment]) -> Thread:
             return placed(
@@ -337,10 +336,6 @@ class Gitea:
 
 def _path(ref: PullRef) -> str:
     return f"/repos/{ref.repo}/pulls/{ref.number}"
-
-
-def _state(pull: GiteaPull) -> PullState:
-    return "merged" if pull.merged else "open" if pull.state == "open" else "closed"
 
 
 def _event(review: GiteaReview) -> ReviewEvent | None:

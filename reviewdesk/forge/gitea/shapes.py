@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
+from reviewdesk.diff.pull_request import PullState
 from reviewdesk.forge.rest import Word
 
 
@@ -44,6 +45,10 @@ class GiteaPull(Struct):
     changed_files: int | None = None
     additions: int | None = None
     deletions: int | None = None
+
+    @property
+    def standing(self) -> PullState:
+        return "merged" if self.merged else "open" if self.state == "open" else "closed"
 
 
 class GiteaDraftFlag(Struct):

@@ -7,7 +7,7 @@ from reviewdesk.diff.pull_request import RepoRef, Thread, ThreadReply
 from reviewdesk.forge.gitea.shapes import GiteaComment, GiteaPull, account
 from reviewdesk.forge.markdown import visible
 from reviewdesk.forge.marks import answered_in, mark_in
-from reviewdesk.forge.thread_lines import FileVersions, code_in_hunk, outdated, side_of_hunk
+from reviewdesk.forge.thread_lines import FilesAtCommits, code_in_hunk, outdated, side_of_hunk
 from reviewdesk.secrets import mask
 
 
@@ -58,7 +58,7 @@ def thread_of(comments: list[GiteaComment], repo: RepoRef) -> Thread:
     )
 
 
-def placed(thread: Thread, hunk: str, reviewed: str, pull: GiteaPull, files: FileVersions) -> Thread:
+def placed(thread: Thread, hunk: str, reviewed: str, pull: GiteaPull, files: FilesAtCommits) -> Thread:
     """After a push Gitea neither moves a comment nor calls it outdated. `reviewed` is its review's commit."""
     line = thread.line
     if line is None or reviewed in ("", pull.head.sha):

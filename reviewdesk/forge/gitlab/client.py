@@ -54,7 +54,7 @@ from reviewdesk.forge.markdown import without_commands
 from reviewdesk.forge.registry import pull_url
 from reviewdesk.forge.rest import Paging, RestApi, if_served, side_by_side
 from reviewdesk.forge.sites import ForgeSite
-from reviewdesk.forge.thread_lines import FileVersions
+from reviewdesk.forge.thread_lines import FilesAtCommits
 from reviewdesk.secrets import Masked
 
 T = TypeVar("T")
@@ -210,7 +210,7 @@ class GitLab:
 
     def threads(self, ref: PullRef, *, best_effort: bool = False) -> tuple[Thread, ...]:
         now = self._request(ref).diff_refs or DiffRefs()
-        files = FileVersions(partial(self.file_content, ref.repo))
+        files = FilesAtCommits(partial(self.file_content, ref.repo))
         read = partial(thread_of, now=now, files=files, best_effort=best_effort)
         return tuple(filter(None, side_by_side(read, self._discussions(ref))))
 

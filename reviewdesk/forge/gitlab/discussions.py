@@ -9,7 +9,7 @@ from reviewdesk.forge.gitlab.shapes import DiffRefs, GitLabDiscussion, GitLabNot
 from reviewdesk.forge.interface import DiffPosition, LineCounters, Submission
 from reviewdesk.forge.markdown import visible
 from reviewdesk.forge.marks import mark_in
-from reviewdesk.forge.thread_lines import FileVersions
+from reviewdesk.forge.thread_lines import FilesAtCommits
 from reviewdesk.secrets import mask
 
 
@@ -42,7 +42,7 @@ def reply_of(note: GitLabNote) -> ThreadReply:
 
 
 def thread_of(
-    discussion: GitLabDiscussion, now: DiffRefs, files: FileVersions, best_effort: bool
+    discussion: GitLabDiscussion, now: DiffRefs, files: FilesAtCommits, best_effort: bool
 ) -> Thread | None:
     """None for a part of the general conversation."""
     notes = [note for note in discussion.notes if not note.system]

@@ -85,7 +85,7 @@ class RangeEnd(Struct):
     line_code: str | None = None
 
 
-class LineRange(Struct):
+class NoteRange(Struct):
     start: RangeEnd | None = None
 
 
@@ -94,7 +94,7 @@ class NotePosition(DiffRefs):
     new_path: str | None = None
     old_line: int | None = None
     new_line: int | None = None
-    line_range: LineRange | None = None
+    line_range: NoteRange | None = None
 
 
 class GitLabNote(Struct):
