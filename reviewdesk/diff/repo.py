@@ -3,12 +3,17 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from reviewdesk.diff.hunks import Diff, Side
 
 MATCH_WIDTH = 1000  # A longer line is data or minified code, and never a match.
+# After a keyword or a type, at the margin, or before a method's body.
+_MAY_DEFINE = (
+    r"(?<=[\w>\])] )(?<!new )(?<!await )(?<!return )(?<!if )|(?<=[*&:])|^"
+    r"|(?<!\.)(?=\w+(?:<.*>)?\((?:.*\)(?::.*)? \{|\r?$))"
+)
 
 
 class Match(NamedTuple):
@@ -38,12 +43,11 @@ class Query(NamedTuple):
     @property
     def pattern(self) -> str:
         """For Python and for PCRE."""
-        either = "|".join(map(re.escape, self.texts))
-        patterns = [rf"\b(?:{either})\b" if self.whole_words else either] if either else []
-        if names := "|".join(map(re.escape, self.defined)):
-            # After a keyword or a type, at the margin, or before a body.
-            patterns.append(rf"\b(?:(?:(?<=[\w>\])] )|(?<=[*&:])|^)(?:{names})\b|(?<!\.)(?:{names})\(.*\{{)")
-        return "(?i)" * self.ignore_case + "|".join(patterns)
+        texts, names = _any_of(self.texts), _any_of(self.defined)
+        patterns = [rf"{texts}\b" if self.whole_words else texts] if self.texts else []
+        if self.defined:
+            patterns.append(rf"(?={names}\b)(?:{_MAY_DEFINE})\w")
+        return "(?i)" * self.ignore_case + r"\b" * self.whole_words + f"(?:{'|'.join(patterns)})"
 
     def in_text(self, path: str, text: str) -> Iterator[Match]:
         if self.ignore_case or any(wanted in text for wanted in (*self.texts, *self.defined)):
@@ -51,6 +55,15 @@ class Query(NamedTuple):
             for number, line in enumerate(lines_of(text), 1):
                 if len(line) <= MATCH_WIDTH and holds(line):
                     yield Match(path, number, line)
+
+
+def _any_of(texts: Iterable[str], levels: int = 2) -> str:
+    """Grouped by their first letters, so that a mismatch is known after a few comparisons."""
+    if not levels:
+        return f"(?:{'|'.join(map(re.escape, texts))})"
+    groups = groupby(sorted(texts, reverse=True), key=lambda text: text[:1])
+    choices = (re.escape(first) + _any_of((it[1:] for it in rest), levels - 1) for first, rest in groups)
+    return f"(?:{'|'.join(choices)})"
 
 
 def lines_of(text: str) -> list[str]:

@@ -10,7 +10,7 @@ _ROW_BYTES = 10 * MATCH_WIDTH  # Enough of a row to see that it is too long.
 # Each of these overrides a setting that the user may have.
 _OPTIONS = (
     *("--no-literal-pathspecs", "grep", "-I", "-z", "--line-number", "--no-column", "--full-name"),
-    *("--no-color", "--no-textconv", "--no-recurse-submodules"),
+    *("--no-color", "--no-textconv", "--no-recurse-submodules", "--threads=1"),
 )
 
 

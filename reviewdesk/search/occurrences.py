@@ -19,7 +19,7 @@ FAR_REACHING = (Touch.REMOVED, Touch.SIGNATURE, Touch.BODY, Touch.VALUE, Touch.A
 
 _DISTINCTIVE = re.compile(r"\w*(?:[a-z\d]_[a-zA-Z]|[A-Z]_[A-Z]|[a-z][A-Z])\w*|\w{9,}|.*\W.*")
 _MAX_NAMES = 500
-_MAX_MATCHES = 20_000
+_MAX_MATCHES = 30_000
 _COMMON = 400  # Matches of one name.
 _RARE = 8  # Files that hold one name.
 _SEARCHES = 3
@@ -91,13 +91,16 @@ class Occurrences:
         vital = {it.name for _, it in far if it.touch in (Touch.REMOVED, Touch.SIGNATURE)}
         names = [it.name for _, it in far if it.touch in DEFINED]
         names += (
-            name for origin, it in far if it.touch in DEFINED for name in (module_of(origin), *it.owners)
+            name
+            for origin, it in far
+            if it.touch in DEFINED and not is_test(origin)
+            for name in (module_of(origin), *it.owners)
         )
-        names += (it.name for _, it in symbols if is_distinctive(it.name))
-        # Of a plain word that is only called, the definition is all that can be told from a crowd.
-        called = {it.name: None for _, it in symbols if it.touch in (Touch.ARGUMENTS, Touch.CALLED)}
+        names += (it.name for origin, it in symbols if _has_telling_uses(origin, it))
+        # The uses of the rest would be a crowd, so only their definitions are looked for.
+        called = {it.name: None for _, it in symbols if it.is_function or is_distinctive(it.name)}
         texts = list(dict.fromkeys(names))[:_MAX_NAMES]
-        defined = [name for name in called if name not in texts][: _MAX_NAMES // 5]
+        defined = [name for name in called if name not in texts and NAME.fullmatch(name)][: _MAX_NAMES // 2]
         endings = tuple({ending: None for each in self._endings.values() for ending in each})
         query = Query(texts, endings=endings, limit=_MAX_MATCHES, defined=defined)
         found: dict[str, list[Match]] = defaultdict(list)
@@ -129,6 +132,11 @@ class Occurrences:
                 if text in match.text:
                     by_name[text].append(match)
         return by_name, len(found) < query.limit
+
+
+def _has_telling_uses(origin: str, symbol: ChangedSymbol) -> bool:
+    is_new_call = symbol.touch is Touch.CALLED and not symbol.old_arities
+    return is_distinctive(symbol.name) and not (is_new_call or is_test(origin))
 
 
 def module_of(path: str) -> str:

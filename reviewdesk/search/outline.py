@@ -1,6 +1,7 @@
 """Where a file's statements end, and which definitions stand around a line."""
 
 import re
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,24 +29,26 @@ class Outline:
 
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = lines
-        self._around: dict[int, tuple[Definition, ...]] = {}
+        self._known: dict[tuple[int, int], tuple[Definition, ...]] = {}  # By index and depth.
 
     def around(self, index: int) -> tuple[Definition, ...]:
         """The innermost first. A line that starts a definition is inside it."""
-        lines, depth = self._lines, 200
+        lines, depth = self._lines, sys.maxsize
         found: list[Definition] = []
+        visited = []  # Each step, with how many definitions lay inside it.
         for at in range(min(index, len(lines) - 1), max(index - REACH, -1), -1):
-            if (indent := indent_of(lines[at])) >= depth or _NO_OPENING.match(lines[at]):
-                continue
-            if at in self._around:
-                found += self._around[at]
+            if (known := self._known.get((at, depth))) is not None:
+                found += known
                 break
-            if defined := defined_in(lines[at]):
-                found.append(Definition(*defined, at))
-            if not (depth := indent):
-                break
-        self._around[index] = tuple(found)
-        return self._around[index]
+            visited.append((at, depth, len(found)))
+            if (indent := indent_of(lines[at])) < depth and not _NO_OPENING.match(lines[at]):
+                if defined := defined_in(lines[at]):
+                    found.append(Definition(*defined, at))
+                if not (depth := indent):
+                    break
+        around = tuple(found)
+        self._known |= {(at, depth): around[inside:] for at, depth, inside in visited}
+        return around
 
     def is_local(self, index: int) -> bool:
         """Whether the line stands inside a function."""

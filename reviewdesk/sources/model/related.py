@@ -119,7 +119,7 @@ class RelatedChooser:
         """How many lines after its statement are worth reading."""
         if place.best.role > Role.VALUE:
             return _BODY_LINES
-        return _LINES_AFTER
+        return _LINES_AFTER if place.best.role >= Role.MENTION else 0
 
     def _window(self, found: Candidate, reach: int) -> range:
         """Line numbers. They stay inside one function, and a use stops short of changed lines."""
@@ -134,7 +134,8 @@ class RelatedChooser:
             depth = indent_of(lines[around[0].at]) if around else -1
             added, stop = self._ranking.added(found.path), end
             while stop < min(end + reach, len(lines)) and stop + 1 not in added:
-                if lines[stop].strip() and indent_of(lines[stop]) <= depth:
+                # Outside a function, a blank line ends what belongs together.
+                if indent_of(lines[stop]) <= depth if lines[stop].strip() else not around:
                     break
                 stop += 1
         while stop > end and is_filler(lines[stop - 1].strip()):
