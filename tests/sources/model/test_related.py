@@ -145,12 +145,12 @@ async def test_related_files_share_a_request_and_all_requests_start_alike(review
     edits = {
         "a_test": module("t", 20),
         "a": TAXED + module("a", 90),
-        "b": module("b", 130),
+        "b": module("b", 200),
         "z": PAY + module("z", 90),
     }
     sent = await prompts(review, {"REVIEW.md": "Mind the cents.\n"}, **edits)
     assert [re.findall(r"(?m)^File: (\w+)", prompt) for prompt in sent if "File: a.py" in prompt] == [
-        ["a", "z", "a_test"]
+        ["z", "a", "a_test"]
     ]
     (start,) = {prompt.rpartition("\nBEGIN DATA")[0] for prompt in sent}
     assert len(sent) == 2 and "Mind the cents." in start
