@@ -48,7 +48,10 @@ def profile(
 
 
 def checked_first(
-    accepted: Iterable[Decision], paths: Iterable[str], now: datetime, apart_from: ThisChange | None = None
+    accepted: Iterable[Decision | FixRecord],
+    paths: Iterable[str],
+    now: datetime,
+    apart_from: ThisChange | None = None,
 ) -> dict[WeakSpot, list[MistakeSighting]]:
     """The weak spots in these files' languages, which the model is told to look for first."""
     spots = {
@@ -69,8 +72,15 @@ def weak_spots_behind(log: Log, target: Target) -> dict[WeakSpot, list[MistakeSi
     if not target.author:
         return {}
     accepted = log.standing(change_author=target.author, verdict="accept", latest=RECENT)
+    # A mistake that was fixed and is back in this change was an earlier one.
+    again = {made.comment.id: made.comment.path for made in accepted if target.diff.at(made.comment.path)}
+    known = log.fix_records(paths=set(again.values())) if again else ()
+    fixes = {fix.comment.id: fix for fix in known if fix.comment.id in again and not fix.amends}
     return checked_first(
-        accepted, (file.path for file in target.diff.files), datetime.now(UTC), ThisChange(target)
+        [*accepted, *fixes.values()],
+        (file.path for file in target.diff.files),
+        datetime.now(UTC),
+        ThisChange(target),
     )
 
 

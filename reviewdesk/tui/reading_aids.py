@@ -93,7 +93,7 @@ class ReadingAids:
         async with self._asking:
             target = review.target
             summarizer = await in_thread(Summarizer, assistant, self._api.cache, target)
-            if not summarizer.files:
+            if not any(file.hunks for file in summarizer.files):
                 raise BadInput("Nothing in this change is sent to a model, so there is no summary.")
             renews = review.options.fresh and self._summarized is None
             summary = None if renews else await in_thread(summarizer.cached)

@@ -58,7 +58,7 @@ async def test_verdicts_and_the_conversation_show_and_a_new_reply_is_announced_o
     thread.say("cy", "It is not.")
     pull.conversation.append(Remark("reviewer", "My own words."))
     await desk.reopen()
-    await desk.until("1 new reply from cy")
+    await desk.until(lambda: "1 new reply from cy" in " ".join(desk.text.split()))
     await desk.press("l")
     await desk.until("cy: It is not.")
     await desk.press("enter")

@@ -107,7 +107,11 @@ def parse_summary(answer: str, paths: Sequence[str]) -> ChangeSummary:
         ]
         named = [each for value in fields.values() if isinstance(value, list) for each in value]
         answer = "\n".join([*texts, "Order:", *(each for each in named if isinstance(each, str))])
-    text, *rest = re.split(r"(?im)^[#*_ \d.-]*(?:(?:suggested|reading|review|file)[ _]){0,2}order[*_ ]*(?::|$)", answer, maxsplit=1)
+    text, *rest = re.split(
+        r"(?im)^[#*_ \d.-]*(?:(?:suggested|reading|review|file)[ _]){0,2}order[*_ ]*(?::|$)",
+        answer,
+        maxsplit=1,
+    )
     listing = rest[0] if rest else ""
     places = {path: found.start() for path in paths if (found := _mention(path, paths, listing))}
     order = tuple(sorted(places, key=places.__getitem__))
