@@ -1,7 +1,5 @@
 """The overview's rows: a pull request's facts and verdicts, the description, summary and conversation."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -44,7 +42,7 @@ def remark_id(author: str, at: str) -> str:
     return f"remark {author} {at}"
 
 
-def heading_rows(target: Target, weak_spots: Sequence[WeakSpot]) -> Iterator[Row]:
+def heading_rows(target: Target, weak_spots: Sequence["WeakSpot"]) -> Iterator[Row]:
     if pull := target.pull:
         yield from _pull_rows(pull)
     for spot in weak_spots:

@@ -6,7 +6,13 @@ from reviewdesk.view.moves import find_moves
 from tests.view.scenes import numbered, page_of, patch_of, text_of, with_role
 
 KEPT = numbered(20)
-BLOCK = "def total(items):\n    check(items)\n    prices = prices_of(items)\n    tax = rate * 2\n    return sum(prices)\n"
+BLOCK = """\
+def total(items):
+    check(items)
+    prices = prices_of(items)
+    tax = rate * 2
+    return sum(prices)
+"""
 
 
 def page_with(after, **more):
