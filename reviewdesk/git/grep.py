@@ -6,6 +6,7 @@ from reviewdesk.diff.headers import path_text
 from reviewdesk.diff.repo import MATCH_WIDTH, Match, Query
 from reviewdesk.git.process import Git, GitProcess
 
+_MAX_EXCLUDED = 1000  # A command line has a limit.
 _ROW_BYTES = 10 * MATCH_WIDTH  # Enough of a row to see that it is too long.
 # Each of these overrides a setting that the user may have.
 _OPTIONS = (
@@ -18,12 +19,32 @@ def grep(git: Git, commit: str, query: Query) -> Iterator[Match]:
     """Git is ended when the caller stops reading."""
     where = [commit, "--", *(f":(top)*{ending}" for ending in query.endings or [""])]
     # One expression is many times faster than a list of texts, but git may be built without PCRE.
-    process = git.start_offline(*_OPTIONS, "-P", "-e", query.pattern, *where)
-    yield from _matches(process, f"{commit}:".encode())
-    if "Perl" in (process.failure() or ""):
-        mode = "-F" + "w" * query.whole_words + "i" * query.ignore_case
-        texts = [word for text in (*query.texts, *query.defined) for word in ("-e", text)]
-        yield from _matches(git.start_offline(*_OPTIONS, mode, *texts, *where), f"{commit}:".encode())
+    words = ["-P", "-e", query.pattern]
+    reached: set[str] = set()  # The paths that an earlier try has answered for.
+    for _ in range(3):
+        process, earlier = git.start_offline(*_OPTIONS, *words, *where), frozenset(reached)
+        for match in _matches(process, f"{commit}:".encode()):
+            if match.path not in earlier:
+                reached.add(match.path)
+                yield match
+        failure = process.failure() or ""
+        if "Perl" in failure:
+            words = ["-F" + "w" * query.whole_words + "i" * query.ignore_case]
+            words += (word for text in (*query.texts, *query.defined) for word in ("-e", text))
+        elif "promisor" in failure and (missing := _missing_paths(git, commit)):
+            where += (f":(top,literal,exclude){path}" for path in missing)
+        else:
+            return
+
+
+def _missing_paths(git: Git, commit: str) -> list[str]:
+    """The files that a partial clone has not fetched. Git stops at the first of them."""
+    objects = git.start_offline("rev-list", "--objects", "--no-walk", "--missing=print", commit).text()
+    missing = {row[1:] for row in objects.split("\n") if row.startswith("?")}
+    rows = git.start_offline("ls-tree", "-r", "-z", "--full-tree", commit).text().split("\0")
+    entries = (row.partition("\t") for row in rows)
+    paths = [path for entry, _, path in entries if entry.rpartition(" ")[2] in missing]
+    return paths if len(paths) <= _MAX_EXCLUDED else []
 
 
 def _matches(process: GitProcess, prefix: bytes) -> Iterator[Match]:

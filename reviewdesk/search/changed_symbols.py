@@ -16,6 +16,7 @@ from reviewdesk.search.outline import (
     STATEMENT_LINES,
     Outline,
     arity,
+    method_at,
     statement_at,
     statement_end,
 )
@@ -151,7 +152,9 @@ def _sightings(lines: Sequence[str], edits: Sequence[tuple[int, int]]) -> dict[s
                 opened = (it for it in names_in(lines[at]) if it[1] in (Role.CALL, Role.FUNCTION))
                 named += ((at, name, role) for name, role in opened)
         for at, name, role in named:
-            if role is Role.VALUE and outline.is_local(at):
+            if role is Role.CALL and method_at(lines, at):
+                role = Role.FUNCTION
+            elif role is Role.VALUE and outline.is_local(at):
                 role = Role.MENTION
             if role >= Role.CALL:
                 owner = re.search(rf"(\w+)(?:\(\))?(?:\.|::|->){name}\b", code(at))

@@ -96,7 +96,7 @@ class Occurrences:
             if it.touch in DEFINED and not is_test(origin)
             for name in (module_of(origin), *it.owners)
         )
-        names += (it.name for origin, it in symbols if _has_telling_uses(origin, it))
+        names += (it.name for origin, it in symbols if is_distinctive(it.name) and not is_test(origin))
         # The uses of the rest would be a crowd, so only their definitions are looked for.
         called = {it.name: None for _, it in symbols if it.is_function or is_distinctive(it.name)}
         texts = list(dict.fromkeys(names))[:_MAX_NAMES]
@@ -132,11 +132,6 @@ class Occurrences:
                 if text in match.text:
                     by_name[text].append(match)
         return by_name, len(found) < query.limit
-
-
-def _has_telling_uses(origin: str, symbol: ChangedSymbol) -> bool:
-    is_new_call = symbol.touch is Touch.CALLED and not symbol.old_arities
-    return is_distinctive(symbol.name) and not (is_new_call or is_test(origin))
 
 
 def module_of(path: str) -> str:

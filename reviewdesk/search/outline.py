@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reviewdesk.diff.repo import MATCH_WIDTH
 from reviewdesk.diff.symbols import REACH, indent_of
-from reviewdesk.search.names import Role, code_of, defined_in
+from reviewdesk.search.names import KEYWORDS, Role, code_of, defined_in
 
 STATEMENT_LINES = 16  # The most that a call or a signature is followed for.
 CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize", "__construct", "init", "new")
@@ -15,6 +15,7 @@ CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize", "__construct
 # These lines say nothing about nesting: a signature's end, a label, a comment or a directive.
 _NO_OPENING = re.compile(r"\s*(?:$|[)\]{}#>]|/[/*]|\*|where\b|(?!else|try)\w+:$)")
 _SUPER = re.compile(r"\bsuper(?:\(.*\)\.__init__)?\((?!\)\.)|parent::__construct\(|: base\(")
+_BARE_OPENING = re.compile(r"\s+(\w+)(?:<.*>)?\(\{?")
 _RECEIVER = re.compile(r"\s*(?:(?:&?(?:'\w+ )?(?:mut )?self|cls)\s*(?::.*)?|void|[*/])\s*")
 
 
@@ -42,7 +43,7 @@ class Outline:
                 break
             visited.append((at, depth, len(found)))
             if (indent := indent_of(lines[at])) < depth and not _NO_OPENING.match(lines[at]):
-                if defined := defined_in(lines[at]):
+                if defined := defined_in(lines[at]) or method_at(lines, at):
                     found.append(Definition(*defined, at))
                 if not (depth := indent):
                     break
@@ -86,6 +87,15 @@ def statement_end(lines: Sequence[str], start: int) -> int:
     return min(start + STATEMENT_LINES // 3, len(lines))
 
 
+def method_at(lines: Sequence[str], at: int) -> tuple[str, Role] | None:
+    """A JavaScript method whose parameters take several lines. Its first line alone looks like a call."""
+    if bare := _BARE_OPENING.fullmatch(lines[at]):
+        last = lines[statement_end(lines, at) - 1].strip()
+        if re.fullmatch(r"\}?[^(]*\)(?::.*)? \{", last) and bare[1] not in KEYWORDS:
+            return bare[1], Role.FUNCTION
+    return None
+
+
 def statement_at(lines: Sequence[str], start: int) -> str:
     """Its code, on one line."""
     return " ".join(code_of(line[:MATCH_WIDTH]) for line in lines[start : statement_end(lines, start)])
@@ -93,7 +103,7 @@ def statement_at(lines: Sequence[str], start: int) -> str:
 
 def arity(name: str, code: str) -> int | None:
     """How many arguments follow the name, without `self`. None if their bracket does not close."""
-    if not (opening := re.search(rf"\b{re.escape(name)}\b(?:<[^()]*>|[^(){{}};,]){{0,40}}?\(", code)):
+    if not (opening := re.search(rf"\b{re.escape(name)}\b[^(){{}};,<]{{0,40}}+(?:<[^()]*> ?)?\(", code)):
         return None
     depth, arguments = 1, [""]
     for piece in re.findall(r"<[\w ,.?&*:\[\]']*>|[^][(){},<]+|.", code[opening.end() :]):

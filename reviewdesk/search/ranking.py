@@ -1,10 +1,11 @@
 """Which lines outside a change bear on it, and how much."""
 
 import math
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from reviewdesk.diff.file_types import endings_that_use, is_test
@@ -15,12 +16,13 @@ from reviewdesk.search.changed_symbols import DEFINED, ChangedSymbol, Touch, cha
 from reviewdesk.search.code_search import CodeSearch
 from reviewdesk.search.names import NAME, Role, code_of, role_of
 from reviewdesk.search.occurrences import FAR_REACHING, Occurrences, is_distinctive, module_of
-from reviewdesk.search.outline import Outline, arity, statement_at
+from reviewdesk.search.outline import Outline, arity, method_at, statement_at
 from reviewdesk.secrets.diff import masked
 
 # These bound the work on a very large change, whose riskiest files come first.
 _MAX_FILES = 150
-_MAX_FILE_BYTES = 200_000
+_MAX_FILE_BYTES = 150_000
+_MAX_BYTES = 300_000
 _MAX_SYMBOLS = 1500
 _NEAREST = 40  # Matches of one name that are looked at closely.
 
@@ -75,7 +77,8 @@ class RelatedRanking:
         """`changes` are files, the most important first, each with the hunks that count."""
         self._target, self._code = target, code
         wanted = (it for it in changes if endings_that_use(it[0].path) and it[0].size <= _MAX_FILE_BYTES)
-        changes = list(islice(wanted, _MAX_FILES))
+        first = list(islice(wanted, _MAX_FILES))
+        changes = first[: bisect_right(list(accumulate(file.size for file, _ in first)), _MAX_BYTES)]
         self.added = cache(self._added)
         self.outline = cache(lambda path: Outline(code.plain_lines(path)))
         self._removed = {file.path: _removed_lines(hunks) for file, hunks in changes}
@@ -139,6 +142,11 @@ class RelatedRanking:
             role = role_of(name, match.text)
             if role is Role.VALUE and name[0].islower() and match.text[:1].isspace():
                 role = Role.MENTION  # Most likely a local variable.
+            elif role is Role.CALL and rank < _NEAREST and match.text.strip() in (f"{name}(", f"{name}({{"):
+                lines = self._code.plain_lines(match.path)
+                role = (
+                    Role.FUNCTION if match.line <= len(lines) and method_at(lines, match.line - 1) else role
+                )
             if (
                 name in self._relocated
                 and symbol.touch in DEFINED

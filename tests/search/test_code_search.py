@@ -72,3 +72,13 @@ def test_a_patch_for_another_project_draws_out_nothing(repo, tmp_path):
     code = CodeSearch(load(repo.path, str(patch)))
 
     assert (code.definitions("total"), code.snippet("cart.py", 1, 2)) == ([], None)
+
+
+def test_a_partial_clone_is_searched_as_far_as_it_goes_and_fetches_nothing_for_it(repo, tmp_path):
+    repo.commit(files={"a.py": "total(old)\n", "cart.py": TOTAL, "pay.py": "total(a)\n"})
+    repo.commit(files={"cart.py": TOTAL + "x = 1\n"})
+    repo.commit(files={"a.py": "total(new)\n"})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", f"file://{repo.path}", str(tmp_path / "partial"))
+
+    assert places(CodeSearch(load(tmp_path / "partial", "HEAD~1")).uses("total")) == [("pay.py", 1)]

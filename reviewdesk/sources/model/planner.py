@@ -32,7 +32,7 @@ from reviewdesk.sources.model.routing import route
 SURROUNDINGS_TOKENS = 1200  # The most that a request spends on the functions around its changes.
 _SURROUNDINGS_SHARE = 0.1  # Of a full request's room, kept free for them.
 # What a request may spend on related code: a start, a share of its changes, and a limit.
-_RELATED_TOKENS, _RELATED_GROWTH, _MAX_RELATED_TOKENS = 300, 0.25, 1800
+_RELATED_TOKENS, _RELATED_GROWTH, _MAX_RELATED_TOKENS = 300, 0.3, 2200
 _RELATED_SHARE = 0.25  # Of a full request's room, the most that is kept free for it.
 _MIN_CODE_TOKENS = 100
 _MANY_JOBS = 24  # More make a very large change.

@@ -164,6 +164,8 @@ class RelatedChooser:
 
 def _worth_of_more(found: Candidate) -> float:
     """What a caller does with the result shows whether a changed body breaks it."""
+    if found.role.defines and found.path == found.origin and found.symbol.touch is Touch.SIGNATURE:
+        return 0  # The changed function's own body comes with its excerpt.
     if found.symbol.touch is Touch.BODY and found.role is Role.CALL:
         return 0.9
     return 0.15 if found.symbol.touch in (Touch.REMOVED, Touch.SIGNATURE) else 0.4

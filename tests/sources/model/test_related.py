@@ -23,6 +23,7 @@ LANGUAGES = {
         ", b: B",
         "due = a.total(basket);",
     ),
+    "tsx": ("class A {\n  total(\n    a: A,\n%s  ): number {\n  }\n}\n", "    b: B,\n", "a.total(basket);"),
     "go": ("func (c *Cart) Total(a int%s) int {\n\treturn 1\n}\n", ", b int", "due := c.Total(basket)"),
     "java": (
         "class A {\n  int total(int a%s) {\n    return 1;\n  }\n}\n",
