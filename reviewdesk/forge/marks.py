@@ -41,6 +41,11 @@ def has_review_mark(body: str) -> bool:
     return "<!-- reviewdesk:1 review " in body
 
 
+def ends_with_mark(body: str) -> bool:
+    """As all that is posted from here does, unless a person has written on."""
+    return body.rpartition("\n")[2].startswith("<!-- reviewdesk:1 ") and body.endswith(" -->")
+
+
 def without_marks(body: str) -> str:
     """Only the mark that ends the body is ours: any other may stand in quoted code."""
     return re.sub(r"\n*<!-- reviewdesk:1 [^\n]* -->\Z", "", body)
@@ -84,6 +89,6 @@ def _text_key(comment: Comment) -> str:
 
 
 def _fields(body: str, kind: str) -> list[str]:
-    """Only the last mark counts: an earlier one may stand in quoted code."""
-    _, found, rest = body.rpartition(f"<!-- reviewdesk:1 {kind} ")
+    """Only the last mark that starts a line counts. Others stand in quoted code, or in a quoted comment."""
+    _, found, rest = f"\n{body}".rpartition(f"\n<!-- reviewdesk:1 {kind} ")
     return rest.partition("-->")[0].split() if found else []

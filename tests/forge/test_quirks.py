@@ -1,6 +1,7 @@
 """What GitLab and Gitea would get wrong in silence."""
 
 import json
+import textwrap
 
 import pytest
 
@@ -127,6 +128,50 @@ def test_our_own_unfinished_gitea_review_is_cleared(tea, command, repo):
     pull.reviews[0].state, pull.reviews[0].body, pull.threads = "PENDING", "", []
     command("post", link, "--yes")
     assert [(review.state, len(review.comments)) for review in pull.reviews] == [("COMMENTED", 1)]
+
+
+@pytest.mark.parametrize("prefix", ["> ", ""])
+def test_a_pending_gitea_comment_that_quotes_one_of_ours_is_kept(prefix, tea, command, repo):
+    link = tea.link(pull := tea.add(FILES))
+    accept_all(command, repo, link, HANGS)
+    command("post", link, "--yes")
+    [review] = pull.reviews
+    review.state, review.body = "PENDING", ""
+    draft = pull.threads[0].comments[0]
+    draft.body = textwrap.indent(draft.body, prefix) + "\n\nOn second thoughts"
+    assert "pending review" in command("post", link, "--yes", code=3)
+    assert pull.reviews == [review]
+
+
+def test_an_empty_pending_gitea_review_is_no_obstacle(tea, command):
+    link = tea.link(pull := tea.add(FILES))
+    pull.reviews.append(Review("reviewer", "PENDING", pull.head, ""))
+    command("review", link, "--no-analyzers")
+    command("post", link, "--approve", "--yes")
+    assert [review.state for review in pull.reviews] == ["APPROVED"]
+
+
+def test_a_gitea_reply_that_quotes_our_comment_answers_it(tea, command, repo):
+    link = tea.link(pull := tea.add(FILES))
+    accept_all(command, repo, link, UNCHANGED)
+    command("post", link, "--yes")
+    pull.thread("app.py", 8, "author", textwrap.indent(pull.threads[0].comments[0].body, "> ") + "\n\nNo.")
+    [thread] = look(link).pull.threads
+    assert [it.author for it in thread.replies] == ["reviewer", "author"]
+
+
+def test_after_a_push_a_gitea_thread_goes_by_its_code_and_not_its_number(tea):
+    link = tea.link(pull := tea.add(FILES))
+    pull.thread("app.py", 5, "author", "Why?")
+    pull.push(PUSHED)
+    pull.thread("app.py", 5, "author", "About another line.")
+    for _ in range(2):
+        reply(link, "Because.")
+    assert [(it.line, [said.body for said in it.replies]) for it in look(link).pull.threads] == [
+        (7, ["Why?", "Because."]),
+        (5, ["About another line."]),
+    ]
+    assert pull.threads[-1].line == 7
 
 
 def test_two_comments_on_one_gitea_line_stay_two_threads(tea, command, repo):

@@ -180,6 +180,20 @@ class TestRealGitea(ForgeContract):
         assert [it[3] for it in stage.on_lines()] == ["Why?"]
         assert "PENDING" in [review["state"] for review in stage.reviews()]
 
+    def test_after_a_push_a_reply_goes_where_its_threads_code_is(self, stage):
+        stage.comment("author", "app.py", 5, "Why?")
+        stage.push(PUSHED)
+        stage.comment("author", "app.py", 5, "About another line.")
+        target = look(stage.link)
+        for _ in range(2):
+            post_reply(forge_of(target), target.pull.ref, target.pull.threads[0], "Because.")
+        assert [(it[2], it[3].split()[0]) for it in stage.on_lines()] == [
+            (5, "About"),
+            (5, "Why?"),
+            (7, "Because."),
+        ]
+        assert [(it.line, len(it.replies)) for it in look(stage.link).pull.threads] == [(7, 2), (5, 1)]
+
     def test_a_failed_review_leaves_no_pending_one(self, stage, command, repo):
         accept_all(command, repo, stage.link, UNCHANGED)
         target = look(stage.link)

@@ -33,7 +33,7 @@ from reviewdesk.forge.gitea.shapes import (
     GiteaUser,
     account,
 )
-from reviewdesk.forge.gitea.threads import grouped, place_of, placed, reply_of, thread_of
+from reviewdesk.forge.gitea.threads import grouped, place_of, reply_of, reply_text, thread_of
 from reviewdesk.forge.interface import (
     PENDING_REVIEW,
     CheckState,
@@ -46,7 +46,7 @@ from reviewdesk.forge.interface import (
     Submission,
 )
 from reviewdesk.forge.links import origin_of
-from reviewdesk.forge.marks import answered_in, mark_in, reply_mark
+from reviewdesk.forge.marks import ends_with_mark
 from reviewdesk.forge.registry import pull_url
 from reviewdesk.forge.rest import Paging, RestApi, if_served, side_by_side
 from reviewdesk.forge.sites import ForgeSite
@@ -193,27 +193,20 @@ class Gitea:
     def threads(self, ref: PullRef, *, best_effort: bool = False) -> tuple[Thread, ...]:
         pull, (groups, commits) = self._pull(ref), self._groups(ref)
         files = FilesAtCommits(partial(self.file_content, ref.repo))
-
-        def thread(comments: list[GiteaComment]) -> Thread:
-            return placed(
-                thread_of(comments, ref.repo), comments[0].diff_hunk, commits[comments[0].id], pull, files
-            )
-
-        return tuple(side_by_side(thread, groups))
+        return tuple(side_by_side(lambda it: thread_of(it, commits[it[0].id], ref.repo, pull, files), groups))
 
     def reply(self, ref: PullRef, thread: Thread, body: Masked) -> ThreadReply:
-        number, (groups, _) = thread.replies[0].number, self._groups(ref)
-        first = next((group[0] for group in groups if group[0].id == number), None)
-        if first is None:
+        number, pull, (groups, commits) = thread.replies[0].number, self._pull(ref), self._groups(ref)
+        group = next((group for group in groups if group[0].id == number), None)
+        if group is None:
             raise BadInput(f"That thread has been deleted on {self.traits.name}. Reload to see the others.")
-        # Without a mark, a reply would count for the latest thread at its place.
-        is_latest = not any(
-            group[0].id > number and place_of(group[0]) == place_of(first) for group in groups
-        )
-        text = body if is_latest else f"{body}\n\n{reply_mark(number)}"
-        review = self._publish(
-            ref, "comment", "", self._pull(ref).head.sha, [_inline(*place_of(first), text)]
-        )
+        files = FilesAtCommits(partial(self.file_content, ref.repo))
+        # A new comment is shown at that number in the newest head, so it goes where the code is now.
+        now = thread_of(group, commits[number], ref.repo, pull, files).line
+        path, side, line = place = place_of(group[0])
+        is_last = not any(it[0].id > number and place_of(it[0]) == place for it in groups)
+        text = body if is_last and now == line else reply_text(body, number, pull_url(ref, number))
+        review = self._publish(ref, "comment", "", pull.head.sha, [_inline(path, side, now or line, text)])
         if not (comments := self._comments(ref, review)):
             raise bad_reply(self._site, "a review without the reply")
         return reply_of(comments[0])
@@ -285,9 +278,11 @@ class Gitea:
                     self._api.write(object, "DELETE", f"{_path(ref)}/reviews/{pending.id}")
 
     def _is_leftover(self, ref: PullRef, pending: GiteaReview) -> bool:
-        """Whether a pending review holds nothing but comments from a post of ours that broke off."""
-        comments = [] if pending.body else self._comments(ref, pending)
-        return bool(comments) and all(mark_in(it.body) or answered_in(it.body) for it in comments)
+        """Whether a pending review is empty, or holds only comments from a post of ours that broke off."""
+        if pending.body:
+            return False
+        comments = self._comments(ref, pending)
+        return len(comments) >= pending.comments_count and all(ends_with_mark(it.body) for it in comments)
 
     def _pending(self, ref: PullRef) -> list[GiteaReview]:
         viewer = self.viewer()

@@ -1,12 +1,13 @@
 """Threads from Gitea's review comments. It has no threads of its own, only comments at the same place."""
 
+import re
 from collections.abc import Iterable
 
 from reviewdesk.diff.hunks import Side
 from reviewdesk.diff.pull_request import RepoRef, Thread, ThreadReply
 from reviewdesk.forge.gitea.shapes import GiteaComment, GiteaPull, account
 from reviewdesk.forge.markdown import visible
-from reviewdesk.forge.marks import answered_in, mark_in
+from reviewdesk.forge.marks import answered_in, mark_in, reply_mark
 from reviewdesk.forge.thread_lines import FilesAtCommits, code_in_hunk, outdated, side_of_hunk
 from reviewdesk.secrets import mask
 
@@ -18,13 +19,16 @@ def place_of(comment: GiteaComment) -> tuple[str, Side, int]:
 
 
 def grouped(comments: Iterable[GiteaComment]) -> list[list[GiteaComment]]:
-    """A comment answers the latest thread at its place, unless a mark of ours says otherwise."""
+    """A comment answers the latest thread at its place and code, unless a mark of ours says otherwise."""
     threads: dict[int, list[GiteaComment]] = {}
-    latest: dict[tuple[str, Side, int], int] = {}
+    latest: dict[tuple[object, ...], int] = {}
     for comment in sorted(comments, key=lambda comment: comment.id):
-        place = place_of(comment)
+        path, side, line = place_of(comment)
+        # After a push the same number is another line. A reply in the browser copies its thread's hunk.
+        place = path, side, line, *side_of_hunk(comment.diff_hunk, side)[-1:]
         if (answered := answered_in(comment.body)) in threads:
             threads[answered].append(comment)
+            latest.setdefault(place, answered)
         elif (
             place in latest
             and not mark_in(comment.body)
@@ -36,15 +40,24 @@ def grouped(comments: Iterable[GiteaComment]) -> list[list[GiteaComment]]:
     return list(threads.values())
 
 
+def reply_text(body: str, number: int, link: str) -> str:
+    """For a reply that Gitea will not show right below the comment that it answers."""
+    return f"{body}\n\n<sub>In reply to {link}</sub>\n\n{reply_mark(number)}"
+
+
 def reply_of(comment: GiteaComment) -> ThreadReply:
-    user, body = account(comment.user), mask(visible(comment.body))
+    text = re.sub(r"\n\n<sub>In reply to \S+</sub>(?=\n\n<!-- [^\n]+\Z)", "", comment.body)
+    user, body = account(comment.user), mask(visible(text))
     return ThreadReply(user.login, body, comment.created_at, comment.id, None, user.is_bot, None)
 
 
-def thread_of(comments: list[GiteaComment], repo: RepoRef) -> Thread:
+def thread_of(
+    comments: list[GiteaComment], reviewed: str, repo: RepoRef, pull: GiteaPull, files: FilesAtCommits
+) -> Thread:
+    """`reviewed` is the commit of the first comment's review."""
     first = comments[0]
     path, side, line = place_of(first)
-    return Thread(
+    thread = Thread(
         f"{repo.team}/{first.id}",
         path,
         line or None,
@@ -56,10 +69,11 @@ def thread_of(comments: list[GiteaComment], repo: RepoRef) -> Thread:
         resolved_by=first.resolver.login if first.resolver else None,
         mark=mark_in(first.body),
     )
+    return _placed(thread, first.diff_hunk, reviewed, pull, files)
 
 
-def placed(thread: Thread, hunk: str, reviewed: str, pull: GiteaPull, files: FilesAtCommits) -> Thread:
-    """After a push Gitea neither moves a comment nor calls it outdated. `reviewed` is its review's commit."""
+def _placed(thread: Thread, hunk: str, reviewed: str, pull: GiteaPull, files: FilesAtCommits) -> Thread:
+    """After a push Gitea neither moves a comment nor calls it outdated."""
     line = thread.line
     if line is None or reviewed in ("", pull.head.sha):
         return thread
