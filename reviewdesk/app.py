@@ -16,7 +16,7 @@ from reviewdesk.diff.target import ALL, Target
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.git.repository import LocalRepository
 from reviewdesk.review.targets import load_target, path_in
-from reviewdesk.review.teams import current_person, current_team, offer_for, remote_team, repo_team
+from reviewdesk.review.teams import current_person, current_team, offer_for, remote_address, repo_team
 
 if TYPE_CHECKING:
     import argparse
@@ -240,7 +240,7 @@ class App:
         from reviewdesk.forge.loading import load_reviewed_pull
         from reviewdesk.forge.registry import pull_ref
 
-        if not (ref := pull_ref(spec, lambda: remote_team(self.options.cwd))):
+        if not (ref := pull_ref(spec, lambda: remote_address(self.options.cwd))):
             raise BadInput(f"'{spec}' is not a pull request. Name one by its link, or as owner/repo#12.")
         team = repo_team(ref.repo, self.config, self.options.team, self.options.cwd)
         return load_reviewed_pull(self.forge(ref), self.cache, ref, team)

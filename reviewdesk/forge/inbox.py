@@ -16,13 +16,13 @@ class Inbox(NamedTuple):
     gaps: list[str]  # One for each host that could not be read.
 
 
-def read_inbox(config: Config, clone_team: str) -> Inbox:
+def read_inbox(config: Config, remote: str) -> Inbox:
     """Block. One host's failure hides no other's entries, so it raises only if none answered."""
 
     def read(plugin: ForgePlugin, host: str) -> list[InboxEntry]:
         return plugin.connect(config, host).inbox()
 
-    asked = [(host, start(read, plugin, host)) for plugin, host in inbox_hosts(config, clone_team)]
+    asked = [(host, start(read, plugin, host)) for plugin, host in inbox_hosts(config, remote)]
     entries: dict[PullRef, InboxEntry] = {}
     gaps = []
     for host, answer in asked:

@@ -25,6 +25,7 @@ _UNSUPPORTED = {
     "Bitbucket": r"^(\w+://)?(www\.)?bitbucket\.org/|/pull-requests/\d",
     "Azure DevOps": r"^(\w+://)?([\w@.-]*dev\.azure|[\w.-]+\.visualstudio)\.com/|/_git/.*/pullrequest/\d",
     "Gerrit": r"/c/.*/\+/\d",
+    "Gitee": r"^(\w+://)?gitee\.com/",
     "SourceHut": r"^(\w+://)?\w+\.sr\.ht/",
 }
 
@@ -33,9 +34,9 @@ def open_forge(config: Config, ref: RepoRef | PullRef) -> Forge:
     return _plugin_of(ref.forge).connect(config, ref.host)
 
 
-def inbox_hosts(config: Config, clone_team: str) -> list[tuple[ForgePlugin, str]]:
+def inbox_hosts(config: Config, remote: str) -> list[tuple[ForgePlugin, str]]:
     """Every host that is set up. If none is, the default one, whose refusal says what to set."""
-    clone = next(iter(_clone_repos(clone_team, "#")), None)
+    clone = next(iter(_clone_repos(remote, "#")), None)
     return [
         (plugin, host)
         for plugin in reversed(_plugins())
@@ -59,29 +60,27 @@ def line_url(repo: RepoRef, commit: str, path: str, line: int) -> str:
     return f"{_plugin_of(repo.forge).tree_url(repo, commit)}/{quote(path, errors='replace')}#L{line}"
 
 
-def pull_ref(spec: str, clone_team: Callable[[], str]) -> PullRef | None:
-    """The pull request that a target names, if any. `clone_team` gives the clone's host/owner/name."""
+def pull_ref(spec: str, remote: Callable[[], str]) -> PullRef | None:
+    """The pull request that a target names, if any. `remote` gives the clone's host[:port]/owner/name."""
     if not any(sign in spec for sign in ("#", "!", "://", "/pull", "/merge_requests/")) or spec.endswith("!"):
         return None
     from reviewdesk.forge.links import NUMBER, PATH, match_link
 
     spec = spec.strip().strip("<>'\"")
-    for plugin in sorted(_plugins(), key=lambda plugin: not plugin.knows(spec)):
-        if ref := plugin.parse_pull_url(spec):
-            return ref
+    if ref := _linked_pull(spec):
+        return ref
     if short := match_link(rf"(?:(?P<path>\w[\w.-]*/{PATH})|\\(?=!))?(?P<sign>[#!]){NUMBER}", spec):
-        team = clone_team()
+        here = remote()
         if short["path"]:
-            repo = _named_repo(short["path"], short["sign"], team)
+            repo = _named_repo(short["path"], short["sign"], here)
             return repo.pull(int(short["number"])) if repo else None
-        _refuse_unsupported(team)
-        if not (repos := _clone_repos(team, short["sign"])):
+        _refuse_unsupported(here)
+        if not (repos := _clone_repos(here, short["sign"])):
             raise BadInput(
                 f"No remote here says whose {spec} that is. Write owner/repo{spec}, or paste its link."
             )
         return repos[0].pull(int(short["number"]))
     if match_link(r"https?://.*", spec):
-        _refuse_unsupported(spec)
         plugins = [plugin for plugin in _plugins() if plugin.knows(spec)] or _plugins()[::-1]
         examples = (
             it.pull_url(repo.pull(12)) for it in plugins if (repo := it.repo_in(it.public_host, "owner/repo"))
@@ -93,20 +92,30 @@ def pull_ref(spec: str, clone_team: Callable[[], str]) -> PullRef | None:
     return None
 
 
-def repo_ref(spec: str, clone_team: Callable[[], str]) -> RepoRef:
+def repo_ref(spec: str, remote: Callable[[], str]) -> RepoRef:
     from reviewdesk.forge.links import PATH, REPO, match_link
 
     spec = spec.strip().rstrip("/")
-    _refuse_unsupported(spec)
+    if pull := _linked_pull(spec):
+        return pull.repo
     if match_link(REPO, spec):
-        found = [_named_repo(spec, "#", clone_team())]
+        found = [_named_repo(spec, "#", remote())]
     elif match_link(rf"[\w-]+/{PATH}", spec):
-        found = [_named_repo(spec, "!", clone_team())]  # Only there do groups have subgroups.
+        found = [_named_repo(spec, "!", remote())]  # Only there do groups have subgroups.
     else:
         found = [plugin.parse_repo_url(spec) for plugin in _likeliest(spec, "#")]
     if repo := next(filter(None, found), None):
         return repo
     raise BadInput(f"'{spec}' is not a repository. Write OWNER/REPO, or paste its link.")
+
+
+def _linked_pull(spec: str) -> PullRef | None:
+    from reviewdesk.forge.links import match_link
+
+    known = [plugin for plugin in _plugins() if plugin.knows(spec)]
+    if not known and match_link(r"(https?://|[\w.-]+\.[a-z]{2,}/).*", spec):
+        _refuse_unsupported(spec)
+    return next(filter(None, (plugin.parse_pull_url(spec) for plugin in (*known, *_plugins()))), None)
 
 
 def _refuse_unsupported(address: str) -> None:
@@ -128,21 +137,25 @@ def _plugin_of(forge: ForgeKind) -> ForgePlugin:
 
 
 def _likeliest(address: str, sign: str) -> list[ForgePlugin]:
-    """Those that know the host; else the default, then the rest. Those with that sign come first."""
+    """Those that know the host; else the default, then the rest. The host's name and the sign order them."""
     *others, default = _plugins()
     plugins = [plugin for plugin in (*others, default) if plugin.knows(address)] or [default, *others]
-    return sorted(plugins, key=lambda plugin: plugin.kind.sign != sign)
+    label = address.rpartition("://")[2].partition(".")[0].lower()  # As in gitlab.example.com.
+    return sorted(plugins, key=lambda plugin: (plugin.kind.name.lower() != label, plugin.kind.sign != sign))
 
 
-def _clone_repos(team: str, sign: str) -> list[RepoRef]:
-    """What the repository may be behind a team that is named after its remote, the likeliest first."""
-    return [repo for plugin in _likeliest(team, sign) if (repo := plugin.clone_repo(team))]
+def _clone_repos(remote: str, sign: str) -> list[RepoRef]:
+    """What the repository may be behind a remote, the likeliest first."""
+    team = re.sub(r"^([^/]+):\d+/", r"\1/", remote)
+    # Forges on one machine differ only in their ports.
+    plugins = sorted(_likeliest(team, sign), key=lambda plugin: not plugin.knows(remote))
+    return [repo for plugin in plugins if (repo := plugin.clone_repo(team))]
 
 
-def _named_repo(path: str, sign: str, clone_team: str) -> RepoRef | None:
+def _named_repo(path: str, sign: str, remote: str) -> RepoRef | None:
     """Inside a clone, its owner's other repositories are on the clone's host."""
     path = path.removesuffix(".git")
-    for clone in _clone_repos(clone_team, sign)[:1]:
+    for clone in _clone_repos(remote, sign)[:1]:
         is_sibling = clone.owner.partition("/")[0].lower() == path.partition("/")[0].lower()
         if is_sibling and (sign in ("#", clone.forge.sign)):
             return _plugin_of(clone.forge).repo_in(clone.host, path)

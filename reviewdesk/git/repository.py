@@ -1,6 +1,7 @@
 """The git repository around the current folder: its settings, its remotes, its team and its user."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -82,6 +83,12 @@ class LocalRepository:
     @property
     def team(self) -> str:
         return next(iter(self.remotes.values()), self.common or PERSONAL)
+
+    @property
+    def remote_address(self) -> str:
+        """As `team`, with the port of a remote on the web."""
+        port = re.match(r"https?://[^/]*(:\d+)/", next(iter(self._urls.values()), ""))
+        return self.team.replace("/", f"{port[1]}/", 1) if port else self.team
 
     @property
     def team_as_written(self) -> str:

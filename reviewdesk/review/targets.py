@@ -64,7 +64,7 @@ def _pull_ref(spec: str | None, repository: LocalRepository) -> PullRef | None:
         return None
     from reviewdesk.forge.registry import pull_ref
 
-    return pull_ref(spec, lambda: repository.team)
+    return pull_ref(spec, lambda: repository.remote_address)
 
 
 def _pull(ref: PullRef, config: Config, team: str, repository: LocalRepository) -> Iterator[Target]:

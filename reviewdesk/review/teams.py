@@ -42,9 +42,9 @@ def current_person(cwd: str = ".") -> str:
     return person_at(cwd)
 
 
-def remote_team(cwd: str = ".") -> str:
-    """The team that the repository itself gives, whatever the user has named or renamed."""
-    return LocalRepository(cwd).team
+def remote_address(cwd: str = ".") -> str:
+    """Where the repository is hosted, whatever the user has named or renamed its team."""
+    return LocalRepository(cwd).remote_address
 
 
 def repo_team(repo: RepoRef, config: Config, named: str | None = None, cwd: str = ".") -> str:

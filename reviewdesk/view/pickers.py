@@ -1,11 +1,11 @@
 """Lists to pick from (files, comments, commands, the inbox), and the matching that narrows them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import Comment
-from reviewdesk.diff.pull_request import InboxEntry
+from reviewdesk.diff.pull_request import InboxEntry, PullRef
 from reviewdesk.view.blocks import change_counts
 from reviewdesk.view.cards import STATE_SIGNS
 from reviewdesk.view.document import DiffDocument
@@ -109,10 +109,10 @@ def command_line(does: str, keys: Sequence[str], width: int) -> Spans:
 
 
 def inbox_rows(
-    entries: Sequence[InboxEntry], now: datetime, width: int | None
+    entries: Sequence[InboxEntry], now: datetime, width: int | None, name_of: Callable[[PullRef], str] = str
 ) -> Iterator[tuple[Spans, InboxEntry | None]]:
     """A heading has no entry. With no width, nothing is shortened."""
-    column = max((len(str(entry.ref)) for entry in entries), default=0)
+    column = max((len(name_of(entry.ref)) for entry in entries), default=0)
     column = min(column, _LONGEST_NAME) if width else column
     sections = [(own, [entry for entry in entries if entry.own == own]) for own in (False, True)]
     for own, section in sections:
@@ -122,7 +122,7 @@ def inbox_rows(
             yield [], None
         yield [("Yours" if own else "Awaiting your review", "strong"), (f"  {len(section)}", "muted")], None
         for entry in section:
-            name = fit([(tail(str(entry.ref), column), "accent")], column)
+            name = fit([(tail(name_of(entry.ref), column), "accent")], column)
             left = [*name, ("  ", ""), (label(entry.title), "")]
             facts = (
                 "draft" if entry.draft else "",

@@ -9,6 +9,7 @@ from reviewdesk.forge.forgejo.plugin import PLUGIN as FORGEJO
 from reviewdesk.forge.gitea.plugin import PLUGIN as GITEA
 from reviewdesk.forge.gitlab.plugin import PLUGIN as GITLAB
 from reviewdesk.forge.registry import pull_ref, pull_url, repo_ref
+from reviewdesk.review.teams import remote_address
 from tests.doubles.github_fixtures import FILES
 from tests.doubles.gitlab import GitLabDouble
 from tests.doubles.server import Double, Response
@@ -49,12 +50,32 @@ def configured(monkeypatch):
         ("https://new.invalid/a/b/pull/12", "", ("GitHub", "new.invalid", "a/b#12")),
         ("https://new.invalid/api/v3/repos/a/b/pulls/12", "", ("GitHub", "new.invalid", "a/b#12")),
         ("#12", "new.invalid/a/b", ("GitHub", "new.invalid", "a/b#12")),
+        ("#12", "new.invalid:8443/a/b", ("GitHub", "new.invalid", "a/b#12")),
+        ("#12", "tea.invalid:8080/a/b", TEA),
+        ("#12", "gitlab.new.invalid/a/b", ("GitLab", "gitlab.new.invalid", "a/b!12")),
+        ("#12", "gitea.new.invalid/a/b", ("Gitea", "gitea.new.invalid", "a/b#12")),
     ],
 )
 def test_a_link_or_a_short_name_finds_its_forge(spec, clone, expected, configured):
     ref = pull_ref(spec, lambda: clone)
     assert (ref.forge.name, ref.host, str(ref)) == expected
     assert pull_ref(pull_url(ref), str) == ref
+
+
+@pytest.mark.parametrize(
+    ("url", "forge"),
+    [
+        ("http://me@one.invalid:8080/a/b.git", "GitLab"),
+        ("http://one.invalid:3000/a/b.git", "Gitea"),
+        ("git@one.invalid:a/b/c.git", "GitLab"),
+    ],
+)
+def test_a_clone_tells_apart_two_forges_on_one_machine(url, forge, repo, monkeypatch):
+    monkeypatch.setenv("GITLAB_HOST", "http://one.invalid:8080")
+    monkeypatch.setenv("GITEA_HOST", "http://one.invalid:3000")
+    repo.git("config", "remote.origin.url", url)
+    for spec in ("#12", "!12"):
+        assert pull_ref(spec, lambda: remote_address(str(repo.path))).forge.name == forge
 
 
 @pytest.mark.parametrize("spec", ["HEAD^!", "notes!.md", "docs/a/b/pulls/1", "a/b/c#1", "a/../b!1"])
@@ -66,6 +87,7 @@ def test_a_repository_is_named_by_its_link_or_its_groups(configured):
     for spec in ("https://lab.invalid:8443/code/a/b/c.git", "a/b/c"):
         assert repo_ref(spec, str).teams == ("lab.invalid/code/a/b/c", "lab.invalid/a/b/c")
     assert repo_ref("http://tea.invalid:3000/a/b", str).forge.name == "Gitea"
+    assert str(repo_ref("http://tea.invalid:3000/a/b/pulls/12", str)) == "a/b"
 
 
 @pytest.mark.parametrize(
@@ -74,6 +96,8 @@ def test_a_repository_is_named_by_its_link_or_its_groups(configured):
         ("https://git.invalid/projects/A/repos/b/pull-requests/12/overview", "Bitbucket is not supported"),
         ("https://git.invalid/org/project/_git/shop/pullrequest/12", "Azure DevOps is not supported"),
         ("https://git.invalid/c/shop/+/12", "Gerrit is not supported"),
+        ("git.invalid/a/b/pull-requests/12", "Bitbucket is not supported"),
+        ("https://gitee.com/a/b/pulls/12", "Gitee is not supported"),
         ("https://git.invalid/D12", "not a pull request's on a supported forge"),
     ],
 )

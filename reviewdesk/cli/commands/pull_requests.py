@@ -15,7 +15,7 @@ from reviewdesk.text import counted, one_line
 if TYPE_CHECKING:
     import argparse
 
-    from reviewdesk.diff.pull_request import InboxEntry
+    from reviewdesk.diff.pull_request import InboxEntry, PullRef
     from reviewdesk.events import Progress
     from reviewdesk.forge.learn import ForgeLearner
     from reviewdesk.rules.rule import Rule
@@ -35,33 +35,39 @@ def run_inbox(args: argparse.Namespace) -> int:
 
         return open_desk(app, None, start="inbox")
     from reviewdesk.forge.inbox import read_inbox
-    from reviewdesk.review.teams import remote_team
+    from reviewdesk.review.teams import remote_address
 
-    team = remote_team()
-    entries, gaps = read_inbox(app.config, team)
+    remote = remote_address()
+    entries, gaps = read_inbox(app.config, remote)
     if entries or args.json or not gaps:
-        _print_inbox(entries, team, args.json)
+        _print_inbox(entries, remote, args.json)
     for gap in gaps:
         print(f"reviewdesk: {one_line(gap)}", file=sys.stderr)
     return 0
 
 
-def _print_inbox(entries: list[InboxEntry], clone_team: str, as_json: bool) -> None:
+def _print_inbox(entries: list[InboxEntry], remote: str, as_json: bool) -> None:
     from reviewdesk.view.pickers import EMPTY_INBOX, inbox_rows
 
     if as_json:
-        print_json([_inbox_json(entry, clone_team) for entry in entries])
+        print_json([_inbox_json(entry, remote) for entry in entries])
     else:
-        print_spans([row for row, _ in inbox_rows(entries, datetime.now(UTC), None)] or [[(EMPTY_INBOX, "")]])
+        rows = inbox_rows(entries, datetime.now(UTC), None, lambda ref: _target_of(ref, remote))
+        print_spans([row for row, _ in rows] or [[(EMPTY_INBOX, "")]])
 
 
-def _inbox_json(entry: InboxEntry, clone_team: str) -> dict[str, object]:
+def _target_of(ref: PullRef, remote: str) -> str:
+    """The short name of one on another host would open the wrong pull request."""
     from reviewdesk.forge.registry import pull_ref, pull_url
 
-    # The short name of one on another host would open the wrong pull request.
-    is_short_enough = pull_ref(str(entry.ref), lambda: clone_team) == entry.ref
+    return str(ref) if pull_ref(str(ref), lambda: remote) == ref else pull_url(ref)
+
+
+def _inbox_json(entry: InboxEntry, remote: str) -> dict[str, object]:
+    from reviewdesk.forge.registry import pull_url
+
     return {
-        "target": str(entry.ref) if is_short_enough else pull_url(entry.ref),
+        "target": _target_of(entry.ref, remote),
         "url": pull_url(entry.ref),
         "number": entry.ref.number,
         "title": entry.title,
@@ -125,12 +131,12 @@ def configure_learn(parser: argparse.ArgumentParser) -> None:
 def run_learn(args: argparse.Namespace) -> int:
     from reviewdesk.forge.learn import ForgeLearner
     from reviewdesk.forge.registry import repo_ref
-    from reviewdesk.review.teams import remote_team, repo_team
+    from reviewdesk.review.teams import remote_address, repo_team
 
     if not 1 <= args.limit <= _MAX_PULLS:
         raise BadInput(f"--limit must be from 1 to {_MAX_PULLS:,}.")
     app = app_for(args)
-    repo = repo_ref(args.repository, remote_team)
+    repo = repo_ref(args.repository, remote_address)
     app.team = team = repo_team(repo, app.config, args.team)
     log = app.log
     known = {rule.id for rule in log.rules()}

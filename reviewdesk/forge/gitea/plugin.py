@@ -40,6 +40,11 @@ class GiteaPlugin(HostedPlugin):
             host, path = f"{host}/{base}", path[len(base) + 1 :]
         return self.repo_in(host, path) if self.knows(url) else None
 
+    def clone_repo(self, team: str) -> RepoRef | None:
+        """A longer path is a subgroup's, on another forge."""
+        found = self.split(team)
+        return self.repo_in(*found) if found else None
+
     def repo_in(self, host: str, path: str) -> RepoRef | None:
         named = match_link(REPO, path)
         return RepoRef(host, named["owner"], named["name"], self.kind) if named else None

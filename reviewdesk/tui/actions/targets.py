@@ -17,7 +17,7 @@ from reviewdesk.diff.target import ALL, BRANCH, UNCOMMITTED
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.forge.inbox import read_inbox
 from reviewdesk.forge.registry import pull_url
-from reviewdesk.review.teams import remote_team
+from reviewdesk.review.teams import remote_address
 from reviewdesk.tui.desk import Desk
 from reviewdesk.tui.dialogs.base import Dialog, Pane
 from reviewdesk.tui.window import Window
@@ -64,7 +64,7 @@ class InboxScreen(Dialog[PullRef]):
         way_out = "back" if can_go_back else "quit"
         hints = [("↑↓", "move"), ("enter", "open"), ("^r", "reload"), ("esc", way_out)]
         super().__init__(window, "Inbox", hints, whole_screen=True)
-        self._fetch = lambda: read_inbox(api.config, remote_team(api.options.cwd))
+        self._fetch = lambda: read_inbox(api.config, remote_address(api.options.cwd))
         self._news = news
         self._entries: list[InboxEntry] = []
         self.pane = Pane(window.palette, self._items).add_class("spaced")
