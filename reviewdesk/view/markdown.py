@@ -23,6 +23,7 @@ def comment_blocks(comment: Comment) -> Iterator[str]:
         comment.state,
         comment.category,
         comment.severity,
+        "unchecked" if comment.report.unchecked else None,
         comment.report.author or comment.source,
         comment.id,
     )
@@ -30,6 +31,13 @@ def comment_blocks(comment: Comment) -> Iterator[str]:
     if comment.code:
         yield fenced(clean(comment.code))
     yield _quoted(comment.message)
+    for path, line, code in comment.evidence:
+        yield f"Evidence: {_inert(one_line(path))}:{line}"
+        if code:
+            yield fenced(clean(code))
+    if doubt := comment.report.disproof:
+        yield f"The model withdrew it after reading {_inert(one_line(doubt.path))}:{doubt.line}"
+        yield fenced(clean(doubt.code))
     if comment.judgement.sibling_lines:
         yield f"Other lines: {', '.join(map(str, comment.judgement.sibling_lines))}"
     if comment.report.cause:

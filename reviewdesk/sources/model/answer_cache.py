@@ -82,13 +82,33 @@ class AnswerCache:
             answers[:] = [it for it in answers if it not in outdated]
 
     def findings(self) -> list[Finding]:
-        answers = [answer for answers in self._answers.values() for answer, _ in answers]
-        answers.sort(
-            key=lambda it: (self._places[it.unit].change.file.path, self._places[it.unit].unit.start)
-        )
-        cached = [(finding, answer.seen) for answer in answers for finding in answer.findings]
-        cached += [(finding, []) for finding in self._outdated]
-        return [self._moved(it, seen) for it, seen in cached if it.unit is None or it.unit in self._places]
+        kept = [
+            finding for answer in self._in_order() for finding in self._placed(answer.findings, answer.seen)
+        ]
+        return kept + self._placed(self._outdated, [])
+
+    def unanswered_lookups(self) -> dict[tuple[str, ...], list[DiffExcerpt]]:
+        """Those whose round failed or was never sent, each with the code that they were asked for."""
+        asked: dict[tuple[str, ...], list[DiffExcerpt]] = {}
+        for answer in (it for it in self._in_order() if it.lookups):
+            (change, unit), excerpts = self._places[answer.unit], asked.setdefault(answer.lookups, [])
+            first, stop = unit.start + answer.start, unit.start + answer.stop
+            if excerpts and excerpts[-1].change is change and excerpts[-1].span.stop >= first:
+                first = excerpts.pop().span.start
+            excerpts.append(DiffExcerpt.covering(change, range(first, stop)))
+        return asked
+
+    def reopen(self, excerpts: Sequence[DiffExcerpt]) -> list[Finding]:
+        """Their findings, as the drafts of a further round."""
+        drafts = []
+        with self._lock:
+            for place, span in (part for excerpt in excerpts for part in self._parts(excerpt)):
+                self._advice.pop(place.unit.key, None)
+                start, stop = span.start - place.unit.start, span.stop - place.unit.start
+                for answer, _ in self._answers.get(place.unit.key, ()):
+                    if answer.start < stop and start < answer.stop:
+                        drafts += self._placed(answer.findings, answer.seen)
+        return list(dict.fromkeys(drafts))
 
     def missing(self) -> list[DiffExcerpt]:
         """The changed lines that have no answer yet."""
@@ -111,6 +131,7 @@ class AnswerCache:
         findings: Sequence[Finding],
         conditions: PromptConditions,
         seen_for: Callable[[Sequence[DiffExcerpt]], Sequence[Sequence[Snippet]]],
+        lookups: Sequence[str],
     ) -> None:
         """The findings must be masked. `seen_for` gives the related code for each of some excerpts."""
         with self._lock:
@@ -131,11 +152,21 @@ class AnswerCache:
                 start, stop = span.start - unit.start, span.stop - unit.start
                 earlier = self._answers.get(unit.key, ())
                 others = [it for it in earlier if it[0].stop <= start or it[0].start >= stop]
-                answer = UnitAnswer(unit.key, start, stop, 0, seen, held[place])
+                answer = UnitAnswer(unit.key, start, stop, 0, seen, held[place], tuple(lookups))
                 self._answers[unit.key] = [*others, (answer, conditions)]
                 self.renewed = self.renewed | {unit.key}
             for change in dict.fromkeys(place.change for place in parts):
                 self._store(change)
+
+    def _in_order(self) -> list[UnitAnswer]:
+        def position(answer: UnitAnswer) -> tuple[str, int]:
+            change, unit = self._places[answer.unit]
+            return change.file.path, unit.start + answer.start
+
+        return sorted((answer for answers in self._answers.values() for answer, _ in answers), key=position)
+
+    def _placed(self, findings: Sequence[CachedFinding], seen: Sequence[SeenCode]) -> list[Finding]:
+        return [self._moved(it, seen) for it in findings if it.unit is None or it.unit in self._places]
 
     def _stored(self, path: str) -> FileAnswers | None:
         with suppress(msgspec.DecodeError):  # Damaged, or with a field that we do not know: ask again.

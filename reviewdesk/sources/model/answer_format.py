@@ -12,7 +12,7 @@ from reviewdesk.search.code_search import Snippet
 from reviewdesk.sources.model.prompt import PromptConditions
 from reviewdesk.sources.model.units import ChangeUnit
 
-KIND = "answer-4"  # The number is the stored format's version.
+KIND = "answer-5"  # The number is the stored format's version.
 
 
 class _Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -83,6 +83,7 @@ class UnitAnswer(_Stored, frozen=True):
     conditions: int = field(name="conditions")  # An index, since many answers share them.
     seen: list[SeenCode] = field(name="seen")
     findings: list[CachedFinding] = field(name="findings")
+    lookups: tuple[str, ...] = field(name="lookups")  # Those that no round has answered yet.
 
 
 class FileAnswers(_Stored, frozen=True):

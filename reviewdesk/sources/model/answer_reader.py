@@ -14,7 +14,7 @@ from reviewdesk.sources.model.drafts import settle
 from reviewdesk.sources.model.evidence import EvidenceFinder
 from reviewdesk.sources.model.excerpts import DiffExcerpt
 from reviewdesk.sources.model.lookup_round import Exchange
-from reviewdesk.sources.model.lookups import LookupResult, look_up
+from reviewdesk.sources.model.lookups import LookupResult, cleaned_queries, look_up
 from reviewdesk.sources.model.planner import RequestPlanner
 
 
@@ -50,10 +50,18 @@ class AnswerReader:
             pairs = zip(units, exchange.looked_up_for(units), strict=True)
             return [[*(it.snippet for it in related if it.is_for(unit)), *found] for unit, found in pairs]
 
+        wanted = cleaned_queries(lookups) if self._planner.provider.settings.related_code else []
         if not parsed.fault:  # Drafts too: they were paid for, and their round may never come.
-            self._answers.keep(excerpts, exchange.findings, job.frame.conditions, seen_for)
-        may_look_up = self._planner.provider.settings.related_code
-        return Reading(exchange, lookups if may_look_up else (), parsed.fault)
+            owed = wanted if any(it.unchecked for it in exchange.findings) else []
+            self._answers.keep(excerpts, exchange.findings, job.frame.conditions, seen_for, owed)
+        return Reading(exchange, wanted, parsed.fault)
+
+    def resumed(self, lookups: Sequence[str], excerpts: Sequence[DiffExcerpt]) -> list[Reading]:
+        """Where an earlier review stopped. It gets one more round, without paying for the first again."""
+        exchanges = (
+            Exchange(job, self._answers.reopen(job.batch.excerpts)) for job in self._planner.jobs(excerpts)
+        )
+        return [Reading(it._replace(rounds=it.rounds_left - 1), lookups, None) for it in exchanges]
 
     def look_up(self, exchange: Exchange, queries: Sequence[str]) -> list[LookupResult]:
         paths = [it.path for it in exchange.job.batch.excerpts] + [it.path for it in self._shown(exchange)]

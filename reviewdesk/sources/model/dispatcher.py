@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 
 from reviewdesk.background import in_thread
 from reviewdesk.comments.traits import MODEL
@@ -36,8 +36,13 @@ class Dispatcher(RetryLoop[ReviewJob]):
         self._progress: Progress | None = None
         self._unchecked_because: dict[str, None] = {}
 
-    async def review(self, todo: Sequence[DiffExcerpt]) -> AsyncGenerator[SourceEvent, None]:
-        """Closing it cancels the requests that are under way."""
+    async def review(
+        self, todo: Sequence[DiffExcerpt], unanswered: Mapping[tuple[str, ...], Sequence[DiffExcerpt]]
+    ) -> AsyncGenerator[SourceEvent, None]:
+        """`unanswered` are an earlier review's look-ups. Closing it cancels the requests under way."""
+        for lookups, excerpts in unanswered.items():
+            for reading in await in_thread(self._reader.resumed, lookups, excerpts):
+                await self._look_up(reading)
         sending = asyncio.create_task(self.run(*await in_thread(self._planner.first_jobs, todo)))
         sending.add_done_callback(lambda _: self._events.put_nowait(None))
         try:

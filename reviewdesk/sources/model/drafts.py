@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from reviewdesk.comments.comment import Evidence, Finding
+from reviewdesk.comments.comment import Evidence, Finding, at_least
 from reviewdesk.comments.word_overlap import same_problem, similarity
 from reviewdesk.search.code_search import Snippet
+from reviewdesk.search.names import NAME
 from reviewdesk.sources.model.answer_parser import Withdrawal
 from reviewdesk.sources.model.evidence import is_quoted, path_meant
 from reviewdesk.text import without_spacing
@@ -60,6 +61,10 @@ def _confirms(comment: Finding, draft: Finding) -> bool:
 
 def _completed(comment: Finding, draft: Finding) -> Finding:
     """A draft is shown to the model without its fix, which a confirmation in the same words keeps."""
+    if comment.unchecked:  # Nothing is settled yet, and a withdrawal must not hide what was serious.
+        severity = draft.severity if at_least(draft.severity, comment.severity) else comment.severity
+        category = draft.category if draft.category == "security" else comment.category
+        comment = comment._replace(severity=severity, category=category)
     if comment.message == draft.message and comment.suggestion is None:
         comment = comment._replace(suggestion=draft.suggestion, end_line=draft.end_line)
     return comment._replace(evidence=comment.evidence or draft.evidence)
@@ -70,7 +75,13 @@ def _looked_up_line(quote: str, looked_up: Sequence[Snippet], own: tuple[str, in
     rows = [Evidence(it.path, *row) for it in looked_up for row in zip(it.numbers, it.lines, strict=True)]
     found = []
     for line in filter(re.compile(r"[^\W\d]\w|\w\W+\w").search, quote.split("\n")):
-        if not (row := next((it for it in rows if it[:2] != own and is_quoted(it.code, line)), None)):
+        if not (row := next((it for it in rows if it[:2] != own and _quotes(it.code, line)), None)):
             return None
         found.append(row)
     return found[0] if found else None
+
+
+def _quotes(line: str, quote: str) -> bool:
+    """A name alone, such as the one that was looked up, quotes nothing."""
+    is_name = NAME.fullmatch(bare := quote.strip(" `")) and bare != line.strip()
+    return not is_name and is_quoted(line, quote)

@@ -56,9 +56,13 @@ class LookupResult(NamedTuple):
 
 def look_up(code: CodeSearch, queries: Iterable[str], paths: Sequence[str]) -> list[LookupResult]:
     """It blocks. `paths` are the files that the model has seen, the one under review first."""
+    return [LookupResult(mask(it), _joined(_find(code, it, paths))) for it in cleaned_queries(queries)]
+
+
+def cleaned_queries(queries: Iterable[str]) -> list[str]:
+    """Masked, and no more than one round answers."""
     cleaned = (mask(one_line(query))[:_MAX_LENGTH].strip(" `") for query in queries)
-    wanted = list(dict.fromkeys(filter(None, cleaned)))[:MAX_LOOKUPS]
-    return [LookupResult(mask(query), _joined(_find(code, query, paths))) for query in wanted]
+    return list(dict.fromkeys(filter(None, cleaned)))[:MAX_LOOKUPS]
 
 
 def fit_results(results: Sequence[LookupResult], tokens: int) -> list[LookupResult]:

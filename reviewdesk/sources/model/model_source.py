@@ -2,8 +2,9 @@
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import aclosing
+from itertools import chain
 
 from reviewdesk.background import in_thread
 from reviewdesk.comments.traits import MODEL
@@ -52,11 +53,13 @@ class ModelSource:
         answers = await self._cached(context, provider, changes)
         if findings := await in_thread(answers.findings):
             yield Found(findings)
-        if todo := answers.missing():
+        todo, may_look_up = answers.missing(), provider.settings.related_code and not self._dry_run
+        unanswered = answers.unanswered_lookups() if may_look_up else {}
+        if todo or unanswered:
             events = (
                 self._preview(context, todo)
                 if self._dry_run
-                else self._send(context, provider, todo, answers)
+                else self._send(context, provider, todo, unanswered, answers)
             )
             async with aclosing(events):
                 async for event in events:
@@ -103,17 +106,23 @@ class ModelSource:
                 limiter.load(self._cache, self._provider.url)
 
     async def _send(
-        self, context: SourceContext, provider: Provider, todo: Sequence[DiffExcerpt], answers: AnswerCache
+        self,
+        context: SourceContext,
+        provider: Provider,
+        todo: Sequence[DiffExcerpt],
+        unanswered: Mapping[tuple[str, ...], Sequence[DiffExcerpt]],
+        answers: AnswerCache,
     ) -> AsyncGenerator[SourceEvent, None]:
         await provider.require_consent(context.may_send)
         # The client library loads while memory is recalled and the change is scored.
-        client, planner = await asyncio.gather(in_thread(provider.connect), _plan(context, provider, todo))
+        planning = _plan(context, provider, list(chain(todo, *unanswered.values())))
+        client, planner = await asyncio.gather(in_thread(provider.connect), planning)
         async with aclosing(client):
             self._load_limits(planner)
             dispatcher = Dispatcher(
                 planner, client, AnswerReader(planner, context.target, answers), context.confirm
             )
-            async with aclosing(dispatcher.review(todo)) as events:
+            async with aclosing(dispatcher.review(todo, unanswered)) as events:
                 async for event in events:
                     if isinstance(event, Usage):
                         planner.limiters[event.model].save(self._cache, provider.url)
