@@ -103,6 +103,12 @@ class RelatedRanking:
             if len(found := homes[symbol.name]) == 1 and self._occurrences.nearness(path, home := min(found)):
                 yield home, path
 
+    def incompatible(self, origin: str) -> list[tuple[ChangedSymbol, Sequence[Match]]]:
+        """What a file's change removes or gives other parameters, with every line that names it."""
+        of, local = self._occurrences.of, self._occurrences.local
+        symbols = (it for path, it in self._symbols if path == origin and it.name not in local)
+        return [(it, of[it.name]) for it in symbols if it.touch in (Touch.REMOVED, Touch.SIGNATURE)]
+
     def _symbols_of(self, file: FileDiff, hunks: Sequence[Hunk]) -> Iterable[ChangedSymbol]:
         symbols = changed_symbols(file, self._code.plain_lines(file.path), hunks)
         # A name that is only found inside a secret must not lead to other places that hold it.

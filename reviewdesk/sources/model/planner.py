@@ -88,7 +88,7 @@ class RequestPlanner:
         self.code = CodeSearch(target)
         riskiest = sorted(self._routes, key=lambda it: (-self._routes[it].risk, it.file.path))
         searched = [(it.file, it.hunks) for it in riskiest if provider.settings.related_code]
-        ranking = RelatedRanking(target, self.code, searched)
+        self.ranking = ranking = RelatedRanking(target, self.code, searched)
         self._links, self._chooser = list(ranking.links()), RelatedChooser(self.code, ranking)
         self._background = ChangeBackground(*title_and_description(target), conventions)
         self.provider = provider

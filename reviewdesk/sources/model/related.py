@@ -32,7 +32,7 @@ class RelatedSnippet(NamedTuple):
     causes: tuple[tuple[str, int], ...]  # The changed lines that it is there for, on the new side.
 
     def is_for(self, excerpt: DiffExcerpt) -> bool:
-        lines = _changed_range(excerpt)
+        lines = changed_range(excerpt)
         return any(path == excerpt.path and line in lines for path, line in self.causes)
 
 
@@ -100,7 +100,7 @@ class RelatedChooser:
         """Best first."""
         by_line: dict[tuple[str, int], dict[Candidate, list[int]]] = defaultdict(dict)
         for excerpt in excerpts:
-            changed = _changed_range(excerpt)
+            changed = changed_range(excerpt)
             for it in self._ranking.candidates.get(excerpt.path, ()):
                 if it.score > _MIN_SCORE / 4 and (lines := [at for at in it.symbol.lines if at in changed]):
                     by_line[it.path, it.line].setdefault(it, []).extend(lines)
@@ -177,7 +177,7 @@ def _runs(numbers: Iterable[int]) -> Iterator[tuple[int, int]]:
         yield found[0], found[-1]
 
 
-def _changed_range(excerpt: DiffExcerpt) -> range:
+def changed_range(excerpt: DiffExcerpt) -> range:
     """From its first changed line to its last, in the new file's numbers."""
     change, span = excerpt.change, excerpt.span
     if not span:
