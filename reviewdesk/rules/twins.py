@@ -19,7 +19,7 @@ _DECIDED = ("accepted", "rejected")
 def merge_twins(comments: Iterable[Comment]) -> list[Comment]:
     """Keep one of each set of twins among a file's judged comments.
 
-    The one kept is a decided comment, else the most serious, else the earliest.
+    The one kept is a decided comment, else any but an agent's, else the most serious, else the earliest.
     A held comment never absorbs a twin that the gate would show.
     Two comments of one source stay apart, unless one rewords the other after that was accepted.
     """
@@ -86,9 +86,15 @@ def fold_siblings(comments: Iterable[Comment]) -> list[Comment]:
     return kept
 
 
-def _precedence(comment: Comment) -> tuple[int, bool, int, bool]:
+def _precedence(comment: Comment) -> tuple[int, bool, bool, int, bool]:
     severity = SEVERITIES.index(comment.severity if comment.is_serious else "medium")
-    return _STATE_ORDER[comment.state], comment.category != "security", severity, comment.category in ADVICE
+    return (
+        _STATE_ORDER[comment.state],
+        comment.traits.is_written,
+        comment.category != "security",
+        severity,
+        comment.category in ADVICE,
+    )
 
 
 def _group(comment: Comment) -> str:
@@ -99,6 +105,8 @@ def _group(comment: Comment) -> str:
 def _may_absorb(first: Comment, second: Comment) -> bool:
     if second.state in _DECIDED or any(each.traits.is_own or each.changed for each in (first, second)):
         return False
+    if second.traits.is_written and second.suggestion not in (None, first.suggestion):
+        return False  # An agent's code must not pass for another source's.
     if first.state == "rejected":
         # Only the twins that it was shown with. For any other comment the gate decides.
         seen = second.state == "open" and second.id in first.judgement.siblings

@@ -37,7 +37,7 @@ async def test_never_this_kind_makes_a_rule_with_the_reason_in_it(open_desk, rep
     other = DOCS | {"line": 3, "message": "Describe the result."}
     desk = await open_desk("--findings", repo.findings(DOCS, other))
     await desk.press("n", "R")
-    assert "makes a rule against docs comments" in desk.text
+    assert "docs comments: 1 more here" in desk.text
     await desk.type("kthe code speaks\n")
     await desk.until("New rule")
     assert "1 held" in desk.header

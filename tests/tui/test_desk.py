@@ -81,7 +81,7 @@ async def test_a_new_rule_announces_itself_and_what_it_holds_is_one_key_away(des
     assert desk.header.endswith("1 open  1 rejected  1 held") and "Name the unit." not in desk.text
     await desk.press("h")
     assert (
-        "◌ held" in desk.cursor_line and "never wants docs" in desk.text and "me@example.invalid" in desk.text
+        "◌ held" in desk.cursor_line and "Never raise docs" in desk.text and "me@example.invalid" in desk.text
     )
     await desk.press("a")
     assert desk.header.endswith("1 open  1 accepted  1 rejected")
