@@ -152,14 +152,13 @@ def known_topic(name: object) -> str | None:
 def topic_of(message: str) -> str | None:
     """The topic that the words name first."""
     text = " ".join(message[:_MAX_CHARACTERS].lower().replace("`", "").replace("*", "").split())
-    plain, hinted = _patterns()
-    found = hinted.search(text.partition(". ")[0]) or plain.search(text)
+    first, _, rest = text.partition(". ")
+    found = _pattern(hints=True).search(first) or (_pattern(hints=False).search(text) if rest else None)
     return list(TOPICS)[found.lastindex - 1] if found and found.lastindex else None
 
 
 @cache
-def _patterns() -> list[re.Pattern[str]]:
-    """Without the hints, and with them. Each has a group for each topic."""
-    plain = [topic.pattern for topic in TOPICS.values()]
-    hinted = ["|".join(filter(None, (topic.pattern, topic.hint))) for topic in TOPICS.values()]
-    return [re.compile(rf"\b(?=[a-z])(?:({')|('.join(groups)}))") for groups in (plain, hinted)]
+def _pattern(*, hints: bool) -> re.Pattern[str]:
+    """It has a group for each topic."""
+    groups = (f"{it.pattern}|{it.hint}" if hints and it.hint else it.pattern for it in TOPICS.values())
+    return re.compile(rf"\b(?=[a-z])(?:({')|('.join(groups)}))")

@@ -27,6 +27,13 @@ def unshown_text(old: bytes, new: bytes) -> str:
     return _storable("\n".join(line for line in _other_lines(new) if line not in known))
 
 
+def is_plain_text(file: FileDiff) -> bool:
+    """Whether it has only a notebook's name, as a script or a pointer to a large file may."""
+    starts_at_top = bool(file.hunks) and first_lines(file.hunks[0]) == (1, 1)
+    lines = (line.text.lstrip("\ufeff \t") for hunk in file.hunks for line in hunk.lines())
+    return starts_at_top and not any(line.startswith(("{", "[", '"')) for line in lines)
+
+
 def source_hunks(file: FileDiff) -> FileDiff:
     """For a notebook that cannot be had whole: the lines of source among its hunks' JSON."""
     hunks: list[Hunk] = []

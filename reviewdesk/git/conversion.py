@@ -74,10 +74,12 @@ class TextConverter:
         return self._kept(file._replace(converted=True), old_text)
 
     def _notebook(self, file: FileDiff) -> FileDiff:
-        from reviewdesk.diff.notebooks import source_hunks
+        from reviewdesk.diff.notebooks import is_plain_text, source_hunks
 
         if whole := self._diffed_again(file):
             return whole
+        if is_plain_text(file) and all(map(_is_plain, file.hunks)):
+            return file
         if file.hunks:
             self._partial.append(file.path)
             file = source_hunks(file)._replace(converted=True)

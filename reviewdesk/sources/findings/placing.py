@@ -28,7 +28,9 @@ def fit_to_target(reports: Sequence[ImportedFinding], target: Target) -> list[Fi
 
     reports = [it._replace(finding=it.finding._replace(path=path_of(it.finding.path))) for it in reports]
     lines = _lines_to_fix(reports, target.diff)
-    return [_categorised(_fixed(report, lines.get(report.finding.path, {}))) for report in reports]
+    return [
+        _categorised(_fixed(report, lines.get(report.finding.path, {}), target.diff)) for report in reports
+    ]
 
 
 def _lines_to_fix(reports: Sequence[ImportedFinding], diff: Diff) -> dict[str, dict[int, str]]:
@@ -49,9 +51,10 @@ def _lines_to_fix(reports: Sequence[ImportedFinding], diff: Diff) -> dict[str, d
     }
 
 
-def _fixed(report: ImportedFinding, lines: Mapping[int, str]) -> Finding:
+def _fixed(report: ImportedFinding, lines: Mapping[int, str], diff: Diff) -> Finding:
     finding = report.finding
-    if finding.path.lower().endswith(".ipynb") and finding.line and not finding.quote:
+    is_as_is = any(file.hunks and not file.converted for file in diff.at(finding.path))
+    if finding.path.lower().endswith(".ipynb") and finding.line and not (finding.quote or is_as_is):
         # A notebook is shown as its cells' source, whose lines are not those that a tool counts.
         message = f"Line {finding.line}: {finding.message}"
         return finding._replace(line=None, end_line=None, message=message, suggestion=None)
