@@ -14,9 +14,17 @@ from reviewdesk.comments.comment import ADVICE, Evidence, Finding, at_least
 from reviewdesk.diff.target import Target
 from reviewdesk.errors import Unavailable
 from reviewdesk.search.code_search import Snippet
-from reviewdesk.sources.model.answer_format import KIND, CachedFinding, FileAnswers, SeenCode, UnitAnswer
+from reviewdesk.sources.model.answer_format import (
+    KIND,
+    CachedFinding,
+    FileAnswers,
+    KnownUses,
+    SeenCode,
+    UnitAnswer,
+)
 from reviewdesk.sources.model.evidence import FileReader, quoted_row
 from reviewdesk.sources.model.excerpts import DiffExcerpt, MeasuredFile, excerpt_named
+from reviewdesk.sources.model.new_callers import with_new_uses
 from reviewdesk.sources.model.prompt import FreshnessCheck, PromptConditions
 from reviewdesk.sources.model.units import ChangeUnit, split_change
 from reviewdesk.store.cache import Cache
@@ -68,13 +76,21 @@ class AnswerCache:
     def all_conditions(self) -> set[PromptConditions]:
         return {conditions for answers in self._answers.values() for _, conditions in answers}
 
-    def drop_stale(self, check: FreshnessCheck) -> None:
-        """Drop the answers whose prompt would differ now, or whose related code was edited."""
+    def drop_stale(self, check: FreshnessCheck, may_search: bool) -> None:
+        """Drop the answers whose prompt would differ now, or whose related code was edited or has grown."""
         passes = cache(check.passes)
+        known = [
+            (self._places[it.unit].change.file.path, uses) for it in self._in_order() for uses in it.uses
+        ]
+        grown = with_new_uses(self._target, known) if may_search else set()
+
+        def is_outdated(answer: UnitAnswer) -> bool:
+            return not grown.isdisjoint(answer.uses) or any(self._shift(it) is None for it in answer.seen)
+
         for key, answers in self._answers.items():
             change, unit = self._places[key]
             answers[:] = [it for it in answers if passes(it[1], change.file.path)]
-            outdated = [it for it in answers if any(self._shift(seen) is None for seen in it[0].seen)]
+            outdated = [it for it in answers if is_outdated(it[0])]
             if sum(answer.stop - answer.start for answer, _ in answers) >= unit.stop - unit.start:
                 advice = [it for answer, _ in outdated for it in answer.findings if _is_advice(it.finding())]
                 self._advice[key] = advice
@@ -131,6 +147,7 @@ class AnswerCache:
         findings: Sequence[Finding],
         conditions: PromptConditions,
         seen_for: Callable[[Sequence[DiffExcerpt]], Sequence[Sequence[Snippet]]],
+        uses_for: Callable[[DiffExcerpt], list[KnownUses]],
         lookups: Sequence[str],
     ) -> None:
         """The findings must be masked. `seen_for` gives the related code for each of some excerpts."""
@@ -145,14 +162,16 @@ class AnswerCache:
                 held[holder if holder and holder in held else next(iter(held))].append(
                     _cached(finding, place)
                 )
-            related = seen_for([DiffExcerpt.covering(place.change, span) for place, span in parts.items()])
-            for (place, span), snippets in zip(parts.items(), related, strict=True):
+            sent = [DiffExcerpt.covering(place.change, span) for place, span in parts.items()]
+            for (place, span), part, snippets in zip(parts.items(), sent, seen_for(sent), strict=True):
                 unit, named = place.unit, self._named_lines(held[place])
                 seen = list(dict.fromkeys(map(SeenCode.of, (*snippets, *named))))
                 start, stop = span.start - unit.start, span.stop - unit.start
                 earlier = self._answers.get(unit.key, ())
                 others = [it for it in earlier if it[0].stop <= start or it[0].start >= stop]
-                answer = UnitAnswer(unit.key, start, stop, 0, seen, held[place], tuple(lookups))
+                answer = UnitAnswer(
+                    unit.key, start, stop, 0, seen, uses_for(part), held[place], tuple(lookups)
+                )
                 self._answers[unit.key] = [*others, (answer, conditions)]
                 self.renewed = self.renewed | {unit.key}
             for change in dict.fromkeys(place.change for place in parts):

@@ -74,6 +74,13 @@ class SeenCode(_Stored, frozen=True):
         return min((at + 1 - self.start for at in found), key=abs, default=None)
 
 
+class KnownUses(_Stored, frozen=True):
+    """The lines that named a removed or changed function when its change was answered."""
+
+    name: str = field(name="name")
+    lines: tuple[int, ...] = field(name="lines")  # Their digests.
+
+
 class UnitAnswer(_Stored, frozen=True):
     """For some of a unit's changed lines: all of them, unless the unit is too long for one request."""
 
@@ -82,6 +89,7 @@ class UnitAnswer(_Stored, frozen=True):
     stop: int = field(name="stop")
     conditions: int = field(name="conditions")  # An index, since many answers share them.
     seen: list[SeenCode] = field(name="seen")
+    uses: list[KnownUses] = field(name="uses")
     findings: list[CachedFinding] = field(name="findings")
     lookups: tuple[str, ...] = field(name="lookups")  # Those that no round has answered yet.
 

@@ -1,6 +1,7 @@
 """From an answer's text to findings that are masked, checked against the code, and cached."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from reviewdesk.comments.comment import Finding
@@ -15,6 +16,7 @@ from reviewdesk.sources.model.evidence import EvidenceFinder
 from reviewdesk.sources.model.excerpts import DiffExcerpt
 from reviewdesk.sources.model.lookup_round import Exchange
 from reviewdesk.sources.model.lookups import LookupResult, cleaned_queries, look_up
+from reviewdesk.sources.model.new_callers import known_uses
 from reviewdesk.sources.model.planner import RequestPlanner
 
 
@@ -53,7 +55,8 @@ class AnswerReader:
         wanted = cleaned_queries(lookups) if self._planner.provider.settings.related_code else []
         if not parsed.fault:  # Drafts too: they were paid for, and their round may never come.
             owed = wanted if any(it.unchecked for it in exchange.findings) else []
-            self._answers.keep(excerpts, exchange.findings, job.frame.conditions, seen_for, owed)
+            uses_for = partial(known_uses, self._planner.ranking)
+            self._answers.keep(excerpts, exchange.findings, job.frame.conditions, seen_for, uses_for, owed)
         return Reading(exchange, wanted, parsed.fault)
 
     def resumed(self, lookups: Sequence[str], excerpts: Sequence[DiffExcerpt]) -> list[Reading]:

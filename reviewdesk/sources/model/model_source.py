@@ -97,7 +97,7 @@ class ModelSource:
             if rules is None or any(conditions.holds for conditions in all_conditions):
                 rules = (await context.briefing()).rules
             texts = await in_thread(title_and_description, target)
-            await in_thread(answers.drop_stale, FreshnessCheck(rules, *texts))
+            await in_thread(answers.drop_stale, FreshnessCheck(rules, *texts), provider.settings.related_code)
         return answers
 
     def _load_limits(self, planner: RequestPlanner) -> None:

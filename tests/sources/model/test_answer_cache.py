@@ -190,7 +190,7 @@ async def test_the_stored_keys_are_fixed_and_every_field_comes_back(groq, review
     more |= {"author": first.usage[0].model, "caused_by": None, "unit": key, "anchor": [1, 0]}
     seen = {"path": "app.py", "start": 1, "length": 1, "first": 0, "digest": 0}
     seen |= dict.fromkeys(("first", "digest"), zlib.crc32(b"def fetch(url):"))
-    answer = {"unit": key, "start": 0, "stop": 3, "conditions": 0, "seen": [seen], "lookups": []}
+    answer = {"unit": key, "start": 0, "stop": 3, "conditions": 0, "seen": [seen], "uses": [], "lookups": []}
     assert len(stored.pop("change")) == 64
     assert stored == {
         "units": [{"key": key, "start": 0, "stop": 3, "above": 0, "length": 3}],

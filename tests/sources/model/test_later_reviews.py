@@ -62,3 +62,24 @@ def test_a_serious_draft_cannot_be_played_down_and_then_withdrawn(shop, serious)
 def test_markdown_shows_the_evidence(shop):
     comments = shop.review({"comments": [DRAFT | {"evidence": [{"path": "report.py", "line": 3}]}]})
     assert "Evidence: report.py:3\n\n```\nprint(average(10))\n```" in markdown("x", comments.values())
+
+
+def test_a_caller_that_was_updated_and_then_reverted_is_sent(shop):
+    shop.edit("report.py", "average(10)", "average(10, 2)")
+    shop.review()
+    shop.repo.git("checkout", "report.py")
+    shop.review()
+    assert "print(average(10))" in "".join(shop.prompts)
+    shop.review()
+    assert shop.prompts == []
+
+
+def test_a_new_caller_sends_the_function_again_only_if_it_is_not_part_of_the_change(shop):
+    shop.review()
+    shop.repo.write("mail.py", "from cart import average\n\nsend(average(7))\n")
+    shop.review()
+    assert ["File: cart.py" in prompt for prompt in shop.prompts] == [False]
+    shop.repo.git("add", "mail.py")
+    shop.repo.git("commit", "-m", "Send the average")
+    shop.review()
+    assert ["File: cart.py" in prompt and "average(7)" in prompt for prompt in shop.prompts] == [True]
