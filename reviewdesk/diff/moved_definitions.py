@@ -3,6 +3,7 @@
 In doubt, a definition has not moved: reading it again costs only tokens.
 """
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -12,6 +13,8 @@ from reviewdesk.diff.hunks import FileDiff, Hunk, Line, Side, first_lines
 from reviewdesk.diff.symbols import Symbol, block_end, has_body, indent_of, is_filler, opens_definition
 
 _MOST_LINES = 200_000  # Of a whole change.
+_LONGEST_HEAD = 40  # Lines of decorators.
+_RETURN_TYPE = r"(?!(?:end|pass|import|from)\b)[\w *&<>,:]*[\w*&>]"  # On a line of its own, as in C.
 
 
 class MovedDefinition(NamedTuple):
@@ -124,19 +127,36 @@ def _in_hunk(path: str, hunk: Hunk, side: Side) -> Iterator[_Definition]:
 
 def _extent(lines: Sequence[Line], texts: Sequence[str], at: int, depth: int) -> range | None:
     """Its indexes, if it is surely a whole definition. `depth` is how far it is indented in its class."""
-    start, stop, indent = at, block_end(texts, at), indent_of(texts[at])
-    while start > 1 and texts[start - 1].lstrip().startswith(("@", "[", "#[")):
-        start -= 1
+    start, stop, indent = _start(texts, at), block_end(texts, at), indent_of(texts[at])
     while not (last := texts[stop - 1].strip()) or (last[0] == "#" and indent_of(texts[stop - 1]) <= indent):
         stop -= 1  # A comment on what follows.
     following = next((texts[later] for later in range(stop, len(texts)) if texts[later].strip()), None)
     whole = "\n".join(texts[start:stop])
     steps = (indent_of(text) - indent for text in texts[at:stop] if text.strip())
+    margin = [text.partition(" #")[0].rstrip() for text in texts[at:stop] if indent_of(text) == indent]
     doubts = (
+        # Unless a colon opens it, a line must close it. A label, a `rescue` or a long string does not.
+        indent_of(texts[stop - 1]) > indent and not any(text.endswith(":") for text in margin),
         lines[stop - 1].sign == " " if following is None else indent_of(following) > indent,  # It goes on.
         any(whole.count(mark) % 2 for mark in ('"""', "'''", "`")),  # It ends inside a string.
-        texts[start - 1].lstrip().startswith(")"),  # A decorator of several lines.
+        texts[start - 1].lstrip().startswith(")"),  # A decorator that begins above the hunk.
         texts[at].count("(") > texts[at].count(")") and texts[at].endswith("{"),  # A call with a callback.
         depth > min(filter(None, steps), default=0),  # Its function opens above the hunk.
     )
     return None if any(doubts) else range(start, stop)
+
+
+def _start(texts: Sequence[str], at: int) -> int:
+    """Its decorators, however many lines they take, and its return type are part of a definition."""
+    start, indent = at, indent_of(texts[at])
+    for above in range(at - 1, max(at - _LONGEST_HEAD, 0), -1):
+        text = texts[above].strip()
+        if not text or indent_of(texts[above]) < indent:
+            break
+        if indent_of(texts[above]) > indent:
+            continue
+        if text.startswith(("@", "[", "#[")) or (above == start - 1 and re.fullmatch(_RETURN_TYPE, text)):
+            start = above
+        elif not text.startswith((")", "#", "//")):
+            break
+    return start

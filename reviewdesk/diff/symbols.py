@@ -20,7 +20,10 @@ _OPENS = (
     r"|[\w:<>\[\]*&~@,.? -]+\((?:.*\{$|.*\)$(?<!;))"
     r"|(?:[\w:<>\[\].?]++[ *&]++)+[\w:~]++\([^;]*$"
 )
-_CONTAINER = r"[^(=]*\b(?:class|struct|enum|interface|trait|impl|module|object|namespace)\b"
+_CONTAINER = (
+    r"[^(=]*\b(?!(?:struct|enum) +\w+[ *]+\w+\()"  # A C function that returns one.
+    r"(?:class|struct|enum|interface|trait|impl|module|object|namespace)\b(?![.(]| *=)"  # Not as a name.
+)
 _ASSIGNED = r"[\w$ <>\[\]*.]{0,80}?(\w+) *(?::[^=]{1,80})?[:+]?=(?!=)"
 _ALTERED = r"(\w+)[.\[]"  # As in `args.append(name)`.
 _LABEL = r"(?!(?:else|try|finally|except):)\w+:$"  # It stands at the margin of its function.

@@ -14,6 +14,11 @@ SIZE = "    def size(self):\n        return len(self.items)\n\n"
 GO = "func Total(items []Item) int {\n\tsum := add(items)\n\treturn sum\n}\n"
 ROUTE = "app.use((request, reply) => {\n  check(request);\n  reply.end();\n});\n"
 INNER = "    def helper():\n        return compute(limit)\n"
+DECORATOR = '@route(\n    "/total",\n    login=True)\n'
+C = "static int\ntotal(int a)\n{\n    return a;\n}\n"
+LABELLED = "func Run() {\n\tstart()\nretry:\n\tlock()\n}\n"
+RUBY = "def run\n  start\n  finish\nrescue Timeout\n  retry\nend\n"
+CLOSURE = "  const done = () => {\n    release(lock);\n  };\n"
 
 
 def moved_in(files):
@@ -30,6 +35,8 @@ def across(before, after, top=TOP):
     [
         (across(TOTAL, TOTAL), "total"),
         (across(GO, GO), "Total"),
+        (across(C, C), "total"),
+        (across(DECORATOR + TOTAL, DECORATOR + TOTAL), "total"),
         (across("@cache\n" + TOTAL, "@cache\n" + TOTAL), "total"),
         (across(METHOD, METHOD, "class Cart:\n    limit = 1\n\n"), "Cart.total"),
         (across("class Cart:\n" + SIZE + METHOD, "class Cart:\n" + SIZE + METHOD), "Cart"),
@@ -46,6 +53,13 @@ def test_a_whole_definition_that_moved_is_found_at_both_ends(files, name):
         across(TOTAL, TOTAL + "    log(items)\n"),
         across("@login_required\n" + TOTAL, TOTAL),
         across(TOTAL, TOTAL.replace("\n", "\r\n")),
+        across(DECORATOR + TOTAL, DECORATOR.replace("True", "False") + TOTAL),
+        across("@login_required\n# Why.\n" + TOTAL, "# Why.\n" + TOTAL),
+        across(C, C.replace("static int", "long")),
+        across(LABELLED, LABELLED.replace("lock", "unlock")),
+        across(RUBY, RUBY.replace("Timeout", "Exception")),
+        across(CLOSURE, CLOSURE, "module.exports = function (app) {\n  start();\n"),
+        across(CLOSURE, CLOSURE, "static struct job *make(int size) {\n  start();\n"),
         across(ROUTE, ROUTE),
         across(INNER, INNER, "def outer():\n    limit = 1\n"),
         across(INNER, INNER, "def outer():\n" + numbered(9, "    step_{0} = {0}\n")),
