@@ -129,10 +129,15 @@ def _take(moves: dict[str, FileMoves], old: _FileSide, new: _FileSide, pairs: Pa
         1 + _are_alike(old, new, bottom + 1, last + 1),
     )
     bounds = [(top - above, first - above), *pairs, (bottom + below, last + below)]
-    for at, number in pairs:
-        del old.lines[at], new.lines[number]
-        left["old", at] = arrived["new", number] = _UNEDITED
     edited = 0
+    for at, number in pairs:
+        was, now = old.lines.pop(at).line, new.lines.pop(number).line
+        # A tab for spaces, or a space after a backslash, can change what a line means.
+        if not shifted and was.text != now.text and now.text.strip():
+            left["old", at], arrived["new", number] = MovedLine(False, now), MovedLine(False, was)
+            edited += 1
+        else:
+            left["old", at] = arrived["new", number] = _UNEDITED
     for (at, number), (next_at, next_number) in pairwise(bounds):
         removed, added = _taken(old, at + 1, next_at), _taken(new, number + 1, next_number)
         dropped = 0
@@ -145,7 +150,8 @@ def _take(moves: dict[str, FileMoves], old: _FileSide, new: _FileSide, pairs: Pa
             edited += not is_same and any(line and line.text.strip() for line in (before, after))
             dropped += bool(before and not after and before.text.strip())
         if dropped and ("new", next_number) in arrived:  # It would otherwise show only where the code left.
-            arrived["new", next_number] = MovedLine(True, heading=f"{counted(dropped, 'line')} left out here")
+            heading = f"{counted(dropped, 'line')} left out here"
+            arrived["new", next_number] = arrived["new", next_number]._replace(heading=heading)
     how = "".join(
         [", indented anew" if shifted else "", f", with {counted(edited, 'line')} edited" if edited else ""]
     )

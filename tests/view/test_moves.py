@@ -40,6 +40,12 @@ def test_a_line_that_leaves_its_block_is_not_dimmed():
     assert not any("return" in text for text in with_role(page, "moved"))
 
 
+def test_a_line_whose_spaces_became_a_tab_is_not_dimmed():
+    page = page_with(BLOCK.replace("    tax", "\ttax"))
+    assert "with 1 line edited" in text_of(page)
+    assert not any("tax" in text for text in with_role(page, "moved"))
+
+
 def test_code_that_is_indented_where_it_stands_has_not_moved():
     indented = "".join(f"    {line}\n" for line in BLOCK.split("\n")[:-1])
     assert not find_moves(parse(patch_of({"a.py": (KEPT + BLOCK, KEPT + "if ready:\n" + indented)})))
