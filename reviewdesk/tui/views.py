@@ -63,6 +63,7 @@ class Views:
         main = self._main
         lines = await in_thread(_loaded, load, main.document.target, _commented(main.document))
         document = DiffDocument(lines.part, (), ReadingState(), main.document.options)
+        document.is_part = True
         document.toggled = {"", *(file.path for file in lines.part.diff.files if _is_folded(kind, document))}
         viewport = Viewport(document, main.drawing, self._page.viewport.width, self._page.viewport.height)
         return View(kind, load, lines, viewport, self.diff_view if kind == "file" else None)

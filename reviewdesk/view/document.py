@@ -70,6 +70,7 @@ class DiffDocument:
         self.target = target
         self.options = options
         self.filter = CommentFilter()
+        self.is_part = False  # It shows a commit, what is new or one file, and not the whole change.
         self.viewed = dict(reading.viewed)
         self.seen = SeenHunks(reading.looked)
         self.weak_spots: Sequence[WeakSpot] = ()
@@ -97,7 +98,7 @@ class DiffDocument:
     @property
     def first(self) -> int:
         target = self.target
-        has_overview = self._cards.get("") or self.weak_spots or description_of(target) or target.pull
+        has_overview = self._cards.get("") or self.weak_spots or description_of(target) or self._is_whole_pull
         return 0 if has_overview or self.summary or not target.diff.files else 1
 
     @property
@@ -270,11 +271,16 @@ class DiffDocument:
             )
         return cut.parts
 
+    @property
+    def _is_whole_pull(self) -> bool:
+        """A part has a pull request's threads, but a description of its own, which is not Markdown."""
+        return bool(self.target.pull) and not self.is_part
+
     def _overview(self) -> list[Row]:
         unfolded, summary = "" in self.toggled, self.summary
         return spaced(
             heading_rows(self.target, self.weak_spots),
-            description_rows(self.target, unfolded),
+            description_rows(self.target, self._is_whole_pull, unfolded),
             summary_rows(summary, summary is not None and summary.order == self.order),
             conversation_rows(self.target.pull, self.with_news, unfolded),
         )

@@ -54,12 +54,11 @@ def heading_rows(target: Target, weak_spots: Sequence["WeakSpot"]) -> Iterator[R
         yield Notice("Nothing has changed here." if target.review else "Nothing is open.", "", hints)
 
 
-def description_rows(target: Target, unfolded: bool) -> Iterator[Row]:
-    """A pull request's is Markdown. A commit's message is not."""
+def description_rows(target: Target, is_markdown: bool, unfolded: bool) -> Iterator[Row]:
     if not (whole := description_of(target)):
         return
     start = "\n".join(whole[:_DESCRIPTION_LENGTH].split("\n")[:_DESCRIPTION_LINES])
-    if target.pull:
+    if is_markdown:
         yield Prose("", (), whole, _DESCRIPTION_LINES)
     elif start == whole or unfolded:
         yield from (Notice(paragraph, "") for paragraph in whole.replace("\r\n", "\n").split("\n"))

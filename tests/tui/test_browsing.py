@@ -1,6 +1,7 @@
 """Commit by commit, since the last look, and the code beyond the diff, on the smallest usual terminal."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -213,6 +214,8 @@ async def test_a_pull_requests_commits_show_its_threads_and_ask_no_model(browse,
             monkeypatch.setenv(name, value)
         desk = await browse("#1")
         await ask(desk, ")", "commit 1/3")
+        await desk.finished()
+        assert re.search("<.+@.+>", desk.text)  # As Markdown, the message would lose its brackets.
         await desk.press("n")
         assert (desk.app.page.viewport.card.thread.line, desk.desk.thread.line) == (2, 5)
         await desk.press("k")

@@ -45,6 +45,19 @@ async def test_a_move_is_named_to_the_model_summarised_once_and_read_in_its_orde
     assert "File: a.py" in groq.prompts[-1]
 
 
+async def test_the_order_of_files_that_have_left_the_change_is_refused(repo, groq, open_desk):
+    repo.commit("Start", {"a.py": "RATE = 1\n", "b.py": "LIMIT = 2\n"})
+    repo.git("switch", "-qc", "work")
+    repo.commit("Raise", {"a.py": "RATE = 3\n", "b.py": "LIMIT = 4\n"})
+    desk = await open_desk("main..work", "--no-analyzers")
+    await desk.until("Reading order: b.py → a.py")
+    repo.git("revert", "--no-edit", "HEAD")
+    await desk.press("ctrl+r")
+    await desk.until("Nothing has changed here.")
+    await desk.press("W")
+    await desk.until("The summary suggests no order")
+
+
 async def test_verdicts_and_the_conversation_show_and_a_new_reply_is_announced_once(open_desk, hub, pull):
     pull.body = "## Why\nSee [the docs](https://a.example)."
     pull.reviews.append(Review("ada", "CHANGES_REQUESTED", pull.head, "do not merge"))

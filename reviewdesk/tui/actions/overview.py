@@ -36,7 +36,7 @@ def toggle_order(desk: Desk) -> None:
         raise BadInput(
             f"The order comes with the model's summary. {desk.keymap.label('summary')} asks for it."
         )
-    if not summary.order:
+    if not any(map(main.document.target.diff.at, summary.order)):  # They may have left the change since.
         raise BadInput("The summary suggests no order for these files.")
     aids.set_order(summary.order)
     show_whole_change(desk)
