@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import time
 from urllib.parse import unquote
 
 from tests.doubles.forge_base import ForgeDouble, ForgeRefusal, found
@@ -39,6 +40,7 @@ class GitLabDouble(ForgeDouble):
         super().__init__()
         self.has_raw_diffs = self.takes_ranges = self.may_approve = True
         self.file_limit, self.patch_limit, self.notes_left = 1000, 200_000, 60
+        self._limited_until = 0
         self.commands = []  # The quick actions that have run.
 
     def link(self, pull):
@@ -148,12 +150,12 @@ class GitLabDouble(ForgeDouble):
         asked = position.get("old_line"), position.get("new_line")
         ends = list(position.get("line_range", {}).values())
         digest = hashlib.sha1(position["new_path"].encode()).hexdigest()
-        known = [
-            {"line_code": f"{digest}_{old}_{new}", "type": "new" if sign == "+" else "old"}
-            for sign, old, new in lines
-        ]
+        types = {"+": {"type": "new"}, "-": {"type": "old"}, " ": {}}
+        known = [{"line_code": f"{digest}_{old}_{new}", **types[sign]} for sign, old, new in lines]
         if (
             asked not in numbers
+            or position["position_type"] != "text"
+            or (ends and ends[-1] != known[numbers.index(asked)])
             or not _refs(pull, commit).items() <= position.items()
             or position["old_path"] != (file.old_path or file.path)
             or any(end not in known or not self.takes_ranges for end in ends)
@@ -187,10 +189,11 @@ class GitLabDouble(ForgeDouble):
         return {"data": {"mergeRequestRequestChanges": {"errors": errors}}}
 
     def _text(self, request):
-        self.notes_left -= 1
-        if self.notes_left < 0:
-            self.notes_left = 60
+        if not self.notes_left:
+            self.notes_left, self._limited_until = 60, time.monotonic() + 1
+        if time.monotonic() < self._limited_until:
             raise ForgeRefusal(429, "Retry later", {"retry-after": 1})
+        self.notes_left -= 1
         text = request.json["body"].replace("\r", "").strip()
         self.commands += re.findall(r"(?m)^/\w+", text)
         return text

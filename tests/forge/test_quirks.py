@@ -46,7 +46,7 @@ def test_no_text_of_ours_runs_as_a_gitlab_command(lab, command, repo):
 def test_gitlab_gets_the_positions_that_it_takes(takes_ranges, lab, command, repo):
     lab.takes_ranges = takes_ranges
     link = lab.link(pull := lab.add({"moved.py": (OLD, "top = 0\n" + NEW, "app.py"), "new.txt": "a\nb\n"}))
-    findings = [it | {"path": "moved.py"} for it in (HANGS, REMOVED, UNCHANGED)]
+    findings = [it | {"path": "moved.py"} for it in (HANGS, REMOVED, UNCHANGED | {"end_line": 9})]
     accept_all(
         command, repo, link, *findings, {"path": "new.txt", "line": 1, "end_line": 2, "message": "Both."}
     )
@@ -55,7 +55,7 @@ def test_gitlab_gets_the_positions_that_it_takes(takes_ranges, lab, command, rep
         (it.position.get("old_line"), it.position.get("new_line"), "line_range" in it.position)
         for it in pull.threads
     ]
-    assert sent == [(None, 6, takes_ranges), (7, 8, False), (35, None, False), (None, 2, takes_ranges)]
+    assert sent == [(None, 6, takes_ranges), (8, 9, takes_ranges), (35, None, False), (None, 2, takes_ranges)]
     assert "```suggestion:-1+0\n" in pull.threads[0].comments[0].body
 
 

@@ -75,7 +75,8 @@ def thread_of(
 
 def _range_end(path: str, line: LineCounters) -> dict[str, str]:
     digest = sha1(path.encode(errors="replace"), usedforsecurity=False).hexdigest()
-    return {"line_code": f"{digest}_{line.old}_{line.new}", "type": "new" if line.sign == "+" else "old"}
+    side = {"+": {"type": "new"}, "-": {"type": "old"}}.get(line.sign, {})  # An unchanged line has none.
+    return {"line_code": f"{digest}_{line.old}_{line.new}", **side}
 
 
 def _start_line(position: NotePosition, side: Side, last: int | None) -> int | None:
