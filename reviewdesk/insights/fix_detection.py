@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from typing import NamedTuple
@@ -30,7 +30,7 @@ _TWINS_CHECKED = 20  # How many of the fixes just recorded are checked for a twi
 
 class DetectedFixes(NamedTuple):
     recorded: list[FixRecord]
-    unproven: set[str]  # The ids of failures that a newer one may only be hiding. A later run decides.
+    unproven: set[str]  # Ids of comments that a stash or a newer error may only hide. A later run decides.
     fixed: list[AddressedComment]  # Also those that nobody had accepted, which the log does not keep.
 
 
@@ -42,15 +42,18 @@ def record_fixes(
     earlier: Sequence[Comment],
     current: Sequence[Comment],
     finished: Collection[str],
+    out_of_sight: Callable[[Sequence[Comment]], set[str]],
 ) -> DetectedFixes:
     """Record the accepted comments and failing checks that are gone because their code has changed."""
     gone, undecided = _gone(log, target, earlier, current, finished)
     known = {comment.id for comment in earlier}
+    hidden = out_of_sight([*gone, *undecided])
+    gone, undecided = ([each for each in some if each.id not in hidden] for some in (gone, undecided))
     fresh = [comment for comment in current if comment.id not in known]
     failing = [each for each in current if each.traits.runs_code and has_run(each, finished)]
     edits = list(_edits_to(target, gone)) if gone else []
     persisting = set(_persisting(edits, current))
-    unproven = {
+    unproven = hidden | {
         comment.id
         for comment in gone
         if comment.id not in persisting and any(_may_hide(other, comment, known) for other in failing)
@@ -281,12 +284,15 @@ def _may_hide(failure: Comment, gone: Comment, known: Collection[str]) -> bool:
     """Whether a newer error may have stopped the command before it came to the old one."""
     if not gone.traits.runs_code or failure.report.author != gone.report.author:
         return False
-    is_newer = failure.id not in known or failure.history.first_seen > gone.history.first_seen
     # The same mistake further down shows that the command got past this one.
     is_next = (
         failure.path == gone.path and (failure.line or 0) > (gone.line or 0) and is_similar(failure, gone)
     )
-    return is_newer and not is_next
+    return is_newer(failure, gone, known) and not is_next
+
+
+def is_newer(comment: Comment, other: Comment, known: Collection[str]) -> bool:
+    return comment.id not in known or comment.history.first_seen > other.history.first_seen
 
 
 def _masked(path: str, text: str | None) -> str:

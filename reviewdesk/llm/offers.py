@@ -22,9 +22,9 @@ def find_offers() -> list[ProviderOffer]:
     return offers
 
 
-def found_to_offer(config: Config) -> list[str]:
-    """What the desk names when there is no model, unless the user has turned it all down."""
-    return [] if chosen_provider(config.home) == DECLINED else [offer.found for offer in find_offers()]
+def found_to_offer(config: Config) -> dict[str, str]:
+    """By provider, what the desk lists when there is no model, unless the user has turned it all down."""
+    return {} if chosen_provider(config.home) == DECLINED else dict(find_offers())
 
 
 def how_to_add_model() -> str:

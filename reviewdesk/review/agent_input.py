@@ -11,6 +11,7 @@ from reviewdesk.review.session import Review
 from reviewdesk.text import one_line
 
 _LONGEST_NAME = 60
+_USER_NAMES = ("you", "user", "the user")  # What the desk and the work list call the user.
 
 
 def add_comment(review: Review, finding: Finding) -> Comment:
@@ -23,8 +24,8 @@ def add_comment(review: Review, finding: Finding) -> Comment:
     finding = finding._replace(message=message or "Suggested change.", suggestion=suggestion, author=author)
     if finding.end_line == finding.line:
         finding = finding._replace(end_line=None)
-    if path and not target.diff.at(path):
-        raise BadInput(f"{path} is not part of the change ({target.label}). Name a file that it changes.")
+    if (path or finding.line) and not target.diff.at(path):
+        raise BadInput(f"'{path}' is not part of the change ({target.label}). Name a file that it changes.")
     first, last = finding.line, finding.end_line or finding.line
     if first is not None and last is not None:
         if not 1 <= first <= last:
@@ -47,7 +48,7 @@ def checked_text(text: str, kind: str) -> str:
 
 def checked_name(name: str) -> str:
     name = one_line(storable_text(name, "name"))
-    if not 0 < len(name) <= _LONGEST_NAME or name.lower() == "you":  # The desk calls the user that.
+    if not 0 < len(name) <= _LONGEST_NAME or name.lower() in _USER_NAMES:
         raise BadInput(f"Give the writer a name of up to {_LONGEST_NAME} characters, such as 'claude'.")
     return name
 

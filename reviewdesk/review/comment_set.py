@@ -95,6 +95,12 @@ class CommentSet:
         followed = map(Follower(self._pinner).follow, sorted(new, key=attrgetter("path")))
         return self.put([comment for comment in followed if comment])
 
+    def adopt(self, comments: Iterable[Comment]) -> None:
+        """Add the comments of another review whose code is part of this change too."""
+        new = sorted(self._from_other_processes(comments), key=attrgetter("path"))
+        followed = map(Follower(self._pinner).follow, new)
+        self.put([each for each in followed if each and each.line and not each.changed])
+
     def save(self, person: str) -> None:
         """Comments that another process has added to this review meanwhile are kept."""
         shown = self.shown

@@ -1,14 +1,20 @@
 """The comments of a review that were fixed. They are listed for as long as their change is reviewed."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from functools import partial
 
+from reviewdesk.background import in_thread
 from reviewdesk.comments.comment import Comment
 from reviewdesk.comments.following import OwnChanges
 from reviewdesk.comments.pinning import Pinner
 from reviewdesk.comments.same_problem import is_similar
-from reviewdesk.insights.fix_detection import with_edits
+from reviewdesk.insights.fix_detection import has_run, record_fixes, with_edits
+from reviewdesk.review.comment_set import CommentSet
+from reviewdesk.review.out_of_sight import out_of_sight
+from reviewdesk.review.run import ReviewRun
 from reviewdesk.review.writing import CommentWriter
+from reviewdesk.store.log.log import Log
 from reviewdesk.store.review_state import AddressedComment
 from reviewdesk.store.reviews import ReviewStore
 
@@ -16,8 +22,10 @@ _KEPT = 500
 
 
 class FixedComments:
-    def __init__(self, store: ReviewStore, pinner: Pinner, writer: CommentWriter) -> None:
-        self._store, self._pinner, self._writer = store, pinner, writer
+    def __init__(
+        self, store: ReviewStore, pinner: Pinner, writer: CommentWriter, comment_set: CommentSet
+    ) -> None:
+        self._store, self._pinner, self._writer, self._set = store, pinner, writer, comment_set
         self._changes = OwnChanges(pinner)
         self._found: dict[str, AddressedComment] = {}
 
@@ -27,8 +35,9 @@ class FixedComments:
     def __bool__(self) -> bool:
         return bool(self._found or self._writer.done)
 
-    def listed(self, standing: Collection[str]) -> list[AddressedComment]:
-        """`standing` has the ids of the review's comments. One that has come back is not fixed."""
+    def listed(self) -> list[AddressedComment]:
+        """A comment that has come back is not fixed."""
+        standing = self._set.active_ids()
         every = (self._found | self._writer.done).values()
         return [
             each._replace(comment=self._writer.edited(each.comment))  # A reply may come after the fix.
@@ -36,7 +45,22 @@ class FixedComments:
             if each.comment.id not in standing and self._is_on_change(each.comment)
         ]
 
-    def add(self, fixed: Iterable[AddressedComment]) -> None:
+    async def record(self, log: Log, person: str, run: ReviewRun) -> bool:
+        """Find what was fixed since the last run, and return whether the log gained any of it."""
+        for comment in filter(_is_called_done, self._set.active()):
+            self.mark_done(comment)
+        earlier = [each for each in run.earlier if not each.traits.is_written]
+        earlier += (each.comment for each in self.listed() if each.comment.traits.is_written)
+        target, current = self._pinner.target, self._set.active()
+        hidden = partial(out_of_sight, target, current, {each.id for each in earlier})
+        fixes = await in_thread(
+            record_fixes, log, self._store, person, target, earlier, current, run.finished, hidden
+        )
+        self._set.forget_gone(lambda each: has_run(each, run.finished) and each.id not in fixes.unproven)
+        self._add(fixes.fixed)
+        return bool(fixes.recorded)
+
+    def _add(self, fixed: Iterable[AddressedComment]) -> None:
         """Twins were one comment, and so are one fix."""
         new: list[AddressedComment] = []
         for each in fixed:
@@ -49,7 +73,9 @@ class FixedComments:
             self._store.save_fixed_comments(list(self._found.values())[-_KEPT:])
 
     def mark_done(self, comment: Comment) -> None:
-        self._writer.mark_done(self._marked(with_edits(self._pinner.target, [comment])[0]))
+        [done] = with_edits(self._pinner.target, [self._set.unmerged(comment)])
+        self._writer.mark_done(self._marked(done))
+        self._set.remove([comment])
 
     def _marked(self, fixed: AddressedComment) -> AddressedComment:
         """With the changed lines nearest to it. A fix may have taken its whole file out of the change."""
@@ -65,8 +91,13 @@ class FixedComments:
         return self._changes.makes_change(comment.anchor._replace(path=comment.anchor.change_path))
 
 
-def is_called_done(comment: Comment) -> bool:
-    """Whether the agent that wrote a comment has answered it with "done", and its lines have changed."""
+def _is_called_done(comment: Comment) -> bool:
+    """Whether the agent that wrote a comment has answered it with "done", and its lines have changed.
+
+    Nothing checks that claim, so a serious comment waits for a person.
+    """
+    if comment.is_serious or comment.state not in ("open", "accepted"):
+        return False
     last = comment.replies[-1] if comment.replies else None
     is_by_writer = last and comment.traits.is_written and last.by == comment.report.author
     return bool(last and is_by_writer and comment.changed and re.match(r"(?i)done\b", last.text))

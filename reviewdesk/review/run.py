@@ -13,7 +13,7 @@ from reviewdesk.comments.same_problem import is_similar
 from reviewdesk.comments.traits import traits_of
 from reviewdesk.debug_log import debug
 from reviewdesk.errors import DeskError
-from reviewdesk.events import Changed, Event, Finished, Found, Problem
+from reviewdesk.events import Changed, Event, Finished, Found, Problem, Skipped
 from reviewdesk.insights.repeats import FirstSeen
 from reviewdesk.review.comment_set import CommentSet
 from reviewdesk.rules.twins import joins
@@ -68,6 +68,7 @@ class ReviewRun:
 
     async def _run_source(self, source: Source) -> AsyncIterator[Event]:
         complete, started = not self._target.problems, time.monotonic()
+        skipped: set[str] = set()
         debug("%s started", source.name)
         try:
             async for event in source.review(self._context):
@@ -79,6 +80,8 @@ class ReviewRun:
                 else:
                     if isinstance(event, Problem) and event.incomplete and event.source == source.name:
                         complete = False
+                    elif isinstance(event, Skipped):
+                        skipped.add(event.path)
                     self._on_event(event)
                     yield event
         except DeskError as error:
@@ -87,7 +90,7 @@ class ReviewRun:
             yield problem
         if complete:
             self.finished.add(source.name)
-            if paths := self._remove_unreported(source.name):
+            if paths := self._remove_unreported(source.name, skipped):
                 yield Changed(paths)
         outcome = "finished" if complete else "is incomplete"
         debug("%s %s after %.2f s", source.name, outcome, time.monotonic() - started)
@@ -128,11 +131,12 @@ class ReviewRun:
             [self._first_seen.with_first_seen(comment) for comment in comments.values()]
         )
 
-    def _remove_unreported(self, source: str) -> frozenset[str]:
-        """Remove what a source reported earlier and no longer does."""
+    def _remove_unreported(self, source: str, skipped: Collection[str]) -> frozenset[str]:
+        """Remove what a source reported earlier and no longer does, in the files that it has read."""
 
         def unreported(comments: Collection[Comment]) -> list[Comment]:
-            return [each for each in comments if each.source == source and each.id not in self.reported]
+            its_own = (each for each in comments if each.source == source and each.id not in self.reported)
+            return [each for each in its_own if not (each.changed and each.path in skipped)]
 
         missing = [each for each in unreported(self._set.active()) if not self._is_reworded(each)]
         if self._fleeting is not None:

@@ -1,11 +1,10 @@
 """One review, as the pipeline that the desk, the commands and the replay share.
 
 restore earlier comments -> run the sources -> pin each finding to its code (run.py)
--> judge it by the team's log (judging.py) -> a person decides (decisions.py) -> save
+-> judge it by the team's log (judging.py) -> a person decides (deciding.py) -> save
 """
 
 import asyncio
-from collections import Counter
 from collections.abc import AsyncGenerator, Callable, Collection, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,13 +13,7 @@ from reviewdesk.background import in_thread
 from reviewdesk.comments.comment import Comment, Finding
 from reviewdesk.comments.file_lines import FileVersions
 from reviewdesk.comments.pinning import Pinner
-from reviewdesk.comments.records import (
-    FixRecord,
-    Ground,
-    Record,
-    RunRecord,
-    Verdict,
-)
+from reviewdesk.comments.records import Ground, Verdict
 from reviewdesk.comments.traits import OWN, traits_of
 from reviewdesk.debug_log import debug
 from reviewdesk.diff.skips import skip_reason
@@ -28,19 +21,19 @@ from reviewdesk.diff.target import Target
 from reviewdesk.errors import BadInput, DeskError
 from reviewdesk.events import Changed, Confirm, Event, Problem, Sent, Skipped, Usage
 from reviewdesk.hindsight.memory import Memory
-from reviewdesk.insights.fix_detection import has_run, record_fixes
 from reviewdesk.insights.repeats import RepeatFinder
 from reviewdesk.review import decisions
 from reviewdesk.review.comment_set import CommentSet, recover_comments
+from reviewdesk.review.deciding import Decider, DecisionResult, bears_on_gate
 from reviewdesk.review.earlier_problems import EarlierProblems
-from reviewdesk.review.fixed_comments import FixedComments, is_called_done
+from reviewdesk.review.fixed_comments import FixedComments
 from reviewdesk.review.judging import gate_for, prompt_memory_for
 from reviewdesk.review.run import ReviewRun
 from reviewdesk.review.run_records import RunRecorder
 from reviewdesk.review.working_tree import Fixer
 from reviewdesk.review.writing import CommentWriter
 from reviewdesk.rules.gate import Gate
-from reviewdesk.rules.rule import PromptMemory, Rule
+from reviewdesk.rules.rule import PromptMemory
 from reviewdesk.secrets.diff import masked
 from reviewdesk.sources.source import Source, SourceContext
 from reviewdesk.store.log.log import Log
@@ -60,16 +53,6 @@ class ReviewOptions(NamedTuple):
     unasked: bool = (
         False  # The code changed under the desk: only free sources run, and nothing counts as fixed.
     )
-
-
-class DecisionResult(NamedTuple):
-    """What a decision changed."""
-
-    paths: frozenset[str]
-    rules: tuple[Rule, ...] = ()  # The rules that it made.
-    held: int = 0  # Comments that were open before it, and are held now.
-    lifted: tuple[Rule, ...] = ()  # The rules that it ended.
-    freed: int = 0  # Comments that were held before it, and are open now.
 
 
 class Review:
@@ -108,15 +91,14 @@ class Review:
         self._pinner = pinner = Pinner(target, FileVersions(store.version))
         self.writer = CommentWriter(store, pinner)
         self._set = CommentSet(store, pinner, self.writer, self.gate)
-        self._fixed = FixedComments(store, pinner, self.writer)
+        self._fixed = FixedComments(store, pinner, self.writer, self._set)
         self.fixer = Fixer()
         self.passed: list[str] = []  # The checks that passed on this very code.
         self._sources = sources
         self._confirm = confirm
         self._earlier = EarlierProblems(log, target, self._set, recall=options.recall)
         self._fleeting: set[str] = set()  # The comments that only unasked runs have raised.
-        self._log_position = log.end()  # Up to here, the comments are judged by the log.
-        self._decided: set[str] = set()  # The ids of the decisions that were made here.
+        self.decider = Decider(log, target, person, self._set)
         self._recall: asyncio.Future[None] | None = None
 
     @property
@@ -136,7 +118,7 @@ class Review:
 
     @property
     def fixed(self) -> list[AddressedComment]:
-        return self._fixed.listed(self._set.active_ids()) if self._fixed else []
+        return self._fixed.listed() if self._fixed else []
 
     @property
     def incomplete(self) -> bool:
@@ -173,6 +155,11 @@ class Review:
         self._fixed.reread()
         stored = stored if self.options.recall else self._earlier.with_history(stored)
         return self._set.restore(stored, self._is_inactive)
+
+    def adopt_from(self, earlier: "Review") -> None:
+        """When the work moves to a new branch, the comments that no free source will repeat go with it."""
+        if (earlier.target.team, earlier.target.review) != (self.target.team, self.target.review):
+            self._set.adopt(each for each in earlier._set.active() if not each.traits.repeats_itself)
 
     def _is_inactive(self, comment: Comment) -> bool:
         # A failure that names no code may be the command's own, so only running it can bring it back.
@@ -230,7 +217,9 @@ class Review:
         syncing = asyncio.create_task(sync()) if syncs else None
         async for event in self.run():
             show(event)
-        if (syncing and await syncing) or _has_decisions_after(self.log, start):
+        if (syncing and await syncing) or (
+            self.log.end() != start and any(map(bears_on_gate, self.log.since(start)[0]))
+        ):
             self.rejudge()
             self.save()
         if syncing and self.memory.last_error:
@@ -309,13 +298,6 @@ class Review:
         """Add the comments that other runs of this review have raised meanwhile."""
         return self._set.take_up_stored(self._is_inactive)
 
-    def has_news_in_log(self) -> bool:
-        """Block, and say whether others have logged anything since the last call that the gate goes by."""
-        if self.log.end() == self._log_position:
-            return False
-        records, self._log_position = self.log.since(self._log_position)
-        return any(_bears_on_gate(record) and record.id not in self._decided for record in records)
-
     # 4. Compare with the past: what was fixed, and what was seen and fixed before.
 
     def history(self) -> RepeatFinder:
@@ -327,8 +309,7 @@ class Review:
     def mark_done(self, comment: Comment) -> None:
         if not comment.traits.is_written:
             raise BadInput("Only its source can say that this is fixed. Review again to ask it.")
-        self._fixed.mark_done(self._set.unmerged(comment))
-        self._set.remove([comment])
+        self._fixed.mark_done(comment)
 
     def reopen(self, comment: Comment) -> None:
         self.writer.reopen(comment.id)
@@ -337,22 +318,7 @@ class Review:
     async def _record_fixes(self, run: ReviewRun) -> bool:
         """Log what was fixed since the last run, and return whether anything was."""
         with self._log_failure_as_note():
-            for comment in filter(is_called_done, self._set.active()):
-                self.mark_done(comment)
-            earlier = [each for each in run.earlier if not each.traits.is_written]
-            fixes = await in_thread(
-                record_fixes,
-                self.log,
-                self.store,
-                self.person,
-                self.target,
-                [*earlier, *(each.comment for each in self.fixed if each.comment.traits.is_written)],
-                self._set.active(),
-                run.finished,
-            )
-            self._set.forget_gone(lambda each: has_run(each, run.finished) and each.id not in fixes.unproven)
-            self._fixed.add(fixes.fixed)
-            return bool(fixes.recorded)
+            return await self._fixed.record(self.log, self.person, run)
         return False
 
     # 5. A person decides and writes.
@@ -362,38 +328,14 @@ class Review:
     ) -> DecisionResult:
         """Log the decision, and judge again the comments that it may affect."""
         self.restore()
-        comment, target = self.comments[comment_id], self.target
-        shown = dict(self.comments)
-        before = {rule.id: rule for rule in self.log.rules()}
-        reason = reason and masked(target).prose(reason, comment.path)
-        author = target.author
-        logged = decisions.decide(self.log, self.person, target.review, comment, verdict, why, reason, author)
-        self._decided.add(logged.id)
-        after = {rule.id: rule for rule in self.log.rules()}
-        if before.keys() == after.keys():
-            paths = self._set.put([other for other in self._set.on(comment.path) if _near(other, comment)])
-        else:
-            paths = self.rejudge()
-        now = self.comments
-        touched = (other.id for path in paths for other in self._set.on(path) if other.id in now)
-        moves = Counter((shown[name].state, now[name].state) for name in touched if name in shown)
-        made = tuple(rule for name, rule in after.items() if name not in before)
-        lifted = tuple(rule for name, rule in before.items() if name not in after)
-        return DecisionResult(paths, made, moves["open", "held"], lifted, moves["held", "open"])
+        return self.decider.decide(comment_id, verdict, why, reason)
 
     def to_undo(self, comment_id: str | None = None) -> Comment:
         """That comment if a decision stands on it, or by default the one that the person decided last."""
         self.restore()
         # A comment whose fix was applied is gone after the next reload, and can still be undone.
         comments = {name: fix.comment for name, fix in self.fixer.applied.items()} | self.comments
-        by_id = {
-            name: each for each in comments.values() if comment_id in (None, each.id) for name in each.ids
-        }
-        standing = self.log.standing(comments=list(by_id))
-        chosen = [made for made in standing if made.by == self.person] or (standing if comment_id else [])
-        if not chosen:
-            raise DeskError("Nothing to undo: no comment here has a decision of yours.")
-        return by_id[chosen[-1].comment.id]
+        return self.decider.to_undo(comments, comment_id)
 
     def undo(self, comment: Comment) -> Comment:
         """Undo the decision on a comment, and its fix if that is still applied. Return it as it is now."""
@@ -404,8 +346,11 @@ class Review:
 
     def write(self, finding: Finding, source: str = OWN) -> Comment:
         """Return the comment as it is shown, which may be as part of a twin."""
-        comment = self.writer.add(finding, source)
-        self._set.put([comment])
+        comment = self._pinner.pin(finding, source)
+        said = self._set.unmerged(comment)
+        if said is comment or source == OWN or self.writer.may_replace(said, comment):
+            comment = self.writer.add(comment)
+            self._set.put([comment])
         twins = (each for each in self.comments.values() if comment.id in each.judgement.siblings)
         return self.comments.get(comment.id) or next(twins, self._set.unmerged(comment))
 
@@ -451,19 +396,3 @@ class Review:
             yield
         except DeskError as error:
             self.problems.append(Problem("log", str(error), incomplete=False))
-
-
-def _has_decisions_after(log: Log, start: int) -> bool:
-    """Whether the log has gained a record that the gate goes by."""
-    return log.end() != start and any(map(_bears_on_gate, log.since(start)[0]))
-
-
-def _bears_on_gate(record: Record) -> bool:
-    return not isinstance(record, RunRecord | FixRecord)
-
-
-def _near(one: Comment, other: Comment) -> bool:
-    """Whether a decision on one could bear on the other, short of making a rule."""
-    if one.code == other.code or one.line is None or other.line is None:
-        return True
-    return one.line <= (other.last_line or 0) and other.line <= (one.last_line or 0)

@@ -3,10 +3,9 @@
 from collections.abc import Collection
 from datetime import UTC, datetime
 
-from reviewdesk.comments.comment import Comment, Finding, Reply
+from reviewdesk.comments.comment import Comment, Reply, at_least
 from reviewdesk.comments.following import OwnChanges
 from reviewdesk.comments.pinning import Pinner
-from reviewdesk.comments.traits import OWN
 from reviewdesk.secrets.diff import masked
 from reviewdesk.store.review_state import AddressedComment, CommentEdit, UserWriting
 from reviewdesk.store.reviews import ReviewStore
@@ -60,8 +59,13 @@ class CommentWriter:
     def is_edited(self, comment: Comment) -> bool:
         return comment.id in self._edits
 
-    def add(self, finding: Finding, source: str = OWN) -> Comment:
-        comment = OwnChanges(self._pinner).marked(self._pinner.pin(finding, source))
+    def may_replace(self, said: Comment, again: Comment) -> bool:
+        """An agent that repeats itself can neither soften a comment nor alter what a person has judged."""
+        is_untouched = said.state in ("open", "held") and not self.is_edited(said)
+        return is_untouched and at_least(again.severity, said.severity)
+
+    def add(self, pinned: Comment) -> Comment:
+        comment = OwnChanges(self._pinner).marked(pinned)
         version = self._pinner.versions.packed([comment.anchor.version])
 
         def added(writing: UserWriting) -> UserWriting:

@@ -69,9 +69,9 @@ class DeskApp(Window, inherit_bindings=False):
         self._until_closed.close()
 
     def _run_action(self, key: KeyBinding) -> ActionResult:
-        module, function = key.action.split(":")
+        module, function, *arguments = key.action.split(":")
         action = getattr(import_module(f"reviewdesk.tui.actions.{module}"), function)
-        result: ActionResult = action(self.desk)
+        result: ActionResult = action(self.desk, *arguments)
         return result
 
     def _loop_failed(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:

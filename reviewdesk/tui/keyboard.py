@@ -76,6 +76,9 @@ class Keyboard:
             page.overlay = overlay if key and overlay.move(key.name) else None
             window.repaint()
             return
+        if key is None and isinstance(typed, events.Key):
+            provider = page.status.offers_by_key.get(key_name(typed))
+            key = window.keymap.rows["model"]._replace(action=f"models:pick:{provider}") if provider else None
         if key is None:
             assert isinstance(typed, events.Key)
             help_key = window.keymap.label("help")

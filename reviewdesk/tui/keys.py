@@ -17,7 +17,7 @@ _SHORT = {"escape": "esc", "up": "↑", "down": "↓", "pageup": "pgup", "pagedo
 class KeyBinding(NamedTuple):
     name: str  # What the config file calls it.
     keys: str  # Separated by spaces.
-    action: str  # "module:function" below `reviewdesk.tui.actions`, imported at the first press.
+    action: str  # "module:function[:argument]" below `reviewdesk.tui.actions`, imported at the first press.
     does: str
     while_loading: bool = False  # It can act on a target that is still loading.
 

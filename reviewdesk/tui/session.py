@@ -207,7 +207,7 @@ class Session:
     async def _show_new_records(self, news: set[News]) -> None:
         async with self._swapping:
             review = self.require_review()
-            has_records = "log" in news and await in_thread(review.has_news_in_log)
+            has_records = "log" in news and await in_thread(review.decider.has_news_in_log)
             paths = review.take_up_saved()
             if has_records or "writing" in news:
                 paths |= review.refresh()
@@ -240,6 +240,8 @@ class Session:
             with answering_keys():  # Keys wait for this, so it must not wait for another process.
                 review = review or self.api.reload(self.require_review(), target, self._confirm)
                 review.restore()
+                if earlier:
+                    review.adopt_from(earlier)
                 self._count(review)
             return review, [(hunk.digest(), file.path) for file in target.diff.files for hunk in file.hunks]
 
@@ -260,7 +262,7 @@ class Session:
             document.set_comments(review.comments.values())
         self.review = review
         self._page.status.lacks_model = review.lacks_model
-        self._page.status.model_offers = found_to_offer(self.api.config) if review.lacks_model else ()
+        self._page.status.model_offers = found_to_offer(self.api.config) if review.lacks_model else {}
         if not earlier:
             keymap = self.window.keymap
             draft = draft_reminder(self._drafts_of(target).waiting(), review.comments, keymap)

@@ -41,12 +41,17 @@ class DeskStatus:
         self.skipped: Mapping[str, str] = {}
         self.sync: SyncStatus | None = None
         self.lacks_model = False
-        self.model_offers: Sequence[str] = ()  # With no model chosen: the keys and programs that were found.
+        self.model_offers: Mapping[str, str] = {}  # With no model chosen: by provider, the key or program.
         self.proposal = ""  # A question that waits for an answer. It stays until it gets one.
         self.can_go_back = self.in_commit = False
         self.changed = self.fixed = 0  # Comments.
         self.unreviewed: Mapping[str, int] = {}  # By path, the lines edited since the model was asked.
         self.passed: Sequence[str] = ()  # Checks.
+
+    @property
+    def offers_by_key(self) -> dict[str, str]:
+        """The providers by the digit that picks each."""
+        return {str(number): name for number, name in enumerate(self.model_offers, 1)}
 
     @property
     def wait(self) -> Progress | None:
@@ -77,8 +82,7 @@ def notices(status: DeskStatus, keys: Mapping[str, str], width: int) -> list[Spa
         onward = key_hints([("next_step", "next")] if status.tour[1:] else [], keys, width)
         lines += _notice("★", (status.tour[0].hint, "accent"), onward, width)
     if status.model_offers:
-        found = f"No model is chosen. Found {', '.join(status.model_offers)}."
-        lines += _notice("★", (found, "accent"), key_hints([("model", "choose")], keys, width), width)
+        lines += _model_offers(status, keys, width)
     if problems := sorted(status.problems, key=lambda problem: not problem.incomplete):
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         if problems[0].incomplete:
@@ -123,6 +127,17 @@ def cost_of(usage: Sequence[Usage]) -> tuple[float | None, float]:
     return None if None in costs else sum(cost or 0 for cost in costs), saved
 
 
+def _model_offers(status: DeskStatus, keys: Mapping[str, str], width: int) -> list[Spans]:
+    """A number never ends a line without its name."""
+    offers = [[(key, "key"), (f" {status.model_offers[it]}", "")] for key, it in status.offers_by_key.items()]
+    lines: list[Spans] = [[(" ★ ", "accent strong"), ("No model is chosen. Pick one:", "accent")]]
+    for part in (*offers, key_hints([("model", "more")], keys, width)):
+        if span_width(lines[-1] + part) + 3 > width:
+            lines.append([(" ", "")])
+        lines[-1] += [("  ", ""), *part]
+    return [under(fit(line, width), "chrome") for line in lines]
+
+
 def _notice(sign: str, said: Span, hints: Spans, width: int, most: int = _MOST_LINES) -> list[Spans]:
     text, role = said
     lines = wrap([(label(text[:2000]), role)], width - 4)
@@ -150,7 +165,7 @@ def _facts(viewport: Viewport, status: DeskStatus, width: int) -> list[Spans]:
         named = label(passed[0]) if len(passed) == 1 and len(passed[0]) <= _LONGEST_CHECK else ""
         facts.append([(f"✓ {named or counted(len(passed), 'check')} passed", "good")])
     facts.append(_memory(status.sync))
-    if usage := status.usage:
+    if (usage := status.usage) and not unreviewed:  # The key that reviews the rest needs the room.
         models = sorted({label(each.model).rpartition("/")[2] for each in usage})
         tokens = sum(each.prompt_tokens + each.completion_tokens for each in usage)
         cost, saved = cost_of(usage)

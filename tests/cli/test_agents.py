@@ -13,6 +13,7 @@ from reviewdesk.comments.records import WrittenRule
 from reviewdesk.errors import BadInput
 from reviewdesk.review.edits_since import unreviewed_lines
 from reviewdesk.review.public_json import review_json
+from tests.doubles.groq import GroqDouble
 from tests.reviewer import Reviewer
 
 pytest_plugins = ["tests.doubles.github_fixtures"]
@@ -62,6 +63,8 @@ def test_the_gate_holds_an_agents_comment_but_not_an_own_one(app):
         (Finding("src/app.py", "Here.", 3, 2), "runs forwards"),
         (Finding("src/app.py", " ", 1), "is empty"),
         (Finding("src/app.py", "Here.", 1, author=""), "a name"),
+        (Finding("src/app.py", "Here.", 1, author="The user"), "a name"),
+        (Finding("", "Here.", 1), "not part of the change"),
     ],
 )
 def test_a_comment_that_cannot_be_placed_is_refused(app, finding, said):
@@ -83,6 +86,76 @@ def test_an_agents_comment_is_fixed_when_that_agent_says_done(app, repo):
     assert [each.changed for each in Reviewer(repo)()] == [True]
     app().reply(comment.id, "Done.", "codex")
     assert (review := Reviewer(repo))() == [] and "timeout=5" in review.latest.fixed[0].after
+
+
+def test_an_agent_cannot_close_a_serious_comment(app, repo):
+    comment = app().comment(Finding("src/app.py", "It hangs.", 3, severity="critical", author="codex"))
+    repo.write("src/app.py", CODE.replace("password)", "password)  # fine"))
+    app().reply(comment.id, "Done.", "codex")
+    assert [each.id for each in Reviewer(repo)()] == [comment.id]
+
+
+def test_repeating_a_comment_can_only_raise_an_undecided_one(app):
+    def say(severity, **more):
+        return app().comment(Finding("src/app.py", "It hangs.", 3, severity=severity, author="codex", **more))
+
+    assert [say(each).severity for each in ("low", "high", "low")] == ["low", "high", "high"]
+    app().current_review().decide(say("high").id, "accept")
+    again = say("critical", suggestion="    return None")
+    assert (again.state, again.severity, again.suggestion) == ("accepted", "high", None)
+
+
+@pytest.mark.parametrize("is_tracked", [True, False])
+def test_a_review_during_a_stash_fixes_nothing(repo, is_tracked):
+    if is_tracked:
+        repo.commit(files={"src/app.py": PATIENT.replace("=5", "=9")})
+        repo.write("src/app.py", CODE)
+    review = Reviewer(repo)
+    review.accept(*review(TIMEOUT))
+    repo.git("stash", "-u")
+    repo.write("README", "Shop!\n")
+    assert review() == [] and not (review.fixes or review.latest.fixed)
+    repo.git("stash", "apply")
+    assert [each.state for each in review(TIMEOUT)] == ["accepted"]
+    repo.write("src/app.py", PATIENT)
+    assert review() == [] and len(review.fixes) == 1
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["", "def run(text):\n    return (eval(", "def run(text):\n    return (eval(text + ,\n        1)\n"],
+)
+def test_a_review_of_a_half_saved_file_fixes_nothing(repo, rest):
+    review, whole = Reviewer(repo), "def run(text):\n    return (eval(text),\n        1)\n"
+    repo.write("src/app.py", whole)
+    [comment] = review(no_analyzers=False)
+    review.accept(comment)
+    repo.write("src/app.py", rest)
+    review(no_analyzers=False)
+    assert not (review.fixes or review.latest.fixed)
+    repo.write("src/app.py", whole.replace("eval", "int"))
+    assert review(no_analyzers=False) == [] and len(review.fixes) == 1
+
+
+def test_an_agent_replaces_neither_the_words_nor_the_fix_of_another_source(app, repo):
+    [found] = Reviewer(repo)(TIMEOUT)
+    twin = Finding("src/app.py", "No timeout!", 3, category="bug", author="codex")
+    assert app().comment(twin).message == found.message
+    assert app().comment(twin._replace(message="No timeout", suggestion="    return None")).id != found.id
+    assert app().current_review().comments[found.id].suggestion is None
+
+
+def test_a_comment_on_a_file_that_the_model_skipped_is_not_fixed(repo, monkeypatch):
+    with GroqDouble() as groq:
+        for name, value in groq.env.items():
+            monkeypatch.setenv(name, value)
+        groq.comments = [{"path": "a.js", "quote": "eval(text);", "message": "Unsafe.", "category": "bug"}]
+        repo.write("a.js", "eval(text);\n")
+        [comment] = (review := Reviewer(repo))()
+        groq.comments = []
+        repo.write("a.js", "eval(text);" + "a=1;" * 2000 + "\n")
+        assert [(each.id, each.changed) for each in review()] == [(comment.id, True)]
+        assert review.latest.skipped == {"a.js": "minified"} and not review.latest.fixed
 
 
 @pytest.mark.parametrize(("verdict", "listed"), [(None, 1), ("accept", 1), ("reject", 0)])

@@ -20,7 +20,7 @@ def claude(repo, tmp_path, monkeypatch):
 
 async def test_a_no_starts_and_remembers_nothing_and_a_yes_lasts(claude, repo, open_desk):
     desk = await open_desk("--no-analyzers")
-    assert "Found OPENAI_API_KEY, claude." in desk.text
+    assert "1 OPENAI_API_KEY  2 claude" in desk.text
     await desk.press("M")
     await desk.until("claude on the PATH")
     assert "the-keys-value" not in desk.text
@@ -44,14 +44,25 @@ async def test_the_offer_can_be_turned_down_for_good(claude, open_desk):
     await desk.press("M", "0")
     await desk.until(lambda: "Reloaded" in desk.text)
     await desk.reopen()
-    assert "Found" not in desk.text and not claude.runs
+    assert "Pick one" not in desk.text and not claude.runs
+
+
+async def test_a_stray_digit_starts_nothing_even_if_the_host_is_allowed(claude, open_desk):
+    desk = await open_desk("--no-analyzers", "--allow-host", "claude-code")
+    await desk.press("2")
+    await desk.until("Review with Claude Code")
+    await desk.press("escape")
+    await desk.until("Nothing was sent")
+    assert not claude.runs
+    await desk.press("2", "y")
+    await desk.until("No timeout.")
+    await desk.press("1")
+    await desk.until("1 does nothing")
 
 
 def test_the_first_minute_in_a_terminal(claude, repo):
     with Terminal(["--no-analyzers"], repo.path, size=(80, 24)) as terminal:
-        terminal.wait("M choose")
-        terminal.send("M")
-        terminal.wait("Choose a model")
+        terminal.wait("2 claude")
         terminal.send("2")
         terminal.wait("Send code from")
         assert not claude.runs

@@ -171,6 +171,25 @@ async def test_the_model_is_asked_about_an_edit_only_on_a_key(open_desk, repo, m
         assert desk.header.endswith("0 open  1 fixed") and "unreviewed" not in desk.text
 
 
+async def test_a_models_comment_follows_the_work_to_a_new_branch(open_desk, repo, monkeypatch):
+    with GroqDouble() as groq:
+        groq.comments = [
+            {"path": "app.py", "quote": "return eval(text)", "message": "Unsafe.", "category": "bug"}
+        ]
+        for name, value in groq.env.items():
+            monkeypatch.setenv(name, value)
+        desk = await open_desk("--no-analyzers")
+        await desk.press("n", "a")
+        first, groq.comments = desk.review.target.review, []
+        repo.git("checkout", "-qb", "agent")
+        await desk.until(lambda: desk.review.target.review != first)
+        await desk.until("0 open  1 accepted")
+        repo.write("app.py", SAFE)
+        await desk.until("1 changed")
+        await reloaded(desk)
+        assert desk.header.endswith("0 open  1 fixed")
+
+
 async def test_opened_context_stays_open(open_desk, repo):
     lines = [f"value_{number} = 0\n" for number in range(60)]
     repo.commit(files={"long.py": "".join(lines)})

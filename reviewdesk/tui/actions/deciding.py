@@ -17,7 +17,7 @@ from reviewdesk.view.navigation import awaits_decision, is_open, next_card
 
 if TYPE_CHECKING:
     from reviewdesk.comments.records import Ground, Verdict
-    from reviewdesk.review.session import DecisionResult
+    from reviewdesk.review.deciding import DecisionResult
 
 _DECISIONS = {"accepted": "accept", "rejected": "rejection"}
 _QUOTED = 50  # Characters of a comment, by which it is recognised.

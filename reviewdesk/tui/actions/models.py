@@ -4,6 +4,7 @@ from functools import partial
 
 from reviewdesk.background import in_thread
 from reviewdesk.errors import BadInput
+from reviewdesk.events import Confirm
 from reviewdesk.llm.offers import ProviderOffer, find_offers, how_to_add_model
 from reviewdesk.llm.presets import PRESETS
 from reviewdesk.llm.providers import DEFAULT_PROVIDER, named_provider
@@ -17,28 +18,52 @@ _LEAD = "Found on this machine. Nothing is started or contacted until you choose
 
 
 async def choose(desk: Desk) -> None:
-    config, options, team = desk.api.config, desk.api.options, desk.review.target.team
-    if options.no_model or options.dry_run:
-        raise BadInput("This review asks no model. Open one without --no-model or --dry-run to choose.")
-    if setting := config.model.provider or config.model.base_url:
-        kind = "provider" if setting == config.model.provider else "base_url"
-        raise BadInput(f"Your {kind} setting decides the model. Change it, or remove it to choose here.")
+    _require_choice(desk)
     if not (offers := await in_thread(find_offers)):
         raise BadInput(f"No key or program was found. {how_to_add_model()}")
     menu = [_option(number, offer) for number, offer in enumerate(offers, 1)]
     if all(offer.provider != DEFAULT_PROVIDER for offer in offers):
         menu.append(MenuOption("0", "None", DECLINED, "no model, and no more offers"))
     name = await desk.window.ask(MenuDialog(desk.window, "Choose a model", menu, [[(_LEAD, "muted")]]))
-    if name is None:
-        return
-    if name != DECLINED:
-        allowed = AllowedHosts(config.home, team)
-        consent = Consent(team, allowed, options.allow_host, partial(confirm, desk.window))
-        if not await consent.may_send(named_provider(config, name).url):
-            desk.window.say("Nothing was sent, and the model was not changed.", "muted")
-            return
-    await in_thread(save_choice, config.home, name)
-    desk.require_session().reload()
+    if name is not None:
+        await _use(desk, name, name == DECLINED or await _may_send(desk, name, partial(confirm, desk.window)))
+
+
+async def pick(desk: Desk, name: str) -> None:
+    """By its digit on the desk. That may be a slip, so it asks even if the host needs no consent."""
+    _require_choice(desk)
+    answers = []
+
+    async def ask(question: str) -> bool:
+        answers.append(await confirm(desk.window, question))
+        return answers[-1]
+
+    if await _may_send(desk, name, ask) and not answers:
+        await ask(f"Review with {PRESETS[name].name}, now and from now on?")
+    await _use(desk, name, any(answers))
+
+
+def _require_choice(desk: Desk) -> None:
+    model, options = desk.api.config.model, desk.api.options
+    if options.no_model or options.dry_run:
+        raise BadInput("This review asks no model. Open one without --no-model or --dry-run to choose.")
+    if setting := model.provider or model.base_url:
+        kind = "provider" if setting == model.provider else "base_url"
+        raise BadInput(f"Your {kind} setting decides the model. Change it, or remove it to choose here.")
+
+
+async def _may_send(desk: Desk, name: str, ask: Confirm) -> bool:
+    config, team = desk.api.config, desk.review.target.team
+    consent = Consent(team, AllowedHosts(config.home, team), desk.api.options.allow_host, ask)
+    return await consent.may_send(named_provider(config, name).url)
+
+
+async def _use(desk: Desk, name: str, agreed: bool) -> None:
+    if agreed:
+        await in_thread(save_choice, desk.api.config.home, name)
+        desk.require_session().reload()
+    else:
+        desk.window.say("Nothing was sent, and the model was not changed.", "muted")
 
 
 def _option(number: int, offer: ProviderOffer) -> MenuOption[str]:
