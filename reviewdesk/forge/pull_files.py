@@ -27,7 +27,7 @@ class PullRepo(Repo):
         self, forge: Forge, cache: Cache, pull: Pull, diff: Diff, local: LocalRepository | None = None
     ) -> None:
         self.objects = PullObjects(forge, pull, local)
-        self._diff = diff
+        self._diff = Diff(diff.files)  # Holding the target's own would keep `masked` from ever freeing it.
         self._forge = forge
         self._file_kind = f"{forge.traits.name.lower()}-file-1"
         self._notebook_kind = f"{forge.traits.name.lower()}-notebook-1"

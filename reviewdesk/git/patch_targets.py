@@ -35,7 +35,8 @@ class PatchRepo(Repo):
         self, diff: Diff, head: GitRepo | None, disk: DiskSnapshot, is_encrypted: Callable[[str], bool]
     ) -> None:
         """`head` is the commit that was checked out when the patch was loaded."""
-        self._diff, self._head, self._disk = diff, head, disk
+        self._diff = Diff(diff.files)  # Holding the target's own would keep `masked` from ever freeing it.
+        self._head, self._disk = head, disk
         self._is_encrypted = is_encrypted
 
     def content(self, path: str, side: Side) -> bytes | None:

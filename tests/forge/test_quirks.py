@@ -1,7 +1,9 @@
 """What GitLab and Gitea would get wrong in silence."""
 
+import gc
 import json
 import textwrap
+import weakref
 
 import pytest
 
@@ -186,6 +188,12 @@ def test_two_comments_on_one_gitea_line_stay_two_threads(tea, command, repo):
     command("post", link, "--yes")
     reply(link, "To the first.")
     assert [len(thread.replies) for thread in look(link).pull.threads] == [2, 1]
+
+
+def test_a_pull_request_that_was_left_is_freed_with_its_connections(tea):
+    repo = weakref.ref(look(tea.link(tea.add(FILES))).repo)
+    gc.collect()
+    assert repo() is None
 
 
 def test_lists_longer_than_a_page_come_whole(lab, tea, command):
