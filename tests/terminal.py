@@ -3,7 +3,7 @@
 import contextlib
 import fcntl
 import os
-import select
+import selectors
 import signal
 import subprocess
 import termios
@@ -98,7 +98,9 @@ class Terminal:
 
     def read(self, seconds):
         """Return what arrives within this time, as soon as anything does."""
-        data = os.read(self._keys, 1 << 16) if select.select([self._keys], [], [], seconds)[0] else b""
+        with selectors.DefaultSelector() as selector:  # `select` takes no descriptor past 1,023.
+            selector.register(self._keys, selectors.EVENT_READ)
+            data = os.read(self._keys, 1 << 16) if selector.select(seconds) else b""
         if b"\x1b]11;?" in data:
             self.send(self._answer)
         self.raw += data
