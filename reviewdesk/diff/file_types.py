@@ -91,6 +91,12 @@ _FAMILIES: tuple[tuple[str, ...], ...] = (
     ("Python", "Cython"),
     ("CSS", "SCSS", "Less"),
 )
+# Templates that hold a language's code.
+_TEMPLATES = {
+    "Ruby": (".erb", ".haml", ".slim", ".jbuilder"),
+    "PHP": (".phtml",),
+    "C#": (".cshtml", ".razor"),
+}
 _PROSE = ("Markdown", "reStructuredText", "TeX", "Diff")
 _SETTINGS = ("JSON", "YAML", "TOML", "INI", "XML")
 
@@ -135,7 +141,8 @@ def endings_that_use(path: str) -> tuple[str, ...]:
     family = next((it for it in _FAMILIES if language.name in it), (language.name,))
     if is_settings(path):
         family = tuple(row[0] for row in _TABLE if row[0] not in (*_PROSE, *_SETTINGS, "Notebook"))
-    return tuple(key for key, row in _ROWS.items() if row[0] in family and key.startswith("."))
+    own = (key for key, row in _ROWS.items() if row[0] in family and key.startswith("."))
+    return (*own, *_TEMPLATES.get(language.name, ()))
 
 
 def is_settings(path: str) -> bool:

@@ -149,7 +149,7 @@ def _sightings(lines: Sequence[str], edits: Sequence[tuple[int, int]]) -> dict[s
             if _OPENS_BODY.search(code(at)):
                 break
             if code(at).count("(") > code(at).count(")") and statement_end(lines, at) >= number:
-                opened = (it for it in names_in(lines[at]) if it[1] in (Role.CALL, Role.FUNCTION))
+                opened = (it for it in names_in(lines[at]) if it[1] in (Role.CALL, Role.TYPE, Role.FUNCTION))
                 named += ((at, name, role) for name, role in opened)
         for at, name, role in named:
             if role is Role.CALL and method_at(lines, at):

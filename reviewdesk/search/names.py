@@ -59,11 +59,20 @@ _PARAMETERS = re.compile(rf"(?:{_GENERICS})? ?\(")
 _DECLARED = re.compile(r"\s*(?:(?:[\w()]+ +)*(?:const|let|var|val|static|final|readonly) +(?:\S+ +)*[*$]?)?")
 _ASSIGNED = re.compile(r"(?:\[\w*\])?\s*(?::[^=]+)?=(?![=>~])")
 _LAMBDA = re.compile(
-    r"\s*(?::[^=]+)?[=:]\s*(?:async *)?(?:function\b|func\(|lambda\b|(?:\(.*\)(?::.*)?|\w+) *=>|\(\{?$)"
+    rf"\s*(?::[^=]+)?[=:]\s*(?:async *)?(?:{_GENERICS})?"
+    r"(?:function\b|func\(|lambda\b|(?:\(.*\)(?::.*)?|\w+) *=>|\(\{?$)"
 )
 _IMPL = re.compile(r"\s*impl\b(?:<.*?>)? +(?:.* for +)?(?:\w+::)*(\w+)")
 _LITERAL = re.compile(r"""["'`][/.@#:-]{0,2}(?=[\w./:-]*[a-zA-Z])(\w[\w./:-]{3,60}\w)/?["'`]""")
 _CALLED = re.compile(rf"(?:(?:::)?{_GENERICS}|[!?]|\?\.)?\(|(?:::|\.)new\b")
+
+# By their files' endings, the calls that some languages write without round brackets.
+_BARE_CALLS = {
+    (".rb", ".rake", ".erb", ".haml", ".slim", ".jbuilder"): (
+        r"""\.{name}\b|\b{name}(?:[!?](?!=)| (?!(?:if|unless|and|or|then)\b)[\w:@"{{])|^\s*{name}$"""
+    ),
+    (".kt", ".kts", ".scala", ".groovy", ".swift"): r"(?:^|[.=({{]|\breturn)\s*{name}(?:<.*>)? *\{{",
+}
 
 
 class Role(IntEnum):
@@ -115,6 +124,18 @@ def role_of(name: str, line: str) -> Role:
     if places and _IMPORT.match(code):
         return Role.IMPORT
     return max((_role(code[: it.start()], code[it.end() :]) for it in places), default=Role.TEXT)
+
+
+def is_bare_call(path: str, name: str, line: str) -> bool:
+    """As Ruby's `notify user`, or Kotlin's `retrying { ... }`."""
+    shape = next((shape for endings, shape in _BARE_CALLS.items() if path.endswith(endings)), None)
+    return bool(shape and re.search(shape.format(name=re.escape(name)), code_of(line)))
+
+
+def alias_in(name: str, line: str) -> str | None:
+    """The other name under which a line imports it, alone or as a row of a long import."""
+    found = re.search(rf"\b{re.escape(name)} as (\w+)", line) if " as " in line else None
+    return found[1] if found and (_IMPORT.match(line) or found[0] == line.strip(" \t,")) else None
 
 
 def defined_in(line: str) -> tuple[str, Role] | None:

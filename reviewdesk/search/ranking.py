@@ -14,7 +14,7 @@ from reviewdesk.diff.repo import MATCH_WIDTH, Match
 from reviewdesk.diff.target import Target
 from reviewdesk.search.changed_symbols import DEFINED, ChangedSymbol, Touch, changed_symbols
 from reviewdesk.search.code_search import CodeSearch
-from reviewdesk.search.names import NAME, Role, code_of, role_of
+from reviewdesk.search.names import NAME, Role, alias_in, code_of, is_bare_call, role_of
 from reviewdesk.search.occurrences import FAR_REACHING, Occurrences, is_distinctive, module_of
 from reviewdesk.search.outline import Outline, arity, method_at, statement_at
 from reviewdesk.secrets.diff import masked
@@ -148,6 +148,8 @@ class RelatedRanking:
             role = role_of(name, match.text)
             if role is Role.VALUE and name[0].islower() and match.text[:1].isspace():
                 role = Role.MENTION  # Most likely a local variable.
+            elif role is Role.MENTION and symbol.is_function and is_bare_call(match.path, name, match.text):
+                role = Role.CALL
             elif role is Role.CALL and rank < _NEAREST and match.text.strip() in (f"{name}(", f"{name}({{"):
                 lines = self._code.plain_lines(match.path)
                 role = (
@@ -162,6 +164,17 @@ class RelatedRanking:
             if role.defines or (is_wanted and match.line not in self.added(match.path)):
                 uses_left -= not role.defines
                 yield _Scored(worth[match.path], role, match)
+            if symbol.touch is Touch.SIGNATURE and rank < _NEAREST and (alias := alias_in(name, match.text)):
+                yield from (
+                    _Scored(worth[match.path], Role.CALL, it) for it in self._calls(match.path, alias)
+                )
+
+    def _calls(self, path: str, name: str) -> Iterator[Match]:
+        """Those in one file that the change leaves alone."""
+        for number, text in enumerate(self._code.plain_lines(path), 1):
+            is_named = name in text and len(text) <= MATCH_WIDTH and number not in self.added(path)
+            if is_named and role_of(name, text) is Role.CALL:
+                yield Match(path, number, text)
 
     def _looks_in(self, origin: str, symbol: ChangedSymbol, match: Match) -> bool:
         """A definition that only went to another file breaks just what still expects it in the old one."""

@@ -154,6 +154,17 @@ def test_the_model_gets_an_outside_caller_or_the_review_goes_on_with_a_notice(
     assert ("cart.py" in groq.prompts[0], "could not be fetched" in printed) == (can_fetch, not can_fetch)
 
 
+def test_with_related_code_off_nothing_is_fetched(origin, hub, home, command, monkeypatch):
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text("[model]\nrelated_code = false\n")
+    with GroqDouble() as groq:
+        groq.comments = [{"path": "cart.py", "line": 1, "message": "No sum.", "evidence": ["cart.py:1"]}]
+        for name, value in groq.env.items():
+            monkeypatch.setenv(name, value)
+        command("review", "#1", "--no-analyzers")
+    assert (len(groq.prompts), fetches(hub)) == (1, [])
+
+
 def test_unused_clones_and_the_oldest_past_the_limit_are_pruned(home, monkeypatch):
     monkeypatch.setattr(clones, "ALL_CLONES_BYTES", 150)
     for name, days, size in (("fresh", 0, 100), ("crowded-out", 1, 100), ("unused", 15, 0)):
