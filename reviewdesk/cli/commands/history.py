@@ -156,9 +156,7 @@ def _answer(log: Log, person: str, args: argparse.Namespace) -> int:
     from reviewdesk.review.proposals import answer_proposal
 
     if len(args.words) != 1:
-        raise BadInput(
-            f"Name one proposal: 'reviewdesk rules {args.action} ID'. '--proposed' lists them."
-        )
+        raise BadInput(f"Name one proposal: 'reviewdesk rules {args.action} ID'. '--proposed' lists them.")
     said = answer_proposal(log, person, args.words[0], confirmed=args.action == "confirm")
     if args.json:
         print_json({"id": args.words[0].strip().lower(), "answer": args.action, "text": said})
