@@ -161,10 +161,12 @@ class App:
         import asyncio
         from contextlib import aclosing
 
+        from reviewdesk.review.unattended import run_unattended
+
         async def run() -> Review:
             async with aclosing(self):
                 review = self.open(target)
-                await review.run_unattended(show)
+                await run_unattended(review, show)
             return review
 
         return asyncio.run(run())
@@ -247,21 +249,9 @@ class App:
 
     def draft(self, review: Review, event: ReviewEvent = "comment", summary: str = "") -> ReviewDraft:
         """What there is to post, with the latest decisions and edits of every process."""
-        from reviewdesk.forge.planning import ReviewDraft
+        from reviewdesk.review.posting import draft_of
 
-        if not (pull := review.target.pull):
-            raise BadInput("Only a pull request can be posted to. Open one by its link, or from the inbox.")
-
-        def rejudged(comments: Sequence[Comment]) -> list[Comment]:
-            gate = review.gate({comment.path for comment in comments})
-            return [gate.judge(comment) for comment in comments]
-
-        review.restore()
-        review.refresh()
-        comments = list(review.comments.values())
-        return ReviewDraft(
-            pull, review.target.diff, comments, event, summary, rejudged, review.writer.note_posted
-        )
+        return draft_of(review, event, summary)
 
     def post(self, draft: ReviewDraft, plan: PostPlan) -> PostReceipt:
         """Block while sending exactly what the plan previewed."""

@@ -5,7 +5,7 @@ restore earlier comments -> run the sources -> pin each finding to its code (run
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Collection, Iterator, Sequence
+from collections.abc import AsyncGenerator, Collection, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,7 +24,7 @@ from reviewdesk.hindsight.memory import Memory
 from reviewdesk.insights.repeats import RepeatFinder
 from reviewdesk.review import decisions
 from reviewdesk.review.comment_set import CommentSet, recover_comments
-from reviewdesk.review.deciding import Decider, DecisionResult, bears_on_gate
+from reviewdesk.review.deciding import Decider, DecisionResult
 from reviewdesk.review.earlier_problems import EarlierProblems
 from reviewdesk.review.fixed_comments import FixedComments
 from reviewdesk.review.judging import gate_for, prompt_memory_for
@@ -202,28 +202,6 @@ class Review:
             if not self.options.dry_run:
                 self.store.save_prompts(self.prompts)
                 self.save()
-
-    async def run_unattended(self, show: Callable[[Event], None]) -> None:
-        """Run to the end without a desk, while teammates' records come in and this machine's go out."""
-
-        async def sync() -> int:
-            received = await self.memory.pull()
-            async for _ in self.memory.settle(wait=False):
-                pass
-            return received
-
-        options, start = self.options, self.log.end()
-        syncs = self.memory.address and (options.rules or options.recall) and not options.dry_run
-        syncing = asyncio.create_task(sync()) if syncs else None
-        async for event in self.run():
-            show(event)
-        if (syncing and await syncing) or (
-            self.log.end() != start and any(map(bears_on_gate, self.log.since(start)[0]))
-        ):
-            self.rejudge()
-            self.save()
-        if syncing and self.memory.last_error:
-            self.problems.append(Problem("memory", self.memory.last_error, incomplete=False))
 
     async def brief(self) -> PromptMemory:
         """What memory adds to the prompt. Notes are recalled once, when they are first wanted."""

@@ -13,6 +13,7 @@ from reviewdesk.comments.records import CommentSnapshot, FixRecord
 from reviewdesk.git.team_names import slug
 from reviewdesk.hindsight.forget import forget, records_named
 from reviewdesk.hindsight.memory import cache_scrub
+from reviewdesk.review.unattended import run_unattended
 from tests.laptops import Laptop, change, comment
 
 
@@ -56,7 +57,7 @@ async def test_told_no_once_the_next_prompt_has_the_rule_first_and_the_note_afte
     teaching = options._replace(no_model=True, findings=[repo.findings(finding)])
     async with contextlib.aclosing(App(config.load(), teaching)) as app:
         review = app.open(app.load_whole(first))
-        await review.run_unattended(lambda event: None)
+        await run_unattended(review, lambda event: None)
         [key] = review.comments
         review.decide(key, "reject", "kind", "names say enough")
         states = [step.state async for step in review.memory.settle()]
@@ -66,7 +67,7 @@ async def test_told_no_once_the_next_prompt_has_the_rule_first_and_the_note_afte
 
     async with contextlib.aclosing(App(config.load(), options)) as app:
         review = app.open(app.load_whole(second))
-        await review.run_unattended(lambda event: None)
+        await run_unattended(review, lambda event: None)
     [rule], [note], prompt = review.briefing.rules, review.briefing.notes, review.sent[0].prompt
     assert "names say enough" in rule.text and "Give total a docstring." in note.text and not note.local
     assert rule.text in "\n".join(prompt.split("\n")[:3])
