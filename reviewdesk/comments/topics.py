@@ -12,6 +12,12 @@ _DOC = r"(?:doc ?strings?|doc comments?|[jt]sdoc|(?:java|go|k|rust)doc|documenta
 _NULL = r"(?:null|nil|none|nullptr|undefined)"
 _IDENTIFIER = r"(?:variable|function|method|parameter|class|field|constant|identifier)"
 _UNCLEAR = "misleading|confusing|unclear|ambiguous|vague|generic|inconsistent"
+_WRITTEN = rf"(?:{_DOC}|readme)\b"
+_CONTRAST = (
+    r"\b(?:but|yet|whereas|while the|actually|really|still|no longer|opposite|disagrees?|contradicts?|lies"
+    r"|untrue|not true|is not what|(?:old|previous|former) behaviou?r|another function|(?:was|were) removed"
+    r"|(?:does|do)(?: not|n't) (?:exist|match|agree|reflect)|is not an?|says|claims)\b"
+)
 _GAP = r"(?: \S+){0,4}? "  # A few words.
 
 
@@ -29,9 +35,15 @@ TOPICS = {
         "false statements in comments or docs",
         "The comment says seconds, but the value is milliseconds",
         rf"(?:{_DOC}|readme){_GAP}(?:says|states|claims|mentions|describes|refers|contradicts|no longer"
+        r"|promises"
         r"|does(?: not|n't) (?:match|reflect)|(?:is|are) (?:now )?"
         r"(?:wrong|incorrect|inaccurate|outdated|out of date|stale|misleading))"
-        rf"|(?:wrong|incorrect|inaccurate|outdated|stale|misleading) {_DOC}",
+        rf"|(?:wrong|incorrect|inaccurate|outdated|stale|misleading) {_DOC}"
+        # Text that exists, and then a word that sets something against it.
+        rf"|(?:(?:(?:the|this|its|that|these)(?: \w+)? |^){_WRITTEN}(?! (?:is|are) missing)"
+        r"|(?:^|the |is )documented|(?:current|existing) one)"
+        rf"(?:(?!\. ).){{0,100}}?{_CONTRAST}|{_WRITTEN}{_GAP}(?:old|previous|former) behaviou?r"
+        rf"|docs (?:give|say|state|claim|promise)\b",
         is_defect=True,
     ),
     "missing-docs": Topic(
@@ -39,7 +51,8 @@ TOPICS = {
         "Add a doc comment to this function",
         r"(?:add|adding|missing|lacks?|lacking|needs?|without|no|write|have|use|include|provide)"
         rf"(?: an?| some| any)?(?: (?!the |an? )[\w-]+){{0,2}} {_DOC}\b|undocumented"
-        rf"|{_DOC} (?:is|are) missing|(?:not|be) documented|document(?:ing)? (?:this|the|what|why|how)",
+        rf"|{_DOC} (?:is|are) missing|(?:not|be) documented|document(?:ing)? (?:this|the|what|why|how)"
+        rf"|explain\w*{_GAP}in an? {_DOC}|an? (?:\w+ )?{_DOC} (?:here )?would",
     ),
     "naming": Topic(
         "names",
@@ -62,7 +75,7 @@ TOPICS = {
         rf"{_NULL}(?:/\w+)?[ -]?(?:check|guard|pointer|reference|deref|safety)|npe\b"
         rf"|(?:check|guard)\w* (?:for|against) {_NULL}\b|nullpointer|nullreference|non-null assert"
         rf"|(?:check|verify|guard)\w* (?:that|if|whether){_GAP}is (?:not |non-)?{_NULL}\b",
-        hint=rf"(?:(?:may|might|can|could) (?:be|return)|potentially|possibly|if{_GAP}is) {_NULL}\b"
+        hint=rf"(?:(?:may|might|can|could) (?:be|return)|potentially|possibly|if{_GAP}is) '?{_NULL}\b"
         r"|optional chaining",
         is_defect=True,
     ),
@@ -78,7 +91,7 @@ TOPICS = {
         r"(?:error|exception)[ -]handling|unhandled|uncaught|swallow|try[ /-](?:catch|except)|bare except"
         r"|(?:catch|except) (?:block|clause)"
         r"|(?:handl|ignor|discard|propagat)\w* (?:\w+ ){0,2}(?:error|exception)"
-        r"|(?:error|exception)s? (?:\w+ ){0,3}(?:ignored|discarded|not handled|not checked)",
+        r"|(?:error|exception)s? (?:\w+ ){0,4}(?:ignored|discarded|not handled|not checked)",
         is_defect=True,
     ),
     "validation": Topic(
@@ -98,39 +111,42 @@ TOPICS = {
     "dead-code": Topic(
         "unused code",
         "Remove this unused import",
-        r"unused|dead code|unreachable|commented[ -]out|(?:never|no longer|not) (?:used|called|referenced)",
+        r"unused|dead code|unreachable (?:code|statement|branch)|(?:code|statement|branch|line) is unreachable"
+        r"|commented[ -]out|(?:never|no longer|not) (?:used|called|referenced)"
+        r"(?! (?:when|if|for|to|after)\b)",
     ),
     "duplication": Topic(
         "duplicated code",
         "Extract this repeated block into a function",
-        r"duplication|duplicated|duplicates? (?:code|logic|the)|repeated (?:code|logic|block)"
+        r"duplication|duplicated(?! (?:when|if|on|after)\b)|duplicates? (?:code|logic|the)"
+        r"|repeated (?:code|logic|block)|same (?:code|logic) as"
         r"|copy[ -]past|dry\b",
     ),
     "complexity": Topic(
         "long or complex code",
         "This function is too long",
-        r"too (?:long|complex|many)|(?:deep|deeply) nest|nesting|(?:cyclomatic|cognitive) complexity"
-        r"|early return",
+        r"too (?:long|complex)|(?:deep|deeply) nest|nesting|(?:cyclomatic|cognitive) complexity|early return"
+        r"|too many (?:\w+ )?(?:branch|argument|param|statement|local|return|line|method|responsib|thing)",
         hint=r"simplif",
     ),
     "formatting": Topic(
         "formatting",
         "Fix the indentation",
-        r"indentation|whitespace|(?:blank|empty) line|line (?:too long|length)"
+        r"indentation|(?<!on )(?<!by )whitespace|(?:blank|empty) line|line (?:too long|length)"
         r"|trailing (?:comma|space|newline)|semicolon|import order|code formatting",
     ),
     "logging": Topic(
         "logging and debug output",
         "Use the logger instead of print",
         r"log (?:level|message|statement)|console\.log|(?:debug|print) (?:statement|output|log)",
-        hint=r"logging|logger",
+        hint=r"logging|logger|print\(\)",
     ),
     "missing-tests": Topic(
         "missing tests",
         "Add a test for this branch",
         r"(?:add|adding|missing|lacks?|needs?|no) (?:\w+ ){0,2}tests?\b|test coverage|untested|not tested",
     ),
-    "todos": Topic("TODO comments", "Resolve this TODO", r"todo\b|fixme\b"),
+    "todos": Topic("TODO comments", "Resolve this TODO", r"todo\b(?! (?:list|item))|fixme\b"),
     "deprecated": Topic("deprecated APIs", "This function is deprecated", r"deprecated|obsolete"),
     "resource-leaks": Topic(
         "leaked resources",
@@ -150,15 +166,27 @@ def known_topic(name: object) -> str | None:
 
 @lru_cache(maxsize=8192)
 def topic_of(message: str) -> str | None:
-    """The topic that the words name first."""
+    """The topic that the words name first. A false statement wins wherever it is named: it is no nit."""
     text = " ".join(message[:_MAX_CHARACTERS].lower().replace("`", "").replace("*", "").split())
-    first, _, rest = text.partition(". ")
-    found = _pattern(hints=True).search(first) or (_pattern(hints=False).search(text) if rest else None)
-    return list(TOPICS)[found.lastindex - 1] if found and found.lastindex else None
+    if re.search(rf"\b(?:{TOPICS[FALSE_STATEMENTS].pattern})", text):
+        return FALSE_STATEMENTS
+    pattern, groups = _other_topics()
+    first_sentence, start = len(text.partition(". ")[0]), 0
+    while (found := pattern.search(text, start)) and found.lastindex:
+        topic, is_hint = groups[found.lastindex - 1]
+        if not is_hint or found.end() <= first_sentence:
+            return topic
+        start = found.start() + 1
+    return None
 
 
 @cache
-def _pattern(*, hints: bool) -> re.Pattern[str]:
-    """It has a group for each topic."""
-    groups = (f"{it.pattern}|{it.hint}" if hints and it.hint else it.pattern for it in TOPICS.values())
-    return re.compile(rf"\b(?=[a-z])(?:({')|('.join(groups)}))")
+def _other_topics() -> tuple[re.Pattern[str], list[tuple[str, bool]]]:
+    """One pattern, as compiling is slow. For each group, its topic and whether it is only a hint."""
+    groups = {
+        (name, is_hint): words
+        for name, topic in TOPICS.items()
+        for is_hint, words in ((False, topic.pattern), (True, topic.hint))
+        if words and name != FALSE_STATEMENTS
+    }
+    return re.compile(rf"\b(?=[a-z])(?:({')|('.join(groups.values())}))"), list(groups)

@@ -21,7 +21,6 @@ from reviewdesk.rules.rule import Rule
 from reviewdesk.rules.rulebook import Rulebook
 from reviewdesk.text import one_line, without_spacing
 
-NEAREST = 50  # How many of the latest decisions on a piece of code a comment is compared with.
 _WHY = {"wrong": " as wrong", "kind": " as a kind never to raise", "once": " just that once", None: ""}
 _NOT_RAISED_AGAIN = "The code around it changed, and the model did not raise it again."
 

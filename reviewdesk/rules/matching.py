@@ -6,6 +6,7 @@ from reviewdesk.comments.same_problem import signature_of
 from reviewdesk.comments.word_overlap import same_problem, share_telling_words, similarity
 from reviewdesk.rules.classify import reads_as
 
+NEAREST = 50  # How many of the latest decisions on a piece of code a comment is compared with.
 _RESEMBLANCE = 0.2  # Nearly every rewording shares this much, and so does one other problem in ten.
 _DOUBTFUL, _BEYOND_DOUBT = 0.15, 0.40  # Between these a model decides, if there is one.
 

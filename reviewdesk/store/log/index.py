@@ -13,7 +13,7 @@ import msgspec
 from reviewdesk.comments.records import Decision, FixRecord, decode_record, storable
 from reviewdesk.errors import Unavailable
 from reviewdesk.limits import MB
-from reviewdesk.rules.gate import NEAREST
+from reviewdesk.rules.matching import NEAREST
 from reviewdesk.rules.proposals import Ballot
 from reviewdesk.rules.rule import Rule, Tally
 from reviewdesk.rules.rule_text import by_importance
@@ -26,7 +26,7 @@ from reviewdesk.store.log.journal import Journal
 T = TypeVar("T")
 
 # Raise it with any change to the schema, or to how votes, words or rules are derived.
-VERSION = 5
+VERSION = 6
 _BATCH_BYTES = 4 * MB
 _CHECKSUM_BYTES = 512
 # Records come in no order of id or place, so building the index touches all of its pages again and again.

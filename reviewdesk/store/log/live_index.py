@@ -12,8 +12,7 @@ from contextlib import closing, suppress
 
 from reviewdesk.comments.records import Decision, Erasure, FixRecord, Record, Undo, may_undo
 from reviewdesk.errors import Busy
-from reviewdesk.rules.gate import NEAREST
-from reviewdesk.rules.matching import code_key
+from reviewdesk.rules.matching import NEAREST, code_key
 from reviewdesk.rules.rule import Rule
 from reviewdesk.store.log.index import VERSION, Index, IndexPosition
 from reviewdesk.store.log.journal import Journal
