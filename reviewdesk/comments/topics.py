@@ -111,7 +111,7 @@ TOPICS = {
     "dead-code": Topic(
         "unused code",
         "Remove this unused import",
-        r"unused|dead code|unreachable (?:code|statement|branch)|(?:code|statement|branch|line) is unreachable"
+        r"unused|dead code|unreachable (?:code|statement|branch)|(?:code|branch|line) is unreachable"
         r"|commented[ -]out|(?:never|no longer|not) (?:used|called|referenced)"
         r"(?! (?:when|if|for|to|after)\b)",
     ),
