@@ -4,7 +4,7 @@ The version is kept as masked hunks and not as a commit, so it outlasts a force 
 """
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from reviewdesk.diff.hunks import Diff, FileDiff, Status
@@ -34,27 +34,45 @@ class SeenFile(NamedTuple):
 Version = Mapping[str, SeenFile]
 
 
-def record_look(cache: Cache, target: Target, was_read: Callable[[str, list[int]], bool]) -> Version | None:
-    """Block to keep this version, and return the one seen before. None at the first look.
+class Look(NamedTuple):
+    seen: Version | None  # None at the first look.
+    differs: bool  # From this version, if only by the base's changes.
 
-    `was_read` takes a path and its hunks' digests in the last version. An unread file's changes add up.
+
+def record_look(cache: Cache, target: Target, was_read: Callable[[str, set[int]], bool]) -> Look:
+    """Block to keep this version, and return the one seen before.
+
+    `was_read` takes a path and the digests of the hunks that were new in the last version.
+    An unread file's changes add up.
     """
-    # A branch and its uncommitted changes are one review, so the very same target's look goes first.
-    review = [target.first_team or target.team, target.review]
-    keys = json.dumps([*review, target.label]), json.dumps(review)
+    keys = _keys(target)
     files = {file.path: file for file in _seen_files(target)}
     seen, unread = None, {}
     if stored := cache.get(_KIND, keys[0]) or cache.get(_KIND, keys[1]):
         shown, earlier = json.loads(stored)
         seen = {file.path: file for file in map(_decoded, shown)}
-        for path, then in earlier.items():
-            if not was_read(path, seen[path].digests if path in seen else []):
+        for path, kept in earlier.items():
+            then = kept and _decoded(kept)
+            if not was_read(path, _new_digests(then, seen.get(path))):
                 seen.pop(path, None)
-                seen |= {path: _decoded(then)} if then else {}
-        unread = {path: seen.get(path) for path in {*files, *seen} if seen.get(path) != files.get(path)}
+                seen |= {then.path: then} if then else {}
+        # By its path now, so that reading a renamed file also does for its earlier name.
+        paired = _paired(seen, {file.path: file for file in target.diff.files})
+        paired |= {path: seen[path] for path in seen.keys() - {file.path for file in paired.values()}}
+        unread = {path: paired.get(path) for path in {*files, *paired} if paired.get(path) != files.get(path)}
     value = json.dumps([list(files.values()), unread], separators=(",", ":"))
     cache.put_many(_KIND, ((key, value) for key in keys))
-    return seen
+    return Look(seen, bool(unread))
+
+
+def mark_read(cache: Cache, target: Target, paths: Collection[str]) -> None:
+    """Block to note that these files of the version that was kept last have been read."""
+    keys = _keys(target)
+    if stored := cache.get(_KIND, keys[0]):
+        shown, earlier = json.loads(stored)
+        unread = {path: then for path, then in earlier.items() if path not in paths}
+        value = json.dumps([shown, unread], separators=(",", ":"))
+        cache.put_many(_KIND, ((key, value) for key in keys))
 
 
 def changes_since(seen: Version, target: Target) -> tuple[Diff, list[str]]:
@@ -76,6 +94,16 @@ def changes_since(seen: Version, target: Target) -> tuple[Diff, list[str]]:
         compared = _compared(seen[path], None, target.repo)
         files += [dropped] if compared is None else [compared] if compared.hunks else []
     return Diff(sorted(files, key=lambda file: file.path)), uncompared
+
+
+def _keys(target: Target) -> tuple[str, str]:
+    """A branch and its uncommitted changes are one review, so the very same target's look goes first."""
+    review = [target.first_team or target.team, target.review]
+    return json.dumps([*review, target.label]), json.dumps(review)
+
+
+def _new_digests(then: SeenFile | None, now: SeenFile | None) -> set[int]:
+    return set(now.digests if now else ()) - set(then.digests if then else ())
 
 
 def _seen_files(target: Target) -> Iterator[SeenFile]:

@@ -61,7 +61,8 @@ class Canvas(Widget):
             viewport.cursor, viewport.anchor = self._pressed, None
         elif event.x < page.pane_left and 0 <= y < len(page.tree.numbers):
             viewport.anchor = None
-            viewport.go(RowPosition(page.tree.numbers[y]), at_top=True)
+            # A key may have brought a shorter view since the tree was drawn.
+            viewport.go(RowPosition(min(page.tree.numbers[y], len(viewport.document) - 1)), at_top=True)
         self._repaint()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:

@@ -162,6 +162,41 @@ async def test_the_last_look_leaves_out_what_was_seen_and_the_bases_changes(brow
     await ask(desk, "L", "Nothing has changed since your last look")
 
 
+@pytest.mark.parametrize(
+    ("later", "shown"),
+    [
+        ({"till.py": CALLERS}, ["-lock()"]),
+        ({"till.py": CALLERS + "lock()\n"}, ["-lock()", "+lock()"]),
+    ],
+)
+async def test_an_edit_that_was_taken_back_or_moved_is_announced_until_it_is_read(browse, shop, later, shown):
+    shop.commit("Lock", {"till.py": "lock()\n" + CALLERS})
+    desk = await browse()
+    await ask(desk, "L", "first look")
+    shop.commit("Later", later)
+    for _ in range(2):
+        await desk.reopen()
+        await desk.until(lambda: "1 file changed since your last look" in " ".join(desk.text.split()))
+    await ask(desk, "L", "again shows the whole change")
+    assert [text for _, text in shown_changes(desk)] == shown
+    await desk.reopen()
+    await ask(desk, "L", "Nothing has changed since your last look")
+
+
+async def test_a_renamed_file_that_was_read_does_not_come_back_as_dropped(browse, shop):
+    desk = await browse()
+    await ask(desk, "L", "first look")
+    shop.git("mv", "notes.py", "memo.py")
+    shop.commit("Rename")
+    await ask(desk, "ctrl+r", "Reloaded")
+    await ask(desk, "L", "again shows the whole change")
+    await desk.press("L")
+    shop.commit("Later", {"later.py": "later = 1\n"})
+    await ask(desk, "ctrl+r", "Reloaded")
+    await ask(desk, "L", "again shows the whole change")
+    assert shown_changes(desk) == [("later.py", "+later = 1")]
+
+
 async def test_unread_versions_of_uncommitted_work_add_up(browse, repo):
     repo.commit("Start", {"a.py": ""})
     repo.write("a.py", FILLER * 3)
