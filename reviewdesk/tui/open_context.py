@@ -1,18 +1,20 @@
 """Keeping open the unchanged lines that the reader opened, when the target is loaded again."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.target import Target
 from reviewdesk.view.sections import ExpandedFile, expanded_file
 
 
-def reopened(expanded: Mapping[int, ExpandedFile], old: Target, new: Target) -> dict[int, ExpandedFile]:
-    """Block to read the files. Both mappings are by section, which is a file's place counted from 1."""
-    before = {old.diff.files[at - 1].path: (old.diff.files[at - 1], it) for at, it in expanded.items()}
-    kept = {}
-    for number, file in enumerate(new.diff.files if before else (), 1):
+def reopened(
+    expanded: Iterable[tuple[FileDiff, ExpandedFile]], new: Target
+) -> list[tuple[FileDiff, ExpandedFile]]:
+    """Block to read the files."""
+    before = {file.path: (file, context) for file, context in expanded}
+    kept = []
+    for file in new.diff.files:
         text = new.repo.read(file.path, "new") if file.path in before else None
         if text and (context := expanded_file(file, text)):
             old_file, old_context = before[file.path]
@@ -23,7 +25,7 @@ def reopened(expanded: Mapping[int, ExpandedFile], old: Target, new: Target) -> 
                 for gap, (start, stop) in enumerate(_gaps(file))
                 if old_gap < len(old_gaps) and start <= old_gaps[old_gap][1] and old_gaps[old_gap][0] <= stop
             }
-            kept[number] = context._replace(opened=opened)
+            kept.append((file, context._replace(opened=opened)))
     return kept
 
 

@@ -247,18 +247,18 @@ class Session:
 
         review, hunks = await in_thread(prepare)
         document = self._page.main.document
-        if (expanded := dict(document.expanded)) and target is not document.target:
+        if (expanded := document.expanded_files) and target is not document.target:
             from reviewdesk.tui.open_context import reopened
 
-            expanded = await in_thread(reopened, expanded, document.target, target)
+            expanded = await in_thread(reopened, expanded, target)
         if earlier:
             self.opening.store = review.store
             if unasked:
                 review.carry_on_from(earlier)
         with self._place.keeping(self._page.main):
-            document.expanded = expanded
             document.seen.compare(hunks)
             document.target = target
+            document.expanded_files = expanded
             document.set_comments(review.comments.values())
         self.review = review
         self._page.status.lacks_model = review.lacks_model

@@ -112,10 +112,20 @@ class DiffDocument:
             self._ordered = diff, sorted(diff.files, key=lambda file: ranks.get(file.path, len(ranks)))
         return self._ordered[1]
 
-    def set_order(self, paths: Iterable[str]) -> None:
-        opened = {id(self.file(number)): context for number, context in self.expanded.items()}
-        self.order, self._ordered = tuple(paths), None
+    @property
+    def expanded_files(self) -> list[tuple[FileDiff, ExpandedFile]]:
+        """`expanded` by file, since a section's number changes with the order and with the diff."""
+        return [(self.files[number - 1], context) for number, context in self.expanded.items()]
+
+    @expanded_files.setter
+    def expanded_files(self, pairs: list[tuple[FileDiff, ExpandedFile]]) -> None:
+        opened = {id(file): context for file, context in pairs}
         self.expanded = {at: opened[id(file)] for at, file in enumerate(self.files, 1) if id(file) in opened}
+
+    def set_order(self, paths: Iterable[str]) -> None:
+        expanded = self.expanded_files
+        self.order, self._ordered = tuple(paths), None
+        self.expanded_files = expanded
         self.forget()
 
     def mark_new(self, ids: Iterable[str]) -> None:

@@ -58,6 +58,21 @@ async def test_the_order_of_files_that_have_left_the_change_is_refused(repo, gro
     await desk.until("The summary suggests no order")
 
 
+async def test_context_that_was_opened_in_the_summarys_order_stays_on_its_file(repo, groq, open_desk):
+    texts = {name: numbered(12, name[0] + "_{0} = {0}\n") for name in ("a.py", "b.py")}
+    repo.commit("Start", texts)
+    repo.write("a.py", texts["a.py"] + "end = 1\n")
+    repo.write("b.py", texts["b.py"] + "end = 2\n")
+    desk = await open_desk("--no-analyzers", size=(80, 40))
+    await desk.until("Reading order: b.py → a.py")
+    await desk.press("W", "E")
+    await desk.until("b_2 = 2")
+    repo.write("a.py", texts["a.py"] + "end = 3\n")
+    await desk.until("end = 3")
+    assert "b_2 = 2" in desk.text
+    assert "a_2 = 2" not in desk.text
+
+
 async def test_verdicts_and_the_conversation_show_and_a_new_reply_is_announced_once(open_desk, hub, pull):
     pull.body = "## Why\nSee [the docs](https://a.example)."
     pull.reviews.append(Review("ada", "CHANGES_REQUESTED", pull.head, "do not merge"))
