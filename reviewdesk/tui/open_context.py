@@ -1,7 +1,7 @@
 """Keeping open the unchanged lines that the reader opened, when the target is loaded again."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from reviewdesk.diff.hunks import FileDiff
 from reviewdesk.diff.target import Target
@@ -9,10 +9,9 @@ from reviewdesk.view.sections import ExpandedFile, expanded_file
 
 
 def reopened(
-    expanded: Iterable[tuple[FileDiff, ExpandedFile]], new: Target
+    before: Mapping[str, tuple[FileDiff, ExpandedFile]], new: Target
 ) -> list[tuple[FileDiff, ExpandedFile]]:
-    """Block to read the files."""
-    before = {file.path: (file, context) for file, context in expanded}
+    """Block to read the files. `before` is by path."""
     kept = []
     for file in new.diff.files:
         text = new.repo.read(file.path, "new") if file.path in before else None

@@ -20,6 +20,7 @@ from reviewdesk.tui.reminders import draft_reminder, new_changes_reminder
 
 if TYPE_CHECKING:
     from reviewdesk.app import App
+    from reviewdesk.diff.hunks import FileDiff
     from reviewdesk.diff.target import Target
     from reviewdesk.review.session import Review
     from reviewdesk.review.watcher import News
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from reviewdesk.tui.opening import Opening
     from reviewdesk.tui.window import Window
     from reviewdesk.tui.writes import WriteQueue
+    from reviewdesk.view.sections import ExpandedFile
 
 _BATCH_SECONDS = 0.02  # Comments that arrive together are laid out together.
 _PROGRESS_SECONDS = 0.5
@@ -58,6 +60,8 @@ class Session:
         self._sync = MemorySync(window, self.rejudge)
         self._keeping_up = KeepingUp(window, self._show_new_code, self._show_new_records)
         self._place = LostPlace()
+        # Kept while a file has no such lines, as when it is half saved.
+        self._opened: dict[str, tuple[FileDiff, ExpandedFile]] = {}
         self._swapping = asyncio.Lock()  # Held while one review takes another's place.
         self._asked: Review | None = None  # The last one whose sources were all asked.
         self._unasked_run: asyncio.Task[None] | None = None
@@ -247,10 +251,12 @@ class Session:
 
         review, hunks = await in_thread(prepare)
         document = self._page.main.document
-        if (expanded := document.expanded_files) and target is not document.target:
+        expanded = document.expanded_files
+        self._opened |= {file.path: (file, context) for file, context in expanded}
+        if self._opened and target is not document.target:
             from reviewdesk.tui.open_context import reopened
 
-            expanded = await in_thread(reopened, expanded, target)
+            expanded = await in_thread(reopened, self._opened, target)
         if earlier:
             self.opening.store = review.store
             if unasked:

@@ -198,6 +198,8 @@ async def test_opened_context_stays_open(open_desk, repo):
     await desk.press("E")
     await desk.until("value_5 ")
     await desk.press("/", *"value_30", "enter", "escape")
+    repo.write("long.py", "")  # Half saved.
+    await desk.until("-60")
     repo.write("long.py", "".join(["first = 1\n", *lines, "last = 1\n"]))
     await desk.until("31  32   value_30")
     assert "value_30" in desk.cursor_line
