@@ -1,7 +1,7 @@
 """A loopback proxy that speaks HTTP and SOCKS 5, and takes every name to one loopback server."""
 
 import contextlib
-import select
+import selectors
 import socket
 import socketserver
 import threading
@@ -48,8 +48,11 @@ class _Handler(socketserver.BaseRequestHandler):
 
 
 def _relay(one, other):
+    selector = selectors.PollSelector()  # `select` refuses the high descriptors of a long test run.
+    for end in (one, other):
+        selector.register(end, selectors.EVENT_READ)
     while True:
-        for source in select.select([one, other], [], [])[0]:
+        for source in (key.fileobj for key, _ in selector.select()):
             if not (data := source.recv(65_536)):
                 return
             (other if source is one else one).sendall(data)

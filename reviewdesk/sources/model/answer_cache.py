@@ -32,7 +32,7 @@ from reviewdesk.store.cache import Cache
 _OTHERS_KEPT = 300  # A path's answers for units that this change lacks: another branch may have them.
 
 
-class _Place(NamedTuple):
+class _UnitInFile(NamedTuple):
     change: MeasuredFile
     unit: ChangeUnit
 
@@ -53,7 +53,7 @@ class AnswerCache:
         self._scope = sha256("\0".join(scope).encode(errors="replace")).hexdigest()[:16]
         self._by_path = {change.file.path: change for change in changes}
         self._units: dict[MeasuredFile, list[ChangeUnit]] = {}
-        self._places: dict[str, _Place] = {}  # By the unit's key, as are the next two.
+        self._places: dict[str, _UnitInFile] = {}  # By the unit's key, as are the next two.
         self._answers: dict[str, list[tuple[UnitAnswer, PromptConditions]]] = {}
         self._advice: dict[str, list[CachedFinding]] = {}  # For each unit that an earlier review has read.
         self._outdated: list[CachedFinding] = []  # The advice of those that must be sent again.
@@ -153,7 +153,7 @@ class AnswerCache:
         """The findings must be masked. `seen_for` gives the related code for each of some excerpts."""
         with self._lock:
             parts = {place: span for excerpt in excerpts for place, span in self._parts(excerpt)}
-            held: dict[_Place, list[CachedFinding]] = {
+            held: dict[_UnitInFile, list[CachedFinding]] = {
                 place: list(self._advice.get(place.unit.key, ())) for place in parts
             }
             for finding in findings if parts else ():
@@ -208,7 +208,7 @@ class AnswerCache:
         with self._lock:
             if change not in self._units:
                 self._units[change] = known or split_change(change, self._read(change.file.path))
-                self._places |= {unit.key: _Place(change, unit) for unit in self._units[change]}
+                self._places |= {unit.key: _UnitInFile(change, unit) for unit in self._units[change]}
             return self._units[change]
 
     def _read(self, path: str) -> str | None:
@@ -235,16 +235,16 @@ class AnswerCache:
                 reached = max(reached, stop)
         return gaps
 
-    def _parts(self, excerpt: DiffExcerpt) -> Iterator[tuple[_Place, range]]:
+    def _parts(self, excerpt: DiffExcerpt) -> Iterator[tuple[_UnitInFile, range]]:
         """The units that it holds, each with its changed lines that are in it."""
         sent = excerpt.span
         for unit in self._split(excerpt.change):
             if span := range(max(unit.start, sent.start), min(unit.stop, sent.stop)):
-                yield _Place(excerpt.change, unit), span
+                yield _UnitInFile(excerpt.change, unit), span
 
     def _place_of(
         self, finding: Finding, excerpts: Sequence[DiffExcerpt], by_cause: bool = False
-    ) -> _Place | None:
+    ) -> _UnitInFile | None:
         """The unit that a finding stands on. One outside the diff has none, but its cause has."""
         if cause := finding.caused_by:
             at_cause = Finding(cause.path, "", cause.line, quote=cause.code)
@@ -260,9 +260,9 @@ class AnswerCache:
         else:
             for unit in units if finding.side == "new" else ():
                 if 0 <= finding.line - change.number("new", (unit.start, 0)) + unit.above < unit.length:
-                    return _Place(change, unit)
+                    return _UnitInFile(change, unit)
             index = change.anchor(finding.side, finding.line)[0]
-        return _Place(change, units[max(0, bisect_right(units, index, key=lambda it: it.start) - 1)])
+        return _UnitInFile(change, units[max(0, bisect_right(units, index, key=lambda it: it.start) - 1)])
 
     def _named_lines(self, findings: Sequence[CachedFinding]) -> Iterator[Snippet]:
         for it in findings:
@@ -301,7 +301,7 @@ class AnswerCache:
         )
 
 
-def _cached(finding: Finding, place: _Place | None) -> CachedFinding:
+def _cached(finding: Finding, place: _UnitInFile | None) -> CachedFinding:
     if not (place and finding.line):
         return CachedFinding.of(finding, place.unit.key if place else None, None)
     change, unit = place
