@@ -3,12 +3,14 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reviewdesk.diff.hunks import Diff, FileDiff
-from reviewdesk.diff.pull_request import Pull
 from reviewdesk.diff.repo import NoRepo, Repo, never_encrypted
 from reviewdesk.text import counted
+
+if TYPE_CHECKING:
+    from reviewdesk.diff.pull_request import Pull
 
 # Explicit names for the targets that the default one chooses from. No revision looks like these.
 UNCOMMITTED = ":uncommitted"
@@ -57,7 +59,7 @@ class Target(NamedTuple):
     root: str | None = None  # The working tree of the same repository, if the user is in one.
     checkout: Repo = NoRepo()  # The files under `root` as they are now, whichever side is asked for.
     checked_out: bool = False  # Whether that working tree holds exactly the reviewed code.
-    pull: Pull | None = None
+    pull: "Pull | None" = None
     problems: tuple[str, ...] = ()  # What could not be loaded, which makes the review incomplete.
     first_team: str | None = None  # The team's name before a rename or merge, which comment ids keep.
     # Blocks, and lists the paths under a folder on the old side, as far as they can be known.

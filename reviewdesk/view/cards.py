@@ -1,10 +1,12 @@
 """Comments and threads, drawn as cards."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
-from reviewdesk.comments.comment import Comment, Evidence
-from reviewdesk.diff.pull_request import Thread, ThreadReply
+from reviewdesk.comments.comment import Comment, Evidence, Reply
 from reviewdesk.view.pairing import changed_words, pair_up
 from reviewdesk.view.spans import (
     Spans,
@@ -22,6 +24,9 @@ from reviewdesk.view.spans import (
     visible,
     wrap,
 )
+
+if TYPE_CHECKING:
+    from reviewdesk.diff.pull_request import Thread, ThreadReply
 
 BAR = "┃ "
 STATE_SIGNS = {"open": "●", "accepted": "✓", "rejected": "✗", "held": "◌"}
@@ -64,7 +69,7 @@ def card(
         lines += (
             (markdown if comment.traits.from_forge else plain_prose)(comment.message, inner)
             + _details(comment, inner)
-            + _replies((ThreadReply(*reply) for reply in comment.replies), inner, plain_prose)
+            + _replies(comment.replies, inner, plain_prose)
             + _replies(thread.replies[1:] if thread else (), inner, markdown)
         )
     return _barred(lines, colour_of(comment))
@@ -225,11 +230,11 @@ def edit_lines(code: str, suggestion: str, width: int) -> list[Spans]:
     return lines
 
 
-def _replies(replies: Iterable[ThreadReply], width: int, prose: ProseRenderer) -> list[Spans]:
+def _replies(replies: Iterable[Reply | ThreadReply], width: int, prose: ProseRenderer) -> list[Spans]:
     lines: list[Spans] = []
-    for reply in replies:
-        lines += wrap([(label(reply.author), "accent"), (f"  {label(reply.at)[:10]}", "muted")], width)
-        lines += [[("  ", ""), *line] for line in prose(reply.body, width - 2)]
+    for author, text, at, *_ in replies:
+        lines += wrap([(label(author), "accent"), (f"  {label(at)[:10]}", "muted")], width)
+        lines += [[("  ", ""), *line] for line in prose(text, width - 2)]
     return lines
 
 

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from reviewdesk.comments.comment import CATEGORIES, SEVERITIES, Comment
 from reviewdesk.diff.hunks import Diff, FileDiff, Side, first_lines
-from reviewdesk.diff.pull_request import Thread
 from reviewdesk.diff.skips import skip_reason
 from reviewdesk.diff.target import Target
 from reviewdesk.store.review_state import ReadingState
@@ -29,6 +28,7 @@ from reviewdesk.view.sections import BlockRange, ExpandedFile, FileSection, View
 from reviewdesk.view.seen_hunks import SeenHunks
 
 if TYPE_CHECKING:
+    from reviewdesk.diff.pull_request import Thread
     from reviewdesk.rules.rule import WeakSpot
 
 _KEPT_SECTIONS = 128

@@ -1,15 +1,17 @@
 """The overview's rows: a pull request's facts and verdicts, the description, summary and conversation."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from reviewdesk.diff.pull_request import Pull, ReviewerVerdict
 from reviewdesk.diff.target import Target
 from reviewdesk.text import counted
 from reviewdesk.view.rows import Notice, Prose, Row, Space
 from reviewdesk.view.spans import label
 
 if TYPE_CHECKING:
+    from reviewdesk.diff.pull_request import Pull, ReviewerVerdict
     from reviewdesk.rules.rule import WeakSpot
 
 _DESCRIPTION_LINES = 8
@@ -42,7 +44,7 @@ def remark_id(author: str, at: str) -> str:
     return f"remark {author} {at}"
 
 
-def heading_rows(target: Target, weak_spots: Sequence["WeakSpot"]) -> Iterator[Row]:
+def heading_rows(target: Target, weak_spots: Sequence[WeakSpot]) -> Iterator[Row]:
     if pull := target.pull:
         yield from _pull_rows(pull)
     for spot in weak_spots:

@@ -1,11 +1,13 @@
 """The kinds of row that the cursor moves over. A row takes one or more lines of the screen."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reviewdesk.comments.comment import Comment
 from reviewdesk.diff.hunks import Line, Side
-from reviewdesk.diff.pull_request import Thread
 from reviewdesk.view.spans import Span
+
+if TYPE_CHECKING:
+    from reviewdesk.diff.pull_request import Thread
 
 Hint = tuple[str, str]  # An action's name in the key table, and what its key does here.
 
@@ -55,7 +57,7 @@ class Card(NamedTuple):
     """A comment, a thread, or a comment with the thread that it came from."""
 
     comment: Comment | None
-    thread: Thread | None = None
+    thread: "Thread | None" = None
     detached: bool = False  # Its line is not among the rows, so the card shows the code itself.
     has_news: bool = False  # Its thread has a reply that is new to the reader.
 
@@ -72,7 +74,7 @@ class Card(NamedTuple):
         return self._subject.side, comment.last_line if comment else self._subject.line
 
     @property
-    def _subject(self) -> Comment | Thread:
+    def _subject(self) -> "Comment | Thread":
         subject = self.comment or self.thread
         assert subject is not None
         return subject

@@ -136,7 +136,8 @@ async def test_two_homes_agree_after_the_server_is_killed_halfway(laptop, hindsi
     for each in (ann, bob, ann, new):
         await each.sync()
     assert ann.log.shared() == bob.log.shared() == new.log.shared()
-    assert ann.log.rules() == bob.log.rules() == new.log.rules() != []
+    ours, *theirs = (each.log.ballot().proposals() for each in (ann, bob, new))
+    assert ours and theirs == [ours, ours]
     assert (len(new.log.standing()), bank.get("/documents").json()["total"]) == (269, 271)
     assert bank.get("/memories/list").json()["total"] == 271  # Each can be recalled, and only once.
 
