@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from reviewdesk.background import in_thread
@@ -49,10 +49,10 @@ class MemorySync:
             self._pushing = self._window.start(self._push(memory))
 
     def watch_index(self, log: Log) -> None:
-        """Decisions show without the index. The rules that they make come once it has caught up."""
+        """Decisions show without the index. The rules that they make or lift come once it has caught up."""
         is_idle = self._indexing is None or self._indexing.done()
         if is_idle and (before := log.take_stale_rules()) is not None:
-            self._indexing = self._window.start(self._await_index(log, {rule.id for rule in before}))
+            self._indexing = self._window.start(self._await_index(log, before))
 
     def _announce(self) -> None:
         self._may_have_news = True
@@ -73,18 +73,21 @@ class MemorySync:
                 status.proposal = proposal
                 self._window.repaint()
 
-    async def _await_index(self, log: Log, known: Collection[str]) -> None:
+    async def _await_index(self, log: Log, before: Sequence[Rule]) -> None:
         while True:
             await in_thread(log.rules)  # Off the key thread, this waits for the index's lock.
             log.take_stale_rules()
-            made = [rule for rule in log.rules() if rule.id not in known]
+            after = {rule.id: rule for rule in log.rules()}
             if log.take_stale_rules() is None:  # Otherwise another process has written again.
                 break
         document = self._window.page.document
         held = document.counts["held"]
         self._rejudge()
-        if made:
-            announce_rules(self._window, made, max(document.counts["held"] - held, 0))
+        newly_held, known = document.counts["held"] - held, {rule.id for rule in before}
+        if made := [rule for rule in after.values() if rule.id not in known]:
+            announce_rules(self._window, made, max(newly_held, 0))
+        elif lifted := [rule for rule in before if rule.id not in after]:
+            announce_lifted(self._window, lifted, max(-newly_held, 0))
 
     async def _pull(self, memory: Memory) -> None:
         if await memory.pull(wait=True):
@@ -114,3 +117,8 @@ def announce_rules(window: Window, rules: Sequence[Rule], held: int) -> None:
     """The effect comes first, because a rule's text may be too long to show whole."""
     effect = f"it has just held {counted(held, 'comment')} ({window.keymap.label('held')} shows). "
     window.say(f"New rule: {effect if held else ''}{' '.join(rule.text for rule in rules)}", "held strong")
+
+
+def announce_lifted(window: Window, rules: Sequence[Rule], freed: int) -> None:
+    effect = f"that opens {counted(freed, 'held comment')}. " if freed else ""
+    window.say(f"Rule lifted: {effect}It said: {' '.join(rule.text for rule in rules)}", "held strong")

@@ -17,6 +17,8 @@ from reviewdesk.tui.opening import Opening, Startup
 
 
 class DrivenDesk:
+    _locked_out = frozenset()
+
     def __init__(self, words, cwd, size, tour, start):
         self._args = parser_for("desk", configure).parse_intermixed_args(list(map(str, words)))
         self._cwd, self._size, self._tour, self._start = str(cwd), size, tour, start
@@ -120,6 +122,15 @@ class DrivenDesk:
     async def _keys_answered(self):
         await self.app.keyboard.drained()
         await self.desk.writes.finished_or_blocked()
+        await self._rules_settled()
+
+    async def _rules_settled(self):
+        """A key that meets the index at work shows its rules a moment later. Under a lock, never."""
+        if session := self.app.session:
+            session.before_frame()  # It notices that the index is behind.
+            tasks = {task for task in (session._sync._announcing, session._sync._indexing) if task}
+            if tasks and not self._locked_out & {task for task in tasks if not task.done()}:
+                self._locked_out = (await asyncio.wait(tasks, timeout=1))[1]
 
     def _check(self):
         if self.app.failure:

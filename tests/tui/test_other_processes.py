@@ -102,6 +102,14 @@ async def test_keys_decide_and_undo_while_the_index_is_locked_and_the_rule_follo
     await desk.until("New rule")
 
 
+async def test_a_rule_that_ends_while_the_index_is_locked_is_announced_afterwards(desk, home):
+    await desk.press("n", "R", "k", "enter")
+    assert "New rule" in desk.text
+    with locked(next((home / "teams").iterdir())):
+        await desk.press("u")
+    await desk.until("Rule lifted")
+
+
 async def test_decisions_wait_in_order_for_a_locked_journal_and_show_only_once_stored(desk, cli):
     await desk.press("n", "a", "u")
     with locked(desk.review.log.path):

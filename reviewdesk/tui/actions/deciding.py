@@ -11,7 +11,7 @@ from reviewdesk.errors import BadInput
 from reviewdesk.text import counted, one_line
 from reviewdesk.tui.actions.moving import why_none_open
 from reviewdesk.tui.desk import Desk
-from reviewdesk.tui.memory_sync import announce_rules
+from reviewdesk.tui.memory_sync import announce_lifted, announce_rules
 from reviewdesk.tui.writes import SlowPart
 from reviewdesk.view.navigation import awaits_decision, is_open, next_card
 
@@ -136,9 +136,7 @@ def _say_result(desk: Desk, verdict: Verdict, result: DecisionResult, hint: str 
     if result.rules:
         announce_rules(desk.window, result.rules, result.held)
     elif result.lifted:
-        freed = f"that opens {counted(result.freed, 'held comment')}. " if result.freed else ""
-        said = " ".join(rule.text for rule in result.lifted)
-        desk.window.say(f"Rule lifted: {freed}It said: {said}", "held strong")
+        announce_lifted(desk.window, result.lifted, result.freed)
     else:
         held = f" That also holds {counted(result.held, 'comment')} like it." if result.held else ""
         hint = hint or f"{desk.keymap.label('undo')} undoes it."
