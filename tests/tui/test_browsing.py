@@ -155,6 +155,7 @@ async def test_the_last_look_leaves_out_what_was_seen_and_the_bases_changes(brow
     shop.commit("Later", {"later.py": "later = 1\n"})
     await desk.press("ctrl+r")
     await desk.until(lambda: ("later.py", "+later = 1") in shown_changes(desk))
+    await desk.finished()  # The watcher may have shown the commit before the key's own reload ended.
     assert ("long.py", "+inserted_0 = 0") in shown_changes(desk)
     await desk.press("G")
     await desk.press("L")
